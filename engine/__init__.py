@@ -1,0 +1,28 @@
+"""Rubricate's public API. See docs/api.md; a name that it does not list is internal."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from engine.config import load_config
+    from engine.errors import RubricateError
+    from engine.inputs.items import load_dataset
+    from engine.inputs.ratings import load_ratings
+    from engine.pipeline import evaluate
+
+__all__ = ["RubricateError", "evaluate", "load_config", "load_dataset", "load_ratings"]
+
+_HOMES = {
+    "RubricateError": "errors",
+    "evaluate": "pipeline",
+    "load_config": "config",
+    "load_dataset": "inputs.items",
+    "load_ratings": "inputs.ratings",
+}
+
+
+def __getattr__(name: str) -> Any:
+    # Lazy, so that a command pays only for the libraries that it uses.
+    if name not in _HOMES:
+        raise AttributeError(f"module 'engine' has no attribute {name!r}")
+    return getattr(import_module(f"engine.{_HOMES[name]}"), name)

@@ -1,0 +1,26 @@
+"""The command line. Each command parses, calls and prints, and imports what it needs only when it runs."""
+
+import io
+import sys
+
+import typer
+
+from engine.cli import run
+
+app = typer.Typer(
+    help="Evaluate evidence by a methodology that is written as data.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+app.callback()(lambda: None)
+app.command()(run.run)
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")  # a legacy console must not lose a summary to one character
+    app()

@@ -1,0 +1,56 @@
+"""Errors that a user can act on, and the helpers that word them."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from difflib import get_close_matches
+
+Notice = Callable[[str], None]
+"""Receives a remark that does not stop the work."""
+
+_PLACES_SHOWN = 5
+_CAUSES_SHOWN = 30
+
+
+class RubricateError(Exception):
+    """Bad input or a stopped run. Each problem names its place, its cause and a remedy."""
+
+    def __init__(self, *problems: str) -> None:
+        super().__init__("\n".join(problems))
+        self.problems = problems
+
+
+def ignore(_message: str) -> None:
+    """The default Notice."""
+
+
+def suggest(name: object, known: Iterable[object]) -> str:
+    """The remedy for an unknown name: the nearest known one, or else the choices."""
+    choices = {str(choice).lower(): str(choice) for choice in known}
+    if close := get_close_matches(str(name).lower(), choices, n=1):
+        return f"Did you mean '{choices[close[0]]}'?"
+    return f"Choose from: {some(list(choices.values()), 15)}." if choices else "Remove it."
+
+
+def some(names: Sequence[str], limit: int = _PLACES_SHOWN) -> str:
+    rest = f" and {len(names) - limit:,} more" if len(names) > limit else ""
+    return ", ".join(names[:limit]) + rest
+
+
+def shorten(text: str, limit: int = 60) -> str:
+    return text if len(text) <= limit else text[: limit - 1] + "…"
+
+
+def quote(value: object) -> str:
+    return shorten(repr(value))
+
+
+def count(number: int, singular: str, plural: str = "") -> str:
+    return f"{number:,} {singular if number == 1 else plural or singular + 's'}"
+
+
+def raise_grouped(file: object, places_by_cause: Mapping[str, Sequence[str]]) -> None:
+    """Raise one problem a cause, so that a fault repeated on 500 rows reads as one line."""
+    problems = [f"{file}: {some(places)}: {cause}" for cause, places in places_by_cause.items()]
+    if len(problems) > _CAUSES_SHOWN:
+        problems[_CAUSES_SHOWN:] = [f"{file}: and {len(problems) - _CAUSES_SHOWN:,} more problems."]
+    if problems:
+        raise RubricateError(*problems)

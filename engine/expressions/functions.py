@@ -1,0 +1,75 @@
+"""The functions that an expression may call."""
+
+import math
+from collections.abc import Callable, Mapping
+from fractions import Fraction
+from functools import lru_cache
+from itertools import pairwise
+from typing import Any
+
+
+def exact(value: Any) -> Any:
+    """A float as the decimal that it prints as; anything else unchanged."""
+    return _fraction(value) if type(value) is float and math.isfinite(value) else value
+
+
+def plain(value: Any) -> Any:
+    """The inverse of `exact`, for values that leave as JSON."""
+    if isinstance(value, Mapping):
+        return {key: plain(part) for key, part in value.items()}
+    if isinstance(value, list):
+        return [plain(part) for part in value]
+    return float(value) if type(value) is Fraction else value
+
+
+@lru_cache(maxsize=1024)
+def _fraction(value: float) -> Fraction:
+    return Fraction(repr(value))
+
+
+def _values(*arguments: Any) -> list[Any]:
+    """A table's values, a list's members, or the arguments themselves."""
+    group = arguments[0] if len(arguments) == 1 else arguments
+    return [exact(value) for value in (group.values() if isinstance(group, Mapping) else group)]
+
+
+def _sum(group: Any) -> Any:
+    return sum(_values(group))
+
+
+def _mean(group: Any) -> Any:
+    return _sum(group) / Fraction(len(group)) if len(group) else math.nan
+
+
+def _weighted(group: Mapping[str, Any], weights: Mapping[str, Any]) -> Any:
+    if missing := [key for key in group if key not in weights]:
+        raise ValueError(f"no weight is given for {', '.join(missing)}")
+    return sum(value * exact(weights[key]) for key, value in group.items())
+
+
+def _round(value: Any, places: int = 0) -> Any:
+    if not 0 <= places <= 15:
+        raise ValueError("round() takes 0 to 15 places")
+    if value != value:
+        return value
+    scaled = math.floor(value * 10**places + Fraction(1, 2))
+    return Fraction(scaled, 10**places) if places else scaled
+
+
+FUNCTIONS: dict[str, Callable[..., Any]] = {
+    "sum": _sum,
+    "mean": _mean,
+    "min": lambda *arguments: min(_values(*arguments)),
+    "max": lambda *arguments: max(_values(*arguments)),
+    "len": len,
+    "all": lambda group: all(_values(group)),
+    "any": lambda group: any(_values(group)),
+    "abs": abs,
+    "round": _round,
+    "weighted": _weighted,
+    "never_falls": lambda group: all(a <= b for a, b in pairwise(_values(group))),
+    "words": lambda text: len(text.split()),
+    "lines": lambda text: len(text.splitlines()),
+    "lower": lambda text: text.lower(),
+    "split": lambda text, separator: [part.strip() for part in text.split(separator)],
+}

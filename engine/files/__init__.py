@@ -1,0 +1,1 @@
+"""Careful file access: bounded reads, strict JSON and all-or-nothing writes."""

@@ -1,0 +1,55 @@
+"""Read a file within a size limit, or say why not."""
+
+import codecs
+import tomllib
+from pathlib import Path
+from typing import Any
+
+from engine.errors import RubricateError
+from engine.files.strict_json import MAX_DEPTH, JsonError, parse_json
+from engine.trees import Tree
+
+MEGABYTE = 2**20
+MAX_SPEC_BYTES = 4 * MEGABYTE
+UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+
+
+def read_bytes(path: Path, limit: int) -> bytes:
+    data = bytearray()
+    try:
+        with path.open("rb") as file:
+            # In pieces, because a pipe has no size to ask for.
+            while (size := max(path.stat().st_size, len(data))) <= limit and (piece := file.read(MEGABYTE)):
+                data += piece
+    except OSError as error:
+        raise RubricateError(f"{path}: cannot be read: {error.strerror}. Check the path.") from None
+    if size > limit:
+        raise RubricateError(f"{path}: is larger than the limit of {limit // MEGABYTE} MB. Split it.")
+    return bytes(data)
+
+
+def read_text(path: Path, limit: int = MAX_SPEC_BYTES) -> str:
+    """UTF-8, with or without a byte-order mark, and with any line end."""
+    data = read_bytes(path, limit)
+    try:
+        return data.decode("utf-8-sig").replace("\r\n", "\n").replace("\r", "\n")
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        cause = "it is UTF-16" if data.startswith(UTF16_MARKS) else "it is not UTF-8"
+        raise RubricateError(f"{path}: line {line}: {cause}. Save the file as UTF-8.") from None
+
+
+def read_toml(path: Path) -> Tree:
+    try:
+        return tomllib.loads(read_text(path))
+    except ValueError as error:
+        raise RubricateError(f"{path}: is not valid TOML: {error}. Correct it there.") from None
+    except RecursionError:
+        raise RubricateError(f"{path}: is nested too deeply. Flatten it.") from None
+
+
+def read_json(path: Path, limit: int = MAX_SPEC_BYTES, max_depth: int = MAX_DEPTH) -> Any:
+    try:
+        return parse_json(read_text(path, limit), max_depth)
+    except JsonError as error:
+        raise RubricateError(f"{path}: is not valid JSON: {error}. Correct it there.") from None

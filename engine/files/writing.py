@@ -1,0 +1,73 @@
+"""Write a file so that it appears whole or not at all."""
+
+import json
+import os
+import secrets
+from pathlib import Path
+
+from engine.errors import RubricateError
+
+
+def json_text(value: object) -> str:
+    return json.dumps(value, indent=2, ensure_ascii=False, allow_nan=False) + "\n"
+
+
+def require_new(*paths: Path | None) -> None:
+    """Prove that each path can be written, before any work is paid for."""
+    wanted = [path for path in paths if path]
+    for index, path in enumerate(wanted):
+        if os.path.lexists(path):
+            raise RubricateError(f"{path}: already exists, and is never replaced. Choose a new name.")
+        if any(path.resolve() == other.resolve() for other in wanted[:index]):
+            raise RubricateError(f"{path}: is named for two outputs. Give each its own file.")
+        if len(os.fsencode(path.name)) > 255:
+            raise RubricateError(f"{path}: the name is too long. Choose a shorter one.")
+        _write_draft(path, "").unlink()
+
+
+def write_new(path: Path, text: str) -> None:
+    draft = _write_draft(path, text)
+    try:
+        try:
+            os.link(draft, path)  # unlike a rename, this fails if the name is taken
+        except OSError:
+            # Some file systems have no links: claim the name, then fill it.
+            path.touch(exist_ok=False)
+            draft.replace(path)
+    except OSError as error:
+        raise RubricateError(f"{path}: {error.strerror}. The output is safe in {draft}; rename it.") from None
+    draft.unlink(missing_ok=True)
+
+
+def write_over(path: Path, text: str) -> None:
+    """For files that the engine owns and rewrites."""
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        draft = _write_draft(path, text)
+        try:
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise _unwritable(path, error) from None
+
+
+def _write_draft(path: Path, text: str) -> Path:
+    draft = path.parent / f".rubricate-{secrets.token_hex(4)}.part"
+    try:
+        with draft.open("xb") as file:
+            try:
+                file.write(text.encode(errors="replace"))
+                file.flush()
+                os.fsync(file.fileno())
+            except BaseException:
+                draft.unlink()
+                raise
+    except OSError as error:
+        raise _unwritable(path, error) from None
+    return draft
+
+
+def _unwritable(path: Path, error: OSError) -> RubricateError:
+    cause = "its folder does not exist" if isinstance(error, FileNotFoundError) else error.strerror
+    return RubricateError(f"{path}: cannot be written: {cause}. Choose a folder that you can write to.")

@@ -1,0 +1,1 @@
+"""Ask a model, and trust nothing that it sends back until it is checked."""

@@ -1,0 +1,155 @@
+"""Read a reply's envelope. Any part of it may be missing, null or of the wrong type."""
+
+import json
+import math
+from dataclasses import dataclass
+from typing import Any
+
+from engine.errors import quote, shorten
+from engine.files.strict_json import SURROGATE
+from engine.trees import Tree
+
+_REFUSED = "the model refused: {}. Rate it with --ratings, or try another model."
+CUT_OFF = "the reply was cut off at max_output_tokens. Raise that limit, or lower reasoning_effort."
+
+# A run record lists these keys, in this order, even where the server left them out.
+_USAGE: Tree = {
+    "input_tokens": None,
+    "input_tokens_details": dict.fromkeys(["cache_write_tokens", "cached_tokens", "cache_write_tokens_details"]),
+    "output_tokens": None,
+    "output_tokens_details": {"reasoning_tokens": None},
+    "total_tokens": None,
+}
+_ACTIONS = {"search": ["type", "queries", "query", "sources"], "open_page": ["type", "url"]}
+_CITATIONS = {"url_citation": ["end_index", "start_index", "title", "type", "url"]}
+
+
+@dataclass(frozen=True)
+class Reply:
+    text: str
+    failure: str
+    """Why no correction could help; empty if the text is worth checking."""
+    run: Tree | None
+    """The record for the result; None if the body was no reply at all."""
+
+    @property
+    def output_tokens(self) -> int:
+        return _count(_table((self.run or {}).get("usage")).get("output_tokens"))
+
+
+def read_reply(body: str, api: str) -> Reply:
+    try:
+        envelope = json.loads(body, parse_constant=lambda _: None)
+        reply = (_read_chat if api == "chat" else _read_response)(envelope) if isinstance(envelope, dict) else None
+    except (ValueError, RecursionError):
+        reply = None
+    cause = f"the server sent {quote(body)} in place of a reply. Check base_url and any proxy, then run again."
+    return reply or Reply("", cause, None)
+
+
+def _read_response(envelope: Tree) -> Reply:
+    output = _tables(envelope.get("output"))
+    messages = [item for item in output if item.get("type") == "message"]
+    answers = [message for message in messages if message.get("phase") in (None, "final_answer")]
+    answers = [message for message in answers if message.get("phase")] or answers
+    parts = _tables(answers[-1].get("content")) if answers else []
+    every_part = [part for message in messages for part in _tables(message.get("content"))]
+    refusals = [part.get("refusal") for part in every_part if part.get("type") == "refusal"]
+    searches = [item for item in output if item.get("type") == "web_search_call"]
+    text = "".join(_text(part.get("text")) for part in parts if part.get("type") == "output_text")
+    status = envelope.get("status")
+
+    failure = ""
+    if status == "incomplete":
+        reason = _table(envelope.get("incomplete_details")).get("reason")
+        failure = CUT_OFF if reason == "max_output_tokens" else f"the reply is incomplete ({quote(reason)}). Run again."
+    elif status not in ("completed", None) or envelope.get("error"):
+        failure = _failed(status, envelope)
+    elif refusals:
+        failure = _REFUSED.format(shorten(repr(refusals[0]), 300))
+    elif any(search.get("status") != "completed" for search in searches):
+        failure = "a web search did not complete, so the ratings lack evidence. Run again."
+
+    citations = [_laid_out(note, _CITATIONS) for part in every_part for note in _tables(part.get("annotations"))]
+    calls = [
+        dict.fromkeys(["id", "action", "status", "type", "results"])
+        | call
+        | {"action": _laid_out(call.get("action"), _ACTIONS)}
+        for call in searches
+    ]
+    return Reply(text, failure, _run(envelope, status, envelope.get("usage"), citations, calls))
+
+
+def _read_chat(envelope: Tree) -> Reply:
+    choice = next(iter(_tables(envelope.get("choices"))), {})
+    message, finish = _table(choice.get("message")), choice.get("finish_reason")
+    status, failure = "completed", ""
+    if envelope.get("error"):
+        status, failure = "failed", _failed("failed", envelope)
+    elif finish == "length":
+        status, failure = "incomplete", CUT_OFF
+    elif finish == "content_filter":
+        status, failure = "incomplete", _REFUSED.format("content_filter")
+    elif message.get("refusal"):
+        failure = _REFUSED.format(shorten(repr(message["refusal"]), 300))
+    usage = _table(envelope.get("usage"))
+    renamed = {key: usage.get(key.replace("input", "prompt").replace("output", "completion")) for key in _USAGE}
+    return Reply(_text(message.get("content")), failure, _run(envelope, status, renamed if usage else None, [], []))
+
+
+def _failed(status: object, envelope: Tree) -> str:
+    error = envelope.get("error")
+    detail = shorten(repr(_table(error).get("message", error)), 300)
+    return f"the reply has status {quote(status or 'failed')}: {detail}. Run again."
+
+
+def _run(envelope: Tree, status: object, usage: object, citations: list[Tree], searches: list[Tree]) -> Tree:
+    run = {
+        "response_id": _text(envelope.get("id")),
+        "model": _text(envelope.get("model")),
+        "status": _text(status) or None,
+        "usage": _filled(_USAGE, usage),
+        "citations": citations,
+        "web_search_calls": searches,
+    }
+    return dict(_writable(run))
+
+
+def _filled(template: Tree, given: object) -> Tree | None:
+    if not isinstance(given, dict):
+        return None
+    known = {key: _filled(part, given.get(key)) if part else given.get(key) for key, part in template.items()}
+    return known | given | known
+
+
+def _laid_out(given: object, keys_by_type: dict[str, list[str]]) -> Any:
+    if not isinstance(given, dict):
+        return None
+    return dict.fromkeys(keys_by_type.get(_text(given.get("type")), [])) | given
+
+
+def _writable(value: Any, depth: int = 10) -> Any:
+    """The value without what would make a result impossible to save or to read again."""
+    if isinstance(value, str):
+        return SURROGATE.sub("\ufffd", value)
+    if isinstance(value, dict):
+        return {_writable(key): _writable(part, depth - 1) for key, part in value.items()} if depth else None
+    if isinstance(value, list):
+        return [_writable(part, depth - 1) for part in value] if depth else None
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def _table(value: object) -> Tree:
+    return value if isinstance(value, dict) else {}
+
+
+def _tables(value: object) -> list[Tree]:
+    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
+
+
+def _text(value: object) -> str:
+    return value if isinstance(value, str) else ""
+
+
+def _count(value: object) -> int:
+    return value if type(value) is int and 0 <= value < 2**53 else 0

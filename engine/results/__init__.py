@@ -1,0 +1,1 @@
+"""The result of a run: its entries, and the file that holds them."""

@@ -1,0 +1,67 @@
+"""A symbolic clock: every `half_scale_points` halve the time that is left above its floor."""
+
+import math
+from dataclasses import dataclass
+
+from engine.trees import Tree
+
+MAX_POINTS = 2**53 - 1
+_SMALLEST = math.ulp(0.0)
+_HALVINGS_TO_NOTHING = 2200  # more than lie between the largest float and the smallest
+
+
+@dataclass(frozen=True)
+class Clock:
+    initial_seconds: float
+    half_scale_points: float
+    initial_evidence_points: int = 0
+    floor_seconds: float = 0.0
+
+
+def remaining_seconds(points: int, clock: Clock) -> float:
+    """The time left after `points` in all. Never zero."""
+    return clock.floor_seconds + _gap_seconds(points, clock)
+
+
+def gap_closed_percent(score: int, clock: Clock) -> float:
+    """The share of the remaining gap that one score closes, wherever the clock stands."""
+    return 100 * _share_closed(score, clock)
+
+
+def evidence_pressure_percent(points: int, clock: Clock) -> float:
+    """The share of the starting gap that `points` in all have closed."""
+    return 100 * _share_closed(points, clock)
+
+
+def advance(points: int, score: int, clock: Clock) -> Tree:
+    """One event's step, from a total of `points`."""
+    after = _checked(points) + _checked(score)
+    moved = max(_gap_seconds(points, clock) * _share_closed(score, clock), _SMALLEST) if score else 0.0
+    return {
+        "cumulative_points_before": points,
+        "cumulative_points_after": after,
+        "remaining_seconds_before": remaining_seconds(points, clock),
+        "remaining_seconds_after": remaining_seconds(after, clock),
+        "delta_seconds": moved,
+        "gap_closed_percent": gap_closed_percent(score, clock),
+    }
+
+
+def _gap_seconds(points: int, clock: Clock) -> float:
+    fraction, whole = math.modf(min(_checked(points) / clock.half_scale_points, _HALVINGS_TO_NOTHING))
+    # Whole halvings come last and are exact, so nothing underflows early.
+    gap = (clock.initial_seconds - clock.floor_seconds) * 2.0**-fraction
+    return max(math.ldexp(gap, -int(whole)), _SMALLEST)
+
+
+def _share_closed(points: int, clock: Clock) -> float:
+    return -math.expm1(-math.log(2) * (_checked(points) / clock.half_scale_points))
+
+
+def _checked(points: int) -> int:
+    if type(points) is not int or not 0 <= points <= MAX_POINTS:
+        raise ValueError(f"points must be a whole number from 0 to 2**53 - 1, not {points!r}")
+    return points
+
+
+STEP_FIELDS = tuple(advance(0, 0, Clock(1, 1)))

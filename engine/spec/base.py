@@ -1,0 +1,151 @@
+"""What every kind of methodology has in common."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any, ClassVar
+
+from engine.expressions import Expression, canonical
+from engine.spec.schemas import defaults_of, record
+from engine.trees import Tree, sha256
+
+_JSON_TYPES = {bool: "boolean", int: "integer", float: "number", str: "string"}
+
+
+@dataclass(frozen=True)
+class Rule:
+    check: Expression
+    message: str
+
+
+@dataclass(frozen=True)
+class Invariant:
+    name: str
+    when: Expression
+    check: Expression
+
+
+@dataclass
+class Spec(ABC):
+    documents: dict[str, Tree]
+    """The TOML and JSON Schema files, parsed, by their path within the spec."""
+    label: str
+    """How errors name the spec."""
+    folder: Path | None = None
+    template_folder: Path | None = None
+    templates: dict[str, str] = field(default_factory=dict)
+    released: Tree | None = None
+    """The pinned record of the published version."""
+    shipped: bool = False
+
+    kind: ClassVar[str]
+    files: ClassVar[tuple[str, ...]]
+    template_folder_name: ClassVar[str]
+
+    @abstractmethod
+    def config_schema(self) -> Tree:
+        """The keys of a config file, with their defaults."""
+
+    @abstractmethod
+    def rules(self, values: Tree) -> Tree:
+        """All that decides an outcome under these config values. It alone decides the profile."""
+
+    @abstractmethod
+    def problems(self) -> Iterator[str]:
+        """Faults that the files' schemas cannot see, such as a misspelt name in a formula."""
+
+    @abstractmethod
+    def config_problems(self, values: Tree) -> Iterator[str]:
+        """Faults in config values that are each of the right type."""
+
+    @cached_property
+    def data(self) -> Tree:
+        """The TOML files as one table."""
+        return {key: value for file in self.files for key, value in self.documents.get(file, {}).items()}
+
+    @cached_property
+    def defaults(self) -> Tree:
+        return defaults_of(self.config_schema())
+
+    @property
+    def name(self) -> str:
+        return str(self.data["name"])
+
+    @property
+    def template_hashes(self) -> dict[str, str]:
+        return {name: sha256(text) for name, text in self.templates.items()}
+
+    @cached_property
+    def is_as_released(self) -> bool:
+        """The files hold just what was checked at release. `repr` tells 1 from 1.0 and true."""
+        return self.released is not None and repr(self.released["documents"]) == repr(self.documents)
+
+    def place(self, key: str) -> str:
+        """The file and key, for an error."""
+        top = key.partition(".")[0].partition("[")[0]
+        file = next((name for name in self.files if top in self.documents.get(name, {})), self.files[0])
+        return f"{self.label}/{file}: {key}"
+
+    def expression(self, source: str, key: str) -> Expression:
+        return Expression(source, self.place(key))
+
+    def expressions(self, table: Tree, key: str) -> dict[str, Expression]:
+        return {name: self.expression(source, f"{key}.{name}") for name, source in table.items()}
+
+    def rule_list(self, rules: list[Tree], key: str) -> list[Rule]:
+        return [
+            Rule(self.expression(rule["check"], f"{key}[{index}].check"), rule["message"])
+            for index, rule in enumerate(rules)
+        ]
+
+    @cached_property
+    def constraints(self) -> list[Rule]:
+        return self.rule_list(self.data.get("constraints", []), "constraints")
+
+    @cached_property
+    def invariants(self) -> list[Invariant]:
+        return [
+            Invariant(
+                entry["name"],
+                self.expression(entry.get("when", "true"), f"invariants[{index}].when"),
+                self.expression(entry["check"], f"invariants[{index}].check"),
+            )
+            for index, entry in enumerate(self.data.get("invariants", []))
+        ]
+
+    def setting_schemas(self) -> Tree:
+        """The top-level config keys that the spec declares."""
+        return {
+            name: schema_for(setting["default"]) | {k: v for k, v in setting.items() if k != "profile"}
+            for name, setting in self.data.get("settings", {}).items()
+        }
+
+    def common_rules(self, values: Tree) -> Tree:
+        settings = self.data.get("settings", {})
+        return {
+            "version": self.data["version"],
+            "effective_date": self.data["effective_date"],
+            **{name: values[name] for name, setting in settings.items() if setting.get("profile", True)},
+            "scoring": values["scoring"],
+        }
+
+
+def schema_for(default: Any) -> Tree:
+    """A config value has the type of its default."""
+    if isinstance(default, dict):
+        return record({key: schema_for(value) for key, value in default.items()})
+    if isinstance(default, list):
+        sample = 0.0 if any(isinstance(part, float) for part in default) else next(iter(default), "")
+        member = {key: value for key, value in schema_for(sample).items() if key != "default"}
+        return {"type": "array", "items": member, "default": default}
+    return {"type": _JSON_TYPES[type(default)], "default": default}
+
+
+def canonical_table(formulas: Tree) -> Tree:
+    return {name: canonical(source) for name, source in formulas.items()}
+
+
+def reflowed(text: str) -> str:
+    return " ".join(text.split())

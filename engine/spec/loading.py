@@ -1,0 +1,129 @@
+"""Find a spec, read its files and refuse it with every fault at once."""
+
+import os
+from collections.abc import Callable
+from contextlib import suppress
+from datetime import date
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from engine.errors import RubricateError, suggest
+from engine.files.reading import read_json, read_text, read_toml
+from engine.spec.base import Spec
+from engine.trees import Tree
+
+FORMAT = 1
+RELEASE_FILE = "published.json"
+_MAIN_FILE = "methodology.toml"
+_KINDS = ("rubric",)
+
+_PACKAGE = Path(__file__).resolve().parents[1]
+# A wheel carries the folders inside the package; a checkout has them beside it.
+_HOME = _PACKAGE / "shipped" if (_PACKAGE / "shipped").is_dir() else _PACKAGE.parent
+SHIPPED = _HOME / "spec"
+FILE_SCHEMAS = SHIPPED / "schemas"
+
+
+def shipped_names() -> list[str]:
+    return sorted(path.parent.name for path in SHIPPED.glob(f"*/{_MAIN_FILE}"))
+
+
+def default_name(kind: str) -> str:
+    return str(read_toml(SHIPPED / "defaults.toml")[kind])
+
+
+def load_spec(name_or_folder: str | os.PathLike[str]) -> Spec:
+    """A shipped spec by name, or the one in a folder. Write ./NAME for a folder named like a shipped spec."""
+    shipped = isinstance(name_or_folder, str) and name_or_folder in shipped_names()
+    folder = SHIPPED / name_or_folder if shipped else Path(name_or_folder)
+    if not os.path.isfile(folder / _MAIN_FILE):  # noqa: PTH113 (Path.is_file can raise)
+        cause = f"is neither a shipped spec nor a folder with a {_MAIN_FILE}"
+        raise RubricateError(f"{name_or_folder}: {cause}. {suggest(name_or_folder, shipped_names())}")
+    label = f"spec/{name_or_folder}" if shipped else str(folder)
+    main = _read_document(folder / _MAIN_FILE)
+    spec = _class_for(main, label)({_MAIN_FILE: main}, label, folder, shipped=shipped)
+
+    problems: list[str] = []
+
+    def attempt(reader: Callable[[Path], Any], path: Path, into: Tree, name: str) -> None:
+        try:
+            into[name] = reader(path)
+        except RubricateError as error:
+            problems.extend(error.problems)
+
+    schemas = [f"schemas/{path.name}" for path in sorted(folder.glob("schemas/*.json"))]
+    for name in [*spec.files[1:], *schemas]:
+        attempt(_read_document, folder / name, spec.documents, name)
+    spec.template_folder = _template_folder(folder, spec)
+    for path in sorted(spec.template_folder.glob("*.j2")):
+        attempt(read_text, path, spec.templates, path.name)
+    if (folder / RELEASE_FILE).exists():
+        spec.released = _read_release(folder / RELEASE_FILE)
+    return _checked(spec, problems)
+
+
+def restore_spec(documents: Any, label: str, released: Tree | None = None) -> Spec:
+    """A spec from the copy that a release or a result keeps. It has no templates."""
+    if not isinstance(documents, dict) or not isinstance(documents.get(_MAIN_FILE), dict):
+        raise RubricateError(f"{label}: its copy of the spec is damaged. Restore the file.")
+    kind = _class_for(documents[_MAIN_FILE], label)
+    wanted = {name: part for name, part in documents.items() if name in kind.files or name.endswith(".json")}
+    spec = kind(wanted, label, released=released)
+    return _checked(spec, [f"{label}: lacks {name}. Restore it." for name in kind.files if name not in wanted])
+
+
+def schema_problems(spec: Spec, documents: dict[str, Tree]) -> list[str]:
+    from engine.spec.validation import file_problems
+
+    return [
+        problem
+        for name, document in documents.items()
+        for problem in file_problems(spec.label, name, document, FILE_SCHEMAS, spec.kind)
+    ]
+
+
+def _checked(spec: Spec, problems: list[str]) -> Spec:
+    # Files that equal the release passed this check then, and importing the validator is slow.
+    if not spec.is_as_released:
+        problems += schema_problems(spec, spec.documents)
+    # Malformed files can trip the deeper checks; what those find until then is still worth reporting.
+    with suppress(*((AttributeError, LookupError, TypeError, ValueError) if problems else ())):
+        problems.extend(spec.problems())
+    if problems:
+        raise RubricateError(*dict.fromkeys(problems))
+    return spec
+
+
+def _class_for(main: Tree, label: str) -> type[Spec]:
+    if type(found := main.get("format")) is int and found > FORMAT:
+        raise RubricateError(f"{label}: has spec format {found}; this release reads {FORMAT}. Upgrade Rubricate.")
+    if (kind := main.get("kind")) not in _KINDS:
+        raise RubricateError(f"{label}/{_MAIN_FILE}: kind: {kind!r} is unknown. {suggest(kind, _KINDS)}")
+    found_class: type[Spec] = getattr(import_module(f"engine.spec.{kind}"), kind.title())
+    return found_class
+
+
+def _read_document(path: Path) -> Any:
+    if path.suffix == ".json":
+        return read_json(path)
+    return {key: str(value) if type(value) is date else value for key, value in read_toml(path).items()}
+
+
+def _read_release(path: Path) -> Tree:
+    record = read_json(path)
+    parts = ("documents", "templates")
+    if not isinstance(record, dict) or not all(isinstance(record.get(part), dict) for part in parts):
+        raise RubricateError(f"{path}: is not a record of a release. Restore it from version control.")
+    if record.get("format") != FORMAT:
+        raise RubricateError(f"{path}: has format {record.get('format')}, not {FORMAT}. Upgrade Rubricate.")
+    return record
+
+
+def _template_folder(folder: Path, spec: Spec) -> Path:
+    """Inside the spec; else beside spec/, as in a checkout; else those of the shipped spec of that name."""
+    kind, resolved = spec.template_folder_name, folder.resolve()
+    candidates = [folder / kind, resolved.parent.parent / kind / resolved.name]
+    if (name := spec.documents[_MAIN_FILE].get("name")) in shipped_names():
+        candidates += [_HOME / kind / name, SHIPPED / name / kind]
+    return next((path for path in candidates if path.is_dir()), candidates[0])

@@ -1,0 +1,187 @@
+"""Pydantic models built from JSON Schema. A keyword that cannot be honoured is refused."""
+
+import re
+from collections.abc import Callable, Iterator
+from datetime import date
+from functools import cached_property
+from typing import Annotated, Any, Optional
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    HttpUrl,
+    StringConstraints,
+    TypeAdapter,
+    ValidationError,
+    create_model,
+)
+from pydantic_core import ErrorDetails
+
+from engine.errors import quote, suggest
+from engine.spec.schemas import ANNOTATIONS, types_of, walk
+from engine.trees import Tree, dotted
+
+_URL = TypeAdapter(HttpUrl)
+
+
+def _iso_date(text: str) -> str:
+    try:
+        if date.fromisoformat(text).isoformat() == text:
+            return text
+    except ValueError:
+        pass
+    raise ValueError("must be a real date, written YYYY-MM-DD")
+
+
+def _web_address(text: str) -> str:
+    try:
+        return str(_URL.validate_python(text, strict=True))
+    except ValidationError as error:
+        cause = error.errors()[0].get("ctx", {}).get("error")
+        raise ValueError("must be a whole http(s) address" + (f" ({cause})" if cause else "")) from None
+
+
+def _requiring(holds: Callable[[Any], object], demand: str) -> AfterValidator:
+    def validate(value: Any) -> Any:
+        if not holds(value):
+            raise ValueError(demand)
+        return value
+
+    return AfterValidator(validate)
+
+
+def _one_of(choices: list[Any]) -> AfterValidator:
+    return _requiring(choices.__contains__, f"must be one of {', '.join(map(repr, choices))}")
+
+
+_FORMATS = {"date": _iso_date, "uri": _web_address}
+_SCALARS: dict[str, Any] = {
+    "string": Annotated[str, StringConstraints(strip_whitespace=True)],
+    "integer": int,
+    "number": Annotated[float, Field(allow_inf_nan=False)],
+    "boolean": bool,
+}
+_NUMBERS = {"integer", "number"}
+
+# Keyword → the types that it applies to, and the constraint that it becomes.
+_CONSTRAINTS: dict[str, tuple[set[str], Callable[[Any], Any]]] = {
+    "minimum": (_NUMBERS, lambda bound: _requiring(lambda x: x >= bound, f"must be at least {bound}")),
+    "maximum": (_NUMBERS, lambda bound: _requiring(lambda x: x <= bound, f"must be at most {bound}")),
+    "exclusiveMinimum": (_NUMBERS, lambda bound: _requiring(lambda x: x > bound, f"must be above {bound}")),
+    "exclusiveMaximum": (_NUMBERS, lambda bound: _requiring(lambda x: x < bound, f"must be below {bound}")),
+    "minLength": ({"string"}, lambda length: Field(min_length=length)),
+    "maxLength": ({"string"}, lambda length: Field(max_length=length)),
+    "minItems": ({"array"}, lambda length: Field(min_length=length)),
+    "maxItems": ({"array"}, lambda length: Field(max_length=length)),
+    "pattern": ({"string"}, lambda pattern: _requiring(re.compile(pattern).search, f"must match {pattern}")),
+    "format": ({"string"}, lambda name: AfterValidator(_FORMATS[name])),
+    "enum": (set(_SCALARS), _one_of),
+    "const": (set(_SCALARS), lambda value: _one_of([value])),
+}
+_STRUCTURE = {"properties": "object", "required": "object", "additionalProperties": "object", "items": "array"}
+
+
+def unsupported(schema: Tree) -> Iterator[str]:
+    """Whatever in an inlined schema a model would not enforce."""
+    applies_to = {key: {kind} for key, kind in _STRUCTURE.items()} | {k: v[0] for k, v in _CONSTRAINTS.items()}
+    known = [*applies_to, *ANNOTATIONS, "type", "default", "x-from"]
+    for place, part in walk(schema):
+        kinds = set(types_of(part)) - {"null"}
+        if "type" in part and len(kinds) != 1:
+            yield f"{place}: give one type, with or without 'null'."
+        for keyword in part:
+            if keyword not in known:
+                yield f"{place}: the keyword '{keyword}' is not supported. {suggest(keyword, sorted(known))}"
+            elif keyword in applies_to and not kinds & applies_to[keyword]:
+                yield f"{place}: '{keyword}' needs \"type\": {' or '.join(sorted(applies_to[keyword]))}."
+        if part.get("format", "date") not in _FORMATS:
+            yield f"{place}: the format '{part['format']}' is not supported. {suggest('', _FORMATS)}"
+        for name in set(part.get("required", [])) - set(properties := part.get("properties", {})):
+            yield f"{place}: requires '{name}', which is not a property. {suggest(name, properties)}"
+        if "properties" in part and isinstance(part.get("additionalProperties"), dict):
+            yield f"{place}: beside 'properties', set 'additionalProperties' to true or false."
+
+
+def _annotation(schema: Tree, name: str) -> Any:
+    kinds = types_of(schema)
+    if not kinds:
+        return Any
+    kind = next(kind for kind in kinds if kind != "null")
+    others = schema.get("additionalProperties", True)
+    base: Any
+    if kind == "array":
+        base = list.__class_getitem__(_annotation(schema.get("items", {}), name))
+    elif kind != "object":
+        base = _SCALARS[kind]
+    elif "properties" in schema or others is False:
+        base = _model(schema, name)
+    else:
+        base = dict.__class_getitem__((str, _annotation({} if others is True else others, name)))
+    for keyword, (_, constraint) in _CONSTRAINTS.items():
+        if keyword in schema:
+            base = Annotated[base, constraint(schema[keyword])]
+    takes_null = "null" in kinds and None in schema.get("enum", [None]) and schema.get("const") is None
+    return Optional[base] if takes_null else base  # noqa: UP045
+
+
+def _model(schema: Tree, name: str) -> type[BaseModel]:
+    fields: Tree = {}
+    for index, (key, part) in enumerate(schema.get("properties", {}).items()):
+        if key in schema.get("required", []):
+            field = Field(alias=key)
+        elif "default" in part or "null" in types_of(part):
+            field = Field(part.get("default"), alias=key)
+        else:
+            field = Field(None, alias=key, exclude_if=lambda value: value is None)
+        usable = key.isidentifier() and not key.startswith("_") and not hasattr(BaseModel, key)
+        fields[key if usable else f"field_{index}_"] = (_annotation(part, key), field)
+    config = ConfigDict(
+        strict=True,
+        extra="allow" if schema.get("additionalProperties", True) else "forbid",
+        serialize_by_alias=True,
+        protected_namespaces=(),
+    )
+    return create_model(name.title().replace("_", ""), __config__=config, **fields)
+
+
+class ShapeError(ValueError):
+    """Data that breaks a schema: a list of (field, cause)."""
+
+    def __init__(self, faults: list[tuple[str, str]]) -> None:
+        super().__init__("; ".join(f"{field} {cause}".strip() for field, cause in faults))
+        self.faults = faults
+
+
+class Shape:
+    """An object's schema together with its model."""
+
+    def __init__(self, schema: Tree, name: str) -> None:
+        self.schema = schema
+        self.name = name
+
+    @cached_property
+    def model(self) -> type[BaseModel]:
+        return _model(self.schema, self.name)
+
+    def validate(self, data: Any) -> Tree:
+        """The data with strings stripped, addresses normalised and defaults filled in."""
+        try:
+            return self.model.model_validate(data).model_dump()
+        except ValidationError as error:
+            raise ShapeError([(dotted(e["loc"]), self._cause(e)) for e in error.errors()]) from None
+
+    def _cause(self, error: ErrorDetails) -> str:
+        if error["type"] == "missing":
+            return "is missing. Add it."
+        if error["type"] == "extra_forbidden":
+            parent = self.schema
+            for step in error["loc"][:-1]:
+                parent = parent.get("properties", {}).get(step) or parent.get("items") or parent["additionalProperties"]
+            return f"is unknown. {suggest(error['loc'][-1], parent.get('properties', {}))}"
+        if error["type"] == "string_too_short" and not str(error["input"]).strip():
+            return "is blank. Fill it in."
+        demand = re.sub(r"^Value error, |^\w+ (?=should)", "", error["msg"]).replace("should", "must", 1)
+        demand = re.sub(r"a valid dictionary.*", "an object", demand)
+        return f"{demand}, not {quote(error['input'])}."

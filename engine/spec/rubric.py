@@ -1,0 +1,235 @@
+"""A rubric: items pass through model stages, one of which rates them on criteria."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+from urllib.parse import urlsplit
+
+from engine.expressions import Expression, canonical
+from engine.scoring.clock import STEP_FIELDS
+from engine.scoring.scheme import Criterion, Scheme
+from engine.spec import settings
+from engine.spec.base import Rule, Spec, canonical_table, reflowed, schema_for
+from engine.spec.models import Shape
+from engine.spec.rubric_checks import find_problems
+from engine.spec.schemas import closed, inline, nullable, record, without_wording
+from engine.trees import Tree, overlay
+
+
+@dataclass(frozen=True)
+class Stage:
+    name: str
+    output: str
+    prompt: str
+    schema_file: str
+    rates: bool
+    search: bool
+    when: Expression
+    rules: list[Rule]
+    sees: dict[str, Expression]
+    attach: dict[str, Expression]
+    anchors: dict[str, str]
+
+
+@dataclass(frozen=True)
+class Items:
+    """What is being rated, and which of its fields play which part."""
+
+    singular: str
+    plural: str
+    schema: str
+    id: str
+    title: str
+    order: list[str]
+    date: str = ""
+    url: str = ""
+
+
+class Rubric(Spec):
+    kind = "rubric"
+    files = ("methodology.toml", "criteria.toml", "scoring.toml")
+    template_folder_name = "prompts"
+
+    @cached_property
+    def items(self) -> Items:
+        return Items(**self.data["items"])
+
+    @cached_property
+    def criteria(self) -> list[Criterion]:
+        return [
+            Criterion(key, group, entry["label"], list(map(reflowed, entry["levels"])), reflowed(entry.get("note", "")))
+            for group, members in self.data["criteria"].items()
+            for key, entry in members.items()
+        ]
+
+    @cached_property
+    def groups(self) -> list[Tree]:
+        return [
+            {"key": key, "label": key.replace("_", " ").capitalize(), "description": ""}
+            | self.data.get("groups", {}).get(key, {})
+            | {"criteria": [criterion for criterion in self.criteria if criterion.group == key]}
+            for key in self.data["criteria"]
+        ]
+
+    @cached_property
+    def stages(self) -> list[Stage]:
+        return [
+            Stage(
+                name=name,
+                output=entry["output"],
+                prompt=entry["prompt"],
+                schema_file=entry["schema"],
+                rates=entry.get("rates", False),
+                search=entry.get("search", False),
+                when=self.expression(entry.get("when", "true"), f"stages.{name}.when"),
+                rules=self.rule_list(entry.get("rules", []), f"stages.{name}.rules"),
+                sees=self.expressions(entry.get("sees", {}), f"stages.{name}.sees"),
+                attach=self.expressions(entry.get("attach", {}), f"stages.{name}.attach"),
+                anchors={key: reflowed(text) for key, text in entry.get("anchors", {}).items()},
+            )
+            for name, entry in self.data["stages"].items()
+        ]
+
+    @cached_property
+    def rating_stage(self) -> Stage:
+        return next(stage for stage in self.stages if stage.rates)
+
+    @property
+    def earlier_stages(self) -> list[Stage]:
+        return self.stages[: self.stages.index(self.rating_stage)]
+
+    @property
+    def later_stages(self) -> list[Stage]:
+        return self.stages[self.stages.index(self.rating_stage) + 1 :]
+
+    @cached_property
+    def formulas(self) -> dict[str, Expression]:
+        return self.expressions(self.data["calculation"], "calculation")
+
+    def scheme(self, values: Tree) -> Scheme:
+        return Scheme(self.criteria, self.formulas, self.data["score"], values["scoring"])
+
+    def schema(self, file: str) -> Tree:
+        return inline(file, self.documents)
+
+    @cached_property
+    def item_shape(self) -> Shape:
+        return Shape(self.schema(self.items.schema), self.items.singular)
+
+    def reply_schema(self, stage: Stage) -> Tree:
+        """What the model must return."""
+        # Keys are generated in order, and a rating should follow from its reasons.
+        return self._stage_schema(stage, ("rationale", "score"), {})
+
+    def stored_schema(self, stage: Stage) -> Tree:
+        """What a result holds for the stage."""
+        return self._stage_schema(stage, ("score", "rationale"), {name: {} for name in stage.attach})
+
+    def stored_shape(self, stage: Stage) -> Shape:
+        return self._stored_shapes[stage.name]
+
+    @cached_property
+    def _stored_shapes(self) -> dict[str, Shape]:
+        return {stage.name: Shape(self.stored_schema(stage), stage.output) for stage in self.stages}
+
+    def _stage_schema(self, stage: Stage, rating_fields: tuple[str, ...], attached: Tree) -> Tree:
+        def rating(criterion: Criterion) -> Tree:
+            parts: Tree = {
+                "score": {"type": "integer", "enum": list(range(criterion.top + 1))},
+                "rationale": {"type": "string", "minLength": 1} | self.data.get("rationale", {}),
+            }
+            return record({name: parts[name] for name in rating_fields})
+
+        groups = {
+            group["key"]: record({criterion.key: rating(criterion) for criterion in group["criteria"]})
+            for group in (self.groups if stage.rates else [])
+        }
+        return record(groups | closed(self.schema(stage.schema_file)).get("properties", {}) | attached)
+
+    @cached_property
+    def result_schema(self) -> Tree:
+        stored = {stage.schema_file: self.stored_schema(stage) for stage in self.stages}
+        return inline(self.data["result"]["schema"], self.documents | stored)
+
+    @cached_property
+    def result_names(self) -> dict[str, str]:
+        """From the engine's name for each top-level value to the result's."""
+        return {part.get("x-from", name): name for name, part in self.result_schema["properties"].items()}
+
+    @cached_property
+    def result_shape(self) -> Shape:
+        score = self.data["score"]
+        calculation: Tree = {name: {} for name in [*self.formulas, score["maximum"], score["band"]]}
+        if "clock" in self.data:
+            calculation["clock"] = record({name: {} for name in STEP_FIELDS})
+        records = {"items": {"properties": {"calculation": nullable(record(calculation))}}}
+        return Shape(overlay(self.result_schema, {"properties": {self.result_names["records"]: records}}), "result")
+
+    def config_schema(self) -> Tree:
+        keys = self.setting_schemas() | settings.CONNECTION
+        for stage in self.stages:
+            model = settings.with_defaults(settings.MODEL, self.data["model_defaults"])
+            keys[stage.name] = record(model | (settings.SEARCH if stage.search else {}))
+        keys["scoring"] = schema_for(self.data["scoring"])
+        if "clock" in self.data:
+            keys["clock"] = record(settings.with_defaults(settings.CLOCK, self.data["clock"]))
+        return record(keys)
+
+    def rules(self, values: Tree) -> Tree:
+        clock = {k: v for k, v in values.get("clock", {}).items() if k != "initial_evidence_points"}
+        return self.common_rules(values) | {
+            "clock": clock,
+            "criteria": {
+                criterion.key: {part: getattr(criterion, part) for part in ("group", "label", "levels", "note")}
+                for criterion in self.criteria
+            },
+            "calculation": canonical_table(self.data["calculation"]),
+            "score": self.data["score"],
+            "items": {"order": self.items.order, "schema": without_wording(self.item_shape.schema)},
+            "stages": {
+                stage.name: {
+                    "position": position,
+                    "when": canonical(stage.when.source),
+                    "rules": sorted(canonical(rule.check.source) for rule in stage.rules),
+                    "anchors": stage.anchors,
+                    "schema": without_wording(self.schema(stage.schema_file)),
+                }
+                for position, stage in enumerate(self.stages, 1)
+            },
+        }
+
+    def problems(self) -> Iterator[str]:
+        return find_problems(self)
+
+    def config_problems(self, values: Tree) -> Iterator[str]:
+        scheme = self.scheme(values)
+        scope = values | scheme.scope({criterion.key: criterion.top for criterion in self.criteria})
+        broken = [rule.message for rule in self.constraints if not rule.check(scope)]
+        yield from broken
+        if any(low >= high for low, high in pairwise(scheme.thresholds.values())):
+            table = f"scoring.{self.data['score']['thresholds']}"
+            yield f"{table} must rise strictly, but is {scheme.thresholds}. Change a threshold."
+        if clock := values.get("clock"):
+            if clock["floor_seconds"] >= clock["initial_seconds"]:
+                yield "clock.floor_seconds must be below clock.initial_seconds. Lower it."
+            if not broken and type(scheme.maximum) is not int:
+                yield f"a clock counts whole points, but {scheme.score_field} has fractions. Wrap it in round()."
+        if values["api"] == "chat" and any(values[stage.name].get("web_search") for stage in self.stages):
+            yield 'web_search needs api = "responses". Change one of them.'
+        if values["base_url"] and (fault := address_fault(values["base_url"])):
+            yield f"base_url {fault}"
+
+
+def address_fault(url: str) -> str:
+    """Why a server's address cannot be used. Never repeats it, since it may hold a key."""
+    try:
+        parts = urlsplit(url)
+        usable = parts.scheme in {"http", "https"} and parts.hostname and parts.port != 0
+    except ValueError:
+        usable = False
+    if not usable or not url.isprintable() or " " in url:
+        return "must be an http(s) address, such as http://127.0.0.1:8080/v1."
+    if "@" in parts.netloc or parts.query:
+        return "must hold no password or query, which would reach files. Put the key in OPENAI_API_KEY."
+    return ""

@@ -1,0 +1,200 @@
+"""Faults in a rubric that lie between its files: unknown names, clashes, and schemas that do not fit."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from engine.errors import RubricateError, suggest
+from engine.expressions.functions import FUNCTIONS
+from engine.scoring.clock import STEP_FIELDS
+from engine.scoring.labels import FORMATTERS
+from engine.spec import settings
+from engine.spec.models import Shape, ShapeError, unsupported
+from engine.spec.schemas import names_of, record, types_of, walk
+from engine.trees import Tree
+
+if TYPE_CHECKING:
+    from engine.spec.rubric import Rubric
+
+RESULT_FACTS = (
+    *("methodology_version", "effective_date", "methodology_profile", "generated_at", "config"),
+    *("prompt_sha256", "complete", "records", "provenance"),
+)
+CLOCK_FACTS = ("cumulative_points", "remaining_seconds", "evidence_pressure_percent")
+RECORD_FIELDS = ("status", "calculation", "runs", "error")
+
+
+def find_problems(rubric: Rubric) -> Iterator[str]:
+    yield from _clashes(rubric)
+    yield from _formulas(rubric)
+    faults = list(_schema_files(rubric))
+    if sum(stage.rates for stage in rubric.stages) != 1:
+        faults.append(f"{rubric.place('stages')}: set rates = true on exactly one stage.")
+    yield from faults
+    if not faults:
+        yield from _item_fields(rubric)
+        yield from _stages(rubric)
+        yield from _result(rubric)
+
+
+def _clashes(rubric: Rubric) -> Iterator[str]:
+    data, score = rubric.data, rubric.data["score"]
+    own_settings, outputs = list(data.get("settings", {})), [stage.output for stage in rubric.stages]
+    namespaces = {
+        "criteria": ["author", "reason", "id", *(criterion.key for criterion in rubric.criteria)],
+        "calculation": [
+            *(*FUNCTIONS, "scoring", "clock", *data["criteria"], *data["calculation"]),
+            *(score["maximum"], score["band"]),
+        ],
+        "settings": [*FUNCTIONS, *settings.CONNECTION, "scoring", "clock", *own_settings, *data["stages"]],
+        "stages": [*FUNCTIONS, *RECORD_FIELDS, "scoring", rubric.items.singular, *own_settings, *outputs],
+    }
+    for key, names in namespaces.items():
+        for name in (name for name, uses in Counter(names).items() if uses > 1):
+            yield f"{rubric.place(key)}: the name '{name}' is already taken. Choose another."
+    for group in set(data.get("groups", {})) - set(data["criteria"]):
+        yield f"{rubric.place('groups.' + group)}: has no criteria. {suggest(group, data['criteria'])}"
+
+
+def _bands(rubric: Rubric) -> list[str]:
+    score = rubric.data["score"]
+    thresholds = rubric.data["scoring"].get(score["thresholds"])
+    return [score["lowest_band"], *(thresholds if isinstance(thresholds, dict) else [])]
+
+
+def _calculation_names(rubric: Rubric) -> Tree:
+    score = rubric.data["score"]
+    return dict.fromkeys([*rubric.formulas, score["maximum"]]) | {score["band"]: frozenset(_bands(rubric))}
+
+
+def _formulas(rubric: Rubric) -> Iterator[str]:
+    data, score = rubric.data, rubric.data["score"]
+    names: Tree = {"scoring": data["scoring"]} | {g: dict.fromkeys(keys) for g, keys in data["criteria"].items()}
+    for rule in rubric.constraints:
+        yield from rule.check.problems(rubric.defaults | names)
+    for name, formula in rubric.formulas.items():
+        yield from formula.problems(names)
+        names[name] = None
+    for invariant in rubric.invariants:
+        for expression in (invariant.when, invariant.check):
+            yield from expression.problems(names | _calculation_names(rubric))
+    if score["value"] not in rubric.formulas:
+        yield f"{rubric.place('score.value')}: is not a formula. {suggest(score['value'], rubric.formulas)}"
+    tables = [
+        name
+        for name, table in data["scoring"].items()
+        if isinstance(table, dict) and all(type(value) in (int, float) for value in table.values())
+    ]
+    if score["thresholds"] not in tables:
+        cause = "is not a table of numbers under [scoring]"
+        yield f"{rubric.place('score.thresholds')}: {cause}. {suggest(score['thresholds'], tables)}"
+        return
+    bands = _bands(rubric)
+    if bands[0] in bands[1:]:
+        yield f"{rubric.place('score.lowest_band')}: '{bands[0]}' also has a threshold. Remove that."
+
+
+def _schema_files(rubric: Rubric) -> Iterator[str]:
+    named = {"items": rubric.items.schema, "result": rubric.data["result"]["schema"]}
+    named |= {f"stages.{stage.name}": stage.schema_file for stage in rubric.stages}
+    available = [name for name in rubric.documents if name.endswith(".json")]
+    for key, file in named.items():
+        if file not in available:
+            yield f"{rubric.place(key + '.schema')}: there is no '{file}'. {suggest(file, available)}"
+            continue
+        try:
+            schema = rubric.schema(file)
+        except RubricateError as error:
+            yield f"{rubric.label}/{error}"
+            continue
+        faults = list(unsupported(schema)) or list(_bad_defaults(schema) if not rubric.is_as_released else [])
+        if schema.get("type") != "object" or "properties" not in schema:
+            faults.append('top level: give it "type": "object" and "properties".')
+        yield from (f"{rubric.label}/{file}: {fault}" for fault in faults)
+
+
+def _bad_defaults(schema: Tree) -> Iterator[str]:
+    for place, part in walk(schema):
+        if "default" in part:
+            try:
+                Shape(record({"default": part}), "default").validate({"default": part["default"]})
+            except ShapeError as error:
+                yield f"{place}: {error}"
+
+
+def _item_fields(rubric: Rubric) -> Iterator[str]:
+    items, schema = rubric.items, rubric.item_shape.schema
+    fields = schema["properties"]
+    certain = [name for name in schema.get("required", []) if len(types_of(fields[name])) == 1]
+    texts = [name for name in certain if types_of(fields[name]) == ["string"]]
+    demands = {
+        "id": ([items.id], texts, "a required string"),
+        "title": ([items.title], texts, "a required string"),
+        "order": (
+            items.order,
+            [n for n in certain if fields[n]["type"] not in ("object", "array")],
+            "a required field",
+        ),
+        "date": ([items.date], [n for n in texts if fields[n].get("format") == "date"], "a required date"),
+        "url": ([items.url], [n for n in fields if fields[n].get("format") == "uri"], "a uri field"),
+    }
+    for key, (names, fitting, demand) in demands.items():
+        for name in names:
+            if name and name not in fitting:
+                cause = f"'{name}' is not {demand} in {items.schema}"
+                yield f"{rubric.place('items.' + key)}: {cause}. {suggest(name, fitting)}"
+
+
+def _stages(rubric: Rubric) -> Iterator[str]:
+    names: Tree = {name: rubric.defaults[name] for name in [*rubric.data.get("settings", {}), "scoring"]}
+    names[rubric.items.singular] = names_of(rubric.item_shape.schema)
+    calculation, has_clock = _calculation_names(rubric), "clock" in rubric.data
+    for stage in rubric.stages:
+        for expression in (stage.when, *stage.sees.values()):
+            yield from expression.problems(names)
+        names[stage.output] = names_of(rubric.reply_schema(stage))
+        for rule in stage.rules:
+            yield from rule.check.problems(names | names[stage.output])
+        if stage.rates:
+            # Stages never see the running clock, so that items stay independent of each other.
+            names["calculation"] = calculation | ({"clock": {"gap_closed_percent": None}} if has_clock else {})
+        final = calculation | ({"clock": dict.fromkeys(STEP_FIELDS)} if has_clock else {})
+        for expression in stage.attach.values():
+            yield from expression.problems(names | FORMATTERS | {"calculation": final})
+        place = rubric.place(f"stages.{stage.name}")
+        if stage.attach and stage not in rubric.later_stages:
+            yield f"{place}.attach: only a stage after the rating stage can attach fields. Remove it."
+        if rubric.template_folder and stage.prompt not in rubric.templates:
+            cause = f"there is no '{stage.prompt}' in {rubric.template_folder}"
+            yield f"{place}.prompt: {cause}. {suggest(stage.prompt, rubric.templates)}"
+        if [other.schema_file for other in rubric.stages].count(stage.schema_file) > 1:
+            yield f"{place}.schema: another stage uses this file. Give each its own."
+        added = [*stage.attach, *(rubric.data["criteria"] if stage.rates else [])]
+        for name in set(added) & set(rubric.schema(stage.schema_file)["properties"]):
+            yield f"{place}: the engine adds '{name}' itself. Remove it from {stage.schema_file}."
+
+
+def _result(rubric: Rubric) -> Iterator[str]:
+    file = f"{rubric.label}/{rubric.data['result']['schema']}"
+    facts = {
+        part.get("x-from", name): part
+        for name, part in rubric.result_schema["properties"].items()
+        if "const" not in part
+    }
+    offered = [*RESULT_FACTS, *(CLOCK_FACTS if "clock" in rubric.data else [])]
+    yield from _same_names(file, facts, offered)
+    if "provenance" in facts and rubric.result_names["provenance"] != "provenance":
+        yield f"{file}: readers find the method under 'provenance'. Keep that name."
+    if "records" in facts:
+        fields = [rubric.items.singular, *RECORD_FIELDS, *(stage.output for stage in rubric.stages)]
+        yield from _same_names(f"{file}: records", facts["records"].get("items", {}).get("properties", {}), fields)
+
+
+def _same_names(place: str, declared: Tree, offered: list[str]) -> Iterator[str]:
+    missing = [name for name in offered if name not in declared]
+    for name in (name for name in declared if name not in offered):
+        yield f"{place}: the engine has no value for '{name}'. {suggest(name, missing)}"
+    for name in missing:
+        yield f"{place}: no property holds '{name}'. Add one."

@@ -1,0 +1,130 @@
+"""Transformations of a spec's JSON Schemas: inlining, and the provider's strict form."""
+
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
+
+from engine.errors import RubricateError
+from engine.trees import Tree, dotted
+
+ANNOTATIONS = frozenset({"$schema", "$id", "$comment", "$defs", "title", "description", "examples"})
+_PROVIDER_FORMATS = {"date"}
+
+
+def record(properties: Mapping[str, Tree]) -> Tree:
+    """An object with exactly these properties."""
+    closed = {"required": list(properties), "additionalProperties": False}
+    return {"type": "object", "properties": dict(properties)} | closed
+
+
+def types_of(schema: Tree) -> list[str]:
+    declared = schema.get("type", [])
+    return [declared] if isinstance(declared, str) else list(declared)
+
+
+def nullable(schema: Tree) -> Tree:
+    if "null" in types_of(schema) or "type" not in schema:
+        return schema
+    choices = {"enum": [*schema["enum"], None]} if "enum" in schema else {}
+    return schema | {"type": [*types_of(schema), "null"]} | choices
+
+
+def map_children(schema: Tree, change: Callable[[Tree], Tree]) -> Tree:
+    changed = dict(schema)
+    if "properties" in schema:
+        changed["properties"] = {name: change(child) for name, child in schema["properties"].items()}
+    for keyword in ("items", "additionalProperties"):
+        if isinstance(schema.get(keyword), dict):
+            changed[keyword] = change(schema[keyword])
+    return changed
+
+
+def walk(schema: Tree, path: tuple[str, ...] = ()) -> Iterator[tuple[str, Tree]]:
+    """Every subschema, with its dotted place."""
+    yield dotted(path) or "top level", schema
+    for name, child in schema.get("properties", {}).items():
+        yield from walk(child, (*path, name))
+    for keyword in ("items", "additionalProperties"):
+        if isinstance(schema.get(keyword), dict):
+            yield from walk(schema[keyword], (*path, keyword))
+
+
+def inline(file: str, files: Mapping[str, Tree]) -> Tree:
+    """A file's schema with each `$ref` replaced by its target. Nothing is ever fetched."""
+
+    def expand(schema: Any, home: str, trail: tuple[str, ...]) -> Tree:
+        if not isinstance(schema, dict):
+            raise RubricateError(f"{home}: the schema {schema!r} is not supported. Write it as an object.")
+        own = {key: value for key, value in schema.items() if key not in {"$ref", "$defs"}}
+        if len(options := own.get("anyOf", [])) == 2 and {"type": "null"} in options:
+            other = options[options[0] == {"type": "null"}]
+            del own["anyOf"]
+            return _merged(nullable(expand(other, home, trail)), own, home)
+        own = map_children(own, lambda child: expand(child, home, trail))
+        if "$ref" not in schema:
+            return own
+        name, _, pointer = schema["$ref"].partition("#")
+        name = f"schemas/{name}" if name else home
+        if f"{name}#{pointer}" in trail:
+            raise RubricateError(f"{home}: $ref '{schema['$ref']}' contains itself. Unroll it.")
+        try:
+            target = files[name]
+            for step in pointer.split("/")[1:]:
+                target = target[step]
+        except (KeyError, TypeError):
+            cause = f"$ref '{schema['$ref']}' leads nowhere"
+            raise RubricateError(f"{home}: {cause}. Name a file in schemas/, or '#/$defs/…'.") from None
+        return _merged(expand(target, name, (*trail, f"{name}#{pointer}")), own, home)
+
+    return expand(files[file], file, ())
+
+
+def _merged(target: Tree, siblings: Tree, home: str) -> Tree:
+    if extra := [key for key in siblings if key not in ANNOTATIONS | {"default"} and not key.startswith("x-")]:
+        raise RubricateError(f"{home}: '{extra[0]}' stands beside $ref or anyOf. Move it into the target.")
+    return target | siblings
+
+
+def closed(schema: Tree) -> Tree:
+    """A model's reply has every property and no others; an optional one may be null instead."""
+    schema = map_children(schema, closed)
+    if "properties" not in schema:
+        return schema
+    required = schema.get("required", [])
+    fields = {name: part if name in required else nullable(part) for name, part in schema["properties"].items()}
+    return schema | record(fields) | {"type": schema.get("type", "object")}
+
+
+def for_provider(schema: Tree) -> Tree:
+    """Drop what the provider refuses. The reply is still checked against the whole schema."""
+    kept = {
+        key: value
+        for key, value in schema.items()
+        if key not in ANNOTATIONS - {"description"} and key != "default" and not key.startswith("x-")
+    }
+    if kept.get("format") not in _PROVIDER_FORMATS:
+        kept.pop("format", None)
+    return map_children(kept, for_provider)
+
+
+def without_wording(schema: Tree) -> Tree:
+    """Only the keywords that decide what is valid."""
+    kept = {key: value for key, value in schema.items() if key not in ANNOTATIONS}
+    kept |= {key: sorted(kept[key], key=str) for key in ("required", "enum") if key in kept}
+    return map_children(kept, without_wording)
+
+
+def defaults_of(schema: Tree) -> Tree:
+    found = {}
+    for name, part in schema["properties"].items():
+        if "default" in part:
+            found[name] = part["default"]
+        elif "properties" in part:
+            found[name] = defaults_of(part)
+    return found
+
+
+def names_of(schema: Tree) -> Any:
+    """What an expression may read in a value of this schema."""
+    if "properties" in schema:
+        return {name: names_of(part) for name, part in schema["properties"].items()}
+    return frozenset(schema["enum"]) if "enum" in schema else None

@@ -1,0 +1,51 @@
+"""Check a spec's files against the JSON Schemas in spec/schemas."""
+
+import json
+import math
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from jsonschema import Draft202012Validator, FormatChecker, ValidationError
+from jsonschema.validators import extend
+
+from engine.errors import quote, shorten, suggest
+from engine.trees import Tree, dotted
+
+_TYPES = Draft202012Validator.TYPE_CHECKER.redefine_many(
+    {
+        "integer": lambda _, value: type(value) is int,
+        "number": lambda _, value: type(value) is int or (type(value) is float and math.isfinite(value)),
+    }
+)
+_Validator: Any = extend(Draft202012Validator, type_checker=_TYPES)  # type: ignore[no-untyped-call]
+
+
+def file_problems(label: str, name: str, document: Any, schemas: Path, kind: str) -> Iterator[str]:
+    if name.endswith(".json"):
+        schema = Draft202012Validator.META_SCHEMA
+    else:
+        schema = json.loads((schemas / f"{kind}-{Path(name).stem}.schema.json").read_bytes())
+    errors = _Validator(schema, format_checker=FormatChecker(["date", "regex"])).iter_errors(document)
+    for problem in dict.fromkeys(problem for error in errors for problem in _describe(error)):
+        yield f"{label}/{name}: {problem}"
+
+
+def _describe(error: ValidationError) -> Iterator[str]:
+    path = list(error.absolute_path)
+    place = dotted(path) or "top level"
+    schema: Tree = error.schema if isinstance(error.schema, dict) else {}
+    value: Any = error.instance
+    if error.validator == "additionalProperties":
+        known = schema.get("properties", {})
+        for key in (key for key in value if key not in known):
+            yield f"{dotted([*path, key])}: is unknown. {suggest(key, known)}"
+    elif error.validator == "required":
+        for key in (key for key in schema["required"] if key not in value):
+            yield f"{dotted([*path, key])}: is missing. Add it."
+    elif error.validator == "enum":
+        yield f"{place}: {quote(value)} is not allowed. {suggest(value, schema['enum'])}"
+    elif "propertyNames" in error.absolute_schema_path:
+        yield f"{place}: {quote(value)} cannot be a name. Use letters, digits and '_', starting with a letter."
+    else:
+        yield f"{place}: {shorten(error.message, 200)}. {schema.get('description', 'Correct it.')}"
