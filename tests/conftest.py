@@ -1,0 +1,58 @@
+import os
+
+import pytest
+from hypothesis import settings
+from typer.testing import CliRunner
+
+from engine import load_config
+from engine.cli import app
+from tests.helpers import read, write, write_stories
+from tools.scripted_server import ScriptedServer
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def _isolated(tmp_path, monkeypatch):
+    """Each test has its own working folder, and no way to reach a real provider."""
+    monkeypatch.chdir(tmp_path)
+    for name in [name for name in os.environ if name.startswith("OPENAI_")]:
+        monkeypatch.delenv(name)
+
+
+@pytest.fixture(scope="session")
+def config():
+    return load_config()
+
+
+@pytest.fixture
+def server(monkeypatch):
+    with ScriptedServer() as running:
+        monkeypatch.setenv("OPENAI_BASE_URL", running.url)
+        yield running
+
+
+@pytest.fixture
+def cli():
+    def invoke(*arguments, status=0):
+        outcome = CliRunner().invoke(app, [str(argument) for argument in arguments], catch_exceptions=False)
+        assert outcome.exit_code == status, outcome.output
+        return outcome
+
+    return invoke
+
+
+@pytest.fixture
+def run(cli, tmp_path):
+    """`run` on some stories. Gives the result, or None; what it printed is in `run.printed`."""
+
+    def invoke(stories, *flags, config=None, status=0):
+        invoke.output = tmp_path / f"result-{len(list(tmp_path.glob('result-*')))}.json"
+        source = write_stories(stories) if isinstance(stories, list) else stories
+        settings = [] if config is None else ["--config", write("settings.toml", config)]
+        outcome = cli("run", "--input", source, "--output", invoke.output, *settings, *flags, status=status)
+        invoke.printed = outcome.output
+        return read(invoke.output) if invoke.output.exists() else None
+
+    return invoke

@@ -1,0 +1,84 @@
+import json
+import os
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[1]
+EXAMPLES = ROOT / "examples"
+FIXTURES = ROOT / "tests" / "fixtures"
+POSTMORTEM = EXAMPLES / "postmortem"
+RUBRICATE = [sys.executable, "-m", "engine"]
+CHECKS = ["t1", "t2", "t3"]
+AMPLIFIERS = [
+    "governance_vacuum",
+    "autonomy_without_oversight",
+    "human_capability_erosion",
+    "sentience_self_preservation",
+    "physical_weaponisation",
+]
+KEYS = CHECKS + AMPLIFIERS
+NINTH = """
+[criteria.amplifiers.concentration]
+label = "Concentration of power"
+levels = ["Many hold it.", "A few hold it.", "One party holds it."]
+"""
+
+
+def needs(variable):
+    return pytest.mark.skipif(not os.environ.get(variable), reason=f"{variable} is not set; see CONTRIBUTING.md")
+
+
+def story(name, **changes):
+    fields = {"title": f"Case {name}", "source_url": f"https://example.com/{name}", "published_date": "2026-01-01"}
+    return {"id": name} | fields | {"summary": "A fictional agent acted alone."} | changes
+
+
+def stories(number):
+    return [story(f"s{index:03}", published_date=f"2026-{index % 12 + 1:02}-01") for index in range(number)]
+
+
+def write(name, text):
+    Path(name).write_bytes(text if isinstance(text, bytes) else text.encode())
+    return Path(name)
+
+
+def write_stories(items, name="stories.json"):
+    return write(name, json.dumps({"stories": items}))
+
+
+def write_ratings(rows, name="ratings.csv"):
+    """`rows` maps an id to its ratings as a string of digits."""
+    return write(name, "\n".join([",".join(["id", *KEYS]), *(",".join([k, *v]) for k, v in rows.items())]) + "\n")
+
+
+def read(path):
+    return json.loads(Path(path).read_bytes())
+
+
+def by_id(result):
+    return {record["story"]["id"]: record for record in result["stories"]}
+
+
+def copy_spec(name="countdown"):
+    return Path(shutil.copytree(ROOT / "spec" / name, "method"))
+
+
+def edit(path, old, new):
+    text = Path(path).read_text("utf-8")
+    assert old in text
+    write(path, text.replace(old, new))
+
+
+def append(path, text):
+    write(path, Path(path).read_text("utf-8") + text)
+
+
+def example_run(run, *flags, **options):
+    return run(EXAMPLES / "stories.json", "--ratings", EXAMPLES / "ratings.csv", "--offline", *flags, **options)
+
+
+def postmortem_run(run, *flags, **options):
+    return run(POSTMORTEM / "postmortems.json", "--spec", POSTMORTEM, *flags, **options)

@@ -1,0 +1,67 @@
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from jsonschema import Draft202012Validator
+
+from engine.spec.models import Shape, ShapeError, unsupported
+from engine.spec.schemas import record
+
+small = st.integers(-1, 3)
+names = st.sampled_from(["a", "copy", "_b", "c d", "model_x"])
+# Texts have no outer spaces, and floats a fraction: the models strip the former and refuse 1.0 as an integer.
+scalars = st.none() | st.booleans() | small | st.sampled_from([0.5, 2.5, "", "a", "ab", "é😀b"])
+values = st.recursive(scalars, lambda inner: st.lists(inner, max_size=3) | st.dictionaries(names, inner, max_size=3))
+
+
+def typed(kind, **optional):
+    return st.fixed_dictionaries({"type": st.sampled_from([kind, [kind, "null"]])}, optional=optional)
+
+
+def containers(inner):
+    objects = st.dictionaries(names, inner, max_size=2).flatmap(
+        lambda fields: typed("object", additionalProperties=st.booleans(), required=st.just(list(fields)[:1])).map(
+            lambda schema: schema | {"properties": fields}
+        )
+    )
+    arrays = typed("array", items=inner, minItems=st.integers(0, 2), maxItems=st.integers(0, 2))
+    return objects | arrays | typed("object", additionalProperties=inner)
+
+
+lengths = st.integers(0, 3)
+schemas = st.recursive(
+    typed("integer", minimum=small, exclusiveMaximum=small, enum=st.just([0, 1]))
+    | typed("number", maximum=small, exclusiveMinimum=small)
+    | typed("string", minLength=lengths, maxLength=lengths, pattern=st.just("b$"), enum=st.just(["a", None]))
+    | typed("boolean", const=st.booleans()),
+    containers,
+    max_leaves=3,
+)
+
+
+@settings(max_examples=300)
+@given(schemas, st.lists(values, min_size=5, max_size=10))
+def test_a_model_and_its_schema_give_the_same_verdicts(schema, instances):
+    whole = record({"x": schema})
+    assert list(unsupported(whole)) == []
+    shape, oracle = Shape(whole, "sample"), Draft202012Validator(whole)
+    for instance in [*instances, None, 1, True, "a", [], {}]:
+        try:
+            assert oracle.is_valid(shape.validate({"x": instance}))
+            accepted = True
+        except ShapeError:
+            accepted = False
+        assert accepted == oracle.is_valid({"x": instance}), instance
+
+
+@pytest.mark.parametrize(
+    "schema",
+    [
+        {"type": "array", "uniqueItems": True},
+        {"type": "string", "format": "email"},
+        {"type": ["string", "integer"]},
+        {"minimum": 1},
+        {"oneOf": []},
+    ],
+)
+def test_what_cannot_be_honoured_is_refused(schema):
+    assert list(unsupported(record({"x": schema})))

@@ -1,0 +1,173 @@
+"""A stand-in for a model provider on loopback, for tests and benchmarks. Its replies are scripted, not a model's."""
+
+import json
+import random
+import re
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from typing import Any, Self
+
+Tree = dict[str, Any]
+_STAGE_BY_FIELD = {"relevance_score": "relevance", "trifecta": "scorer", "headline": "writer", "quality": "grader"}
+
+
+@dataclass
+class Raw:
+    """An HTTP reply, exactly."""
+
+    body: str | Tree
+    status: int = 200
+    headers: dict[str, str] = field(default_factory=dict)
+    drip_seconds: float = 0.0
+
+
+@dataclass
+class Call:
+    path: str
+    body: Tree
+    authorization: str = ""
+    at: float = field(default_factory=time.monotonic)
+
+    @property
+    def chat(self) -> bool:
+        return "messages" in self.body
+
+    @property
+    def schema(self) -> Tree:
+        wrapper = self.body["response_format"]["json_schema"] if self.chat else self.body["text"]["format"]
+        return dict(wrapper["schema"])
+
+    @property
+    def stage(self) -> str:
+        return next(stage for name, stage in _STAGE_BY_FIELD.items() if name in self.schema["properties"])
+
+    @property
+    def turns(self) -> list[Tree]:
+        return list(self.body["messages"][1:] if self.chat else self.body["input"])
+
+    @property
+    def item(self) -> str:
+        found = re.search(r'"(?:id|ticket)":\s*"([^"]*)"', self.turns[0]["content"])
+        return found[1] if found else ""
+
+    def output(self) -> Tree:
+        """A valid output that depends only on the item and the stage."""
+        chance = random.Random(self.item)
+        if self.stage == "relevance":
+            fits = not self.item.startswith("off-topic")
+            score = chance.randint(3, 10) if fits else 1
+            verdict = {"relevant_to_skynet": fits, "relevance_rationale": "Scripted.", "relevance_score": score}
+            return verdict | {"primary_dimension": "autonomy"}
+        if self.stage == "writer":
+            prose = {"the_story": "Scripted.", "our_take": "Scripted."}
+            return {"headline": "A scripted headline", "metadata_line": "a · scripted · reply"} | prose
+        return dict(self._fill(self.schema, ""))
+
+    def _fill(self, schema: Tree, name: str) -> Any:
+        if "$ref" in schema:
+            schema = self.schema["$defs"][schema["$ref"].rpartition("/")[2]]
+        if "score" in (fields := schema.get("properties", {})):
+            top = max(fields["score"].get("enum", [fields["score"].get("maximum")]))
+            return {"score": random.Random(self.item + name).randint(0, top), "rationale": "Scripted."}
+        if fields:
+            return {key: self._fill(part, key) for key, part in fields.items()}
+        return False if schema["type"] == "boolean" else ""
+
+    def reply(self, output: str | Tree | None = None, /, **changes: Any) -> Tree:
+        """The provider's envelope around an output."""
+        output = self.output() if output is None else output
+        text = output if isinstance(output, str) else json.dumps(output)
+        head = {"id": f"resp_{self.stage}_{self.item}", "model": self.body["model"]}
+        if self.chat:
+            choice = {"finish_reason": "stop", "message": {"role": "assistant", "content": text}}
+            usage = {"prompt_tokens": 2000, "completion_tokens": 300, "total_tokens": 2300}
+            return head | {"choices": [choice], "usage": usage} | changes
+        tokens = {
+            "input_tokens": 2000,
+            "input_tokens_details": {"cached_tokens": 0},
+            "output_tokens": 300,
+            "output_tokens_details": {"reasoning_tokens": 0},
+            "total_tokens": 2300,
+        }
+        tier = self.body.get("service_tier", "default")
+        return (
+            head | {"status": "completed", "output": [message(text)], "usage": tokens, "service_tier": tier} | changes
+        )
+
+
+def message(text: str, annotations: list[Tree] | None = None, **more: Any) -> Tree:
+    content = [{"type": "output_text", "text": text, "annotations": annotations or []}]
+    return {"type": "message", "id": "msg", "role": "assistant", "status": "completed", "content": content} | more
+
+
+def api_error(status: int, code: str, text: str = "Scripted error.", **headers: str) -> Raw:
+    named = {name.replace("_", "-"): value for name, value in headers.items()}
+    return Raw({"error": {"message": text, "type": "invalid_request_error", "code": code}}, status, named)
+
+
+Script = Callable[[Call], Raw | Tree | None]
+"""Answers a call with an HTTP reply, an envelope, or None for the usual valid reply."""
+
+
+class ScriptedServer(ThreadingHTTPServer):
+    request_queue_size = 512
+
+    def __init__(self, script: Script = lambda call: None, latency: float = 0.0) -> None:
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.script = script
+        self.latency = latency
+        self.calls: list[Call] = []
+        self.url = f"http://127.0.0.1:{self.server_port}/v1"
+
+    def __enter__(self) -> Self:
+        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.shutdown()
+        self.server_close()
+
+    def answer(self, call: Call) -> Raw:
+        self.calls.append(call)
+        answer = self.script(call) or call.reply()
+        raw = answer if isinstance(answer, Raw) else Raw(answer)
+        if raw.status == 200:
+            time.sleep(max(0.0, call.at + self.latency - time.monotonic()))
+        return raw
+
+    def route(self, method: str, path: str, data: bytes, authorization: str) -> Raw:
+        return self.answer(Call(path, json.loads(data), authorization))
+
+
+class _Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+    server: ScriptedServer
+
+    def handle(self) -> None:
+        with suppress(ConnectionError):  # tests kill their clients
+            super().handle()
+
+    def do_POST(self) -> None:
+        length = int(self.headers.get("content-length", 0))
+        if len(data := self.rfile.read(length)) < length:
+            raise ConnectionError
+        raw = self.server.route(self.command, self.path, data, self.headers.get("authorization", ""))
+        body = (raw.body if isinstance(raw.body, str) else json.dumps(raw.body)).encode()
+        self.send_response(raw.status)
+        for name, value in ({"content-type": "application/json", "content-length": len(body)} | raw.headers).items():
+            self.send_header(name, str(value))
+        self.end_headers()
+        for piece in [body[i : i + 1] for i in range(len(body))] if raw.drip_seconds else [body]:
+            self.wfile.write(piece)
+            time.sleep(raw.drip_seconds)
+
+    def do_GET(self) -> None:
+        self.do_POST()
+
+    def log_message(self, format: str, *args: Any) -> None:
+        pass
