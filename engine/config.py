@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
@@ -15,7 +15,7 @@ from engine.scoring.scheme import Scheme
 from engine.spec.base import Spec
 from engine.spec.loading import RELEASE_FILE, default_name, load_spec, restore_spec
 from engine.spec.templates import render
-from engine.trees import Tree, dotted, flatten, overlay
+from engine.trees import Tree, dotted, flatten, overlay, unflatten
 
 if TYPE_CHECKING:
     from engine.spec.rubric import Rubric, Stage
@@ -27,6 +27,8 @@ StrPath = str | os.PathLike[str]
 class Config:
     spec: Spec
     values: Tree
+    overrides: Tree
+    """The values that were set on purpose."""
 
     @property
     def rubric(self) -> Rubric:
@@ -51,13 +53,20 @@ class Config:
         spec = self.spec
         if spec.released is None:
             return None
-        if not spec.is_as_released:
-            spec = restore_spec(spec.released["documents"], f"{spec.label}/{RELEASE_FILE}", spec.released)
-        return configure(spec, {})
+        if spec.is_as_released:
+            return configure(replace(spec, template_folder=None, templates={}), {})
+        return configure(restore_spec(spec.released["documents"], f"{spec.label}/{RELEASE_FILE}", spec.released), {})
 
     @property
     def profile(self) -> str:
         return "published" if self.published and self.published.rules == self.rules else "custom"
+
+    def split_values(self, values: Tree) -> tuple[Tree, Tree]:
+        """Config values in two parts: those that decide the profile, and those that leave it alone."""
+        ruled, leaves = flatten(self.rules), flatten(values).items()
+        return unflatten({k: v for k, v in leaves if k in ruled}), unflatten(
+            {k: v for k, v in leaves if k not in ruled}
+        )
 
     def prompt(self, stage: Stage) -> str:
         """A stage's instructions. They hold nothing of any item, so providers can cache them."""
@@ -67,13 +76,16 @@ class Config:
 
 def load_config(path: StrPath | None = None, *, spec: StrPath | None = None, notice: Notice = ignore) -> Config:
     """A methodology (a shipped name or a folder) with the config file at `path`, if any."""
-    loaded = load_spec(default_name("rubric") if spec is None else spec)
+    return apply_config(load_spec(default_name("rubric") if spec is None else spec), path, notice)
+
+
+def apply_config(spec: Spec, path: StrPath | None, notice: Notice = ignore) -> Config:
     if path is None:
-        return configure(loaded, {})
+        return configure(spec, {})
     overrides = read_toml(Path(path))
-    config = configure(loaded, overrides, str(path))
+    config = configure(spec, overrides, str(path))
     if config.published:
-        released, current = flatten(config.published.values), flatten(loaded.defaults)
+        released, current = flatten(config.published.values), flatten(spec.defaults)
         for key, value in flatten(overrides).items():
             if key in current and value != current[key] != released.get(key):
                 notice(f"{path} sets {dotted(key)} to {value}, which hides the spec's edit to {current[key]}.")
@@ -87,7 +99,7 @@ def configure(spec: Spec, overrides: Tree, source: str = "") -> Config:
         values = _validated(spec, values, source)
     if problems := list(spec.config_problems(values)):
         raise RubricateError(*(f"{source}: {problem}" for problem in problems))
-    return Config(spec, values)
+    return Config(spec, values, overrides)
 
 
 def require_kind(spec: Spec, kind: str) -> None:

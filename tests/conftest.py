@@ -56,3 +56,16 @@ def run(cli, tmp_path):
         return read(invoke.output) if invoke.output.exists() else None
 
     return invoke
+
+
+@pytest.fixture
+def rescore(cli, tmp_path):
+    """`rescore` a result file. Gives the new result, whose path is then `rescore.output`."""
+
+    def invoke(source, *flags, config=None, status=0):
+        invoke.output = tmp_path / f"rescored-{len(list(tmp_path.glob('rescored-*')))}.json"
+        settings = [] if config is None else ["--config", write("settings.toml", config)]
+        invoke.printed = cli("rescore", source, "--output", invoke.output, *settings, *flags, status=status).output
+        return read(invoke.output) if invoke.output.exists() else None
+
+    return invoke

@@ -82,3 +82,8 @@ def example_run(run, *flags, **options):
 
 def postmortem_run(run, *flags, **options):
     return run(POSTMORTEM / "postmortems.json", "--spec", POSTMORTEM, *flags, **options)
+
+
+def substance(result):
+    """A result without the parts that tell when and how it was made."""
+    return {key: value for key, value in result.items() if key not in ("generated_at", "provenance")}

@@ -11,8 +11,10 @@ from pathlib import Path
 import tomli_w
 
 from engine.config import Config, load_config
+from engine.files.reading import read_json
 from engine.scoring import calculate_score, format_remaining_time
 from engine.scoring.labels import band_label
+from engine.spec.loading import FILE_SCHEMAS
 from engine.trees import Tree
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -98,8 +100,28 @@ def clock(config: Config) -> str:
     return f"{lead} One story, after 191 earlier points:\n\n" + table(["Score", "Gap closed", "Seconds", "Clock"], rows)
 
 
+def schema_rows(schema: Tree, path: str = "", required: bool = True) -> Iterator[list[str]]:
+    if path and "description" in schema:
+        yield [f"`{path}`", "" if required else "optional", schema["description"]]
+    for key, part in schema.get("properties", {}).items():
+        yield from schema_rows(part, f"{path}.{key}".lstrip("."), key in schema.get("required", []))
+    if isinstance(schema.get("additionalProperties"), dict):
+        yield from schema_rows(schema["additionalProperties"], f"{path}.NAME")
+    if "items" in schema:
+        yield from schema_rows(schema["items"], f"{path}[]")
+
+
+def spec_keys(kind: str, files: Sequence[str]) -> str:
+    schemas = {name: read_json(FILE_SCHEMAS / f"{kind}-{Path(name).stem}.schema.json") for name in files}
+    return "\n".join(f"### {name}\n\n" + table(["Key", "", "Meaning"], schema_rows(s)) for name, s in schemas.items())
+
+
+def rubric_keys(config: Config) -> str:
+    return spec_keys("rubric", [*config.spec.files, "examples.toml"])
+
+
 _BLOCKS: dict[str, Callable[[Config], str]] = {
-    block.__name__: block for block in (identity, stages, relevance, criteria, arithmetic, clock)
+    block.__name__: block for block in (identity, stages, relevance, criteria, arithmetic, clock, rubric_keys)
 }
 
 

@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from engine.cli import run
+from engine.cli import check, diff_profile, init, release, rescore, run
 
 app = typer.Typer(
     help="Evaluate evidence by a methodology that is written as data.",
@@ -15,8 +15,8 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-app.callback()(lambda: None)
-app.command()(run.run)
+for command in (run.run, rescore.rescore, init.init, check.check, diff_profile.diff_profile, release.release):
+    app.command()(command)
 
 
 def main() -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,10 +11,11 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from engine.errors import RubricateError
-from engine.report.terminal import notice, warn
+from engine.report.terminal import notice, say, warn
 
 if TYPE_CHECKING:
     from engine.config import Config
+    from engine.results.assembly import Result
 
 _LOCAL_CONFIG = Path("config.toml")
 
@@ -26,6 +28,7 @@ ConfigOption = Annotated[
         "--config", metavar="FILE", help="TOML settings. The default methodology falls back on ./config.toml."
     ),
 ]
+JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON instead of text.")]
 
 
 @contextmanager
@@ -38,10 +41,26 @@ def reported_errors(status: int = 1) -> Iterator[None]:
         raise typer.Exit(status) from None
 
 
-def open_config(path: Path | None, spec: str | None) -> Config:
-    from engine.config import load_config
-    from engine.spec.loading import default_name
+def open_config(path: Path | None, name: str | None, *, thorough: bool = False) -> Config:
+    from engine.config import apply_config
+    from engine.spec.loading import default_name, load_spec
 
-    if path is None and spec in (None, default_name("rubric")) and _LOCAL_CONFIG.is_file():
+    default = default_name("rubric")
+    if path is None and name in (None, default) and _LOCAL_CONFIG.is_file():
         path = _LOCAL_CONFIG
-    return load_config(path, spec=spec, notice=notice)
+    return apply_config(load_spec(name or default, thorough=thorough), path, notice)
+
+
+def deliver(result: Result, output: Path) -> None:
+    """Save a result, sum it up, and exit."""
+    from engine.files.writing import json_text, write_new
+    from engine.report.summary import print_summary
+
+    write_new(output, json_text(result.document()))
+    print_summary(result)
+    say(f"\nSaved {output}")
+    raise typer.Exit(0 if result.complete else 1)
+
+
+def print_json(value: object) -> None:
+    print(json.dumps(value, indent=2, allow_nan=False))

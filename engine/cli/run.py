@@ -4,7 +4,7 @@ from typing import Annotated
 import typer
 from typer import Option
 
-from engine.cli.common import ConfigOption, SpecOption, open_config, reported_errors
+from engine.cli.common import ConfigOption, SpecOption, deliver, open_config, reported_errors
 from engine.errors import count
 from engine.report.terminal import progress, say
 
@@ -23,11 +23,10 @@ def run(
     if output is None and not validate_only:
         raise typer.BadParameter("it is required, except with --validate-only.", param_hint="--output")
 
-    from engine.files.writing import json_text, require_new, write_new
+    from engine.files.writing import require_new
     from engine.inputs.items import load_dataset
     from engine.inputs.ratings import load_ratings
     from engine.pipeline import Options, Run, start_entries
-    from engine.report.summary import print_summary
 
     with reported_errors():
         config = open_config(config_file, spec)
@@ -41,7 +40,4 @@ def run(
         require_new(output)
         with progress(len(entries), items.plural) as advance:
             result = job.finish(advance)
-        write_new(output, json_text(result.document()))
-    print_summary(result)
-    say(f"\nSaved {output}")
-    raise typer.Exit(0 if result.complete else 1)
+        deliver(result, output)

@@ -29,6 +29,8 @@ def print_summary(result: Result) -> None:
         say(f"Clock: {time} remaining ({count(reading['cumulative_points'], 'point')}, evidence pressure {pressure}%).")
     if caveat := rubric.data.get("caveat"):
         say(caveat)
+    if stale := [result.id_of(entry) for entry in result.entries if entry.stale(rubric)]:
+        say(f"\nStale prose, written for other ratings or another score: {some(stale)}.")
     _print_failures(result)
 
 

@@ -2,7 +2,7 @@
 
 import re
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -61,3 +61,9 @@ def progress(total: int, label: str) -> Iterator[Callable[[], None]]:
     with Progress(*columns, console=Console(stderr=True), transient=True) as bar:
         task = bar.add_task(label, total=total)
         yield lambda: bar.advance(task)
+
+
+def cross_table(corner: str, counts: Mapping[str, Mapping[str, int]]) -> None:
+    columns = list(next(iter(counts.values())))
+    rows = ([name, *(f"{row[column]:,}" if row[column] else "·" for column in columns)] for name, row in counts.items())
+    table([corner, *(f">{column}" for column in columns)], rows)

@@ -2,9 +2,8 @@
 
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from importlib.metadata import version
 
-from engine.config import Config
+from engine.config import Config, configure
 from engine.errors import RubricateError
 from engine.expressions.functions import plain
 from engine.results.entry import Entry
@@ -12,6 +11,7 @@ from engine.scoring.clock import advance, evidence_pressure_percent, remaining_s
 from engine.scoring.labels import FORMATTERS
 from engine.spec.settings import ADDITIONS
 from engine.trees import Tree, flatten, unflatten
+from engine.version import __version__
 
 PROVENANCE_FORMAT = 1
 
@@ -82,12 +82,18 @@ class Result:
 
     def _provenance(self) -> Tree:
         spec = self.config.spec
+        at_defaults = configure(spec, {})
         return {
             "format": PROVENANCE_FORMAT,
-            "engine": f"rubricate {version('rubricate')}",
+            "engine": f"rubricate {__version__}",
             **self.notes,
             "items": {self.id_of(entry): entry.notes for entry in self.entries if entry.notes},
-            "methodology": {"name": spec.name, "shipped": spec.shipped, "documents": spec.documents},
+            "methodology": {
+                "name": spec.name,
+                "shipped": spec.shipped,
+                "documents": spec.documents,
+                "released": at_defaults.profile == "published",
+            },
         }
 
 

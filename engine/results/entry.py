@@ -8,7 +8,6 @@ from engine.inputs.ratings import RatedRow, RatingsFile
 from engine.scoring.clock import gap_closed_percent
 from engine.spec.models import ShapeError
 from engine.spec.rubric import Rubric
-from engine.spec.schemas import defaults_of
 from engine.trees import Tree
 
 NO_RATIONALE = "No rationale was supplied."
@@ -32,6 +31,10 @@ class Entry:
             return "excluded"
         return "written" if any(stage.output in self.outputs for stage in rubric.later_stages) else "assessed"
 
+    def stale(self, rubric: Rubric) -> bool:
+        """Some prose that it shows was written for other numbers."""
+        return any(s.name in self.notes.get("stale", {}) and s.output in self.outputs for s in rubric.later_stages)
+
     def scope(self, config: Config) -> Tree:
         """What gates and rules can read."""
         outputs = {stage.output: self.outputs.get(stage.output) for stage in config.rubric.stages}
@@ -52,18 +55,20 @@ class Entry:
             self.error = f"calculation: {error}"
 
 
-def supplied_assessment(rubric: Rubric, file: RatingsFile, row: RatedRow) -> Tree:
-    """The rating stage's output for a whole row of ratings. Its other fields take their schema's defaults."""
+def build_assessment(rubric: Rubric, cells: Tree, others: Tree) -> Tree:
+    """The rating stage's output, from a {score, rationale} for each key. Other fields fall back on their defaults."""
     stage = rubric.rating_stage
-    assessment: Tree = {group: {} for group in rubric.data["criteria"]}
-    for criterion in rubric.criteria:
-        rationale = row.rationales.get(criterion.key, NO_RATIONALE)
-        assessment[criterion.group][criterion.key] = {"score": row.scores[criterion.key], "rationale": rationale}
-    own = rubric.schema(stage.schema_file)
+    groups = {group["key"]: {c.key: cells[c.key] for c in group["criteria"]} for group in rubric.groups}
+    own = {name: others.get(name, default) for name, default in rubric.assessment_defaults.items()}
+    return rubric.stored_shape(stage).validate(groups | own)
+
+
+def supplied_assessment(rubric: Rubric, file: RatingsFile, row: RatedRow) -> Tree:
+    cells = {k: {"score": score, "rationale": row.rationales.get(k, NO_RATIONALE)} for k, score in row.scores.items()}
     try:
-        return rubric.stored_shape(stage).validate(assessment | dict.fromkeys(own["properties"]) | defaults_of(own))
+        return build_assessment(rubric, cells, {})
     except ShapeError as error:
-        remedy = f"Correct the row, or give the field a default in {stage.schema_file}."
+        remedy = f"Correct the row, or give the field a default in {rubric.rating_stage.schema_file}."
         raise RubricateError(f"{file.path}: {row.place}: {error} {remedy}") from None
 
 

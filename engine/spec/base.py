@@ -39,6 +39,8 @@ class Spec(ABC):
     released: Tree | None = None
     """The pinned record of the published version."""
     shipped: bool = False
+    examples: list[Tree] = field(default_factory=list)
+    """The worked examples, which only a thorough load reads."""
 
     kind: ClassVar[str]
     files: ClassVar[tuple[str, ...]]
@@ -75,6 +77,8 @@ class Spec(ABC):
 
     @property
     def template_hashes(self) -> dict[str, str]:
+        if self.template_folder is None and self.released:  # a restored release keeps only the hashes
+            return dict(self.released["templates"])
         return {name: sha256(text) for name, text in self.templates.items()}
 
     @cached_property

@@ -16,6 +16,7 @@ from engine.trees import Tree
 FORMAT = 1
 RELEASE_FILE = "published.json"
 _MAIN_FILE = "methodology.toml"
+_EXAMPLES_FILE = "examples.toml"
 _KINDS = ("rubric",)
 
 _PACKAGE = Path(__file__).resolve().parents[1]
@@ -33,7 +34,7 @@ def default_name(kind: str) -> str:
     return str(read_toml(SHIPPED / "defaults.toml")[kind])
 
 
-def load_spec(name_or_folder: str | os.PathLike[str]) -> Spec:
+def load_spec(name_or_folder: str | os.PathLike[str], *, thorough: bool = False) -> Spec:
     """A shipped spec by name, or the one in a folder. Write ./NAME for a folder named like a shipped spec."""
     shipped = isinstance(name_or_folder, str) and name_or_folder in shipped_names()
     folder = SHIPPED / name_or_folder if shipped else Path(name_or_folder)
@@ -60,7 +61,22 @@ def load_spec(name_or_folder: str | os.PathLike[str]) -> Spec:
         attempt(read_text, path, spec.templates, path.name)
     if (folder / RELEASE_FILE).exists():
         spec.released = _read_release(folder / RELEASE_FILE)
+    if thorough:
+        extra: Tree = {}
+        if (folder / _EXAMPLES_FILE).exists():
+            attempt(read_toml, folder / _EXAMPLES_FILE, extra, _EXAMPLES_FILE)
+        problems += _schema_problems(spec, spec.documents | extra)
+        spec.examples = extra.get(_EXAMPLES_FILE, {}).get("examples", [])
     return _checked(spec, problems)
+
+
+def released_version(spec: Spec, version: object) -> Spec | None:
+    """One of a spec's releases, current or earlier."""
+    for path in sorted(spec.folder.glob("published*.json") if spec.folder else []):
+        record = _read_release(path)
+        if record["documents"].get(_MAIN_FILE, {}).get("version") == version:
+            return restore_spec(record["documents"], f"{spec.label}/{path.name}", record)
+    return None
 
 
 def restore_spec(documents: Any, label: str, released: Tree | None = None) -> Spec:
@@ -73,7 +89,7 @@ def restore_spec(documents: Any, label: str, released: Tree | None = None) -> Sp
     return _checked(spec, [f"{label}: lacks {name}. Restore it." for name in kind.files if name not in wanted])
 
 
-def schema_problems(spec: Spec, documents: dict[str, Tree]) -> list[str]:
+def _schema_problems(spec: Spec, documents: dict[str, Tree]) -> list[str]:
     from engine.spec.validation import file_problems
 
     return [
@@ -86,7 +102,7 @@ def schema_problems(spec: Spec, documents: dict[str, Tree]) -> list[str]:
 def _checked(spec: Spec, problems: list[str]) -> Spec:
     # Files that equal the release passed this check then, and importing the validator is slow.
     if not spec.is_as_released:
-        problems += schema_problems(spec, spec.documents)
+        problems += _schema_problems(spec, spec.documents)
     # Malformed files can trip the deeper checks; what those find until then is still worth reporting.
     with suppress(*((AttributeError, LookupError, TypeError, ValueError) if problems else ())):
         problems.extend(spec.problems())

@@ -13,8 +13,10 @@ from engine.spec import settings
 from engine.spec.base import Rule, Spec, canonical_table, reflowed, schema_for
 from engine.spec.models import Shape
 from engine.spec.rubric_checks import find_problems
-from engine.spec.schemas import closed, inline, nullable, record, without_wording
+from engine.spec.schemas import closed, defaults_of, inline, nullable, record, without_wording
 from engine.trees import Tree, overlay
+
+_TEXT = {"type": "string", "minLength": 1}
 
 
 @dataclass(frozen=True)
@@ -120,11 +122,17 @@ class Rubric(Spec):
     def reply_schema(self, stage: Stage) -> Tree:
         """What the model must return."""
         # Keys are generated in order, and a rating should follow from its reasons.
-        return self._stage_schema(stage, ("rationale", "score"), {})
+        return self._stage_schema(stage, {"rationale": _TEXT | self.data.get("rationale", {}), "score": {}}, {})
 
     def stored_schema(self, stage: Stage) -> Tree:
         """What a result holds for the stage."""
-        return self._stage_schema(stage, ("score", "rationale"), {name: {} for name in stage.attach})
+        return self._stage_schema(stage, {"score": {}, "rationale": _TEXT}, {name: {} for name in stage.attach})
+
+    @cached_property
+    def assessment_defaults(self) -> Tree:
+        """The rating stage's own fields, as they stand where no model filled them in."""
+        own = self.schema(self.rating_stage.schema_file)
+        return dict.fromkeys(own["properties"]) | defaults_of(own)
 
     def stored_shape(self, stage: Stage) -> Shape:
         return self._stored_shapes[stage.name]
@@ -133,13 +141,9 @@ class Rubric(Spec):
     def _stored_shapes(self) -> dict[str, Shape]:
         return {stage.name: Shape(self.stored_schema(stage), stage.output) for stage in self.stages}
 
-    def _stage_schema(self, stage: Stage, rating_fields: tuple[str, ...], attached: Tree) -> Tree:
+    def _stage_schema(self, stage: Stage, rating_fields: Tree, attached: Tree) -> Tree:
         def rating(criterion: Criterion) -> Tree:
-            parts: Tree = {
-                "score": {"type": "integer", "enum": list(range(criterion.top + 1))},
-                "rationale": {"type": "string", "minLength": 1} | self.data.get("rationale", {}),
-            }
-            return record({name: parts[name] for name in rating_fields})
+            return record(rating_fields | {"score": {"type": "integer", "enum": list(range(criterion.top + 1))}})
 
         groups = {
             group["key"]: record({criterion.key: rating(criterion) for criterion in group["criteria"]})

@@ -1,0 +1,1 @@
+"""Questions about a methodology that need no model: is it sound, and what does a change do?"""

@@ -1,0 +1,49 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from engine.cli.common import JsonOption, SpecOption, open_config, print_json, reported_errors
+from engine.report.terminal import warn
+
+
+def diff_profile(
+    config_file: Annotated[Path | None, Argument(metavar="[CONFIG]", help="TOML settings, as for `run`.")] = None,
+    spec: SpecOption = None,
+    against: Annotated[
+        str | None, Option(metavar="CONFIG|NAME|DIR", help="Compare with this instead of the published profile.")
+    ] = None,
+    result: Annotated[Path | None, Option(metavar="FILE", help="Also show the effect on this saved result.")] = None,
+    as_json: JsonOption = False,
+    write: Annotated[Path | None, Option(metavar="FILE", help="Save the smallest config for this profile.")] = None,
+) -> None:
+    """Show how a profile differs from the published one. Exits 0 if published, 1 if custom, 2 on an error."""
+    import tomli_w
+
+    from engine.analysis.diff import diff, effect_on, published_of, smallest_config
+    from engine.config import apply_config, load_config
+    from engine.files.writing import require_new, write_new
+    from engine.report.diff import print_diff
+    from engine.results.reading import read_result
+
+    with reported_errors(status=2):
+        require_new(write)
+        config = open_config(config_file, spec)
+        if against is None:
+            baseline = published_of(config)
+        elif against.endswith(".toml") or Path(against).is_file():
+            baseline = apply_config(config.spec, against)
+        else:
+            baseline = load_config(spec=against)
+        found = diff(baseline, config)
+        if result:
+            found["result"] = effect_on(read_result(result, config.spec), baseline, config)
+        if write:
+            write_new(write, tomli_w.dumps(smallest_config(config)))
+            warn(f"Saved {write}")
+    if as_json:
+        print_json(found)
+    else:
+        print_diff(found, against or f"the published {baseline.spec.name} {baseline.spec.data['version']}")
+    raise typer.Exit(0 if config.profile == "published" else 1)

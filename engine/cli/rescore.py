@@ -1,0 +1,33 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from engine.cli.common import deliver, reported_errors
+from engine.report.terminal import notice
+
+
+def rescore(
+    result: Annotated[Path, Argument(metavar="RESULT", help="A saved result.")],
+    output: Annotated[Path, Option(metavar="FILE", help="Where to write the new result. Must be new.")],
+    config_file: Annotated[
+        Path | None, Option("--config", metavar="FILE", help="TOML settings in place of the result's own.")
+    ] = None,
+    spec: Annotated[str | None, Option(metavar="NAME|DIR", help="A methodology in place of the result's own.")] = None,
+    ratings: Annotated[Path | None, Option(metavar="FILE", help="Corrected or missing ratings.")] = None,
+) -> None:
+    """Recompute a result from its ratings, with no model. Exits 1 if any item lacks a rating or had failed."""
+    from engine.files.reading import read_toml
+    from engine.files.writing import require_new
+    from engine.inputs.ratings import load_ratings
+    from engine.results.reading import current_spec, read_result
+    from engine.results.rescore import carried_over, rescore
+    from engine.spec.loading import load_spec
+
+    with reported_errors():
+        require_new(output)
+        chosen = load_spec(spec) if spec else None
+        saved = read_result(result, chosen)
+        given = read_toml(config_file) if config_file else None
+        config = carried_over(saved.config, chosen or current_spec(saved), given, str(config_file or result))
+        deliver(rescore(saved, config, load_ratings(ratings, config) if ratings else None, notice), output)
