@@ -18,6 +18,7 @@ from engine.spec.templates import render
 from engine.trees import Tree, dotted, flatten, overlay, unflatten
 
 if TYPE_CHECKING:
+    from engine.spec.ledger import Ledger
     from engine.spec.rubric import Rubric, Stage
 
 StrPath = str | os.PathLike[str]
@@ -34,6 +35,11 @@ class Config:
     def rubric(self) -> Rubric:
         require_kind(self.spec, "rubric")
         return cast("Rubric", self.spec)
+
+    @property
+    def ledger(self) -> Ledger:
+        require_kind(self.spec, "ledger")
+        return cast("Ledger", self.spec)
 
     @cached_property
     def scoring(self) -> Scheme:

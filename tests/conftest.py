@@ -1,4 +1,6 @@
+import json
 import os
+import sys
 
 import pytest
 from hypothesis import settings
@@ -17,7 +19,7 @@ settings.load_profile("seeded")
 def _isolated(tmp_path, monkeypatch):
     """Each test has its own working folder, and no way to reach a real provider."""
     monkeypatch.chdir(tmp_path)
-    for name in [name for name in os.environ if name.startswith("OPENAI_")]:
+    for name in [name for name in os.environ if name.startswith(("OPENAI_", "APPRISE_"))]:
         monkeypatch.delenv(name)
 
 
@@ -67,5 +69,19 @@ def rescore(cli, tmp_path):
         settings = [] if config is None else ["--config", write("settings.toml", config)]
         invoke.printed = cli("rescore", source, "--output", invoke.output, *settings, *flags, status=status).output
         return read(invoke.output) if invoke.output.exists() else None
+
+    return invoke
+
+
+@pytest.fixture
+def monitor(cli):
+    """`monitor --json` beside a ./notify that records its arguments in notices.jsonl."""
+    recorder = "import json, sys; print(json.dumps(sys.argv[1:]), file=open('notices.jsonl', 'a')); print('sent')"
+    write("notify", f"#!{sys.executable}\n{recorder}\n").chmod(0o755)
+
+    def invoke(*flags, today="2026-03-01", status=0):
+        outcome = cli("monitor", "--json", "--today", today, *flags, status=status)
+        invoke.printed = outcome.output
+        return json.loads(outcome.stdout) if outcome.stdout else None
 
     return invoke

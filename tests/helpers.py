@@ -87,3 +87,11 @@ def postmortem_run(run, *flags, **options):
 def substance(result):
     """A result without the parts that tell when and how it was made."""
     return {key: value for key, value in result.items() if key not in ("generated_at", "provenance")}
+
+
+def write_ledgers(tasks=(), proofs=(), reviews=(), folder="memory/agent-first"):
+    """A record is a table, or bytes to be written as they are."""
+    Path(folder).mkdir(parents=True, exist_ok=True)
+    for name, records in (("tasks", tasks), ("proofs", proofs), ("reviews", reviews)):
+        lines = (r if isinstance(r, bytes) else json.dumps(r, ensure_ascii=False).encode() + b"\n" for r in records)
+        write(f"{folder}/{name}.jsonl", b"".join(lines))

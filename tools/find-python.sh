@@ -4,7 +4,7 @@ export PYTHONPATH="$root${PYTHONPATH:+:$PYTHONPATH}"
 python=
 for candidate in "$root/.venv/bin/python" python3; do
   if "$candidate" -P -c 'import importlib.util as u, sys
-sys.exit(not all(map(u.find_spec, "jinja2 jsonschema pydantic rich tomli_w typer".split())))' 2>/dev/null; then
+sys.exit(not all(map(u.find_spec, "jinja2 jsonschema msgspec pydantic rich tomli_w typer".split())))' 2>/dev/null; then
     python=$candidate
     break
   fi

@@ -14,6 +14,7 @@ from engine.config import Config, load_config
 from engine.files.reading import read_json
 from engine.scoring import calculate_score, format_remaining_time
 from engine.scoring.labels import band_label
+from engine.spec.ledger import Ledger
 from engine.spec.loading import FILE_SCHEMAS
 from engine.trees import Tree
 
@@ -120,8 +121,13 @@ def rubric_keys(config: Config) -> str:
     return spec_keys("rubric", [*config.spec.files, "examples.toml"])
 
 
+def ledger_keys(_: Config) -> str:
+    return spec_keys("ledger", [*Ledger.files, "examples.toml"])
+
+
 _BLOCKS: dict[str, Callable[[Config], str]] = {
-    block.__name__: block for block in (identity, stages, relevance, criteria, arithmetic, clock, rubric_keys)
+    block.__name__: block
+    for block in (identity, stages, relevance, criteria, arithmetic, clock, rubric_keys, ledger_keys)
 }
 
 

@@ -6,12 +6,12 @@ from typing import Any
 from engine.analysis.combinations import rating_space
 from engine.config import Config, configure
 from engine.errors import RubricateError, some
-from engine.expressions.functions import plain
 from engine.results.assembly import Result
 from engine.results.entry import Entry
 from engine.results.rescore import carried_over, rescore
-from engine.scoring.scheme import Scheme
-from engine.trees import Tree, changed_from, dotted, flatten
+from engine.trees import Tree, changed_from, dotted
+
+_ACCEPTANCE = ["rejected", "accepted"]
 
 
 def published_of(config: Config) -> Config:
@@ -29,7 +29,7 @@ def diff(before: Config, after: Config) -> Tree:
         "profile": after.profile,
         "changes": _changes(before.rules, after.rules),
         "other_changes": settings + wording,
-        "combinations": _combinations(before.scoring, after.scoring),
+        "combinations": (_rating_combinations if after.spec.kind == "rubric" else _outcome_combinations)(before, after),
     }
 
 
@@ -86,20 +86,39 @@ def _kind(path: tuple[str, ...], old: Any, new: Any) -> str:
     return "reworded" if wording else "changed"
 
 
-def _combinations(before: Scheme, after: Scheme) -> Tree:
+def _rating_combinations(before: Config, after: Config) -> Tree:
     """Over the criteria of both. A profile ignores one that it lacks, and caps a rating at its own top."""
-    space = rating_space([*before.criteria, *after.criteria])
+    old, new = before.scoring, after.scoring
+    space = rating_space([*old.criteria, *new.criteria])
     scores = Counter(
-        tuple(scheme.score({c.key: min(ratings[c.key], c.top) for c in scheme.criteria}) for scheme in (before, after))
+        tuple(scheme.score({c.key: min(ratings[c.key], c.top) for c in scheme.criteria}) for scheme in (old, new))
         for ratings in space.members
     )
-    bands: dict[str, Counter[str]] = {band: Counter(dict.fromkeys(after.bands, 0)) for band in before.bands}
-    for (old, new), amount in scores.items():
-        bands[before.band(old)][after.band(new)] += amount
+    moves = Counter({(a, b, old.band(a), new.band(b)): amount for (a, b), amount in scores.items()})
+    return _counted(moves, old.bands, new.bands, space.total if space.sampled else None)
+
+
+def _outcome_combinations(before: Config, after: Config) -> Tree:
+    """For a ledger, p is the score and acceptance the band. Covers the sources that both read alike."""
+    moves: Counter[tuple[Any, Any, str, str]] = Counter()
+    known = [set(config.ledger.cases()) for config in (before, after)]
+    for case in known[0] | known[1]:
+        if all((case[0], *[None] * len(case[1:])) in cases for cases in known):
+            old, new = (config.ledger.appraise(case, config.values["scoring"]) for config in (before, after))
+            moves[old["p"], new["p"], _ACCEPTANCE[old["accepted"]], _ACCEPTANCE[new["accepted"]]] += 1
+    return _counted(moves, _ACCEPTANCE, _ACCEPTANCE, None)
+
+
+def _counted(
+    moves: Counter[tuple[Any, Any, str, str]], rows: list[str], columns: list[str], sampled_from: int | None
+) -> Tree:
+    bands = {row: dict.fromkeys(columns, 0) for row in rows}
+    for (_, _, old, new), amount in moves.items():
+        bands[old][new] += amount
     return {
-        "total": len(space.members),
-        "score_changed": sum(amount for (old, new), amount in scores.items() if old != new),
-        "band_changed": sum(amount for (old, new), amount in flatten(bands).items() if old != new),
-        "sampled_from": space.total if space.sampled else None,
-        "bands": plain(bands),
+        "total": moves.total(),
+        "score_changed": sum(amount for (old, new, _, _), amount in moves.items() if old != new),
+        "band_changed": sum(amount for (_, _, old, new), amount in moves.items() if old != new),
+        "sampled_from": sampled_from,
+        "bands": bands,
     }

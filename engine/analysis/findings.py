@@ -1,10 +1,11 @@
 """What a check reports."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
 
+from engine.config import Config, configure
 from engine.errors import count, suggest
 from engine.trees import Tree
 
@@ -28,8 +29,15 @@ def unmet(expected: Tree, found: Tree) -> Iterator[str]:
             yield f"{name} is {found[name]!r}, not {value!r}. Correct the example or the spec."
 
 
-def examples_hold(number: int) -> str:
-    return f"{count(number, 'worked example')} met, at the spec's defaults"
+def worked_examples(config: Config, faults_of: Callable[[Config, Tree], list[str]]) -> list[Finding]:
+    """Examples describe the spec, so they run at its defaults whatever the config."""
+    spec, defaults = config.spec, configure(config.spec, {})
+    faults = [
+        f"{spec.label}/examples.toml: '{example['name']}': {fault}"
+        for example in spec.examples
+        for fault in faults_of(defaults, example)
+    ]
+    return summed_up(faults, f"{count(len(spec.examples), 'worked example')} met, at the spec's defaults")
 
 
 def _matches(expected: Any, found: Any) -> bool:

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from engine.analysis.findings import Finding, examples_hold, summed_up, unmet
+from engine.analysis.findings import Finding, summed_up, unmet, worked_examples
 from engine.analysis.proofs import prove
-from engine.config import Config, configure
+from engine.config import Config
 from engine.errors import RubricateError, count, suggest
 from engine.scoring import calculate_score, format_remaining_time
 from engine.spec.schemas import for_provider, types_of, walk
@@ -22,13 +22,7 @@ def check_rubric(config: Config) -> Iterator[Finding]:
         for fault in _strictness_faults(for_provider(config.rubric.reply_schema(stage)))
     ]
     yield from summed_up(faults, "every response schema is in the provider's strict subset")
-    defaults = configure(config.spec, {})
-    faults = [
-        f"{config.spec.label}/examples.toml: '{example['name']}': {fault}"
-        for example in config.spec.examples
-        for fault in _example_faults(defaults, example)
-    ]
-    yield from summed_up(faults, examples_hold(len(config.spec.examples)))
+    yield from worked_examples(config, _example_faults)
     yield from prove(config)
 
 

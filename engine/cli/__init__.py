@@ -1,11 +1,12 @@
 """The command line. Each command parses, calls and prints, and imports what it needs only when it runs."""
 
+import gc
 import io
 import sys
 
 import typer
 
-from engine.cli import check, diff_profile, init, release, rescore, run
+from engine.cli import check, diff_profile, init, monitor, release, rescore, run
 
 app = typer.Typer(
     help="Evaluate evidence by a methodology that is written as data.",
@@ -15,11 +16,20 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (run.run, rescore.rescore, init.init, check.check, diff_profile.diff_profile, release.release):
+for command in (
+    run.run,
+    rescore.rescore,
+    monitor.monitor,
+    init.init,
+    check.check,
+    diff_profile.diff_profile,
+    release.release,
+):
     app.command()(command)
 
 
 def main() -> None:
+    gc.set_threshold(100_000)  # we build many small tables and few cycles
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")  # a legacy console must not lose a summary to one character

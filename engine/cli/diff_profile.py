@@ -45,5 +45,7 @@ def diff_profile(
     if as_json:
         print_json(found)
     else:
-        print_diff(found, against or f"the published {baseline.spec.name} {baseline.spec.data['version']}")
+        print_diff(
+            found, against or f"the published {baseline.spec.name} {baseline.spec.data['version']}", config.spec.kind
+        )
     raise typer.Exit(0 if config.profile == "published" else 1)

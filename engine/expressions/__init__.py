@@ -4,6 +4,7 @@ Arithmetic is exact. A decimal stands for the fraction that was typed, so 0.25 -
 """
 
 import ast
+import math
 from collections.abc import Mapping
 from fractions import Fraction
 from functools import cached_property
@@ -39,7 +40,7 @@ class _Sandbox(ImmutableSandboxedEnvironment):
         if not (isinstance(left, int | float | Fraction) and isinstance(right, int | float | Fraction)):
             raise TypeError(f"'{operator}' needs two numbers")
         if operator != "*" and right == 0:
-            raise ArithmeticError("it divides by zero")
+            raise ZeroDivisionError("it divides by zero")
         if operator == "/" and isinstance(left, int):
             left = Fraction(left)
         return self.binop_table[operator](left, right)
@@ -76,7 +77,16 @@ class Expression:
             return compiled({name: exact(scope[name]) for name in variables}, **functions)
         except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
             message = f"{self.place}: {quote(self.source)} fails: {error}. Correct the formula or its values."
-            raise RubricateError(message) from None
+            raise RubricateError(message) from error
+
+    def or_undefined(self, scope: Mapping[str, Any]) -> Any:
+        """NaN in place of a division by zero, which is what a rate over an empty set comes to."""
+        try:
+            return self(scope)
+        except RubricateError as error:
+            if isinstance(error.__cause__, ZeroDivisionError):
+                return math.nan
+            raise
 
     def _parse(self) -> nodes.Expr:
         parser = Parser(_SANDBOX, self.source, state="variable")

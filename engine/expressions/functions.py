@@ -1,11 +1,30 @@
 """The functions that an expression may call."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from fractions import Fraction
 from functools import lru_cache
 from itertools import pairwise
 from typing import Any
+
+
+class Tally:
+    """Many values, held as each distinct one with how often it occurs."""
+
+    def __init__(self) -> None:
+        self._amounts: list[tuple[Any, int]] = []
+
+    def add(self, value: Any, amount: int) -> None:
+        self._amounts.append((value, amount))
+
+    def __len__(self) -> int:
+        return sum(amount for _, amount in self._amounts)
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter([value for value, _ in self._amounts] or [math.nan])
+
+    def total(self) -> Any:
+        return sum(value * amount for value, amount in self._amounts) if self._amounts else math.nan
 
 
 def exact(value: Any) -> Any:
@@ -34,7 +53,7 @@ def _values(*arguments: Any) -> list[Any]:
 
 
 def _sum(group: Any) -> Any:
-    return sum(_values(group))
+    return group.total() if isinstance(group, Tally) else sum(_values(group))
 
 
 def _mean(group: Any) -> Any:
@@ -67,6 +86,8 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "abs": abs,
     "round": _round,
     "weighted": _weighted,
+    "get": lambda table, key, otherwise: exact(table.get(key, otherwise)),
+    "within": lambda members, table: all(member in table for member in members),
     "never_falls": lambda group: all(a <= b for a, b in pairwise(_values(group))),
     "words": lambda text: len(text.split()),
     "lines": lambda text: len(text.splitlines()),

@@ -52,6 +52,15 @@ def write_over(path: Path, text: str) -> None:
         raise _unwritable(path, error) from None
 
 
+def append_to(path: Path, text: str) -> None:
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with path.open("ab") as file:
+            file.write((text if file.tell() else text.lstrip("\n")).encode(errors="replace"))
+    except OSError as error:
+        raise _unwritable(path, error) from None
+
+
 def _write_draft(path: Path, text: str) -> Path:
     draft = path.parent / f".rubricate-{secrets.token_hex(4)}.part"
     try:

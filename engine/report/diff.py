@@ -11,14 +11,15 @@ from engine.trees import Tree
 _ROWS = 40
 
 
-def print_diff(found: Tree, baseline: str) -> None:
+def print_diff(found: Tree, baseline: str, kind: str) -> None:
     say(f"Profile: {found['profile']}")
     _print_changes(f"Changes from {baseline}", found["changes"])
     if found["other_changes"]:
         _print_changes("Changes that leave the profile alone", found["other_changes"])
     effect = found["combinations"]
     sample = f" (a sample of {effect['sampled_from']:,})" if effect["sampled_from"] else ""
-    changed = "{score_changed:,} change score and {band_changed:,} change band".format_map(effect)
+    score, band = ("score", "band") if kind == "rubric" else ("p", "acceptance")
+    changed = f"{effect['score_changed']:,} change {score} and {effect['band_changed']:,} change {band}"
     say(f"\nOf {effect['total']:,} combinations{sample}, {changed}.")
     if effect["band_changed"]:
         cross_table("From \\ to", effect["bands"])

@@ -2,7 +2,7 @@
 
 from copy import deepcopy
 
-from engine.config import Config, configure
+from engine.config import Config, configure, require_kind
 from engine.errors import Notice, RubricateError, ignore, some
 from engine.inputs.ratings import RatedRow, RatingsFile
 from engine.results.assembly import Result, assemble
@@ -15,6 +15,7 @@ from engine.trees import Tree, changed_from, flatten, overlay, unflatten
 
 def carried_over(saved: Config, spec: Spec, given: Tree | None, source: str = "the result's config") -> Config:
     """The config for a rescore. Given values replace the saved rules; other saved settings stay."""
+    require_kind(spec, "rubric")
     rules, settings = saved.split_values(saved.values)
     kept = overlay(settings, changed_from(saved.spec.defaults, rules) if given is None else {})
     known = flatten(spec.defaults)

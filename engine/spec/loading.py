@@ -11,13 +11,13 @@ from typing import Any
 from engine.errors import RubricateError, suggest
 from engine.files.reading import read_json, read_text, read_toml
 from engine.spec.base import Spec
-from engine.trees import Tree
+from engine.trees import Tree, overlay
 
 FORMAT = 1
 RELEASE_FILE = "published.json"
 _MAIN_FILE = "methodology.toml"
 _EXAMPLES_FILE = "examples.toml"
-_KINDS = ("rubric",)
+_KINDS = ("rubric", "ledger")
 
 _PACKAGE = Path(__file__).resolve().parents[1]
 # A wheel carries the folders inside the package; a checkout has them beside it.
@@ -53,12 +53,18 @@ def load_spec(name_or_folder: str | os.PathLike[str], *, thorough: bool = False)
         except RubricateError as error:
             problems.extend(error.problems)
 
+    base = _base_of(spec)
     schemas = [f"schemas/{path.name}" for path in sorted(folder.glob("schemas/*.json"))]
     for name in [*spec.files[1:], *schemas]:
-        attempt(_read_document, folder / name, spec.documents, name)
+        if not base or (folder / name).exists():
+            attempt(_read_document, folder / name, spec.documents, name)
     spec.template_folder = _template_folder(folder, spec)
     for path in sorted(spec.template_folder.glob("*.j2")):
         attempt(read_text, path, spec.templates, path.name)
+    if base:
+        own_schemas = {name: spec.documents[name] for name in schemas if name in spec.documents}
+        spec.documents = overlay(base.documents, spec.documents) | own_schemas
+        spec.templates, spec.released = base.templates | spec.templates, base.released
     if (folder / RELEASE_FILE).exists():
         spec.released = _read_release(folder / RELEASE_FILE)
     if thorough:
@@ -87,6 +93,15 @@ def restore_spec(documents: Any, label: str, released: Tree | None = None) -> Sp
     wanted = {name: part for name, part in documents.items() if name in kind.files or name.endswith(".json")}
     spec = kind(wanted, label, released=released)
     return _checked(spec, [f"{label}: lacks {name}. Restore it." for name in kind.files if name not in wanted])
+
+
+def _base_of(spec: Spec) -> Spec | None:
+    if (name := spec.documents[_MAIN_FILE].pop("extends", None)) is None:
+        return None
+    if name not in shipped_names() or spec.shipped or (base := load_spec(name)).kind != spec.kind:
+        cause = f"{name!r} is not a shipped {spec.kind} spec"
+        raise RubricateError(f"{spec.label}/{_MAIN_FILE}: extends: {cause}. {suggest(name, shipped_names())}")
+    return base
 
 
 def _schema_problems(spec: Spec, documents: dict[str, Tree]) -> list[str]:

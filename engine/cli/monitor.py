@@ -1,0 +1,57 @@
+import re
+from datetime import date, timedelta
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Option
+
+from engine.cli.common import JsonOption, SpecOption, print_json, reported_errors
+from engine.report.terminal import notice, say
+
+
+def monitor(
+    ledger_dir: Annotated[Path | None, Option(metavar="DIR", help="The ledgers. Default: the spec's folder.")] = None,
+    spec: SpecOption = None,
+    config_file: Annotated[Path | None, Option("--config", metavar="FILE", help="TOML settings.")] = None,
+    today: Annotated[str | None, Option(metavar="DATE", help="The day to file it under. Default: today.")] = None,
+    since: Annotated[str | None, Option(metavar="DATE|Nd", help="Count only records from then on, e.g. 7d.")] = None,
+    dry_run: Annotated[bool, Option("--dry-run", help="Write the article and the log, but send no notice.")] = False,
+    as_json: JsonOption = False,
+    fail_on: Annotated[
+        list[str] | None, Option(metavar="attention|regression", help="Exit 1 on this outcome. May be repeated.")
+    ] = None,
+    verify_bridge: Annotated[
+        bool, Option("--verify-bridge", help="Also run the reference implementation, and show any difference.")
+    ] = False,
+) -> None:
+    """Evaluate a fleet's ledgers: write an article, log it, and notify unless all is steady."""
+    day = _day(today, "--today") if today else date.today()
+    start = _day(since, "--since", counting_back_from=day) if since else None
+    if set(fail_on or []) - {"attention", "regression"}:
+        raise typer.BadParameter("choose attention or regression.", param_hint="--fail-on")
+
+    from engine.config import load_config
+    from engine.monitor.watch import Watch
+    from engine.spec.loading import default_name
+
+    with reported_errors():
+        config = load_config(config_file, spec=spec or default_name("ledger"), notice=notice)
+        words = config.ledger.data["words"]
+        folder = ledger_dir or Path(config.values["paths"]["ledger_dir"])
+        found = Watch(config, folder, day, start, notice).run(dry_run=dry_run, verify=verify_bridge)
+    if as_json:
+        print_json(found.output | {"verdict": found.verdict, "change": found.change})
+    else:
+        say(found.article.partition("\n\n<!-- rubricate")[0] or found.verdict)
+    raise typer.Exit(int(any(words[outcome] in (found.verdict, found.change) for outcome in fail_on or [])))
+
+
+def _day(text: str, option: str, counting_back_from: date | None = None) -> date:
+    try:
+        if counting_back_from and re.fullmatch(r"\d+d", text):
+            return counting_back_from - timedelta(days=int(text[:-1]))
+        return date.fromisoformat(text)
+    except (ValueError, OverflowError):
+        forms = "YYYY-MM-DD" + (", or days such as 7d" if counting_back_from else "")
+        raise typer.BadParameter(f"{text!r} is not a date. Write {forms}.", param_hint=option) from None

@@ -1,0 +1,1 @@
+"""Ledgers → metrics → verdict → article, log and notice."""

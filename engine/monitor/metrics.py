@@ -1,0 +1,77 @@
+"""From counts of cases to metrics and a verdict. Exact, and free of I/O."""
+
+import math
+import re
+from collections import Counter, defaultdict
+from collections.abc import Mapping
+from functools import cache
+from typing import Any
+
+from engine.config import Config
+from engine.expressions.functions import Tally, plain
+from engine.spec.ledger import Case
+from engine.trees import Tree, sha256, unflatten
+
+_SHOWABLE = re.compile(r"[\w./:@+\[\]-]{1,80}")
+
+
+class Meter:
+    def __init__(self, config: Config) -> None:
+        self._ledger = config.ledger
+        self._constants = {"scoring": config.values["scoring"]}
+        self._appraise = cache(lambda case: config.ledger.appraise(case, config.values["scoring"]))
+
+    def measure(self, cases: Mapping[Case, int]) -> Tree:
+        """Each metric; NaN where it is undefined."""
+        columns = ["p", *self._ledger.values]
+        scope: Tree = {name: {column: Tally() for column in columns} for name in ("every", "accepted", "rejected")}
+        for case, amount in cases.items():
+            values = self._appraise(case)
+            for name in ("every", "accepted" if values["accepted"] else "rejected"):
+                for column in columns:
+                    scope[name][column].add(values[column], amount)
+        scope |= self._constants
+        for name, formula in self._ledger.metrics.items():
+            scope[name] = formula.or_undefined(scope)
+        return {name: scope[name] for name in self._ledger.metrics}
+
+    def by_type(self, cases: Mapping[Case, int]) -> Tree:
+        """Each metric, by interaction type."""
+        split: dict[str, dict[Case, int]] = defaultdict(dict)
+        for case, amount in cases.items():
+            split[self._ledger.sources[str(case[0])].type][case] = amount
+        measured = {name: self.measure(part) for name, part in split.items()}
+        return {metric: {name: found[metric] for name, found in measured.items()} for metric in self._ledger.metrics}
+
+    def leading_groups(self, groups: Mapping[str | None, Counter[Case]], overall: Tree) -> dict[str, Tree]:
+        """The metrics of the groups that rank highest, under names that are safe to print."""
+        weight = cache(lambda case: float(defined(self._ledger.rank(overall | self._appraise(case))) or 0))
+
+        def order(name: str | None) -> tuple[float, int, str]:
+            pull = math.fsum(weight(case) * amount for case, amount in groups[name].items())
+            return -round(pull, 9), -groups[name].total(), name or ""
+
+        leading = sorted(groups, key=order)[: self._ledger.data["breakdown"]["rows"]]
+        return {_shown(name): self.measure(groups[name]) for name in leading}
+
+    def verdict(self, metrics: Tree) -> str:
+        attention = self._ledger.verdict["attention_when"](metrics | self._constants)
+        return str(self._ledger.data["words"]["attention" if attention else "ok"])
+
+    def output(self, metrics: Tree, by_type: Tree, timestamp: str) -> Tree:
+        scope = metrics | {"by_type": by_type, "timestamp": timestamp}
+        return unflatten({path: defined(leaf(scope), 0.0) for path, leaf in self._ledger.output.items()})
+
+
+def defined(value: Any, otherwise: Any = None) -> Any:
+    """Plain values, with a stand-in for each that is undefined."""
+    if isinstance(value, Mapping):
+        return {key: defined(part, otherwise) for key, part in value.items()}
+    return plain(value) if value == value else otherwise
+
+
+def _shown(name: str | None) -> str:
+    """Whatever does not look like a name is shown by its hash, so that it can neither leak nor act as markup."""
+    if name is None:
+        return "(none)"
+    return name if _SHOWABLE.fullmatch(name) else f"(hidden {sha256(ascii(name))[:8]})"

@@ -1,0 +1,94 @@
+"""Faults in a ledger methodology that lie between its files: unknown names, clashes and broken joins."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from engine.errors import suggest
+from engine.expressions.functions import FUNCTIONS
+from engine.trees import Tree
+
+if TYPE_CHECKING:
+    from engine.spec.ledger import Ledger, Source
+
+_SETS = ("every", "accepted", "rejected")
+_TEMPLATES = ("article.md.j2", "log.md.j2", "notice.txt.j2")
+
+
+def find_problems(ledger: Ledger) -> Iterator[str]:
+    yield from _formula_problems(ledger)
+    earlier: dict[str, Source] = {}
+    for source in ledger.sources.values():
+        yield from _source_problems(ledger, source, earlier)
+        earlier[source.name] = source
+    for name in _TEMPLATES if ledger.template_folder else ():
+        if name not in ledger.templates:
+            yield f"{ledger.template_folder}: there is no {name}. Add it."
+
+
+def _source_problems(ledger: Ledger, source: Source, earlier: dict[str, Source]) -> Iterator[str]:
+    place, scoring = ledger.place(f"sources.{source.name}"), ledger.data["scoring"]
+    tables = [name for name, table in scoring.items() if isinstance(table, dict) and table]
+    if (table := ledger.data["sources"][source.name]["outcomes"]) not in tables:
+        yield f"{place}.outcomes: is not a table under [scoring]. {suggest(table, tables)}"
+    for outcome in (outcome for outcome in source.outcomes if outcome != even_out(outcome)):
+        yield f"{place}.outcomes: '{outcome}' could never match. Write it as '{even_out(outcome)}'."
+    if source.absent_outcome not in (None, *source.outcomes):
+        yield f"{place}.absent_outcome: is unknown. {suggest(source.absent_outcome, source.outcomes)}"
+    names: Tree = {"scoring": scoring, source.outcome: frozenset(source.outcomes)}
+    joinable = [name for name, other in earlier.items() if len(other.key) == 1]
+    for name, join in source.joins.items():
+        if join["source"] not in joinable:
+            cause = "is not an earlier source with a key of one field"
+            yield f"{place}.joins.{name}.source: {cause}. {suggest(join['source'], joinable)}"
+            continue
+        other = earlier[join["source"]]
+        names[name] = {other.outcome: frozenset(other.outcomes)}
+        for head, _, group in (field.partition(".") for field in source.groups.values()):
+            if head == name and group not in other.groups:
+                yield f"{place}.groups: {other.name} has no group '{group}'. {suggest(group, other.groups)}"
+    yield from source.p.problems(names)
+    yield from source.accepted.problems(names)
+
+
+def _formula_problems(ledger: Ledger) -> Iterator[str]:
+    constants, words = {"scoring": ledger.data["scoring"]}, ledger.data["words"]
+    reserved = [*FUNCTIONS, *_SETS, "p", "source", "scoring", "verdict", "change", "timestamp", "by_type"]
+    for name, uses in Counter([*reserved, *ledger.values, *ledger.metrics]).items():
+        if uses > 1:
+            yield f"{ledger.place('metrics')}: the name '{name}' is already taken. Choose another."
+    single: Tree = constants | {"p": None, "accepted": None, "source": frozenset(ledger.sources)}
+    overall: Tree = constants | {name: dict.fromkeys(["p", *ledger.values]) for name in _SETS}
+    for formulas, names in ((ledger.values, single), (ledger.metrics, overall)):
+        for name, formula in formulas.items():
+            yield from formula.problems(names)
+            names[name] = None
+    metrics = dict.fromkeys(ledger.metrics)
+    outcome = {
+        "verdict": frozenset(words[key] for key in ("ok", "attention")),
+        "change": frozenset(words[key] for key in ("first", "stable", "improved", "regression")),
+    }
+    checks = [
+        *((rule.check, ledger.defaults) for rule in ledger.constraints),
+        *((part, single) for invariant in ledger.invariants for part in (invariant.when, invariant.check)),
+        *((leaf, metrics | {"timestamp": None, "by_type": metrics}) for leaf in ledger.output.values()),
+        (ledger.rank, metrics | single),
+        (ledger.verdict["attention_when"], metrics | constants),
+        (ledger.verdict["notify_when"], metrics | constants | outcome),
+    ]
+    movement = constants | dict.fromkeys(["before", "now", "change"])
+    comparable = [name for name in metrics if ledger.data["output"].get(name) == name]
+    for name, rule in ledger.changes.items():
+        checks += [(e, dict.fromkeys(ledger.changes) if k == "was_undefined" else movement) for k, e in rule.items()]
+        if name not in comparable:
+            cause = "is not a metric that [output] gives under its own name"
+            yield f"{ledger.place('changes.' + name)}: {cause}. {suggest(name, comparable)}"
+    for expression, names in checks:
+        yield from expression.problems(names)
+
+
+def even_out(outcome: str) -> str:
+    """The one spelling in which outcomes are matched."""
+    return "_".join(outcome.lower().replace("-", " ").split())
