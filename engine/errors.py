@@ -13,9 +13,20 @@ _CAUSES_SHOWN = 30
 class RubricateError(Exception):
     """Bad input or a stopped run. Each problem names its place, its cause and a remedy."""
 
+    status: int | None = None
+    """The exit status, where it is not the command's usual one for an error."""
+
     def __init__(self, *problems: str) -> None:
         super().__init__("\n".join(problems))
         self.problems = problems
+
+
+class ExpressionError(RubricateError):
+    """A spec's expression failed on the values that it was given."""
+
+
+class RunStopped(RubricateError):
+    """A run cannot go on, and writes no result."""
 
 
 def ignore(_message: str) -> None:

@@ -3,23 +3,32 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from contextlib import closing, suppress
+from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
-from engine.config import Config
-from engine.errors import RubricateError
+from engine.config import Config, StrPath
+from engine.errors import ExpressionError, Notice, RubricateError, RunStopped, ignore
 from engine.inputs.items import Dataset
 from engine.inputs.ratings import RatingsFile
+from engine.judge.batch import drive_in_batches
+from engine.judge.driving import Interruption, Line, resume
 from engine.judge.endpoint import Client, find_endpoint
-from engine.judge.examiner import Examiner
-from engine.judge.live import drive
+from engine.judge.estimate import Estimate
+from engine.judge.examiner import Examiner, Verdict
+from engine.judge.live import LiveDriver
+from engine.judge.prices import Prices
 from engine.judge.requests import Work
+from engine.judge.spending import Budget, attempt_note, totals
+from engine.judge.store import Store
 from engine.results.assembly import Result, assemble
 from engine.results.entry import Entry, source_note, supplied_assessment
 from engine.spec.rubric import Stage
-from engine.trees import sha256
+from engine.trees import Tree, sha256
 
 DEFAULT_CONCURRENCY = 16
+_FLEX_TIMEOUT_SECONDS = 900.0
 
 
 def evaluate(
@@ -30,9 +39,10 @@ def evaluate(
     ratings: RatingsFile | None = None,
     offline: bool = False,
     concurrency: int = DEFAULT_CONCURRENCY,
+    store: StrPath | None = None,
 ) -> Any:
     """Run every item through the methodology. Returns a Pydantic model of the spec's result schema."""
-    options = Options(client=client, offline=offline, concurrency=concurrency)
+    options = Options(client=client, offline=offline, concurrency=concurrency, store=Path(store) if store else None)
     result = Run(config, start_entries(dataset, config, ratings), options).finish()
     return config.rubric.result_shape.model.model_validate(result.document())
 
@@ -42,6 +52,11 @@ class Options:
     client: Client | None = None
     offline: bool = False
     concurrency: int = DEFAULT_CONCURRENCY
+    store: Path | None = None
+    batch: bool = False
+    max_cost: float | None = None
+    interruption: Interruption = field(default_factory=Interruption)
+    notice: Notice = ignore
 
     def __post_init__(self) -> None:
         if self.concurrency < 1:
@@ -63,50 +78,111 @@ def start_entries(dataset: Dataset, config: Config, ratings: RatingsFile | None)
 
 
 class Run:
+    """Good for one `finish` or one `estimate`."""
+
     def __init__(self, config: Config, entries: list[Entry], options: Options) -> None:
         self._config = config
         self._entries = entries
         self._options = options
         self._endpoint = find_endpoint(config, options.client)
-        self._examiners = {stage.name: Examiner(config, stage) for stage in config.rubric.stages}
+        self._examiners = {stage.name: Examiner(config, stage, self._endpoint.url) for stage in config.rubric.stages}
+        self._prices = Prices(config.values["prices"])
+        self._tier: str = "batch" if options.batch else config.values["service_tier"]
+        self._attempts: dict[str, list[Tree]] = {"bought": [], "reused": []}
 
     def finish(self, on_entry_done: Callable[[], None] = lambda: None) -> Result:
-        jobs = (self._work(entry, on_entry_done) for entry in self._entries)
-        drive(jobs, self._endpoint, self._config.values, self._options.concurrency)
+        options = self._options
+        with closing(Store(options.store, create=not options.offline)) as store, closing(self._line(store)) as line:
+            jobs = (self._work(entry, store, on_entry_done) for entry in self._entries)
+            try:
+                if options.batch:
+                    drive_in_batches(jobs, line)
+                else:
+                    LiveDriver(jobs, line).drive()
+            except RunStopped as stop:
+                raise RunStopped(f"{stop}\n{self._way_on()}") from None
+        usage = {kind: totals(attempts) for kind, attempts in self._attempts.items()}
+        usage["total"] = totals(attempt for attempts in self._attempts.values() for attempt in attempts)
         hashes = {name: sha256(examiner.instructions) for name, examiner in self._examiners.items()}
-        return assemble(self._config, self._entries, hashes, {})
+        return assemble(self._config, self._entries, hashes, {"usage": usage})
 
-    def _work(self, entry: Entry, on_done: Callable[[], None]) -> Work[None]:
+    def estimate(self) -> Estimate:
+        estimate, stages = Estimate(self._prices, self._tier), self._config.rubric.stages
+        with closing(Store(self._options.store, create=False)) as store:
+            for entry in self._entries:
+                if not (due := resume(self._work(entry, store, lambda: None), None)):
+                    continue
+                current = self._examiners[due[0].label.stage]
+                for request in due:
+                    estimate.add(request, current.attempts, certain=True)
+                scope = entry.scope(self._config)
+                for stage in stages[stages.index(current.stage) + 1 :]:
+                    with suppress(ExpressionError):  # a gate that reads outputs still to come may yet open
+                        if not stage.when(scope):
+                            continue
+                    examiner = self._examiners[stage.name]
+                    estimate.add(examiner.outline(scope), examiner.attempts, certain=False)
+        return estimate
+
+    def _line(self, store: Store) -> Line:
+        options, values = self._options, self._config.values
+        patient = self._tier == "flex" and "request_timeout_seconds" not in self._config.overrides
+        timeout = _FLEX_TIMEOUT_SECONDS if patient else values["request_timeout_seconds"]
+        budget, retries = Budget(options.max_cost, self._prices, self._tier), values["api_max_retries"]
+        return Line(
+            self._endpoint,
+            store,
+            budget,
+            self._tier,
+            timeout,
+            retries,
+            options.concurrency,
+            options.interruption,
+            options.notice,
+        )
+
+    def _way_on(self) -> str:
+        if self._options.store is None:
+            return "No result was written. With no store, the next run starts afresh."
+        return f"No result was written. Every reply so far is in {self._options.store}: run the same command to go on."
+
+    def _work(self, entry: Entry, store: Store, on_done: Callable[[], None]) -> Work[None]:
         rubric = self._config.rubric
         rated = rubric.rating_stage.output
         for stage in [] if rated in entry.outputs else [*rubric.earlier_stages, rubric.rating_stage]:
-            yield from self._stage(entry, stage)
+            yield from self._stage(entry, stage, store)
         if rated in entry.outputs:
             entry.calculate(self._config)
             for stage in rubric.later_stages:
-                yield from self._stage(entry, stage)
+                yield from self._stage(entry, stage, store)
         on_done()
 
-    def _stage(self, entry: Entry, stage: Stage) -> Work[None]:
+    def _stage(self, entry: Entry, stage: Stage, store: Store) -> Work[None]:
         scope = entry.scope(self._config)
         try:
             if entry.error or not stage.when(scope):
                 return
-            if self._options.offline:
-                if entry.calculation is None:
-                    entry.error = (
-                        f"{stage.name}: no ratings, and the run is offline. Add a row to --ratings, or drop --offline."
-                    )
-                return
-            verdict = yield from self._examiners[stage.name].ask(scope)
-        except RubricateError as error:
+            verdict = yield from self._examiners[stage.name].ask(scope, store, offline=self._options.offline)
+        except ExpressionError as error:
             entry.error = f"{stage.name}: {error}"
             return
-        entry.runs[stage.name] = [reply.run for reply in verdict.replies if reply.run]
+        if verdict is None:
+            if entry.calculation is None:
+                entry.error = f"{stage.name}: no ratings, and the run is offline. Use --ratings, or drop --offline."
+            return
+        self._account(entry, stage, verdict)
         if verdict.output is None:
             entry.error = f"{stage.name}: {verdict.failure}"
-            return
-        entry.outputs[stage.output] = verdict.output
-        if stage.rates:
+        elif stage.rates:
             entry.outputs[stage.output] = self._config.rubric.stored_shape(stage).validate(verdict.output)
-            entry.notes["rated_by"] = {"source": "model", "model": entry.runs[stage.name][-1]["model"]}
+            entry.notes["rated_by"] = {"source": "model", "model": verdict.replies[-1][0].model}
+        else:
+            entry.outputs[stage.output] = verdict.output
+
+    def _account(self, entry: Entry, stage: Stage, verdict: Verdict) -> None:
+        runs = entry.runs.setdefault(stage.name, [])
+        for reply, reused in verdict.replies:
+            runs += [reply.run] if reply.run else []
+            note = attempt_note(self._prices, reply, stage.name, self._config.values[stage.name]["model"])
+            entry.notes.setdefault("attempts", []).append(note)
+            self._attempts["reused" if reused else "bought"].append(note)

@@ -83,7 +83,7 @@ def test_a_failed_stage_fails_its_story_only(run, server, stage, change):
     server.script = lambda call: call.reply(call.output() | change) if (call.item, call.stage) == ("a", stage) else None
     result = run([story("a"), story("b")], status=1)
     failed, other = result["stories"]
-    assert failed["error"].startswith(f"{stage}: no valid reply in 2")
+    assert failed["error"].startswith(f"{stage}: no valid reply in 2 attempts")
     assert (result["complete"], other["status"]) == (False, "written")
     kept = failed["calculation"]["total_score"] if stage == "writer" else 0
     assert result["cumulative_points"] == other["calculation"]["total_score"] + kept

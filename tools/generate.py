@@ -29,7 +29,9 @@ _CONFIG_HEAD = """\
 
 def config_lines(schema: Tree, path: tuple[str, ...] = ()) -> Iterator[str]:
     for key, part in schema["properties"].items():
-        if "default" in part and part["type"] != "object":
+        if part.get("default") == {}:
+            yield f"# {part['description']}"
+        elif "default" in part:
             value = re.sub(r",?\s*\]", "]", re.sub(r"\[\s+", "[", tomli_w.dumps({key: part["default"]})))
             choices = f" One of: {', '.join(part['enum'])}." if "enum" in part else ""
             remark = f"{part.get('description', '')}{choices}".strip()

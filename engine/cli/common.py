@@ -38,7 +38,7 @@ def reported_errors(status: int = 1) -> Iterator[None]:
     except RubricateError as error:
         for problem in error.problems:
             warn(f"Error: {problem}")
-        raise typer.Exit(status) from None
+        raise typer.Exit(error.status or status) from None
 
 
 def open_config(path: Path | None, name: str | None, *, thorough: bool = False) -> Config:

@@ -1,3 +1,4 @@
+import math
 from pathlib import Path
 from typing import Annotated
 
@@ -6,7 +7,9 @@ from typer import Option
 
 from engine.cli.common import ConfigOption, SpecOption, deliver, open_config, reported_errors
 from engine.errors import count
-from engine.report.terminal import progress, say
+from engine.report.terminal import notice, progress, say
+
+_STORE = Path(".rubricate/replies.sqlite")
 
 
 def run(
@@ -16,28 +19,49 @@ def run(
     spec: SpecOption = None,
     ratings: Annotated[Path | None, Option(metavar="FILE", help="Ratings to use in place of a model's.")] = None,
     validate_only: Annotated[bool, Option("--validate-only", help="Check the files, and do no more.")] = False,
-    offline: Annotated[bool, Option("--offline", help="Make no request.")] = False,
+    offline: Annotated[bool, Option("--offline", help="Make no request: use --ratings and the store.")] = False,
     concurrency: Annotated[int, Option(min=1, max=1000, metavar="N", help="The most requests at once.")] = 16,
+    store: Annotated[
+        Path, Option(metavar="FILE", help="Where replies are kept, so that none is bought twice.")
+    ] = _STORE,
+    no_store: Annotated[bool, Option("--no-store", help="Neither reuse nor keep replies.")] = False,
+    estimate: Annotated[bool, Option("--estimate", help="Print the calls still needed and their price.")] = False,
+    max_cost: Annotated[float | None, Option(min=0, metavar="USD", help="Stop before this run spends more.")] = None,
+    batch: Annotated[bool, Option("--batch", help="Use the Batch API: half price, in hours.")] = False,
 ) -> None:
     """Rate items, score them and write one result. Exits 1 if any item failed."""
-    if output is None and not validate_only:
-        raise typer.BadParameter("it is required, except with --validate-only.", param_hint="--output")
+    if output is None and not (validate_only or estimate):
+        raise typer.BadParameter("it is required, except with --validate-only or --estimate.", param_hint="--output")
+    if batch and (no_store or offline):
+        raise typer.BadParameter("it cannot go with --no-store or --offline.", param_hint="--batch")
+    if no_store and store != _STORE:
+        raise typer.BadParameter("it cannot go with --store.", param_hint="--no-store")
+    if max_cost is not None and not math.isfinite(max_cost):
+        raise typer.BadParameter("give an amount.", param_hint="--max-cost")
 
+    from engine.cli.signals import orderly_stop
     from engine.files.writing import require_new
     from engine.inputs.items import load_dataset
     from engine.inputs.ratings import load_ratings
     from engine.pipeline import Options, Run, start_entries
+    from engine.report.spending import print_estimate
 
     with reported_errors():
         config = open_config(config_file, spec)
         dataset, items = load_dataset(input_file, config), config.rubric.items
         entries = start_entries(dataset, config, load_ratings(ratings, config) if ratings else None)
-        job = Run(config, entries, Options(offline=offline, concurrency=concurrency))
-        if validate_only or output is None:
+        kept = None if no_store else store
+        options = Options(
+            offline=offline, concurrency=concurrency, store=kept, batch=batch, max_cost=max_cost, notice=notice
+        )
+        job = Run(config, entries, options)
+        if validate_only:
             total = count(len(entries), items.singular, items.plural)
             say(f"Valid: {total}, {config.profile} profile. No request was made.")
-            return
-        require_new(output)
-        with progress(len(entries), items.plural) as advance:
-            result = job.finish(advance)
-        deliver(result, output)
+        elif estimate:
+            print_estimate(job.estimate())
+        elif output:
+            require_new(output)
+            with orderly_stop(options.interruption), progress(len(entries), items.plural) as advance:
+                result = job.finish(advance)
+            deliver(result, output)

@@ -17,7 +17,7 @@ from jinja2.runtime import Context
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 from jinja2.visitor import NodeTransformer
 
-from engine.errors import RubricateError, quote
+from engine.errors import ExpressionError, quote
 from engine.expressions.functions import FUNCTIONS, exact
 from engine.expressions.names import Names, find_problems
 
@@ -77,13 +77,13 @@ class Expression:
             return compiled({name: exact(scope[name]) for name in variables}, **functions)
         except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
             message = f"{self.place}: {quote(self.source)} fails: {error}. Correct the formula or its values."
-            raise RubricateError(message) from error
+            raise ExpressionError(message) from error
 
     def or_undefined(self, scope: Mapping[str, Any]) -> Any:
         """NaN in place of a division by zero, which is what a rate over an empty set comes to."""
         try:
             return self(scope)
-        except RubricateError as error:
+        except ExpressionError as error:
             if isinstance(error.__cause__, ZeroDivisionError):
                 return math.nan
             raise

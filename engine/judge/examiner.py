@@ -5,15 +5,16 @@ import re
 from dataclasses import dataclass, field
 
 from engine.config import Config
-from engine.errors import shorten
+from engine.errors import count, shorten
 from engine.expressions.functions import plain
 from engine.files.strict_json import SURROGATE, JsonError, parse_json
 from engine.judge.replies import CUT_OFF, Reply, read_reply
-from engine.judge.requests import APIS, Request, Turn, Work
+from engine.judge.requests import BODIES, Label, Request, Turn, Work
+from engine.judge.store import Store
 from engine.spec.models import Shape, ShapeError
 from engine.spec.rubric import Stage
 from engine.spec.schemas import for_provider
-from engine.trees import Tree
+from engine.trees import Tree, digest
 
 _FENCED = re.compile(r"^```(?:json)?\s*(.*?)```$", re.DOTALL | re.IGNORECASE | re.MULTILINE)
 _CORRECTION = "That reply cannot be used:\n{}\nSend the whole JSON object again with these points put right."
@@ -25,7 +26,8 @@ class Verdict:
 
     output: Tree | None = None
     failure: str = ""
-    replies: list[Reply] = field(default_factory=list)
+    replies: list[tuple[Reply, bool]] = field(default_factory=list)
+    """Each with whether it came from the store."""
 
 
 @dataclass(frozen=True)
@@ -38,34 +40,37 @@ class _Marked:
 
 
 class Examiner:
-    def __init__(self, config: Config, stage: Stage) -> None:
+    def __init__(self, config: Config, stage: Stage, endpoint: str) -> None:
         self.stage = stage
-        self.settings: Tree = config.values[stage.name]
         self.instructions = config.prompt(stage)
+        self.attempts: int = config.values[stage.name]["max_iterations"]
+        self._settings: Tree = config.values[stage.name]
+        self._endpoint = endpoint
         self._api: str = config.values["api"]
-        self._item_name = config.rubric.items.singular
+        self._items = config.rubric.items
         self._shape = Shape(config.rubric.reply_schema(stage), stage.output)
         self._wire_schema = for_provider(self._shape.schema)
 
-    def opening(self, scope: Tree) -> list[Turn]:
-        """The evidence goes as JSON, so that no text in it can pass for anything else."""
-        shown = {name: plain(value(scope)) for name, value in self.stage.sees.items()}
-        return [("user", json.dumps({self._item_name: scope[self._item_name]} | shown, ensure_ascii=False))]
-
-    def request(self, turns: list[Turn]) -> Request:
-        path, build = APIS[self._api]
-        body = build(self.stage.output, self._wire_schema, self.instructions, turns, self.settings)
-        return Request(self.stage.name, path, body)
-
-    def ask(self, scope: Tree) -> Work[Verdict]:
-        verdict, turns, attempts = Verdict(), self.opening(scope), self.settings["max_iterations"]
-        for _ in range(attempts):
-            [answer] = yield [self.request(turns)]
-            if answer.fault:
-                verdict.failure = answer.fault
-                return verdict
-            marked = self._mark(read_reply(answer.body, self._api), scope)
-            verdict.replies.append(marked.reply)
+    def ask(self, scope: Tree, store: Store, sample: int = 0, *, offline: bool) -> Work[Verdict | None]:
+        """None if that would take a request, and the run is offline."""
+        verdict = Verdict()
+        turns = self._opening(scope, {name: plain(value(scope)) for name, value in self.stage.sees.items()})
+        for attempts_left in reversed(range(self.attempts)):
+            request = self._request(scope, turns, sample)
+            stored = [self._mark(read_reply(answer, self._api), scope) for answer in store.find(request.label.key)]
+            # An invalid reply is reused only as the way to its correction. Where a stage failed, it is asked again.
+            usable = [m for m in stored if m.output is not None] or [m for m in stored if m.faults and attempts_left]
+            if usable:
+                marked = usable[0]
+            elif offline:
+                return None
+            else:
+                [answer] = yield [request]
+                if answer.fault:
+                    verdict.failure = answer.fault
+                    return verdict
+                marked = self._mark(read_reply(answer, self._api), scope)
+            verdict.replies.append((marked.reply, bool(usable)))
             if not marked.faults:
                 verdict.output, verdict.failure = marked.output, marked.failure
                 return verdict
@@ -74,8 +79,22 @@ class Examiner:
         remedy = "Run again, or raise max_iterations."
         if self._api == "responses" and "{" not in marked.reply.text[:20]:
             remedy = 'If the server ignores JSON schemas here, set api = "chat".'
-        verdict.failure = f"no valid reply in {attempts} attempt(s): {shorten(' '.join(marked.faults), 400)} {remedy}"
+        faults = shorten(" ".join(marked.faults), 400)
+        verdict.failure = f"no valid reply in {count(self.attempts, 'attempt')}: {faults} {remedy}"
         return verdict
+
+    def outline(self, scope: Tree) -> Request:
+        """The request as far as it is known before the stages ahead of it have run."""
+        return self._request(scope, self._opening(scope, {}), 0)
+
+    def _opening(self, scope: Tree, shown: Tree) -> list[Turn]:
+        """The evidence goes as JSON, so that no text in it can pass for anything else."""
+        return [("user", json.dumps({self._items.singular: scope[self._items.singular]} | shown, ensure_ascii=False))]
+
+    def _request(self, scope: Tree, turns: list[Turn], sample: int) -> Request:
+        body = BODIES[self._api](self.stage.output, self._wire_schema, self.instructions, turns, self._settings)
+        key, item = digest([self._endpoint, self._api, sample, body]), scope[self._items.singular][self._items.id]
+        return Request(Label(key, item, self.stage.name, sample), self._api, body)
 
     def _mark(self, reply: Reply, scope: Tree) -> _Marked:
         if reply.failure:
@@ -87,7 +106,7 @@ class Examiner:
             output = self._shape.validate(parse_json(text))
         except JsonError as error:
             # Some servers call a truncated reply completed.
-            if reply.output_tokens >= self.settings["max_output_tokens"]:
+            if reply.tokens and reply.tokens.output_tokens >= self._settings["max_output_tokens"]:
                 return _Marked(reply, failure=CUT_OFF)
             if not text:
                 return _Marked(reply, failure="the reply holds no answer. Run again, or try another model.")

@@ -1,33 +1,180 @@
-"""Drive many pieces of work side by side."""
+"""Drive many jobs side by side. One thread decides and stores; a thread for each request only waits on the network."""
 
+import queue
+import threading
+import time
+from collections import deque
 from collections.abc import Iterable
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import cached_property
 
-from engine.judge.endpoint import Endpoint
+from engine.errors import RunStopped, count
+from engine.judge.driving import TICK_SECONDS, Line, resume
+from engine.judge.faults import Fault, Reach
+from engine.judge.pacing import LONGEST_WAIT, Pacer, backoff
 from engine.judge.requests import Answer, Request, Work
-from engine.trees import Tree
+
+_FAILURES_OF_A_DEAD_SERVER = 5
 
 
-def drive(jobs: Iterable[Work[None]], endpoint: Endpoint, values: Tree, concurrency: int) -> None:
-    waiting = [(job, requests) for job in jobs if (requests := next(job, None))]
-    if not waiting:
-        return
-    import openai
+@dataclass
+class _Job:
+    work: Work[None]
+    answers: list[Answer | None] = field(default_factory=list)
 
-    client = endpoint.client or openai.OpenAI(base_url=endpoint.url, api_key=endpoint.key())
-    client = client.with_options(timeout=values["request_timeout_seconds"], max_retries=values["api_max_retries"])
 
-    def send(request: Request) -> Answer:
+@dataclass(eq=False)
+class _Ticket:
+    """A request that still needs its answer."""
+
+    job: _Job
+    position: int
+    request: Request
+    first_sent_at: float | None = None
+    failures: int = 0
+
+
+@dataclass(eq=False)
+class _Flight:
+    ticket: _Ticket
+    sent_at: float
+
+
+class LiveDriver:
+    def __init__(self, jobs: Iterable[Work[None]], line: Line) -> None:
+        self._jobs = iter(jobs)
+        self._exhausted = False
+        self._line = line
+        self._pacer = Pacer(line.concurrency)
+        self._due: deque[_Ticket] = deque()
+        self._flying: dict[_Flight, None] = {}  # oldest first
+        self._resting: dict[_Ticket, float] = {}  # these keep their place, so that a dead server draws no new work
+        self._arrivals: queue.SimpleQueue[tuple[_Flight, Answer | Fault | BaseException]] = queue.SimpleQueue()
+        self._stop: RunStopped | None = None
+        self._answered_at = float("-inf")
+        self._unanswered = 0
+
+    def drive(self) -> None:
+        while True:
+            try:
+                self._dispatch()
+            except RunStopped as stop:
+                self._halt(stop)
+            if not self._flying and (self._stop or (self._exhausted and not self._due and not self._resting)):
+                break
+            if (give_up_at := self._line.interruption.give_up_at) is not None and time.monotonic() > give_up_at:
+                break
+            self._receive()
+        if self._stop:
+            raise self._stop
+
+    def _halt(self, stop: RunStopped) -> None:
+        """Send nothing more, but wait for what is in flight: it is being paid for."""
+        if self._stop is None and self._flying:
+            self._line.notice(f"stopping. Waiting for {count(len(self._flying), 'request')} in flight.")
+        self._stop = self._stop or stop
+
+    def _dispatch(self) -> None:
+        now = time.monotonic()
+        for ticket in [ticket for ticket, until in self._resting.items() if until <= now]:
+            del self._resting[ticket]
+            self._due.appendleft(ticket)
+        while not self._stop:
+            if self._line.interruption.give_up_at is not None:
+                raise RunStopped("interrupted.")
+            if not self._due:
+                if (work := next(self._jobs, None)) is None:
+                    self._exhausted = True
+                    return
+                self._advance(_Job(work), None)
+            elif not self._pacer.allows(len(self._flying) + len(self._resting), now):
+                return
+            elif self._line.budget.fits(self._due[0].request):
+                self._launch(self._due.popleft())
+            elif self._flying:
+                return
+            else:
+                raise self._line.budget.reached(self._due[0].request)
+
+    @cached_property
+    def _in_open_batches(self) -> set[str]:
+        return {key for batch in self._line.store.open_batches(self._line.endpoint.url) for key in batch.labels}
+
+    def _launch(self, ticket: _Ticket) -> None:
+        if ticket.request.label.key in self._in_open_batches:
+            raise RunStopped(
+                "some of these requests are in a batch that was already submitted. Add --batch to collect it."
+            )
+        transport, flight = self._line.transport, _Flight(ticket, time.monotonic())
+
+        def send() -> None:
+            try:
+                self._arrivals.put((flight, transport.send(ticket.request, self._line.tier)))
+            except BaseException as error:
+                self._arrivals.put((flight, error))
+
+        ticket.first_sent_at = ticket.first_sent_at or flight.sent_at
+        self._line.budget.reserve(ticket.request)
+        self._flying[flight] = None
+        threading.Thread(target=send, daemon=True).start()
+
+    def _receive(self) -> None:
+        pause = self._pacer.resume_at - time.monotonic()
         try:
-            return Answer(client.post(request.path, body=request.body, cast_to=str))
-        except openai.APIError as error:
-            return Answer(fault=str(error).replace(client.api_key, "[key]"))
+            flight, outcome = self._arrivals.get(timeout=pause if 0 < pause < TICK_SECONDS else TICK_SECONDS)
+        except queue.Empty:
+            pass
+        else:
+            if isinstance(outcome, Answer):  # even one that was given up on
+                self._line.store.add(flight.ticket.request.label, outcome)
+            if flight in self._flying:
+                self._land(flight, outcome)
+        while self._arrivals.empty() and (oldest := next(iter(self._flying), None)):
+            if time.monotonic() < oldest.sent_at + self._line.timeout:
+                break
+            self._land(oldest, self._line.transport.timed_out())
 
-    def finish(job: Work[None], requests: list[Request]) -> None:
-        with suppress(StopIteration):
-            while True:
-                requests = job.send([send(request) for request in requests])
+    def _land(self, flight: _Flight, outcome: Answer | Fault | BaseException) -> None:
+        del self._flying[flight]
+        ticket, now = flight.ticket, time.monotonic()
+        if isinstance(outcome, BaseException):
+            raise outcome
+        if isinstance(outcome, Answer):
+            self._line.budget.settle(ticket.request, outcome)
+            self._pacer.succeeded()
+            self._answered_at, self._unanswered = now, 0
+            self._answer(ticket, outcome)
+            return
+        self._line.budget.settle(ticket.request, None, maybe_billed=outcome.maybe_billed)
+        if outcome.reach is Reach.ITEM:
+            self._answer(ticket, Answer(fault=outcome.cause))
+        elif outcome.reach is Reach.BUSY and self._pacer.refused(flight.sent_at, now, outcome.retry_after):
+            self._due.appendleft(ticket)
+        elif outcome.reach in (Reach.BUSY, Reach.RUN):
+            self._halt(RunStopped(outcome.cause))
+        else:
+            self._retry(ticket, outcome, now)
 
-    with ThreadPoolExecutor(concurrency) as pool:
-        list(pool.map(lambda pair: finish(*pair), waiting))
+    def _retry(self, ticket: _Ticket, fault: Fault, now: float) -> None:
+        wait = backoff(ticket.failures) if fault.retry_after is None else fault.retry_after
+        ticket.failures += 1
+        if ticket.failures <= self._line.retries and wait <= LONGEST_WAIT:
+            self._resting[ticket] = now + wait
+            return
+        if (ticket.first_sent_at or now) > self._answered_at:  # nobody else got through meanwhile either
+            self._unanswered += 1
+        if fault.reach is Reach.UNREACHABLE or self._unanswered >= _FAILURES_OF_A_DEAD_SERVER:
+            self._halt(RunStopped(fault.cause))
+        else:
+            self._answer(ticket, Answer(fault=fault.cause))
+
+    def _answer(self, ticket: _Ticket, answer: Answer) -> None:
+        job = ticket.job
+        job.answers[ticket.position] = answer
+        if None not in job.answers:
+            self._advance(job, [answer for answer in job.answers if answer])
+
+    def _advance(self, job: _Job, answers: list[Answer] | None) -> None:
+        requests = resume(job.work, answers)
+        job.answers = [None] * len(requests)
+        self._due.extend(_Ticket(job, position, request) for position, request in enumerate(requests))

@@ -2,11 +2,13 @@
 
 import json
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from engine.errors import quote, shorten
 from engine.files.strict_json import SURROGATE
+from engine.judge.prices import Tokens
+from engine.judge.requests import Answer
 from engine.trees import Tree
 
 _REFUSED = "the model refused: {}. Rate it with --ratings, or try another model."
@@ -31,20 +33,33 @@ class Reply:
     """Why no correction could help; empty if the text is worth checking."""
     run: Tree | None
     """The record for the result; None if the body was no reply at all."""
+    tier: str = ""
 
     @property
-    def output_tokens(self) -> int:
-        return _count(_table((self.run or {}).get("usage")).get("output_tokens"))
+    def model(self) -> str:
+        return str(self.run["model"]) if self.run else ""
+
+    @property
+    def tokens(self) -> Tokens | None:
+        """None where the server did not say."""
+        usage = _table((self.run or {}).get("usage"))
+        given, written = _count(usage.get("input_tokens")), _count(usage.get("output_tokens"))
+        if not self.run or given is None or written is None:
+            return None
+        cached = _count(_table(usage["input_tokens_details"]).get("cached_tokens")) or 0
+        return Tokens(given, min(cached, given), written, len(self.run["web_search_calls"]))
 
 
-def read_reply(body: str, api: str) -> Reply:
+def read_reply(answer: Answer, api: str) -> Reply:
     try:
-        envelope = json.loads(body, parse_constant=lambda _: None)
-        reply = (_read_chat if api == "chat" else _read_response)(envelope) if isinstance(envelope, dict) else None
+        envelope = json.loads(answer.body)
     except (ValueError, RecursionError):
-        reply = None
-    cause = f"the server sent {quote(body)} in place of a reply. Check base_url and any proxy, then run again."
-    return reply or Reply("", cause, None)
+        envelope = None
+    if not isinstance(envelope, dict):
+        cause = f"the server sent {quote(answer.body)} in place of a reply. Check base_url and any proxy."
+        return Reply("", cause, None)
+    reply = (_read_chat if api == "chat" else _read_response)(envelope)
+    return replace(reply, tier="batch" if answer.batched else _text(envelope.get("service_tier")))
 
 
 def _read_response(envelope: Tree) -> Reply:
@@ -151,5 +166,5 @@ def _text(value: object) -> str:
     return value if isinstance(value, str) else ""
 
 
-def _count(value: object) -> int:
-    return value if type(value) is int and 0 <= value < 2**53 else 0
+def _count(value: object) -> int | None:
+    return value if type(value) is int and 0 <= value < 2**53 else None

@@ -1,8 +1,10 @@
 """The bodies of requests, for the Responses API and for chat completions."""
 
+import json
 from collections.abc import Generator, Sequence
 from dataclasses import dataclass
-from typing import TypeVar
+from functools import cached_property
+from typing import NamedTuple, TypeVar
 
 from engine.trees import Tree
 
@@ -10,11 +12,33 @@ Turn = tuple[str, str]
 """A role and its text."""
 
 
+class Label(NamedTuple):
+    """The key that a reply is stored under, and what the request was about."""
+
+    key: str
+    item: str
+    stage: str
+    sample: int
+
+
 @dataclass(frozen=True)
 class Request:
-    stage: str
-    path: str
+    label: Label
+    api: str
     body: Tree
+    """Without the service tier: how a reply is delivered does not make it another reply."""
+
+    @property
+    def path(self) -> str:
+        return "/chat/completions" if self.api == "chat" else "/responses"
+
+    @property
+    def output_limit(self) -> int:
+        return int(self.body["max_completion_tokens" if self.api == "chat" else "max_output_tokens"])
+
+    @cached_property
+    def size(self) -> int:
+        return len(json.dumps(self.body, ensure_ascii=False).encode())
 
 
 @dataclass(frozen=True)
@@ -23,6 +47,7 @@ class Answer:
 
     body: str = ""
     fault: str = ""
+    batched: bool = False
 
 
 T = TypeVar("T")
@@ -62,4 +87,4 @@ def chat_body(name: str, schema: Tree, instructions: str, turns: Sequence[Turn],
     return body
 
 
-APIS = {"responses": ("/responses", responses_body), "chat": ("/chat/completions", chat_body)}
+BODIES = {"responses": responses_body, "chat": chat_body}

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 
 from engine.errors import count, shorten, some
+from engine.report.spending import print_usage
 from engine.report.terminal import number, one_line, say, table
 from engine.results.assembly import Result
 from engine.scoring.labels import band_label, format_evidence_pressure, format_remaining_time
@@ -29,6 +30,8 @@ def print_summary(result: Result) -> None:
         say(f"Clock: {time} remaining ({count(reading['cumulative_points'], 'point')}, evidence pressure {pressure}%).")
     if caveat := rubric.data.get("caveat"):
         say(caveat)
+    if "usage" in result.notes and "rescored_from" not in result.notes:
+        print_usage(result.notes["usage"])
     if stale := [result.id_of(entry) for entry in result.entries if entry.stale(rubric)]:
         say(f"\nStale prose, written for other ratings or another score: {some(stale)}.")
     _print_failures(result)

@@ -10,6 +10,7 @@ from engine.results.entry import NO_RATIONALE, Entry, build_assessment, source_n
 from engine.spec.base import Spec
 from engine.spec.models import ShapeError
 from engine.spec.rubric import Stage
+from engine.spec.settings import CONNECTION
 from engine.trees import Tree, changed_from, flatten, overlay, unflatten
 
 
@@ -23,6 +24,7 @@ def carried_over(saved: Config, spec: Spec, given: Tree | None, source: str = "t
     values = configure(spec, overlay(kept, given or {}), source).overrides
     # These tell how the replies were bought, which no rescore changes.
     bought = {stage.name: kept[stage.name] for stage in saved.rubric.stages if stage.name in kept}
+    bought |= {key: saved.values[key] for key in CONNECTION}
     return configure(spec, overlay(values, bought), source)
 
 

@@ -8,11 +8,29 @@ def setting(kind: str, default: object, description: str, **limits: object) -> T
     return {"type": kind, "default": default, "description": description, **limits}
 
 
+_RATE = {"type": "number", "minimum": 0}
+
 CONNECTION = {
-    "request_timeout_seconds": setting("number", 180.0, "The longest that one request may take.", exclusiveMinimum=0),
+    "request_timeout_seconds": setting(
+        "number", 180.0, "The longest that one request may take. With flex the default is 900.", exclusiveMinimum=0
+    ),
     "api_max_retries": setting("integer", 2, "Further tries after a network or server fault.", minimum=0),
     "base_url": setting("string", "", "An OpenAI-compatible server. Empty: OPENAI_BASE_URL, or else OpenAI itself."),
     "api": setting("string", "responses", "llama.cpp and LM Studio need chat.", enum=["responses", "chat"]),
+    "service_tier": setting(
+        "string", "auto", "flex is slower, at half price.", enum=["auto", "default", "flex", "priority"]
+    ),
+    "prices": setting(
+        "object",
+        {},
+        'USD a million tokens, as in: prices."my-model" = { input = 1.0, cached_input = 0.1, output = 4.0 }',
+        additionalProperties={
+            "type": "object",
+            "properties": {"input": _RATE, "cached_input": _RATE, "output": _RATE, "search": _RATE | {"default": 0.01}},
+            "required": ["input", "output"],
+            "additionalProperties": False,
+        },
+    ),
 }
 
 MODEL = {
@@ -48,7 +66,9 @@ CLOCK = {
 }
 
 # Keys that a strict reader of a result's `config` does not know. They are left out while at their defaults.
-ADDITIONS = [(key, (CONNECTION | CLOCK)[key]["default"]) for key in ("base_url", "api", "floor_seconds")]
+ADDITIONS = [
+    (key, (CONNECTION | CLOCK)[key]["default"]) for key in ("base_url", "api", "service_tier", "floor_seconds")
+]
 
 
 def with_defaults(schemas: Tree, defaults: Tree) -> Tree:

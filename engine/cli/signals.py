@@ -1,0 +1,38 @@
+"""Turn Ctrl-C and SIGTERM into an orderly stop."""
+
+import math
+import signal
+import sys
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from engine.errors import RunStopped
+from engine.judge.driving import Interruption
+
+_GRACE_SECONDS = 5.0
+
+
+@contextmanager
+def orderly_stop(interruption: Interruption) -> Iterator[None]:
+    """At a terminal, Ctrl-C waits for the replies in flight until it is pressed again. Elsewhere the wait is short."""
+    received: list[int] = []
+
+    def handle(number: int, _: object) -> None:
+        patient = number == signal.SIGINT and sys.stderr.isatty()
+        interruption.give_up_at = 0.0 if received else math.inf if patient else time.monotonic() + _GRACE_SECONDS
+        received.append(number)
+        if len(received) > 2:
+            raise RunStopped("interrupted.")
+
+    numbers = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
+    previous = {number: signal.signal(number, handle) for number in numbers}
+    try:
+        yield
+    except RunStopped as stop:
+        stop.status = 128 + received[0] if received else None
+        raise
+    finally:
+        for number, handler in previous.items():
+            signal.signal(number, handler)

@@ -1,0 +1,44 @@
+"""Tokens and money, for the terminal."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from engine.errors import count
+from engine.report.terminal import say, table
+from engine.trees import Tree
+
+if TYPE_CHECKING:
+    from engine.judge.estimate import Estimate
+
+
+def print_usage(usage: Tree) -> None:
+    for label, part in (("Bought", usage["bought"]), ("Reused from the store", usage["reused"])):
+        if part["replies"]:
+            tokens = "{input_tokens:,} tokens in ({cached_tokens:,} cached), {output_tokens:,} out".format_map(part)
+            say(f"{label}: {count(part['replies'], 'reply', 'replies')}, {tokens}, {_cost(part)}.")
+    if usage["reused"]["replies"] and not usage["bought"]["replies"]:
+        say("Nothing was bought.")
+
+
+def _cost(part: Tree) -> str:
+    if part["cost_usd"] is not None:
+        return f"${part['cost_usd']:,.4f}"
+    if part["unpriced_replies"] == part["replies"]:
+        return "cost unknown (no price or no usage; see [prices] in the config)"
+    return f"${part['known_cost_usd']:,.4f} and an unknown cost for {part['unpriced_replies']:,} of them"
+
+
+def print_estimate(estimate: Estimate) -> None:
+    if not estimate.most_calls:
+        say("0 calls are needed: $0.")
+        return
+    rows = ([stage, f"{estimate.certain[stage]:,}", f"{calls:,}"] for stage, calls in estimate.possible.items())
+    table(["Stage", ">Calls due now", ">If all pass the gates"], rows)
+    calls = f"{estimate.certain.total():,} to {estimate.possible.total():,}"
+    say(f"\nCalls still needed: {calls}, or up to {estimate.most_calls:,} with corrections.")
+    if estimate.unpriced:
+        say(f"Price: unknown, for lack of one for {', '.join(sorted(estimate.unpriced))}. Set it under [prices].")
+    else:
+        say(f"Price: ${estimate.low:,.2f} to ${estimate.high:,.2f}, the top if every attempt used all of its tokens.")
+    say("No request was made.")

@@ -1,0 +1,90 @@
+import subprocess
+import threading
+
+import pytest
+
+from engine.judge import batch_api
+from tests.batch_server import BatchServer
+from tests.helpers import RUBRICATE, by_id, stories, substance, write_stories
+from tools.scripted_server import Raw, api_error
+
+
+@pytest.fixture
+def server(monkeypatch):
+    with BatchServer() as running:
+        monkeypatch.setenv("OPENAI_BASE_URL", running.url)
+        yield running
+
+
+def cost(result):
+    return result["provenance"]["usage"]["total"]["cost_usd"]
+
+
+@pytest.mark.parametrize("api", ["responses", "chat"])
+def test_a_batch_gives_the_same_result_at_half_price(run, server, api):
+    server.script = lambda call: call.reply("{}") if (call.item, len(call.turns)) == ("s001", 1) else None
+    live = run(stories(5), "--no-store", config=f"api = '{api}'")
+    batched = run(stories(5), "--batch", config=f"api = '{api}'")
+    assert (substance(batched), cost(batched)) == (substance(live), cost(live) / 2)
+    assert server.sizes() == [5, 5, 5, 1, 1, 1]  # three rounds, and s001 trails by its corrections
+    server.calls.clear()
+    assert (cost(run(stories(5), config=f"api = '{api}'")), server.calls) == (cost(batched), [])
+
+
+@pytest.mark.parametrize(("limit", "value", "sizes"), [("MAX_LINES", 2, [2, 2, 1]), ("MAX_BYTES", 10, [1] * 5)])
+def test_files_are_split(run, server, monkeypatch, limit, value, sizes):
+    monkeypatch.setattr(batch_api, limit, value)
+    assert run(stories(5), "--batch")["complete"]
+    assert server.sizes() == sizes * 3
+
+
+def test_each_model_gets_its_own_file(run, server):
+    server.script = lambda call: (
+        call.reply("{}") if (call.item, call.stage, len(call.turns)) == ("s000", "relevance", 1) else None
+    )
+    assert run(stories(3), "--batch", config="[scorer]\nmodel = 'other'")["complete"]
+    assert server.sizes()[:3] == [3, 1, 2]
+
+
+def test_the_error_file_and_expiry(run, server):
+    server.expires = lambda call: call.item == "s000" or (call.item == "s001" and not server.batches)
+    server.script = lambda call: api_error(400, "context_length_exceeded") if call.item == "s002" else None
+    records = by_id(run(stories(4), "--batch", status=1))
+    assert [record["status"] for record in records.values()] == ["error", "written", "error", "written"]
+    assert "batch_expired" in records["s000"]["error"] and "HTTP 400" in records["s002"]["error"]
+    assert server.sizes() == [4, 2, 1, 2, 2]
+
+
+@pytest.mark.parametrize("moment", ["on_create", "on_poll"])
+def test_a_killed_run_does_not_submit_twice(run, server, moment):
+    reached = threading.Event()
+
+    def kill(batch):
+        process.kill()
+        reached.set()
+
+    setattr(server, moment, kill)
+    process = subprocess.Popen(
+        [*RUBRICATE, "run", "--batch", "--input", write_stories(stories(3)), "--output", "o.json"]
+    )
+    assert reached.wait(60) and process.wait() != 0
+    setattr(server, moment, lambda batch: None)
+    assert run(stories(3), status=1) is None
+    assert "Add --batch" in run.printed
+    assert run(stories(3), "--batch")["complete"]
+    assert (server.sizes(), len(server.calls)) == ([3, 3, 3], 9)
+
+
+def test_a_batch_is_awaited_and_a_failed_one_stops_the_run(run, server):
+    polls = iter(["in_progress", "finalizing", "failed"])
+    reason = {"errors": {"data": [{"message": "Enqueued token limit reached."}]}, "output_file_id": None}
+    server.on_poll = lambda batch: Raw(batch | reason | {"status": next(polls)})
+    assert run(stories(2), "--batch", status=1) is None
+    assert "Enqueued token limit" in run.printed
+    server.on_poll = lambda batch: None
+    assert run(stories(2), "--batch")["complete"]
+
+
+def test_a_budget_limits_what_is_submitted(run, server):
+    assert run(stories(20), "--batch", "--max-cost", 0.2, status=1) is None
+    assert 0.1 < len(server.calls) * 0.00475 <= 0.2
