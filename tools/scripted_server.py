@@ -134,10 +134,7 @@ class ScriptedServer(ThreadingHTTPServer):
     def answer(self, call: Call) -> Raw:
         self.calls.append(call)
         answer = self.script(call) or call.reply()
-        raw = answer if isinstance(answer, Raw) else Raw(answer)
-        if raw.status == 200:
-            time.sleep(max(0.0, call.at + self.latency - time.monotonic()))
-        return raw
+        return answer if isinstance(answer, Raw) else Raw(answer)
 
     def route(self, method: str, path: str, data: bytes, authorization: str) -> Raw:
         return self.answer(Call(path, json.loads(data), authorization))
@@ -152,18 +149,24 @@ class _Handler(BaseHTTPRequestHandler):
         with suppress(ConnectionError):  # tests kill their clients
             super().handle()
 
+    def parse_request(self) -> bool:
+        self._arrived = time.monotonic()  # the server's own work counts within its latency
+        return super().parse_request()
+
     def do_POST(self) -> None:
         length = int(self.headers.get("content-length", 0))
         if len(data := self.rfile.read(length)) < length:
             raise ConnectionError
         raw = self.server.route(self.command, self.path, data, self.headers.get("authorization", ""))
         body = (raw.body if isinstance(raw.body, str) else json.dumps(raw.body)).encode()
-        self.send_response(raw.status)
-        for name, value in ({"content-type": "application/json", "content-length": len(body)} | raw.headers).items():
-            self.send_header(name, str(value))
-        self.end_headers()
-        for piece in [body[i : i + 1] for i in range(len(body))] if raw.drip_seconds else [body]:
-            self.wfile.write(piece)
+        headers = {"content-type": "application/json", "content-length": len(body)} | raw.headers
+        head = "".join([f"HTTP/1.1 {raw.status} \r\n", *(f"{k}: {v}\r\n" for k, v in headers.items()), "\r\n"]).encode()
+        self.close_connection = raw.headers.get("connection") == "close"
+        if raw.status == 200:
+            time.sleep(max(0.0, self._arrived + self.server.latency - time.monotonic()))
+        self.wfile.write(head if raw.drip_seconds else head + body)
+        for byte in body if raw.drip_seconds else b"":
+            self.wfile.write(bytes([byte]))
             time.sleep(raw.drip_seconds)
 
     def do_GET(self) -> None:

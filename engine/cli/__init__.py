@@ -33,4 +33,7 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")  # a legacy console must not lose a summary to one character
-    app()
+    try:
+        app()
+    finally:
+        gc.freeze()  # spares the exit a walk over everything that was imported

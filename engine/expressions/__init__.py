@@ -5,13 +5,12 @@ Arithmetic is exact. A decimal stands for the fraction that was typed, so 0.25 -
 
 import ast
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from fractions import Fraction
-from functools import cached_property
+from functools import lru_cache
 from typing import Any
 
 from jinja2 import TemplateSyntaxError, nodes
-from jinja2.environment import TemplateExpression
 from jinja2.parser import Parser
 from jinja2.runtime import Context
 from jinja2.sandbox import ImmutableSandboxedEnvironment
@@ -35,6 +34,9 @@ class _Sandbox(ImmutableSandboxedEnvironment):
 
     def getattr(self, obj: Any, attribute: str) -> Any:
         return self.getitem(obj, attribute)
+
+    def call(self, context: Context, function: Any, /, *arguments: Any, **named: Any) -> Any:
+        return function(*arguments, **named)  # data holds no functions, so this is one of ours
 
     def call_binop(self, context: Context, operator: str, left: Any, right: Any) -> Any:
         if not (isinstance(left, int | float | Fraction) and isinstance(right, int | float | Fraction)):
@@ -67,14 +69,13 @@ class Expression:
     def problems(self, names: Names) -> list[str]:
         """Bad syntax and unknown names, found without running anything."""
         try:
-            return [f"{self.place}: {problem}" for problem in find_problems(self._parse(), names)]
+            return [f"{self.place}: {problem}" for problem in find_problems(_parse(self.source), names)]
         except (TemplateSyntaxError, RecursionError) as error:
             return [f"{self.place}: {quote(self.source)} is not an expression: {error}. See docs/spec.md."]
 
     def __call__(self, scope: Mapping[str, Any]) -> Any:
         try:
-            compiled, variables, functions = self._compiled
-            return compiled({name: exact(scope[name]) for name in variables}, **functions)
+            return _compile(self.source)(scope)
         except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
             message = f"{self.place}: {quote(self.source)} fails: {error}. Correct the formula or its values."
             raise ExpressionError(message) from error
@@ -88,21 +89,29 @@ class Expression:
                 return math.nan
             raise
 
-    def _parse(self) -> nodes.Expr:
-        parser = Parser(_SANDBOX, self.source, state="variable")
-        tree = parser.parse_expression()
-        if not parser.stream.eos:
-            parser.fail(f"unexpected {parser.stream.current.value!r}")
-        return tree
 
-    @cached_property
-    def _compiled(self) -> tuple[TemplateExpression, set[str], dict[str, Any]]:
-        program = nodes.Template([nodes.Assign(nodes.Name("result", "store"), self._parse(), lineno=1)])
-        used = {node.name for node in program.find_all(nodes.Name) if node.ctx == "load"}
-        functions = {name: FUNCTIONS[name] for name in used & FUNCTIONS.keys()}
-        program = _ExactLiterals().visit(program).set_environment(_SANDBOX)
-        compiled = TemplateExpression(_SANDBOX.from_string(program), undefined_to_none=False)
-        return compiled, used - functions.keys(), functions | {"_exact": exact}
+def _parse(source: str) -> nodes.Expr:
+    parser = Parser(_SANDBOX, source, state="variable")
+    tree = parser.parse_expression()
+    if not parser.stream.eos:
+        parser.fail(f"unexpected {parser.stream.current.value!r}")
+    return tree
+
+
+@lru_cache(maxsize=1024)
+def _compile(source: str) -> Callable[[Mapping[str, Any]], Any]:
+    program = nodes.Template([nodes.Assign(nodes.Name("result", "store"), _parse(source), lineno=1)])
+    used = {node.name for node in program.find_all(nodes.Name) if node.ctx == "load"}
+    functions = {name: FUNCTIONS[name] for name in used & FUNCTIONS.keys()} | {"_exact": exact}
+    variables = used - functions.keys()
+    template = _SANDBOX.from_string(_ExactLiterals().visit(program).set_environment(_SANDBOX))
+
+    def run(scope: Mapping[str, Any]) -> Any:
+        context = Context(_SANDBOX, functions | {name: exact(scope[name]) for name in variables}, None, {})
+        next(template.root_render_func(context), None)
+        return context.vars["result"]
+
+    return run
 
 
 def canonical(source: str) -> str:

@@ -9,7 +9,9 @@ from engine.errors import RubricateError
 
 
 def json_text(value: object) -> str:
-    return json.dumps(value, indent=2, ensure_ascii=False, allow_nan=False) + "\n"
+    from msgspec.json import format as indented  # several times as fast as json's own indenting
+
+    return indented(json.dumps(value, ensure_ascii=False, allow_nan=False).encode(errors="replace")).decode() + "\n"
 
 
 def require_new(*paths: Path | None) -> None:

@@ -43,7 +43,7 @@ class Line:
     def transport(self) -> Transport:
         from engine.judge.transport import Transport
 
-        return Transport(self.endpoint, self.timeout, self.concurrency)
+        return Transport(self.endpoint, self.timeout)
 
     def close(self) -> None:
         if "transport" in vars(self):

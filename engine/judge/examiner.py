@@ -3,6 +3,7 @@
 import json
 import re
 from dataclasses import dataclass, field
+from functools import partial
 
 from engine.config import Config
 from engine.errors import count, shorten
@@ -45,11 +46,12 @@ class Examiner:
         self.instructions = config.prompt(stage)
         self.attempts: int = config.values[stage.name]["max_iterations"]
         self._settings: Tree = config.values[stage.name]
-        self._endpoint = endpoint
         self._api: str = config.values["api"]
         self._items = config.rubric.items
         self._shape = Shape(config.rubric.reply_schema(stage), stage.output)
-        self._wire_schema = for_provider(self._shape.schema)
+        schema = for_provider(self._shape.schema)
+        self._body = partial(BODIES[self._api], stage.output, schema, self.instructions, settings=self._settings)
+        self._fixed_part = digest([endpoint, self._api, self._body([])])
 
     def ask(self, scope: Tree, store: Store, sample: int = 0, *, offline: bool) -> Work[Verdict | None]:
         """None if that would take a request, and the run is offline."""
@@ -92,9 +94,8 @@ class Examiner:
         return [("user", json.dumps({self._items.singular: scope[self._items.singular]} | shown, ensure_ascii=False))]
 
     def _request(self, scope: Tree, turns: list[Turn], sample: int) -> Request:
-        body = BODIES[self._api](self.stage.output, self._wire_schema, self.instructions, turns, self._settings)
-        key, item = digest([self._endpoint, self._api, sample, body]), scope[self._items.singular][self._items.id]
-        return Request(Label(key, item, self.stage.name, sample), self._api, body)
+        key, item = digest([self._fixed_part, sample, turns]), scope[self._items.singular][self._items.id]
+        return Request(Label(key, item, self.stage.name, sample), self._api, self._body(turns))
 
     def _mark(self, reply: Reply, scope: Tree) -> _Marked:
         if reply.failure:

@@ -1,10 +1,10 @@
-"""Drive many jobs side by side. One thread decides and stores; a thread for each request only waits on the network."""
+"""Drive many jobs side by side. One thread makes every decision and stores every reply."""
 
 import queue
-import threading
 import time
 from collections import deque
 from collections.abc import Iterable
+from contextlib import closing
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -13,6 +13,7 @@ from engine.judge.driving import TICK_SECONDS, Line, resume
 from engine.judge.faults import Fault, Reach
 from engine.judge.pacing import LONGEST_WAIT, Pacer, backoff
 from engine.judge.requests import Answer, Request, Work
+from engine.judge.workers import Workers
 
 _FAILURES_OF_A_DEAD_SERVER = 5
 
@@ -45,8 +46,10 @@ class LiveDriver:
         self._jobs = iter(jobs)
         self._exhausted = False
         self._line = line
+        self._workers = Workers()
         self._pacer = Pacer(line.concurrency)
         self._due: deque[_Ticket] = deque()
+        self._backlog = 2 * (line.concurrency - 1) or 1  # keeps every place busy while the last items run their stages
         self._flying: dict[_Flight, None] = {}  # oldest first
         self._resting: dict[_Ticket, float] = {}  # these keep their place, so that a dead server draws no new work
         self._arrivals: queue.SimpleQueue[tuple[_Flight, Answer | Fault | BaseException]] = queue.SimpleQueue()
@@ -55,6 +58,12 @@ class LiveDriver:
         self._unanswered = 0
 
     def drive(self) -> None:
+        with closing(self._workers):
+            self._loop()
+        if self._stop:
+            raise self._stop
+
+    def _loop(self) -> None:
         while True:
             try:
                 self._dispatch()
@@ -65,8 +74,6 @@ class LiveDriver:
             if (give_up_at := self._line.interruption.give_up_at) is not None and time.monotonic() > give_up_at:
                 break
             self._receive()
-        if self._stop:
-            raise self._stop
 
     def _halt(self, stop: RunStopped) -> None:
         """Send nothing more, but wait for what is in flight: it is being paid for."""
@@ -82,19 +89,17 @@ class LiveDriver:
         while not self._stop:
             if self._line.interruption.give_up_at is not None:
                 raise RunStopped("interrupted.")
-            if not self._due:
-                if (work := next(self._jobs, None)) is None:
-                    self._exhausted = True
-                    return
-                self._advance(_Job(work), None)
-            elif not self._pacer.allows(len(self._flying) + len(self._resting), now):
-                return
-            elif self._line.budget.fits(self._due[0].request):
+            has_room = self._due and self._pacer.allows(len(self._flying) + len(self._resting), now)
+            if has_room and self._line.budget.fits(self._due[0].request):
                 self._launch(self._due.popleft())
-            elif self._flying:
-                return
-            else:
+            elif has_room and not self._flying:
                 raise self._line.budget.reached(self._due[0].request)
+            elif self._exhausted or len(self._due) >= self._backlog:
+                return
+            elif work := next(self._jobs, None):
+                self._advance(_Job(work), None)
+            else:
+                self._exhausted = True
 
     @cached_property
     def _in_open_batches(self) -> set[str]:
@@ -116,7 +121,7 @@ class LiveDriver:
         ticket.first_sent_at = ticket.first_sent_at or flight.sent_at
         self._line.budget.reserve(ticket.request)
         self._flying[flight] = None
-        threading.Thread(target=send, daemon=True).start()
+        self._workers.start(send)
 
     def _receive(self) -> None:
         pause = self._pacer.resume_at - time.monotonic()
@@ -125,6 +130,7 @@ class LiveDriver:
         except queue.Empty:
             pass
         else:
+            self._workers.note_finished()
             if isinstance(outcome, Answer):  # even one that was given up on
                 self._line.store.add(flight.ticket.request.label, outcome)
             if flight in self._flying:

@@ -146,7 +146,7 @@ def _laid_out(given: object, keys_by_type: dict[str, list[str]]) -> Any:
 def _writable(value: Any, depth: int = 10) -> Any:
     """The value without what would make a result impossible to save or to read again."""
     if isinstance(value, str):
-        return SURROGATE.sub("\ufffd", value)
+        return value if value.isascii() else SURROGATE.sub("\ufffd", value)
     if isinstance(value, dict):
         return {_writable(key): _writable(part, depth - 1) for key, part in value.items()} if depth else None
     if isinstance(value, list):

@@ -1,40 +1,63 @@
 """One request over HTTP, through the SDK. Retries are the driver's business."""
 
 import json
+import threading
 import time
 from contextlib import closing, suppress
 
 import httpx2
+import msgspec
 import openai
 
 from engine.judge.endpoint import Endpoint
 from engine.judge.faults import Fault, Reach, classify, is_billing
 from engine.judge.requests import Answer, Request
+from engine.trees import Tree
 
 _MAX_REPLY_BYTES = 32 * 2**20
 _SHORTEST_SECRET = 12  # anything shorter is a local server's placeholder, and may be an ordinary word
+# Each header is checked several times a request, and no server needs these.
+_NO_TELEMETRY: Tree = {
+    f"X-Stainless-{name}": openai.omit
+    for name in ("Lang", "Package-Version", "OS", "Arch", "Runtime", "Runtime-Version", "Async")
+}
 
 
 class Transport:
-    def __init__(self, endpoint: Endpoint, timeout: float, concurrency: int) -> None:
+    def __init__(self, endpoint: Endpoint, timeout: float) -> None:
         self._endpoint = endpoint
-        self._timeout = timeout = min(timeout, 1e6)  # sockets cannot count much higher
-        limits = httpx2.Limits(max_connections=None, max_keepalive_connections=concurrency)
+        self._timeout = min(timeout, 1e6)  # sockets cannot count much higher
+        self._tls = httpx2.create_ssl_context()
+        self._opened: list[httpx2.Client] = []
+        self._local = threading.local()
         client = endpoint.client or openai.OpenAI(
-            base_url=endpoint.url, api_key=endpoint.key(), http_client=openai.DefaultHttpxClient(limits=limits)
+            base_url=endpoint.url, api_key=endpoint.key(), http_client=self._open()
         )
-        self.client = client.with_options(timeout=timeout, max_retries=0)
+        self.client = client.with_options(timeout=self._timeout, max_retries=0)
 
     def close(self) -> None:
-        if self._endpoint.client is None:
-            self.client.close()
+        for connection in self._opened:
+            connection.close()
+
+    def _open(self) -> httpx2.Client:
+        self._opened.append(connection := openai.DefaultHttpxClient(verify=self._tls))
+        return connection
+
+    def _post(self, path: str, body: Tree) -> httpx2.Response:
+        """Streamed, because the SDK's timeout is for each read and a dripping reply would never trip it."""
+        if self._endpoint.client:  # it may be a kind, such as Azure's, that routes by the body
+            return self.client.post(path, body=body, cast_to=httpx2.Response, stream=True)
+        # A shared pool looks at all of its connections for each request, so each thread has a pool of one.
+        if not hasattr(self._local, "client"):
+            self._local.client = self.client.with_options(http_client=self._open(), default_headers=_NO_TELEMETRY)
+        client: openai.OpenAI = self._local.client
+        return client.post(path, content=msgspec.json.encode(body), cast_to=httpx2.Response, stream=True)
 
     def send(self, request: Request, tier: str) -> Answer | Fault:
         deadline, data = time.monotonic() + self._timeout, bytearray()
         body = request.body if tier == "auto" else request.body | {"service_tier": tier}
         try:
-            # Streamed, because the SDK's timeout is for each read and a dripping reply would never trip it.
-            with closing(self.client.post(request.path, body=body, cast_to=httpx2.Response, stream=True)) as response:
+            with closing(self._post(request.path, body)) as response:
                 for piece in response.iter_bytes():
                     data += piece
                     if time.monotonic() > deadline:
