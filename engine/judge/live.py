@@ -50,6 +50,7 @@ class LiveDriver:
         self._pacer = Pacer(line.concurrency)
         self._due: deque[_Ticket] = deque()
         self._backlog = 2 * (line.concurrency - 1) or 1  # keeps every place busy while the last items run their stages
+        self._answered: deque[_Job] = deque()
         self._flying: dict[_Flight, None] = {}  # oldest first
         self._resting: dict[_Ticket, float] = {}  # these keep their place, so that a dead server draws no new work
         self._arrivals: queue.SimpleQueue[tuple[_Flight, Answer | Fault | BaseException]] = queue.SimpleQueue()
@@ -94,10 +95,14 @@ class LiveDriver:
                 self._launch(self._due.popleft())
             elif has_room and not self._flying:
                 raise self._line.budget.reached(self._due[0].request)
+            elif self._due and not self._arrivals.empty():
+                return  # a free place is refilled first; checking replies can wait for a lull
+            elif self._answered:
+                self._advance(self._answered.popleft())
             elif self._exhausted or len(self._due) >= self._backlog:
                 return
             elif work := next(self._jobs, None):
-                self._advance(_Job(work), None)
+                self._advance(_Job(work))
             else:
                 self._exhausted = True
 
@@ -178,9 +183,9 @@ class LiveDriver:
         job = ticket.job
         job.answers[ticket.position] = answer
         if None not in job.answers:
-            self._advance(job, [answer for answer in job.answers if answer])
+            self._answered.append(job)
 
-    def _advance(self, job: _Job, answers: list[Answer] | None) -> None:
-        requests = resume(job.work, answers)
+    def _advance(self, job: _Job) -> None:
+        requests = resume(job.work, [answer for answer in job.answers if answer] or None)
         job.answers = [None] * len(requests)
         self._due.extend(_Ticket(job, position, request) for position, request in enumerate(requests))
