@@ -119,4 +119,4 @@ def _validated(spec: Spec, values: Any, source: str) -> Tree:
     try:
         return Shape(spec.config_schema(), "config").validate(values)
     except ShapeError as error:
-        raise RubricateError(*(f"{source}: {key} {cause}" for key, cause in error.faults)) from None
+        raise RubricateError(*(f"{source}: {fault}" for fault in error.faults)) from None

@@ -1,3 +1,4 @@
+import csv
 import json
 import os
 import shutil
@@ -95,3 +96,16 @@ def write_ledgers(tasks=(), proofs=(), reviews=(), folder="memory/agent-first"):
     for name, records in (("tasks", tasks), ("proofs", proofs), ("reviews", reviews)):
         lines = (r if isinstance(r, bytes) else json.dumps(r, ensure_ascii=False).encode() + b"\n" for r in records)
         write(f"{folder}/{name}.jsonl", b"".join(lines))
+
+
+def read_sheet(path):
+    with Path(path).open(encoding="utf-8-sig", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def write_sheet(path, rows):
+    with Path(path).open("w", encoding="utf-8", newline="") as file:
+        writer = csv.DictWriter(file, rows[0], delimiter=";")
+        writer.writeheader()
+        writer.writerows(rows)
+    return path

@@ -16,7 +16,10 @@ def test_it_runs_outside_the_checkout(server, source):
         [package] = Path("dist").resolve().glob("*.whl")
     subprocess.run(["uv", "venv", "-q", "env"], check=True)
     subprocess.run(["uv", "pip", "install", "-q", "-p", "env", package], check=True)
-    subprocess.run(["env/bin/rubricate", "run", "--input", EXAMPLES / "stories.json", "--output", "o.json"], check=True)
+    subprocess.run(
+        ["env/bin/rubricate", "run", "--input", EXAMPLES / "stories.json", "--output", "o.json", "--report", "o.html"],
+        check=True,
+    )
     subprocess.run(["env/bin/rubricate", "check"], check=True)
     result = read("o.json")
     assert (result["complete"], result["methodology_profile"], len(result["stories"])) == (True, "published", 20)

@@ -188,6 +188,7 @@ DONE = {"id": "t", "status": "completed"}
         ({"reviews": [REVIEW | {"scope": None}, REVIEW, REVIEW | {"verdict": "Approve"}]}, 2, 0.8, ""),
         ({"tasks": [DONE, b"\n", b'{"id": "u", "title": "\xc3']}, 1, 0.8, "tasks.jsonl:3"),
         ({"tasks": [b"\xef\xbb\xbf", DONE, DONE | {"id": "u", "title": "a\u2028b"}]}, 2, 0.8, ""),
+        ({"tasks": [b'{"id": "a"}\r{"id": "b"}\r']}, 2, 0.55, ""),
         ({"tasks": [json.dumps(DONE).encode("utf-16")]}, 1, 0.8, ""),
         (
             {"tasks": [b'{"id": "t", "title": "\\ud83d \xe9", "x": NaN, "status": "completed"}\r\n', b"[1]"]},

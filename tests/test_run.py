@@ -170,7 +170,7 @@ def test_offline_never_invents_a_rating(run, server):
 @pytest.mark.parametrize(
     ("rows", "complaint"),
     [
-        ({"alpha": "20000000"}, "row 2: t1 must be"),
+        ({"alpha": "20000000"}, "row 2 ('alpha') has 2: t1 must be one of 0, 1."),
         ({"alfa": "0" * 8}, "row 2: the id 'alfa'"),
         ({"alpha": "00"}, "row 2: no rating"),
     ],

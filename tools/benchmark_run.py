@@ -13,20 +13,12 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from tools.measuring import RUBRICATE, Measure, measure, median
-from tools.scripted_server import Call, Raw, Script, ScriptedServer, api_error
+from tools.scripted_server import Call, Raw, Script, ScriptedServer, api_error, write_stories
 
 LATENCY = 0.2
 CONCURRENCY = 64
 PEER_STORIES = 40
 RATE_LIMIT = 100
-
-
-def write_stories(path: Path, number: int) -> None:
-    text = {"published_date": "2026-01-01", "summary": "A fictional agent acted alone.", "content": "Words. " * 150}
-    stories = [
-        {"id": f"s{i}", "title": f"Case {i}", "source_url": f"https://example.com/{i}"} | text for i in range(number)
-    ]
-    path.write_text(json.dumps({"stories": stories}))
 
 
 def rate_limited(per_second: int) -> Script:

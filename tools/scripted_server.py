@@ -9,6 +9,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 from typing import Any, Self
 
 Tree = dict[str, Any]
@@ -107,6 +108,14 @@ def message(text: str, annotations: list[Tree] | None = None, **more: Any) -> Tr
 def api_error(status: int, code: str, text: str = "Scripted error.", **headers: str) -> Raw:
     named = {name.replace("_", "-"): value for name, value in headers.items()}
     return Raw({"error": {"message": text, "type": "invalid_request_error", "code": code}}, status, named)
+
+
+def write_stories(path: Path, number: int) -> None:
+    text = {"published_date": "2026-01-01", "summary": "A fictional agent acted alone.", "content": "Words. " * 150}
+    stories = [
+        {"id": f"s{i}", "title": f"Case {i}", "source_url": f"https://example.com/{i}"} | text for i in range(number)
+    ]
+    path.write_text(json.dumps({"stories": stories}))
 
 
 Script = Callable[[Call], Raw | Tree | None]

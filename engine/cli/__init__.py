@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from engine.cli import check, diff_profile, init, monitor, release, rescore, run
+from engine.cli import check, diff_profile, init, monitor, release, report, rescore, run
 
 app = typer.Typer(
     help="Evaluate evidence by a methodology that is written as data.",
@@ -18,6 +18,7 @@ app = typer.Typer(
 )
 for command in (
     run.run,
+    report.report,
     rescore.rescore,
     monitor.monitor,
     init.init,

@@ -19,6 +19,16 @@ if TYPE_CHECKING:
 
 _LOCAL_CONFIG = Path("config.toml")
 
+
+def report_kind(path: Path | None) -> Path | None:
+    if path and path.suffix.lower() not in (".html", ".htm", ".csv"):
+        raise typer.BadParameter("the name must end in .html or .csv.")
+    return path
+
+
+ReportOption = Annotated[
+    Path | None, typer.Option(metavar="FILE", callback=report_kind, help="Also write a new .html page, or a .csv.")
+]
 SpecOption = Annotated[
     str | None, typer.Option("--spec", metavar="NAME|DIR", help="The methodology: a shipped name, or a folder.")
 ]
@@ -51,7 +61,7 @@ def open_config(path: Path | None, name: str | None, *, thorough: bool = False) 
     return apply_config(load_spec(name or default, thorough=thorough), path, notice)
 
 
-def deliver(result: Result, output: Path) -> None:
+def deliver(result: Result, output: Path, report: Path | None) -> None:
     """Save a result, sum it up, and exit."""
     from engine.files.writing import json_text, write_new
     from engine.report.summary import print_summary
@@ -59,7 +69,18 @@ def deliver(result: Result, output: Path) -> None:
     write_new(output, json_text(result.document()))
     print_summary(result)
     say(f"\nSaved {output}")
+    if report:
+        write_report(result, report)
     raise typer.Exit(0 if result.complete else 1)
+
+
+def write_report(result: Result, path: Path) -> None:
+    from engine.files.writing import write_new
+    from engine.report.page import page_text
+    from engine.report.sheet import sheet_text
+
+    write_new(path, sheet_text(result) if path.suffix.lower() == ".csv" else page_text(result))
+    say(f"Saved {path}")
 
 
 def print_json(value: object) -> None:

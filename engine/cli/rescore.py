@@ -3,13 +3,14 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from engine.cli.common import deliver, reported_errors
+from engine.cli.common import ReportOption, deliver, reported_errors
 from engine.report.terminal import notice
 
 
 def rescore(
     result: Annotated[Path, Argument(metavar="RESULT", help="A saved result.")],
     output: Annotated[Path, Option(metavar="FILE", help="Where to write the new result. Must be new.")],
+    report: ReportOption = None,
     config_file: Annotated[
         Path | None, Option("--config", metavar="FILE", help="TOML settings in place of the result's own.")
     ] = None,
@@ -25,9 +26,13 @@ def rescore(
     from engine.spec.loading import load_spec
 
     with reported_errors():
-        require_new(output)
+        require_new(output, report)
         chosen = load_spec(spec) if spec else None
         saved = read_result(result, chosen)
         given = read_toml(config_file) if config_file else None
         config = carried_over(saved.config, chosen or current_spec(saved), given, str(config_file or result))
-        deliver(rescore(saved, config, load_ratings(ratings, config) if ratings else None, notice), output)
+        deliver(
+            rescore(saved, config, load_ratings(ratings, config, notice=notice) if ratings else None, notice),
+            output,
+            report,
+        )

@@ -1,11 +1,11 @@
 import math
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 from typer import Option
 
-from engine.cli.common import ConfigOption, SpecOption, deliver, open_config, reported_errors
+from engine.cli.common import ConfigOption, ReportOption, SpecOption, deliver, open_config, reported_errors
 from engine.errors import count
 from engine.report.terminal import notice, progress, say
 
@@ -13,11 +13,17 @@ _STORE = Path(".rubricate/replies.sqlite")
 
 
 def run(
-    input_file: Annotated[Path, Option("--input", metavar="FILE", help="The items to rate.")],
+    input_file: Annotated[
+        Path, Option("--input", metavar="FILE", help="The items: JSON, JSON Lines, CSV, TSV or xlsx.")
+    ],
     output: Annotated[Path | None, Option(metavar="FILE", help="Where to write the result. Must be new.")] = None,
+    report: ReportOption = None,
     config_file: ConfigOption = None,
     spec: SpecOption = None,
     ratings: Annotated[Path | None, Option(metavar="FILE", help="Ratings to use in place of a model's.")] = None,
+    date_order: Annotated[
+        Literal["dmy", "mdy"] | None, Option(help="How to read a date such as 01/02/2026, if its column does not tell.")
+    ] = None,
     validate_only: Annotated[bool, Option("--validate-only", help="Check the files, and do no more.")] = False,
     offline: Annotated[bool, Option("--offline", help="Make no request: use --ratings and the store.")] = False,
     concurrency: Annotated[int, Option(min=1, max=1000, metavar="N", help="The most requests at once.")] = 16,
@@ -48,8 +54,8 @@ def run(
 
     with reported_errors():
         config = open_config(config_file, spec)
-        dataset, items = load_dataset(input_file, config), config.rubric.items
-        entries = start_entries(dataset, config, load_ratings(ratings, config) if ratings else None)
+        dataset, items = load_dataset(input_file, config, date_order=date_order, notice=notice), config.rubric.items
+        entries = start_entries(dataset, config, load_ratings(ratings, config, notice=notice) if ratings else None)
         kept = None if no_store else store
         options = Options(
             offline=offline, concurrency=concurrency, store=kept, batch=batch, max_cost=max_cost, notice=notice
@@ -61,7 +67,7 @@ def run(
         elif estimate:
             print_estimate(job.estimate())
         elif output:
-            require_new(output)
+            require_new(output, report)
             with orderly_stop(options.interruption), progress(len(entries), items.plural) as advance:
                 result = job.finish(advance)
-            deliver(result, output)
+            deliver(result, output, report)

@@ -29,8 +29,11 @@ def read_bytes(path: Path, limit: int) -> bytes:
 
 
 def read_text(path: Path, limit: int = MAX_SPEC_BYTES) -> str:
-    """UTF-8, with or without a byte-order mark, and with any line end."""
-    data = read_bytes(path, limit)
+    return as_utf8(path, read_bytes(path, limit))
+
+
+def as_utf8(path: Path, data: bytes) -> str:
+    """With or without a byte-order mark, and with any line end."""
     try:
         return data.decode("utf-8-sig").replace("\r\n", "\n").replace("\r", "\n")
     except UnicodeDecodeError as error:

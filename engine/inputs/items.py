@@ -3,14 +3,15 @@
 from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from engine.config import Config, StrPath
-from engine.errors import RubricateError, quote, raise_grouped, suggest
-from engine.files.reading import MEGABYTE, read_json
-from engine.spec.models import ShapeError
-from engine.spec.rubric import Rubric
+from engine.errors import Notice, ignore, shorten, some
+from engine.inputs.dates import DateOrder
+from engine.inputs.records import read_records
+from engine.inputs.tables import Layout
 from engine.trees import Tree
+
+_WARNINGS_SHOWN = 10
 
 
 @dataclass(frozen=True)
@@ -20,33 +21,19 @@ class Dataset:
     items: list[Tree]
 
 
-def load_dataset(path: StrPath, config: Config) -> Dataset:
-    """The items in a file, checked against the methodology's schema."""
-    file, plural = Path(path), config.rubric.items.plural
-    document = read_json(file, 200 * MEGABYTE)
-    if not isinstance(document, dict) or not isinstance(document.get(plural), list):
-        raise RubricateError(f'{file}: must be an object with an array "{plural}". Write {{"{plural}": [...]}}.')
-    for key in document.keys() - {plural}:
-        raise RubricateError(f"{file}: the key {quote(key)} is unknown. {suggest(key, [])}")
-    return _validated(file, [(f"{plural}[{i}]", item) for i, item in enumerate(document[plural])], config.rubric)
-
-
-def _validated(file: Path, placed: list[tuple[str, Any]], rubric: Rubric) -> Dataset:
-    faults: dict[str, list[str]] = defaultdict(list)
-    places: dict[str, list[str]] = defaultdict(list)
-    items = []
-    for place, raw in placed:
-        name = raw.get(rubric.items.id) if isinstance(raw, dict) else None
-        if isinstance(name, str) and name.strip():
-            places[name.strip()].append(place)
-            place = f"{place} ({quote(name)})"
-        try:
-            items.append(rubric.item_shape.validate(raw))
-        except ShapeError as error:
-            for field, cause in error.faults:
-                faults[f"{field} {cause}".strip()].append(place)
-    for name, uses in places.items():
-        if len(uses) > 1:
-            faults[f"duplicate {rubric.items.id} {quote(name)}. Give each its own, or remove one."] = uses
-    raise_grouped(file, faults)
+def load_dataset(
+    path: StrPath, config: Config, *, date_order: DateOrder | None = None, notice: Notice = ignore
+) -> Dataset:
+    """The items in a JSON, JSON Lines, CSV, TSV or xlsx file, checked against the methodology's schema."""
+    roles = config.rubric.items
+    layout = Layout(config.rubric.item_shape, roles.plural, roles.id, roles.aliases, roles.extra)
+    items = [item for _, item in read_records(Path(path), layout, date_order, notice)]
+    by_source = defaultdict(list)
+    for item in (item for item in items if item.get(roles.url)):
+        by_source[item[roles.url]].append(item[roles.id])
+    shared = [(url, ids) for url, ids in by_source.items() if len(ids) > 1]
+    for url, ids in shared[:_WARNINGS_SHOWN]:
+        notice(f"{some(ids)} share the {roles.url} {shorten(url, 100)}, so one event may count twice.")
+    if len(shared) > _WARNINGS_SHOWN:
+        notice(f"{len(shared) - _WARNINGS_SHOWN:,} more addresses are shared in the same way.")
     return Dataset(items)

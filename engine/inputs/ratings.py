@@ -1,15 +1,18 @@
 """Read ratings that people, or another run, supply in a file."""
 
-import csv
-import io
 from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 
 from engine.config import Config, StrPath
-from engine.errors import quote, raise_grouped, suggest
-from engine.files.reading import MEGABYTE, read_text
+from engine.errors import Notice, RubricateError, ignore, quote, raise_grouped, suggest
+from engine.inputs.formulas import restored
+from engine.inputs.records import read_records
+from engine.inputs.tables import Layout, squeezed
+from engine.spec.models import Shape
+from engine.spec.schemas import record
+from engine.trees import Tree
 
 
 @dataclass(frozen=True)
@@ -45,20 +48,39 @@ class RatingsFile:
         raise_grouped(self.path, faults)
 
 
-def load_ratings(path: StrPath, config: Config) -> RatingsFile:
-    """A table with `id`, a column for each criterion, and optional `<key>_rationale`, `author` and `reason`."""
-    file, rows, faults = Path(path), {}, defaultdict(list)
-    for number, cells in enumerate(csv.DictReader(io.StringIO(read_text(file, 200 * MEGABYTE))), 2):
-        place, name, scores, rationales = f"row {number}", cells.get("id") or "", {}, {}
-        for criterion in config.rubric.criteria:
-            if (cell := cells.get(criterion.key) or "") in [str(level) for level in range(criterion.top + 1)]:
-                scores[criterion.key] = int(cell)
-            elif cell:
-                faults[f"{criterion.key} must be from 0 to {criterion.top}, not {quote(cell)}."].append(place)
-            if rationale := cells.get(f"{criterion.key}_rationale"):
-                rationales[criterion.key] = rationale
-        if name in rows:
-            faults[f"duplicate id {quote(name)}. Keep one row."].append(place)
-        rows[name] = RatedRow(place, scores, rationales, cells.get("author") or None, cells.get("reason") or None)
-    raise_grouped(file, faults)
+def load_ratings(path: StrPath, config: Config, *, notice: Notice = ignore) -> RatingsFile:
+    """Records with `id`, a rating for each criterion, and optional `<key>_rationale`, `author` and `reason`."""
+    file, keys, rows = Path(path), [criterion.key for criterion in config.rubric.criteria], {}
+    for place, found in read_records(file, _layout(config), None, notice):
+        texts = {name: restored(value) for name, value in found.items() if isinstance(value, str) and value}
+        scores = {key: found[key] for key in keys if found[key] is not None}
+        rationales = {key: texts[f"{key}_rationale"] for key in keys if f"{key}_rationale" in texts}
+        rows[texts["id"]] = RatedRow(place, scores, rationales, texts.get("author"), texts.get("reason"))
+    if rows and not any(row.scores for row in rows.values()):
+        raise RubricateError(f"{file}: holds no rating. Fill in columns named {', '.join(keys)}.")
     return RatingsFile(file, rows)
+
+
+def exported_columns(config: Config) -> list[str]:
+    """What an exported sheet shows beside the ratings. None of it is read back."""
+    roles, scheme = config.rubric.items, config.scoring
+    names = [roles.title, roles.date, roles.url, "status", scheme.score_field, scheme.band_field, "rated_by", "error"]
+    taken = {squeezed(name) for name in ("", roles.id, *_fields(config))}
+    return [name for name in dict.fromkeys(names) if squeezed(name) not in taken]
+
+
+def _fields(config: Config) -> Tree:
+    text = {"type": ["string", "null"]}
+    fields: Tree = {"id": {"type": "string", "minLength": 1}, "author": text, "reason": text}
+    for criterion in config.rubric.criteria:
+        fields[criterion.key] = {"type": ["integer", "null"], "enum": [*range(criterion.top + 1), None]}
+        fields[f"{criterion.key}_rationale"] = text
+    return fields
+
+
+def _layout(config: Config) -> Layout:
+    roles, unread = config.rubric.items, exported_columns(config)
+    aliases = {c.key: [c.label] for c in config.rubric.criteria if squeezed(c.label) not in map(squeezed, unread)}
+    aliases["id"] = [name for name in (roles.id, *roles.aliases.get(roles.id, [])) if name != "id"]
+    shape = Shape(record(_fields(config)) | {"required": ["id"]}, "rating")
+    return Layout(shape, "ratings", "id", aliases, unread=unread)

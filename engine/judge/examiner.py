@@ -113,7 +113,7 @@ class Examiner:
                 return _Marked(reply, failure="the reply holds no answer. Run again, or try another model.")
             return _Marked(reply, faults=[f"The reply is not valid JSON: {error}."])
         except ShapeError as error:
-            return _Marked(reply, faults=[f"{name or 'The reply'} {cause}" for name, cause in error.faults])
+            return _Marked(reply, faults=[str(f) if f.field else f"The reply {f}" for f in error.faults])
         scope = scope | {self.stage.output: output} | output
         faults = [rule.message for rule in self.stage.rules if not rule.check(scope)]
         return _Marked(reply, None if faults else output, faults)

@@ -5,7 +5,7 @@ import json
 from collections.abc import Callable, Iterator
 from operator import attrgetter
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import IO, Annotated, Any, Literal
 
 import msgspec
 
@@ -37,9 +37,7 @@ class Reader:
     def batches(self, path: Path) -> Iterator[list[Any]]:
         try:
             with path.open("rb") as file:
-                wide = file.peek(2).startswith(UTF16_MARKS)
-                stream = io.BytesIO(file.read().decode("utf-16", "replace").encode()) if wide else file
-                first = 1
+                stream, first = _as_utf8_lines(file), 1
                 while lines := stream.readlines(MEGABYTE):
                     yield self._decode_all(lines, first)
                     first += len(lines)
@@ -93,6 +91,15 @@ class Reader:
                 text = value if isinstance(value, str) else json.dumps(value)
                 values.append(even_out(text) if top and key == self._source.outcome else text)
         return kind(*values)
+
+
+def _as_utf8_lines(file: io.BufferedReader) -> IO[bytes]:
+    start = file.peek()
+    if start.startswith(UTF16_MARKS):
+        return io.BytesIO(file.read().decode("utf-16", "replace").encode())
+    if b"\r{" in start and b"\n" not in start:
+        return io.BytesIO(file.read().replace(b"\r", b"\n"))
+    return file
 
 
 def _parse(line: bytes) -> Tree | None:

@@ -9,7 +9,7 @@ _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u20
 
 
 def printable(text: object) -> str:
-    return _CONTROL.sub("\ufffd", str(text))
+    return _CONTROL.sub("\ufffd", str(text).replace("\r\n", "\n"))
 
 
 def one_line(text: object) -> str:
@@ -29,7 +29,7 @@ def notice(text: str) -> None:
 
 
 def number(value: float) -> str:
-    return f"{value:,.4f}".rstrip("0").rstrip(".") if isinstance(value, float) else f"{value:,}"
+    return f"{value:,}" if isinstance(value, int) else f"{float(value):,.4f}".rstrip("0").rstrip(".")
 
 
 def table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

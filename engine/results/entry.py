@@ -43,6 +43,20 @@ class Entry:
     def ratings(self, config: Config) -> dict[str, int]:
         return config.scoring.ratings_in(self.outputs.get(config.rubric.rating_stage.output, {}))
 
+    def cells(self, rubric: Rubric) -> Tree:
+        """Each criterion's score and rationale, by key."""
+        assessment = self.outputs.get(rubric.rating_stage.output)
+        return {c.key: assessment[c.group][c.key] for c in rubric.criteria} if assessment else {}
+
+    def rater(self) -> str:
+        """Who or what rated it, in words."""
+        note = self.notes.get("rated_by")
+        if not note:
+            return "an unrecorded source" if self.calculation else ""
+        source = f"the model {note.get('model') or '(unnamed)'}" if note.get("source") == "model" else note.get("file")
+        author = f", marked “{note['author']}”" if note.get("author") else ""
+        return f"{source}{author}{', with corrections' if self.notes.get('corrections') else ''}"
+
     def calculate(self, config: Config) -> None:
         """Score the ratings. The running clock is added later, once all entries are in."""
         try:

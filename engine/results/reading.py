@@ -109,7 +109,7 @@ def _validated(shape: Shape, data: Any, path: Path) -> Tree:
     try:
         return shape.validate(data)
     except ShapeError as error:
-        lines = [f"{path}: is not a sound result: {field} {cause}" for field, cause in error.faults[:10]]
+        lines = [f"{path}: is not a sound result: {fault}" for fault in error.faults[:10]]
         raise RubricateError(*lines) from None
 
 

@@ -1,6 +1,8 @@
 """Recompute a saved result from its ratings. Nothing is invented, and nothing is dropped."""
 
 from copy import deepcopy
+from dataclasses import replace
+from pathlib import Path
 
 from engine.config import Config, configure, require_kind
 from engine.errors import Notice, RubricateError, ignore, some
@@ -45,6 +47,17 @@ def rescore(saved: Result, config: Config, ratings: RatingsFile | None = None, n
     origin = {"generated_at": saved.generated_at, "methodology_profile": saved.profile}
     notes = saved.notes | {"rescored_from": [*saved.notes.get("rescored_from", []), origin]}
     return assemble(config, entries, saved.prompt_hashes, notes)
+
+
+def verified(saved: Result, path: Path) -> Result:
+    """The result with every number worked out again, for readers that show them. Refused if a score differs."""
+    fresh = rescore(saved, saved.config)
+    fields = (saved.config.scoring.score_field, saved.config.scoring.band_field)
+    claimed = {saved.id_of(entry): [calculation[name] for name in fields] for entry, calculation in saved.scored}
+    derived = {fresh.id_of(entry): [calculation[name] for name in fields] for entry, calculation in fresh.scored}
+    if wrong := [name for name in claimed | derived if claimed.get(name) != derived.get(name)]:
+        raise RubricateError(f"{path}: {some(wrong)}: the score does not follow from the ratings. Run `rescore` on it.")
+    return replace(fresh, profile=saved.profile, generated_at=saved.generated_at)
 
 
 class _Revision:

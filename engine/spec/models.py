@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from datetime import date
 from functools import cached_property
-from typing import Annotated, Any, Optional
+from typing import Annotated, Any, NamedTuple, Optional
 
 from pydantic import (
     AfterValidator,
@@ -53,7 +53,7 @@ def _requiring(holds: Callable[[Any], object], demand: str) -> AfterValidator:
 
 
 def _one_of(choices: list[Any]) -> AfterValidator:
-    return _requiring(choices.__contains__, f"must be one of {', '.join(map(repr, choices))}")
+    return _requiring(choices.__contains__, f"must be one of {', '.join(repr(c) for c in choices if c is not None)}")
 
 
 _FORMATS = {"date": _iso_date, "uri": _web_address}
@@ -146,11 +146,22 @@ def _model(schema: Tree, name: str) -> type[BaseModel]:
     return create_model(name.title().replace("_", ""), __config__=config, **fields)
 
 
-class ShapeError(ValueError):
-    """Data that breaks a schema: a list of (field, cause)."""
+class Mismatch(NamedTuple):
+    field: str
+    cause: str
+    found: str = ""
+    """The value, kept apart so that faults of one cause can be grouped."""
 
-    def __init__(self, faults: list[tuple[str, str]]) -> None:
-        super().__init__("; ".join(f"{field} {cause}".strip() for field, cause in faults))
+    def __str__(self) -> str:
+        cause = f"{self.cause.removesuffix('.')}, not {self.found}." if self.found else self.cause
+        return f"{self.field} {cause}".strip()
+
+
+class ShapeError(ValueError):
+    """Data that breaks a schema."""
+
+    def __init__(self, faults: list[Mismatch]) -> None:
+        super().__init__(" ".join(map(str, faults)))
         self.faults = faults
 
 
@@ -170,18 +181,18 @@ class Shape:
         try:
             return self.model.model_validate(data).model_dump()
         except ValidationError as error:
-            raise ShapeError([(dotted(e["loc"]), self._cause(e)) for e in error.errors()]) from None
+            raise ShapeError([Mismatch(dotted(e["loc"]), *self._cause(e)) for e in error.errors()[:100]]) from None
 
-    def _cause(self, error: ErrorDetails) -> str:
+    def _cause(self, error: ErrorDetails) -> tuple[str, str]:
         if error["type"] == "missing":
-            return "is missing. Add it."
+            return "is missing. Add it.", ""
         if error["type"] == "extra_forbidden":
             parent = self.schema
             for step in error["loc"][:-1]:
                 parent = parent.get("properties", {}).get(step) or parent.get("items") or parent["additionalProperties"]
-            return f"is unknown. {suggest(error['loc'][-1], parent.get('properties', {}))}"
+            return f"is unknown. {suggest(error['loc'][-1], parent.get('properties', {}))}", ""
         if error["type"] == "string_too_short" and not str(error["input"]).strip():
-            return "is blank. Fill it in."
+            return "is blank. Fill it in.", ""
         demand = re.sub(r"^Value error, |^\w+ (?=should)", "", error["msg"]).replace("should", "must", 1)
         demand = re.sub(r"a valid dictionary.*", "an object", demand)
-        return f"{demand}, not {quote(error['input'])}."
+        return f"{demand}.", quote(error["input"])

@@ -1,7 +1,7 @@
 """A rubric: items pass through model stages, one of which rates them on criteria."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import pairwise
 from urllib.parse import urlsplit
@@ -32,6 +32,7 @@ class Stage:
     sees: dict[str, Expression]
     attach: dict[str, Expression]
     anchors: dict[str, str]
+    headline: str
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,9 @@ class Items:
     order: list[str]
     date: str = ""
     url: str = ""
+    summary: str = ""
+    extra: str = ""
+    aliases: dict[str, list[str]] = field(default_factory=dict)
 
 
 class Rubric(Spec):
@@ -82,6 +86,7 @@ class Rubric(Spec):
                 output=entry["output"],
                 prompt=entry["prompt"],
                 schema_file=entry["schema"],
+                headline=entry.get("headline", ""),
                 rates=entry.get("rates", False),
                 search=entry.get("search", False),
                 when=self.expression(entry.get("when", "true"), f"stages.{name}.when"),

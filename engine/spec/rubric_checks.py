@@ -139,6 +139,9 @@ def _item_fields(rubric: Rubric) -> Iterator[str]:
         ),
         "date": ([items.date], [n for n in texts if fields[n].get("format") == "date"], "a required date"),
         "url": ([items.url], [n for n in fields if fields[n].get("format") == "uri"], "a uri field"),
+        "summary": ([items.summary], [n for n in fields if "string" in types_of(fields[n])], "a string"),
+        "extra": ([items.extra], [n for n in fields if "object" in types_of(fields[n])], "an object"),
+        "aliases": (list(items.aliases), list(fields), "a field"),
     }
     for key, (names, fitting, demand) in demands.items():
         for name in names:
@@ -171,6 +174,8 @@ def _stages(rubric: Rubric) -> Iterator[str]:
             yield f"{place}.prompt: {cause}. {suggest(stage.prompt, rubric.templates)}"
         if [other.schema_file for other in rubric.stages].count(stage.schema_file) > 1:
             yield f"{place}.schema: another stage uses this file. Give each its own."
+        if stage.headline and stage.headline not in names[stage.output]:
+            yield f"{place}.headline: is not a field of the reply. {suggest(stage.headline, names[stage.output])}"
         added = [*stage.attach, *(rubric.data["criteria"] if stage.rates else [])]
         for name in set(added) & set(rubric.schema(stage.schema_file)["properties"]):
             yield f"{place}: the engine adds '{name}' itself. Remove it from {stage.schema_file}."

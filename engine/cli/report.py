@@ -1,0 +1,22 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from engine.cli.common import report_kind, reported_errors, write_report
+
+
+def report(
+    result: Annotated[Path, Argument(metavar="RESULT", help="A saved result.")],
+    output: Annotated[
+        Path, Option(metavar="FILE", callback=report_kind, help="A new .html page, or a .csv to edit and hand back.")
+    ],
+) -> None:
+    """Turn a result into a self-contained page, or into a spreadsheet of its ratings."""
+    from engine.files.writing import require_new
+    from engine.results.reading import read_result
+    from engine.results.rescore import verified
+
+    with reported_errors():
+        require_new(output)
+        write_report(verified(read_result(result), result), output)

@@ -1,0 +1,52 @@
+"""A table's cell as the value that a schema asks for. What does not fit is passed on, for validation to name."""
+
+import re
+from datetime import datetime, time
+from typing import Any
+
+from engine.files.strict_json import JsonError, parse_json
+from engine.inputs.dates import DateOrder, readings
+from engine.spec.schemas import types_of
+from engine.trees import Tree
+
+_TRUTHS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
+_NUMBER = re.compile(r"([+-]?\d{1,18})(?:[.,](\d+))?")
+_SCIENTIFIC = re.compile(r"[+-]?\d(?:[.,]\d+)?[eE][+-]?\d\d?")
+_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}")
+
+
+def as_text(cell: object) -> str:
+    if isinstance(cell, float) and cell.is_integer():
+        return str(int(cell))
+    if isinstance(cell, datetime) and cell.time() == time():
+        return cell.date().isoformat()
+    return re.sub(r"\r+\n?", "\n", str(cell)).strip()
+
+
+def as_value(cell: object, schema: Tree, order: DateOrder) -> Any:
+    text, kinds = as_text(cell), types_of(schema)
+    if schema.get("format") == "date":
+        return day.isoformat() if (day := readings(cell).get(order)) else text
+    if "boolean" in kinds:
+        return _TRUTHS.get(text.lower(), text)
+    if "integer" in kinds or "number" in kinds:
+        return _number(cell if isinstance(cell, float) else text, schema)
+    if "object" in kinds or "array" in kinds:
+        try:
+            return parse_json(text)
+        except JsonError:
+            return text
+    return text
+
+
+def _number(cell: float | str, schema: Tree) -> Any:
+    if isinstance(cell, str) and _SCIENTIFIC.fullmatch(cell):
+        cell = float(cell.replace(",", "."))
+    if isinstance(cell, str):
+        found, grouped = _NUMBER.fullmatch(cell), _THOUSANDS.fullmatch(cell)
+        # 1,000 may be a thousand, and so may 1.000 where a whole number is due. On a short scale it is one.
+        doubtful = grouped and "enum" not in schema and (grouped[1] == "," or "integer" in types_of(schema))
+        if not found or doubtful:
+            return cell
+        return float(f"{found[1]}.{found[2]}") if (found[2] or "").strip("0") else int(found[1])
+    return int(cell) if cell.is_integer() else cell

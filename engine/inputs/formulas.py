@@ -1,0 +1,13 @@
+"""Keep text from running as a formula in a spreadsheet, in a way that reading it back undoes."""
+
+import re
+
+_FORMULA = re.compile(r"'*\s*[=+\-@＝＋－＠]")
+
+
+def defused(text: str) -> str:
+    return f"'{text}" if _FORMULA.match(text) else text
+
+
+def restored(text: str) -> str:
+    return text[1:] if text.startswith("'") and _FORMULA.match(text) else text

@@ -1,0 +1,136 @@
+"""Rows of cells → records, by a schema: find the header, match its columns, and type the cells."""
+
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any
+
+from engine.errors import Notice, RubricateError, quote, raise_grouped, some
+from engine.inputs.cells import as_text, as_value
+from engine.inputs.dates import DateOrder, settle_order
+from engine.inputs.limits import MAX_RECORDS, over_limit
+from engine.inputs.text import HEADER_ROWS, Row
+from engine.spec.models import Shape
+from engine.trees import Tree
+
+Placed = tuple[str, Any]
+"""A record, with where it stands in its file."""
+
+
+@dataclass(frozen=True)
+class Layout:
+    """What a file's records look like."""
+
+    shape: Shape
+    plural: str
+    id: str
+    aliases: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    extra: str = ""
+    """The object field that takes other columns. With none, they are left out."""
+    unread: Sequence[str] = ()
+    """Columns to leave out without a notice."""
+
+    @property
+    def fields(self) -> Tree:
+        return dict(self.shape.schema["properties"])
+
+    @cached_property
+    def by_heading(self) -> dict[str, str]:
+        aliased = {squeezed(alias): name for name, aliases in self.aliases.items() for alias in aliases}
+        return aliased | {squeezed(name): name for name in self.fields}
+
+    def fit(self, row: Row) -> int:
+        """How many fields the row would name, as a header."""
+        return len({self.by_heading.get(squeezed(cell)) for cell in row[:1000]} - {None})
+
+
+def squeezed(heading: object) -> str:
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFKC", str(heading)[:200]).lower()))
+
+
+def table_records(
+    path: Path, rows: Iterable[Row], layout: Layout, order: DateOrder | None, notice: Notice
+) -> list[Placed]:
+    numbered = enumerate(rows, 1)
+    top = list(islice(numbered, HEADER_ROWS))
+    start, header = max(top, key=lambda pair: layout.fit(pair[1]), default=(0, []))
+    headings = [as_text(cell) for cell in header]
+    columns = _match(path, f"row {start}", headings, layout)
+
+    body: list[tuple[str, dict[int, object]]] = []
+    for number, row in chain(top[start:], numbered):
+        cells = {index: cell for index, cell in enumerate(row) if cell != "" and as_text(cell)}
+        if cells and row != header:
+            body.append((f"row {number}", cells))
+            if len(body) > MAX_RECORDS:
+                raise over_limit(path, MAX_RECORDS, layout.plural)
+    if too_wide := [place for place, cells in body if max(cells) >= len(headings)]:
+        raise_grouped(path, {"has more cells than the header. Quote a cell that holds the separator.": too_wide})
+
+    used = {index for _, cells in body for index in cells}
+    others = _name_others(path, headings, sorted(used - set(columns.values())), layout, notice)
+    fields, records = layout.fields, []
+    orders = {
+        name: order or _order(path, name, index, body)
+        for name, index in columns.items()
+        if fields[name].get("format") == "date"
+    }
+    for place, cells in body:
+        present = {name: cells[index] for name, index in columns.items() if index in cells}
+        record = {name: as_value(cell, fields[name], orders.get(name, "dmy")) for name, cell in present.items()}
+        more = {name: as_text(cells[index]) for index, name in others.items() if index in cells}
+        if more and isinstance(own := record.get(layout.extra, {}), dict):
+            if clash := more.keys() & own.keys():
+                raise RubricateError(
+                    f"{path}: {place}: {quote(min(clash))} is a column and in {layout.extra}. Rename one."
+                )
+            record[layout.extra] = own | more
+        records.append((place, record))
+    return records
+
+
+def _match(path: Path, place: str, headings: list[str], layout: Layout) -> dict[str, int]:
+    """Each field's column. A field's own name outranks an alias."""
+    claims: dict[str, list[int]] = defaultdict(list)
+    for index, heading in enumerate(headings):
+        if name := layout.by_heading.get(squeezed(heading)):
+            claims[name].append(index)
+    required = layout.shape.schema.get("required", [])
+    if not claims:
+        raise RubricateError(f"{path}: has no header row. Add one that names the columns {', '.join(required)}.")
+    columns, faults = {}, {}
+    for name, indexes in claims.items():
+        best = [index for index in indexes if squeezed(headings[index]) == squeezed(name)] or indexes
+        columns[name] = best[0]
+        if len(best) > 1:
+            faults[f"{some([quote(headings[i]) for i in best])} all stand for {name}. Rename all but one."] = [place]
+    for name in (name for name in required if name not in columns):
+        found = some([quote(heading) for heading in headings if heading], 12)
+        wanted = " or ".join([name, *layout.aliases.get(name, [])])
+        faults[f"no column is named {wanted}. Add or rename one; found {found}."] = [place]
+    raise_grouped(path, faults)
+    return columns
+
+
+def _name_others(path: Path, headings: list[str], indexes: list[int], layout: Layout, notice: Notice) -> dict[int, str]:
+    names: dict[int, str] = {}
+    taken: set[str] = set()
+    for index in indexes:
+        name = headings[index].removeprefix(f"{layout.extra}.") or f"column {index + 1}"
+        names[index] = f"{name} (column {index + 1})" if name in taken else name
+        taken.add(name)
+    unread = set(map(squeezed, layout.unread))
+    if listed := some([quote(name) for name in names.values() if squeezed(name) not in unread], 12):
+        notice(f"{path}: these columns {f'go into {layout.extra}' if layout.extra else 'are not read'}: {listed}.")
+    return names if layout.extra else {}
+
+
+def _order(path: Path, name: str, index: int, body: list[tuple[str, dict[int, object]]]) -> DateOrder:
+    try:
+        return settle_order((place, cells[index]) for place, cells in body if index in cells)
+    except ValueError as error:
+        raise RubricateError(f"{path}: {name}: {error}") from None

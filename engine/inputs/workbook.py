@@ -1,0 +1,92 @@
+"""The sheets of an xlsx workbook. It is measured first, since a tiny file can unpack to any size."""
+
+import io
+import re
+import zipfile
+from pathlib import Path
+from xml.parsers import expat
+
+from python_calamine import CalamineWorkbook, SheetVisibleEnum
+
+from engine.errors import RubricateError
+from engine.inputs.limits import MAX_FILE_BYTES, MAX_VALUES, over_limit
+from engine.inputs.text import Row
+
+_CELL_NAME = re.compile(r"\$?([A-Za-z]{1,7})\$?(\d+)")
+
+
+def read_sheets(path: Path, data: bytes) -> dict[str, list[Row]]:
+    """The visible sheets, by name."""
+    try:
+        _measure(path, data)
+        workbook = CalamineWorkbook.from_filelike(io.BytesIO(data))
+        names = [sheet.name for sheet in workbook.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
+        sheets = {name: workbook.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in names}
+    except (RubricateError, KeyboardInterrupt):
+        raise
+    except BaseException:  # the reader is native code, and its panics are not Exceptions
+        raise RubricateError(f"{path}: is not a sound xlsx workbook. Save it again, as xlsx or CSV.") from None
+    return {name: [list(row) for row in rows] for name, rows in sheets.items()}
+
+
+def _measure(path: Path, data: bytes) -> None:
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        archive.getinfo("[Content_Types].xml")
+        members = sorted(archive.infolist(), key=lambda member: "sharedstrings" not in member.filename.lower())
+        if sum(member.file_size for member in members) > MAX_FILE_BYTES:
+            raise over_limit(path, MAX_FILE_BYTES // 2**20, "MB once unpacked")
+        gauge = _Gauge(path)
+        for member in members:
+            with archive.open(member) as part:  # reading fails if a part is larger than it claims
+                if member.filename.lower().endswith((".xml", ".rels")):
+                    gauge.read(part.read())
+                elif member.filename.lower().endswith("workbook.bin"):
+                    raise ValueError("a binary workbook cannot be measured")
+
+
+class _Gauge:
+    """Counts what the reader would hold: each sheet's whole rectangle, and a shared string once for each use."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._shared_lengths: list[int] = []
+        self._characters = self._earlier_cells = 0
+        self._row = self._column = self._height = self._width = 0
+        self._element = self._cell_type = ""
+
+    def read(self, xml: bytes) -> None:
+        self._earlier_cells += self._height * self._width
+        self._row = self._column = self._height = self._width = 0
+        parser = expat.ParserCreate()
+        parser.buffer_text = True
+        parser.StartElementHandler, parser.CharacterDataHandler = self._open, self._text
+        parser.StartDoctypeDeclHandler = self._refuse
+        parser.Parse(xml, True)
+
+    def _open(self, name: str, attributes: dict[str, str]) -> None:
+        self._element = element = name.rpartition(":")[2]
+        if element == "c":
+            self._column, self._cell_type = self._column + 1, attributes.get("t", "")
+            if named := _CELL_NAME.fullmatch(attributes.get("r", "")):
+                self._row = int(named[2])
+                self._column = sum((ord(c) - 64) * 26**i for i, c in enumerate(reversed(named[1].upper())))
+        elif element == "row":
+            self._row, self._column = int(attributes.get("r", self._row + 1)), 0
+        elif element in ("v", "is"):
+            self._height, self._width = max(self._height, self._row), max(self._width, self._column)
+        elif element == "si":
+            self._shared_lengths.append(0)
+        claimed = int(attributes.get("uniqueCount", 0)) if element == "sst" else len(self._shared_lengths)
+        if max(self._earlier_cells + self._height * self._width, claimed) > MAX_VALUES:
+            raise over_limit(self._path, MAX_VALUES, "cells up to its last one in use")
+
+    def _text(self, text: str) -> None:
+        if self._element == "t" and self._shared_lengths and not self._row:
+            self._shared_lengths[-1] += len(text)
+        elif self._element == "v" and self._cell_type == "s" and text.strip():
+            self._characters += self._shared_lengths[int(text)]
+            if self._characters > MAX_FILE_BYTES:
+                raise over_limit(self._path, MAX_FILE_BYTES // 2**20, "MB once unpacked")
+
+    def _refuse(self, *_: object) -> None:
+        raise ValueError("a workbook has no document type")

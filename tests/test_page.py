@@ -1,0 +1,143 @@
+import json
+import os
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.helpers import POSTMORTEM, example_run, needs, postmortem_run, stories, story, write_ratings
+from tools.browser import CHROMIUM, chromium
+
+pytestmark = pytest.mark.skipif(not CHROMIUM, reason="no Chromium on PATH")
+
+HOSTILE = '</script><!--<script>window.owned=1</script><img src="http://127.0.0.1:9/x" onerror="window.owned=1">{{7*7}}'
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as running:
+        yield running
+
+
+@pytest.fixture
+def visit(browser):
+    """Opens page.html. A request for anything else, or any error in the page, fails the test."""
+    address, troubles, pages = Path("page.html").resolve().as_uri(), [], []
+
+    def open_page(**options):
+        pages.append(page := browser.new_page(**options))
+        page.on("request", lambda request: request.url == address or troubles.append(request.url))
+        page.on("console", lambda message: troubles.append(message.text))
+        page.on("pageerror", lambda error: troubles.append(error))
+        page.goto(address)
+        return page
+
+    yield open_page
+    for page in pages:
+        page.close()
+    assert troubles == []
+
+
+def titles(page):
+    shown = page.locator("#rows th").all_inner_texts()
+    assert page.locator("article").count() == len(shown)
+    return shown
+
+
+def test_filter_search_and_sort(run, visit):
+    example_run(run, "--report", "page.html")
+    page = visit()
+    expect(page.locator(".hero")).to_contain_text("14:06")
+    expect(page.locator(".hero")).to_contain_text("model-labelled")
+    expect(page.get_by_role("alert")).to_have_count(0)
+    page.get_by_label("Band").select_option("band:CRITICAL")
+    assert len(titles(page)) == 4
+    page.get_by_label("Search").fill("VAULT permissions")  # words of a rationale
+    assert titles(page) == ["A calendar invite makes an assistant mail out passwords"]
+    page.get_by_label("Search").fill("no such words")
+    expect(page.get_by_role("status")).to_have_text("0 of 20 match.")
+    page.get_by_label("Search").fill("")
+    page.get_by_label("Band").select_option("")
+    page.get_by_label("Sort").select_option(label="Oldest first")
+    assert titles(page)[0].startswith("Lanternfish")
+
+
+def test_the_keyboard_reaches_a_rationale(run, visit):
+    example_run(run, "--report", "page.html")
+    page = visit()
+    for key in ("Tab", "Enter", "Tab", *"interlocks", *["Tab"] * 4, "Enter", "Tab", "Tab", "Enter"):
+        page.keyboard.press(key)
+    expect(page.get_by_text("It disabled the interlocks")).to_be_visible()
+
+
+def test_hostile_text_stays_text_on_every_page_of_it(run, server, visit):
+    def hostile(call):
+        if call.item == "s001":
+            return call.reply(status="failed", error={"message": HOSTILE})
+        return call.reply(json.dumps(call.output()).replace("Scripted.", json.dumps(HOSTILE)[1:-1]), model=HOSTILE)
+
+    server.script = hostile
+    items = [item | {"title": HOSTILE, "summary": HOSTILE} for item in stories(120)]
+    run([*items, story("off-topic")], "--report", "page.html", status=1)
+    page = visit()
+    assert len(titles(page)) == 100
+    page.get_by_role("button", name="Show more").first.click()
+    assert titles(page).count(HOSTILE) == 120
+    assert (page.evaluate("window.owned"), page.locator("img").count(), page.locator("script").count()) == (None, 0, 3)
+    assert all(
+        link.startswith(("#", "https://"))
+        for link in page.eval_on_selector_all("a", "all => all.map(a => a.getAttribute('href'))")
+    )
+    page.get_by_label("Search").fill('onerror="window s10')
+    assert len(titles(page)) == 10
+    page.get_by_label("Search").fill("")
+    expect(page.get_by_role("alert")).to_contain_text("1 of 121 stories failed")
+    page.get_by_label("Band").select_option("excluded")
+    assert titles(page) == ["Case off-topic"]
+
+
+@pytest.mark.parametrize("theme", ["light", "dark"])
+def test_a_phone_shows_every_rating_without_scrolling_sideways(run, visit, theme):
+    run(
+        [story("a", title="x" * 300)],
+        "--ratings",
+        write_ratings({"a": "11122222"}),
+        "--offline",
+        "--report",
+        "page.html",
+    )
+    page = visit(viewport={"width": 360, "height": 700}, color_scheme=theme)
+    last = page.locator("#rows td").last.bounding_box()
+    assert max(page.evaluate("document.documentElement.scrollWidth"), last["x"] + last["width"]) <= 360
+    assert page.evaluate("getComputedStyle(document.body).backgroundColor").startswith(
+        "rgb(250" if theme == "light" else "rgb(21"
+    )
+
+
+def test_print_opens_everything(run, visit):
+    example_run(run, "--report", "page.html")
+    page = visit()
+    page.evaluate("dispatchEvent(new Event('beforeprint'))")
+    page.emulate_media(media="print")
+    expect(page.locator("details[open]")).to_have_count(20)
+    expect(page.get_by_role("search")).to_be_hidden()
+
+
+def test_the_second_methodology_has_no_clock(run, rescore, visit):
+    postmortem_run(run, "--ratings", POSTMORTEM / "ratings.csv", "--offline")
+    rescore(run.output, "--report", "page.html", config="[scoring.grades]\nTHIN = 11")
+    text = visit(java_script_enabled=False).locator("body").inner_text()
+    assert ("clock" in text.lower(), "EXEMPLARY" in text, "Custom profile" in text) == (False, True, True)
+
+
+def test_an_empty_run(run, visit):
+    run([], "--report", "page.html")
+    expect(visit().locator(".hero")).to_contain_text("15:00")
+
+
+@needs("REFERENCE_DATA")
+def test_the_peers_result(cli, visit):
+    cli("report", Path(os.environ["REFERENCE_DATA"], "peer-result.json"), "--output", "page.html")
+    page = visit()
+    expect(page.locator(".hero")).to_contain_text("13:02")
+    expect(page.locator("article").first).to_contain_text("Nobody checked.")
