@@ -19,11 +19,12 @@ from engine.judge.estimate import Estimate
 from engine.judge.examiner import Examiner, Verdict
 from engine.judge.live import LiveDriver
 from engine.judge.prices import Prices
-from engine.judge.requests import Work
+from engine.judge.requests import Work, together
 from engine.judge.spending import Budget, attempt_note, totals
 from engine.judge.store import Store
 from engine.results.assembly import Result, assemble
 from engine.results.entry import Entry, source_note, supplied_assessment
+from engine.results.samples import adopt_samples
 from engine.spec.rubric import Stage
 from engine.trees import Tree, sha256
 
@@ -40,9 +41,12 @@ def evaluate(
     offline: bool = False,
     concurrency: int = DEFAULT_CONCURRENCY,
     store: StrPath | None = None,
+    repeats: int = 1,
 ) -> Any:
     """Run every item through the methodology. Returns a Pydantic model of the spec's result schema."""
-    options = Options(client=client, offline=offline, concurrency=concurrency, store=Path(store) if store else None)
+    options = Options(
+        client=client, offline=offline, concurrency=concurrency, store=Path(store) if store else None, repeats=repeats
+    )
     result = Run(config, start_entries(dataset, config, ratings), options).finish()
     return config.rubric.result_shape.model.model_validate(result.document())
 
@@ -53,14 +57,15 @@ class Options:
     offline: bool = False
     concurrency: int = DEFAULT_CONCURRENCY
     store: Path | None = None
+    repeats: int = 1
     batch: bool = False
     max_cost: float | None = None
     interruption: Interruption = field(default_factory=Interruption)
     notice: Notice = ignore
 
     def __post_init__(self) -> None:
-        if self.concurrency < 1:
-            raise RubricateError("concurrency must be at least 1.")
+        if min(self.concurrency, self.repeats) < 1:
+            raise RubricateError("concurrency and repeats must be at least 1.")
 
 
 def start_entries(dataset: Dataset, config: Config, ratings: RatingsFile | None) -> list[Entry]:
@@ -121,7 +126,8 @@ class Run:
                         if not stage.when(scope):
                             continue
                     examiner = self._examiners[stage.name]
-                    estimate.add(examiner.outline(scope), examiner.attempts, certain=False)
+                    for _ in self._samples(stage):
+                        estimate.add(examiner.outline(scope), examiner.attempts, certain=False)
         return estimate
 
     def _line(self, store: Store) -> Line:
@@ -157,32 +163,39 @@ class Run:
                 yield from self._stage(entry, stage, store)
         on_done()
 
+    def _samples(self, stage: Stage) -> range:
+        return range(self._options.repeats if stage.rates else 1)
+
     def _stage(self, entry: Entry, stage: Stage, store: Store) -> Work[None]:
-        scope = entry.scope(self._config)
+        scope, examiner, offline = entry.scope(self._config), self._examiners[stage.name], self._options.offline
         try:
             if entry.error or not stage.when(scope):
                 return
-            verdict = yield from self._examiners[stage.name].ask(scope, store, offline=self._options.offline)
+            asked = yield from together([examiner.ask(scope, store, n, offline=offline) for n in self._samples(stage)])
         except ExpressionError as error:
             entry.error = f"{stage.name}: {error}"
             return
-        if verdict is None:
-            if entry.calculation is None:
-                entry.error = f"{stage.name}: no ratings, and the run is offline. Use --ratings, or drop --offline."
-            return
-        self._account(entry, stage, verdict)
-        if verdict.output is None:
-            entry.error = f"{stage.name}: {verdict.failure}"
-        elif stage.rates:
-            entry.outputs[stage.output] = self._config.rubric.stored_shape(stage).validate(verdict.output)
-            entry.notes["rated_by"] = {"source": "model", "model": verdict.replies[-1][0].model}
-        else:
-            entry.outputs[stage.output] = verdict.output
+        verdicts = [verdict for verdict in asked if verdict]
+        if len(verdicts) == len(asked):
+            self._record(entry, stage, verdicts)
+        elif entry.calculation is None:
+            lack = f"only {len(verdicts)} of {len(asked)} samples are stored" if verdicts else "no ratings"
+            entry.error = f"{stage.name}: {lack}, and the run is offline. Use --ratings, or drop --offline."
 
-    def _account(self, entry: Entry, stage: Stage, verdict: Verdict) -> None:
-        runs = entry.runs.setdefault(stage.name, [])
-        for reply, reused in verdict.replies:
-            runs += [reply.run] if reply.run else []
+    def _record(self, entry: Entry, stage: Stage, verdicts: list[Verdict]) -> None:
+        replies = [pair for verdict in verdicts for pair in verdict.replies]
+        entry.runs[stage.name] = [reply.run for reply, _ in replies if reply.run]
+        for reply, reused in replies:
             note = attempt_note(self._prices, reply, stage.name, self._config.values[stage.name]["model"])
             entry.notes.setdefault("attempts", []).append(note)
             self._attempts["reused" if reused else "bought"].append(note)
+        if len(verdicts) > 1:
+            entry.notes["samples"] = [verdict.output for verdict in verdicts]
+        outputs = [verdict.output for verdict in verdicts if verdict.output is not None]
+        if len(outputs) < len(verdicts):  # a median of fewer samples would pass for one of all
+            entry.error = f"{stage.name}: {next(verdict.failure for verdict in verdicts if verdict.failure)}"
+        elif stage.rates:
+            entry.notes["rated_by"] = {"source": "model", "model": replies[-1][0].model}
+            adopt_samples(self._config, entry, outputs)
+        else:
+            entry.outputs[stage.output] = outputs[0]

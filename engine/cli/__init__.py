@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from engine.cli import check, diff_profile, init, monitor, release, report, rescore, run
+from engine.cli import check, compare, diff_profile, init, monitor, release, report, rescore, run
 
 app = typer.Typer(
     help="Evaluate evidence by a methodology that is written as data.",
@@ -20,6 +20,7 @@ for command in (
     run.run,
     report.report,
     rescore.rescore,
+    compare.compare,
     monitor.monitor,
     init.init,
     check.check,

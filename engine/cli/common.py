@@ -38,6 +38,12 @@ ConfigOption = Annotated[
         "--config", metavar="FILE", help="TOML settings. The default methodology falls back on ./config.toml."
     ),
 ]
+SavedSpecOption = Annotated[
+    str | None, typer.Option("--spec", metavar="NAME|DIR", help="A methodology in place of the result's own.")
+]
+SavedConfigOption = Annotated[
+    Path | None, typer.Option("--config", metavar="FILE", help="TOML settings in place of the result's own.")
+]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON instead of text.")]
 
 

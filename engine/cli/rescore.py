@@ -3,7 +3,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from engine.cli.common import ReportOption, deliver, reported_errors
+from engine.cli.common import ReportOption, SavedConfigOption, SavedSpecOption, deliver, reported_errors
 from engine.report.terminal import notice
 
 
@@ -11,10 +11,8 @@ def rescore(
     result: Annotated[Path, Argument(metavar="RESULT", help="A saved result.")],
     output: Annotated[Path, Option(metavar="FILE", help="Where to write the new result. Must be new.")],
     report: ReportOption = None,
-    config_file: Annotated[
-        Path | None, Option("--config", metavar="FILE", help="TOML settings in place of the result's own.")
-    ] = None,
-    spec: Annotated[str | None, Option(metavar="NAME|DIR", help="A methodology in place of the result's own.")] = None,
+    config_file: SavedConfigOption = None,
+    spec: SavedSpecOption = None,
     ratings: Annotated[Path | None, Option(metavar="FILE", help="Corrected or missing ratings.")] = None,
 ) -> None:
     """Recompute a result from its ratings, with no model. Exits 1 if any item lacks a rating or had failed."""

@@ -27,6 +27,7 @@ def run(
     validate_only: Annotated[bool, Option("--validate-only", help="Check the files, and do no more.")] = False,
     offline: Annotated[bool, Option("--offline", help="Make no request: use --ratings and the store.")] = False,
     concurrency: Annotated[int, Option(min=1, max=1000, metavar="N", help="The most requests at once.")] = 16,
+    repeats: Annotated[int, Option(min=1, max=100, metavar="N", help="Rate N times, and take the lower median.")] = 1,
     store: Annotated[
         Path, Option(metavar="FILE", help="Where replies are kept, so that none is bought twice.")
     ] = _STORE,
@@ -58,7 +59,13 @@ def run(
         entries = start_entries(dataset, config, load_ratings(ratings, config, notice=notice) if ratings else None)
         kept = None if no_store else store
         options = Options(
-            offline=offline, concurrency=concurrency, store=kept, batch=batch, max_cost=max_cost, notice=notice
+            offline=offline,
+            concurrency=concurrency,
+            store=kept,
+            repeats=repeats,
+            batch=batch,
+            max_cost=max_cost,
+            notice=notice,
         )
         job = Run(config, entries, options)
         if validate_only:

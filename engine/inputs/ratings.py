@@ -64,7 +64,8 @@ def load_ratings(path: StrPath, config: Config, *, notice: Notice = ignore) -> R
 def exported_columns(config: Config) -> list[str]:
     """What an exported sheet shows beside the ratings. None of it is read back."""
     roles, scheme = config.rubric.items, config.scoring
-    names = [roles.title, roles.date, roles.url, "status", scheme.score_field, scheme.band_field, "rated_by", "error"]
+    names = [roles.title, roles.date, roles.url, "status", scheme.score_field, scheme.band_field]
+    names += ["review", "rated_by", "error"]
     taken = {squeezed(name) for name in ("", roles.id, *_fields(config))}
     return [name for name in dict.fromkeys(names) if squeezed(name) not in taken]
 

@@ -9,6 +9,7 @@ from engine.config import Config
 from engine.errors import count, shorten
 from engine.expressions.functions import plain
 from engine.files.strict_json import SURROGATE, JsonError, parse_json
+from engine.judge.quotes import check_quotes
 from engine.judge.replies import CUT_OFF, Reply, read_reply
 from engine.judge.requests import BODIES, Label, Request, Turn, Work
 from engine.judge.store import Store
@@ -47,8 +48,9 @@ class Examiner:
         self.attempts: int = config.values[stage.name]["max_iterations"]
         self._settings: Tree = config.values[stage.name]
         self._api: str = config.values["api"]
-        self._items = config.rubric.items
-        self._shape = Shape(config.rubric.reply_schema(stage), stage.output)
+        self._rubric, self._items = config.rubric, config.rubric.items
+        self._quoted: bool = self._settings.get("quote_evidence", False)
+        self._shape = Shape(config.rubric.reply_schema(stage, quoted=self._quoted), stage.output)
         schema = for_provider(self._shape.schema)
         self._body = partial(BODIES[self._api], stage.output, schema, self.instructions, settings=self._settings)
         self._fixed_part = digest([endpoint, self._api, self._body([])])
@@ -114,6 +116,8 @@ class Examiner:
             return _Marked(reply, faults=[f"The reply is not valid JSON: {error}."])
         except ShapeError as error:
             return _Marked(reply, faults=[str(f) if f.field else f"The reply {f}" for f in error.faults])
-        scope = scope | {self.stage.output: output} | output
-        faults = [rule.message for rule in self.stage.rules if not rule.check(scope)]
+        with_reply = scope | {self.stage.output: output} | output
+        faults = [rule.message for rule in self.stage.rules if not rule.check(with_reply)]
+        if self._quoted:
+            faults += check_quotes(self._rubric, scope[self._items.singular], output)
         return _Marked(reply, None if faults else output, faults)

@@ -55,6 +55,22 @@ Work = Generator[list[Request], list[Answer], T]
 """Work that pauses for answers, and so does no I/O of its own: a driver decides how they are got."""
 
 
+def together(works: Sequence[Work[T]]) -> Work[list[T]]:
+    """Do several pieces of work at once: their requests go out side by side, or in one batch."""
+    done: dict[int, T] = {}
+    answers: dict[int, list[Answer] | None] = dict.fromkeys(range(len(works)))
+    while answers:
+        asked = {}
+        for index, given in answers.items():
+            try:
+                asked[index] = next(works[index]) if given is None else works[index].send(given)
+            except StopIteration as end:
+                done[index] = end.value
+        received = iter((yield [request for requests in asked.values() for request in requests]) if asked else [])
+        answers = {index: [next(received) for _ in requests] for index, requests in asked.items()}
+    return [done[index] for index in range(len(works))]
+
+
 def responses_body(name: str, schema: Tree, instructions: str, turns: Sequence[Turn], settings: Tree) -> Tree:
     body = {
         "model": settings["model"],

@@ -14,6 +14,7 @@ from engine.report.charts import clock_face, clock_path
 from engine.report.terminal import number, printable
 from engine.results.assembly import Result
 from engine.results.entry import NO_RATIONALE, Entry
+from engine.results.samples import split_ratings
 from engine.scoring.labels import FORMATTERS, band_label
 from engine.spec.rubric import Stage
 from engine.trees import Tree
@@ -72,6 +73,7 @@ class _Reader:
     """Picks from an entry what the page shows."""
 
     def __init__(self, result: Result) -> None:
+        self._config = result.config
         self._rubric, self._scheme = result.config.rubric, result.config.scoring
         self._fields = {
             stage.name: self._rubric.schema(stage.schema_file)["properties"] for stage in self._rubric.stages
@@ -104,7 +106,10 @@ class _Reader:
             },
             "corrections": {note.get("criterion"): note for note in entry.notes.get("corrections", [])},
             "rater": entry.rater(),
-            "tags": [*([f"band:{band}"] if band else []), *([status] if status in ("excluded", "error") else [])],
+            "quotes": entry.notes.get("quotes", {}),
+            "split": split_ratings(self._config, entry),
+            "doubt": entry.notes["stability"] if entry.needs_review else None,
+            "tags": [tag for tag in (band and f"band:{band}", status, entry.needs_review and "review") if tag],
         }
 
     def _parts(self, entry: Entry, stage: Stage) -> Iterator[Tree]:

@@ -7,6 +7,7 @@ from engine.inputs.formulas import defused
 from engine.inputs.ratings import exported_columns
 from engine.results.assembly import Result
 from engine.results.entry import Entry
+from engine.results.samples import split_ratings
 from engine.trees import Tree
 
 
@@ -26,7 +27,13 @@ def _row(result: Result, entry: Entry) -> Tree:
     rubric = result.config.rubric
     row = entry.item | (entry.calculation or {})
     row |= {"id": result.id_of(entry), "status": entry.status(rubric), "error": entry.error, "rated_by": entry.rater()}
+    row["review"] = _doubts(result, entry) if entry.needs_review else None
     row |= {"author": None, "reason": None} | {criterion.key: None for criterion in rubric.criteria}
     for key, cell in (entry.cells(rubric) or (entry.notes.get("held_ratings", {}) if entry.error else {})).items():
         row |= {key: cell.get("score"), f"{key}_rationale": cell.get("rationale")}
     return row
+
+
+def _doubts(result: Result, entry: Entry) -> str:
+    split = [f"{key} {'/'.join(map(str, seen))}" for key, seen in split_ratings(result.config, entry).items()]
+    return f"{' or '.join(entry.notes['stability']['bands'])}. Samples differ on: {', '.join(split)}"

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 
 from engine.errors import count, shorten, some
+from engine.report.agreement import print_reliability
 from engine.report.spending import print_usage
 from engine.report.terminal import number, one_line, say, table
 from engine.results.assembly import Result
@@ -32,6 +33,8 @@ def print_summary(result: Result) -> None:
         say(caveat)
     if "usage" in result.notes and "rescored_from" not in result.notes:
         print_usage(result.notes["usage"])
+    if "reliability" in result.notes:
+        print_reliability(result.notes["reliability"])
     if stale := [result.id_of(entry) for entry in result.entries if entry.stale(rubric)]:
         say(f"\nStale prose, written for other ratings or another score: {some(stale)}.")
     _print_failures(result)
@@ -45,7 +48,7 @@ def _print_scores(result: Result) -> None:
     rows = (
         [
             f"{number(calculation[scheme.score_field])}/{number(calculation[scheme.maximum_field])}",
-            band_label(calculation[scheme.band_field]),
+            band_label(calculation[scheme.band_field]) + (" (review)" if entry.needs_review else ""),
             shorten(result.id_of(entry), 40),
             shorten(entry.item[items.title], 80),
         ]

@@ -7,6 +7,7 @@ from engine.config import Config, configure
 from engine.errors import RubricateError
 from engine.expressions.functions import plain
 from engine.results.entry import Entry
+from engine.results.samples import note_stability
 from engine.scoring.clock import advance, evidence_pressure_percent, remaining_seconds
 from engine.scoring.labels import FORMATTERS
 from engine.spec.settings import ADDITIONS
@@ -109,6 +110,9 @@ def assemble(config: Config, entries: list[Entry], prompt_hashes: dict[str, str]
             except ValueError as error:
                 entry.calculation, entry.error = None, f"calculation: {error}. Lower the starting points."
         _attach(config, entry)
+    notes = {key: value for key, value in notes.items() if key != "reliability"}
+    if reliability := note_stability(config, ordered):
+        notes["reliability"] = reliability
     now = datetime.now(UTC).isoformat().replace("+00:00", "Z")
     return Result(config, ordered, prompt_hashes, config.profile, now, notes)
 

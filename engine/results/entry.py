@@ -31,6 +31,11 @@ class Entry:
             return "excluded"
         return "written" if any(stage.output in self.outputs for stage in rubric.later_stages) else "assessed"
 
+    @property
+    def needs_review(self) -> bool:
+        """Its samples do not agree on a band, and nobody has looked at it since."""
+        return bool(self.notes.get("stability", {}).get("needs_review"))
+
     def stale(self, rubric: Rubric) -> bool:
         """Some prose that it shows was written for other numbers."""
         return any(s.name in self.notes.get("stale", {}) and s.output in self.outputs for s in rubric.later_stages)

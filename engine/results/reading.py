@@ -22,6 +22,10 @@ _TABLE: Tree = {"type": "object"}
 _TABLES: Tree = {"type": "object", "additionalProperties": _TABLE}
 _LIST: Tree = {"type": "array", "items": _TABLE}
 _NOTES = {"rated_by": _TABLE, "held": _TABLES, "held_ratings": _TABLES, "stale": _TABLES, "corrections": _LIST}
+_NOTES |= {
+    "samples": {"type": "array", "items": {"type": ["object", "null"]}},
+    "quotes": {"type": "object", "additionalProperties": {"type": "string"}},
+}
 _PROVENANCE = Shape(
     {
         "required": ["format", "items", "methodology"],

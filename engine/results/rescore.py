@@ -30,14 +30,19 @@ def carried_over(saved: Config, spec: Spec, given: Tree | None, source: str = "t
     return configure(spec, overlay(values, bought), source)
 
 
-def rescore(saved: Result, config: Config, ratings: RatingsFile | None = None, notice: Notice = ignore) -> Result:
-    if ratings:
-        ratings.require_known({saved.id_of(entry) for entry in saved.entries})
-    before, now = saved.config.rules["criteria"], config.rules["criteria"]
+def check_criteria(saved: Config, config: Config, notice: Notice) -> None:
+    """Do ratings made under `saved` still mean the same?"""
+    before, now = saved.rules["criteria"], config.rules["criteria"]
     if not before.keys() & now.keys():
         raise RubricateError(f"{config.spec.label}: shares no criterion with the result. Check --spec.")
     if reworded := [key for key in now if key in before and now[key]["levels"] != before[key]["levels"]]:
         notice(f"the levels of {some(reworded)} have changed since they were rated. Their ratings are kept.")
+
+
+def rescore(saved: Result, config: Config, ratings: RatingsFile | None = None, notice: Notice = ignore) -> Result:
+    if ratings:
+        ratings.require_known({saved.id_of(entry) for entry in saved.entries})
+    check_criteria(saved.config, config, notice)
     entries = []
     for old in saved.entries:
         revision = _Revision(saved.config, old, config)
@@ -86,6 +91,8 @@ class _Revision:
         is_first = not self._cells
         if row.scores and (is_first or (self._old.calculation is None and not self._old.error)):
             notes["rated_by"] = source  # as in `run`, ratings from a file pass the gates
+        if "samples" in notes and (row.author or row.reason):
+            notes["reviewed_by"] = source
         for key, score in row.scores.items():
             earlier = self._cells.get(key)
             said = earlier.get("rationale") if earlier else None
@@ -94,6 +101,8 @@ class _Revision:
                 if earlier and earlier.get("score") == score:
                     continue
                 rationale = row.reason or NO_RATIONALE  # the earlier one argued for another rating
+            if earlier and earlier.get("score") != score and key in notes.get("quotes", {}):
+                earlier = earlier | {"quote": notes["quotes"].pop(key)}
             self._cells[key] = {"score": score, "rationale": rationale}
             if not is_first:
                 notes.setdefault("corrections", []).append(

@@ -16,6 +16,7 @@ from engine.spec.rubric_checks import find_problems
 from engine.spec.schemas import closed, defaults_of, inline, nullable, record, without_wording
 from engine.trees import Tree, overlay
 
+_QUOTE = {"type": "string", "description": "One passage of the evidence, word for word. Empty for a score of 0."}
 _TEXT = {"type": "string", "minLength": 1}
 
 
@@ -49,6 +50,7 @@ class Items:
     url: str = ""
     summary: str = ""
     extra: str = ""
+    evidence: list[str] = field(default_factory=list)
     aliases: dict[str, list[str]] = field(default_factory=dict)
 
 
@@ -124,10 +126,12 @@ class Rubric(Spec):
     def item_shape(self) -> Shape:
         return Shape(self.schema(self.items.schema), self.items.singular)
 
-    def reply_schema(self, stage: Stage) -> Tree:
+    def reply_schema(self, stage: Stage, *, quoted: bool = False) -> Tree:
         """What the model must return."""
         # Keys are generated in order, and a rating should follow from its reasons.
-        return self._stage_schema(stage, {"rationale": _TEXT | self.data.get("rationale", {}), "score": {}}, {})
+        bound = self.data.get("rationale", {})
+        quote = {"quote": _QUOTE | bound} if quoted else {}
+        return self._stage_schema(stage, quote | {"rationale": _TEXT | bound, "score": {}}, {})
 
     def stored_schema(self, stage: Stage) -> Tree:
         """What a result holds for the stage."""
@@ -179,7 +183,9 @@ class Rubric(Spec):
         keys = self.setting_schemas() | settings.CONNECTION
         for stage in self.stages:
             model = settings.with_defaults(settings.MODEL, self.data["model_defaults"])
-            keys[stage.name] = record(model | (settings.SEARCH if stage.search else {}))
+            keys[stage.name] = record(
+                model | (settings.SEARCH if stage.search else {}) | (settings.RATING if stage.rates else {})
+            )
         keys["scoring"] = schema_for(self.data["scoring"])
         if "clock" in self.data:
             keys["clock"] = record(settings.with_defaults(settings.CLOCK, self.data["clock"]))

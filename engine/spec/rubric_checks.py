@@ -141,6 +141,7 @@ def _item_fields(rubric: Rubric) -> Iterator[str]:
         "url": ([items.url], [n for n in fields if fields[n].get("format") == "uri"], "a uri field"),
         "summary": ([items.summary], [n for n in fields if "string" in types_of(fields[n])], "a string"),
         "extra": ([items.extra], [n for n in fields if "object" in types_of(fields[n])], "an object"),
+        "evidence": (items.evidence, list(fields), "a field"),
         "aliases": (list(items.aliases), list(fields), "a field"),
     }
     for key, (names, fitting, demand) in demands.items():

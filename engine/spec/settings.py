@@ -56,6 +56,8 @@ SEARCH = {
     "max_tool_calls": setting("integer", 5, "Searches allowed in each request.", minimum=1),
 }
 
+RATING = {"quote_evidence": setting("boolean", False, "Each rating above 0 must quote the item, and is checked.")}
+
 CLOCK = {
     "initial_seconds": {"type": "number", "exclusiveMinimum": 0, "description": "The time at zero points."},
     "half_scale_points": {"type": "number", "exclusiveMinimum": 0, "description": "Points that halve the gap."},
@@ -66,9 +68,8 @@ CLOCK = {
 }
 
 # Keys that a strict reader of a result's `config` does not know. They are left out while at their defaults.
-ADDITIONS = [
-    (key, (CONNECTION | CLOCK)[key]["default"]) for key in ("base_url", "api", "service_tier", "floor_seconds")
-]
+_ADDED_KEYS = ("base_url", "api", "service_tier", "quote_evidence", "floor_seconds")
+ADDITIONS = [(key, (CONNECTION | RATING | CLOCK)[key]["default"]) for key in _ADDED_KEYS]
 
 
 def with_defaults(schemas: Tree, defaults: Tree) -> Tree:

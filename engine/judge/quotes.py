@@ -1,0 +1,50 @@
+"""Find a quotation in the evidence, ignoring only spacing and typographic marks."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from typing import Any
+
+from engine.spec.rubric import Rubric
+from engine.trees import Tree
+
+_PLAIN = str.maketrans(
+    dict.fromkeys('‘’‚‛′‹›“”„‟″«»"', "'")
+    | dict.fromkeys("‐‑‒–—―−", "-")
+    | dict.fromkeys("\u00ad\u200b\u200c\u200d\u2060\ufeff", "")
+    | {"…": "...", "ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi", "ﬄ": "ffl"}
+)
+# A word or a number, or else any one character. Scripts without spaces, from U+0E00 up, go a character at a time.
+_TOKEN = re.compile(r"(?:(?![\u0e00-\u1cff\u2e80-\uffff])\w|(?<=\d)[.,](?=\d)|(?<=\w)'(?=t\b))+|\S")
+
+
+def _tokens(text: str) -> str:
+    plain = re.sub("-+", "-", unicodedata.normalize("NFC", text).translate(_PLAIN))
+    return " ".join(_TOKEN.findall(plain))
+
+
+def _texts(value: Any) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for part in value.values() if isinstance(value, dict) else value:
+            yield from _texts(part)
+
+
+def check_quotes(rubric: Rubric, item: Tree, assessment: Tree) -> list[str]:
+    """The faults in an assessment's quotes. One that is not found is blanked, and no fault repeats it."""
+    fields = rubric.items.evidence or list(item)
+    passages = [f" {_tokens(text)} " for name in fields for text in _texts(item.get(name))]
+    faults = []
+    for criterion in rubric.criteria:
+        cell = assessment[criterion.group][criterion.key]
+        # Whole tokens only, so that "safe" is not found in "unsafe".
+        sought = _tokens(cell["quote"]).strip("' ")
+        if not any(map(str.isalnum, sought)) or not any(f" {sought} " in passage for passage in passages):
+            cell["quote"] = ""
+            if cell["score"]:
+                faults.append(
+                    f"{criterion.group}.{criterion.key}.quote is not in the {rubric.items.singular}. "
+                    "Copy one passage word for word, or rate it 0."
+                )
+    return faults
