@@ -9,7 +9,7 @@ from engine.report.terminal import warn
 
 
 def diff_profile(
-    config_file: Annotated[Path | None, Argument(metavar="[CONFIG]", help="TOML settings, as for `run`.")] = None,
+    config_file: Annotated[Path | None, Argument(metavar="CONFIG", help="TOML settings, as for `run`.")] = None,
     spec: SpecOption = None,
     against: Annotated[
         str | None, Option(metavar="CONFIG|NAME|DIR", help="Compare with this instead of the published profile.")

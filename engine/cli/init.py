@@ -10,9 +10,12 @@ from engine.report.terminal import say
 
 def init(
     folder: Annotated[Path, Argument(metavar="DIR", help="A new or empty folder.")],
-    source: Annotated[str | None, Option("--from", metavar="NAME|DIR", help="The methodology to copy.")] = None,
+    source: Annotated[
+        str | None,
+        Option("--from", metavar="NAME|DIR", help="The methodology to copy. Default: the one that `run` uses."),
+    ] = None,
 ) -> None:
-    """Copy a methodology, prompts included, to a folder of your own."""
+    """Copy a methodology to a folder of your own. Its prompts come too."""
     from engine.spec.copying import copy_spec
     from engine.spec.loading import default_name, load_spec, shipped_names
 

@@ -11,7 +11,9 @@ from engine.report.terminal import notice, say
 
 
 def monitor(
-    ledger_dir: Annotated[Path | None, Option(metavar="DIR", help="The ledgers. Default: the spec's folder.")] = None,
+    ledger_dir: Annotated[
+        Path | None, Option(metavar="DIR", help="The ledgers. Default: the spec's paths.ledger_dir.")
+    ] = None,
     spec: SpecOption = None,
     config_file: Annotated[Path | None, Option("--config", metavar="FILE", help="TOML settings.")] = None,
     today: Annotated[str | None, Option(metavar="DATE", help="The day to file it under. Default: today.")] = None,
@@ -25,7 +27,7 @@ def monitor(
         bool, Option("--verify-bridge", help="Also run the reference implementation, and show any difference.")
     ] = False,
 ) -> None:
-    """Evaluate a fleet's ledgers: write an article, log it, and notify unless all is steady."""
+    """Evaluate a fleet's ledgers. Writes an article and a log entry, and notifies unless all is steady."""
     day = _day(today, "--today") if today else date.today()
     start = _day(since, "--since", counting_back_from=day) if since else None
     if set(fail_on or []) - {"attention", "regression"}:

@@ -12,7 +12,7 @@ def report(
         Path, Option(metavar="FILE", callback=report_kind, help="A new .html page, or a .csv to edit and hand back.")
     ],
 ) -> None:
-    """Turn a result into a self-contained page, or into a spreadsheet of its ratings."""
+    """Turn a result into a web page, or a sheet of its ratings."""
     from engine.files.writing import require_new
     from engine.results.reading import read_result
     from engine.results.rescore import verified

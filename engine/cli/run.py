@@ -34,7 +34,7 @@ def run(
     no_store: Annotated[bool, Option("--no-store", help="Neither reuse nor keep replies.")] = False,
     estimate: Annotated[bool, Option("--estimate", help="Print the calls still needed and their price.")] = False,
     max_cost: Annotated[float | None, Option(min=0, metavar="USD", help="Stop before this run spends more.")] = None,
-    batch: Annotated[bool, Option("--batch", help="Use the Batch API: half price, in hours.")] = False,
+    batch: Annotated[bool, Option("--batch", help="Use the Batch API: half price, up to a day a stage.")] = False,
 ) -> None:
     """Rate items, score them and write one result. Exits 1 if any item failed."""
     if output is None and not (validate_only or estimate):
@@ -59,7 +59,7 @@ def run(
         entries = start_entries(dataset, config, load_ratings(ratings, config, notice=notice) if ratings else None)
         kept = None if no_store else store
         options = Options(
-            offline=offline,
+            offline=offline and not estimate,
             concurrency=concurrency,
             store=kept,
             repeats=repeats,

@@ -16,6 +16,7 @@ from engine.judge.requests import Answer, Request, Work
 from engine.judge.workers import Workers
 
 _FAILURES_OF_A_DEAD_SERVER = 5
+_NOTICEABLE_SECONDS = 5
 
 
 @dataclass
@@ -161,6 +162,8 @@ class LiveDriver:
             self._answer(ticket, Answer(fault=outcome.cause))
         elif outcome.reach is Reach.BUSY and self._pacer.refused(flight.sent_at, now, outcome.retry_after):
             self._due.appendleft(ticket)
+            if (wait := self._pacer.resume_at - now) > _NOTICEABLE_SECONDS and not self._flying:
+                self._line.notice(f"the server is at its rate limit. Waiting {wait:.0f} seconds.")
         elif outcome.reach in (Reach.BUSY, Reach.RUN):
             self._halt(RunStopped(outcome.cause))
         else:
