@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from engine.config import Config, StrPath
-from engine.errors import ExpressionError, Notice, RubricateError, RunStopped, ignore
+from engine.errors import ExpressionError, Notice, RubricateError, RunStopped, count, ignore
 from engine.inputs.items import Dataset
 from engine.inputs.ratings import RatingsFile
 from engine.judge.batch import drive_in_batches
@@ -93,6 +93,8 @@ class Run:
         self._examiners = {stage.name: Examiner(config, stage, self._endpoint.url) for stage in config.rubric.stages}
         self._prices = Prices(config.values["prices"])
         self._tier: str = "batch" if options.batch else config.values["service_tier"]
+        if self._tier == "auto" and options.max_cost is not None:
+            self._tier = "default"  # or an account set to priority would be billed above what is reserved
         self._attempts: dict[str, list[Tree]] = {"bought": [], "reused": []}
 
     def finish(self, on_entry_done: Callable[[], None] = lambda: None) -> Result:
@@ -105,9 +107,10 @@ class Run:
                 else:
                     LiveDriver(jobs, line).drive()
             except RunStopped as stop:
-                raise RunStopped(f"{stop}\n{self._way_on()}") from None
-        usage = {kind: totals(attempts) for kind, attempts in self._attempts.items()}
+                raise RunStopped(f"{stop}\n{self._way_on(line.budget.replies)}") from None
+        usage: Tree = {kind: totals(attempts) for kind, attempts in self._attempts.items()}
         usage["total"] = totals(attempt for attempts in self._attempts.values() for attempt in attempts)
+        usage["lost_requests"] = line.budget.lost_requests
         hashes = {name: sha256(examiner.instructions) for name, examiner in self._examiners.items()}
         return assemble(self._config, self._entries, hashes, {"usage": usage})
 
@@ -147,10 +150,11 @@ class Run:
             options.notice,
         )
 
-    def _way_on(self) -> str:
+    def _way_on(self, bought: int) -> str:
+        so_far = f"No result was written, and {count(bought, 'reply', 'replies')} came in."
         if self._options.store is None:
-            return "No result was written. With no store, the next run starts afresh."
-        return f"No result was written. Every reply so far is in {self._options.store}: run the same command to go on."
+            return f"{so_far} With no store, the next run starts afresh."
+        return f"{so_far} All are kept in {self._options.store}: run the same command to go on."
 
     def _work(self, entry: Entry, store: Store, on_done: Callable[[], None]) -> Work[None]:
         rubric = self._config.rubric

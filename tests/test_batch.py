@@ -88,3 +88,18 @@ def test_a_batch_is_awaited_and_a_failed_one_stops_the_run(run, server):
 def test_a_budget_limits_what_is_submitted(run, server):
     assert run(stories(20), "--batch", "--max-cost", 0.2, status=1) is None
     assert 0.1 < len(server.calls) * 0.00475 <= 0.2
+
+
+@pytest.mark.parametrize(("place", "answer"), [("/content", Raw("<html>")), ("/batches/batch-0", api_error(404, "x"))])
+def test_a_hiccup_does_not_lose_a_paid_batch(run, server, monkeypatch, place, answer):
+    usual = server.route
+    with monkeypatch.context() as patch:
+        patch.setattr(server, "route", lambda *request: answer if request[1].endswith(place) else usual(*request))
+        assert run(stories(2), "--batch", status=1) is None
+    assert (run(stories(2), "--batch")["complete"], server.sizes()) == (True, [2, 2, 2])
+
+
+def test_a_batch_that_was_refused_does_not_block_a_live_run(run, server):
+    server.on_create = lambda batch: api_error(404, "not_found")
+    assert run(stories(2), "--batch", status=1) is None
+    assert run(stories(2))["complete"]

@@ -73,3 +73,9 @@ def test_the_budget_holds_with_requests_in_flight_and_can_be_resumed(run, server
 def test_prompts_share_a_prefix_that_can_be_cached(run, server):
     run(stories(3))
     assert len({(call.stage, str(call.body | {"input": None})) for call in server.calls}) == 3
+
+
+def test_a_model_that_answers_under_another_name_is_not_given_the_asked_ones_price(run, server):
+    server.script = lambda call: call.reply(model="homebrew.gguf")
+    assert usage(run(stories(1), "--max-cost", 9))["cost_usd"] is None
+    assert {call.body["service_tier"] for call in server.calls} == {"default"}

@@ -38,6 +38,7 @@ COSTLY = {
     "repeated key": (lambda call: call.reply('{"scoring_notes": "x", ' + text_of(call)[1:]), "is repeated"),
     "deep": (lambda call: call.reply("[" * 100_000), "nested"),
     "400": (lambda call: api_error(400, "context_length_exceeded"), "HTTP 400"),
+    "firewall": (lambda call: Raw("<html>Blocked</html>", 403), "HTTP 403"),
     "500": (lambda call: api_error(500, "server_error", retry_after="0"), "HTTP 500"),
     "too large": (lambda call: api_error(429, "rate_limit_exceeded", "Request too large for it"), "too large"),
     "torn": (lambda call: Raw("{", headers={"content-length": "9", "connection": "close"}), "connection broke"),
@@ -49,6 +50,7 @@ FREE = {
     "unknown items": lambda call: call.reply(
         output=[{"type": "novelty"}, message(text_of(call)), {"type": "reasoning"}]
     ),
+    "fenced in a line": lambda call: call.reply(f"Here: ```JSON\r\n{text_of(call)}\r\n``` Done."),
     "fenced": lambda call: call.reply(f"Here it is:\n```json\n{text_of(call)}\n```"),
     "no usage": lambda call: call.reply(usage=None),
     "odd envelope": lambda call: call.reply(id="\ud800", usage={"input_tokens": float("nan"), "output_tokens": "2"}),
@@ -109,6 +111,7 @@ def test_the_timeout_bounds_a_dripping_reply(run, server):
         "stories"
     ]
     assert ("within 1 seconds" in slow["error"], other["status"]) == (True, "written")
+    assert "1 request got no reply" in run.printed
 
 
 def test_a_key_reaches_no_file_and_no_message(run, server, monkeypatch):
@@ -150,3 +153,22 @@ def test_the_pace_halves_once_a_wave_and_recovers():
     assert limit() == 64
     verdicts = [pacer.refused(sent_at=10 + wave, now=10.5 + wave, retry_after=None) for wave in range(13)]
     assert (limit(), verdicts[-2:]) == (1, [True, False])
+
+
+@pytest.mark.parametrize(("status", "number"), [(400, 50), (502, 4)])
+def test_a_server_that_fails_everything_from_the_start_gives_no_result(run, server, status, number):
+    server.script = lambda call: api_error(status, "other", retry_after="0")
+    assert run(stories(number), "--concurrency", 4, status=1) is None
+    assert ("every request is failing" in run.printed, len({call.item for call in server.calls}) <= 6) == (True, True)
+
+
+def test_stories_that_always_fail_do_not_withhold_the_result_of_a_rerun(run, server):
+    server.script = lambda call: call.stage == "writer" and call.item < "s008" and api_error(500, "x", retry_after="0")
+    for _ in range(2):
+        assert sum(record["status"] == "error" for record in run(stories(12), status=1)["stories"]) == 8
+
+
+def test_a_broken_certificate_setting_is_named(run, server, monkeypatch):
+    monkeypatch.setenv("SSL_CERT_FILE", "absent.pem")
+    assert run(stories(1), status=1) is None
+    assert "SSL_CERT_FILE" in run.printed

@@ -115,6 +115,7 @@ TEXT = "The “unsafe” agent can’t stop—it sent 1,500 ﬁles…\n  Then it
         ("The agent … left", False),
         ("alone. The", False),  # it runs from one field into the next
         ("example.com", False),
+        ("The", False),
         (".", False),
         ("", False),
     ],

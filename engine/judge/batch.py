@@ -12,7 +12,7 @@ from engine.judge.store import StoredBatch
 
 _FIRST_POLL_SECONDS = 0.2
 _LONGEST_POLL_SECONDS = 60.0
-_UNANSWERED = Fault(Reach.PASSING, "the batch ended without a reply to this request. Run again.")
+_UNANSWERED = Fault(Reach.PASSING, "the batch ended without a reply to this request. Run again.", maybe_billed=True)
 
 
 def drive_in_batches(jobs: Iterable[Work[None]], line: Line) -> None:
@@ -43,7 +43,7 @@ class _Round:
         """Batches that an earlier run submitted for these requests."""
         stored = self._line.store.open_batches(self._line.endpoint.url)
         ours = [batch for batch in stored if not batch.labels.keys().isdisjoint(self._wanted)]
-        batches = [batch for batch in ours if batch.batch_id or self._api.recover(batch)]
+        batches = [batch for batch in ours if self._api.recover(batch)]
         for batch in batches:
             self._line.notice(f"waiting for {batch.batch_id}, which was submitted earlier.")
             for key in batch.labels.keys() & self._wanted.keys():
@@ -93,7 +93,7 @@ class _Round:
             raise RunStopped(f"{stored.batch_id} has status {batch.status}. {said}".strip())
         for key, request in requests.items():
             outcome = outcomes.get(key, _UNANSWERED)
-            self._line.budget.settle(request, outcome if isinstance(outcome, Answer) else None)
+            self._line.budget.settle(request, outcome)
             if isinstance(outcome, Fault):
                 if outcome.reach is Reach.RUN:
                     raise RunStopped(outcome.cause)

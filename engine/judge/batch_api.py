@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import openai
 from openai.types import Batch
@@ -48,8 +48,11 @@ class BatchApi:
         return stored
 
     def recover(self, stored: StoredBatch) -> bool:
-        """For a batch with no id. False, and the record is closed, if it never came to exist."""
+        """Find a batch that an earlier run stored. False, and the record is closed, if the server has none."""
         with self._guarded():
+            if stored.batch_id:
+                with suppress(openai.NotFoundError):
+                    return bool(self._patient.batches.retrieve(stored.batch_id).id)
             stored.batch_id = next(
                 (b.id for b in self._patient.batches.list() if b.input_file_id == stored.file_id), None
             )
@@ -64,10 +67,7 @@ class BatchApi:
             try:
                 batch = self._patient.batches.retrieve(str(stored.batch_id))
             except openai.NotFoundError:
-                self._line.store.close_batch(stored, [])
-                raise RunStopped(
-                    f"the server no longer knows {stored.batch_id}. Its requests will be sent anew."
-                ) from None
+                raise RunStopped(f"the server did not find {stored.batch_id}. The next run looks again.") from None
             return batch if batch.status in ("completed", "expired", "failed", "cancelled") else None
 
     def outcomes(self, batch: Batch, model: str) -> dict[str, Answer | Fault]:
@@ -79,17 +79,25 @@ class BatchApi:
                     content = self._patient.files.content(file_id).content
                 except openai.NotFoundError:  # the provider deletes old files; their requests count as unanswered
                     continue
+            before = len(found)
             for text in self._line.transport.redacted(content.decode(errors="replace")).split("\n"):
                 try:
                     entry = json.loads(text)
                     found[entry["custom_id"]] = _outcome(entry.get("response"), entry.get("error"), model)
                 except (AttributeError, LookupError, RecursionError, TypeError, ValueError):
                     continue  # its request counts as unanswered
+            if content.strip() and len(found) == before:
+                raise RunStopped(f"{file_id}, with the replies of {batch.id}, did not download properly.")
         return found
 
     def _create(self, stored: StoredBatch, path: str) -> None:
         body = {"input_file_id": stored.file_id, "endpoint": f"/v1{path}", "completion_window": "24h"}
-        stored.batch_id = self._once.post("/batches", body=body, cast_to=Batch).id  # a retry could submit it twice
+        try:
+            stored.batch_id = self._once.post("/batches", body=body, cast_to=Batch).id  # a retry could submit it twice
+        except openai.APIStatusError as error:
+            if error.status_code < 500 and error.status_code != 408:  # it was certainly not created
+                self._line.store.close_batch(stored, [])
+            raise
         self._line.store.save_batch(stored, self._line.endpoint.url)
 
     @contextmanager

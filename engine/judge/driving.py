@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from engine.errors import Notice, ignore
+from engine.errors import Notice, RunStopped, ignore
 from engine.judge.endpoint import Endpoint
 from engine.judge.requests import Answer, Request, Work
 from engine.judge.spending import Budget
@@ -43,7 +43,11 @@ class Line:
     def transport(self) -> Transport:
         from engine.judge.transport import Transport
 
-        return Transport(self.endpoint, self.timeout)
+        try:
+            return Transport(self.endpoint, self.timeout)
+        except (ImportError, OSError, ValueError) as error:  # its text may quote a proxy's password
+            remedy = "Check SSL_CERT_FILE, SSL_CERT_DIR and the *_PROXY variables; a SOCKS proxy needs httpx2[socks]."
+            raise RunStopped(f"no connection can be set up ({type(error).__name__}). {remedy}") from None
 
     def close(self) -> None:
         if "transport" in vars(self):

@@ -18,7 +18,7 @@ from engine.spec.rubric import Stage
 from engine.spec.schemas import for_provider
 from engine.trees import Tree, digest
 
-_FENCED = re.compile(r"^```(?:json)?\s*(.*?)```$", re.DOTALL | re.IGNORECASE | re.MULTILINE)
+_FENCED = re.compile(r"```(?:json)?\s*(\{.*?\})\s*```", re.DOTALL | re.IGNORECASE)
 _CORRECTION = "That reply cannot be used:\n{}\nSend the whole JSON object again with these points put right."
 
 

@@ -49,7 +49,7 @@ def classify(status: int, error: object, model: str, headers: Mapping[str, str] 
     if code == "model_not_found" or status == 404:
         remedy = 'Check model and base_url; some servers need api = "chat".'
         return Fault(Reach.RUN, f"the server does not know the model '{model}', or this path {said}. {remedy}")
-    if status in (401, 403):
+    if status == 401 or (status == 403 and isinstance(error, dict)):  # a firewall's page may concern one item
         # Its message is left out: providers quote part of the key in it.
         return Fault(
             Reach.RUN, f"the server refused the key (HTTP {status}). Check OPENAI_API_KEY and its permissions."
@@ -61,7 +61,7 @@ def classify(status: int, error: object, model: str, headers: Mapping[str, str] 
         return Fault(Reach.BUSY, f"the server keeps refusing for its rate limit {said}. Wait a while.", wait)
     if status in (408, 409) or status >= 500:
         return Fault(Reach.PASSING, f"the server failed {said}. Run again later.", wait)
-    return Fault(Reach.ITEM, f"the server rejected the request {said}. Shorten or correct the item.")
+    return Fault(Reach.ITEM, f"the server rejected the request {said}. Check the item and the model settings.")
 
 
 def _retry_after(headers: Mapping[str, str]) -> float | None:

@@ -11,11 +11,11 @@ from functools import cached_property
 from engine.errors import RunStopped, count
 from engine.judge.driving import TICK_SECONDS, Line, resume
 from engine.judge.faults import Fault, Reach
+from engine.judge.health import Health
 from engine.judge.pacing import LONGEST_WAIT, Pacer, backoff
 from engine.judge.requests import Answer, Request, Work
 from engine.judge.workers import Workers
 
-_FAILURES_OF_A_DEAD_SERVER = 5
 _NOTICEABLE_SECONDS = 5
 
 
@@ -32,7 +32,6 @@ class _Ticket:
     job: _Job
     position: int
     request: Request
-    first_sent_at: float | None = None
     failures: int = 0
 
 
@@ -56,8 +55,7 @@ class LiveDriver:
         self._resting: dict[_Ticket, float] = {}  # these keep their place, so that a dead server draws no new work
         self._arrivals: queue.SimpleQueue[tuple[_Flight, Answer | Fault | BaseException]] = queue.SimpleQueue()
         self._stop: RunStopped | None = None
-        self._answered_at = float("-inf")
-        self._unanswered = 0
+        self._health = Health(line.store)
 
     def drive(self) -> None:
         with closing(self._workers):
@@ -91,6 +89,10 @@ class LiveDriver:
         while not self._stop:
             if self._line.interruption.give_up_at is not None:
                 raise RunStopped("interrupted.")
+            if self._health.in_doubt(work_remains=bool(self._due) and not self._due[-1].failures):
+                if self._flying:
+                    return  # one of these may yet clear the doubt
+                raise self._health.verdict()
             has_room = self._due and self._pacer.allows(len(self._flying) + len(self._resting), now)
             if has_room and self._line.budget.fits(self._due[0].request):
                 self._launch(self._due.popleft())
@@ -124,7 +126,6 @@ class LiveDriver:
             except BaseException as error:
                 self._arrivals.put((flight, error))
 
-        ticket.first_sent_at = ticket.first_sent_at or flight.sent_at
         self._line.budget.reserve(ticket.request)
         self._flying[flight] = None
         self._workers.start(send)
@@ -151,15 +152,13 @@ class LiveDriver:
         ticket, now = flight.ticket, time.monotonic()
         if isinstance(outcome, BaseException):
             raise outcome
+        self._line.budget.settle(ticket.request, outcome)
         if isinstance(outcome, Answer):
-            self._line.budget.settle(ticket.request, outcome)
             self._pacer.succeeded()
-            self._answered_at, self._unanswered = now, 0
+            self._health.answered()
             self._answer(ticket, outcome)
-            return
-        self._line.budget.settle(ticket.request, None, maybe_billed=outcome.maybe_billed)
-        if outcome.reach is Reach.ITEM:
-            self._answer(ticket, Answer(fault=outcome.cause))
+        elif outcome.reach is Reach.ITEM:
+            self._give_up(ticket, outcome)
         elif outcome.reach is Reach.BUSY and self._pacer.refused(flight.sent_at, now, outcome.retry_after):
             self._due.appendleft(ticket)
             if (wait := self._pacer.resume_at - now) > _NOTICEABLE_SECONDS and not self._flying:
@@ -174,13 +173,14 @@ class LiveDriver:
         ticket.failures += 1
         if ticket.failures <= self._line.retries and wait <= LONGEST_WAIT:
             self._resting[ticket] = now + wait
-            return
-        if (ticket.first_sent_at or now) > self._answered_at:  # nobody else got through meanwhile either
-            self._unanswered += 1
-        if fault.reach is Reach.UNREACHABLE or self._unanswered >= _FAILURES_OF_A_DEAD_SERVER:
+        elif fault.reach is Reach.UNREACHABLE:
             self._halt(RunStopped(fault.cause))
         else:
-            self._answer(ticket, Answer(fault=fault.cause))
+            self._give_up(ticket, fault)
+
+    def _give_up(self, ticket: _Ticket, fault: Fault) -> None:
+        self._health.failed(ticket.request.label.item, fault)
+        self._answer(ticket, Answer(fault=fault.cause))
 
     def _answer(self, ticket: _Ticket, answer: Answer) -> None:
         job = ticket.job

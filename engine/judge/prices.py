@@ -25,6 +25,9 @@ class Prices:
     def __init__(self, configured: Tree) -> None:
         self._configured = configured
 
+    def is_configured(self, model: str) -> bool:
+        return model in self._configured
+
     def of(self, tokens: Tokens, models: tuple[str, ...], tier: str) -> Decimal | None:
         """In US dollars, by the first model whose price is known; the config's prices come first."""
         if tier in HALF_PRICE_TIERS:

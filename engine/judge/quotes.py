@@ -23,6 +23,12 @@ def _tokens(text: str) -> str:
     return " ".join(_TOKEN.findall(plain))
 
 
+def _says_something(tokens: str) -> bool:
+    """Two words, or one long one: a lone "the" is in any text."""
+    words = [token for token in tokens.split() if token[0].isalnum()]
+    return len(words) > 1 or len("".join(words)) > 5
+
+
 def _texts(value: Any) -> Iterator[str]:
     if isinstance(value, str):
         yield value
@@ -40,11 +46,11 @@ def check_quotes(rubric: Rubric, item: Tree, assessment: Tree) -> list[str]:
         cell = assessment[criterion.group][criterion.key]
         # Whole tokens only, so that "safe" is not found in "unsafe".
         sought = _tokens(cell["quote"]).strip("' ")
-        if not any(map(str.isalnum, sought)) or not any(f" {sought} " in passage for passage in passages):
+        if not _says_something(sought) or not any(f" {sought} " in passage for passage in passages):
             cell["quote"] = ""
             if cell["score"]:
                 faults.append(
-                    f"{criterion.group}.{criterion.key}.quote is not in the {rubric.items.singular}. "
+                    f"{criterion.group}.{criterion.key}.quote is not in the {rubric.items.singular}, or is too short. "
                     "Copy one passage word for word, or rate it 0."
                 )
     return faults

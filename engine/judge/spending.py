@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from decimal import Decimal
 
 from engine.errors import RunStopped
+from engine.judge.faults import Fault
 from engine.judge.prices import Prices, Tokens
 from engine.judge.replies import Reply, read_reply
 from engine.judge.requests import Answer, Request
@@ -12,7 +13,10 @@ from engine.trees import Tree
 
 def reply_cost(prices: Prices, reply: Reply, model: str) -> Decimal | None:
     """None where the price or the usage is unknown."""
-    return None if reply.tokens is None else prices.of(reply.tokens, (reply.model, model), reply.tier)
+    # A local server may answer for any name with its own model, which the list price of that name does not fit.
+    as_asked = prices.is_configured(model) or (reply.model or model).startswith(model)
+    models = (reply.model, model) if as_asked else (reply.model,)
+    return None if reply.tokens is None else prices.of(reply.tokens, models, reply.tier)
 
 
 def attempt_note(prices: Prices, reply: Reply, stage: str, model: str) -> Tree:
@@ -42,6 +46,9 @@ class Budget:
         self._prices = prices
         self._tier = "" if tier == "flex" else tier  # flex may be served, and billed, at the usual tier
         self._spent = self._reserved = Decimal(0)
+        self.replies = 0
+        self.lost_requests = 0
+        """Those that got no reply but may have been billed, such as ones that timed out."""
 
     def fits(self, request: Request) -> bool:
         return self._limit is None or self._spent + self._reserved + self._worst(request) <= self._limit
@@ -49,15 +56,18 @@ class Budget:
     def reserve(self, request: Request) -> None:
         self._reserved += self._worst(request)
 
-    def settle(self, request: Request, answer: Answer | None, *, maybe_billed: bool = False) -> None:
+    def settle(self, request: Request, outcome: Answer | Fault) -> None:
         """Replace a reservation by its cost. A cost that is not known counts at its worst."""
         worst = self._worst(request)
         self._reserved -= worst
-        if answer and self._limit is not None:
-            cost = reply_cost(self._prices, read_reply(answer, request.api), request.body["model"])
+        if isinstance(outcome, Fault):
+            self.lost_requests += outcome.maybe_billed
+            self._spent += worst * outcome.maybe_billed
+            return
+        self.replies += 1
+        if self._limit is not None:
+            cost = reply_cost(self._prices, read_reply(outcome, request.api), request.body["model"])
             self._spent += worst if cost is None else cost
-        elif maybe_billed:
-            self._spent += worst
 
     def reached(self, request: Request) -> RunStopped:
         return RunStopped(

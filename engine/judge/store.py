@@ -41,6 +41,7 @@ class Store:
 
     def __init__(self, path: Path | None, *, create: bool) -> None:
         self.path = path
+        self.has_answered = False
         self._database: sqlite3.Connection | None = None
         with self._guarded():
             if path and (create or path.exists()):
@@ -58,6 +59,7 @@ class Store:
 
     def find(self, key: str) -> list[Answer]:
         rows = self._run("SELECT CAST(body AS BLOB), batched FROM replies WHERE key = ? ORDER BY id", key)
+        self.has_answered |= bool(rows)
         return [Answer(body.decode(errors="replace"), batched=bool(batched)) for body, batched in rows]
 
     def add(self, label: Label, answer: Answer) -> None:

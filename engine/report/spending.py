@@ -17,7 +17,9 @@ def print_usage(usage: Tree) -> None:
         if part["replies"]:
             tokens = "{input_tokens:,} tokens in ({cached_tokens:,} cached), {output_tokens:,} out".format_map(part)
             say(f"{label}: {count(part['replies'], 'reply', 'replies')}, {tokens}, {_cost(part)}.")
-    if usage["reused"]["replies"] and not usage["bought"]["replies"]:
+    if usage["lost_requests"]:
+        say(f"{count(usage['lost_requests'], 'request')} got no reply, and may have been billed as well.")
+    elif usage["reused"]["replies"] and not usage["bought"]["replies"]:
         say("Nothing was bought.")
 
 
