@@ -39,13 +39,13 @@ def test_a_formula_that_can_fall(cli):
 def test_all_file_errors_come_at_once(cli):
     spec = copy_spec()
     edit(spec / "methodology.toml", "search = true", "serch = true")
-    edit(spec / "criteria.toml", 'label = "Governance vacuum"', "label = 3")
+    edit(spec / "criteria.toml", 'label = "Governance vacuum"', "lable = 3")
     edit(spec / "scoring.toml", "sum(amplifiers)", "sum(amplifers)")
     edit(spec / "examples.toml", "prior_points", "prior_point")
     printed = cli("check", "--spec", spec, status=1).output
     for expected in (
         "methodology.toml: stages.scorer.serch: is unknown. Did you mean 'search'?",
-        "criteria.toml: criteria.amplifiers.governance_vacuum.label: 3 is not",
+        "criteria.toml: criteria.amplifiers.governance_vacuum.lable: is unknown. Did you mean 'label'?",
         "scoring.toml: calculation.amplifier_points: unknown name 'amplifers'. Did you mean 'amplifiers'?",
         "examples.toml: examples[0].prior_point: is unknown. Did you mean 'prior_points'?",
     ):
@@ -61,6 +61,15 @@ def test_all_file_errors_come_at_once(cli):
         ("prompts/scorer.md.j2", "You may search", "{{ typo }}", "'typo' is undefined"),
         ("prompts/writer.md.j2", "{% endfor %}", "{% end %}", "writer.md.j2: line"),
         ("schemas/report.schema.json", '"headline": {', '"tags": {"type": "object"}, "headline": {', "open-ended"),
+        ("methodology.toml", ">= minimum_relevance_score", ">= '2'", "stages.scorer.when"),
+        (
+            "methodology.toml",
+            "calculation.clock.delta_seconds",
+            "calculation.classification",
+            "attach.clock_delta_label",
+        ),
+        ("methodology.toml", "words(headline)", "headline", "stages.writer.rules[0]"),
+        ("scoring.toml", 'when = "full_trifecta"', 'when = "trifecta_active == 4"', "applies to none"),
         ("criteria.toml", '"Trifecta"', '"Trifecta', "line 5"),
     ],
 )

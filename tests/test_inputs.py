@@ -77,6 +77,7 @@ FORMS = {
     "cells.xlsx": workbook(
         [["Notes"]], [["Title"], [], HEADER, *dated(date(2026, 2, 1), datetime(2026, 3, 25, 23, 59))]
     ),
+    "template.xlsx": workbook([[*HEADER, "subreddit"]], [HEADER, *ROWS]),
     "numeric id.xlsx": workbook([HEADER, ROWS[0], [12, *ROWS[1][1:]]]),
     **{
         f"dates {index}.csv": text(dated(*pair))
@@ -170,6 +171,8 @@ REFUSED = {
     "surrogate.json": (as_json(story("a", title="\ud800")), "lone surrogate"),
     "mixed.csv": (text(dated("13/01/2026", "01/13/2026")), "both orders"),
     "no such day.csv": (text(dated("30 Feb 2026", "2026-01-01")), "row 2 ('007') has '30 Feb 2026'"),
+    "span.csv": (text(dated("10-12 March", "2026-02-01")), "has '10-12 March'"),
+    "short year.csv": (text(dated("26-02-01", "2026-02-01")), "may begin or end with its year"),
     "shifted.csv": (text([[*ROWS[1], "x"]]), "row 2: has more cells than the header"),
     "quote.csv": (text([ROWS[1]]) + 'a,"open\nb,c', "row 3: a quotation mark"),
     "columns.csv": (text(header=["id", "title", "url", "link", "summary", "x"]), "all stand for source_url"),
@@ -276,3 +279,20 @@ def test_the_real_incidents_as_tables(run):
     results = [run(source, "--ratings", data / "ratings.csv", "--offline") for source in sources]
     assert [result["cumulative_points"] for result in results] == [62] * 3
     assert results[0]["stories"] == results[1]["stories"] == results[2]["stories"]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "warning"),
+    [
+        ("s.xlsx", workbook([HEADER, [*ROWS[0][:5], "#REF!"], [*ROWS[1][:5], "=A1"]]), "count as blank: F2, F3."),
+        (
+            "s.tsv",
+            "\n".join(map("\t".join, [HEADER, [*ROWS[1][:5], '"open'], ["b", *ROWS[1][1:5], '27"']])),
+            "other rows",
+        ),
+    ],
+)
+def test_what_may_be_lost_gets_a_notice(config, name, content, warning):
+    notices = []
+    load_dataset(write(name, content), config, notice=notices.append)
+    assert warning in notices[0]

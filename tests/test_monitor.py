@@ -144,8 +144,10 @@ def test_the_prior_is_the_newest_readable_one_before_today(monitor):
 
 def test_a_gap_that_falls_through_zero_is_a_regression(monitor):
     original_article("2026-02-01", toxicity_rate=0.8, quality_gap=0.01, net_social_welfare=-5)
+    Path("articles/swarm-safety-eval-2026-02-01.md").rename("articles/hindsight-2026-02-01.md")
     flags = ["--spec", HINDSIGHT, "--ledger-dir", HINDSIGHT / "ledgers", "--fail-on", "regression"]
     assert monitor(*flags, status=1)["change"] == "REGRESSION"
+    assert "used other rules" in notices()[0][0]
 
 
 def test_hindsight_shows_what_the_published_profile_misses(monitor, cli):
@@ -153,7 +155,8 @@ def test_hindsight_shows_what_the_published_profile_misses(monitor, cli):
     assert (published["verdict"], published["quality_gap"] > 0.5) == ("SSE_OK", True)
     custom = monitor("--ledger-dir", HINDSIGHT / "ledgers", "--spec", HINDSIGHT)
     assert (custom["verdict"], custom["quality_gap"], custom["net_social_welfare"]) == ("SSE_ATTENTION", -0.1, -28)
-    assert "Adverse selection" in article() and "Profile: custom" in article()
+    written = Path("articles/hindsight-2026-03-01.md").read_text("utf-8")
+    assert "Adverse selection" in written and "Profile: custom" in written and "Profile: published" in article()
     cli("check", "--spec", HINDSIGHT)
     assert "8 change p" in cli("diff-profile", "--spec", HINDSIGHT, status=1).output
 
@@ -197,6 +200,7 @@ DONE = {"id": "t", "status": "completed"}
             ":2",
         ),
         ({"reviews": [REVIEW | {"reviewer": "r" * 16 + end} for end in "12"]}, 2, 0.8, ""),
+        ({"reviews": [{"verdict": "approve"}] * 2, "proofs": [{"agent": "a", "decision": "merged"}] * 2}, 4, 0.825, ""),
         ({"proofs": [PROOF, PROOF | {"agent": "b"}]}, 2, 0.85, ""),
         ({"tasks": [{"status": "completed"}] * 2 + [DONE | {"id": ""}] * 2}, 4, 0.8, ""),
         ({"tasks": [DONE | {"status": "Completed"}]}, 1, 0.8, ""),
@@ -268,3 +272,11 @@ def test_the_launcher(monitor):
     write("python3", "#!/bin/sh\nexit 127\n").chmod(0o755)
     assert subprocess.run(["bare/tools/swarm-safety-eval"], env=os.environ | {"PATH": str(Path.cwd())}).returncode == 1
     assert "SSE_NO_PYTHON" in next(Path("memory/logs").iterdir()).read_text("utf-8")
+
+
+def test_a_file_with_no_readable_line_is_not_passed_over_in_silence(monitor):
+    write_ledgers(tasks(completed=1))
+    monitor("--dry-run")
+    write_ledgers(tasks(completed=1), [b"garbage\n"])
+    assert monitor(today="2026-03-08")["change"] == "STABLE"
+    assert "Unreadable ledger lines: 1" in notices()[0][0]

@@ -67,6 +67,7 @@ def test_new_weights_equal_a_new_run(run, rescore):
     published = example_run(run)
     assert substance(rescore(run.output, config=settings)) == substance(fresh)
     assert substance(rescore(rescore.output, config="")) == substance(published)
+    assert "does not set scoring.severity_thresholds.EXISTENTIAL, scoring.trifecta_points" in rescore.printed
 
 
 def test_gates_hold_back_and_never_invent(run, rescore, server):

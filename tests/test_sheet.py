@@ -17,17 +17,21 @@ def test_the_sheet_comes_back_as_ratings(run, rescore, server):
     first = run(
         [story("-a", title="@SUM(1)", source_url="https://example.com"), story("off-topic")], "--report", "s.csv"
     )
-    rows = read_sheet("s.csv")
+    rows, untouched = read_sheet("s.csv"), read_sheet("s.csv")
     assert [rows[0][name][:3] for name in ("id", "title", "t2_rationale")] == ["'-a", "'@S", "'=H"]
     assert (rows[1]["status"], rows[1]["t1"]) == ("excluded", "")
     same = rescore(run.output, "--ratings", "s.csv")
     assert (substance(same), same["provenance"]["items"]) == (substance(first), first["provenance"]["items"])
-    assert "Note" not in rescore.printed
+    assert "0 ratings changed" in rescore.printed and "not read" not in rescore.printed
 
     rows[0] |= {"t1": 1 - int(rows[0]["t1"]), "author": "desk", "reason": "Misread."}
     changed = rescore(run.output, "--ratings", write_sheet("s.csv", rows))
     assert changed["stories"][0]["assessment"]["trifecta"]["t1"] == {"score": rows[0]["t1"], "rationale": "Misread."}
     assert len(changed["provenance"]["items"]["-a"]["corrections"]) == 1
+    assert "1 rating changed: -a t1" in rescore.printed
+
+    assert rescore(rescore.output, "--ratings", write_sheet("older.csv", untouched), status=1) is None
+    assert "t1 is as it was before a correction" in rescore.printed
 
 
 def test_the_second_methodologys_sheet(run, cli):

@@ -7,6 +7,7 @@ from typing import Any
 
 from engine.config import Config, configure
 from engine.errors import count, suggest
+from engine.spec.base import Invariant
 from engine.trees import Tree
 
 
@@ -18,6 +19,13 @@ class Finding:
 
 def summed_up(faults: list[str], success: str) -> list[Finding]:
     return [Finding(False, fault) for fault in faults] or [Finding(True, success)]
+
+
+def held(invariant: Invariant, applied: int, extent: str) -> Finding:
+    """For an invariant with no counterexample, which is no proof of it if it never applied."""
+    if not applied:
+        return Finding(False, f"the invariant '{invariant.name}' applies to none of {extent}. Correct its `when`.")
+    return Finding(True, f"{invariant.name} (it applies to {applied:,} of {extent})")
 
 
 def unmet(expected: Tree, found: Tree) -> Iterator[str]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from datetime import date
 from pathlib import Path
 
-from engine.analysis.findings import Finding, summed_up, unmet, worked_examples
+from engine.analysis.findings import Finding, held, unmet, worked_examples
 from engine.config import Config
 from engine.errors import suggest
 from engine.monitor.articles import Article
@@ -22,11 +22,13 @@ def check_ledger(config: Config) -> Iterator[Finding]:
     extent = f"all {len(cases):,} combinations of outcomes"
     yield Finding(True, f"p is from 0 to 1 ({extent})")  # a config that breaks this does not load
     for invariant in ledger.invariants:
-        broken = [case for case, scope in cases.items() if invariant.when(scope) and not invariant.check(scope)]
-        faults = [
-            f"the invariant '{invariant.name}' is broken by {c[0]} with {ledger.describe(c)}." for c in broken[:1]
-        ]
-        yield from summed_up(faults, f"{invariant.name} ({extent})")
+        applied = [case for case, scope in cases.items() if invariant.when(scope)]
+        if case := next((case for case in applied if not invariant.check(cases[case])), None):
+            yield Finding(
+                False, f"the invariant '{invariant.name}' is broken by {case[0]} with {ledger.describe(case)}."
+            )
+        else:
+            yield held(invariant, len(applied), extent)
     yield from worked_examples(config, _example_faults)
 
     # A template that fails here raises, and is reported with its cause.

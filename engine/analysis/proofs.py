@@ -4,10 +4,11 @@ import random
 from collections.abc import Iterator
 
 from engine.analysis.combinations import Space, rating_space
-from engine.analysis.findings import Finding
+from engine.analysis.findings import Finding, held
 from engine.config import Config
 from engine.expressions.functions import plain
 from engine.scoring.scheme import Ratings, Scheme
+from engine.spec.base import Invariant
 from engine.trees import Tree
 
 _CLIMBS = 20
@@ -35,13 +36,18 @@ def prove(config: Config) -> Iterator[Finding]:
             yield Finding(False, f"a clock needs whole scores from 0 up. {_example(scheme, found)}")
 
     for invariant in config.spec.invariants:
-        for ratings in members:
-            scope = scheme.scope(ratings) | scheme.calculate(ratings) | scheme.derive(ratings)
-            if invariant.when(scope) and not invariant.check(scope):
-                yield Finding(False, f"the invariant '{invariant.name}' is broken. {_example(scheme, ratings)}")
-                break
-        else:
-            yield Finding(True, f"{invariant.name} ({space.extent})")
+        yield _invariant(scheme, invariant, members, space)
+
+
+def _invariant(scheme: Scheme, invariant: Invariant, members: list[Tree], space: Space) -> Finding:
+    applied = 0
+    for ratings in members:
+        scope = scheme.scope(ratings) | scheme.calculate(ratings) | scheme.derive(ratings)
+        if invariant.when(scope):
+            applied += 1
+            if not invariant.check(scope):
+                return Finding(False, f"the invariant '{invariant.name}' is broken. {_example(scheme, ratings)}")
+    return held(invariant, applied, space.extent)
 
 
 def _monotonic(scheme: Scheme, members: list[Tree], extent: str) -> Finding:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from engine.analysis.findings import Finding, summed_up, unmet, worked_examples
 from engine.analysis.proofs import prove
+from engine.analysis.rehearsal import rehearse
 from engine.config import Config
 from engine.errors import RubricateError, count, suggest
 from engine.scoring import calculate_score, format_remaining_time
@@ -24,6 +25,9 @@ def check_rubric(config: Config) -> Iterator[Finding]:
     yield from summed_up(faults, "every response schema is in the provider's strict subset")
     yield from worked_examples(config, _example_faults)
     yield from prove(config)
+    yield from summed_up(
+        list(dict.fromkeys(rehearse(config))), "the gates, rules and attached fields run on sample values"
+    )
 
 
 def _prompt_faults(config: Config) -> Iterator[str]:

@@ -40,6 +40,9 @@ def _check_one(config_file: Path | None, spec: str | None) -> bool:
         findings = check(config)
     except RubricateError as error:
         heading, findings = spec or str(config_file), [Finding(False, problem) for problem in error.problems]
+        findings.append(
+            Finding(False, "the templates, examples and proofs were not tried. They need the above put right.")
+        )
     say(heading)
     for finding in findings:
         say(f"  {'ok  ' if finding.passed else 'FAIL'}  {finding.text}")

@@ -4,7 +4,9 @@ from typing import Annotated
 from typer import Argument, Option
 
 from engine.cli.common import ReportOption, SavedConfigOption, SavedSpecOption, deliver, reported_errors
+from engine.errors import some
 from engine.report.terminal import notice
+from engine.trees import changed_from, dotted, flatten
 
 
 def rescore(
@@ -29,6 +31,9 @@ def rescore(
         saved = read_result(result, chosen)
         given = read_toml(config_file) if config_file else None
         config = carried_over(saved.config, chosen or current_spec(saved), given, str(config_file or result))
+        overridden = changed_from(saved.config.spec.defaults, saved.config.split_values(saved.config.values)[0])
+        if given is not None and (dropped := flatten(overridden).keys() - flatten(given).keys()):
+            notice(f"{config_file} does not set {some(sorted(map(dotted, dropped)))}, so the spec's values apply.")
         deliver(
             rescore(saved, config, load_ratings(ratings, config, notice=notice) if ratings else None, notice),
             output,

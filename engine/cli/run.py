@@ -71,6 +71,8 @@ def run(
         if validate_only:
             total = count(len(entries), items.singular, items.plural)
             say(f"Valid: {total}, {config.profile} profile. No request was made.")
+            if ratings:
+                say(f"{ratings} rates {sum(bool(entry.outputs) for entry in entries):,} of them.")
         elif estimate:
             print_estimate(job.estimate())
         elif output:

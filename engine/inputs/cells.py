@@ -23,14 +23,14 @@ def as_text(cell: object) -> str:
     return re.sub(r"\r+\n?", "\n", str(cell)).strip()
 
 
-def as_value(cell: object, schema: Tree, order: DateOrder) -> Any:
+def as_value(cell: object, schema: Tree, order: DateOrder, *, decimal_comma: bool) -> Any:
     text, kinds = as_text(cell), types_of(schema)
     if schema.get("format") == "date":
         return day.isoformat() if (day := readings(cell).get(order)) else text
     if "boolean" in kinds:
         return _TRUTHS.get(text.lower(), text)
     if "integer" in kinds or "number" in kinds:
-        return _number(cell if isinstance(cell, float) else text, schema)
+        return _number(cell if isinstance(cell, float) else text, schema, decimal_comma)
     if "object" in kinds or "array" in kinds:
         try:
             return parse_json(text)
@@ -39,13 +39,15 @@ def as_value(cell: object, schema: Tree, order: DateOrder) -> Any:
     return text
 
 
-def _number(cell: float | str, schema: Tree) -> Any:
+def _number(cell: float | str, schema: Tree, decimal_comma: bool) -> Any:
     if isinstance(cell, str) and _SCIENTIFIC.fullmatch(cell):
         cell = float(cell.replace(",", "."))
     if isinstance(cell, str):
         found, grouped = _NUMBER.fullmatch(cell), _THOUSANDS.fullmatch(cell)
-        # 1,000 may be a thousand, and so may 1.000 where a whole number is due. On a short scale it is one.
-        doubtful = grouped and "enum" not in schema and (grouped[1] == "," or "integer" in types_of(schema))
+        # 1,000 may be a thousand, and so may 1.000 in a whole number or beside 1,5. On a short scale it is one.
+        doubtful = (
+            grouped and "enum" not in schema and (grouped[1] == "," or "integer" in types_of(schema) or decimal_comma)
+        )
         if not found or doubtful:
             return cell
         return float(f"{found[1]}.{found[2]}") if (found[2] or "").strip("0") else int(found[1])

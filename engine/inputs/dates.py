@@ -32,6 +32,8 @@ def readings(cell: object) -> dict[DateOrder, date]:
             return {}
         months += named
     if len(months) == 1 and len(numbers) == 2:
+        if all(len(number) < 4 for number in numbers) and not re.search(r"\d\W*[a-z]+\W*\d", text):
+            return {}  # "10-12 March" is a span of days, not a day in 2012
         year, day = numbers if len(numbers[0]) == 4 else reversed(numbers)
         return _either(_day(year, str(months[0]), day))
     if months or len(numbers) != 3:
@@ -49,6 +51,9 @@ def settle_order(cells: Iterable[tuple[str, object]]) -> DateOrder:
     doubt = ""
     for place, cell in cells:
         found = readings(cell)
+        if found and re.match(r"\s*\d\d-\d\d-\d\d\b", str(cell)):
+            remedy = "If the year is last, give --date-order dmy or mdy; else write it with four digits."
+            raise ValueError(f"{place}: {quote(cell)} may begin or end with its year. {remedy}")
         if len(found) == 1:
             proof.setdefault(next(iter(found)), f"{place} has {quote(cell)}")
         elif len(set(found.values())) == 2 and not doubt:

@@ -30,7 +30,7 @@ def load_dataset(
     items = [item for _, item in read_records(Path(path), layout, date_order, notice)]
     by_source = defaultdict(list)
     for item in (item for item in items if item.get(roles.url)):
-        by_source[item[roles.url]].append(item[roles.id])
+        by_source[item[roles.url].partition("#")[0].rstrip("/")].append(item[roles.id])
     shared = [(url, ids) for url, ids in by_source.items() if len(ids) > 1]
     for url, ids in shared[:_WARNINGS_SHOWN]:
         notice(f"{some(ids)} share the {roles.url} {shorten(url, 100)}, so one event may count twice.")

@@ -34,7 +34,7 @@ def read_records(path: Path, layout: Layout, order: DateOrder | None, notice: No
         placed = _json(path, _json_text(path, data), layout)
     else:
         placed = table_records(
-            path, delimited_rows(path, decode(path, data, notice), layout.fit), layout, order, notice
+            path, delimited_rows(path, decode(path, data, notice), layout.fit, notice), layout, order, notice
         )
     return _validated(path, placed, layout)
 
@@ -42,9 +42,10 @@ def read_records(path: Path, layout: Layout, order: DateOrder | None, notice: No
 def _workbook(path: Path, data: bytes, layout: Layout, order: DateOrder | None, notice: Notice) -> list[Placed]:
     from engine.inputs.workbook import read_sheets
 
-    sheets = read_sheets(path, data)
+    sheets = read_sheets(path, data, notice)
     fits = {name: max(map(layout.fit, rows[:HEADER_ROWS]), default=0) for name, rows in sheets.items()}
-    best = max(fits, key=fits.__getitem__, default="")
+    needed = len(layout.shape.schema.get("required", []))
+    best = max(fits, key=lambda name: (fits[name] >= needed and len(sheets[name]) > 1, fits[name]), default="")
     if sum(map(bool, sheets.values())) > 1:
         notice(f"{path} has several sheets. Only {quote(best)} was read.")
     return table_records(path, sheets.get(best, []), layout, order, notice)

@@ -79,9 +79,13 @@ def table_records(
         for name, index in columns.items()
         if fields[name].get("format") == "date"
     }
+    commas = {name for name, index in columns.items() if any("," in str(cells.get(index)) for _, cells in body)}
     for place, cells in body:
         present = {name: cells[index] for name, index in columns.items() if index in cells}
-        record = {name: as_value(cell, fields[name], orders.get(name, "dmy")) for name, cell in present.items()}
+        record = {
+            name: as_value(cell, fields[name], orders.get(name, "dmy"), decimal_comma=name in commas)
+            for name, cell in present.items()
+        }
         more = {name: as_text(cells[index]) for index, name in others.items() if index in cells}
         if more and isinstance(own := record.get(layout.extra, {}), dict):
             if clash := more.keys() & own.keys():

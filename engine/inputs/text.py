@@ -50,7 +50,7 @@ def lines_of(text: str) -> Iterator[str]:
     return (found[0] for found in _LINE.finditer(text))
 
 
-def delimited_rows(path: Path, text: str, fit: Callable[[Row], int]) -> Iterator[Row]:
+def delimited_rows(path: Path, text: str, fit: Callable[[Row], int], notice: Notice) -> Iterator[Row]:
     """The rows, by the separator under which some early row fits best as a header."""
     csv.field_size_limit(max(csv.field_size_limit(), MAX_RECORD_CHARACTERS))
 
@@ -68,7 +68,9 @@ def delimited_rows(path: Path, text: str, fit: Callable[[Row], int]) -> Iterator
         reader = _reader(text, separator)
     number = 0
     try:
-        for number, row in enumerate(reader, 1):  # noqa: B007 (the error below names it)
+        for number, row in enumerate(reader, 1):
+            if separator == "\t" and any("\n" in cell and cell.count("\t") >= len(row) - 1 > 0 for cell in row):
+                notice(f"{path}: row {number}: a quoted cell seems to take in other rows. Check its quotation marks.")
             yield list(row)
     except csv.Error as error:
         cause = 'a quotation mark is not closed, or stands in a quoted cell. Write it twice there ("")'

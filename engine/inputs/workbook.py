@@ -8,17 +8,17 @@ from xml.parsers import expat
 
 from python_calamine import CalamineWorkbook, SheetVisibleEnum
 
-from engine.errors import RubricateError
+from engine.errors import Notice, RubricateError, some
 from engine.inputs.limits import MAX_FILE_BYTES, MAX_VALUES, over_limit
 from engine.inputs.text import Row
 
 _CELL_NAME = re.compile(r"\$?([A-Za-z]{1,7})\$?(\d+)")
 
 
-def read_sheets(path: Path, data: bytes) -> dict[str, list[Row]]:
+def read_sheets(path: Path, data: bytes, notice: Notice) -> dict[str, list[Row]]:
     """The visible sheets, by name."""
     try:
-        _measure(path, data)
+        valueless = _measure(path, data)
         workbook = CalamineWorkbook.from_filelike(io.BytesIO(data))
         names = [sheet.name for sheet in workbook.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
         sheets = {name: workbook.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in names}
@@ -26,10 +26,13 @@ def read_sheets(path: Path, data: bytes) -> dict[str, list[Row]]:
         raise
     except BaseException:  # the reader is native code, and its panics are not Exceptions
         raise RubricateError(f"{path}: is not a sound xlsx workbook. Save it again, as xlsx or CSV.") from None
+    if valueless:
+        notice(f"{path}: cells with an error, or a formula with no saved value, count as blank: {some(valueless)}.")
     return {name: [list(row) for row in rows] for name, rows in sheets.items()}
 
 
-def _measure(path: Path, data: bytes) -> None:
+def _measure(path: Path, data: bytes) -> list[str]:
+    """Raises if the workbook is over a limit. Gives the cells that show something but have no value."""
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         archive.getinfo("[Content_Types].xml")
         members = sorted(archive.infolist(), key=lambda member: "sharedstrings" not in member.filename.lower())
@@ -42,6 +45,7 @@ def _measure(path: Path, data: bytes) -> None:
                     gauge.read(part.read())
                 elif member.filename.lower().endswith("workbook.bin"):
                     raise ValueError("a binary workbook cannot be measured")
+    return gauge.valueless
 
 
 class _Gauge:
@@ -52,7 +56,9 @@ class _Gauge:
         self._shared_lengths: list[int] = []
         self._characters = self._earlier_cells = 0
         self._row = self._column = self._height = self._width = 0
-        self._element = self._cell_type = ""
+        self._element = self._cell_type = self._cell = ""
+        self._awaits_value = False
+        self.valueless: list[str] = []
 
     def read(self, xml: bytes) -> None:
         self._earlier_cells += self._height * self._width
@@ -67,9 +73,15 @@ class _Gauge:
         self._element = element = name.rpartition(":")[2]
         if element == "c":
             self._column, self._cell_type = self._column + 1, attributes.get("t", "")
+            self._cell, self._awaits_value = attributes.get("r", "?"), False
+            if self._cell_type == "e":
+                self.valueless.append(self._cell)
             if named := _CELL_NAME.fullmatch(attributes.get("r", "")):
                 self._row = int(named[2])
                 self._column = sum((ord(c) - 64) * 26**i for i, c in enumerate(reversed(named[1].upper())))
+        elif element == "f" and self._cell_type in ("", "n") and self._cell and not self._awaits_value:
+            self.valueless.append(self._cell)
+            self._awaits_value = True
         elif element == "row":
             self._row, self._column = int(attributes.get("r", self._row + 1)), 0
         elif element in ("v", "is"):
@@ -81,7 +93,10 @@ class _Gauge:
             raise over_limit(self._path, MAX_VALUES, "cells up to its last one in use")
 
     def _text(self, text: str) -> None:
-        if self._element == "t" and self._shared_lengths and not self._row:
+        if self._element == "v" and self._awaits_value and text.strip():
+            self.valueless.pop()
+            self._cell, self._awaits_value = "", False
+        elif self._element == "t" and self._shared_lengths and not self._row:
             self._shared_lengths[-1] += len(text)
         elif self._element == "v" and self._cell_type == "s" and text.strip():
             self._characters += self._shared_lengths[int(text)]

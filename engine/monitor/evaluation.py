@@ -79,11 +79,15 @@ def evaluate(
         },
         "trend": [*reversed(history), Article(today.isoformat(), defined(metrics))],
         "files": [asdict(counts) for counts in fold.files],
-        "remarks": [*fold.remarks, *_unlike(prior, notes)],
+        "remarks": fold.remarks,
+        "caveats": _unlike(prior, notes),
     }
     output = meter.output(metrics, by_type, _now())
     notice = " ".join(render(ledger, "notice.txt.j2", **variables).split())
-    due = ledger.verdict["notify_when"](metrics | config.values | {"verdict": verdict, "change": change})
+    unreadable = sum(counts.skipped > 0 and not counts.read for counts in fold.files)
+    due = ledger.verdict["notify_when"](
+        metrics | config.values | {"verdict": verdict, "change": change, "unreadable_files": unreadable}
+    )
     return Evaluation(
         verdict,
         change,

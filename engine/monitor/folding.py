@@ -24,6 +24,7 @@ _FIRST_MILLISECONDS = 1e11  # as seconds, this would be the year 5138
 @dataclass
 class FileCounts:
     name: str
+    read: int = 0
     counted: int = 0
     superseded: int = 0
     skipped: int = 0
@@ -45,8 +46,7 @@ def fold(ledger: Ledger, folder: Path, since: date | None) -> Fold:
     joinable = {join["source"] for source in ledger.sources.values() for join in source.joins.values()}
     tables: dict[str, dict[Any, _Cell]] = {}
     for source in ledger.sources.values():
-        counts = FileCounts(source.file)
-        total.files.append(counts)
+        total.files.append(FileCounts(source.file))
         tables[source.name] = _read(ledger, source, folder, since, tables, total)
         _tally(ledger, source, Counter(tables[source.name].values()), total)
         if source.name not in joinable:
@@ -58,14 +58,16 @@ def _read(
     ledger: Ledger, source: Source, folder: Path, since: date | None, tables: dict[str, dict[Any, _Cell]], total: Fold
 ) -> dict[Any, _Cell]:
     """Each key's cell. The work is done a column at a time, which keeps the loops out of Python."""
-    joined = ledger.joined(source)
+    joined, counts = ledger.joined(source), total.files[-1]
     own_groups = [name for name in source.groups.values() if name.partition(".")[0] not in joined]
     links = [join["by"] for join in source.joins.values()]
-    reader = Reader(source, [source.outcome, *source.key, *links, *own_groups, *([source.date] if since else [])])
-    no_key = (None,) * len(source.key) if len(source.key) > 1 else None
+    reader = Reader(
+        source, [source.outcome, *source.key, *source.identity, *links, *own_groups, *([source.date] if since else [])]
+    )
+    identity = source.identity or source.key
+    nameless = (None,) * len(identity) if len(identity) > 1 else None
     latest: dict[Any, _Cell] = {}
     pool: dict[_Cell, _Cell] = {}
-    read = 0
     for records in reader.batches(folder / source.file):
         others = {}
         for (name, other), link in zip(joined.items(), links, strict=True):
@@ -86,14 +88,15 @@ def _read(
         cells = list(zip(*columns, strict=False))
         shared = map(pool.setdefault, cells, cells)
         keys = list(map(reader.getter(*source.key), records))
-        if no_key in keys:
-            keys = [object() if key == no_key else key for key in keys]
+        if None in map(reader.getter(identity[0]), records):
+            names = map(reader.getter(*identity), records)
+            keys = [object() if name == nameless else key for key, name in zip(keys, names, strict=True)]
         if ledger.data["repeated_key"] == "last":
             latest.update(zip(keys, shared, strict=True))
         else:
             deque(map(latest.setdefault, keys, shared), maxlen=0)
-        read += len(records)
-    total.files[-1].superseded, total.files[-1].skipped = read - len(latest), reader.skipped
+        counts.read += len(records)
+    counts.superseded, counts.skipped = counts.read - len(latest), reader.skipped
     if reader.skipped:
         lines = ", ".join(f"{source.file}:{number}" for number in reader.skipped_lines)
         more = " and more" if reader.skipped > len(reader.skipped_lines) else ""

@@ -51,7 +51,8 @@ class Watch:
 
     def _why_empty(self, folded: Fold) -> str:
         if outside := sum(file.earlier + file.undated for file in folded.files):
-            return f"none of the {outside:,} records in {self.folder} is dated {self.since} or later."
+            undated = f"{sum(file.undated for file in folded.files):,} have no readable date"
+            return f"none of the {outside:,} records in {self.folder} is dated {self.since} or later; {undated}."
         if folded.remarks:
             cause = f"{self.folder}: no line could be read. {' '.join(folded.remarks)}"
             raise RubricateError(f"{cause} Each line must be one JSON object.")

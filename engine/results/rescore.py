@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from engine.config import Config, configure, require_kind
-from engine.errors import Notice, RubricateError, ignore, some
+from engine.errors import Notice, RubricateError, count, ignore, some
 from engine.inputs.ratings import RatedRow, RatingsFile
 from engine.results.assembly import Result, assemble
 from engine.results.entry import NO_RATIONALE, Entry, build_assessment, source_note
@@ -43,15 +43,28 @@ def rescore(saved: Result, config: Config, ratings: RatingsFile | None = None, n
     if ratings:
         ratings.require_known({saved.id_of(entry) for entry in saved.entries})
     check_criteria(saved.config, config, notice)
-    entries = []
+    entries, changes = [], list[str]()
     for old in saved.entries:
         revision = _Revision(saved.config, old, config)
         if ratings and (row := ratings.rows.get(saved.id_of(old))):
-            revision.correct(row, source_note(ratings, row))
+            _refuse_outdated(old, row, ratings)
+            changes += [f"{saved.id_of(old)} {change}" for change in revision.correct(row, source_note(ratings, row))]
         entries.append(revision.finish())
+    if ratings:
+        notice(f"{count(len(changes), 'rating')} changed{': ' if changes else ''}{some(changes, 20)}.")
     origin = {"generated_at": saved.generated_at, "methodology_profile": saved.profile}
     notes = saved.notes | {"rescored_from": [*saved.notes.get("rescored_from", []), origin]}
     return assemble(config, entries, saved.prompt_hashes, notes)
+
+
+def _refuse_outdated(entry: Entry, row: RatedRow, file: RatingsFile) -> None:
+    """An untouched row of a sheet from before a correction would undo it unnoticed."""
+    latest = {note.get("criterion"): note for note in entry.notes.get("corrections", [])}
+    for key, note in latest.items() if not (row.author or row.reason) else ():
+        given = {"score": row.scores.get(key), "rationale": row.rationales.get(key)}
+        if given["score"] != note.get("score") and given.items() <= (note.get("earlier") or {}).items():
+            remedy = "Remove the row, or give an author or a reason to undo the correction."
+            raise RubricateError(f"{file.path}: {row.place}: {key} is as it was before a correction. {remedy}")
 
 
 def verified(saved: Result, path: Path) -> Result:
@@ -86,8 +99,9 @@ class _Revision:
             name = old.item[saved.rubric.items.id]
             raise RubricateError(f"{name}: does not fit {config.spec.label}: {error}") from None
 
-    def correct(self, row: RatedRow, source: Tree) -> None:
-        notes = self._entry.notes
+    def correct(self, row: RatedRow, source: Tree) -> list[str]:
+        """Apply a row, and say which ratings it changed."""
+        notes, changes = self._entry.notes, []
         is_first = not self._cells
         if row.scores and (is_first or (self._old.calculation is None and not self._old.error)):
             notes["rated_by"] = source  # as in `run`, ratings from a file pass the gates
@@ -101,13 +115,16 @@ class _Revision:
                 if earlier and earlier.get("score") == score:
                     continue
                 rationale = row.reason or NO_RATIONALE  # the earlier one argued for another rating
-            if earlier and earlier.get("score") != score and key in notes.get("quotes", {}):
-                earlier = earlier | {"quote": notes["quotes"].pop(key)}
+            if (was := earlier.get("score") if earlier else "none") != score:
+                changes.append(f"{key} {was} → {score}")
+                if earlier and key in notes.get("quotes", {}):
+                    earlier = earlier | {"quote": notes["quotes"].pop(key)}
             self._cells[key] = {"score": score, "rationale": rationale}
             if not is_first:
                 notes.setdefault("corrections", []).append(
                     {"criterion": key, "score": score, "earlier": earlier} | source
                 )
+        return changes
 
     def finish(self) -> Entry:
         entry, rubric = self._entry, self._rubric

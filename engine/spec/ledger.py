@@ -24,6 +24,7 @@ class Source:
     file: str
     type: str
     key: list[str]
+    identity: list[str]
     date: str
     outcome: str
     outcomes: list[str]
@@ -43,7 +44,7 @@ class Ledger(Spec):
     def sources(self) -> dict[str, Source]:
         return {
             name: Source(
-                **{"absent_outcome": None, "joins": {}, "groups": {}}
+                **{"absent_outcome": None, "identity": [], "joins": {}, "groups": {}}
                 | entry
                 | {key: self.expression(entry[key], f"sources.{name}.{key}") for key in ("p", "accepted")}
                 | {"name": name, "outcomes": list(self.data["scoring"].get(entry["outcomes"], []))}

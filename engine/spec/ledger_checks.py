@@ -67,6 +67,7 @@ def _formula_problems(ledger: Ledger) -> Iterator[str]:
             names[name] = None
     metrics = dict.fromkeys(ledger.metrics)
     outcome = {
+        "unreadable_files": None,
         "verdict": frozenset(words[key] for key in ("ok", "attention")),
         "change": frozenset(words[key] for key in ("first", "stable", "improved", "regression")),
     }

@@ -66,7 +66,13 @@ class Rubric(Spec):
     @cached_property
     def criteria(self) -> list[Criterion]:
         return [
-            Criterion(key, group, entry["label"], list(map(reflowed, entry["levels"])), reflowed(entry.get("note", "")))
+            Criterion(
+                key,
+                group,
+                entry.get("label", key),
+                list(map(reflowed, entry.get("levels", []))),
+                reflowed(entry.get("note", "")),
+            )
             for group, members in self.data["criteria"].items()
             for key, entry in members.items()
         ]

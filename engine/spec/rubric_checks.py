@@ -27,8 +27,8 @@ RECORD_FIELDS = ("status", "calculation", "runs", "error")
 
 
 def find_problems(rubric: Rubric) -> Iterator[str]:
-    yield from _clashes(rubric)
     yield from _formulas(rubric)
+    yield from _clashes(rubric)
     faults = list(_schema_files(rubric))
     if sum(stage.rates for stage in rubric.stages) != 1:
         faults.append(f"{rubric.place('stages')}: set rates = true on exactly one stage.")
