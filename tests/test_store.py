@@ -11,6 +11,8 @@ from pathlib import Path
 
 import pytest
 
+from engine.judge.requests import Answer, Label
+from engine.judge.store import Store, StoredBatch
 from tests.helpers import RUBRICATE, read, stories, story, substance, write, write_ratings, write_stories
 
 STORE = Path(".rubricate/replies.sqlite")
@@ -90,6 +92,19 @@ def test_two_runs_share_a_store(run, server):
     assert [process.wait() for process in [start("a.json"), start("b.json")]] == [0, 0]
     server.calls.clear()
     assert (substance(run(stories(30))), server.calls) == (substance(read("a.json")), [])
+
+
+def test_a_reply_is_found_at_once_after_a_miss(tmp_path):
+    replies = [(Label(f"{number:03}" * 8, "item", "stage", 0), Answer(str(number))) for number in range(251)]
+    batch = StoredBatch("file", "batch", {})
+    with closing(Store(tmp_path / "s", create=True)) as one, closing(Store(tmp_path / "s", create=True)) as other:
+        assert one.find(replies[0][0].key) == []
+        one.add(replies[1:])
+        assert [one.find(label.key) for label, _ in replies[1:]] == [[answer] for _, answer in replies[1:]]
+        one.save_batch(batch, "endpoint")
+        for store in (other, one):
+            store.close_batch(batch, replies[:1])
+        assert one.find(replies[0][0].key) == [replies[0][1]]
 
 
 def test_killed_at_random_moments(run, server):

@@ -55,11 +55,13 @@ def main(folder: Path, server: ScriptedServer) -> None:
     mine, theirs = (median(side) for side in zip(*rounds, strict=True))
     print(f"--validate-only: Rubricate {mine}; peer {theirs}; {theirs.seconds / mine.seconds:.1f}x the speed")
 
-    theirs, mine = timed(peer, PEER_STORIES), median([timed(ours, 1000) for _ in range(3)])
+    theirs, runs = timed(peer, PEER_STORIES), [timed(ours, 1000) for _ in range(7)]
+    mine = median(runs)
     limit, speeds = len(server.calls) * LATENCY / CONCURRENCY, (1000 / mine.seconds, PEER_STORIES / theirs.seconds)
     print(
         f"1,000 stories, {len(server.calls):,} calls: {mine}; {limit / mine.seconds:.0%} of the limit of {limit:.2f} s"
     )
+    print("  each run:", ", ".join(f"{limit / each.seconds:.0%}" for each in runs))
     print(f"  {speeds[0]:.1f} stories a second; peer {speeds[1]:.2f} on {PEER_STORIES}; {speeds[0] / speeds[1]:.0f}x")
     print(f"The same from the store: {timed(ours, 1000, stored=True)}; {len(server.calls)} calls")
 

@@ -8,6 +8,7 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cached_property
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from typing import Any, Self
@@ -37,12 +38,12 @@ class Call:
     def chat(self) -> bool:
         return "messages" in self.body
 
-    @property
+    @cached_property
     def schema(self) -> Tree:
         wrapper = self.body["response_format"]["json_schema"] if self.chat else self.body["text"]["format"]
         return dict(wrapper["schema"])
 
-    @property
+    @cached_property
     def stage(self) -> str:
         return next(stage for name, stage in _STAGE_BY_FIELD.items() if name in self.schema["properties"])
 
@@ -50,7 +51,7 @@ class Call:
     def turns(self) -> list[Tree]:
         return list(self.body["messages"][1:] if self.chat else self.body["input"])
 
-    @property
+    @cached_property
     def item(self) -> str:
         found = re.search(r'"(?:id|ticket)":\s*"([^"]*)"', self.turns[0]["content"])
         return found[1] if found else ""

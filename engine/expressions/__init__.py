@@ -26,7 +26,7 @@ class _Sandbox(ImmutableSandboxedEnvironment):
 
     def getitem(self, obj: Any, argument: Any) -> Any:
         # Data only: no attribute of a Python object is ever reachable.
-        if isinstance(obj, Mapping) and argument in obj:
+        if isinstance(obj, dict) and argument in obj:
             return exact(obj[argument])
         if isinstance(obj, list) and isinstance(argument, int) and 0 <= argument < len(obj):
             return exact(obj[argument])

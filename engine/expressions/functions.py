@@ -34,7 +34,7 @@ def exact(value: Any) -> Any:
 
 def plain(value: Any) -> Any:
     """The inverse of `exact`, for values that leave as JSON."""
-    if isinstance(value, Mapping):
+    if isinstance(value, dict):
         return {key: plain(part) for key, part in value.items()}
     if isinstance(value, list):
         return [plain(part) for part in value]
@@ -49,7 +49,7 @@ def _fraction(value: float) -> Fraction:
 def _values(*arguments: Any) -> list[Any]:
     """A table's values, a list's members, or the arguments themselves."""
     group = arguments[0] if len(arguments) == 1 else arguments
-    return [exact(value) for value in (group.values() if isinstance(group, Mapping) else group)]
+    return [exact(value) for value in (group.values() if isinstance(group, dict) else group)]
 
 
 def _sum(group: Any) -> Any:

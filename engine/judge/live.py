@@ -4,7 +4,7 @@ import queue
 import time
 from collections import deque
 from collections.abc import Iterable
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -132,14 +132,15 @@ class LiveDriver:
 
     def _receive(self) -> None:
         pause = self._pacer.resume_at - time.monotonic()
-        try:
-            flight, outcome = self._arrivals.get(timeout=pause if 0 < pause < TICK_SECONDS else TICK_SECONDS)
-        except queue.Empty:
-            pass
-        else:
+        arrived = []
+        with suppress(queue.Empty):
+            arrived.append(self._arrivals.get(timeout=pause if 0 < pause < TICK_SECONDS else TICK_SECONDS))
+            while True:
+                arrived.append(self._arrivals.get_nowait())
+        # Even a reply that was given up on is kept.
+        self._line.store.add([(f.ticket.request.label, answer) for f, answer in arrived if isinstance(answer, Answer)])
+        for flight, outcome in arrived:
             self._workers.note_finished()
-            if isinstance(outcome, Answer):  # even one that was given up on
-                self._line.store.add(flight.ticket.request.label, outcome)
             if flight in self._flying:
                 self._land(flight, outcome)
         while self._arrivals.empty() and (oldest := next(iter(self._flying), None)):

@@ -145,6 +145,8 @@ def _laid_out(given: object, keys_by_type: dict[str, list[str]]) -> Any:
 
 def _writable(value: Any, depth: int = 10) -> Any:
     """The value without what would make a result impossible to save or to read again."""
+    if value is None or type(value) is int:
+        return value
     if isinstance(value, str):
         return value if value.isascii() else SURROGATE.sub("\ufffd", value)
     if isinstance(value, dict):

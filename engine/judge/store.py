@@ -3,9 +3,10 @@
 import json
 import sqlite3
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,9 @@ from engine.judge.requests import Answer, Label
 FORMAT = 1
 _APPLICATION_ID = int.from_bytes(b"RBRC")
 _WAIT_SECONDS = 30
+_FRESH_SECONDS = 0.2  # how long a reply that another run adds may go unseen
+_PREFIX = 12
+_ROWS_A_STATEMENT = 100
 _CREATE = [
     """CREATE TABLE replies (
         id INTEGER PRIMARY KEY, key TEXT NOT NULL, item TEXT NOT NULL, stage TEXT NOT NULL, sample INTEGER NOT NULL,
@@ -26,7 +30,7 @@ _CREATE = [
     f"PRAGMA application_id = {_APPLICATION_ID}",
     f"PRAGMA user_version = {FORMAT}",
 ]
-_ADD_REPLY = "INSERT INTO replies (key, item, stage, sample, body, batched) VALUES (?, ?, ?, ?, ?, ?)"
+_ADD_REPLIES = "INSERT INTO replies (key, item, stage, sample, body, batched) VALUES "
 
 
 @dataclass
@@ -42,6 +46,8 @@ class Store:
     def __init__(self, path: Path | None, *, create: bool) -> None:
         self.path = path
         self.has_answered = False
+        self._prefixes: set[str] = set()
+        self._looked_at, self._last_id = float("-inf"), 0
         self._database: sqlite3.Connection | None = None
         with self._guarded():
             if path and (create or path.exists()):
@@ -58,12 +64,25 @@ class Store:
             self._database.close()
 
     def find(self, key: str) -> list[Answer]:
+        # Each statement gives up the interpreter lock and waits to get it back, so misses are answered from memory.
+        if time.monotonic() > self._looked_at + _FRESH_SECONDS:
+            new = self._run(
+                f"SELECT id, substr(key, 1, {_PREFIX}) FROM replies WHERE id > ? ORDER BY id", self._last_id
+            )
+            self._prefixes.update(prefix for _, prefix in new)
+            self._looked_at, self._last_id = time.monotonic(), new[-1][0] if new else self._last_id
+        if key[:_PREFIX] not in self._prefixes:
+            return []
         rows = self._run("SELECT CAST(body AS BLOB), batched FROM replies WHERE key = ? ORDER BY id", key)
         self.has_answered |= bool(rows)
         return [Answer(body.decode(errors="replace"), batched=bool(batched)) for body, batched in rows]
 
-    def add(self, label: Label, answer: Answer) -> None:
-        self._run(_ADD_REPLY, *label, answer.body, answer.batched)
+    def add(self, replies: Sequence[tuple[Label, Answer]]) -> None:
+        self._prefixes.update(label.key[:_PREFIX] for label, _ in replies)
+        rows = [(*label, answer.body, answer.batched) for label, answer in replies]
+        for start in range(0, len(rows), _ROWS_A_STATEMENT):
+            part = rows[start : start + _ROWS_A_STATEMENT]
+            self._run(_ADD_REPLIES + ", ".join(["(?, ?, ?, ?, ?, ?)"] * len(part)), *chain.from_iterable(part))
 
     def open_batches(self, endpoint: str) -> list[StoredBatch]:
         rows = self._run("SELECT file_id, batch_id, labels FROM batches WHERE open AND endpoint = ?", endpoint)
@@ -76,13 +95,13 @@ class Store:
         labels = json.dumps(list(batch.labels.values()))
         self._run("REPLACE INTO batches VALUES (?, ?, ?, ?, 1)", batch.file_id, batch.batch_id, endpoint, labels)
 
-    def close_batch(self, batch: StoredBatch, replies: Iterable[tuple[Label, Answer]]) -> None:
+    def close_batch(self, batch: StoredBatch, replies: Sequence[tuple[Label, Answer]]) -> None:
         """All of a batch's replies go in together, and once, however many runs collect it."""
         with self._transaction():
             if self._run("SELECT 1 FROM batches WHERE open AND file_id = ?", batch.file_id):
                 self._run("UPDATE batches SET open = 0 WHERE file_id = ?", batch.file_id)
-                for label, answer in replies:
-                    self.add(label, answer)
+                self.add(replies)
+        self._looked_at = float("-inf")  # another run may have collected it first
 
     def _prepare(self, *, writable: bool) -> None:
         if (verdict := self._run("PRAGMA quick_check(1)")[0][0]) != "ok":

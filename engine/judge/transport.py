@@ -51,7 +51,9 @@ class Transport:
         if not hasattr(self._local, "client"):
             self._local.client = self.client.with_options(http_client=self._open(), default_headers=_NO_TELEMETRY)
         client: openai.OpenAI = self._local.client
-        return client.post(path, content=msgspec.json.encode(body), cast_to=httpx2.Response, stream=True)
+        return client.post(
+            self._endpoint.url + path, content=msgspec.json.encode(body), cast_to=httpx2.Response, stream=True
+        )
 
     def send(self, request: Request, tier: str) -> Answer | Fault:
         deadline, data = time.monotonic() + self._timeout, bytearray()

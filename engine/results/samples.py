@@ -31,6 +31,8 @@ def split_ratings(config: Config, entry: Entry) -> dict[str, list[int]]:
 
 def note_stability(config: Config, entries: list[Entry]) -> Tree | None:
     """Add each sampled entry's `stability` to its notes, and give the run's reliability. None without samples."""
+    if not any("samples" in entry.notes for entry in entries):
+        return None
     scheme, clock = config.scoring, config.clock
     sampled: list[list[dict[str, int]]] = []
     low = high = clock.initial_evidence_points if clock else 0
