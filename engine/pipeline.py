@@ -151,6 +151,8 @@ class Run:
         )
 
     def _way_on(self, bought: int) -> str:
+        if not bought:
+            return "No result was written, and no new reply came in. To go on, run the same command."
         so_far = f"No result was written, and {count(bought, 'reply', 'replies')} came in."
         if self._options.store is None:
             return f"{so_far} With no store, the next run starts afresh."

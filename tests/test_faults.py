@@ -92,6 +92,7 @@ def test_a_fault_of_the_whole_run_stops_it_at_once(run, server, answer, advice):
     assert run(stories(50), "--concurrency", 4, status=1) is None
     assert len(server.calls) <= 4
     assert advice in run.printed and "run the same command" in run.printed
+    assert "no new reply came in" in run.printed and "are kept" not in run.printed
 
 
 def test_a_dead_server_stops_the_run(run, server):

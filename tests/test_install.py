@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 
+from engine.version import __version__
 from tests.helpers import EXAMPLES, ROOT, needs, read
 
 pytestmark = needs("TEST_INSTALL")
@@ -22,4 +23,5 @@ def test_it_runs_outside_the_checkout(server, source):
     )
     subprocess.run(["env/bin/rubricate", "check"], check=True)
     result = read("o.json")
+    assert subprocess.check_output(["env/bin/rubricate", "--version"], text=True) == f"rubricate {__version__}\n"
     assert (result["complete"], result["methodology_profile"], len(result["stories"])) == (True, "published", 20)

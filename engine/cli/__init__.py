@@ -3,10 +3,12 @@
 import gc
 import io
 import sys
+from typing import Annotated
 
 import typer
 
 from engine.cli import check, compare, diff_profile, init, monitor, release, report, rescore, run
+from engine.version import __version__
 
 app = typer.Typer(
     help="Evaluate evidence by a methodology that is written as data.",
@@ -28,6 +30,19 @@ for command in (
     release.release,
 ):
     app.command()(command)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        typer.echo(f"rubricate {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
+) -> None:
+    pass
 
 
 def main() -> None:
