@@ -1,5 +1,6 @@
 import math
 from decimal import Decimal, localcontext
+from types import MappingProxyType
 
 import pytest
 from hypothesis import given
@@ -7,7 +8,7 @@ from hypothesis import strategies as st
 
 from engine import scoring
 from engine.scoring.clock import MAX_POINTS, Clock, advance
-from tests.helpers import KEYS
+from tests.helpers import AMPLIFIERS, CHECKS, KEYS
 
 CLOCK = Clock(900.0, 1000.0)
 TINY = math.ulp(0.0)
@@ -122,3 +123,10 @@ def test_labels():
 def test_a_bad_rating_is_never_scored(config, rating):
     with pytest.raises(ValueError, match="t1"):
         scoring.calculate_score(dict.fromkeys(KEYS, 0) | {"t1": rating}, config.scoring)
+
+
+def test_an_assessment_may_be_any_mapping(config):
+    groups = {"trifecta": CHECKS, "amplifiers": AMPLIFIERS}
+    cell = MappingProxyType({"score": 1})
+    assessment = {group: MappingProxyType(dict.fromkeys(keys, cell)) for group, keys in groups.items()}
+    assert scoring.calculate_score(MappingProxyType(assessment), config.scoring)["total_score"] == 12

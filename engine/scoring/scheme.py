@@ -89,8 +89,8 @@ class Scheme:
         found = {}
         for criterion in self.criteria:
             group = assessment.get(criterion.group)
-            rating = (group if isinstance(group, dict) else assessment).get(criterion.key)
-            rating = rating.get("score") if isinstance(rating, dict) else rating
+            rating = (group if isinstance(group, Mapping) else assessment).get(criterion.key)
+            rating = rating.get("score") if isinstance(rating, Mapping) else rating
             if type(rating) is int and 0 <= rating <= criterion.top:
                 found[criterion.key] = rating
         return found
