@@ -67,13 +67,13 @@ def load_spec(name_or_folder: str | os.PathLike[str], *, thorough: bool = False)
         spec.templates, spec.released = base.templates | spec.templates, base.released
     if (folder / RELEASE_FILE).exists():
         spec.released = _read_release(folder / RELEASE_FILE)
-    if thorough:
-        extra: Tree = {}
-        if (folder / _EXAMPLES_FILE).exists():
-            attempt(read_toml, folder / _EXAMPLES_FILE, extra, _EXAMPLES_FILE)
-        problems += _schema_problems(spec, spec.documents | extra)
-        spec.examples = extra.get(_EXAMPLES_FILE, {}).get("examples", [])
-    return _checked(spec, problems)
+    if not thorough:
+        return _checked(spec, problems + _edit_problems(spec))
+    extra: Tree = {}
+    if (folder / _EXAMPLES_FILE).exists():
+        attempt(read_toml, folder / _EXAMPLES_FILE, extra, _EXAMPLES_FILE)
+    spec.examples = extra.get(_EXAMPLES_FILE, {}).get("examples", [])
+    return _checked(spec, problems + _schema_problems(spec, spec.documents | extra))
 
 
 def released_version(spec: Spec, version: object) -> Spec | None:
@@ -92,7 +92,8 @@ def restore_spec(documents: Any, label: str, released: Tree | None = None) -> Sp
     kind = _class_for(documents[_MAIN_FILE], label)
     wanted = {name: part for name, part in documents.items() if name in kind.files or name.endswith(".json")}
     spec = kind(wanted, label, released=released)
-    return _checked(spec, [f"{label}: lacks {name}. Restore it." for name in kind.files if name not in wanted])
+    missing = [f"{label}: lacks {name}. Restore it." for name in kind.files if name not in wanted]
+    return _checked(spec, missing + _edit_problems(spec))
 
 
 def _base_of(spec: Spec) -> Spec | None:
@@ -114,10 +115,12 @@ def _schema_problems(spec: Spec, documents: dict[str, Tree]) -> list[str]:
     ]
 
 
-def _checked(spec: Spec, problems: list[str]) -> Spec:
+def _edit_problems(spec: Spec) -> list[str]:
     # Files that equal the release passed this check then, and importing the validator is slow.
-    if not spec.is_as_released:
-        problems += _schema_problems(spec, spec.documents)
+    return [] if spec.is_as_released else _schema_problems(spec, spec.documents)
+
+
+def _checked(spec: Spec, problems: list[str]) -> Spec:
     # Malformed files can trip the deeper checks; what those find until then is still worth reporting.
     with suppress(*((AttributeError, LookupError, TypeError, ValueError) if problems else ())):
         problems.extend(spec.problems())
