@@ -5,11 +5,9 @@ from pathlib import Path
 
 from engine.config import Config
 from engine.errors import Notice
-from engine.files.reading import read_json
-from engine.files.strict_json import MAX_DEPTH
 from engine.inputs.ratings import load_ratings
 from engine.results.assembly import Result
-from engine.results.reading import MAX_RESULT_BYTES, result_from
+from engine.results.reading import read_result_json, result_from
 from engine.spec.base import Spec
 from engine.trees import Tree
 
@@ -25,7 +23,7 @@ def open_result(path: Path, spec: Spec | None) -> Result | None:
     """None for anything that should be read as a ratings file."""
     if path.suffix.lower() != ".json":
         return None
-    document = read_json(path, MAX_RESULT_BYTES, 2 * MAX_DEPTH)
+    document = read_result_json(path)
     return None if isinstance(document, dict) and "ratings" in document else result_from(document, path, spec)
 
 

@@ -6,7 +6,7 @@ from typer import Argument, Option
 from engine.cli.common import ReportOption, SavedConfigOption, SavedSpecOption, deliver, reported_errors
 from engine.errors import some
 from engine.report.terminal import notice
-from engine.trees import changed_from, dotted, flatten
+from engine.trees import dotted, flatten
 
 
 def rescore(
@@ -22,7 +22,7 @@ def rescore(
     from engine.files.writing import require_new
     from engine.inputs.ratings import load_ratings
     from engine.results.reading import current_spec, read_result
-    from engine.results.rescore import carried_over, rescore
+    from engine.results.rescore import carried_over, overridden_rules, rescore
     from engine.spec.loading import load_spec
 
     with reported_errors():
@@ -31,7 +31,7 @@ def rescore(
         saved = read_result(result, chosen)
         given = read_toml(config_file) if config_file else None
         config = carried_over(saved.config, chosen or current_spec(saved), given, str(config_file or result))
-        overridden = changed_from(saved.config.spec.defaults, saved.config.split_values(saved.config.values)[0])
+        overridden = overridden_rules(saved.config)
         if given is not None and (dropped := flatten(overridden).keys() - flatten(given).keys()):
             notice(f"{config_file} does not set {some(sorted(map(dotted, dropped)))}, so the spec's values apply.")
         deliver(

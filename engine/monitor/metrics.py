@@ -10,6 +10,7 @@ from typing import Any
 from engine.config import Config
 from engine.expressions.functions import Tally, plain
 from engine.spec.ledger import Case
+from engine.spec.ledger_checks import SETS
 from engine.trees import Tree, sha256, unflatten
 
 _SHOWABLE = re.compile(r"[\w./:@+\[\]-]{1,80}")
@@ -24,7 +25,7 @@ class Meter:
     def measure(self, cases: Mapping[Case, int]) -> Tree:
         """Each metric; NaN where it is undefined."""
         columns = ["p", *self._ledger.values]
-        scope: Tree = {name: {column: Tally() for column in columns} for name in ("every", "accepted", "rejected")}
+        scope: Tree = {name: {column: Tally() for column in columns} for name in SETS}
         for case, amount in cases.items():
             values = self._appraise(case)
             for name in ("every", "accepted" if values["accepted"] else "rejected"):

@@ -104,7 +104,7 @@ class _Reader:
                 key: cell | {"rationale": "" if cell["rationale"] == NO_RATIONALE else cell["rationale"]}
                 for key, cell in entry.cells(rubric).items()
             },
-            "corrections": {note.get("criterion"): note for note in entry.notes.get("corrections", [])},
+            "corrections": entry.latest_corrections,
             "rater": entry.rater(),
             "quotes": entry.notes.get("quotes", {}),
             "split": split_ratings(self._config, entry),

@@ -36,6 +36,11 @@ class Entry:
         """Its samples do not agree on a band, and nobody has looked at it since."""
         return bool(self.notes.get("stability", {}).get("needs_review"))
 
+    @property
+    def latest_corrections(self) -> Tree:
+        """By criterion."""
+        return {note.get("criterion"): note for note in self.notes.get("corrections", [])}
+
     def stale(self, rubric: Rubric) -> bool:
         """Some prose that it shows was written for other numbers."""
         return any(s.name in self.notes.get("stale", {}) and s.output in self.outputs for s in rubric.later_stages)
@@ -48,10 +53,13 @@ class Entry:
     def ratings(self, config: Config) -> dict[str, int]:
         return config.scoring.ratings_in(self.outputs.get(config.rubric.rating_stage.output, {}))
 
+    def sampled_ratings(self, config: Config) -> list[dict[str, int]]:
+        return [config.scoring.ratings_in(sample) for sample in self.notes.get("samples", []) if sample]
+
     def cells(self, rubric: Rubric) -> Tree:
         """Each criterion's score and rationale, by key."""
         assessment = self.outputs.get(rubric.rating_stage.output)
-        return {c.key: assessment[c.group][c.key] for c in rubric.criteria} if assessment else {}
+        return cells_in(rubric, assessment) if assessment else {}
 
     def rater(self) -> str:
         """Who or what rated it, in words."""
@@ -72,6 +80,10 @@ class Entry:
             self.calculation = calculation
         except (RubricateError, ValueError) as error:
             self.error = f"calculation: {error}"
+
+
+def cells_in(rubric: Rubric, assessment: Tree) -> Tree:
+    return {c.key: assessment[c.group][c.key] for c in rubric.criteria}
 
 
 def build_assessment(rubric: Rubric, cells: Tree, others: Tree) -> Tree:

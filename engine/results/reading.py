@@ -17,7 +17,7 @@ from engine.spec.models import Shape, ShapeError
 from engine.spec.rubric import Rubric
 from engine.trees import Tree
 
-MAX_RESULT_BYTES = 2048 * MEGABYTE
+_MAX_BYTES = 2048 * MEGABYTE
 _TABLE: Tree = {"type": "object"}
 _TABLES: Tree = {"type": "object", "additionalProperties": _TABLE}
 _LIST: Tree = {"type": "array", "items": _TABLE}
@@ -42,7 +42,11 @@ _PROVENANCE = Shape(
 
 def read_result(path: Path, fallback: Spec | None = None) -> Result:
     """The result as saved, under the spec and config that made it."""
-    return result_from(read_json(path, MAX_RESULT_BYTES, 2 * MAX_DEPTH), path, fallback)
+    return result_from(read_result_json(path), path, fallback)
+
+
+def read_result_json(path: Path) -> Any:
+    return read_json(path, _MAX_BYTES, 2 * MAX_DEPTH)
 
 
 def result_from(document: Any, path: Path, fallback: Spec | None = None) -> Result:

@@ -16,11 +16,16 @@ from engine.spec.settings import CONNECTION
 from engine.trees import Tree, changed_from, flatten, overlay, unflatten
 
 
+def overridden_rules(config: Config) -> Tree:
+    """The values that decide the profile and differ from the spec's."""
+    return changed_from(config.spec.defaults, config.split_values(config.values)[0])
+
+
 def carried_over(saved: Config, spec: Spec, given: Tree | None, source: str = "the result's config") -> Config:
     """The config for a rescore. Given values replace the saved rules; other saved settings stay."""
     require_kind(spec, "rubric")
-    rules, settings = saved.split_values(saved.values)
-    kept = overlay(settings, changed_from(saved.spec.defaults, rules) if given is None else {})
+    _, settings = saved.split_values(saved.values)
+    kept = overlay(settings, overridden_rules(saved) if given is None else {})
     known = flatten(spec.defaults)
     kept = unflatten({key: value for key, value in flatten(kept).items() if key in known})
     values = configure(spec, overlay(kept, given or {}), source).overrides
@@ -59,8 +64,9 @@ def rescore(saved: Result, config: Config, ratings: RatingsFile | None = None, n
 
 def _refuse_outdated(entry: Entry, row: RatedRow, file: RatingsFile) -> None:
     """An untouched row of a sheet from before a correction would undo it unnoticed."""
-    latest = {note.get("criterion"): note for note in entry.notes.get("corrections", [])}
-    for key, note in latest.items() if not (row.author or row.reason) else ():
+    if row.author or row.reason:
+        return
+    for key, note in entry.latest_corrections.items():
         given = {"score": row.scores.get(key), "rationale": row.rationales.get(key)}
         if given["score"] != note.get("score") and given.items() <= (note.get("earlier") or {}).items():
             remedy = "Remove the row, or give an author or a reason to undo the correction."

@@ -4,7 +4,7 @@ from statistics import median_low
 
 from engine.config import Config
 from engine.expressions.functions import plain
-from engine.results.entry import Entry, build_assessment
+from engine.results.entry import Entry, build_assessment, cells_in
 from engine.scoring.agreement import most_reliable_first, ordinal_alpha
 from engine.scoring.clock import MAX_POINTS, remaining_seconds
 from engine.trees import Tree
@@ -13,7 +13,7 @@ from engine.trees import Tree
 def adopt_samples(config: Config, entry: Entry, samples: list[Tree]) -> None:
     """Each criterion takes its lower median, with the words of the most typical sample that gave that rating."""
     rubric = config.rubric
-    cells = [{c.key: sample[c.group][c.key] for c in rubric.criteria} for sample in samples]
+    cells = [cells_in(rubric, sample) for sample in samples]
     medians = {key: median_low(each[key]["score"] for each in cells) for key in cells[0]}
     typical = sorted(range(len(cells)), key=lambda i: sum(abs(cells[i][k]["score"] - m) for k, m in medians.items()))
     chosen = {k: dict(next(cells[i][k] for i in typical if cells[i][k]["score"] == m)) for k, m in medians.items()}
@@ -24,7 +24,7 @@ def adopt_samples(config: Config, entry: Entry, samples: list[Tree]) -> None:
 
 def split_ratings(config: Config, entry: Entry) -> dict[str, list[int]]:
     """Each sample's rating, for the criteria on which they differ."""
-    samples = [config.scoring.ratings_in(sample) for sample in entry.notes.get("samples", []) if sample]
+    samples = entry.sampled_ratings(config)
     seen = {c.key: [each[c.key] for each in samples if c.key in each] for c in config.scoring.criteria}
     return {key: ratings for key, ratings in seen.items() if len(set(ratings)) > 1}
 
@@ -41,9 +41,9 @@ def note_stability(config: Config, entries: list[Entry]) -> Tree | None:
         if entry.calculation is None:
             continue
         ratings = entry.ratings(config)
-        samples = [scheme.ratings_in(sample) for sample in entry.notes.get("samples", []) if sample]
+        samples = entry.sampled_ratings(config)
         # A corrected rating is settled, whatever the samples said.
-        corrected = {note.get("criterion") for note in entry.notes.get("corrections", [])}
+        corrected = entry.latest_corrections
         scores = [scheme.score(ratings | {k: v for k, v in each.items() if k not in corrected}) for each in samples]
         span = sorted([scheme.score(ratings), *scores])
         low, high = low + span[0], high + span[-1]

@@ -13,7 +13,7 @@ from engine.trees import Tree
 if TYPE_CHECKING:
     from engine.spec.ledger import Ledger, Source
 
-_SETS = ("every", "accepted", "rejected")
+SETS = ("every", "accepted", "rejected")
 _TEMPLATES = ("article.md.j2", "log.md.j2", "notice.txt.j2")
 
 
@@ -55,12 +55,12 @@ def _source_problems(ledger: Ledger, source: Source, earlier: dict[str, Source])
 
 def _formula_problems(ledger: Ledger) -> Iterator[str]:
     constants, words = {"scoring": ledger.data["scoring"]}, ledger.data["words"]
-    reserved = [*FUNCTIONS, *_SETS, "p", "source", "scoring", "verdict", "change", "timestamp", "by_type"]
+    reserved = [*FUNCTIONS, *SETS, "p", "source", "scoring", "verdict", "change", "timestamp", "by_type"]
     for name, uses in Counter([*reserved, *ledger.values, *ledger.metrics]).items():
         if uses > 1:
             yield f"{ledger.place('metrics')}: the name '{name}' is already taken. Choose another."
     single: Tree = constants | {"p": None, "accepted": None, "source": frozenset(ledger.sources)}
-    overall: Tree = constants | {name: dict.fromkeys(["p", *ledger.values]) for name in _SETS}
+    overall: Tree = constants | {name: dict.fromkeys(["p", *ledger.values]) for name in SETS}
     for formulas, names in ((ledger.values, single), (ledger.metrics, overall)):
         for name, formula in formulas.items():
             yield from formula.problems(names)
