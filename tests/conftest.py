@@ -19,6 +19,7 @@ settings.load_profile("seeded")
 def _isolated(tmp_path, monkeypatch):
     """Each test has its own working folder, and no way to reach a real provider."""
     monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)  # many tests start a process
     for name in [name for name in os.environ if name.startswith(("OPENAI_", "APPRISE_"))]:
         monkeypatch.delenv(name)
 
