@@ -45,12 +45,18 @@ def _options(
     pass
 
 
+def _with_command(arguments: list[str]) -> list[str]:
+    """Options with no command before them are those of `run`."""
+    is_bare = bool(arguments) and arguments[0].startswith("--") and arguments[0] not in ("--", "--help", "--version")
+    return ["run", *arguments] if is_bare else arguments
+
+
 def main() -> None:
     gc.set_threshold(100_000)  # we build many small tables and few cycles
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")  # a legacy console must not lose a summary to one character
     try:
-        app()
+        app(_with_command(sys.argv[1:]))
     finally:
         gc.freeze()  # spares the exit a walk over everything that was imported

@@ -97,7 +97,7 @@ class Scheme:
 
 
 def calculate_score(
-    assessment: Any, scoring: Scheme, clock: Clock | None = None, *, cumulative_points: int | None = None
+    assessment: Any, scoring: Scheme, clock: Clock | None = None, cumulative_points: int | None = None
 ) -> Tree:
     """One assessment's `calculation`, as in a result. Pass `config.scoring` and `config.clock`."""
     ratings = scoring.ratings_in(assessment if isinstance(assessment, Mapping) else assessment.model_dump())
