@@ -4,7 +4,7 @@ import threading
 import pytest
 
 from engine.judge import batch_api
-from tests.batch_server import BatchServer
+from tests.judge.batch_server import BatchServer
 from tests.helpers import RUBRICATE, by_id, stories, substance, write_stories
 from tools.scripted_server import Raw, api_error
 

@@ -130,3 +130,8 @@ def test_an_assessment_may_be_any_mapping(config):
     cell = MappingProxyType({"score": 1})
     assessment = {group: MappingProxyType(dict.fromkeys(keys, cell)) for group, keys in groups.items()}
     assert scoring.calculate_score(MappingProxyType(assessment), config.scoring)["total_score"] == 12
+
+
+def test_the_prior_points_may_be_given_by_position(config):
+    step = scoring.calculate_score(dict.fromkeys(KEYS, 1), config.scoring, config.clock, 191)["clock"]
+    assert (step["cumulative_points_before"], step["cumulative_points_after"]) == (191, 203)
