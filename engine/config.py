@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, cast
 from engine.errors import Notice, RubricateError, ignore
 from engine.files.reading import read_toml
 from engine.scoring.clock import Clock
-from engine.scoring.scheme import Scheme
+from engine.scoring.formulas import Scoring
 from engine.spec.base import Spec
 from engine.spec.loading import RELEASE_FILE, default_name, load_spec, restore_spec
 from engine.spec.templates import render
@@ -42,8 +42,8 @@ class Config:
         return cast("Ledger", self.spec)
 
     @cached_property
-    def scoring(self) -> Scheme:
-        return self.rubric.scheme(self.values)
+    def scoring(self) -> Scoring:
+        return self.rubric.scoring(self.values)
 
     @cached_property
     def clock(self) -> Clock | None:
@@ -114,9 +114,9 @@ def require_kind(spec: Spec, kind: str) -> None:
 
 
 def _validated(spec: Spec, values: Any, source: str) -> Tree:
-    from engine.spec.models import Shape, ShapeError
+    from engine.spec.models import SchemaMismatchError, Validator
 
     try:
-        return Shape(spec.config_schema(), "config").validate(values)
-    except ShapeError as error:
+        return Validator(spec.config_schema(), "config").validate(values)
+    except SchemaMismatchError as error:
         raise RubricateError(*(f"{source}: {fault}" for fault in error.faults)) from None

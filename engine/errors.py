@@ -38,10 +38,10 @@ def suggest(name: object, known: Iterable[object]) -> str:
     choices = {str(choice).lower(): str(choice) for choice in known}
     if close := get_close_matches(str(name).lower(), choices, n=1):
         return f"Did you mean '{choices[close[0]]}'?"
-    return f"Choose from: {some(list(choices.values()), 15)}." if choices else "Remove it."
+    return f"Choose from: {first_few(list(choices.values()), 15)}." if choices else "Remove it."
 
 
-def some(names: Sequence[str], limit: int = _PLACES_SHOWN) -> str:
+def first_few(names: Sequence[str], limit: int = _PLACES_SHOWN) -> str:
     rest = f" and {len(names) - limit:,} more" if len(names) > limit else ""
     return ", ".join(names[:limit]) + rest
 
@@ -60,7 +60,7 @@ def count(number: int, singular: str, plural: str = "") -> str:
 
 def raise_grouped(file: object, places_by_cause: Mapping[str, Sequence[str]]) -> None:
     """Raise one problem a cause, so that a fault repeated on 500 rows reads as one line."""
-    problems = [f"{file}: {some(places)}: {cause}" for cause, places in places_by_cause.items()]
+    problems = [f"{file}: {first_few(places)}: {cause}" for cause, places in places_by_cause.items()]
     if len(problems) > _CAUSES_SHOWN:
         problems[_CAUSES_SHOWN:] = [f"{file}: and {len(problems) - _CAUSES_SHOWN:,} more problems."]
     if problems:

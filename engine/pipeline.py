@@ -48,7 +48,7 @@ def evaluate(
         client=client, offline=offline, concurrency=concurrency, store=Path(store) if store else None, repeats=repeats
     )
     result = Run(config, start_entries(dataset, config, ratings), options).finish()
-    return config.rubric.result_shape.model.model_validate(result.document())
+    return config.rubric.result_validator.model.model_validate(result.document())
 
 
 @dataclass(frozen=True)

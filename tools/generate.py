@@ -81,22 +81,22 @@ def criteria(config: Config) -> str:
 
 
 def arithmetic(config: Config) -> str:
-    scheme = config.scoring
-    formulas = table(["Value", "Formula"], [[f"`{k}`", f"`{v.source}`"] for k, v in scheme.formulas.items()])
-    points = scheme.constants["trifecta_points"]
+    scoring = config.scoring
+    formulas = table(["Value", "Formula"], [[f"`{k}`", f"`{v.source}`"] for k, v in scoring.formulas.items()])
+    points = scoring.constants["trifecta_points"]
     weights = table(["Checks met", *map(str, range(len(points)))], [["Trifecta points", *points]])
-    bands = table(["Band", *map(band_label, scheme.bands)], [["From", 0, *scheme.thresholds.values()]])
-    return f"{formulas}\n{weights}\n{bands}\nThe highest possible score is {scheme.maximum}.\n"
+    bands = table(["Band", *map(band_label, scoring.bands)], [["From", 0, *scoring.thresholds.values()]])
+    return f"{formulas}\n{weights}\n{bands}\nThe highest possible score is {scoring.maximum}.\n"
 
 
 def clock(config: Config) -> str:
-    scheme, constants = config.scoring, config.values["clock"]
-    keys = [criterion.key for criterion in scheme.criteria]
-    combinations = product(*(range(criterion.top + 1) for criterion in scheme.criteria))
-    by_score = {scheme.score(ratings := dict(zip(keys, levels, strict=True))): ratings for levels in combinations}
+    scoring, constants = config.scoring, config.values["clock"]
+    keys = [criterion.key for criterion in scoring.criteria]
+    combinations = product(*(range(criterion.top + 1) for criterion in scoring.criteria))
+    by_score = {scoring.score(ratings := dict(zip(keys, levels, strict=True))): ratings for levels in combinations}
     rows = []
-    for score in (score for score in (0, *scheme.thresholds.values(), scheme.maximum) if score in by_score):
-        step = calculate_score(by_score[score], scheme, config.clock, cumulative_points=191)["clock"]
+    for score in (score for score in (0, *scoring.thresholds.values(), scoring.maximum) if score in by_score):
+        step = calculate_score(by_score[score], scoring, config.clock, cumulative_points=191)["clock"]
         figures = [f"{step['gap_closed_percent']:.2f}%", f"{step['delta_seconds']:.3f}"]
         rows.append([score, *figures, format_remaining_time(step["remaining_seconds_after"])])
     lead = "T is {initial_seconds:g} seconds and H is {half_scale_points:g} points.".format_map(constants)

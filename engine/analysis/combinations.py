@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import product
 from typing import Any
 
-from engine.scoring.scheme import Criterion
+from engine.scoring.formulas import Criterion
 from engine.trees import Tree
 
 MAX_COMBINATIONS = 60_000

@@ -18,21 +18,21 @@ _DISAGREEMENTS_LISTED = 10
 
 def compare(a: Rater, b: Rater, config: Config) -> Tree:
     """Both sides are scored by the one config, so that only the ratings differ. Differences are B less A."""
-    scheme = config.scoring
-    ratings = [{name: scheme.ratings_in(cells) for name, cells in rater.cells.items() if cells} for rater in (a, b)]
+    scoring = config.scoring
+    ratings = [{name: scoring.ratings_in(cells) for name, cells in rater.cells.items() if cells} for rater in (a, b)]
     shared = sorted(ratings[0].keys() & ratings[1].keys())
-    scores = [{n: scheme.score(r) for n, r in side.items() if len(r) == len(scheme.criteria)} for side in ratings]
+    scores = [{n: scoring.score(r) for n, r in side.items() if len(r) == len(scoring.criteria)} for side in ratings]
     scored = {name: (scores[0][name], scores[1][name]) for name in shared if name in scores[0] and name in scores[1]}
 
     criteria = {}
-    for key in (criterion.key for criterion in scheme.criteria):
+    for key in (criterion.key for criterion in scoring.criteria):
         pairs = [
             (ratings[0][n][key], ratings[1][n][key]) for n in shared if key in ratings[0][n] and key in ratings[1][n]
         ]
         criteria[key] = _agreement(pairs)
-    bands = {band: dict.fromkeys(scheme.bands, 0) for band in scheme.bands}
+    bands = {band: dict.fromkeys(scoring.bands, 0) for band in scoring.bands}
     for first, second in scored.values():
-        bands[scheme.band(first)][scheme.band(second)] += 1
+        bands[scoring.band(first)][scoring.band(second)] += 1
     return {
         "a": a.name,
         "b": b.name,
@@ -51,7 +51,7 @@ def compare(a: Rater, b: Rater, config: Config) -> Tree:
             "items": len(scored),
             "mean_difference": _mean([second - first for first, second in scored.values()]),
             "mean_absolute_difference": _mean([abs(second - first) for first, second in scored.values()]),
-            "band_agreement": _mean([scheme.band(first) == scheme.band(second) for first, second in scored.values()]),
+            "band_agreement": _mean([scoring.band(first) == scoring.band(second) for first, second in scored.values()]),
             "bands": bands,
         },
         "clocks": {

@@ -5,7 +5,7 @@ from typing import Any
 
 from engine.analysis.combinations import rating_space
 from engine.config import Config, configure
-from engine.errors import RubricateError, some
+from engine.errors import RubricateError, first_few
 from engine.results.assembly import Result
 from engine.results.entry import Entry
 from engine.results.rescore import carried_over, rescore
@@ -38,7 +38,7 @@ def smallest_config(config: Config) -> Tree:
     published = published_of(config)
     overrides = changed_from(published.values, published.split_values(config.values)[0])
     if beyond := _changes(configure(published.spec, overrides, "--write").rules, config.rules):
-        keys = some([change["key"] for change in beyond])
+        keys = first_few([change["key"] for change in beyond])
         raise RubricateError(f"a config file cannot change {keys}. Share the spec folder instead of using --write.")
     return overrides
 
@@ -60,8 +60,8 @@ def effect_on(saved: Result, before: Config, after: Config) -> Tree:
 def _outcome(config: Config, entry: Entry) -> Tree:
     if entry.calculation is None:
         return {"score": None, "band": None, "status": "unrated" if entry.error else "excluded"}
-    scheme = config.scoring
-    score, band = entry.calculation[scheme.score_field], entry.calculation[scheme.band_field]
+    scoring = config.scoring
+    score, band = entry.calculation[scoring.score_field], entry.calculation[scoring.band_field]
     return {"score": score, "band": band, "status": "scored"}
 
 
@@ -91,7 +91,7 @@ def _rating_combinations(before: Config, after: Config) -> Tree:
     old, new = before.scoring, after.scoring
     space = rating_space([*old.criteria, *new.criteria])
     scores = Counter(
-        tuple(scheme.score({c.key: min(ratings[c.key], c.top) for c in scheme.criteria}) for scheme in (old, new))
+        tuple(scoring.score({c.key: min(ratings[c.key], c.top) for c in scoring.criteria}) for scoring in (old, new))
         for ratings in space.members
     )
     moves = Counter({(a, b, old.band(a), new.band(b)): amount for (a, b), amount in scores.items()})

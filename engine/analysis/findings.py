@@ -21,7 +21,7 @@ def summed_up(faults: list[str], success: str) -> list[Finding]:
     return [Finding(False, fault) for fault in faults] or [Finding(True, success)]
 
 
-def held(invariant: Invariant, applied: int, extent: str) -> Finding:
+def unbroken_invariant(invariant: Invariant, applied: int, extent: str) -> Finding:
     """For an invariant with no counterexample, which is no proof of it if it never applied."""
     if not applied:
         return Finding(False, f"the invariant '{invariant.name}' applies to none of {extent}. Correct its `when`.")

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from datetime import date
 from pathlib import Path
 
-from engine.analysis.findings import Finding, held, unmet, worked_examples
+from engine.analysis.findings import Finding, unbroken_invariant, unmet, worked_examples
 from engine.config import Config
 from engine.errors import suggest
 from engine.monitor.articles import Article
 from engine.monitor.evaluation import evaluate, stopped
 from engine.monitor.folding import FileCounts, Fold
-from engine.monitor.metrics import Meter, defined
+from engine.monitor.metrics import MetricCalculator, defined
 from engine.spec.ledger import Case
 from engine.trees import Tree
 
@@ -28,7 +28,7 @@ def check_ledger(config: Config) -> Iterator[Finding]:
                 False, f"the invariant '{invariant.name}' is broken by {case[0]} with {ledger.describe(case)}."
             )
         else:
-            yield held(invariant, len(applied), extent)
+            yield unbroken_invariant(invariant, len(applied), extent)
     yield from worked_examples(config, _example_faults)
 
     # A template that fails here raises, and is reported with its cause.
@@ -55,6 +55,6 @@ def _example_faults(config: Config, example: Tree) -> list[str]:
         if faults := [f"unknown name '{word}'. {suggest(word, known)}" for word, known in named if word not in known]:
             return faults
         counts[source.name, entry["outcome"], *map(joins.get, joined)] += entry.get("count", 1)
-    meter = Meter(config)
-    metrics = meter.measure(counts)
-    return list(unmet(example["expect"], defined(metrics) | {"verdict": meter.verdict(metrics)}))
+    calculator = MetricCalculator(config)
+    metrics = calculator.measure(counts)
+    return list(unmet(example["expect"], defined(metrics) | {"verdict": calculator.verdict(metrics)}))

@@ -4,10 +4,10 @@ import random
 from collections.abc import Iterator
 
 from engine.analysis.combinations import Space, rating_space
-from engine.analysis.findings import Finding, held
+from engine.analysis.findings import Finding, unbroken_invariant
 from engine.config import Config
 from engine.expressions.functions import plain
-from engine.scoring.scheme import Ratings, Scheme
+from engine.scoring.formulas import Ratings, Scoring
 from engine.spec.base import Invariant
 from engine.trees import Tree
 
@@ -15,61 +15,61 @@ _CLIMBS = 20
 
 
 def prove(config: Config) -> Iterator[Finding]:
-    scheme = config.scoring
-    space = rating_space(scheme.criteria)
+    scoring = config.scoring
+    space = rating_space(scoring.criteria)
     if space.sampled:
-        space = Space([*space.members, *_climbs(scheme)], space.total)
+        space = Space([*space.members, *_climbs(scoring)], space.total)
     # Smallest first, so that the first failure is the simplest counterexample.
     members = sorted(space.members, key=lambda ratings: (sum(ratings.values()), [-r for r in ratings.values()]))
-    yield _monotonic(scheme, members, space.extent)
+    yield _monotonic(scoring, members, space.extent)
 
-    reached = {scheme.band(score) for score in {scheme.score(ratings) for ratings in members}}
-    for band in (band for band in scheme.bands if band not in reached):
+    reached = {scoring.band(score) for score in {scoring.score(ratings) for ratings in members}}
+    for band in (band for band in scoring.bands if band not in reached):
         how = f"was not reached in {space.extent}" if space.sampled else "is unreachable: no ratings give it"
-        yield Finding(False, f"the band {band} {how}. The highest score is {plain(scheme.maximum)}. Move a threshold.")
-    if reached == set(scheme.bands):
+        yield Finding(False, f"the band {band} {how}. The highest score is {plain(scoring.maximum)}. Move a threshold.")
+    if reached == set(scoring.bands):
         yield Finding(True, f"each of the {len(reached)} bands can be reached")
 
     if config.clock:
-        unfit = (r for r in members if type(score := scheme.score(r)) is not int or score < 0)
+        unfit = (r for r in members if type(score := scoring.score(r)) is not int or score < 0)
         if found := next(unfit, None):
-            yield Finding(False, f"a clock needs whole scores from 0 up. {_example(scheme, found)}")
+            yield Finding(False, f"a clock needs whole scores from 0 up. {_example(scoring, found)}")
 
     for invariant in config.spec.invariants:
-        yield _invariant(scheme, invariant, members, space)
+        yield _invariant(scoring, invariant, members, space)
 
 
-def _invariant(scheme: Scheme, invariant: Invariant, members: list[Tree], space: Space) -> Finding:
+def _invariant(scoring: Scoring, invariant: Invariant, members: list[Tree], space: Space) -> Finding:
     applied = 0
     for ratings in members:
-        scope = scheme.scope(ratings) | scheme.calculate(ratings) | scheme.derive(ratings)
+        scope = scoring.scope(ratings) | scoring.calculate(ratings) | scoring.derive(ratings)
         if invariant.when(scope):
             applied += 1
             if not invariant.check(scope):
-                return Finding(False, f"the invariant '{invariant.name}' is broken. {_example(scheme, ratings)}")
-    return held(invariant, applied, space.extent)
+                return Finding(False, f"the invariant '{invariant.name}' is broken. {_example(scoring, ratings)}")
+    return unbroken_invariant(invariant, applied, space.extent)
 
 
-def _monotonic(scheme: Scheme, members: list[Tree], extent: str) -> Finding:
+def _monotonic(scoring: Scoring, members: list[Tree], extent: str) -> Finding:
     """Bands rise with the score, so a score that never falls means a band that never falls."""
     steps = 0
     for ratings in members:
-        score = scheme.score(ratings)
-        for criterion in (c for c in scheme.criteria if ratings[c.key] < c.top):
+        score = scoring.score(ratings)
+        for criterion in (c for c in scoring.criteria if ratings[c.key] < c.top):
             raised = ratings | {criterion.key: ratings[criterion.key] + 1}
             steps += 1
-            if scheme.score(raised) < score:
-                fall = f"with {criterion.key}={raised[criterion.key]} it falls to {_outcome(scheme, raised)}"
+            if scoring.score(raised) < score:
+                fall = f"with {criterion.key}={raised[criterion.key]} it falls to {_outcome(scoring, raised)}"
                 return Finding(
-                    False, f"raising a rating can lower the score. {_example(scheme, ratings)[:-1]}; {fall}."
+                    False, f"raising a rating can lower the score. {_example(scoring, ratings)[:-1]}; {fall}."
                 )
     return Finding(True, f"raising a rating never lowers the score or the band ({steps:,} steps from {extent})")
 
 
-def _climbs(scheme: Scheme) -> Iterator[Tree]:
+def _climbs(scoring: Scoring) -> Iterator[Tree]:
     """Paths from all zeros to the top, for the extremes that a random sample never meets."""
     chance = random.Random(0)
-    steps = [criterion.key for criterion in scheme.criteria for _ in range(criterion.top)]
+    steps = [criterion.key for criterion in scoring.criteria for _ in range(criterion.top)]
     for _ in range(_CLIMBS):
         ratings = dict.fromkeys(steps, 0)
         yield ratings
@@ -77,11 +77,11 @@ def _climbs(scheme: Scheme) -> Iterator[Tree]:
             yield (ratings := ratings | {key: ratings[key] + 1})
 
 
-def _example(scheme: Scheme, ratings: Ratings) -> str:
+def _example(scoring: Scoring, ratings: Ratings) -> str:
     raised = [f"{key}={rating}" for key, rating in ratings.items() if rating]
     described = f"{', '.join(raised)} and all else 0" if raised else "every rating 0"
-    return f"Smallest counterexample: {described} scores {_outcome(scheme, ratings)}."
+    return f"Smallest counterexample: {described} scores {_outcome(scoring, ratings)}."
 
 
-def _outcome(scheme: Scheme, ratings: Ratings) -> str:
-    return f"{plain(scheme.score(ratings))} ({scheme.band(scheme.score(ratings))})"
+def _outcome(scoring: Scoring, ratings: Ratings) -> str:
+    return f"{plain(scoring.score(ratings))} ({scoring.band(scoring.score(ratings))})"

@@ -21,7 +21,7 @@ def rehearse(config: Config) -> Iterator[str]:
         except ValueError as error:
             yield f"the {'highest' if high else 'lowest'} ratings cannot be put on the clock: {error}."
             continue
-        item = _sample(rubric.item_shape.schema, high)
+        item = _sample(rubric.item_validator.schema, high)
         scope = config.values | FORMATTERS | outputs | {rubric.items.singular: item, "calculation": calculation}
         for stage in rubric.stages:
             trials = [(expression, scope) for expression in (stage.when, *stage.sees.values(), *stage.attach.values())]

@@ -4,7 +4,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from engine.cli.common import ReportOption, SavedConfigOption, SavedSpecOption, deliver, reported_errors
-from engine.errors import some
+from engine.errors import first_few
 from engine.report.terminal import notice
 from engine.trees import dotted, flatten
 
@@ -33,7 +33,7 @@ def rescore(
         config = carried_over(saved.config, chosen or current_spec(saved), given, str(config_file or result))
         overridden = overridden_rules(saved.config)
         if given is not None and (dropped := flatten(overridden).keys() - flatten(given).keys()):
-            notice(f"{config_file} does not set {some(sorted(map(dotted, dropped)))}, so the spec's values apply.")
+            notice(f"{config_file} does not set {first_few(sorted(map(dotted, dropped)))}, so the spec's values apply.")
         deliver(
             rescore(saved, config, load_ratings(ratings, config, notice=notice) if ratings else None, notice),
             output,

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from engine.config import Config, StrPath
-from engine.errors import Notice, ignore, shorten, some
+from engine.errors import Notice, first_few, ignore, shorten
 from engine.inputs.dates import DateOrder
 from engine.inputs.records import read_records
 from engine.inputs.tables import Layout
@@ -26,14 +26,14 @@ def load_dataset(
 ) -> Dataset:
     """The items in a JSON, JSON Lines, CSV, TSV or xlsx file, checked against the methodology's schema."""
     roles = config.rubric.items
-    layout = Layout(config.rubric.item_shape, roles.plural, roles.id, roles.aliases, roles.extra)
+    layout = Layout(config.rubric.item_validator, roles.plural, roles.id, roles.aliases, roles.extra)
     items = [item for _, item in read_records(Path(path), layout, date_order, notice)]
     by_source = defaultdict(list)
     for item in (item for item in items if item.get(roles.url)):
         by_source[item[roles.url].partition("#")[0].rstrip("/")].append(item[roles.id])
     shared = [(url, ids) for url, ids in by_source.items() if len(ids) > 1]
     for url, ids in shared[:_WARNINGS_SHOWN]:
-        notice(f"{some(ids)} share the {roles.url} {shorten(url, 100)}, so one event may count twice.")
+        notice(f"{first_few(ids)} share the {roles.url} {shorten(url, 100)}, so one event may count twice.")
     if len(shared) > _WARNINGS_SHOWN:
         notice(f"{len(shared) - _WARNINGS_SHOWN:,} more addresses are shared in the same way.")
     return Dataset(items)

@@ -7,10 +7,10 @@ from pathlib import Path
 
 from engine.config import Config, StrPath
 from engine.errors import Notice, RubricateError, ignore, quote, raise_grouped, suggest
-from engine.inputs.formulas import restored
+from engine.inputs.formula_escaping import unescape_formula
 from engine.inputs.records import read_records
-from engine.inputs.tables import Layout, squeezed
-from engine.spec.models import Shape
+from engine.inputs.tables import Layout, heading_key
+from engine.spec.models import Validator
 from engine.spec.schemas import record
 from engine.trees import Tree
 
@@ -52,7 +52,7 @@ def load_ratings(path: StrPath, config: Config, *, notice: Notice = ignore) -> R
     """Records with `id`, a rating for each criterion, and optional `<key>_rationale`, `author` and `reason`."""
     file, keys, rows = Path(path), [criterion.key for criterion in config.rubric.criteria], {}
     for place, found in read_records(file, _layout(config), None, notice):
-        texts = {name: restored(value) for name, value in found.items() if isinstance(value, str) and value}
+        texts = {name: unescape_formula(value) for name, value in found.items() if isinstance(value, str) and value}
         scores = {key: found[key] for key in keys if found[key] is not None}
         rationales = {key: texts[f"{key}_rationale"] for key in keys if f"{key}_rationale" in texts}
         rows[texts["id"]] = RatedRow(place, scores, rationales, texts.get("author"), texts.get("reason"))
@@ -63,11 +63,11 @@ def load_ratings(path: StrPath, config: Config, *, notice: Notice = ignore) -> R
 
 def exported_columns(config: Config) -> list[str]:
     """What an exported sheet shows beside the ratings. None of it is read back."""
-    roles, scheme = config.rubric.items, config.scoring
-    names = [roles.title, roles.date, roles.url, "status", scheme.score_field, scheme.band_field]
+    roles, scoring = config.rubric.items, config.scoring
+    names = [roles.title, roles.date, roles.url, "status", scoring.score_field, scoring.band_field]
     names += ["review", "rated_by", "error"]
-    taken = {squeezed(name) for name in ("", roles.id, *_fields(config))}
-    return [name for name in dict.fromkeys(names) if squeezed(name) not in taken]
+    taken = {heading_key(name) for name in ("", roles.id, *_fields(config))}
+    return [name for name in dict.fromkeys(names) if heading_key(name) not in taken]
 
 
 def _fields(config: Config) -> Tree:
@@ -81,7 +81,7 @@ def _fields(config: Config) -> Tree:
 
 def _layout(config: Config) -> Layout:
     roles, unread = config.rubric.items, exported_columns(config)
-    aliases = {c.key: [c.label] for c in config.rubric.criteria if squeezed(c.label) not in map(squeezed, unread)}
+    aliases = {c.key: [c.label] for c in config.rubric.criteria if heading_key(c.label) not in map(heading_key, unread)}
     aliases["id"] = [name for name in (roles.id, *roles.aliases.get(roles.id, [])) if name != "id"]
-    shape = Shape(record(_fields(config)) | {"required": ["id"]}, "rating")
-    return Layout(shape, "ratings", "id", aliases, unread=unread)
+    validator = Validator(record(_fields(config)) | {"required": ["id"]}, "rating")
+    return Layout(validator, "ratings", "id", aliases, unread=unread)

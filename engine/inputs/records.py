@@ -14,7 +14,7 @@ from engine.inputs.dates import DateOrder
 from engine.inputs.limits import MAX_FILE_BYTES, MAX_RECORD_CHARACTERS, MAX_RECORDS, MAX_VALUES, over_limit
 from engine.inputs.tables import Layout, Placed, table_records
 from engine.inputs.text import HEADER_ROWS, decode, delimited_rows, lines_of
-from engine.spec.models import ShapeError
+from engine.spec.models import SchemaMismatchError
 
 _ZIP, _OLD_WORKBOOK = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _JSON_START = re.compile(rb"(?:\xef\xbb\xbf)?\s*[{\[]")
@@ -44,7 +44,7 @@ def _workbook(path: Path, data: bytes, layout: Layout, order: DateOrder | None, 
 
     sheets = read_sheets(path, data, notice)
     fits = {name: max(map(layout.fit, rows[:HEADER_ROWS]), default=0) for name, rows in sheets.items()}
-    needed = len(layout.shape.schema.get("required", []))
+    needed = len(layout.validator.schema.get("required", []))
     best = max(fits, key=lambda name: (fits[name] >= needed and len(sheets[name]) > 1, fits[name]), default="")
     if sum(map(bool, sheets.values())) > 1:
         notice(f"{path} has several sheets. Only {quote(best)} was read.")
@@ -117,8 +117,8 @@ def _validated(path: Path, placed: list[Placed], layout: Layout) -> list[Placed]
             faults[f"is over the limit of {MAX_RECORD_CHARACTERS:,} characters. Shorten it."].append(named_place)
             continue
         try:
-            valid.append((place, layout.shape.validate(record)))
-        except ShapeError as error:
+            valid.append((place, layout.validator.validate(record)))
+        except SchemaMismatchError as error:
             for fault in error.faults:
                 shown = f"{named_place} has {fault.found}" if fault.found else named_place
                 faults[f"{fault.field} {fault.cause}".strip()].append(shown)

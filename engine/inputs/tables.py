@@ -9,12 +9,12 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
-from engine.errors import Notice, RubricateError, quote, raise_grouped, some
+from engine.errors import Notice, RubricateError, first_few, quote, raise_grouped
 from engine.inputs.cells import as_text, as_value
 from engine.inputs.dates import DateOrder, settle_order
 from engine.inputs.limits import MAX_RECORDS, over_limit
 from engine.inputs.text import HEADER_ROWS, Row
-from engine.spec.models import Shape
+from engine.spec.models import Validator
 from engine.trees import Tree
 
 Placed = tuple[str, Any]
@@ -25,7 +25,7 @@ Placed = tuple[str, Any]
 class Layout:
     """What a file's records look like."""
 
-    shape: Shape
+    validator: Validator
     plural: str
     id: str
     aliases: Mapping[str, Sequence[str]] = field(default_factory=dict)
@@ -36,19 +36,20 @@ class Layout:
 
     @property
     def fields(self) -> Tree:
-        return dict(self.shape.schema["properties"])
+        return dict(self.validator.schema["properties"])
 
     @cached_property
     def by_heading(self) -> dict[str, str]:
-        aliased = {squeezed(alias): name for name, aliases in self.aliases.items() for alias in aliases}
-        return aliased | {squeezed(name): name for name in self.fields}
+        aliased = {heading_key(alias): name for name, aliases in self.aliases.items() for alias in aliases}
+        return aliased | {heading_key(name): name for name in self.fields}
 
     def fit(self, row: Row) -> int:
         """How many fields the row would name, as a header."""
-        return len({self.by_heading.get(squeezed(cell)) for cell in row[:1000]} - {None})
+        return len({self.by_heading.get(heading_key(cell)) for cell in row[:1000]} - {None})
 
 
-def squeezed(heading: object) -> str:
+def heading_key(heading: object) -> str:
+    """What is left of a heading when case, spacing and punctuation are ignored."""
     return "".join(filter(str.isalnum, unicodedata.normalize("NFKC", str(heading)[:200]).lower()))
 
 
@@ -101,19 +102,21 @@ def _match(path: Path, place: str, headings: list[str], layout: Layout) -> dict[
     """Each field's column. A field's own name outranks an alias."""
     claims: dict[str, list[int]] = defaultdict(list)
     for index, heading in enumerate(headings):
-        if name := layout.by_heading.get(squeezed(heading)):
+        if name := layout.by_heading.get(heading_key(heading)):
             claims[name].append(index)
-    required = layout.shape.schema.get("required", [])
+    required = layout.validator.schema.get("required", [])
     if not claims:
         raise RubricateError(f"{path}: has no header row. Add one that names the columns {', '.join(required)}.")
     columns, faults = {}, {}
     for name, indexes in claims.items():
-        best = [index for index in indexes if squeezed(headings[index]) == squeezed(name)] or indexes
+        best = [index for index in indexes if heading_key(headings[index]) == heading_key(name)] or indexes
         columns[name] = best[0]
         if len(best) > 1:
-            faults[f"{some([quote(headings[i]) for i in best])} all stand for {name}. Rename all but one."] = [place]
+            faults[f"{first_few([quote(headings[i]) for i in best])} all stand for {name}. Rename all but one."] = [
+                place
+            ]
     for name in (name for name in required if name not in columns):
-        found = some([quote(heading) for heading in headings if heading], 12)
+        found = first_few([quote(heading) for heading in headings if heading], 12)
         wanted = " or ".join([name, *layout.aliases.get(name, [])])
         faults[f"no column is named {wanted}. Add or rename one; found {found}."] = [place]
     raise_grouped(path, faults)
@@ -127,8 +130,8 @@ def _name_others(path: Path, headings: list[str], indexes: list[int], layout: La
         name = headings[index].removeprefix(f"{layout.extra}.") or f"column {index + 1}"
         names[index] = f"{name} (column {index + 1})" if name in taken else name
         taken.add(name)
-    unread = set(map(squeezed, layout.unread))
-    if listed := some([quote(name) for name in names.values() if squeezed(name) not in unread], 12):
+    unread = set(map(heading_key, layout.unread))
+    if listed := first_few([quote(name) for name in names.values() if heading_key(name) not in unread], 12):
         notice(f"{path}: these columns {f'go into {layout.extra}' if layout.extra else 'are not read'}: {listed}.")
     return names if layout.extra else {}
 

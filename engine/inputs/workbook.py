@@ -8,7 +8,7 @@ from xml.parsers import expat
 
 from python_calamine import CalamineWorkbook, SheetVisibleEnum
 
-from engine.errors import Notice, RubricateError, some
+from engine.errors import Notice, RubricateError, first_few
 from engine.inputs.limits import MAX_FILE_BYTES, MAX_VALUES, over_limit
 from engine.inputs.text import Row
 
@@ -27,7 +27,9 @@ def read_sheets(path: Path, data: bytes, notice: Notice) -> dict[str, list[Row]]
     except BaseException:  # the reader is native code, and its panics are not Exceptions
         raise RubricateError(f"{path}: is not a sound xlsx workbook. Save it again, as xlsx or CSV.") from None
     if valueless:
-        notice(f"{path}: cells with an error, or a formula with no saved value, count as blank: {some(valueless)}.")
+        notice(
+            f"{path}: cells with an error, or a formula with no saved value, count as blank: {first_few(valueless)}."
+        )
     return {name: [list(row) for row in rows] for name, rows in sheets.items()}
 
 

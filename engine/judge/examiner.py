@@ -13,7 +13,7 @@ from engine.judge.quotes import check_quotes
 from engine.judge.replies import CUT_OFF, Reply, read_reply
 from engine.judge.requests import BODIES, Label, Request, Turn, Work
 from engine.judge.store import Store
-from engine.spec.models import Shape, ShapeError
+from engine.spec.models import SchemaMismatchError, Validator
 from engine.spec.rubric import Stage
 from engine.spec.schemas import for_provider
 from engine.trees import Tree, digest
@@ -50,8 +50,8 @@ class Examiner:
         self._api: str = config.values["api"]
         self._rubric, self._items = config.rubric, config.rubric.items
         self._quoted: bool = self._settings.get("quote_evidence", False)
-        self._shape = Shape(config.rubric.reply_schema(stage, quoted=self._quoted), stage.output)
-        schema = for_provider(self._shape.schema)
+        self._validator = Validator(config.rubric.reply_schema(stage, quoted=self._quoted), stage.output)
+        schema = for_provider(self._validator.schema)
         self._body = partial(BODIES[self._api], stage.output, schema, self.instructions, settings=self._settings)
         self._fixed_part = digest([endpoint, self._api, self._body([])])
 
@@ -106,7 +106,7 @@ class Examiner:
         if not text.startswith("{") and len(blocks := _FENCED.findall(text)) == 1:
             text = blocks[0]
         try:
-            output = self._shape.validate(parse_json(text))
+            output = self._validator.validate(parse_json(text))
         except JsonError as error:
             # Some servers call a truncated reply completed.
             if reply.tokens and reply.tokens.output_tokens >= self._settings["max_output_tokens"]:
@@ -114,7 +114,7 @@ class Examiner:
             if not text:
                 return _Marked(reply, failure="the reply holds no answer. Run again, or try another model.")
             return _Marked(reply, faults=[f"The reply is not valid JSON: {error}."])
-        except ShapeError as error:
+        except SchemaMismatchError as error:
             return _Marked(reply, faults=[str(f) if f.field else f"The reply {f}" for f in error.faults])
         with_reply = scope | {self.stage.output: output} | output
         faults = [rule.message for rule in self.stage.rules if not rule.check(with_reply)]

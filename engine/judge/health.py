@@ -1,6 +1,6 @@
 """Tell a server that fails everything from a few items that fail on their own."""
 
-from engine.errors import RunStopped, some
+from engine.errors import RunStopped, first_few
 from engine.judge.faults import Fault, Reach
 from engine.judge.store import Store
 
@@ -31,7 +31,9 @@ class Health:
         return len(self._failed) >= _FAILURES_IN_A_ROW and work_remains
 
     def verdict(self) -> RunStopped:
-        return RunStopped(f"every request is failing ({some(list(self._failed))}): {list(self._failed.values())[-1]}")
+        return RunStopped(
+            f"every request is failing ({first_few(list(self._failed))}): {list(self._failed.values())[-1]}"
+        )
 
     @property
     def _is_unproven(self) -> bool:

@@ -8,7 +8,7 @@ from pathlib import Path
 from engine.config import Config
 from engine.monitor.articles import Article, ending
 from engine.monitor.folding import Fold
-from engine.monitor.metrics import Meter, defined
+from engine.monitor.metrics import MetricCalculator, defined
 from engine.spec.templates import render
 from engine.trees import Tree, digest
 
@@ -28,17 +28,17 @@ class Evaluation:
 
 def stopped(config: Config, verdict: str, cause: str) -> Evaluation:
     """An evaluation of nothing."""
-    meter = Meter(config)
-    output = meter.output(meter.measure({}), meter.by_type({}), _now())
+    calculator = MetricCalculator(config)
+    output = calculator.output(calculator.measure({}), calculator.by_type({}), _now())
     return Evaluation(verdict, None, output, render(config.spec, "log.md.j2", stopped=cause, verdict=verdict))
 
 
 def evaluate(
     config: Config, fold: Fold, history: list[Article], today: date, since: date | None, path: Path
 ) -> Evaluation:
-    ledger, meter, words = config.ledger, Meter(config), config.spec.data["words"]
-    metrics, by_type = meter.measure(fold.cases), meter.by_type(fold.cases)
-    verdict = meter.verdict(metrics)
+    ledger, calculator, words = config.ledger, MetricCalculator(config), config.spec.data["words"]
+    metrics, by_type = calculator.measure(fold.cases), calculator.by_type(fold.cases)
+    verdict = calculator.verdict(metrics)
     prior = history[0] if history else None
     movements = [
         _movement(config, name, prior.metrics[name] if prior else None, metrics[name]) for name in ledger.changes
@@ -46,7 +46,7 @@ def evaluate(
     fired = [word for word in (words["regression"], words["improved"]) if any(m["change"] == word for m in movements)]
     change = next(iter(fired), words["stable"]) if prior else words["first"]
 
-    groups = {name: defined(meter.leading_groups(members, metrics)) for name, members in fold.groups.items()}
+    groups = {name: defined(calculator.leading_groups(members, metrics)) for name, members in fold.groups.items()}
     notes = {
         "undefined": [name for name, value in defined(metrics).items() if value is None],
         "rules": digest(config.rules)[:12] if config.profile == "custom" else None,
@@ -82,7 +82,7 @@ def evaluate(
         "remarks": fold.remarks,
         "caveats": _unlike(prior, notes),
     }
-    output = meter.output(metrics, by_type, _now())
+    output = calculator.output(metrics, by_type, _now())
     notice = " ".join(render(ledger, "notice.txt.j2", **variables).split())
     unreadable = sum(counts.skipped > 0 and not counts.read for counts in fold.files)
     due = ledger.verdict["notify_when"](

@@ -10,7 +10,7 @@ from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
-from engine.errors import count, some
+from engine.errors import count, first_few
 from engine.monitor.records import Reader
 from engine.spec.ledger import Case, Ledger, Source
 
@@ -133,7 +133,7 @@ def _tally(ledger: Ledger, source: Source, cells: Counter[_Cell], total: Fold) -
                 group[cell[position]][case] += amount
     if strange:
         records = f"{count(counts.unknown, 'record')} with an unknown {source.outcome}"
-        total.remarks.append(f"{source.file} has {records}: {some(sorted(strange))}.")
+        total.remarks.append(f"{source.file} has {records}: {first_few(sorted(strange))}.")
 
 
 def _is_since(stamp: str | None, since: date) -> bool | None:

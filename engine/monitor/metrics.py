@@ -16,7 +16,7 @@ from engine.trees import Tree, sha256, unflatten
 _SHOWABLE = re.compile(r"[\w./:@+\[\]-]{1,80}")
 
 
-class Meter:
+class MetricCalculator:
     def __init__(self, config: Config) -> None:
         self._ledger = config.ledger
         self._constants = {"scoring": config.values["scoring"]}

@@ -1,6 +1,6 @@
 """Agreement between raters and between samples, for the terminal."""
 
-from engine.errors import count, shorten, some
+from engine.errors import count, first_few, shorten
 from engine.report.terminal import cross_table, number, one_line, say, table
 from engine.scoring import format_remaining_time
 from engine.trees import Tree
@@ -53,7 +53,8 @@ def print_reliability(reliability: Tree) -> None:
         readings = " to ".join(map(format_remaining_time, span))
         say(f"With every score at its highest or lowest sample, the clock reads {readings}.")
     if flagged := reliability["needs_review"]:
-        say(f"To review, since the band is not stable, {count(len(flagged), 'item')}: {one_line(some(flagged, 20))}.")
+        names = one_line(first_few(flagged, 20))
+        say(f"To review, since the band is not stable, {count(len(flagged), 'item')}: {names}.")
     else:
         say("Nothing needs review.")
 

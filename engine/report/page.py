@@ -35,8 +35,8 @@ def page_text(result: Result) -> str:
     )
     environment.filters |= {"number": number, "band": band_label, **FORMATTERS}
     environment.policies["json.dumps_kwargs"] = {"ensure_ascii": False}
-    rubric, scheme = result.config.rubric, result.config.scoring
-    environment.globals |= {"rubric": rubric, "scheme": scheme, "count": count}
+    rubric, scoring = result.config.rubric, result.config.scoring
+    environment.globals |= {"rubric": rubric, "scoring": scoring, "count": count}
     parts: Any = environment.get_template("item.html.j2").module
     reader = _Reader(result)
     views = [reader.view(entry, position) for position, entry in enumerate(result.entries)]

@@ -3,7 +3,7 @@
 import csv
 import io
 
-from engine.inputs.formulas import defused
+from engine.inputs.formula_escaping import escape_formula
 from engine.inputs.ratings import exported_columns
 from engine.results.assembly import Result
 from engine.results.entry import Entry
@@ -18,7 +18,7 @@ def sheet_text(result: Result) -> str:
     text.write("\ufeff")  # or Excel takes it for a legacy encoding
     writer = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC)
     for row in [{name: name for name in columns}, *(_row(result, entry) for entry in result.entries)]:
-        writer.writerow(defused(cell) if isinstance(cell := row.get(name), str) else cell for name in columns)
+        writer.writerow(escape_formula(cell) if isinstance(cell := row.get(name), str) else cell for name in columns)
     return text.getvalue()
 
 

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 
-from engine.errors import count, shorten, some
+from engine.errors import count, first_few, shorten
 from engine.report.agreement import print_reliability
 from engine.report.spending import print_usage
 from engine.report.terminal import number, one_line, say, table
@@ -36,19 +36,19 @@ def print_summary(result: Result) -> None:
     if "reliability" in result.notes:
         print_reliability(result.notes["reliability"])
     if stale := [result.id_of(entry) for entry in result.entries if entry.stale(rubric)]:
-        say(f"\nStale prose, written for other ratings or another score: {some(stale)}.")
+        say(f"\nStale prose, written for other ratings or another score: {first_few(stale)}.")
     _print_failures(result)
 
 
 def _print_scores(result: Result) -> None:
-    scheme, items = result.config.scoring, result.config.rubric.items
-    ranked = sorted(result.scored, key=lambda pair: -pair[1][scheme.score_field])
+    scoring, items = result.config.scoring, result.config.rubric.items
+    ranked = sorted(result.scored, key=lambda pair: -pair[1][scoring.score_field])
     if not ranked:
         return
     rows = (
         [
-            f"{number(calculation[scheme.score_field])}/{number(calculation[scheme.maximum_field])}",
-            band_label(calculation[scheme.band_field]) + (" (review)" if entry.needs_review else ""),
+            f"{number(calculation[scoring.score_field])}/{number(calculation[scoring.maximum_field])}",
+            band_label(calculation[scoring.band_field]) + (" (review)" if entry.needs_review else ""),
             shorten(result.id_of(entry), 40),
             shorten(entry.item[items.title], 80),
         ]
@@ -66,6 +66,6 @@ def _print_failures(result: Result) -> None:
     if failed:
         say(f"\nINCOMPLETE: {sum(map(len, failed.values())):,} failed.")
     for error, ids in list(failed.items())[:_CAUSES]:
-        say("  " + one_line(f"{some(ids)}: {error}"))
+        say("  " + one_line(f"{first_few(ids)}: {error}"))
     if len(failed) > _CAUSES:
         say(f"  The result lists {count(len(failed) - _CAUSES, 'more cause')}.")

@@ -6,7 +6,7 @@ from engine.config import Config
 from engine.errors import RubricateError
 from engine.inputs.ratings import RatedRow, RatingsFile
 from engine.scoring.clock import gap_closed_percent
-from engine.spec.models import ShapeError
+from engine.spec.models import SchemaMismatchError
 from engine.spec.rubric import Rubric
 from engine.trees import Tree
 
@@ -91,14 +91,14 @@ def build_assessment(rubric: Rubric, cells: Tree, others: Tree) -> Tree:
     stage = rubric.rating_stage
     groups = {group["key"]: {c.key: cells[c.key] for c in group["criteria"]} for group in rubric.groups}
     own = {name: others.get(name, default) for name, default in rubric.assessment_defaults.items()}
-    return rubric.stored_shape(stage).validate(groups | own)
+    return rubric.stored_validator(stage).validate(groups | own)
 
 
 def supplied_assessment(rubric: Rubric, file: RatingsFile, row: RatedRow) -> Tree:
     cells = {k: {"score": score, "rationale": row.rationales.get(k, NO_RATIONALE)} for k, score in row.scores.items()}
     try:
         return build_assessment(rubric, cells, {})
-    except ShapeError as error:
+    except SchemaMismatchError as error:
         remedy = f"Correct the row, or give the field a default in {rubric.rating_stage.schema_file}."
         raise RubricateError(f"{file.path}: {row.place}: {error} {remedy}") from None
 

@@ -13,7 +13,7 @@ from engine.results.assembly import PROVENANCE_FORMAT, Result
 from engine.results.entry import Entry
 from engine.spec.base import Spec
 from engine.spec.loading import default_name, load_spec, released_version, restore_spec, shipped_names
-from engine.spec.models import Shape, ShapeError
+from engine.spec.models import SchemaMismatchError, Validator
 from engine.spec.rubric import Rubric
 from engine.trees import Tree
 
@@ -26,7 +26,7 @@ _NOTES |= {
     "samples": {"type": "array", "items": {"type": ["object", "null"]}},
     "quotes": {"type": "object", "additionalProperties": {"type": "string"}},
 }
-_PROVENANCE = Shape(
+_PROVENANCE = Validator(
     {
         "required": ["format", "items", "methodology"],
         "properties": {
@@ -56,7 +56,7 @@ def result_from(document: Any, path: Path, fallback: Spec | None = None) -> Resu
     spec = _spec_of(document, provenance.pop("methodology", None), path, fallback)
     require_kind(spec, "rubric")
     rubric = configure(spec, {}).rubric
-    document = _validated(rubric.result_shape, document, path)
+    document = _validated(rubric.result_validator, document, path)
     facts = {fact: document.get(name) for fact, name in rubric.result_names.items()}
     config = configure(spec, facts["config"], f"{path}: config")
     notes = provenance.pop("items", {})
@@ -113,10 +113,10 @@ def _entry(config: Config, record: Tree, notes: Tree) -> Entry:
     return entry
 
 
-def _validated(shape: Shape, data: Any, path: Path) -> Tree:
+def _validated(validator: Validator, data: Any, path: Path) -> Tree:
     try:
-        return shape.validate(data)
-    except ShapeError as error:
+        return validator.validate(data)
+    except SchemaMismatchError as error:
         lines = [f"{path}: is not a sound result: {fault}" for fault in error.faults[:10]]
         raise RubricateError(*lines) from None
 

@@ -5,12 +5,12 @@ from dataclasses import replace
 from pathlib import Path
 
 from engine.config import Config, configure, require_kind
-from engine.errors import Notice, RubricateError, count, ignore, some
+from engine.errors import Notice, RubricateError, count, first_few, ignore
 from engine.inputs.ratings import RatedRow, RatingsFile
 from engine.results.assembly import Result, assemble
 from engine.results.entry import NO_RATIONALE, Entry, build_assessment, source_note
 from engine.spec.base import Spec
-from engine.spec.models import ShapeError
+from engine.spec.models import SchemaMismatchError
 from engine.spec.rubric import Stage
 from engine.spec.settings import CONNECTION
 from engine.trees import Tree, changed_from, flatten, overlay, unflatten
@@ -41,7 +41,7 @@ def check_criteria(saved: Config, config: Config, notice: Notice) -> None:
     if not before.keys() & now.keys():
         raise RubricateError(f"{config.spec.label}: shares no criterion with the result. Check --spec.")
     if reworded := [key for key in now if key in before and now[key]["levels"] != before[key]["levels"]]:
-        notice(f"the levels of {some(reworded)} have changed since they were rated. Their ratings are kept.")
+        notice(f"the levels of {first_few(reworded)} have changed since they were rated. Their ratings are kept.")
 
 
 def rescore(saved: Result, config: Config, ratings: RatingsFile | None = None, notice: Notice = ignore) -> Result:
@@ -56,7 +56,7 @@ def rescore(saved: Result, config: Config, ratings: RatingsFile | None = None, n
             changes += [f"{saved.id_of(old)} {change}" for change in revision.correct(row, source_note(ratings, row))]
         entries.append(revision.finish())
     if ratings:
-        notice(f"{count(len(changes), 'rating')} changed{': ' if changes else ''}{some(changes, 20)}.")
+        notice(f"{count(len(changes), 'rating')} changed{': ' if changes else ''}{first_few(changes, 20)}.")
     origin = {"generated_at": saved.generated_at, "methodology_profile": saved.profile}
     notes = saved.notes | {"rescored_from": [*saved.notes.get("rescored_from", []), origin]}
     return assemble(config, entries, saved.prompt_hashes, notes)
@@ -80,7 +80,9 @@ def verified(saved: Result, path: Path) -> Result:
     claimed = {saved.id_of(entry): [calculation[name] for name in fields] for entry, calculation in saved.scored}
     derived = {fresh.id_of(entry): [calculation[name] for name in fields] for entry, calculation in fresh.scored}
     if wrong := [name for name in claimed | derived if claimed.get(name) != derived.get(name)]:
-        raise RubricateError(f"{path}: {some(wrong)}: the score does not follow from the ratings. Run `rescore` on it.")
+        raise RubricateError(
+            f"{path}: {first_few(wrong)}: the score does not follow from the ratings. Run `rescore` on it."
+        )
     return replace(fresh, profile=saved.profile, generated_at=saved.generated_at)
 
 
@@ -100,8 +102,8 @@ class _Revision:
         prose = [stage.name for stage in saved.rubric.later_stages if stage.output in self._spare]
         self._written_for: Tree = dict.fromkeys(prose, _basis(saved, old)) | notes.pop("stale", {})
         try:
-            self._entry = Entry(self._rubric.item_shape.validate(old.item), runs=old.runs, notes=notes)
-        except ShapeError as error:
+            self._entry = Entry(self._rubric.item_validator.validate(old.item), runs=old.runs, notes=notes)
+        except SchemaMismatchError as error:
             name = old.item[saved.rubric.items.id]
             raise RubricateError(f"{name}: does not fit {config.spec.label}: {error}") from None
 
@@ -174,7 +176,7 @@ class _Revision:
         others = self._spare.get(stage.output, {})
         try:
             entry.outputs[stage.output] = build_assessment(self._rubric, self._cells, others)
-        except ShapeError as error:
+        except SchemaMismatchError as error:
             entry.error = f"{stage.name}: needs a rating, since the saved one does not fit: {error}"
             return
         self._cells = {key: cell for key, cell in self._cells.items() if key not in valid}
@@ -186,9 +188,9 @@ class _Revision:
         if (output := self._spare.get(stage.output)) is None:
             return
         try:
-            shape = self._rubric.stored_shape(stage)
-            self._entry.outputs[stage.output] = shape.validate(dict.fromkeys(stage.attach) | output)
-        except ShapeError:
+            validator = self._rubric.stored_validator(stage)
+            self._entry.outputs[stage.output] = validator.validate(dict.fromkeys(stage.attach) | output)
+        except SchemaMismatchError:
             return
         del self._spare[stage.output]
 

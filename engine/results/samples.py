@@ -33,7 +33,7 @@ def note_stability(config: Config, entries: list[Entry]) -> Tree | None:
     """Add each sampled entry's `stability` to its notes, and give the run's reliability. None without samples."""
     if not any("samples" in entry.notes for entry in entries):
         return None
-    scheme, clock = config.scoring, config.clock
+    scoring, clock = config.scoring, config.clock
     sampled: list[list[dict[str, int]]] = []
     low = high = clock.initial_evidence_points if clock else 0
     for entry in entries:
@@ -44,12 +44,12 @@ def note_stability(config: Config, entries: list[Entry]) -> Tree | None:
         samples = entry.sampled_ratings(config)
         # A corrected rating is settled, whatever the samples said.
         corrected = entry.latest_corrections
-        scores = [scheme.score(ratings | {k: v for k, v in each.items() if k not in corrected}) for each in samples]
-        span = sorted([scheme.score(ratings), *scores])
+        scores = [scoring.score(ratings | {k: v for k, v in each.items() if k not in corrected}) for each in samples]
+        span = sorted([scoring.score(ratings), *scores])
         low, high = low + span[0], high + span[-1]
         if samples:
             sampled.append(samples)
-            bands = list(dict.fromkeys(map(scheme.band, span)))
+            bands = list(dict.fromkeys(map(scoring.band, span)))
             entry.notes["stability"] = {
                 "scores": plain(scores),
                 "score_range": plain([span[0], span[-1]]),
@@ -59,7 +59,7 @@ def note_stability(config: Config, entries: list[Entry]) -> Tree | None:
     if not sampled:
         return None
     units = {
-        c.key: [[each[c.key] for each in samples if c.key in each] for samples in sampled] for c in scheme.criteria
+        c.key: [[each[c.key] for each in samples if c.key in each] for samples in sampled] for c in scoring.criteria
     }
     alphas = {key: ordinal_alpha(ratings) for key, ratings in units.items()}
     reliability: Tree = {

@@ -1,8 +1,8 @@
 """The arithmetic: pure functions of ratings and constants."""
 
 from engine.scoring.clock import evidence_pressure_percent, gap_closed_percent, remaining_seconds
+from engine.scoring.formulas import calculate_score
 from engine.scoring.labels import format_evidence_pressure, format_movement_seconds, format_remaining_time
-from engine.scoring.scheme import calculate_score
 
 __all__ = [
     "calculate_score",

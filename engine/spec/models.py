@@ -157,7 +157,7 @@ class Mismatch(NamedTuple):
         return f"{self.field} {cause}".strip()
 
 
-class ShapeError(ValueError):
+class SchemaMismatchError(ValueError):
     """Data that breaks a schema."""
 
     def __init__(self, faults: list[Mismatch]) -> None:
@@ -165,7 +165,7 @@ class ShapeError(ValueError):
         self.faults = faults
 
 
-class Shape:
+class Validator:
     """An object's schema together with its model."""
 
     def __init__(self, schema: Tree, name: str) -> None:
@@ -181,7 +181,9 @@ class Shape:
         try:
             return self.model.model_validate(data).model_dump()
         except ValidationError as error:
-            raise ShapeError([Mismatch(dotted(e["loc"]), *self._cause(e)) for e in error.errors()[:100]]) from None
+            raise SchemaMismatchError(
+                [Mismatch(dotted(e["loc"]), *self._cause(e)) for e in error.errors()[:100]]
+            ) from None
 
     def _cause(self, error: ErrorDetails) -> tuple[str, str]:
         if error["type"] == "missing":

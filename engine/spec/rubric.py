@@ -8,10 +8,10 @@ from urllib.parse import urlsplit
 
 from engine.expressions import Expression, canonical
 from engine.scoring.clock import STEP_FIELDS
-from engine.scoring.scheme import Criterion, Scheme
+from engine.scoring.formulas import Criterion, Scoring
 from engine.spec import settings
 from engine.spec.base import Rule, Spec, canonical_table, reflowed, schema_for
-from engine.spec.models import Shape
+from engine.spec.models import Validator
 from engine.spec.rubric_checks import find_problems
 from engine.spec.schemas import closed, defaults_of, inline, nullable, record, without_wording
 from engine.trees import Tree, overlay
@@ -122,15 +122,15 @@ class Rubric(Spec):
     def formulas(self) -> dict[str, Expression]:
         return self.expressions(self.data["calculation"], "calculation")
 
-    def scheme(self, values: Tree) -> Scheme:
-        return Scheme(self.criteria, self.formulas, self.data["score"], values["scoring"])
+    def scoring(self, values: Tree) -> Scoring:
+        return Scoring(self.criteria, self.formulas, self.data["score"], values["scoring"])
 
     def schema(self, file: str) -> Tree:
         return inline(file, self.documents)
 
     @cached_property
-    def item_shape(self) -> Shape:
-        return Shape(self.schema(self.items.schema), self.items.singular)
+    def item_validator(self) -> Validator:
+        return Validator(self.schema(self.items.schema), self.items.singular)
 
     def reply_schema(self, stage: Stage, *, quoted: bool = False) -> Tree:
         """What the model must return."""
@@ -149,12 +149,12 @@ class Rubric(Spec):
         own = self.schema(self.rating_stage.schema_file)
         return dict.fromkeys(own["properties"]) | defaults_of(own)
 
-    def stored_shape(self, stage: Stage) -> Shape:
-        return self._stored_shapes[stage.name]
+    def stored_validator(self, stage: Stage) -> Validator:
+        return self._stored_validators[stage.name]
 
     @cached_property
-    def _stored_shapes(self) -> dict[str, Shape]:
-        return {stage.name: Shape(self.stored_schema(stage), stage.output) for stage in self.stages}
+    def _stored_validators(self) -> dict[str, Validator]:
+        return {stage.name: Validator(self.stored_schema(stage), stage.output) for stage in self.stages}
 
     def _stage_schema(self, stage: Stage, rating_fields: Tree, attached: Tree) -> Tree:
         def rating(criterion: Criterion) -> Tree:
@@ -177,13 +177,13 @@ class Rubric(Spec):
         return {part.get("x-from", name): name for name, part in self.result_schema["properties"].items()}
 
     @cached_property
-    def result_shape(self) -> Shape:
+    def result_validator(self) -> Validator:
         score = self.data["score"]
         calculation: Tree = {name: {} for name in [*self.formulas, score["maximum"], score["band"]]}
         if "clock" in self.data:
             calculation["clock"] = record({name: {} for name in STEP_FIELDS})
         records = {"items": {"properties": {"calculation": nullable(record(calculation))}}}
-        return Shape(overlay(self.result_schema, {"properties": {self.result_names["records"]: records}}), "result")
+        return Validator(overlay(self.result_schema, {"properties": {self.result_names["records"]: records}}), "result")
 
     def config_schema(self) -> Tree:
         keys = self.setting_schemas() | settings.CONNECTION
@@ -207,7 +207,7 @@ class Rubric(Spec):
             },
             "calculation": canonical_table(self.data["calculation"]),
             "score": self.data["score"],
-            "items": {"order": self.items.order, "schema": without_wording(self.item_shape.schema)},
+            "items": {"order": self.items.order, "schema": without_wording(self.item_validator.schema)},
             "stages": {
                 stage.name: {
                     "position": position,
@@ -224,18 +224,18 @@ class Rubric(Spec):
         return find_problems(self)
 
     def config_problems(self, values: Tree) -> Iterator[str]:
-        scheme = self.scheme(values)
-        scope = values | scheme.scope({criterion.key: criterion.top for criterion in self.criteria})
+        scoring = self.scoring(values)
+        scope = values | scoring.scope({criterion.key: criterion.top for criterion in self.criteria})
         broken = [rule.message for rule in self.constraints if not rule.check(scope)]
         yield from broken
-        if any(low >= high for low, high in pairwise(scheme.thresholds.values())):
+        if any(low >= high for low, high in pairwise(scoring.thresholds.values())):
             table = f"scoring.{self.data['score']['thresholds']}"
-            yield f"{table} must rise strictly, but is {scheme.thresholds}. Change a threshold."
+            yield f"{table} must rise strictly, but is {scoring.thresholds}. Change a threshold."
         if clock := values.get("clock"):
             if clock["floor_seconds"] >= clock["initial_seconds"]:
                 yield "clock.floor_seconds must be below clock.initial_seconds. Lower it."
-            if not broken and type(scheme.maximum) is not int:
-                yield f"a clock counts whole points, but {scheme.score_field} has fractions. Wrap it in round()."
+            if not broken and type(scoring.maximum) is not int:
+                yield f"a clock counts whole points, but {scoring.score_field} has fractions. Wrap it in round()."
         if values["api"] == "chat" and any(values[stage.name].get("web_search") for stage in self.stages):
             yield 'web_search needs api = "responses". Change one of them.'
         if values["base_url"] and (fault := address_fault(values["base_url"])):

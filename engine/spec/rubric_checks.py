@@ -11,7 +11,7 @@ from engine.expressions.functions import FUNCTIONS
 from engine.scoring.clock import STEP_FIELDS
 from engine.scoring.labels import FORMATTERS
 from engine.spec import settings
-from engine.spec.models import Shape, ShapeError, unsupported
+from engine.spec.models import SchemaMismatchError, Validator, unsupported
 from engine.spec.schemas import names_of, record, types_of, walk
 from engine.trees import Tree
 
@@ -119,13 +119,13 @@ def _bad_defaults(schema: Tree) -> Iterator[str]:
     for place, part in walk(schema):
         if "default" in part:
             try:
-                Shape(record({"default": part}), "default").validate({"default": part["default"]})
-            except ShapeError as error:
+                Validator(record({"default": part}), "default").validate({"default": part["default"]})
+            except SchemaMismatchError as error:
                 yield f"{place}: {error}"
 
 
 def _item_fields(rubric: Rubric) -> Iterator[str]:
-    items, schema = rubric.items, rubric.item_shape.schema
+    items, schema = rubric.items, rubric.item_validator.schema
     fields = schema["properties"]
     certain = [name for name in schema.get("required", []) if len(types_of(fields[name])) == 1]
     texts = [name for name in certain if types_of(fields[name]) == ["string"]]
@@ -153,7 +153,7 @@ def _item_fields(rubric: Rubric) -> Iterator[str]:
 
 def _stages(rubric: Rubric) -> Iterator[str]:
     names: Tree = {name: rubric.defaults[name] for name in [*rubric.data.get("settings", {}), "scoring"]}
-    names[rubric.items.singular] = names_of(rubric.item_shape.schema)
+    names[rubric.items.singular] = names_of(rubric.item_validator.schema)
     calculation, has_clock = _calculation_names(rubric), "clock" in rubric.data
     for stage in rubric.stages:
         for expression in (stage.when, *stage.sees.values()):

@@ -4,8 +4,8 @@ import threading
 import pytest
 
 from engine.judge import batch_api
-from tests.judge.batch_server import BatchServer
 from tests.helpers import RUBRICATE, by_id, stories, substance, write_stories
+from tests.judge.batch_server import BatchServer
 from tools.scripted_server import Raw, api_error
 
 

@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from engine.inputs.formulas import defused, restored
+from engine.inputs.formula_escaping import escape_formula, unescape_formula
 from tests.helpers import POSTMORTEM, edit, example_run, postmortem_run, read_sheet, story, substance, write_sheet
 
 
@@ -42,8 +42,8 @@ def test_the_second_methodologys_sheet(run, cli):
 
 @given(st.text("'=+-@ \ta"))
 def test_no_cell_is_a_formula_and_none_is_altered(text):
-    assert not defused(text).lstrip().startswith(tuple("=+-@"))
-    assert restored(defused(text)) == text
+    assert not escape_formula(text).lstrip().startswith(tuple("=+-@"))
+    assert unescape_formula(escape_formula(text)) == text
 
 
 def test_a_report_is_refused_before_any_work_or_on_wrong_numbers(run, cli, server):

@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from jsonschema import Draft202012Validator
 
-from engine.spec.models import Shape, ShapeError, unsupported
+from engine.spec.models import SchemaMismatchError, Validator, unsupported
 from engine.spec.schemas import record
 
 small = st.integers(-1, 3)
@@ -43,12 +43,12 @@ schemas = st.recursive(
 def test_a_model_and_its_schema_give_the_same_verdicts(schema, instances):
     whole = record({"x": schema})
     assert list(unsupported(whole)) == []
-    shape, oracle = Shape(whole, "sample"), Draft202012Validator(whole)
+    validator, oracle = Validator(whole, "sample"), Draft202012Validator(whole)
     for instance in [*instances, None, 1, True, "a", [], {}]:
         try:
-            assert oracle.is_valid(shape.validate({"x": instance}))
+            assert oracle.is_valid(validator.validate({"x": instance}))
             accepted = True
-        except ShapeError:
+        except SchemaMismatchError:
             accepted = False
         assert accepted == oracle.is_valid({"x": instance}), instance
 

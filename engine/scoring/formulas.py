@@ -28,7 +28,7 @@ class Criterion:
         return len(self.levels) - 1
 
 
-class Scheme:
+class Scoring:
     """A spec's criteria and formulas, with one config's constants."""
 
     def __init__(
@@ -97,7 +97,7 @@ class Scheme:
 
 
 def calculate_score(
-    assessment: Any, scoring: Scheme, clock: Clock | None = None, cumulative_points: int | None = None
+    assessment: Any, scoring: Scoring, clock: Clock | None = None, cumulative_points: int | None = None
 ) -> Tree:
     """One assessment's `calculation`, as in a result. Pass `config.scoring` and `config.clock`."""
     ratings = scoring.ratings_in(assessment if isinstance(assessment, Mapping) else assessment.model_dump())

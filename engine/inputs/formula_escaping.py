@@ -5,9 +5,9 @@ import re
 _FORMULA = re.compile(r"'*\s*[=+\-@＝＋－＠]")
 
 
-def defused(text: str) -> str:
+def escape_formula(text: str) -> str:
     return f"'{text}" if _FORMULA.match(text) else text
 
 
-def restored(text: str) -> str:
+def unescape_formula(text: str) -> str:
     return text[1:] if text.startswith("'") and _FORMULA.match(text) else text
