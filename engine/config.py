@@ -117,6 +117,6 @@ def _validated(spec: Spec, values: Any, source: str) -> Tree:
     from engine.spec.models import SchemaMismatchError, Validator
 
     try:
-        return Validator(spec.config_schema(), "config").validate(values)
+        return Validator(spec.config_schema()).validate(values)
     except SchemaMismatchError as error:
         raise RubricateError(*(f"{source}: {fault}" for fault in error.faults)) from None

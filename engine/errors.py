@@ -22,7 +22,12 @@ class RubricateError(Exception):
 
 
 class ExpressionError(RubricateError):
-    """A spec's expression failed on the values that it was given."""
+    """A spec's expression or pattern failed on the values that it was given."""
+
+    def __init__(self, cause: str, remedy: str) -> None:
+        super().__init__(f"{cause} {remedy}")
+        self.cause = cause
+        self.remedy = remedy
 
 
 class RunStopped(RubricateError):

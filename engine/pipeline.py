@@ -25,6 +25,7 @@ from engine.judge.store import Store
 from engine.results.assembly import Result, assemble
 from engine.results.entry import Entry, source_note, supplied_assessment
 from engine.results.samples import adopt_samples
+from engine.spec.models import build_model
 from engine.spec.rubric import Stage
 from engine.trees import Tree, sha256
 
@@ -48,7 +49,7 @@ def evaluate(
         client=client, offline=offline, concurrency=concurrency, store=Path(store) if store else None, repeats=repeats
     )
     result = Run(config, start_entries(dataset, config, ratings), options).finish()
-    return config.rubric.result_validator.model.model_validate(result.document())
+    return build_model(config.rubric.result_validator.schema, "Result").model_validate(result.document())
 
 
 @dataclass(frozen=True)

@@ -1,11 +1,13 @@
 """The functions that an expression may call."""
 
 import math
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator
 from fractions import Fraction
 from functools import lru_cache
 from itertools import pairwise
 from typing import Any
+
+from engine.expressions.limits import bounded
 
 
 class Tally:
@@ -41,6 +43,10 @@ def plain(value: Any) -> Any:
     return float(value) if type(value) is Fraction else value
 
 
+def is_member(value: Any, group: Any) -> bool:
+    return value in (map(exact, group) if isinstance(group, list) else group)
+
+
 @lru_cache(maxsize=1024)
 def _fraction(value: float) -> Fraction:
     return Fraction(repr(value))
@@ -52,23 +58,38 @@ def _values(*arguments: Any) -> list[Any]:
     return [exact(value) for value in (group.values() if isinstance(group, dict) else group)]
 
 
+def _total(values: Iterable[Any]) -> Any:
+    """Checked at each step, since a sum of fractions can grow without its terms being large."""
+    total = 0
+    for value in values:
+        total = bounded(total + value)
+    return total
+
+
 def _sum(group: Any) -> Any:
-    return group.total() if isinstance(group, Tally) else sum(_values(group))
+    return group.total() if isinstance(group, Tally) else _total(_values(group))
 
 
 def _mean(group: Any) -> Any:
     return _sum(group) / Fraction(len(group)) if len(group) else math.nan
 
 
-def _weighted(group: Mapping[str, Any], weights: Mapping[str, Any]) -> Any:
+def _weighted(group: Any, weights: Any) -> Any:
+    if not (isinstance(group, dict) and isinstance(weights, dict)):
+        raise TypeError("weighted() takes a group and a table with a weight for each of its keys, not lists")
     if missing := [key for key in group if key not in weights]:
         raise ValueError(f"no weight is given for {', '.join(missing)}")
-    return sum(value * exact(weights[key]) for key, value in group.items())
+    pairs = [(exact(value), exact(weights[key])) for key, value in group.items()]
+    if not all(isinstance(number, int | float | Fraction) for pair in pairs for number in pair):
+        raise TypeError("weighted() needs numbers")
+    return _total(value * weight for value, weight in pairs)
 
 
 def _round(value: Any, places: int = 0) -> Any:
     if not 0 <= places <= 15:
         raise ValueError("round() takes 0 to 15 places")
+    if not isinstance(value, int | float | Fraction):
+        raise TypeError("round() needs a number")
     if value != value:
         return value
     scaled = math.floor(value * 10**places + Fraction(1, 2))
@@ -87,7 +108,7 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "round": _round,
     "weighted": _weighted,
     "get": lambda table, key, otherwise: exact(table.get(key, otherwise)),
-    "within": lambda members, table: all(member in table for member in members),
+    "within": lambda members, table: all(is_member(exact(member), table) for member in members),
     "never_falls": lambda group: all(a <= b for a, b in pairwise(_values(group))),
     "words": lambda text: len(text.split()),
     "lines": lambda text: len(text.splitlines()),

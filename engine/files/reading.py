@@ -1,6 +1,7 @@
 """Read a file within a size limit, or say why not."""
 
 import codecs
+import sys
 import tomllib
 from pathlib import Path
 from typing import Any
@@ -44,11 +45,24 @@ def as_utf8(path: Path, data: bytes) -> str:
 
 def read_toml(path: Path) -> Tree:
     try:
-        return tomllib.loads(read_text(path))
+        table = tomllib.loads(read_text(path))
+        _require_modest(table, path)
+        return table
     except ValueError as error:
         raise RubricateError(f"{path}: is not valid TOML: {error}. Correct it there.") from None
     except RecursionError:
         raise RubricateError(f"{path}: is nested too deeply. Flatten it.") from None
+
+
+def _require_modest(value: object, path: Path, depth: int = 0) -> None:
+    """TOML sets no limits, and a huge number cannot even be printed in an error."""
+    if depth > MAX_DEPTH:
+        raise RubricateError(f"{path}: is nested more than {MAX_DEPTH} levels deep. Flatten it.")
+    if isinstance(value, int) and abs(value) > sys.float_info.max:
+        raise RubricateError(f"{path}: holds a number beyond the limit of about 1.8e308. Use a smaller one.")
+    if isinstance(value, dict | list):
+        for part in value.values() if isinstance(value, dict) else value:
+            _require_modest(part, path, depth + 1)
 
 
 def read_json(path: Path, limit: int = MAX_SPEC_BYTES, max_depth: int = MAX_DEPTH) -> Any:

@@ -83,5 +83,5 @@ def _layout(config: Config) -> Layout:
     roles, unread = config.rubric.items, exported_columns(config)
     aliases = {c.key: [c.label] for c in config.rubric.criteria if heading_key(c.label) not in map(heading_key, unread)}
     aliases["id"] = [name for name in (roles.id, *roles.aliases.get(roles.id, [])) if name != "id"]
-    validator = Validator(record(_fields(config)) | {"required": ["id"]}, "rating")
+    validator = Validator(record(_fields(config)) | {"required": ["id"]})
     return Layout(validator, "ratings", "id", aliases, unread=unread)

@@ -50,7 +50,7 @@ class Examiner:
         self._api: str = config.values["api"]
         self._rubric, self._items = config.rubric, config.rubric.items
         self._quoted: bool = self._settings.get("quote_evidence", False)
-        self._validator = Validator(config.rubric.reply_schema(stage, quoted=self._quoted), stage.output)
+        self._validator = Validator(config.rubric.reply_schema(stage, quoted=self._quoted))
         schema = for_provider(self._validator.schema)
         self._body = partial(BODIES[self._api], stage.output, schema, self.instructions, settings=self._settings)
         self._fixed_part = digest([endpoint, self._api, self._body([])])

@@ -36,7 +36,6 @@ _PROVENANCE = Validator(
             "methodology": _TABLE,
         },
     },
-    "provenance",
 )
 
 

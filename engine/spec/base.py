@@ -7,7 +7,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar
 
-from engine.expressions import Expression, canonical
+from engine.expressions import Expression
+from engine.expressions.parsing import canonical
 from engine.spec.schemas import defaults_of, record
 from engine.trees import Tree, sha256
 

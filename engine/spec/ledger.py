@@ -7,8 +7,9 @@ from functools import cached_property
 from itertools import product
 from pathlib import PurePath
 
-from engine.expressions import Expression, canonical
+from engine.expressions import Expression
 from engine.expressions.functions import plain
+from engine.expressions.parsing import canonical
 from engine.spec.base import Spec, canonical_table, schema_for
 from engine.spec.ledger_checks import find_problems
 from engine.spec.schemas import record

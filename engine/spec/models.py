@@ -1,10 +1,10 @@
-"""Pydantic models built from JSON Schema. A keyword that cannot be honoured is refused."""
+"""Pydantic validators and models built from JSON Schema. A keyword that cannot be honoured is refused."""
 
 import re
 from collections.abc import Callable, Iterator
 from datetime import date
-from functools import cached_property
-from typing import Annotated, Any, NamedTuple, Optional
+from functools import cached_property, partial
+from typing import Annotated, Any, NamedTuple, NotRequired, Optional
 
 from pydantic import (
     AfterValidator,
@@ -16,10 +16,13 @@ from pydantic import (
     TypeAdapter,
     ValidationError,
     create_model,
+    with_config,
 )
 from pydantic_core import ErrorDetails
+from typing_extensions import TypedDict
 
 from engine.errors import quote, suggest
+from engine.spec.patterns import matches, pattern_fault
 from engine.spec.schemas import ANNOTATIONS, types_of, walk
 from engine.trees import Tree, dotted
 
@@ -75,7 +78,7 @@ _CONSTRAINTS: dict[str, tuple[set[str], Callable[[Any], Any]]] = {
     "maxLength": ({"string"}, lambda length: Field(max_length=length)),
     "minItems": ({"array"}, lambda length: Field(min_length=length)),
     "maxItems": ({"array"}, lambda length: Field(max_length=length)),
-    "pattern": ({"string"}, lambda pattern: _requiring(re.compile(pattern).search, f"must match {pattern}")),
+    "pattern": ({"string"}, lambda pattern: _requiring(partial(matches, pattern), f"must match {pattern}")),
     "format": ({"string"}, lambda name: AfterValidator(_FORMATS[name])),
     "enum": (set(_SCALARS), _one_of),
     "const": (set(_SCALARS), lambda value: _one_of([value])),
@@ -98,13 +101,19 @@ def unsupported(schema: Tree) -> Iterator[str]:
                 yield f"{place}: '{keyword}' needs \"type\": {' or '.join(sorted(applies_to[keyword]))}."
         if part.get("format", "date") not in _FORMATS:
             yield f"{place}: the format '{part['format']}' is not supported. {suggest('', _FORMATS)}"
+        if "pattern" in part and (fault := pattern_fault(part["pattern"])):
+            yield f"{place}: {fault}"
         for name in set(part.get("required", [])) - set(properties := part.get("properties", {})):
             yield f"{place}: requires '{name}', which is not a property. {suggest(name, properties)}"
         if "properties" in part and isinstance(part.get("additionalProperties"), dict):
             yield f"{place}: beside 'properties', set 'additionalProperties' to true or false."
 
 
-def _annotation(schema: Tree, name: str) -> Any:
+_ObjectType = Callable[[Tree, str], Any]
+"""Makes the type for an object's schema, given a name for it."""
+
+
+def _annotation(schema: Tree, name: str, object_type: _ObjectType) -> Any:
     kinds = types_of(schema)
     if not kinds:
         return Any
@@ -112,13 +121,13 @@ def _annotation(schema: Tree, name: str) -> Any:
     others = schema.get("additionalProperties", True)
     base: Any
     if kind == "array":
-        base = list.__class_getitem__(_annotation(schema.get("items", {}), name))
+        base = list.__class_getitem__(_annotation(schema.get("items", {}), name, object_type))
     elif kind != "object":
         base = _SCALARS[kind]
     elif "properties" in schema or others is False:
-        base = _model(schema, name)
+        base = object_type(schema, name.title().replace("_", ""))
     else:
-        base = dict.__class_getitem__((str, _annotation({} if others is True else others, name)))
+        base = dict.__class_getitem__((str, _annotation({} if others is True else others, name, object_type)))
     for keyword, (_, constraint) in _CONSTRAINTS.items():
         if keyword in schema:
             base = Annotated[base, constraint(schema[keyword])]
@@ -126,24 +135,51 @@ def _annotation(schema: Tree, name: str) -> Any:
     return Optional[base] if takes_null else base  # noqa: UP045
 
 
-def _model(schema: Tree, name: str) -> type[BaseModel]:
+class _Property(NamedTuple):
+    key: str
+    annotation: Any
+    is_required: bool
+    has_default: bool
+    default: Any
+
+
+def _properties(schema: Tree, object_type: _ObjectType) -> Iterator[_Property]:
+    for key, part in schema.get("properties", {}).items():
+        annotation, is_required = _annotation(part, key, object_type), key in schema.get("required", [])
+        is_null_when_absent = not is_required and "default" not in part and "null" in types_of(part)
+        if is_null_when_absent:  # what we fill in must be readable again, whatever its `enum` lists
+            annotation = Optional[annotation]  # noqa: UP045
+        yield _Property(key, annotation, is_required, is_null_when_absent or "default" in part, part.get("default"))
+
+
+def _strictness(schema: Tree) -> ConfigDict:
+    return ConfigDict(strict=True, extra="allow" if schema.get("additionalProperties", True) else "forbid")
+
+
+def _plain_dict(schema: Tree, name: str) -> Any:
     fields: Tree = {}
-    for index, (key, part) in enumerate(schema.get("properties", {}).items()):
-        if key in schema.get("required", []):
+    for key, annotation, is_required, has_default, default in _properties(schema, _plain_dict):
+        if is_required:
+            fields[key] = annotation
+        else:
+            fields[key] = NotRequired[Annotated[annotation, Field(default)] if has_default else annotation]
+    return with_config(_strictness(schema))(TypedDict(name, fields))  # type: ignore[operator]
+
+
+def build_model(schema: Tree, name: str, base: type[BaseModel] = BaseModel) -> type[BaseModel]:
+    """For the Python API, whose callers read attributes. The engine itself keeps plain dicts, which are faster."""
+    fields: Tree = {}
+    for index, (key, annotation, is_required, has_default, default) in enumerate(_properties(schema, build_model)):
+        if is_required:
             field = Field(alias=key)
-        elif "default" in part or "null" in types_of(part):
-            field = Field(part.get("default"), alias=key)
+        elif has_default:
+            field = Field(default, alias=key)
         else:
             field = Field(None, alias=key, exclude_if=lambda value: value is None)
         usable = key.isidentifier() and not key.startswith("_") and not hasattr(BaseModel, key)
-        fields[key if usable else f"field_{index}_"] = (_annotation(part, key), field)
-    config = ConfigDict(
-        strict=True,
-        extra="allow" if schema.get("additionalProperties", True) else "forbid",
-        serialize_by_alias=True,
-        protected_namespaces=(),
-    )
-    return create_model(name.title().replace("_", ""), __config__=config, **fields)
+        fields[key if usable else f"field_{index}_"] = (annotation, field)
+    config = _strictness(schema) | ConfigDict(serialize_by_alias=True, protected_namespaces=())
+    return create_model(name, __base__=base, __cls_kwargs__=dict(config), **fields)
 
 
 class Mismatch(NamedTuple):
@@ -166,24 +202,22 @@ class SchemaMismatchError(ValueError):
 
 
 class Validator:
-    """An object's schema together with its model."""
+    """Checks data against an object's schema. Its words go into corrections, so they are part of request keys."""
 
-    def __init__(self, schema: Tree, name: str) -> None:
+    def __init__(self, schema: Tree) -> None:
         self.schema = schema
-        self.name = name
 
     @cached_property
-    def model(self) -> type[BaseModel]:
-        return _model(self.schema, self.name)
+    def _adapter(self) -> TypeAdapter[Tree]:
+        return TypeAdapter(_plain_dict(self.schema, "Object"))
 
     def validate(self, data: Any) -> Tree:
         """The data with strings stripped, addresses normalised and defaults filled in."""
         try:
-            return self.model.model_validate(data).model_dump()
+            return self._adapter.validate_python(data)
         except ValidationError as error:
-            raise SchemaMismatchError(
-                [Mismatch(dotted(e["loc"]), *self._cause(e)) for e in error.errors()[:100]]
-            ) from None
+            faults = [Mismatch(dotted(each["loc"]), *self._cause(each)) for each in error.errors()[:100]]
+            raise SchemaMismatchError(faults) from None
 
     def _cause(self, error: ErrorDetails) -> tuple[str, str]:
         if error["type"] == "missing":

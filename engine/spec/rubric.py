@@ -6,7 +6,8 @@ from functools import cached_property
 from itertools import pairwise
 from urllib.parse import urlsplit
 
-from engine.expressions import Expression, canonical
+from engine.expressions import Expression
+from engine.expressions.parsing import canonical
 from engine.scoring.clock import STEP_FIELDS
 from engine.scoring.formulas import Criterion, Scoring
 from engine.spec import settings
@@ -130,7 +131,7 @@ class Rubric(Spec):
 
     @cached_property
     def item_validator(self) -> Validator:
-        return Validator(self.schema(self.items.schema), self.items.singular)
+        return Validator(self.schema(self.items.schema))
 
     def reply_schema(self, stage: Stage, *, quoted: bool = False) -> Tree:
         """What the model must return."""
@@ -154,7 +155,7 @@ class Rubric(Spec):
 
     @cached_property
     def _stored_validators(self) -> dict[str, Validator]:
-        return {stage.name: Validator(self.stored_schema(stage), stage.output) for stage in self.stages}
+        return {stage.name: Validator(self.stored_schema(stage)) for stage in self.stages}
 
     def _stage_schema(self, stage: Stage, rating_fields: Tree, attached: Tree) -> Tree:
         def rating(criterion: Criterion) -> Tree:
@@ -183,7 +184,7 @@ class Rubric(Spec):
         if "clock" in self.data:
             calculation["clock"] = record({name: {} for name in STEP_FIELDS})
         records = {"items": {"properties": {"calculation": nullable(record(calculation))}}}
-        return Validator(overlay(self.result_schema, {"properties": {self.result_names["records"]: records}}), "result")
+        return Validator(overlay(self.result_schema, {"properties": {self.result_names["records"]: records}}))
 
     def config_schema(self) -> Tree:
         keys = self.setting_schemas() | settings.CONNECTION

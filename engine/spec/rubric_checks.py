@@ -119,7 +119,7 @@ def _bad_defaults(schema: Tree) -> Iterator[str]:
     for place, part in walk(schema):
         if "default" in part:
             try:
-                Validator(record({"default": part}), "default").validate({"default": part["default"]})
+                Validator(record({"default": part})).validate({"default": part["default"]})
             except SchemaMismatchError as error:
                 yield f"{place}: {error}"
 

@@ -1,12 +1,15 @@
 """Transformations of a spec's JSON Schemas: inlining, and the provider's strict form."""
 
 from collections.abc import Callable, Iterator, Mapping
+from itertools import count
 from typing import Any
 
 from engine.errors import RubricateError
 from engine.trees import Tree, dotted
 
 ANNOTATIONS = frozenset({"$schema", "$id", "$comment", "$defs", "title", "description", "examples"})
+MAX_SUBSCHEMAS = 10_000
+MAX_SCHEMA_DEPTH = 40
 _PROVIDER_FORMATS = {"date"}
 
 
@@ -50,16 +53,20 @@ def walk(schema: Tree, path: tuple[str, ...] = ()) -> Iterator[tuple[str, Tree]]
 
 def inline(file: str, files: Mapping[str, Tree]) -> Tree:
     """A file's schema with each `$ref` replaced by its target. Nothing is ever fetched."""
+    expanded = count(1)
 
-    def expand(schema: Any, home: str, trail: tuple[str, ...]) -> Tree:
+    def expand(schema: Any, home: str, trail: tuple[str, ...], depth: int) -> Tree:
+        if next(expanded) > MAX_SUBSCHEMAS or depth > MAX_SCHEMA_DEPTH:
+            limits = f"{MAX_SUBSCHEMAS:,} parts, or {MAX_SCHEMA_DEPTH} levels"
+            raise RubricateError(f"{file}: with each $ref written out, it is over the limit of {limits}. Simplify it.")
         if not isinstance(schema, dict):
             raise RubricateError(f"{home}: the schema {schema!r} is not supported. Write it as an object.")
         own = {key: value for key, value in schema.items() if key not in {"$ref", "$defs"}}
         if len(options := own.get("anyOf", [])) == 2 and {"type": "null"} in options:
             other = options[options[0] == {"type": "null"}]
             del own["anyOf"]
-            return _merged(nullable(expand(other, home, trail)), own, home)
-        own = map_children(own, lambda child: expand(child, home, trail))
+            return _merged(nullable(expand(other, home, trail, depth + 1)), own, home)
+        own = map_children(own, lambda child: expand(child, home, trail, depth + 1))
         if "$ref" not in schema:
             return own
         name, _, pointer = schema["$ref"].partition("#")
@@ -73,9 +80,9 @@ def inline(file: str, files: Mapping[str, Tree]) -> Tree:
         except (KeyError, TypeError):
             cause = f"$ref '{schema['$ref']}' leads nowhere"
             raise RubricateError(f"{home}: {cause}. Name a file in schemas/, or '#/$defs/…'.") from None
-        return _merged(expand(target, name, (*trail, f"{name}#{pointer}")), own, home)
+        return _merged(expand(target, name, (*trail, f"{name}#{pointer}"), depth + 1), own, home)
 
-    return expand(files[file], file, ())
+    return expand(files[file], file, (), 0)
 
 
 def _merged(target: Tree, siblings: Tree, home: str) -> Tree:

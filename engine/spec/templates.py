@@ -1,28 +1,48 @@
 """Render a spec's text templates in a sandbox, failing on any missing variable."""
 
+import math
+from collections.abc import Sized
 from functools import lru_cache
 from typing import Any
 
-from jinja2 import DictLoader, StrictUndefined, TemplateError, TemplateSyntaxError
+from jinja2 import DictLoader, StrictUndefined, TemplateSyntaxError
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from engine.errors import RubricateError
+from engine.expressions.limits import MAX_LENGTH, MAX_NUMBER, bounded
 from engine.spec.base import Spec
+
+
+class _Sandbox(ImmutableSandboxedEnvironment):
+    """Also refuses the two operators that can build a huge value in one step."""
+
+    intercepted_binops = frozenset({"*", "**"})
+
+    def call_binop(self, context: Any, operator: str, left: Any, right: Any) -> Any:
+        if operator == "**" and abs(left) > 1 and right > math.log(MAX_NUMBER, abs(left)):
+            raise OverflowError("a number is beyond the limit of about 1.8e308")
+        for repeated, times in ((left, right), (right, left)):
+            if isinstance(repeated, Sized) and isinstance(times, int) and len(repeated) * times > MAX_LENGTH:
+                raise OverflowError(f"a text or list is longer than the limit of {MAX_LENGTH:,}")
+        return bounded(super().call_binop(context, operator, left, right))
 
 
 def render(spec: Spec, name: str, /, **variables: Any) -> str:
     environment = _environment(tuple(spec.templates.items()))
     try:
-        return environment.get_template(name).render(methodology=spec.data, **variables).strip()
+        text = ""
+        for piece in environment.get_template(name).generate(methodology=spec.data, **variables):
+            text += piece
+            if len(text) > MAX_LENGTH:
+                raise OverflowError(f"its text is longer than the limit of {MAX_LENGTH:,} characters")
+        return text.strip()
     except TemplateSyntaxError as error:
         place, cause = f"{error.name}: line {error.lineno}", error.message
-    except (TemplateError, ArithmeticError, RecursionError, TypeError, ValueError) as error:
+    except Exception as error:  # a filter can raise anything
         place, cause = name, f"{type(error).__name__}: {error}"
     raise RubricateError(f"{spec.template_folder}/{place}: {cause}. Correct the template.")
 
 
 @lru_cache(maxsize=8)
-def _environment(templates: tuple[tuple[str, str], ...]) -> ImmutableSandboxedEnvironment:
-    return ImmutableSandboxedEnvironment(
-        loader=DictLoader(dict(templates)), undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
-    )
+def _environment(templates: tuple[tuple[str, str], ...]) -> _Sandbox:
+    return _Sandbox(loader=DictLoader(dict(templates)), undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)

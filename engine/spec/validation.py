@@ -26,7 +26,7 @@ def file_problems(label: str, name: str, document: Any, schemas: Path, kind: str
         schema = Draft202012Validator.META_SCHEMA
     else:
         schema = json.loads((schemas / f"{kind}-{Path(name).stem}.schema.json").read_bytes())
-    errors = _Validator(schema, format_checker=FormatChecker(["date", "regex"])).iter_errors(document)
+    errors = _Validator(schema, format_checker=FormatChecker(["date"])).iter_errors(document)
     for problem in dict.fromkeys(problem for error in errors for problem in _describe(error)):
         yield f"{label}/{name}: {problem}"
 

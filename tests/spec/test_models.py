@@ -3,8 +3,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from jsonschema import Draft202012Validator
 
-from engine.spec.models import SchemaMismatchError, Validator, unsupported
-from engine.spec.schemas import record
+from engine.spec.models import SchemaMismatchError, Validator, build_model, unsupported
+from engine.spec.schemas import map_children, record
 
 small = st.integers(-1, 3)
 names = st.sampled_from(["a", "copy", "_b", "c d", "model_x"])
@@ -38,15 +38,27 @@ schemas = st.recursive(
 )
 
 
+def with_null_for_absent(schema):
+    """An optional property whose type lists null takes it, whatever else it says."""
+    schema = map_children(schema, with_null_for_absent)
+    for key, part in schema.get("properties", {}).items():
+        if key not in schema.get("required", []) and "null" in part["type"]:
+            schema["properties"][key] = {"anyOf": [part, {"type": "null"}]}
+    return schema
+
+
 @settings(max_examples=300)
 @given(schemas, st.lists(values, min_size=5, max_size=10))
 def test_a_model_and_its_schema_give_the_same_verdicts(schema, instances):
     whole = record({"x": schema})
     assert list(unsupported(whole)) == []
-    validator, oracle = Validator(whole, "sample"), Draft202012Validator(whole)
+    validator, oracle = Validator(whole), Draft202012Validator(with_null_for_absent(whole))
+    model = build_model(whole, "Sample")
     for instance in [*instances, None, 1, True, "a", [], {}]:
         try:
-            assert oracle.is_valid(validator.validate({"x": instance}))
+            valid = validator.validate({"x": instance})
+            assert oracle.is_valid(valid)
+            assert validator.validate(valid) == valid == model.model_validate({"x": instance}).model_dump()
             accepted = True
         except SchemaMismatchError:
             accepted = False

@@ -1,0 +1,36 @@
+"""Limits that keep an expression quick and small, whoever wrote it. docs/spec.md states them."""
+
+import sys
+from fractions import Fraction
+from typing import Any
+
+MAX_SOURCE_CHARACTERS = 20_000
+MAX_DEPTH = 200
+MAX_NUMBER = int(sys.float_info.max)  # every number has to leave as JSON
+MAX_DENOMINATOR_DIGITS = 4_000
+MAX_LENGTH = 1_000_000
+
+_MAX_DENOMINATOR = 10**MAX_DENOMINATOR_DIGITS
+
+
+def bounded(value: Any) -> Any:
+    """The value itself. Raises OverflowError for a number past a limit."""
+    if type(value) is Fraction or type(value) is int:
+        if value.denominator >= _MAX_DENOMINATOR:
+            raise OverflowError(f"a fraction needs more than the limit of {MAX_DENOMINATOR_DIGITS:,} digits")
+        if abs(value.numerator) // value.denominator > MAX_NUMBER:
+            raise OverflowError("a number is beyond the limit of about 1.8e308")
+    return value
+
+
+def bounded_length(value: str | list[Any]) -> str | list[Any]:
+    """The same, for a text or a list that an expression has built. A list inside a list counts in full."""
+    length, waiting = 0, [value]
+    while waiting:
+        part = waiting.pop()
+        length += len(part)
+        if length > MAX_LENGTH:
+            raise OverflowError(f"a text or list is longer than the limit of {MAX_LENGTH:,}")
+        if isinstance(part, list):
+            waiting += [member for member in part if isinstance(member, list)]
+    return value

@@ -1,0 +1,100 @@
+"""Text → tree. Jinja's parser reads the syntax; whatever has no node of ours is refused."""
+
+import ast
+import math
+from functools import lru_cache
+
+from jinja2 import Environment, TemplateSyntaxError, nodes
+
+from engine.errors import quote
+from engine.expressions.functions import exact
+from engine.expressions.limits import MAX_DEPTH, MAX_NUMBER, MAX_SOURCE_CHARACTERS
+from engine.expressions.tree import Binary, Call, Comparison, Conditional, ListOf, Literal, Lookup, Name, Node, Unary
+
+_JINJA = Environment()
+_COMPARISONS = {
+    "eq": "==",
+    "ne": "!=",
+    "lt": "<",
+    "lteq": "<=",
+    "gt": ">",
+    "gteq": ">=",
+    "in": "in",
+    "notin": "not in",
+}
+_TOO_DEEP = (
+    f"is nested too deeply; the limit is {MAX_DEPTH} levels, and each + or * is one. "
+    "Split it into several formulas, or write sum([a, b, c])."
+)
+_TOO_LARGE = "holds a number beyond the limit of about 1.8e308. Use a smaller one."
+
+
+class ParseError(ValueError):
+    """Its text is a cause and a remedy."""
+
+
+@lru_cache(maxsize=1024)
+def parse(source: str) -> Node:
+    if len(source) > MAX_SOURCE_CHARACTERS:
+        raise ParseError(f"is longer than the limit of {MAX_SOURCE_CHARACTERS:,} characters. Split it.")
+    try:
+        body = _JINJA.parse("{{ " + source + " }}").body
+    except TemplateSyntaxError as error:
+        cause = str(error.message).replace("end of print statement", "the end")
+        raise ParseError(f"{quote(source)} is not an expression: {cause}. See docs/spec.md.") from None
+    except RecursionError:
+        raise ParseError(_TOO_DEEP) from None
+    except ValueError:  # Python will not read an integer of thousands of digits
+        raise ParseError(_TOO_LARGE) from None
+    match body:
+        case [nodes.Output(nodes=[nodes.Expr() as only])]:
+            return _converted(only, MAX_DEPTH)
+    raise ParseError(f"{quote(source)} is not an expression: it holds braces. Remove them.")
+
+
+def canonical(source: str) -> str:
+    """The same text for expressions that differ only in layout. Articles keep a digest of it, so it cannot change."""
+    try:
+        return ast.unparse(ast.parse(f"({source}\n)", mode="eval"))
+    except SyntaxError:  # a field named like a Python keyword
+        return " ".join(source.split())
+
+
+def _converted(node: nodes.Node, levels_left: int) -> Node:
+    if not levels_left:
+        raise ParseError(_TOO_DEEP)
+
+    def child(part: nodes.Node) -> Node:
+        return _converted(part, levels_left - 1)
+
+    match node:
+        case nodes.Const(value=value):
+            if value == math.inf or (isinstance(value, int) and value > MAX_NUMBER):
+                raise ParseError(_TOO_LARGE)
+            return Literal(exact(value))
+        case nodes.Name():
+            return Name(node.name)
+        case nodes.List():
+            return ListOf(tuple(map(child, node.items)))
+        case nodes.Getattr():
+            return Lookup(child(node.node), Literal(node.attr))
+        case nodes.Getitem():
+            return Lookup(child(node.node), child(node.arg))
+        case nodes.Call(node=nodes.Name(name=function), dyn_args=None, dyn_kwargs=None):
+            named = tuple((argument.key, child(argument.value)) for argument in node.kwargs)
+            return Call(function, tuple(map(child, node.args)), named)
+        case nodes.Call(node=nodes.Name()):
+            raise ParseError("a function takes plain arguments only. Remove the '*'.")
+        case nodes.Call():
+            raise ParseError("unknown function: a value has no methods. Write function(value).")
+        case nodes.UnaryExpr():
+            return Unary(node.operator, child(node.node))
+        case nodes.BinExpr() if not isinstance(node, nodes.Pow):
+            return Binary(child(node.left), node.operator, child(node.right))
+        case nodes.Compare():
+            return Comparison(child(node.expr), tuple((_COMPARISONS[link.op], child(link.expr)) for link in node.ops))
+        case nodes.CondExpr():
+            if node.expr2 is None:
+                raise ParseError("'if' has no 'else'. Write 'a if condition else b'.")
+            return Conditional(child(node.expr1), child(node.test), child(node.expr2))
+    raise ParseError(f"'{type(node).__name__}' is not part of the expression language. See docs/spec.md.")
