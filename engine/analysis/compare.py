@@ -10,7 +10,8 @@ from engine.config import Config
 from engine.errors import RubricateError
 from engine.expressions.functions import plain
 from engine.scoring import remaining_seconds
-from engine.scoring.agreement import Pair, kappa_interval, most_reliable_first, weighted_kappa
+from engine.statistics.agreement import Pair, most_reliable_first, weighted_kappa
+from engine.statistics.bootstrap import kappa_intervals
 from engine.trees import Tree
 
 _DISAGREEMENTS_LISTED = 10
@@ -65,7 +66,7 @@ def compare(a: Rater, b: Rater, config: Config) -> Tree:
 
 
 def _agreement(pairs: Sequence[Pair]) -> Tree:
-    interval, resamples = kappa_interval(pairs)
+    [(interval, resamples)] = kappa_intervals([Counter(pairs)])
     return {
         "items": len(pairs),
         "agreement": _mean([first == second for first, second in pairs]),

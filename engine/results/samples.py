@@ -5,8 +5,8 @@ from statistics import median_low
 from engine.config import Config
 from engine.expressions.functions import plain
 from engine.results.entry import Entry, build_assessment, cells_in
-from engine.scoring.agreement import most_reliable_first, ordinal_alpha
 from engine.scoring.clock import MAX_POINTS, remaining_seconds
+from engine.statistics.agreement import most_reliable_first, ordinal_alpha
 from engine.trees import Tree
 
 

@@ -1,13 +1,11 @@
 """Statistics of agreement between ratings on an ordered scale. One that is undefined is None."""
 
-import random
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
 from itertools import permutations
 
 Pair = tuple[int, int]
-_RESAMPLES = 1000
 
 
 def weighted_kappa(pairs: Mapping[Pair, int]) -> float | None:
@@ -16,17 +14,6 @@ def weighted_kappa(pairs: Mapping[Pair, int]) -> float | None:
     observed = sum(amount * (a - b) ** 2 for (a, b), amount in pairs.items())
     by_chance = sum(n * m * (a - b) ** 2 for (a, _), n in pairs.items() for (_, b), m in pairs.items())
     return float(1 - Fraction(total * observed, by_chance)) if by_chance and total > 1 else None
-
-
-def kappa_interval(pairs: Sequence[Pair]) -> tuple[list[float] | None, int]:
-    """A seeded 95% percentile bootstrap, with the number of resamples in which kappa was defined."""
-    chance, ordered = random.Random(0), sorted(pairs)
-    resampled = (weighted_kappa(Counter(chance.choices(ordered, k=len(ordered)))) for _ in range(_RESAMPLES))
-    values = sorted(value for value in resampled if value is not None)
-    if not values:
-        return None, 0
-    cut = int(0.025 * len(values))
-    return [values[cut], values[-1 - cut]], len(values)
 
 
 def ordinal_alpha(units: Iterable[Sequence[int]]) -> float | None:
