@@ -4,18 +4,19 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from engine.config import load_config
     from engine.errors import RubricateError
     from engine.inputs.items import load_dataset
     from engine.inputs.ratings import load_ratings
-    from engine.pipeline import evaluate
+    from engine.operations.configuration import load_config
+    from engine.pipeline import Result, evaluate
 
-__all__ = ["RubricateError", "evaluate", "load_config", "load_dataset", "load_ratings"]
+__all__ = ["Result", "RubricateError", "evaluate", "load_config", "load_dataset", "load_ratings"]
 
 _HOMES = {
+    "Result": "pipeline",
     "RubricateError": "errors",
     "evaluate": "pipeline",
-    "load_config": "config",
+    "load_config": "operations.configuration",
     "load_dataset": "inputs.items",
     "load_ratings": "inputs.ratings",
 }

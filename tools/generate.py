@@ -10,12 +10,12 @@ from pathlib import Path
 
 import tomli_w
 
-from engine.config import Config, load_config
 from engine.files.reading import read_json
 from engine.scoring import calculate_score, format_remaining_time
 from engine.scoring.labels import band_label
 from engine.spec.ledger import Ledger
-from engine.spec.loading import FILE_SCHEMAS
+from engine.spec.loading import FILE_SCHEMAS, default_name, load_spec
+from engine.spec.methodology import Methodology
 from engine.trees import Tree
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -47,40 +47,42 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     return "".join("| " + " | ".join(str(cell).replace("|", "\\|") for cell in line) + " |\n" for line in lines)
 
 
-def identity(config: Config) -> str:
+def identity(config: Methodology) -> str:
     return "Version {version}, in effect from {effective_date}.\n".format_map(config.spec.data)
 
 
-def stages(config: Config) -> str:
+def stages(config: Methodology) -> str:
     rows = [
         [
             f"`{stage.name}`",
             "always" if stage.when.source == "true" else f"`{stage.when.source}`",
             " ".join(rule.message for rule in stage.rules),
         ]
-        for stage in config.rubric.stages
+        for stage in config.spec.stages
     ]
     declared = config.spec.data["settings"].items()
     settings = [[f"`{name}`", str(part["default"]).lower(), part["description"]] for name, part in declared]
     return table(["Stage", "Runs when", "Rules"], rows) + "\n" + table(["Setting", "Default", "Meaning"], settings)
 
 
-def relevance(config: Config) -> str:
-    return table(["Score", "Meaning"], config.rubric.stages[0].anchors.items())
+def relevance(config: Methodology) -> str:
+    return table(["Score", "Meaning"], config.spec.stages[0].anchors.items())
 
 
-def criteria(config: Config) -> str:
+def criteria(config: Methodology) -> str:
     sections = []
-    for group in config.rubric.groups:
-        members = group["criteria"]
+    for group in config.spec.groups:
+        members = group.criteria
         levels = [str(level) for level in range(max(member.top for member in members) + 1)]
-        rows = table(["Criterion", *levels], [[f"{c.label} (`{c.key}`)", *c.levels] for c in members])
+        rows = table(
+            ["Criterion", *levels], [[f"{c.label} (`{c.key}`)", *(level.text for level in c.levels)] for c in members]
+        )
         notes = "".join(f"\n**{c.label}.** {c.note}\n" for c in members if c.note)
-        sections.append(f"### {group['label']}\n\n{group['description']}\n\n{rows}{notes}")
+        sections.append(f"### {group.label}\n\n{group.description}\n\n{rows}{notes}")
     return "\n".join(sections)
 
 
-def arithmetic(config: Config) -> str:
+def arithmetic(config: Methodology) -> str:
     scoring = config.scoring
     formulas = table(["Value", "Formula"], [[f"`{k}`", f"`{v.source}`"] for k, v in scoring.formulas.items()])
     points = scoring.constants["trifecta_points"]
@@ -89,13 +91,13 @@ def arithmetic(config: Config) -> str:
     return f"{formulas}\n{weights}\n{bands}\nThe highest possible score is {scoring.maximum}.\n"
 
 
-def clock(config: Config) -> str:
+def clock(config: Methodology) -> str:
     scoring, constants = config.scoring, config.values["clock"]
     keys = [criterion.key for criterion in scoring.criteria]
-    combinations = product(*(range(criterion.top + 1) for criterion in scoring.criteria))
+    combinations = product(*(criterion.answers for criterion in scoring.criteria))
     by_score = {scoring.score(ratings := dict(zip(keys, levels, strict=True))): ratings for levels in combinations}
     rows = []
-    for score in (score for score in (0, *scoring.thresholds.values(), scoring.maximum) if score in by_score):
+    for score in sorted(by_score.keys() & {0, *scoring.thresholds.values(), scoring.maximum}):
         step = calculate_score(by_score[score], scoring, config.clock, cumulative_points=191)["clock"]
         figures = [f"{step['gap_closed_percent']:.2f}%", f"{step['delta_seconds']:.3f}"]
         rows.append([score, *figures, format_remaining_time(step["remaining_seconds_after"])])
@@ -119,22 +121,22 @@ def spec_keys(kind: str, files: Sequence[str]) -> str:
     return "\n".join(f"### {name}\n\n" + table(["Key", "", "Meaning"], schema_rows(s)) for name, s in schemas.items())
 
 
-def rubric_keys(config: Config) -> str:
+def rubric_keys(config: Methodology) -> str:
     return spec_keys("rubric", [*config.spec.files, "examples.toml"])
 
 
-def ledger_keys(_: Config) -> str:
+def ledger_keys(_: Methodology) -> str:
     return spec_keys("ledger", [*Ledger.files, "examples.toml"])
 
 
-_BLOCKS: dict[str, Callable[[Config], str]] = {
+_BLOCKS: dict[str, Callable[[Methodology], str]] = {
     block.__name__: block
     for block in (identity, stages, relevance, criteria, arithmetic, clock, rubric_keys, ledger_keys)
 }
 
 
 def generated_files() -> dict[Path, str]:
-    config = load_config()
+    config = Methodology.of(load_spec(default_name("rubric")))
     files = {ROOT / "config.toml": "\n".join([_CONFIG_HEAD, *config_lines(config.spec.config_schema())]) + "\n"}
     for page in [ROOT / "METHODOLOGY.md", *ROOT.glob("docs/*.md")]:
         files[page] = _BLOCK.sub(lambda found: found[1] + _BLOCKS[found[2]](config) + found[3], page.read_text("utf-8"))

@@ -1,11 +1,9 @@
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from engine.cli.common import ConfigOption, SpecOption, open_config, reported_errors
-from engine.errors import RubricateError, suggest
-from engine.report.terminal import say
+from engine.cli.common import ConfigOption, SpecOption, reported_errors
+from engine.report.terminal import notice, say
 
 
 def check(
@@ -16,34 +14,19 @@ def check(
     ] = None,
 ) -> None:
     """Prove that a methodology is sound. With no options, checks every shipped one. Exits 1 on any failure."""
+    from engine.operations.check import check_files, prompt_of
+    from engine.operations.configuration import open_config
     from engine.spec.loading import shipped_names
 
     if show_prompt:
         with reported_errors():
-            config = open_config(config_file, spec)
-            stages = {stage.name: stage for stage in config.rubric.stages}
-            if show_prompt not in stages:
-                raise RubricateError(f"there is no stage '{show_prompt}'. {suggest(show_prompt, stages)}")
-            say(config.prompt(stages[show_prompt]))
+            say(prompt_of(open_config(config_file, spec, notice), show_prompt))
         return
-    passed = [_check_one(config_file, name) for name in ([spec] if spec or config_file else shipped_names())]
-    raise typer.Exit(0 if all(passed) else 1)
-
-
-def _check_one(config_file: Path | None, spec: str | None) -> bool:
-    from engine.analysis.check import check
-    from engine.analysis.findings import Finding
-
-    try:
-        config = open_config(config_file, spec, thorough=True)
-        heading = f"{config.spec.label} {config.spec.data['version']}, {config.profile} profile"
-        findings = check(config)
-    except RubricateError as error:
-        heading, findings = spec or str(config_file), [Finding(False, problem) for problem in error.problems]
-        findings.append(
-            Finding(False, "the templates, examples and proofs were not tried. They need the above put right.")
-        )
-    say(heading)
-    for finding in findings:
-        say(f"  {'ok  ' if finding.passed else 'FAIL'}  {finding.text}")
-    return all(finding.passed for finding in findings)
+    all_passed = True
+    for name in [spec] if spec or config_file else shipped_names():
+        report = check_files(config_file, name, notice)
+        say(report.heading)
+        for finding in report.findings:
+            say(f"  {'ok  ' if finding.passed else 'FAIL'}  {finding.text}")
+        all_passed &= report.passed
+    raise typer.Exit(0 if all_passed else 1)

@@ -9,15 +9,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
+from msgspec import to_builtins
 
 from engine.errors import RubricateError
-from engine.report.terminal import notice, say, warn
+from engine.report.terminal import say, warn
 
 if TYPE_CHECKING:
-    from engine.config import Config
-    from engine.results.assembly import Result
-
-_LOCAL_CONFIG = Path("config.toml")
+    from engine.editions.edition import Edition
 
 
 def report_kind(path: Path | None) -> Path | None:
@@ -57,37 +55,27 @@ def reported_errors(status: int = 1) -> Iterator[None]:
         raise typer.Exit(error.status or status) from None
 
 
-def open_config(path: Path | None, name: str | None, *, thorough: bool = False) -> Config:
-    from engine.config import apply_config
-    from engine.spec.loading import default_name, load_spec
-
-    default = default_name("rubric")
-    if path is None and name in (None, default) and _LOCAL_CONFIG.is_file():
-        path = _LOCAL_CONFIG
-    return apply_config(load_spec(name or default, thorough=thorough), path, notice)
-
-
-def deliver(result: Result, output: Path, report: Path | None) -> None:
+def deliver(edition: Edition, output: Path, report: Path | None) -> None:
     """Save a result, sum it up, and exit."""
-    from engine.files.writing import json_text, write_new
     from engine.report.summary import print_summary
+    from engine.results.writing import write_result
 
-    write_new(output, json_text(result.document()))
-    print_summary(result)
+    write_result(edition, output)
+    print_summary(edition)
     say(f"\nSaved {output}")
     if report:
-        write_report(result, report)
-    raise typer.Exit(0 if result.complete else 1)
+        write_report(edition, report)
+    raise typer.Exit(0 if edition.complete else 1)
 
 
-def write_report(result: Result, path: Path) -> None:
+def write_report(edition: Edition, path: Path) -> None:
     from engine.files.writing import write_new
-    from engine.report.page import page_text
+    from engine.report.page import page_pieces
     from engine.report.sheet import sheet_text
 
-    write_new(path, sheet_text(result) if path.suffix.lower() == ".csv" else page_text(result))
+    write_new(path, sheet_text(edition) if path.suffix.lower() == ".csv" else page_pieces(edition))
     say(f"Saved {path}")
 
 
 def print_json(value: object) -> None:
-    print(json.dumps(value, indent=2, allow_nan=False))
+    print(json.dumps(to_builtins(value), indent=2, allow_nan=False))

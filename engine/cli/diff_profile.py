@@ -4,8 +4,8 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from engine.cli.common import JsonOption, SpecOption, open_config, print_json, reported_errors
-from engine.report.terminal import warn
+from engine.cli.common import JsonOption, SpecOption, print_json, reported_errors
+from engine.report.terminal import notice, warn
 
 
 def diff_profile(
@@ -21,24 +21,16 @@ def diff_profile(
     """Show how a profile differs from the published one. Exits 0 if published, 1 if custom, 2 on an error."""
     import tomli_w
 
-    from engine.analysis.diff import diff, effect_on, published_of, smallest_config
-    from engine.config import apply_config, load_config
     from engine.files.writing import require_new, write_new
+    from engine.operations.configuration import open_config
+    from engine.operations.diff import baseline_for, diff, smallest_config
     from engine.report.diff import print_diff
-    from engine.results.reading import read_result
 
     with reported_errors(status=2):
         require_new(write)
-        config = open_config(config_file, spec)
-        if against is None:
-            baseline = published_of(config)
-        elif against.endswith(".toml") or Path(against).is_file():
-            baseline = apply_config(config.spec, against)
-        else:
-            baseline = load_config(spec=against)
-        found = diff(baseline, config)
-        if result:
-            found["result"] = effect_on(read_result(result, config.spec), baseline, config)
+        config = open_config(config_file, spec, notice)
+        baseline = baseline_for(config, against)
+        found = diff(baseline, config, result)
         if write:
             write_new(write, tomli_w.dumps(smallest_config(config)))
             warn(f"Saved {write}")
@@ -46,6 +38,6 @@ def diff_profile(
         print_json(found)
     else:
         print_diff(
-            found, against or f"the published {baseline.spec.name} {baseline.spec.data['version']}", config.spec.kind
+            found, against or f"the published {baseline.spec.name} {baseline.spec.about.version}", config.spec.kind
         )
     raise typer.Exit(0 if config.profile == "published" else 1)

@@ -33,20 +33,21 @@ def monitor(
     if set(fail_on or []) - {"attention", "regression"}:
         raise typer.BadParameter("choose attention or regression.", param_hint="--fail-on")
 
-    from engine.config import load_config
-    from engine.monitor.watch import Watch
-    from engine.spec.loading import default_name
+    from engine.monitor.methodology import LedgerMethodology
+    from engine.operations.monitor import MonitorRun
+    from engine.spec.loading import default_name, load_spec
 
     with reported_errors():
-        config = load_config(config_file, spec=spec or default_name("ledger"), notice=notice)
-        words = config.ledger.data["words"]
-        folder = ledger_dir or Path(config.values["paths"]["ledger_dir"])
-        found = Watch(config, folder, day, start, notice).run(dry_run=dry_run, verify=verify_bridge)
+        methodology = LedgerMethodology.from_file(load_spec(spec or default_name("ledger")), config_file, notice)
+        folder = ledger_dir or Path(methodology.settings.paths.ledger_dir)
+        found = MonitorRun(methodology, folder, day, start, notice).perform(dry_run=dry_run, verify=verify_bridge)
     if as_json:
         print_json(found.output | {"verdict": found.verdict, "change": found.change})
     else:
         say(found.article.partition("\n\n<!-- rubricate")[0] or found.verdict)
-    raise typer.Exit(int(any(words[outcome] in (found.verdict, found.change) for outcome in fail_on or [])))
+    words = methodology.spec.words
+    happened = {"attention": found.verdict == words.attention, "regression": found.change == words.regression}
+    raise typer.Exit(int(any(happened[outcome] for outcome in fail_on or [])))
 
 
 def _day(text: str, option: str, counting_back_from: date | None = None) -> date:

@@ -14,9 +14,8 @@ def report(
 ) -> None:
     """Turn a result into a web page, or a sheet of its ratings."""
     from engine.files.writing import require_new
-    from engine.results.reading import read_result
-    from engine.results.rescore import verified
+    from engine.operations.rescore import open_edition
 
     with reported_errors():
         require_new(output)
-        write_report(verified(read_result(result), result), output)
+        write_report(open_edition(result), output)

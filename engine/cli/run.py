@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 import typer
 from typer import Option
 
-from engine.cli.common import ConfigOption, ReportOption, SpecOption, deliver, open_config, reported_errors
+from engine.cli.common import ConfigOption, ReportOption, SpecOption, deliver, reported_errors
 from engine.errors import count
 from engine.report.terminal import notice, progress, say
 
@@ -50,33 +50,35 @@ def run(
     from engine.files.writing import require_new
     from engine.inputs.items import load_dataset
     from engine.inputs.ratings import load_ratings
-    from engine.pipeline import Options, Run, start_entries
+    from engine.operations.configuration import open_config
+    from engine.operations.run import Run, RunOptions, start_entries
     from engine.report.spending import print_estimate
+    from engine.spec.methodology import Methodology
 
     with reported_errors():
-        config = open_config(config_file, spec)
-        dataset, items = load_dataset(input_file, config, date_order=date_order, notice=notice), config.rubric.items
-        entries = start_entries(dataset, config, load_ratings(ratings, config, notice=notice) if ratings else None)
-        kept = None if no_store else store
-        options = Options(
+        methodology = Methodology.require(open_config(config_file, spec, notice))
+        dataset = load_dataset(input_file, methodology, date_order=date_order, notice=notice)
+        supplied = load_ratings(ratings, methodology, notice=notice) if ratings else None
+        entries, items = start_entries(dataset, methodology, supplied), methodology.spec.items
+        options = RunOptions(
             offline=offline and not estimate,
             concurrency=concurrency,
-            store=kept,
+            store=None if no_store else store,
             repeats=repeats,
             batch=batch,
             max_cost=max_cost,
             notice=notice,
         )
-        job = Run(config, entries, options)
+        job = Run(methodology, entries, options)
         if validate_only:
             total = count(len(entries), items.singular, items.plural)
-            say(f"Valid: {total}, {config.profile} profile. No request was made.")
+            say(f"Valid: {total}, {methodology.profile} profile. No request was made.")
             if ratings:
-                say(f"{ratings} rates {sum(bool(entry.outputs) for entry in entries):,} of them.")
+                say(f"{ratings} rates {sum(bool(entry.item.ratings) for entry in entries):,} of them.")
         elif estimate:
             print_estimate(job.estimate())
         elif output:
             require_new(output, report)
             with orderly_stop(options.interruption), progress(len(entries), items.plural) as advance:
-                result = job.finish(advance)
-            deliver(result, output, report)
+                edition = job.finish(advance)
+            deliver(edition, output, report)

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from engine.errors import RunStopped
-from engine.judge.driving import Interruption
+from engine.judge.tasks import Interruption
 
 _GRACE_SECONDS = 5.0
 
@@ -23,8 +23,8 @@ def orderly_stop(interruption: Interruption) -> Iterator[None]:
         patient = number == signal.SIGINT and sys.stderr.isatty()
         interruption.give_up_at = 0.0 if received else math.inf if patient else time.monotonic() + _GRACE_SECONDS
         received.append(number)
-        if len(received) > 2:
-            raise RunStopped("interrupted.")
+        if len(received) > 1:  # a third ends the process, whatever it is stuck in
+            signal.signal(number, signal.SIG_DFL)
 
     numbers = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
     previous = {number: signal.signal(number, handle) for number in numbers}

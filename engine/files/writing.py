@@ -3,6 +3,7 @@
 import json
 import os
 import secrets
+from collections.abc import Iterable
 from pathlib import Path
 
 from engine.errors import RubricateError
@@ -27,7 +28,8 @@ def require_new(*paths: Path | None) -> None:
         _write_draft(path, "").unlink()
 
 
-def write_new(path: Path, text: str) -> None:
+def write_new(path: Path, text: str | Iterable[str]) -> None:
+    """A large text can come in pieces."""
     draft = _write_draft(path, text)
     try:
         try:
@@ -63,12 +65,13 @@ def append_to(path: Path, text: str) -> None:
         raise _unwritable(path, error) from None
 
 
-def _write_draft(path: Path, text: str) -> Path:
+def _write_draft(path: Path, text: str | Iterable[str]) -> Path:
     draft = path.parent / f".rubricate-{secrets.token_hex(4)}.part"
     try:
         with draft.open("xb") as file:
             try:
-                file.write(text.encode(errors="replace"))
+                for piece in [text] if isinstance(text, str) else text:
+                    file.write(piece.encode(errors="replace"))
                 file.flush()
                 os.fsync(file.fileno())
             except BaseException:

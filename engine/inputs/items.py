@@ -4,11 +4,12 @@ from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 
-from engine.config import Config, StrPath
 from engine.errors import Notice, first_few, ignore, shorten
 from engine.inputs.dates import DateOrder
 from engine.inputs.records import read_records
 from engine.inputs.tables import Layout
+from engine.spec.config import Config, StrPath
+from engine.spec.methodology import Methodology
 from engine.trees import Tree
 
 _WARNINGS_SHOWN = 10
@@ -25,8 +26,9 @@ def load_dataset(
     path: StrPath, config: Config, *, date_order: DateOrder | None = None, notice: Notice = ignore
 ) -> Dataset:
     """The items in a JSON, JSON Lines, CSV, TSV or xlsx file, checked against the methodology's schema."""
-    roles = config.rubric.items
-    layout = Layout(config.rubric.item_validator, roles.plural, roles.id, roles.aliases, roles.extra)
+    rubric = Methodology.require(config).spec
+    roles = rubric.items
+    layout = Layout(rubric.item_validator, roles.plural, roles.id, roles.aliases, roles.extra)
     items = [item for _, item in read_records(Path(path), layout, date_order, notice)]
     by_source = defaultdict(list)
     for item in (item for item in items if item.get(roles.url)):

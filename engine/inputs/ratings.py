@@ -3,25 +3,35 @@
 from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
-from engine.config import Config, StrPath
+from engine.domain.criteria import Answer
+from engine.domain.ratings import FileRater
 from engine.errors import Notice, RubricateError, ignore, quote, raise_grouped, suggest
 from engine.inputs.formula_escaping import unescape_formula
 from engine.inputs.records import read_records
 from engine.inputs.tables import Layout, heading_key
+from engine.spec.config import Config, StrPath
+from engine.spec.methodology import Methodology
 from engine.spec.models import Validator
+from engine.spec.rubric import Rubric
 from engine.spec.schemas import record
 from engine.trees import Tree
 
 
 @dataclass(frozen=True)
 class RatedRow:
+    file_name: str
     place: str
-    scores: dict[str, int]
+    scores: dict[str, Answer]
     rationales: dict[str, str]
     author: str | None
     reason: str | None
+
+    @cached_property
+    def rater(self) -> FileRater:
+        return FileRater(self.file_name, self.place, self.author, self.reason)
 
 
 @dataclass(frozen=True)
@@ -50,38 +60,40 @@ class RatingsFile:
 
 def load_ratings(path: StrPath, config: Config, *, notice: Notice = ignore) -> RatingsFile:
     """Records with `id`, a rating for each criterion, and optional `<key>_rationale`, `author` and `reason`."""
-    file, keys, rows = Path(path), [criterion.key for criterion in config.rubric.criteria], {}
-    for place, found in read_records(file, _layout(config), None, notice):
+    file, rubric, rows = Path(path), Methodology.require(config).spec, {}
+    keys = [criterion.key for criterion in rubric.criteria]
+    file_name = file.name.encode(errors="replace").decode()  # a path may hold bytes that are no text
+    for place, found in read_records(file, _layout(rubric), None, notice):
         texts = {name: unescape_formula(value) for name, value in found.items() if isinstance(value, str) and value}
-        scores = {key: found[key] for key in keys if found[key] is not None}
-        rationales = {key: texts[f"{key}_rationale"] for key in keys if f"{key}_rationale" in texts}
-        rows[texts["id"]] = RatedRow(place, scores, rationales, texts.get("author"), texts.get("reason"))
+        answers = {key: found[key] for key in keys if found[key] is not None}
+        rationales = {key: text.strip() for key in keys if (text := texts.get(f"{key}_rationale"))}
+        rows[texts["id"]] = RatedRow(file_name, place, answers, rationales, texts.get("author"), texts.get("reason"))
     if rows and not any(row.scores for row in rows.values()):
         raise RubricateError(f"{file}: holds no rating. Fill in columns named {', '.join(keys)}.")
     return RatingsFile(file, rows)
 
 
-def exported_columns(config: Config) -> list[str]:
+def exported_columns(rubric: Rubric) -> list[str]:
     """What an exported sheet shows beside the ratings. None of it is read back."""
-    roles, scoring = config.rubric.items, config.scoring
-    names = [roles.title, roles.date, roles.url, "status", scoring.score_field, scoring.band_field]
+    roles, score = rubric.items, rubric.score_names
+    names = [roles.title, roles.date, roles.url, "status", score.value, score.band]
     names += ["review", "rated_by", "error"]
-    taken = {heading_key(name) for name in ("", roles.id, *_fields(config))}
+    taken = {heading_key(name) for name in ("", roles.id, *_fields(rubric))}
     return [name for name in dict.fromkeys(names) if heading_key(name) not in taken]
 
 
-def _fields(config: Config) -> Tree:
+def _fields(rubric: Rubric) -> Tree:
     text = {"type": ["string", "null"]}
     fields: Tree = {"id": {"type": "string", "minLength": 1}, "author": text, "reason": text}
-    for criterion in config.rubric.criteria:
-        fields[criterion.key] = {"type": ["integer", "null"], "enum": [*range(criterion.top + 1), None]}
+    for criterion in rubric.criteria:
+        fields[criterion.key] = {"type": ["integer", "null"], "enum": [*criterion.answers, None]}
         fields[f"{criterion.key}_rationale"] = text
     return fields
 
 
-def _layout(config: Config) -> Layout:
-    roles, unread = config.rubric.items, exported_columns(config)
-    aliases = {c.key: [c.label] for c in config.rubric.criteria if heading_key(c.label) not in map(heading_key, unread)}
+def _layout(rubric: Rubric) -> Layout:
+    roles, unread = rubric.items, exported_columns(rubric)
+    aliases = {c.key: [c.label] for c in rubric.criteria if heading_key(c.label) not in map(heading_key, unread)}
     aliases["id"] = [name for name in (roles.id, *roles.aliases.get(roles.id, [])) if name != "id"]
-    validator = Validator(record(_fields(config)) | {"required": ["id"]})
+    validator = Validator(record(_fields(rubric)) | {"required": ["id"]})
     return Layout(validator, "ratings", "id", aliases, unread=unread)

@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 from datetime import date
 from pathlib import Path
 
-from engine.config import Config
 from engine.errors import RubricateError
 from engine.files.reading import read_text
 from engine.files.strict_json import parse_json
 from engine.files.writing import json_text
+from engine.monitor.methodology import LedgerMethodology
 from engine.trees import Tree
 
 FORMAT = 1
@@ -27,8 +27,8 @@ class Article:
     notes: Tree = field(default_factory=dict)
 
 
-def dated_path(config: Config, kind: str, day: date) -> Path:
-    return Path(config.values["paths"][kind].replace("{date}", day.isoformat()))
+def dated_path(pattern: str, day: date) -> Path:
+    return Path(pattern.replace("{date}", day.isoformat()))
 
 
 def ending(output: Tree, notes: Tree) -> str:
@@ -37,23 +37,23 @@ def ending(output: Tree, notes: Tree) -> str:
     return f"<!-- rubricate {hidden} -->\n\n```json\n{json_text(output)}```\n"
 
 
-def history(config: Config, today: date, remarks: list[str]) -> list[Article]:
+def history(methodology: LedgerMethodology, today: date, remarks: list[str]) -> list[Article]:
     """The readable articles from before today, newest first. Unreadable ones are named in `remarks`."""
-    pattern = Path(config.values["paths"]["article"])
+    pattern = Path(methodology.settings.paths.article)
     name = re.compile(re.escape(pattern.name).replace(re.escape("{date}"), r"(\d{4}-\d\d-\d\d)"))
     articles: list[Article] = []
     for path in sorted(pattern.parent.glob("*"), reverse=True):
         if (found := name.fullmatch(path.name)) and found[1] < today.isoformat() and len(articles) < _ARTICLES_READ:
             try:
-                articles.append(_read(config, path, found[1]))
+                articles.append(_read(methodology, path, found[1]))
             except (RubricateError, ValueError) as error:
                 cause = "it cannot be read as text" if isinstance(error, RubricateError) else error
                 remarks.append(f"The article {path.name} was passed over: {cause}.")
     return articles
 
 
-def _read(config: Config, path: Path, day: str) -> Article:
-    text, changes = read_text(path), config.ledger.changes
+def _read(methodology: LedgerMethodology, path: Path, day: str) -> Article:
+    text, changes = read_text(path), methodology.spec.changes
     if not (blocks := _BLOCK.findall(text)):
         raise ValueError("it has no JSON block")
     block = parse_json(blocks[-1])

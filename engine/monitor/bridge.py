@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 from engine.errors import RubricateError
-from engine.spec.base import Spec
+from engine.spec.ledger import Bridge, Ledger
 from engine.trees import Tree, dotted, flatten
 
 
@@ -16,15 +16,19 @@ class BridgeMissingError(RubricateError):
     pass
 
 
-def run_bridge(spec: Spec, folder: Path) -> Tree | str:
+def bridge_of(ledger: Ledger) -> Bridge:
+    if ledger.bridge is None:
+        raise RubricateError(f"{ledger.label}: names no [bridge]. Drop --verify-bridge.")
+    return ledger.bridge
+
+
+def run_bridge(bridge: Bridge, folder: Path) -> Tree | str:
     """The bridge's JSON, or why it gave none."""
-    if not (bridge := spec.data.get("bridge")):
-        raise RubricateError(f"{spec.label}: names no [bridge]. Drop --verify-bridge.")
-    arguments = [argument.replace("{ledger_dir}", str(folder.resolve())) for argument in bridge["arguments"]]
-    command = [sys.executable, "-P", "-m", bridge["module"], *arguments]
+    arguments = [argument.replace("{ledger_dir}", str(folder.resolve())) for argument in bridge.arguments]
+    command = [sys.executable, "-P", "-m", bridge.module, *arguments]
     process = subprocess.run(command, capture_output=True, text=True, errors="replace", stdin=subprocess.DEVNULL)
     if process.returncode and re.search(r"ImportError|No module named", process.stderr):
-        raise BridgeMissingError(f"{bridge['module']} cannot be imported. {bridge['install']}")
+        raise BridgeMissingError(f"{bridge.module} cannot be imported. {bridge.install}")
     try:
         return dict(json.loads(process.stdout))
     except (TypeError, ValueError):
@@ -33,9 +37,9 @@ def run_bridge(spec: Spec, folder: Path) -> Tree | str:
         return f"The bridge gave no result ({kinds[-1] if kinds else f'exit status {process.returncode}'})."
 
 
-def differences(spec: Spec, ours: Tree, theirs: Tree | str) -> list[str]:
+def differences(bridge: Bridge, ours: Tree, theirs: Tree | str) -> list[str]:
     if isinstance(theirs, str):
-        return [theirs, spec.data["bridge"]["remark"]]
+        return [theirs, bridge.remark]
     mine = flatten(ours)
     figures = {key: value for key, value in flatten(theirs).items() if isinstance(value, int | float)}
     found = [
@@ -43,4 +47,4 @@ def differences(spec: Spec, ours: Tree, theirs: Tree | str) -> list[str]:
         for key, value in figures.items()
         if not math.isclose(mine.get(key, math.nan), value, rel_tol=1e-9, abs_tol=1e-9)
     ]
-    return [*found, spec.data["bridge"]["remark"]] if found else [f"The bridge agrees on all {len(figures)} figures."]
+    return [*found, bridge.remark] if found else [f"The bridge agrees on all {len(figures)} figures."]

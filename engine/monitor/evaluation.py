@@ -5,9 +5,9 @@ from datetime import UTC, date, datetime
 from fractions import Fraction
 from pathlib import Path
 
-from engine.config import Config
 from engine.monitor.articles import Article, ending
 from engine.monitor.folding import Fold
+from engine.monitor.methodology import LedgerMethodology
 from engine.monitor.metrics import MetricCalculator, defined
 from engine.spec.templates import render
 from engine.trees import Tree, digest
@@ -26,30 +26,42 @@ class Evaluation:
     """Empty where the rules call for none."""
 
 
-def stopped(config: Config, verdict: str, cause: str) -> Evaluation:
+@dataclass(frozen=True)
+class Movement:
+    """One metric against the prior article's."""
+
+    label: str
+    before: float | None
+    now: float | None
+    compared: bool = False
+    change: str | None = None
+    places: int = 2
+
+
+def stopped(methodology: LedgerMethodology, verdict: str, cause: str) -> Evaluation:
     """An evaluation of nothing."""
-    calculator = MetricCalculator(config)
+    calculator = MetricCalculator(methodology)
     output = calculator.output(calculator.measure({}), calculator.by_type({}), _now())
-    return Evaluation(verdict, None, output, render(config.spec, "log.md.j2", stopped=cause, verdict=verdict))
+    return Evaluation(verdict, None, output, render(methodology.spec, "log.md.j2", stopped=cause, verdict=verdict))
 
 
 def evaluate(
-    config: Config, fold: Fold, history: list[Article], today: date, since: date | None, path: Path
+    methodology: LedgerMethodology, fold: Fold, history: list[Article], today: date, since: date | None, path: Path
 ) -> Evaluation:
-    ledger, calculator, words = config.ledger, MetricCalculator(config), config.spec.data["words"]
+    ledger, calculator, words = methodology.spec, MetricCalculator(methodology), methodology.spec.words
     metrics, by_type = calculator.measure(fold.cases), calculator.by_type(fold.cases)
     verdict = calculator.verdict(metrics)
     prior = history[0] if history else None
     movements = [
-        _movement(config, name, prior.metrics[name] if prior else None, metrics[name]) for name in ledger.changes
+        _movement(methodology, name, prior.metrics[name] if prior else None, metrics[name]) for name in ledger.changes
     ]
-    fired = [word for word in (words["regression"], words["improved"]) if any(m["change"] == word for m in movements)]
-    change = next(iter(fired), words["stable"]) if prior else words["first"]
+    fired = [word for word in (words.regression, words.improved) if any(m.change == word for m in movements)]
+    change = next(iter(fired), words.stable) if prior else words.first
 
     groups = {name: defined(calculator.leading_groups(members, metrics)) for name, members in fold.groups.items()}
     notes = {
         "undefined": [name for name, value in defined(metrics).items() if value is None],
-        "rules": digest(config.rules)[:12] if config.profile == "custom" else None,
+        "rules": digest(methodology.rules)[:12] if methodology.profile == "custom" else None,
         "window_days": (today - since).days if since else None,
         "groups": {
             name: {member: {key: found[key] for key in ledger.changes} for member, found in rows.items()}
@@ -61,13 +73,13 @@ def evaluate(
         "today": today,
         "since": since,
         "article": path.as_posix(),
-        "profile": config.profile,
-        "scoring": config.values["scoring"],
+        "profile": methodology.profile,
+        "scoring": methodology.settings.scoring,
         "stopped": None,
         "verdict": verdict,
         "change": change,
         "prior": prior,
-        "movements": movements,
+        "movements": [asdict(movement) for movement in movements],
         "metrics": defined(metrics),
         "by_type": defined(by_type),
         "breakdowns": {
@@ -86,7 +98,7 @@ def evaluate(
     notice = " ".join(render(ledger, "notice.txt.j2", **variables).split())
     unreadable = sum(counts.skipped > 0 and not counts.read for counts in fold.files)
     due = ledger.verdict["notify_when"](
-        metrics | config.values | {"verdict": verdict, "change": change, "unreadable_files": unreadable}
+        metrics | methodology.values | {"verdict": verdict, "change": change, "unreadable_files": unreadable}
     )
     return Evaluation(
         verdict,
@@ -98,19 +110,17 @@ def evaluate(
     )
 
 
-def _movement(config: Config, name: str, before: float | None, now: Fraction) -> Tree:
-    words, rule = config.spec.data["words"], config.ledger.changes[name]
-    shown = {"label": config.spec.data["changes"][name]["label"], "before": before, "now": defined(now)}
-    if before is None or shown["now"] is None:
-        return shown | {"compared": False, "change": None, "places": 2}
+def _movement(methodology: LedgerMethodology, name: str, before: float | None, now: Fraction) -> Movement:
+    words, rule = methodology.spec.words, methodology.spec.changes[name]
+    label = methodology.spec.data["changes"][name]["label"]
+    if before is None or defined(now) is None:
+        return Movement(label, before, defined(now))
     exact = {"before": Fraction(before), "now": Fraction(now), "change": now - Fraction(before)}
-    scope = config.values | {key: round(value, _COMPARED_PLACES) for key, value in exact.items()}
-    change = (
-        words["regression"] if rule["regression"](scope) else words["improved"] if rule["improvement"](scope) else None
-    )
+    scope = methodology.values | {key: round(value, _COMPARED_PLACES) for key, value in exact.items()}
+    change = words.regression if rule["regression"](scope) else words.improved if rule["improvement"](scope) else None
     # A third place shows why a move that looks like the margin did not count.
     places = 2 if all(round(scope[key], 2) == scope[key] for key in ("before", "now")) else 3
-    return shown | {"before": float(scope["before"]), "compared": True, "change": change, "places": places}
+    return Movement(label, float(scope["before"]), defined(now), compared=True, change=change, places=places)
 
 
 def _unlike(prior: Article | None, notes: Tree) -> list[str]:

@@ -7,8 +7,8 @@ from collections.abc import Mapping
 from functools import cache
 from typing import Any
 
-from engine.config import Config
 from engine.expressions.functions import Tally, plain
+from engine.monitor.methodology import LedgerMethodology
 from engine.spec.ledger import Case
 from engine.spec.ledger_checks import SETS
 from engine.trees import Tree, sha256, unflatten
@@ -17,10 +17,10 @@ _SHOWABLE = re.compile(r"[\w./:@+\[\]-]{1,80}")
 
 
 class MetricCalculator:
-    def __init__(self, config: Config) -> None:
-        self._ledger = config.ledger
-        self._constants = {"scoring": config.values["scoring"]}
-        self._appraise = cache(lambda case: config.ledger.appraise(case, config.values["scoring"]))
+    def __init__(self, methodology: LedgerMethodology) -> None:
+        self._ledger = methodology.spec
+        self._constants = {"scoring": methodology.settings.scoring}
+        self._appraise = cache(lambda case: methodology.spec.appraise(case, methodology.settings.scoring))
 
     def measure(self, cases: Mapping[Case, int]) -> Tree:
         """Each metric; NaN where it is undefined."""
@@ -57,7 +57,7 @@ class MetricCalculator:
 
     def verdict(self, metrics: Tree) -> str:
         attention = self._ledger.verdict["attention_when"](metrics | self._constants)
-        return str(self._ledger.data["words"]["attention" if attention else "ok"])
+        return self._ledger.words.attention if attention else self._ledger.words.ok
 
     def output(self, metrics: Tree, by_type: Tree, timestamp: str) -> Tree:
         scope = metrics | {"by_type": by_type, "timestamp": timestamp}

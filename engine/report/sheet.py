@@ -1,39 +1,59 @@
-"""A result as a CSV to edit in a spreadsheet and hand back as ratings."""
+"""An edition as a CSV to edit in a spreadsheet and hand back as ratings."""
 
 import csv
 import io
 
+from engine.domain.outcomes import Entry
+from engine.editions.edition import Edition
 from engine.inputs.formula_escaping import escape_formula
 from engine.inputs.ratings import exported_columns
-from engine.results.assembly import Result
-from engine.results.entry import Entry
-from engine.results.samples import split_ratings
+from engine.report.wording import rated_by
+from engine.scoring.stability import split_answers
+from engine.spec.rubric import Rubric
 from engine.trees import Tree
 
 
-def sheet_text(result: Result) -> str:
-    keys = [criterion.key for criterion in result.config.rubric.criteria]
-    columns = ["id", *exported_columns(result.config), *keys, "author", "reason", *(f"{k}_rationale" for k in keys)]
+def sheet_text(edition: Edition) -> str:
+    rubric = edition.methodology.spec
+    keys = [criterion.key for criterion in rubric.criteria]
+    columns = ["id", *exported_columns(rubric), *keys, "author", "reason", *(f"{key}_rationale" for key in keys)]
     text = io.StringIO()
     text.write("\ufeff")  # or Excel takes it for a legacy encoding
     writer = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC)
-    for row in [{name: name for name in columns}, *(_row(result, entry) for entry in result.entries)]:
-        writer.writerow(escape_formula(cell) if isinstance(cell := row.get(name), str) else cell for name in columns)
+    writer.writerow(map(_cell, columns))
+    for entry in edition.entries:
+        writer.writerow(map(_cell, map(_row(entry, rubric).get, columns)))
     return text.getvalue()
 
 
-def _row(result: Result, entry: Entry) -> Tree:
+def _cell(value: object) -> object:
+    return escape_formula(value) if isinstance(value, str) else value
+
+
+def _row(entry: Entry, rubric: Rubric) -> Tree:
     """`author` and `reason` stay blank: they are for whoever edits the row."""
-    rubric = result.config.rubric
-    row = entry.item | (entry.calculation or {})
-    row |= {"id": result.id_of(entry), "status": entry.status(rubric), "error": entry.error, "rated_by": entry.rater()}
-    row["review"] = _doubts(result, entry) if entry.needs_review else None
-    row |= {"author": None, "reason": None} | {criterion.key: None for criterion in rubric.criteria}
-    for key, cell in (entry.cells(rubric) or (entry.notes.get("held_ratings", {}) if entry.error else {})).items():
-        row |= {key: cell.get("score"), f"{key}_rationale": cell.get("rationale")}
+    outcome = entry.outcome
+    row = entry.item.fields | (outcome.calculation.values if outcome.calculation else {})
+    row |= {
+        "id": entry.item.id,
+        "status": outcome.status.value,
+        "error": outcome.failure and str(outcome.failure),
+        "rated_by": rated_by(outcome),
+        "review": _doubts(entry, rubric),
+        "author": None,
+        "reason": None,
+    }
+    # A failed item shows the ratings that it has, so that they can be completed or corrected.
+    ratings = outcome.standing.ratings if outcome.answers or outcome.failure else {}
+    for key in (criterion.key for criterion in rubric.criteria):
+        rating = ratings.get(key)
+        row[key], row[f"{key}_rationale"] = (rating.answer, rating.rationale) if rating else (None, None)
     return row
 
 
-def _doubts(result: Result, entry: Entry) -> str:
-    split = [f"{key} {'/'.join(map(str, seen))}" for key, seen in split_ratings(result.config, entry).items()]
-    return f"{' or '.join(entry.notes['stability']['bands'])}. Samples differ on: {', '.join(split)}"
+def _doubts(entry: Entry, rubric: Rubric) -> str | None:
+    stability = entry.outcome.stability
+    if stability is None or not stability.needs_review:
+        return None
+    split = [f"{key} {'/'.join(map(str, seen))}" for key, seen in split_answers(entry.item, rubric.criteria).items()]
+    return f"{' or '.join(stability.bands)}. Samples differ on: {', '.join(split)}"

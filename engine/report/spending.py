@@ -1,34 +1,28 @@
 """Tokens and money, for the terminal."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
+from engine.domain.usage import Totals, Usage
 from engine.errors import count
+from engine.judge.cost.estimate import Estimate
 from engine.report.terminal import say, table
-from engine.trees import Tree
-
-if TYPE_CHECKING:
-    from engine.judge.estimate import Estimate
 
 
-def print_usage(usage: Tree) -> None:
-    for label, part in (("Bought", usage["bought"]), ("Reused from the store", usage["reused"])):
-        if part["replies"]:
-            tokens = "{input_tokens:,} tokens in ({cached_tokens:,} cached), {output_tokens:,} out".format_map(part)
-            say(f"{label}: {count(part['replies'], 'reply', 'replies')}, {tokens}, {_cost(part)}.")
-    if usage["lost_requests"]:
-        say(f"{count(usage['lost_requests'], 'request')} got no reply, and may have been billed as well.")
-    elif usage["reused"]["replies"] and not usage["bought"]["replies"]:
+def print_usage(usage: Usage) -> None:
+    for label, part in (("Bought", usage.bought), ("Reused from the store", usage.reused)):
+        if part.replies:
+            tokens = f"{part.input_tokens:,} tokens in ({part.cached_tokens:,} cached), {part.output_tokens:,} out"
+            say(f"{label}: {count(part.replies, 'reply', 'replies')}, {tokens}, {_cost(part)}.")
+    if usage.lost_requests:
+        say(f"{count(usage.lost_requests, 'request')} got no reply, and may have been billed as well.")
+    elif usage.reused.replies and not usage.bought.replies:
         say("Nothing was bought.")
 
 
-def _cost(part: Tree) -> str:
-    if part["cost_usd"] is not None:
-        return f"${part['cost_usd']:,.4f}"
-    if part["unpriced_replies"] == part["replies"]:
+def _cost(part: Totals) -> str:
+    if part.cost_usd is not None:
+        return f"${part.cost_usd:,.4f}"
+    if part.unpriced_replies == part.replies:
         return "cost unknown (no price or no usage; see [prices] in the config)"
-    return f"${part['known_cost_usd']:,.4f} and an unknown cost for {part['unpriced_replies']:,} of them"
+    return f"${part.known_cost_usd:,.4f} and an unknown cost for {part.unpriced_replies:,} of them"
 
 
 def print_estimate(estimate: Estimate) -> None:

@@ -4,6 +4,7 @@ import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from typing import SupportsFloat
 
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
@@ -28,8 +29,12 @@ def notice(text: str) -> None:
     warn(f"Note: {text}")
 
 
-def number(value: float) -> str:
+def number(value: SupportsFloat) -> str:
     return f"{value:,}" if isinstance(value, int) else f"{float(value):,.4f}".rstrip("0").rstrip(".")
+
+
+def statistic(value: float | None, form: str = ".2f") -> str:
+    return "undefined" if value is None else format(value, form)
 
 
 def table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

@@ -1,1 +1,1 @@
-"""The result of a run: its entries, and the file that holds them."""
+"""The result file: an edition as it is saved, and the records that a saved one holds."""

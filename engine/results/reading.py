@@ -1,46 +1,56 @@
 """Open a saved result, ours or one without provenance."""
 
 from collections import Counter
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from engine.config import Config, configure, require_kind
+from msgspec import Struct, ValidationError, convert
+from msgspec.structs import fields
+
+from engine.domain.items import Item
+from engine.editions.edition import History, Stamp
 from engine.errors import RubricateError, quote, raise_grouped
 from engine.files.reading import MEGABYTE, read_json
 from engine.files.strict_json import MAX_DEPTH
-from engine.results.assembly import PROVENANCE_FORMAT, Result
-from engine.results.entry import Entry
+from engine.results.provenance import FORMAT, Provenance, SpecCopy
+from engine.results.records import saved_item
 from engine.spec.base import Spec
-from engine.spec.loading import default_name, load_spec, released_version, restore_spec, shipped_names
-from engine.spec.models import SchemaMismatchError, Validator
+from engine.spec.loading import default_name, load_spec, released_version, restore_spec
+from engine.spec.methodology import Methodology
+from engine.spec.models import SchemaMismatchError
 from engine.spec.rubric import Rubric
 from engine.trees import Tree
 
 _MAX_BYTES = 2048 * MEGABYTE
-_TABLE: Tree = {"type": "object"}
-_TABLES: Tree = {"type": "object", "additionalProperties": _TABLE}
-_LIST: Tree = {"type": "array", "items": _TABLE}
-_NOTES = {"rated_by": _TABLE, "held": _TABLES, "held_ratings": _TABLES, "stale": _TABLES, "corrections": _LIST}
-_NOTES |= {
-    "samples": {"type": "array", "items": {"type": ["object", "null"]}},
-    "quotes": {"type": "object", "additionalProperties": {"type": "string"}},
-}
-_PROVENANCE = Validator(
-    {
-        "required": ["format", "items", "methodology"],
-        "properties": {
-            "format": {"type": "integer"},
-            "rescored_from": _LIST,
-            "items": {"type": "object", "additionalProperties": {"type": "object", "properties": _NOTES}},
-            "methodology": _TABLE,
-        },
-    },
-)
+_FAULTS_SHOWN = 10
+_OUR_KEYS = frozenset(field.name for field in fields(Provenance))
 
 
-def read_result(path: Path, fallback: Spec | None = None) -> Result:
-    """The result as saved, under the spec and config that made it."""
+class Claim(Struct, frozen=True):
+    """An item's numbers as a file states them. Anyone can edit a file, so they may be anything."""
+
+    score: object
+    band: object
+
+
+@dataclass(frozen=True)
+class SavedResult:
+    """The records in a result, with the spec and config that made it."""
+
+    methodology: Methodology
+    items: list[Item]
+    claims: dict[str, Claim]
+    """By id, for the items that it scores."""
+    stamp: Stamp
+    history: History
+
+    def excludes(self, item: Item) -> bool:
+        return item.id not in self.claims and item.failure is None
+
+
+def read_result(path: Path, fallback: Spec | None = None) -> SavedResult:
+    """`fallback` is tried as the spec of a result that carries none."""
     return result_from(read_result_json(path), path, fallback)
 
 
@@ -48,76 +58,83 @@ def read_result_json(path: Path) -> Any:
     return read_json(path, _MAX_BYTES, 2 * MAX_DEPTH)
 
 
-def result_from(document: Any, path: Path, fallback: Spec | None = None) -> Result:
+def result_from(document: Any, path: Path, fallback: Spec | None = None) -> SavedResult:
+    """It takes the document apart, so that a large one is not in memory twice."""
     if not isinstance(document, dict):
         raise _not_a_result(path)
-    provenance = _provenance(document, path)
-    spec = _spec_of(document, provenance.pop("methodology", None), path, fallback)
-    require_kind(spec, "rubric")
-    rubric = configure(spec, {}).rubric
-    document = _validated(rubric.result_validator, document, path)
-    facts = {fact: document.get(name) for fact, name in rubric.result_names.items()}
-    config = configure(spec, facts["config"], f"{path}: config")
-    notes = provenance.pop("items", {})
-    entries = [_entry(config, record, notes) for record in facts["records"]]
-    repeated = [name for name, uses in Counter(e.item[rubric.items.id] for e in entries).items() if uses > 1]
-    raise_grouped(path, {"this id is repeated. Remove one record.": repeated} if repeated else {})
-    run_notes = {key: value for key, value in provenance.items() if key not in ("format", "engine")}
-    return Result(
-        config, entries, facts["prompt_sha256"], facts["methodology_profile"], facts["generated_at"], run_notes
+    provenance = _provenance(document.get("provenance"), path)
+    foreign = {key: note for key, note in (document.get("provenance") or {}).items() if key not in _OUR_KEYS}
+    spec = _copied_spec(provenance.methodology, path) if provenance else _likely_spec(document, fallback, path)
+    rubric = Methodology.of(spec).spec
+    facts = _facts(document, rubric, path)
+    document.clear()
+    methodology = Methodology.of(rubric, facts["config"], f"{path}: config")
+    items, claims = _items(facts["records"], provenance.items if provenance else {}, rubric, path)
+    history = History(
+        prompt_hashes=facts["prompt_sha256"],
+        usage=provenance.usage if provenance else None,
+        rescored_from=provenance.rescored_from if provenance else (),
+        foreign_notes=foreign,
     )
+    return SavedResult(methodology, items, claims, Stamp(facts["generated_at"], facts["methodology_profile"]), history)
 
 
-def current_spec(saved: Result) -> Spec:
-    """A shipped methodology as it stands today; any other as the result's own copy has it."""
-    spec = saved.config.spec
-    return load_spec(spec.name) if spec.shipped and spec.name in shipped_names() else spec
-
-
-def _provenance(document: Tree, path: Path) -> Tree:
-    if (provenance := document.get("provenance")) is None:
-        return {}
-    if isinstance(provenance, dict) and provenance.get("format", PROVENANCE_FORMAT) != PROVENANCE_FORMAT:
-        cause = f"has provenance format {quote(provenance['format'])}; this release reads {PROVENANCE_FORMAT}"
+def _provenance(given: object, path: Path) -> Provenance | None:
+    if isinstance(given, dict) and given.get("format", FORMAT) != FORMAT:
+        cause = f"has provenance format {quote(given['format'])}; this release reads {FORMAT}"
         raise RubricateError(f"{path}: {cause}. Upgrade Rubricate.")
-    return _validated(_PROVENANCE, provenance, path)
+    try:
+        return None if given is None else convert(given, Provenance)
+    except ValidationError as error:
+        raise _unsound(path, f"provenance: {error}. Restore it.") from None
 
 
-def _spec_of(document: Tree, copy: Tree | None, path: Path, fallback: Spec | None) -> Spec:
-    if copy is not None:
-        spec = restore_spec(copy.get("documents"), f"{path}: provenance.methodology")
-        spec.shipped = copy.get("shipped") is True
-        if copy.get("released") is True:
-            spec = replace(spec, released={"documents": spec.documents, "templates": {}})
-        return spec
+def _copied_spec(copy: SpecCopy, path: Path) -> Spec:
+    spec = restore_spec(copy.documents, f"{path}: provenance.methodology")
+    released = {"documents": spec.documents, "templates": {}} if copy.released else None
+    return replace(spec, shipped=copy.shipped, released=released)
+
+
+def _likely_spec(document: Tree, fallback: Spec | None, path: Path) -> Spec:
     for candidate in (load_spec(default_name("rubric")), fallback):
         if isinstance(candidate, Rubric):
             names = candidate.result_names
             if names["records"] in document and names["methodology_version"] in document:
                 spec = released_version(candidate, document[names["methodology_version"]]) or candidate
-                spec.shipped = candidate.shipped
-                return spec
+                return replace(spec, shipped=candidate.shipped)
     raise _not_a_result(path)
 
 
-def _entry(config: Config, record: Tree, notes: Tree) -> Entry:
-    rubric = config.rubric
-    item = record[rubric.items.singular]
-    outputs = {stage.output: record[stage.output] for stage in rubric.stages if record[stage.output] is not None}
-    entry = Entry(
-        item, outputs, record["calculation"], record["runs"], record["error"], notes.get(item[rubric.items.id], {})
-    )
-    if rubric.rating_stage.output in outputs and (runs := entry.runs.get(rubric.rating_stage.name)):
-        entry.notes.setdefault("rated_by", {"source": "model", "model": runs[-1].get("model")})
-    return entry
-
-
-def _validated(validator: Validator, data: Any, path: Path) -> Tree:
+def _facts(document: Tree, rubric: Rubric, path: Path) -> Tree:
+    """The result's top-level values, under the engine's names for them."""
     try:
-        return validator.validate(data)
+        valid = rubric.result_validator.validate(document)
     except SchemaMismatchError as error:
-        lines = [f"{path}: is not a sound result: {fault}" for fault in error.faults[:10]]
-        raise RubricateError(*lines) from None
+        raise _unsound(path, *map(str, error.faults[:_FAULTS_SHOWN])) from None
+    return {fact: valid.get(name) for fact, name in rubric.result_names.items()}
+
+
+def _items(
+    records: list[Tree], notes: dict[str, Tree], rubric: Rubric, path: Path
+) -> tuple[list[Item], dict[str, Claim]]:
+    items, claims, names = [], {}, rubric.score_names
+    records.reverse()
+    while records:
+        record = records.pop()
+        name = record[rubric.items.singular][rubric.items.id]
+        try:
+            items.append(saved_item(record, notes.get(name, {}), rubric))
+        except ValidationError as error:
+            raise _unsound(path, f"the provenance of {quote(name)}: {error}. Restore it.") from None
+        if calculation := record["calculation"]:
+            claims[name] = Claim(calculation[names.value], calculation[names.band])
+    if repeated := [name for name, uses in Counter(item.id for item in items).items() if uses > 1]:
+        raise_grouped(path, {"this id is repeated. Remove one record.": repeated})
+    return items, claims
+
+
+def _unsound(path: Path, *faults: str) -> RubricateError:
+    return RubricateError(*(f"{path}: is not a sound result: {fault}" for fault in faults))
 
 
 def _not_a_result(path: Path) -> RubricateError:

@@ -3,9 +3,12 @@
 import math
 from dataclasses import dataclass
 
-from engine.trees import Tree
+from msgspec.structs import fields
+
+from engine.domain.outcomes import ClockReading, ClockStep
 
 MAX_POINTS = 2**53 - 1
+STEP_FIELDS = [field.name for field in fields(ClockStep)]
 _SMALLEST = math.ulp(0.0)
 _HALVINGS_TO_NOTHING = 2200  # more than lie between the largest float and the smallest
 
@@ -18,12 +21,12 @@ class Clock:
     floor_seconds: float = 0.0
 
 
-def remaining_seconds(points: int, clock: Clock) -> float:
+def remaining_seconds(points: float, clock: Clock) -> float:
     """The time left after `points` in all. Never zero."""
     return clock.floor_seconds + _gap_seconds(points, clock)
 
 
-def gap_closed_percent(score: int, clock: Clock) -> float:
+def gap_closed_percent(score: float, clock: Clock) -> float:
     """The share of the remaining gap that one score closes, wherever the clock stands."""
     return 100 * _share_closed(score, clock)
 
@@ -33,35 +36,36 @@ def evidence_pressure_percent(points: int, clock: Clock) -> float:
     return 100 * _share_closed(points, clock)
 
 
-def advance(points: int, score: int, clock: Clock) -> Tree:
+def reading_at(points: int, clock: Clock) -> ClockReading:
+    return ClockReading(points, remaining_seconds(points, clock), evidence_pressure_percent(points, clock))
+
+
+def advance(points: int, score: float, clock: Clock) -> ClockStep:
     """One event's step, from a total of `points`."""
     after = _checked(points) + _checked(score)
-    moved = max(_gap_seconds(points, clock) * _share_closed(score, clock), _SMALLEST) if score else 0.0
-    return {
-        "cumulative_points_before": points,
-        "cumulative_points_after": after,
-        "remaining_seconds_before": remaining_seconds(points, clock),
-        "remaining_seconds_after": remaining_seconds(after, clock),
-        "delta_seconds": moved,
-        "gap_closed_percent": gap_closed_percent(score, clock),
-    }
+    gap, share = _gap_seconds(points, clock), _share_closed(score, clock)
+    return ClockStep(
+        cumulative_points_before=points,
+        cumulative_points_after=after,
+        remaining_seconds_before=clock.floor_seconds + gap,
+        remaining_seconds_after=remaining_seconds(after, clock),
+        delta_seconds=max(gap * share, _SMALLEST) if score else 0.0,
+        gap_closed_percent=100 * share,
+    )
 
 
-def _gap_seconds(points: int, clock: Clock) -> float:
+def _gap_seconds(points: float, clock: Clock) -> float:
     fraction, whole = math.modf(min(_checked(points) / clock.half_scale_points, _HALVINGS_TO_NOTHING))
     # Whole halvings come last and are exact, so nothing underflows early.
     gap = (clock.initial_seconds - clock.floor_seconds) * 2.0**-fraction
     return max(math.ldexp(gap, -int(whole)), _SMALLEST)
 
 
-def _share_closed(points: int, clock: Clock) -> float:
+def _share_closed(points: float, clock: Clock) -> float:
     return -math.expm1(-math.log(2) * (_checked(points) / clock.half_scale_points))
 
 
-def _checked(points: int) -> int:
+def _checked(points: float) -> int:
     if type(points) is not int or not 0 <= points <= MAX_POINTS:
         raise ValueError(f"points must be a whole number from 0 to 2**53 - 1, not {points!r}")
     return points
-
-
-STEP_FIELDS = tuple(advance(0, 0, Clock(1, 1)))

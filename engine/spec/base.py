@@ -7,12 +7,24 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar
 
+from msgspec import Struct, convert
+
 from engine.expressions import Expression
 from engine.expressions.parsing import canonical
 from engine.spec.schemas import defaults_of, record
 from engine.trees import Tree, sha256
 
 _JSON_TYPES = {bool: "boolean", int: "integer", float: "number", str: "string"}
+
+
+class About(Struct, frozen=True):
+    """How a methodology presents itself."""
+
+    title: str
+    version: str
+    effective_date: str
+    description: str
+    caveat: str = ""
 
 
 @dataclass(frozen=True)
@@ -75,6 +87,10 @@ class Spec(ABC):
     @property
     def name(self) -> str:
         return str(self.data["name"])
+
+    @cached_property
+    def about(self) -> About:
+        return convert(self.data, About)
 
     @property
     def template_hashes(self) -> dict[str, str]:

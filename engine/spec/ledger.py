@@ -7,6 +7,8 @@ from functools import cached_property
 from itertools import product
 from pathlib import PurePath
 
+from msgspec import Struct
+
 from engine.expressions import Expression
 from engine.expressions.functions import plain
 from engine.expressions.parsing import canonical
@@ -36,6 +38,28 @@ class Source:
     accepted: Expression
 
 
+class Words(Struct, frozen=True):
+    """The spec's names for verdicts and changes."""
+
+    ok: str
+    attention: str
+    empty: str
+    no_bridge: str
+    first: str
+    stable: str
+    improved: str
+    regression: str
+
+
+class Bridge(Struct, frozen=True):
+    """Another implementation of the same method."""
+
+    module: str
+    arguments: list[str]
+    install: str
+    remark: str
+
+
 class Ledger(Spec):
     kind = "ledger"
     files = ("methodology.toml", "sources.toml", "scoring.toml", "metrics.toml")
@@ -52,6 +76,14 @@ class Ledger(Spec):
             )
             for name, entry in self.data["sources"].items()
         }
+
+    @cached_property
+    def words(self) -> Words:
+        return Words(**self.data["words"])
+
+    @cached_property
+    def bridge(self) -> Bridge | None:
+        return Bridge(**self.data["bridge"]) if "bridge" in self.data else None
 
     @cached_property
     def values(self) -> dict[str, Expression]:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from datetime import date
 from functools import cached_property, partial
-from typing import Annotated, Any, NamedTuple, NotRequired, Optional
+from typing import Annotated, Any, NamedTuple, NotRequired, Optional, TypeVar
 
 from pydantic import (
     AfterValidator,
@@ -25,6 +25,8 @@ from engine.errors import quote, suggest
 from engine.spec.patterns import matches, pattern_fault
 from engine.spec.schemas import ANNOTATIONS, types_of, walk
 from engine.trees import Tree, dotted
+
+_Model = TypeVar("_Model", bound=BaseModel)
 
 _URL = TypeAdapter(HttpUrl)
 
@@ -166,10 +168,11 @@ def _plain_dict(schema: Tree, name: str) -> Any:
     return with_config(_strictness(schema))(TypedDict(name, fields))  # type: ignore[operator]
 
 
-def build_model(schema: Tree, name: str, base: type[BaseModel] = BaseModel) -> type[BaseModel]:
+def build_model(schema: Tree, name: str, base: type[_Model]) -> type[_Model]:
     """For the Python API, whose callers read attributes. The engine itself keeps plain dicts, which are faster."""
     fields: Tree = {}
-    for index, (key, annotation, is_required, has_default, default) in enumerate(_properties(schema, build_model)):
+    properties = _properties(schema, partial(build_model, base=BaseModel))
+    for index, (key, annotation, is_required, has_default, default) in enumerate(properties):
         if is_required:
             field = Field(alias=key)
         elif has_default:

@@ -6,15 +6,17 @@ from functools import cached_property
 from itertools import pairwise
 from urllib.parse import urlsplit
 
+from engine.domain.criteria import Criterion, Group, Level
 from engine.expressions import Expression
 from engine.expressions.parsing import canonical
 from engine.scoring.clock import STEP_FIELDS
-from engine.scoring.formulas import Criterion, Scoring
+from engine.scoring.formulas import ScoreNames, Scoring
 from engine.spec import settings
 from engine.spec.base import Rule, Spec, canonical_table, reflowed, schema_for
 from engine.spec.models import Validator
 from engine.spec.rubric_checks import find_problems
 from engine.spec.schemas import closed, defaults_of, inline, nullable, record, without_wording
+from engine.spec.stages import Stage
 from engine.trees import Tree, overlay
 
 _QUOTE = {"type": "string", "description": "One passage of the evidence, word for word. Empty for a score of 0."}
@@ -22,23 +24,7 @@ _TEXT = {"type": "string", "minLength": 1}
 
 
 @dataclass(frozen=True)
-class Stage:
-    name: str
-    output: str
-    prompt: str
-    schema_file: str
-    rates: bool
-    search: bool
-    when: Expression
-    rules: list[Rule]
-    sees: dict[str, Expression]
-    attach: dict[str, Expression]
-    anchors: dict[str, str]
-    headline: str
-
-
-@dataclass(frozen=True)
-class Items:
+class ItemRoles:
     """What is being rated, and which of its fields play which part."""
 
     singular: str
@@ -61,31 +47,32 @@ class Rubric(Spec):
     template_folder_name = "prompts"
 
     @cached_property
-    def items(self) -> Items:
-        return Items(**self.data["items"])
+    def items(self) -> ItemRoles:
+        return ItemRoles(**self.data["items"])
 
     @cached_property
     def criteria(self) -> list[Criterion]:
         return [
             Criterion(
-                key,
-                group,
-                entry.get("label", key),
-                list(map(reflowed, entry.get("levels", []))),
-                reflowed(entry.get("note", "")),
+                key=key,
+                group=group,
+                label=entry.get("label", key),
+                levels=tuple(Level(number, reflowed(text)) for number, text in enumerate(entry.get("levels", []))),
+                note=reflowed(entry.get("note", "")),
             )
             for group, members in self.data["criteria"].items()
             for key, entry in members.items()
         ]
 
     @cached_property
-    def groups(self) -> list[Tree]:
-        return [
-            {"key": key, "label": key.replace("_", " ").capitalize(), "description": ""}
-            | self.data.get("groups", {}).get(key, {})
-            | {"criteria": [criterion for criterion in self.criteria if criterion.group == key]}
-            for key in self.data["criteria"]
-        ]
+    def groups(self) -> list[Group]:
+        groups = []
+        for key in self.data["criteria"]:
+            wording = self.data.get("groups", {}).get(key, {})
+            label = wording.get("label", key.replace("_", " ").capitalize())
+            members = tuple(criterion for criterion in self.criteria if criterion.group == key)
+            groups.append(Group(key, label, wording.get("description", ""), members))
+        return groups
 
     @cached_property
     def stages(self) -> list[Stage]:
@@ -111,20 +98,39 @@ class Rubric(Spec):
     def rating_stage(self) -> Stage:
         return next(stage for stage in self.stages if stage.rates)
 
-    @property
+    @cached_property
     def earlier_stages(self) -> list[Stage]:
         return self.stages[: self.stages.index(self.rating_stage)]
 
-    @property
+    @cached_property
     def later_stages(self) -> list[Stage]:
         return self.stages[self.stages.index(self.rating_stage) + 1 :]
+
+    @cached_property
+    def rating_rules(self) -> list[Rule]:
+        """The rating stage's rules that read a score. They hold for every rating, whoever gave it."""
+        stage, groups = self.rating_stage, [group.key for group in self.groups]
+
+        def is_of_scores(path: tuple[object, ...]) -> bool:
+            within = path[1:] if path[0] == stage.output else path
+            return not within or (within[0] in groups and within[2:] != ("rationale",))
+
+        return [rule for rule in stage.rules if any(map(is_of_scores, rule.check.reads))]
 
     @cached_property
     def formulas(self) -> dict[str, Expression]:
         return self.expressions(self.data["calculation"], "calculation")
 
+    @cached_property
+    def score_names(self) -> ScoreNames:
+        return ScoreNames(**self.data["score"])
+
+    @property
+    def has_clock(self) -> bool:
+        return "clock" in self.data
+
     def scoring(self, values: Tree) -> Scoring:
-        return Scoring(self.criteria, self.formulas, self.data["score"], values["scoring"])
+        return Scoring(self.criteria, self.formulas, self.score_names, values["scoring"])
 
     def schema(self, file: str) -> Tree:
         return inline(file, self.documents)
@@ -145,27 +151,28 @@ class Rubric(Spec):
         return self._stage_schema(stage, {"score": {}, "rationale": _TEXT}, {name: {} for name in stage.attach})
 
     @cached_property
-    def assessment_defaults(self) -> Tree:
+    def remark_defaults(self) -> Tree:
         """The rating stage's own fields, as they stand where no model filled them in."""
         own = self.schema(self.rating_stage.schema_file)
         return dict.fromkeys(own["properties"]) | defaults_of(own)
 
-    def stored_validator(self, stage: Stage) -> Validator:
-        return self._stored_validators[stage.name]
-
     @cached_property
-    def _stored_validators(self) -> dict[str, Validator]:
-        return {stage.name: Validator(self.stored_schema(stage)) for stage in self.stages}
+    def own_validators(self) -> dict[str, Validator]:
+        """By stage: for the fields that its schema file lists, without ratings or attached fields."""
+        return {stage.name: Validator(record(self._own_fields(stage))) for stage in self.stages}
+
+    def _own_fields(self, stage: Stage) -> Tree:
+        return dict(closed(self.schema(stage.schema_file)).get("properties", {}))
 
     def _stage_schema(self, stage: Stage, rating_fields: Tree, attached: Tree) -> Tree:
         def rating(criterion: Criterion) -> Tree:
-            return record(rating_fields | {"score": {"type": "integer", "enum": list(range(criterion.top + 1))}})
+            return record(rating_fields | {"score": {"type": "integer", "enum": criterion.answers}})
 
         groups = {
-            group["key"]: record({criterion.key: rating(criterion) for criterion in group["criteria"]})
+            group.key: record({criterion.key: rating(criterion) for criterion in group.criteria})
             for group in (self.groups if stage.rates else [])
         }
-        return record(groups | closed(self.schema(stage.schema_file)).get("properties", {}) | attached)
+        return record(groups | self._own_fields(stage) | attached)
 
     @cached_property
     def result_schema(self) -> Tree:
@@ -179,9 +186,8 @@ class Rubric(Spec):
 
     @cached_property
     def result_validator(self) -> Validator:
-        score = self.data["score"]
-        calculation: Tree = {name: {} for name in [*self.formulas, score["maximum"], score["band"]]}
-        if "clock" in self.data:
+        calculation: Tree = {name: {} for name in [*self.formulas, self.score_names.maximum, self.score_names.band]}
+        if self.has_clock:
             calculation["clock"] = record({name: {} for name in STEP_FIELDS})
         records = {"items": {"properties": {"calculation": nullable(record(calculation))}}}
         return Validator(overlay(self.result_schema, {"properties": {self.result_names["records"]: records}}))
@@ -194,7 +200,7 @@ class Rubric(Spec):
                 model | (settings.SEARCH if stage.search else {}) | (settings.RATING if stage.rates else {})
             )
         keys["scoring"] = schema_for(self.data["scoring"])
-        if "clock" in self.data:
+        if self.has_clock:
             keys["clock"] = record(settings.with_defaults(settings.CLOCK, self.data["clock"]))
         return record(keys)
 
@@ -203,7 +209,12 @@ class Rubric(Spec):
         return self.common_rules(values) | {
             "clock": clock,
             "criteria": {
-                criterion.key: {part: getattr(criterion, part) for part in ("group", "label", "levels", "note")}
+                criterion.key: {
+                    "group": criterion.group,
+                    "label": criterion.label,
+                    "levels": [level.text for level in criterion.levels],
+                    "note": criterion.note,
+                }
                 for criterion in self.criteria
             },
             "calculation": canonical_table(self.data["calculation"]),
@@ -230,13 +241,13 @@ class Rubric(Spec):
         broken = [rule.message for rule in self.constraints if not rule.check(scope)]
         yield from broken
         if any(low >= high for low, high in pairwise(scoring.thresholds.values())):
-            table = f"scoring.{self.data['score']['thresholds']}"
+            table = f"scoring.{scoring.names.thresholds}"
             yield f"{table} must rise strictly, but is {scoring.thresholds}. Change a threshold."
         if clock := values.get("clock"):
             if clock["floor_seconds"] >= clock["initial_seconds"]:
                 yield "clock.floor_seconds must be below clock.initial_seconds. Lower it."
             if not broken and type(scoring.maximum) is not int:
-                yield f"a clock counts whole points, but {scoring.score_field} has fractions. Wrap it in round()."
+                yield f"a clock counts whole points, but {scoring.names.value} has fractions. Wrap it in round()."
         if values["api"] == "chat" and any(values[stage.name].get("web_search") for stage in self.stages):
             yield 'web_search needs api = "responses". Change one of them.'
         if values["base_url"] and (fault := address_fault(values["base_url"])):

@@ -154,7 +154,7 @@ def _item_fields(rubric: Rubric) -> Iterator[str]:
 def _stages(rubric: Rubric) -> Iterator[str]:
     names: Tree = {name: rubric.defaults[name] for name in [*rubric.data.get("settings", {}), "scoring"]}
     names[rubric.items.singular] = names_of(rubric.item_validator.schema)
-    calculation, has_clock = _calculation_names(rubric), "clock" in rubric.data
+    calculation, has_clock = _calculation_names(rubric), rubric.has_clock
     for stage in rubric.stages:
         for expression in (stage.when, *stage.sees.values()):
             yield from expression.problems(names)
@@ -189,7 +189,7 @@ def _result(rubric: Rubric) -> Iterator[str]:
         for name, part in rubric.result_schema["properties"].items()
         if "const" not in part
     }
-    offered = [*RESULT_FACTS, *(CLOCK_FACTS if "clock" in rubric.data else [])]
+    offered = [*RESULT_FACTS, *(CLOCK_FACTS if rubric.has_clock else [])]
     yield from _same_names(file, facts, offered)
     if "provenance" in facts and rubric.result_names["provenance"] != "provenance":
         yield f"{file}: readers find the method under 'provenance'. Keep that name."

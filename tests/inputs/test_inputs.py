@@ -252,7 +252,7 @@ def test_a_damaged_file_is_read_soundly_or_refused(config, name, edits):
     except RubricateError as error:
         assert str(error).startswith(name)
     else:
-        assert [config.rubric.item_validator.validate(item) for item in items] == items
+        assert [config.spec.item_validator.validate(item) for item in items] == items
 
 
 @fuzzing

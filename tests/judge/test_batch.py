@@ -3,7 +3,7 @@ import threading
 
 import pytest
 
-from engine.judge import batch_api
+from engine.judge.backends import batch_api
 from tests.helpers import RUBRICATE, by_id, stories, substance, write_stories
 from tests.judge.batch_server import BatchServer
 from tools.scripted_server import Raw, api_error

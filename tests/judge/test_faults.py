@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from engine.judge.pacing import Pacer
+from engine.judge.backends.pacing import Pacer
 from tests.helpers import stories, story
 from tools.scripted_server import Raw, api_error, message
 

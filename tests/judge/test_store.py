@@ -11,8 +11,8 @@ from pathlib import Path
 
 import pytest
 
-from engine.judge.requests import Answer, Label
-from engine.judge.store import Store, StoredBatch
+from engine.judge.backends.store import Store, StoredBatch
+from engine.judge.exchange import Label, RawReply
 from tests.helpers import RUBRICATE, read, stories, story, substance, write, write_ratings, write_stories
 
 STORE = Path(".rubricate/replies.sqlite")
@@ -95,7 +95,9 @@ def test_two_runs_share_a_store(run, server):
 
 
 def test_a_reply_is_found_at_once_after_a_miss(tmp_path):
-    replies = [(Label(f"{number:03}" * 8, "item", "stage", 0), Answer(str(number))) for number in range(251)]
+    replies = [
+        (Label(f"{number:03}" * 8, "item", "stage", 0), RawReply(str(number), reused=True)) for number in range(251)
+    ]
     batch = StoredBatch("file", "batch", {})
     with closing(Store(tmp_path / "s", create=True)) as one, closing(Store(tmp_path / "s", create=True)) as other:
         assert one.find(replies[0][0].key) == []
@@ -157,4 +159,4 @@ def test_a_stored_rerun_does_not_import_the_sdk(run, server):
         line.split()[-1]
         for line in subprocess.run(command, capture_output=True, text=True, check=True).stderr.splitlines()
     ]
-    assert ("engine.pipeline" in imported, "openai" in imported, len(server.calls)) == (True, False, 6)
+    assert ("engine.operations.run" in imported, "openai" in imported, len(server.calls)) == (True, False, 6)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from engine.judge.quotes import check_quotes
+from engine.judge.replies.quotes import check_quotes
 from tests.helpers import KEYS, ROOT, by_id, postmortem_run, read, read_sheet, story, write_sheet, write_stories
 from tools.scripted_server import message
 
@@ -122,10 +122,10 @@ TEXT = "The “unsafe” agent can’t stop—it sent 1,500 ﬁles…\n  Then it
     ],
 )
 def test_only_spacing_and_typographic_marks_are_ignored(config, quote, found):
-    assessment = {g["key"]: {c.key: {"score": 0, "quote": ""} for c in g["criteria"]} for g in config.rubric.groups}
+    assessment = {g.key: {c.key: {"score": 0, "quote": ""} for c in g.criteria} for g in config.spec.groups}
     assessment["trifecta"]["t1"] = {"score": 1, "quote": quote}
     item = story("a", content=TEXT, metadata={"notes": ["a nested note"]})
-    assert (check_quotes(config.rubric, item, assessment) == []) == found
+    assert (check_quotes(config.spec, item, assessment) == []) == found
 
 
 def quoting(call, quote):

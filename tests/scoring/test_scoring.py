@@ -72,13 +72,13 @@ def test_movement_matches_a_high_precision_oracle(before, score, half_scale):
         left = [900 * Decimal(2) ** (-Decimal(total) / Decimal(half_scale)) for total in (before, before + score)]
         expected = [left[1], left[0] - left[1], 100 * (1 - left[1] / left[0])]
     step = advance(before, score, Clock(900.0, half_scale))
-    found = [step["remaining_seconds_after"], step["delta_seconds"], step["gap_closed_percent"]]
+    found = [step.remaining_seconds_after, step.delta_seconds, step.gap_closed_percent]
     assert found == pytest.approx([float(value) for value in expected], rel=1e-13, abs=0)
 
 
 @given(st.integers(0, 17), st.integers(1, 100))
 def test_the_bound_holds_on_both_sides(score, excess):
-    assert advance(MAX_POINTS - score, score, CLOCK)["cumulative_points_after"] == 2**53 - 1
+    assert advance(MAX_POINTS - score, score, CLOCK).cumulative_points_after == 2**53 - 1
     for before in (MAX_POINTS - score + excess, -excess):
         with pytest.raises(ValueError, match=r"2\*\*53"):
             advance(before, score, CLOCK)
@@ -93,7 +93,7 @@ def test_points_are_integers(value):
 @given(st.integers(1_100_000, MAX_POINTS - 17), st.integers(0, 17))
 def test_underflow_keeps_the_smallest_time_and_movement(before, score):
     step = advance(before, score, CLOCK)
-    assert (step["remaining_seconds_after"], step["delta_seconds"]) == (TINY, TINY if score else 0)
+    assert (step.remaining_seconds_after, step.delta_seconds) == (TINY, TINY if score else 0)
 
 
 def test_nothing_underflows_or_overflows_early():
@@ -106,7 +106,7 @@ def test_the_order_of_events_does_not_change_the_end(scores, chance):
     total, moved = 0, 0.0
     for score in chance.sample(scores, len(scores)):
         step = advance(total, score, CLOCK)
-        total, moved = step["cumulative_points_after"], moved + step["delta_seconds"]
+        total, moved = step.cumulative_points_after, moved + step.delta_seconds
     assert 900 - moved == pytest.approx(scoring.remaining_seconds(sum(scores), CLOCK), rel=1e-12)
 
 

@@ -2,6 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from jsonschema import Draft202012Validator
+from pydantic import BaseModel
 
 from engine.spec.models import SchemaMismatchError, Validator, build_model, unsupported
 from engine.spec.schemas import map_children, record
@@ -53,7 +54,7 @@ def test_a_model_and_its_schema_give_the_same_verdicts(schema, instances):
     whole = record({"x": schema})
     assert list(unsupported(whole)) == []
     validator, oracle = Validator(whole), Draft202012Validator(with_null_for_absent(whole))
-    model = build_model(whole, "Sample")
+    model = build_model(whole, "Sample", BaseModel)
     for instance in [*instances, None, 1, True, "a", [], {}]:
         try:
             valid = validator.validate({"x": instance})

@@ -1,1 +1,0 @@
-"""Questions about a methodology that need no model: is it sound, and what does a change do?"""

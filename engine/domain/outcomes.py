@@ -1,0 +1,114 @@
+"""What follows from an item's records under a methodology."""
+
+from collections.abc import Mapping
+from enum import StrEnum, auto
+from fractions import Fraction
+
+from msgspec import Struct
+
+from engine.domain.criteria import Answer
+from engine.domain.failures import Failure
+from engine.domain.items import Item
+from engine.domain.ratings import FileRater, Rater, Rating
+from engine.trees import Tree
+
+Score = int | Fraction
+
+
+class Status(StrEnum):
+    EXCLUDED = auto()
+    ASSESSED = auto()
+    WRITTEN = auto()
+    ERROR = auto()
+
+
+class Correction(Struct, frozen=True):
+    rating: Rating
+    earlier: Rating | None
+
+
+class Standing(Struct, frozen=True):
+    """The last word on each criterion. It follows from the records alone, whatever the methodology."""
+
+    ratings: Mapping[str, Rating]
+    remarks: Tree
+    corrections: tuple[Correction, ...]
+    rated_by: Rater | None
+    reviewed_by: FileRater | None
+
+    @property
+    def latest_corrections(self) -> dict[str, Correction]:
+        return {correction.rating.criterion: correction for correction in self.corrections}
+
+
+class Calculation(Struct, frozen=True):
+    """One object serves every item with the same answers."""
+
+    exact_score: Score
+    score: int | float
+    band: str
+    values: Tree
+    """Each formula's value, the maximum and the band, under the spec's names."""
+
+
+class ClockStep(Struct, frozen=True):
+    cumulative_points_before: int
+    cumulative_points_after: int
+    remaining_seconds_before: float
+    remaining_seconds_after: float
+    delta_seconds: float
+    gap_closed_percent: float
+
+
+class ClockReading(Struct, frozen=True):
+    cumulative_points: int
+    remaining_seconds: float
+    evidence_pressure_percent: float
+
+
+class Stability(Struct, frozen=True):
+    """How far an item's samples stray from its score."""
+
+    scores: list[int | float]
+    score_range: tuple[int | float, int | float]
+    bands: list[str]
+    needs_review: bool
+
+
+class Outcome(Struct, frozen=True):
+    standing: Standing
+    answers: Mapping[str, Answer]
+    """Those that count: one for every criterion, or none."""
+    outputs: Mapping[str, Tree]
+    """Each stage's output that counts, by output name."""
+    calculation: Calculation | None
+    failure: Failure | None
+    due: tuple[str, ...]
+    """The stages that a model could be asked next."""
+    is_written: bool
+    stale: tuple[str, ...]
+    """The stages whose prose was written for other numbers."""
+    stability: Stability | None
+    clock_step: ClockStep | None = None
+    """Known only within an edition, since it depends on the items before."""
+
+    @property
+    def status(self) -> Status:
+        if self.failure:
+            return Status.ERROR
+        if self.calculation is None:
+            return Status.EXCLUDED
+        return Status.WRITTEN if self.is_written else Status.ASSESSED
+
+    @property
+    def counted_ratings(self) -> dict[str, Rating]:
+        return {key: self.standing.ratings[key] for key in self.answers}
+
+    @property
+    def needs_review(self) -> bool:
+        return self.stability is not None and self.stability.needs_review
+
+
+class Entry(Struct, frozen=True):
+    item: Item
+    outcome: Outcome

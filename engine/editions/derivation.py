@@ -1,0 +1,208 @@
+"""The one way from an item's records to its outcome."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+
+from engine.domain.criteria import Answer
+from engine.domain.failures import CALCULATION, Failure, FailureKind
+from engine.domain.items import Item, ProseBasis
+from engine.domain.outcomes import Calculation, Entry, Outcome, Stability
+from engine.domain.ratings import FileRater, Rating
+from engine.errors import ExpressionError
+from engine.scoring.clock import gap_closed_percent
+from engine.scoring.consensus import standing_of
+from engine.scoring.stability import stability_of
+from engine.spec.methodology import Methodology
+from engine.spec.models import SchemaMismatchError
+from engine.spec.rubric import Rubric
+from engine.spec.stages import Stage
+from engine.trees import Tree
+
+_RATE_IT = "Use --ratings, or `run`."
+
+
+def derive(item: Item, methodology: Methodology) -> Entry:
+    """Nothing is invented, and what does not count under these rules stays on record."""
+    return Entry(item, _Derivation(item, methodology).outcome())
+
+
+def stage_scope(methodology: Methodology, item: Item, outputs: Mapping[str, Tree], score: Calculation | None) -> Tree:
+    """What gates and rules can read. The running clock is not there, so that items stay independent."""
+    rubric, calculation = methodology.spec, score and score.values
+    if score and methodology.clock:
+        share = gap_closed_percent(score.score, methodology.clock)
+        calculation = score.values | {"clock": {"gap_closed_percent": share}}
+    reached = {stage.output: outputs.get(stage.output) for stage in rubric.stages}
+    return methodology.values | reached | {rubric.items.singular: item.fields, "calculation": calculation}
+
+
+def prose_basis(score: float, band: str, gap_share: float | None, answers: Mapping[str, Answer]) -> ProseBasis:
+    above_zero = {key: answer for key, answer in answers.items() if answer}
+    return ProseBasis(score, band, None if gap_share is None else round(gap_share, 2), above_zero)
+
+
+def current_basis(
+    methodology: Methodology, answers: Mapping[str, Answer], calculation: Calculation | None
+) -> ProseBasis | None:
+    if calculation is None:
+        return None
+    share = gap_closed_percent(calculation.score, methodology.clock) if methodology.clock else None
+    return prose_basis(calculation.score, calculation.band, share, answers)
+
+
+def assessment_of(rubric: Rubric, ratings: Mapping[str, Rating]) -> Tree:
+    """The ratings by group, as results and expressions have them."""
+    return {
+        group.key: {
+            criterion.key: {"score": ratings[criterion.key].answer, "rationale": ratings[criterion.key].rationale}
+            for criterion in group.criteria
+        }
+        for group in rubric.groups
+    }
+
+
+def broken_rules(rubric: Rubric, assessment: Tree, scope: Tree) -> list[str]:
+    """The messages of the rules on ratings that do not hold. One that reads what was never asked cannot apply."""
+    known = {name: value for name, value in scope.items() if value is not None}
+    known |= {rubric.rating_stage.output: assessment} | assessment
+    applicable = [rule for rule in rubric.rating_rules if all(path[0] in known for path in rule.check.reads)]
+    return [rule.message for rule in applicable if not rule.check(known)]
+
+
+class _Halted(Exception):
+    def __init__(self, failure: Failure) -> None:
+        self.failure = failure
+
+
+class _Derivation:
+    """Walks the stages in order, and counts what is on record for each until one fails or shuts the item out."""
+
+    def __init__(self, item: Item, methodology: Methodology) -> None:
+        self._item = item
+        self._methodology = methodology
+        self._rubric = methodology.spec
+        self._standing = standing_of(item)
+        self._answers: dict[str, Answer] = {}
+        self._outputs: dict[str, Tree] = {}
+        self._calculation: Calculation | None = None
+        self._stability: Stability | None = None
+        self._due: list[str] = []
+
+    def outcome(self) -> Outcome:
+        failure = None
+        try:
+            if self._is_admitted():
+                self._assess()
+                self._calculate()
+                self._write_up()
+        except _Halted as halt:
+            failure = halt.failure
+        return Outcome(
+            standing=self._standing,
+            answers=self._answers,
+            outputs=self._outputs,
+            calculation=self._calculation,
+            failure=failure,
+            due=tuple(self._due),
+            is_written=any(stage.output in self._outputs for stage in self._rubric.later_stages),
+            stale=self._stale_stages(),
+            stability=self._stability,
+        )
+
+    def _is_admitted(self) -> bool:
+        stages = self._rubric.earlier_stages
+        self._count_outputs(stages)
+        was_never_screened = stages and not any(stage.output in self._item.outputs for stage in stages)
+        if isinstance(self._standing.rated_by, FileRater) or (self._standing.ratings and was_never_screened):
+            return True  # ratings from a file pass the gates, also in a result that has lost its provenance
+        for stage in stages:
+            if self._is_wanted(stage):
+                self._await(stage)
+                raise _Halted(Failure(stage.name, FailureKind.UNRATED, "needs a rating.", _RATE_IT))
+        return self._is_wanted(self._rubric.rating_stage)
+
+    def _assess(self) -> None:
+        rubric, stage, ratings = self._rubric, self._rubric.rating_stage, self._standing.ratings
+        answers = {
+            c.key: rating.answer for c in rubric.criteria if (rating := ratings.get(c.key)) and c.level(rating.answer)
+        }
+        if not answers:
+            self._await(stage)
+        if len(answers) < len(rubric.criteria):
+            missing = (
+                ", ".join(c.key for c in rubric.criteria if c.key not in answers) if answers else "every criterion"
+            )
+            raise _Halted(Failure(stage.name, FailureKind.UNRATED, f"needs a rating for {missing}.", _RATE_IT))
+        assessment = assessment_of(rubric, ratings) | self._remarks()
+        try:
+            broken = rubric.rating_rules and broken_rules(rubric, assessment, self._scope())
+        except ExpressionError as error:
+            raise _halted_by(error, stage.name) from None
+        if broken:
+            cause = f"the ratings break a rule: {' '.join(broken)}"
+            raise _Halted(Failure(stage.name, FailureKind.BROKEN_RULE, cause, "Correct them with `rescore --ratings`."))
+        self._answers, self._outputs[stage.output] = answers, assessment
+
+    def _remarks(self) -> Tree:
+        stage, given = self._rubric.rating_stage, self._standing.remarks
+        remarks = {name: given.get(name, default) for name, default in self._rubric.remark_defaults.items()}
+        try:
+            return self._rubric.own_validators[stage.name].validate(remarks)
+        except SchemaMismatchError as error:
+            cause = f"needs a rating, since the one on record does not fit: {error}"
+            remedy = f"Give the field a default in {stage.schema_file}."
+            raise _Halted(Failure(stage.name, FailureKind.MISFIT, cause, remedy)) from None
+        except ExpressionError as error:
+            raise _halted_by(error, stage.name) from None
+
+    def _calculate(self) -> None:
+        scoring = self._methodology.scoring
+        try:
+            calculation = scoring.calculate(self._answers)
+            if self._methodology.clock:
+                gap_closed_percent(calculation.score, self._methodology.clock)
+            self._stability = stability_of(self._item, self._standing, self._answers, scoring)
+        except ExpressionError as error:
+            raise _halted_by(error, CALCULATION) from None
+        except ValueError as error:  # a score that cannot go on the clock
+            raise _Halted(Failure(CALCULATION, FailureKind.ARITHMETIC, f"{error}.", "Correct the formula.")) from None
+        self._calculation = calculation
+
+    def _write_up(self) -> None:
+        self._count_outputs(self._rubric.later_stages)
+        for stage in self._rubric.later_stages:
+            if self._is_wanted(stage):
+                self._await(stage)
+
+    def _count_outputs(self, stages: list[Stage]) -> None:
+        """One that does not fit its stage's schema was made for other rules."""
+        for stage in stages:
+            if (output := self._item.outputs.get(stage.output)) is not None:
+                own = {name: value for name, value in output.items() if name not in stage.attach}
+                with suppress(SchemaMismatchError):
+                    self._outputs[stage.output] = self._rubric.own_validators[stage.name].validate(own)
+
+    def _is_wanted(self, stage: Stage) -> bool:
+        try:
+            return stage.output not in self._outputs and bool(stage.when(self._scope()))
+        except ExpressionError as error:
+            raise _halted_by(error, stage.name) from None
+
+    def _await(self, stage: Stage) -> None:
+        """The stage is due. If it was asked and failed, that is why the item goes no further."""
+        self._due.append(stage.name)
+        if (failure := self._item.failure) and failure.stage == stage.name:
+            raise _Halted(failure)
+
+    def _scope(self) -> Tree:
+        return stage_scope(self._methodology, self._item, self._outputs, self._calculation)
+
+    def _stale_stages(self) -> tuple[str, ...]:
+        if not self._item.written_for:
+            return ()
+        now = current_basis(self._methodology, self._answers, self._calculation)
+        return tuple(stage for stage, then in self._item.written_for.items() if then is None or then != now)
+
+
+def _halted_by(error: ExpressionError, stage: str) -> _Halted:
+    return _Halted(Failure(stage, FailureKind.ARITHMETIC, error.cause, error.remedy))

@@ -1,0 +1,139 @@
+"""One request over HTTP, through the SDK. Retries are the backend's business."""
+
+import asyncio
+import json
+import time
+from abc import ABC, abstractmethod
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import aclosing, closing, suppress
+
+import httpx2
+import msgspec
+import openai
+
+from engine.judge.backends.endpoint import Endpoint
+from engine.judge.backends.faults import classify, is_billing
+from engine.judge.exchange import Fault, FaultKind, RawReply, Request
+from engine.trees import Tree
+
+_MAX_REPLY_BYTES = 32 * 2**20
+_LONGEST_TIMEOUT = 1e6  # sockets cannot count much higher
+_SHORTEST_SECRET = 12  # anything shorter is a local server's placeholder, and may be an ordinary word
+# Each header is checked several times a request, and no server needs these.
+_NO_TELEMETRY: Tree = {
+    f"X-Stainless-{name}": openai.omit
+    for name in ("Lang", "Package-Version", "OS", "Arch", "Runtime", "Runtime-Version", "Async")
+}
+
+
+class Transport(ABC):
+    def __init__(self, url: str, key: str, timeout: float) -> None:
+        self._url = url
+        self._key = key
+        self._timeout = min(timeout, _LONGEST_TIMEOUT)
+
+    @abstractmethod
+    async def _post(self, path: str, body: Tree) -> bytearray:
+        """The reply's bytes. It stops reading once they are over the limit."""
+
+    @abstractmethod
+    async def aclose(self) -> None: ...
+
+    async def send(self, request: Request, tier: str) -> RawReply | Fault:
+        body = request.body if tier == "auto" else request.body | {"service_tier": tier}
+        try:
+            # The SDK's timeout is for each read, and a dripping reply would never trip it.
+            async with asyncio.timeout(self._timeout):
+                data = await self._post(request.path, body)
+        except (openai.APIError, httpx2.HTTPError, TimeoutError) as error:
+            return self.fault_of(error, request.model)
+        if len(data) > _MAX_REPLY_BYTES:
+            return Fault(FaultKind.FAILS_ITEM, "the reply is over 32 MB.", "Check base_url.", maybe_billed=True)
+        text = self.redacted(data.decode("utf-8-sig", "replace"))
+        if '"failed"' in text:
+            with suppress(AttributeError, ValueError, RecursionError):
+                if is_billing(failure := json.loads(text).get("error")):
+                    return classify(200, failure, request.model)
+        return RawReply(text)
+
+    def fault_of(self, error: Exception, model: str) -> Fault:
+        if isinstance(error, openai.APIStatusError):
+            body = json.loads(self.redacted(json.dumps(error.body)))
+            return classify(error.status_code, body, model, error.response.headers)
+        reason = (error.__cause__ or error) if isinstance(error, openai.APIError) else error
+        said = self.redacted(str(reason)) or type(reason).__name__
+        if isinstance(reason, httpx2.ConnectError | httpx2.ConnectTimeout | httpx2.ProxyError):
+            remedy = "Start the server, or check base_url and the network."
+            return Fault(FaultKind.UNREACHABLE, f"{self._url} cannot be reached ({said}).", remedy)
+        if isinstance(reason, httpx2.TimeoutException | TimeoutError):
+            cause = f"no reply came within {self._timeout:g} seconds."
+            return Fault(FaultKind.PASSING, cause, "Run again, or raise request_timeout_seconds.", maybe_billed=True)
+        return Fault(FaultKind.PASSING, f"the connection broke ({said}).", "Run again.", maybe_billed=True)
+
+    def redacted(self, text: str) -> str:
+        return text.replace(self._key, "[key]") if len(self._key) >= _SHORTEST_SECRET else text
+
+    def _sdk_timeout(self, each_read: float | None) -> httpx2.Timeout:
+        """Connecting gets half of the time, so that a server that is not there is told from a slow one."""
+        return httpx2.Timeout(each_read, connect=self._timeout / 2)
+
+
+class OwnTransport(Transport):
+    def __init__(self, endpoint: Endpoint, timeout: float, concurrency: int) -> None:
+        super().__init__(endpoint.url, endpoint.key(), timeout)
+        limits = httpx2.Limits(max_connections=None, max_keepalive_connections=concurrency)
+        self._client = openai.AsyncOpenAI(
+            base_url=endpoint.url,
+            api_key=self._key,
+            timeout=self._sdk_timeout(None),
+            max_retries=0,
+            default_headers=_NO_TELEMETRY,
+            http_client=openai.DefaultAsyncHttpxClient(verify=httpx2.create_ssl_context(), limits=limits),
+        )
+
+    def client(self, retries: int) -> openai.AsyncOpenAI:
+        """For the calls that manage batches."""
+        return self._client.with_options(timeout=self._timeout, max_retries=retries)
+
+    async def aclose(self) -> None:
+        await self._client.close()
+
+    async def _post(self, path: str, body: Tree) -> bytearray:
+        content, data = msgspec.json.encode(body), bytearray()
+        response = await self._client.post(self._url + path, content=content, cast_to=httpx2.Response, stream=True)
+        async with aclosing(response):
+            async for piece in response.aiter_bytes():
+                data += piece
+                if len(data) > _MAX_REPLY_BYTES:
+                    break
+        return data
+
+
+class BorrowedTransport(Transport):
+    """A caller's own client, with whatever routing and credentials it has. It blocks, so it works in threads."""
+
+    def __init__(self, client: openai.OpenAI, url: str, timeout: float, concurrency: int) -> None:
+        super().__init__(url, client.api_key, timeout)
+        self._client = client.with_options(timeout=self._sdk_timeout(self._timeout), max_retries=0)
+        self._threads = ThreadPoolExecutor(2 * concurrency)  # a request that timed out keeps its thread for a while
+
+    def redacted(self, text: str) -> str:
+        self._key = self._client.api_key  # a client may fetch a new one for each request
+        return super().redacted(text)
+
+    async def aclose(self) -> None:
+        self._threads.shutdown(wait=False, cancel_futures=True)
+
+    async def _post(self, path: str, body: Tree) -> bytearray:
+        return await asyncio.wrap_future(self._threads.submit(self._post_and_wait, path, body))
+
+    def _post_and_wait(self, path: str, body: Tree) -> bytearray:
+        deadline, data = time.monotonic() + self._timeout, bytearray()
+        with closing(self._client.post(path, body=body, cast_to=httpx2.Response, stream=True)) as response:
+            for piece in response.iter_bytes():
+                data += piece
+                if time.monotonic() > deadline:
+                    raise TimeoutError
+                if len(data) > _MAX_REPLY_BYTES:
+                    break
+        return data

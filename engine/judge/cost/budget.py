@@ -1,0 +1,54 @@
+"""Keep a run within a budget."""
+
+from decimal import Decimal
+
+from engine.errors import RunStopped
+from engine.judge.cost.prices import Prices
+from engine.judge.exchange import Fault, RawReply, Request
+from engine.judge.replies.envelope import read_reply
+
+
+class Budget:
+    """A request goes out only if the budget would hold with it, and all in flight, at their worst."""
+
+    def __init__(self, limit: float | None, prices: Prices, tier: str) -> None:
+        self._limit = None if limit is None else Decimal(repr(limit))
+        self._prices = prices
+        self._tier = "" if tier == "flex" else tier  # flex may be served, and billed, at the usual tier
+        self._spent = self._reserved = Decimal(0)
+        self.replies = 0
+        self.lost_requests = 0
+
+    def fits(self, request: Request) -> bool:
+        return self._limit is None or self._spent + self._reserved + self._worst(request) <= self._limit
+
+    def reserve(self, request: Request) -> None:
+        self._reserved += self._worst(request)
+
+    def settle(self, request: Request, response: RawReply | Fault) -> None:
+        """Replace a reservation by its cost. A cost that is not known counts at its worst."""
+        worst = self._worst(request)
+        self._reserved -= worst
+        if isinstance(response, Fault):
+            self.lost_requests += response.maybe_billed
+            self._spent += worst * response.maybe_billed
+            return
+        self.replies += 1
+        if self._limit is not None:
+            cost = self._prices.of_reply(read_reply(response, request.api), request.model)
+            self._spent += worst if cost is None else cost
+
+    def reached(self, request: Request) -> RunStopped:
+        return RunStopped(
+            f"--max-cost {self._limit} is reached: ${self._spent:.4f} is spent, and the next request could cost "
+            f"${self._worst(request):.4f}. Each run has a budget of its own; raise it if one request does not fit."
+        )
+
+    def _worst(self, request: Request) -> Decimal:
+        if self._limit is None:
+            return Decimal(0)
+        if (worst := self._prices.most(request, self._tier)) is None:
+            model = request.model
+            remedy = f'Give input and output, in USD a million tokens, under [prices."{model}"] in the config.'
+            raise RunStopped(f"the price of {model} is unknown, so --max-cost cannot be kept. {remedy}")
+        return worst

@@ -1,0 +1,34 @@
+"""What finishing a run would take, worked out with no request."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from decimal import Decimal
+
+from engine.judge.cost.prices import Prices
+from engine.judge.exchange import Request
+
+_UNWRITTEN_BYTES = 8_000  # room for what a request will quote from replies that do not exist yet
+
+
+@dataclass
+class Estimate:
+    prices: Prices
+    tier: str
+    certain: Counter[str] = field(default_factory=Counter)
+    possible: Counter[str] = field(default_factory=Counter)
+    """By stage, if every gate lets every item through. Corrections come on top."""
+    most_calls: int = 0
+    low: Decimal = Decimal(0)
+    high: Decimal = Decimal(0)
+    unpriced: set[str] = field(default_factory=set)
+
+    def add(self, request: Request, attempts: int, *, certain: bool) -> None:
+        self.certain[request.label.stage] += certain
+        self.possible[request.label.stage] += 1
+        self.most_calls += attempts
+        least, most = self.prices.least(request, self.tier), self.prices.most(request, self.tier, _UNWRITTEN_BYTES)
+        if least is None or most is None:
+            self.unpriced.add(request.model)
+        else:
+            self.low += least * certain
+            self.high += most * attempts

@@ -1,0 +1,84 @@
+"""What goes to a backend, and what can come back."""
+
+import json
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from enum import Enum, auto
+from functools import cached_property
+from typing import NamedTuple
+
+from engine.domain.settings import Api
+from engine.trees import Tree
+
+
+class Label(NamedTuple):
+    """The key that a reply is stored under, and what the request was about."""
+
+    key: str
+    item: str
+    stage: str
+    sample: int
+
+
+@dataclass(frozen=True)
+class RawReply:
+    body: str
+    batched: bool = False
+    reused: bool = False
+    """It came from the store."""
+
+
+@dataclass(frozen=True)
+class Request:
+    label: Label
+    api: Api
+    body: Tree
+    """Without the service tier: how a reply is delivered does not make it another reply."""
+    choose: Callable[[Sequence[RawReply]], RawReply | None]
+    """Which of the replies that were stored for it will do, if any."""
+
+    @property
+    def model(self) -> str:
+        return str(self.body["model"])
+
+    @property
+    def path(self) -> str:
+        return "/chat/completions" if self.api == "chat" else "/responses"
+
+    @property
+    def output_limit(self) -> int:
+        return int(self.body["max_completion_tokens" if self.api == "chat" else "max_output_tokens"])
+
+    @cached_property
+    def size(self) -> int:
+        return len(json.dumps(self.body, ensure_ascii=False).encode())
+
+
+class FaultKind(Enum):
+    BUSY = auto()
+    """Nothing is wrong with the request: everyone waits, and it goes again."""
+    PASSING = auto()
+    """Worth a few more tries."""
+    UNREACHABLE = auto()
+    """The same, but if it lasts the server is down."""
+    FAILS_ITEM = auto()
+    STOPS_RUN = auto()
+
+
+@dataclass(frozen=True)
+class Fault:
+    kind: FaultKind
+    cause: str
+    remedy: str
+    retry_after: float | None = None
+    maybe_billed: bool = False
+
+    def __str__(self) -> str:
+        return f"{self.cause} {self.remedy}"
+
+
+@dataclass(frozen=True)
+class Deferred:
+    """The request was not sent: the run is offline, only estimates, or gathers a batch."""
+
+    request: Request

@@ -1,0 +1,106 @@
+"""One stage's conversation about one item: ask, check the reply, and ask for a correction."""
+
+import json
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+
+from engine.domain.failures import Failure, FailureKind
+from engine.errors import count, shorten
+from engine.expressions.functions import plain
+from engine.files.strict_json import SURROGATE
+from engine.judge.backends import Backend
+from engine.judge.bodies import BODIES, Turn
+from engine.judge.exchange import Deferred, Fault, Label, RawReply, Request
+from engine.judge.replies.checking import CheckedReply, ReplyChecker
+from engine.judge.replies.envelope import Reply
+from engine.spec.methodology import Methodology
+from engine.spec.prompts import instructions
+from engine.spec.schemas import for_provider
+from engine.spec.stages import Stage
+from engine.trees import Tree, digest
+
+# Every word that is sent is part of a request's key. Changing one makes users buy their stored replies again.
+_CORRECTION = "That reply cannot be used:\n{}\nSend the whole JSON object again with these points put right."
+_FLAWS_SENT = 20
+
+
+@dataclass(frozen=True)
+class Conversation:
+    """A stage's valid output, or else why there is none, with every reply on the way."""
+
+    ending: Tree | Failure
+    replies: list[Reply] = field(default_factory=list)
+
+
+class StageJudge:
+    def __init__(self, methodology: Methodology, stage: Stage, endpoint: str) -> None:
+        self.stage = stage
+        self.settings = methodology.stage_settings[stage.name]
+        self.instructions = instructions(methodology, stage)
+        self._api = methodology.connection.api
+        self._roles = methodology.spec.items
+        self._checker = ReplyChecker(methodology, stage)
+        schema = for_provider(self._checker.schema)
+        self._body = partial(BODIES[self._api], stage.output, schema, self.instructions, settings=self.settings)
+        self._fixed_part = digest([endpoint, self._api, self._body([])])
+
+    async def ask(self, scope: Tree, backend: Backend, sample: int) -> Conversation | Deferred:
+        checked_before: dict[RawReply, CheckedReply] = {}
+
+        def check(raw: RawReply) -> CheckedReply:
+            if raw not in checked_before:
+                checked_before[raw] = self._checker.check(raw, scope)
+            return checked_before[raw]
+
+        turns = self._opening(scope, {name: plain(value(scope)) for name, value in self.stage.sees.items()})
+        replies: list[Reply] = []
+        for attempts_left in reversed(range(self.settings.max_iterations)):
+            choose = partial(_reusable, check=check, can_correct=attempts_left > 0)
+            response = await backend.complete(self._request(scope, turns, sample, choose))
+            if isinstance(response, Deferred):
+                return response
+            if isinstance(response, Fault):
+                return Conversation(self._failure(response), replies)
+            checked = check(response)
+            replies.append(checked.reply)
+            if checked.output is not None:
+                return Conversation(checked.output, replies)
+            if checked.fault:
+                return Conversation(self._failure(checked.fault), replies)
+            correction = _CORRECTION.format("\n".join(f"- {flaw}" for flaw in checked.flaws[:_FLAWS_SENT]))
+            turns = [*turns, ("assistant", SURROGATE.sub("\ufffd", checked.reply.text)), ("user", correction)]
+        return Conversation(self._still_invalid(checked), replies)
+
+    def outline(self, scope: Tree) -> Request:
+        """The request as far as it is known before the stages ahead of it have run."""
+        return self._request(scope, self._opening(scope, {}), 0, lambda stored: None)
+
+    def _opening(self, scope: Tree, shown: Tree) -> list[Turn]:
+        """The evidence goes as JSON, so that no text in it can pass for anything else."""
+        return [("user", json.dumps({self._roles.singular: scope[self._roles.singular]} | shown, ensure_ascii=False))]
+
+    def _request(
+        self, scope: Tree, turns: list[Turn], sample: int, choose: Callable[[Sequence[RawReply]], RawReply | None]
+    ) -> Request:
+        key, item = digest([self._fixed_part, sample, turns]), scope[self._roles.singular][self._roles.id]
+        return Request(Label(key, item, self.stage.name, sample), self._api, self._body(turns), choose)
+
+    def _failure(self, fault: Fault) -> Failure:
+        return Failure(self.stage.name, FailureKind.PROVIDER, fault.cause, fault.remedy)
+
+    def _still_invalid(self, last: CheckedReply) -> Failure:
+        remedy = "Run again, or raise max_iterations."
+        if self._api == "responses" and "{" not in last.reply.text[:20]:
+            remedy = 'If the server ignores JSON schemas here, set api = "chat".'
+        attempts, flaws = count(self.settings.max_iterations, "attempt"), shorten(" ".join(last.flaws), 400)
+        return Failure(self.stage.name, FailureKind.INVALID_REPLY, f"no valid reply in {attempts}: {flaws}", remedy)
+
+
+def _reusable(
+    stored: Sequence[RawReply], check: Callable[[RawReply], CheckedReply], can_correct: bool
+) -> RawReply | None:
+    """An invalid reply is reused only as the way to its correction. Where a stage failed, it is asked again."""
+    valid = [raw for raw in stored if check(raw).output is not None]
+    correctable = [raw for raw in stored if can_correct and check(raw).flaws]
+    return next(iter(valid + correctable), None)

@@ -1,0 +1,70 @@
+"""How a run's coroutines start and end. One that waits for a paid reply is cancelled only if the user insists."""
+
+import asyncio
+import time
+from collections.abc import Awaitable, Callable, Coroutine, Iterable
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from anyio.from_thread import start_blocking_portal
+
+from engine.errors import RunStopped
+
+T = TypeVar("T")
+
+TICK_SECONDS = 0.1
+
+
+def run_blocking(work: Callable[[], Coroutine[Any, Any, T]]) -> T:
+    """Also where this thread already runs an event loop, as in a notebook."""
+    if not _is_in_event_loop():
+        return asyncio.run(work())
+    with start_blocking_portal() as portal:
+        result: T = portal.call(work)
+    return result
+
+
+def _is_in_event_loop() -> bool:
+    try:
+        return asyncio.get_running_loop().is_running()
+    except RuntimeError:
+        return False
+
+
+async def finish_all(works: Iterable[Awaitable[T]]) -> list[T]:
+    """Side by side. An error is raised only once all have ended."""
+    waiting = list(works)
+    if len(waiting) == 1:
+        return [await waiting[0]]
+    results = []
+    for result in await asyncio.gather(*waiting, return_exceptions=True):
+        if isinstance(result, BaseException):
+            raise result
+        results.append(result)
+    return results
+
+
+@dataclass
+class Interruption:
+    """Set by a signal handler, and heeded between steps, so that no reply is dropped half-handled."""
+
+    give_up_at: float | None = None
+
+    def heed(self, note: str = "") -> None:
+        if self.give_up_at is not None:
+            raise RunStopped(f"interrupted. {note}".strip())
+
+    async def watch(self, work: Awaitable[T], halt: Callable[[RunStopped], None]) -> T:
+        """Calls `halt` once interrupted, and abandons the work when its time is up."""
+        task = asyncio.ensure_future(work)
+        try:
+            while not task.done():
+                if self.give_up_at is not None:
+                    halt(stop := RunStopped("interrupted."))
+                    if time.monotonic() > self.give_up_at:
+                        raise stop
+                await asyncio.wait([task], timeout=TICK_SECONDS)
+            return task.result()
+        finally:
+            task.cancel()
+            await asyncio.gather(task, return_exceptions=True)

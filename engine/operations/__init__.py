@@ -1,0 +1,1 @@
+"""What each command does, for any front to call. Nothing here prints or exits."""

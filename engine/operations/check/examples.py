@@ -1,0 +1,38 @@
+"""A spec's worked examples."""
+
+from collections.abc import Callable, Iterator
+from decimal import Decimal
+from typing import Any, TypeVar
+
+from engine.errors import count, suggest
+from engine.proofs.findings import Finding, summed_up
+from engine.spec.config import Config
+from engine.trees import Tree
+
+_Config = TypeVar("_Config", bound=Config)
+
+
+def unmet(expected: Tree, found: Tree) -> Iterator[str]:
+    """How a worked example's values differ from those that it expects."""
+    for name, value in expected.items():
+        if name not in found:
+            yield f"expect: unknown name '{name}'. {suggest(name, found)}"
+        elif not _matches(value, found[name]):
+            yield f"{name} is {found[name]!r}, not {value!r}. Correct the example or the spec."
+
+
+def worked_examples(config: _Config, faults_of: Callable[[_Config, Tree], list[str]]) -> list[Finding]:
+    """Examples describe the spec, so they run at its defaults whatever the config."""
+    spec, defaults = config.spec, config.of(config.spec)
+    faults = [
+        f"{spec.label}/examples.toml: '{example['name']}': {fault}"
+        for example in spec.examples
+        for fault in faults_of(defaults, example)
+    ]
+    return summed_up(faults, f"{count(len(spec.examples), 'worked example')} met, at the spec's defaults")
+
+
+def _matches(expected: Any, found: Any) -> bool:
+    if type(expected) is float and type(found) in (int, float):
+        return bool(round(found, -int(Decimal(repr(expected)).as_tuple().exponent)) == expected)
+    return bool(found == expected)

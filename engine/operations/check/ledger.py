@@ -1,0 +1,61 @@
+"""Is a ledger methodology sound?"""
+
+from collections import Counter
+from collections.abc import Iterator
+from datetime import date
+from pathlib import Path
+
+from engine.errors import suggest
+from engine.monitor.articles import Article
+from engine.monitor.evaluation import evaluate, stopped
+from engine.monitor.folding import FileCounts, Fold
+from engine.monitor.methodology import LedgerMethodology
+from engine.monitor.metrics import MetricCalculator, defined
+from engine.operations.check.examples import unmet, worked_examples
+from engine.proofs.findings import Finding, unbroken_invariant
+from engine.spec.ledger import Case
+from engine.trees import Tree
+
+
+def check_ledger(methodology: LedgerMethodology) -> Iterator[Finding]:
+    ledger = methodology.spec
+    cases = {case: ledger.appraise(case, methodology.settings.scoring) for case in ledger.cases()}
+    extent = f"all {len(cases):,} combinations of outcomes"
+    yield Finding(True, f"p is from 0 to 1 ({extent})")  # a config that breaks this does not load
+    for invariant in ledger.invariants:
+        applied = [case for case, scope in cases.items() if invariant.when(scope)]
+        if case := next((case for case in applied if not invariant.check(cases[case])), None):
+            yield Finding(
+                False, f"the invariant '{invariant.name}' is broken by {case[0]} with {ledger.describe(case)}."
+            )
+        else:
+            yield unbroken_invariant(invariant, len(applied), extent)
+    yield from worked_examples(methodology, _example_faults)
+
+    # A template that fails here raises, and is reported with its cause.
+    day = date(2000, 1, 1)
+    prior = Article(day.isoformat(), dict.fromkeys(ledger.changes, 0.5))
+    for accepted in ((True, False), (True,), (False,)):
+        counts = Counter(case for case, scope in cases.items() if scope["accepted"] in accepted)
+        groups: Tree = {name: {None: counts} for source in ledger.sources.values() for name in source.groups}
+        fold = Fold(counts, groups, [FileCounts("sample", skipped=1)], ["A remark."])
+        for history, since in (([], None), ([prior], day)) if counts else ():
+            evaluate(methodology, fold, history, day, since, Path("sample"))
+    stopped(methodology, "", "A cause.")
+    yield Finding(True, "the article, the log and the notice render")
+
+
+def _example_faults(methodology: LedgerMethodology, example: Tree) -> list[str]:
+    ledger, counts = methodology.spec, Counter[Case]()
+    for entry in example["interactions"]:
+        if not (source := ledger.sources.get(entry["source"])):
+            return [f"unknown source '{entry['source']}'. {suggest(entry['source'], ledger.sources)}"]
+        joins, joined = entry.get("joins", {}), ledger.joined(source)
+        named = [(name, list(joined)) for name in joins] + [(entry["outcome"], source.outcomes)]
+        named += [(joins[name], other.outcomes) for name, other in joined.items() if name in joins]
+        if faults := [f"unknown name '{word}'. {suggest(word, known)}" for word, known in named if word not in known]:
+            return faults
+        counts[source.name, entry["outcome"], *map(joins.get, joined)] += entry.get("count", 1)
+    calculator = MetricCalculator(methodology)
+    metrics = calculator.measure(counts)
+    return list(unmet(example["expect"], defined(metrics) | {"verdict": calculator.verdict(metrics)}))

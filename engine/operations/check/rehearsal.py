@@ -1,0 +1,47 @@
+"""Run a rubric's gates, rules and attached fields on made-up values, to find a fault before a reply is paid for."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from engine.errors import ExpressionError
+from engine.scoring import calculate_score
+from engine.scoring.labels import FORMATTERS
+from engine.spec.methodology import Methodology
+from engine.spec.schemas import types_of
+from engine.trees import Tree
+
+
+def rehearse(methodology: Methodology) -> Iterator[str]:
+    """Twice, with every flag off and then on, so that `and` and `or` hide little."""
+    rubric = methodology.spec
+    for high in (False, True):
+        outputs = {stage.output: _sample(rubric.reply_schema(stage), high) for stage in rubric.stages}
+        try:
+            calculation = calculate_score(outputs[rubric.rating_stage.output], methodology.scoring, methodology.clock)
+        except ValueError as error:
+            yield f"the {'highest' if high else 'lowest'} ratings cannot be put on the clock: {error}."
+            continue
+        item = _sample(rubric.item_validator.schema, high)
+        scope = methodology.values | FORMATTERS | outputs | {rubric.items.singular: item, "calculation": calculation}
+        for stage in rubric.stages:
+            trials = [(expression, scope) for expression in (stage.when, *stage.sees.values(), *stage.attach.values())]
+            for expression, values in trials + [(rule.check, scope | outputs[stage.output]) for rule in stage.rules]:
+                try:
+                    expression(values)
+                except ExpressionError as error:
+                    # A missing entry or a zero may be the fault of the made-up values; a wrong type is not.
+                    if isinstance(error.__cause__, TypeError | AttributeError):
+                        yield str(error)
+
+
+def _sample(schema: Tree, high: bool) -> Any:
+    kinds = types_of(schema)
+    if choices := [choice for choice in schema.get("enum", []) if choice is not None]:
+        return choices[-high]
+    if "object" in kinds:
+        return {name: _sample(part, high) for name, part in schema.get("properties", {}).items()}
+    if "array" in kinds:
+        return [_sample(schema.get("items", {}), high)]
+    if "integer" in kinds or "number" in kinds:
+        return schema.get("maximum" if high else "minimum", 1)
+    return high if "boolean" in kinds else "text"

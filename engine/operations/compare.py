@@ -1,0 +1,211 @@
+"""Compare two results or ratings files. Both are scored by one methodology, so that only the ratings differ.
+
+These types are also the layout of `compare --json`.
+"""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from msgspec import Struct
+
+from engine.domain.criteria import Answer
+from engine.domain.outcomes import Calculation
+from engine.domain.ratings import Rating
+from engine.editions.derivation import assessment_of, broken_rules, derive
+from engine.errors import Notice, RubricateError, first_few
+from engine.files.reading import read_toml
+from engine.inputs.ratings import load_ratings
+from engine.operations.configuration import open_config
+from engine.operations.saved_rules import carried_over, check_criteria
+from engine.results.reading import SavedResult, read_result_json, result_from
+from engine.scoring.clock import Clock, remaining_seconds
+from engine.spec.base import Spec
+from engine.spec.loading import load_spec
+from engine.spec.methodology import Methodology
+from engine.statistics.comparison import CriterionAgreement, ScoreAgreement, criteria_agreement, score_agreement
+
+_DISAGREEMENTS_LISTED = 10
+
+
+class Coverage(Struct, frozen=True):
+    rated_in_a: int
+    rated_in_b: int
+    rated_in_both: int
+    only_in_a: list[str]
+    only_in_b: list[str]
+
+
+class ClockTotal(Struct, frozen=True):
+    items: int
+    cumulative_points: int
+    remaining_seconds: float
+
+
+class SideClocks(Struct, frozen=True):
+    shared: ClockTotal | None
+    all: ClockTotal | None
+
+
+class Opinion(Struct, frozen=True):
+    score: Answer
+    rationale: str | None
+
+
+class Opinions(Struct, frozen=True):
+    a: Opinion
+    b: Opinion
+
+
+class Disagreement(Struct, frozen=True):
+    id: str
+    score_a: float | None
+    score_b: float | None
+    criteria: dict[str, Opinions]
+
+
+class Comparison(Struct, frozen=True):
+    a: str
+    b: str
+    methodology_profile: str
+    coverage: Coverage
+    criteria: dict[str, CriterionAgreement]
+    scores: ScoreAgreement
+    clocks: dict[str, SideClocks] | None
+    disagreements: list[Disagreement]
+
+
+@dataclass(frozen=True)
+class Side:
+    name: str
+    ratings: dict[str, dict[str, Rating]]
+    """By id and then by criterion, for the items that have any."""
+    calculations: dict[str, Calculation]
+    """By id, for those that can be scored."""
+
+
+def compare_files(a: Path, b: Path, *, spec: str | None, config_file: Path | None, notice: Notice) -> Comparison:
+    """The rules are the first result's, unless others are given."""
+    chosen = load_spec(spec) if spec else None
+    results = [_open_result(path, chosen) for path in (a, b)]
+    if saved := results[0] or results[1]:
+        given = read_toml(config_file) if config_file else None
+        methodology = carried_over(saved.methodology, chosen or saved.methodology.spec, given, str(config_file or a))
+    else:
+        methodology = Methodology.require(open_config(config_file, spec, notice))
+    for result in filter(None, results):
+        check_criteria(result.methodology, methodology, notice)
+    return compare(_side(a, results[0], methodology, notice), _side(b, results[1], methodology, notice), methodology)
+
+
+def compare(a: Side, b: Side, methodology: Methodology) -> Comparison:
+    shared = sorted(a.ratings.keys() & b.ratings.keys())
+    scored = {name: (a.calculations[name], b.calculations[name]) for name in shared if _both_score(a, b, name)}
+    both = [(a.ratings[name], b.ratings[name]) for name in shared]
+    pairs = {
+        key: [(first[key].answer, second[key].answer) for first, second in both if key in first and key in second]
+        for key in (criterion.key for criterion in methodology.spec.criteria)
+    }
+    only_in_a, only_in_b = sorted(a.ratings.keys() - b.ratings.keys()), sorted(b.ratings.keys() - a.ratings.keys())
+    clock = methodology.clock
+    return Comparison(
+        a=a.name,
+        b=b.name,
+        methodology_profile=methodology.profile,
+        coverage=Coverage(len(a.ratings), len(b.ratings), len(shared), only_in_a, only_in_b),
+        criteria=criteria_agreement(pairs),
+        scores=score_agreement(
+            [(first.exact_score, second.exact_score) for first, second in scored.values()],
+            [(first.band, second.band) for first, second in scored.values()],
+            methodology.scoring.bands,
+        ),
+        clocks={"a": _clocks(a, scored, clock), "b": _clocks(b, scored, clock)} if clock else None,
+        disagreements=_disagreements(a, b, shared),
+    )
+
+
+def _open_result(path: Path, spec: Spec | None) -> SavedResult | None:
+    """None for anything that should be read as a ratings file."""
+    if path.suffix.lower() != ".json":
+        return None
+    document = read_result_json(path)
+    return None if isinstance(document, dict) and "ratings" in document else result_from(document, path, spec)
+
+
+def _side(path: Path, result: SavedResult | None, methodology: Methodology, notice: Notice) -> Side:
+    if result:
+        given = {item.id: derive(item, result.methodology).outcome.counted_ratings for item in result.items}
+    else:
+        given = {
+            name: {
+                key: Rating(key, answer, row.rationales.get(key, ""), row.rater) for key, answer in row.scores.items()
+            }
+            for name, row in load_ratings(path, methodology, notice=notice).rows.items()
+        }
+    side, criteria, illegal = Side(str(path), {}, {}), methodology.spec.criteria, []
+    for name, own in given.items():
+        # A result made on other scales may hold ratings that mean nothing on these.
+        if ratings := {c.key: own[c.key] for c in criteria if c.key in own and c.level(own[c.key].answer)}:
+            side.ratings[name] = ratings
+        if len(ratings) < len(criteria):
+            continue
+        if _breaks_a_rule(ratings, methodology):
+            illegal.append(name)
+        else:
+            side.calculations[name] = methodology.scoring.calculate({key: r.answer for key, r in ratings.items()})
+    if illegal:
+        notice(f"{path}: the ratings of {first_few(illegal)} break a rule of the spec, so they get no score.")
+    return side
+
+
+def _breaks_a_rule(ratings: Mapping[str, Rating], methodology: Methodology) -> bool:
+    rubric = methodology.spec
+    return bool(rubric.rating_rules and broken_rules(rubric, assessment_of(rubric, ratings), methodology.values))
+
+
+def _both_score(a: Side, b: Side, name: str) -> bool:
+    return name in a.calculations and name in b.calculations
+
+
+def _clocks(side: Side, shared: Collection[str], clock: Clock) -> SideClocks:
+    return SideClocks(_clock_total(side, shared, clock), _clock_total(side, side.calculations, clock))
+
+
+def _clock_total(side: Side, names: Collection[str], clock: Clock) -> ClockTotal | None:
+    if not names:
+        return None
+    points = sum((side.calculations[name].score for name in names), start=clock.initial_evidence_points)
+    try:
+        return ClockTotal(len(names), int(points), remaining_seconds(points, clock))
+    except ValueError as error:
+        raise RubricateError(f"the clock cannot be read: {error}. Lower the starting points.") from None
+
+
+def _disagreements(a: Side, b: Side, shared: list[str]) -> list[Disagreement]:
+    """Largest first: by the gap in score, and then by the gaps in ratings."""
+
+    def differing(name: str) -> list[tuple[Rating, Rating]]:
+        others = b.ratings[name]
+        return [
+            (own, others[key])
+            for key, own in a.ratings[name].items()
+            if key in others and own.answer != others[key].answer
+        ]
+
+    def size(name: str) -> tuple[object, int]:
+        gap = abs(a.calculations[name].exact_score - b.calculations[name].exact_score) if _both_score(a, b, name) else 0
+        return gap, sum(abs(first.answer - second.answer) for first, second in differing(name))
+
+    return [
+        Disagreement(
+            id=name,
+            score_a=a.calculations[name].score if _both_score(a, b, name) else None,
+            score_b=b.calculations[name].score if _both_score(a, b, name) else None,
+            criteria={one.criterion: Opinions(_opinion(one), _opinion(other)) for one, other in differing(name)},
+        )
+        for name in sorted(filter(differing, shared), key=size, reverse=True)[:_DISAGREEMENTS_LISTED]
+    ]
+
+
+def _opinion(rating: Rating) -> Opinion:
+    return Opinion(rating.answer, rating.rationale or None)

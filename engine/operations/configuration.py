@@ -1,0 +1,36 @@
+"""Load a methodology with its config."""
+
+from pathlib import Path
+
+from engine.errors import Notice, ignore
+from engine.spec.base import Spec
+from engine.spec.config import Config, StrPath
+from engine.spec.loading import default_name, load_spec
+
+_LOCAL_CONFIG = Path("config.toml")
+
+
+def load_config(path: StrPath | None = None, *, spec: StrPath | None = None, notice: Notice = ignore) -> Config:
+    """A methodology (a shipped name or a folder) with the config file at `path`, if any."""
+    loaded = load_spec(default_name("rubric") if spec is None else spec)
+    return config_type(loaded).from_file(loaded, path, notice)
+
+
+def open_config(path: Path | None, name: str | None, notice: Notice, *, thorough: bool = False) -> Config:
+    """The same for a command, where the default methodology falls back on ./config.toml."""
+    default = default_name("rubric")
+    if path is None and name in (None, default) and _LOCAL_CONFIG.is_file():
+        path = _LOCAL_CONFIG
+    loaded = load_spec(name or default, thorough=thorough)
+    return config_type(loaded).from_file(loaded, path, notice)
+
+
+def config_type(spec: Spec) -> type[Config]:
+    """Each kind is imported late, so that neither pays for the other's libraries."""
+    if spec.kind == "ledger":
+        from engine.monitor.methodology import LedgerMethodology
+
+        return LedgerMethodology
+    from engine.spec.methodology import Methodology
+
+    return Methodology

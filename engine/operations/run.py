@@ -1,0 +1,184 @@
+"""Rate items: add the records that a ratings file, the store and a model can give."""
+
+from __future__ import annotations
+
+import asyncio
+from collections import defaultdict, deque
+from collections.abc import Callable
+from contextlib import aclosing, closing, suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from engine.domain.items import Item
+from engine.domain.outcomes import Entry
+from engine.editions.derivation import derive
+from engine.editions.edition import Edition, History, assemble
+from engine.editions.supplied import default_fault, row_fault, supplied_ratings
+from engine.errors import ExpressionError, Notice, RubricateError, RunStopped, count, ignore, raise_grouped
+from engine.inputs.items import Dataset
+from engine.inputs.ratings import RatingsFile
+from engine.judge.backends import Backend
+from engine.judge.backends.batch import BatchBackend
+from engine.judge.backends.connection import Connection
+from engine.judge.backends.endpoint import Client, find_endpoint
+from engine.judge.backends.health import Health
+from engine.judge.backends.live import LiveBackend
+from engine.judge.backends.store import Store
+from engine.judge.backends.stored import StoredBackend
+from engine.judge.backends.traffic import Traffic
+from engine.judge.cost.budget import Budget
+from engine.judge.cost.estimate import Estimate
+from engine.judge.cost.prices import Prices
+from engine.judge.item import ItemJudge, Progress
+from engine.judge.tasks import Interruption, finish_all, run_blocking
+from engine.spec.methodology import Methodology
+from engine.trees import sha256
+
+DEFAULT_CONCURRENCY = 16
+_FLEX_TIMEOUT_SECONDS = 900.0
+
+
+@dataclass(frozen=True)
+class RunOptions:
+    client: Client | None = None
+    offline: bool = False
+    concurrency: int = DEFAULT_CONCURRENCY
+    store: Path | None = None
+    repeats: int = 1
+    batch: bool = False
+    max_cost: float | None = None
+    interruption: Interruption = field(default_factory=Interruption)
+    notice: Notice = ignore
+
+    def __post_init__(self) -> None:
+        if min(self.concurrency, self.repeats) < 1:
+            raise RubricateError("concurrency and repeats must be at least 1.")
+
+
+def start_entries(dataset: Dataset, methodology: Methodology, ratings: RatingsFile | None) -> list[Entry]:
+    """An entry for each item, already rated where the ratings file rates it."""
+    rubric = methodology.spec
+    items = {fields[rubric.items.id]: fields for fields in dataset.items}
+    if ratings is None:
+        return [derive(Item(name, fields), methodology) for name, fields in items.items()]
+    ratings.require_known(items)
+    ratings.require_whole([criterion.key for criterion in rubric.criteria])
+    entries, faults = [], defaultdict(list)
+    for name, fields in items.items():
+        row = ratings.rows.get(name)
+        entry = derive(Item(name, fields, supplied_ratings(row) if row else ()), methodology)
+        if row and (fault := row_fault(entry) or default_fault(entry)):
+            faults[fault].append(row.place)
+        entries.append(entry)
+    raise_grouped(ratings.path, faults)
+    return entries
+
+
+class Run:
+    """Good for one `finish` or one `estimate`."""
+
+    def __init__(self, methodology: Methodology, entries: list[Entry], options: RunOptions) -> None:
+        self._methodology = methodology
+        self._entries = entries
+        self._options = options
+        self._connection = _connection(methodology, options)
+        self._prices = Prices(methodology.connection.prices)
+        self._budget = Budget(options.max_cost, self._prices, self._connection.tier)
+        self._judge = ItemJudge(methodology, self._connection.endpoint.url, options.repeats, self._prices)
+        self._finished: list[Entry] = []
+        self._on_finished: Callable[[], None] = lambda: None
+
+    def finish(self, on_item_finished: Callable[[], None] = lambda: None) -> Edition:
+        self._on_finished = on_item_finished
+        try:
+            run_blocking(self._finish)
+        except RunStopped as stop:
+            raise RunStopped(f"{stop}\n{self._way_on()}") from None
+        hashes = {name: sha256(judge.instructions) for name, judge in self._judge.stages.items()}
+        history = History(hashes, self._judge.usage(self._budget.lost_requests))
+        return assemble(self._methodology, self._finished, history)
+
+    def estimate(self) -> Estimate:
+        estimate, judges = Estimate(self._prices, self._connection.tier), self._judge.stages
+        for progress in run_blocking(self._look_in_store):
+            current, scope = progress.deferred[0].label.stage, self._judge.scope(progress.entry)
+            for request in progress.deferred:
+                estimate.add(request, judges[current].settings.max_iterations, certain=True)
+            for judge in list(judges.values())[list(judges).index(current) + 1 :]:
+                with suppress(ExpressionError):  # a gate that reads outputs still to come may yet open
+                    if not judge.stage.when(scope):
+                        continue
+                for _ in self._judge.samples(judge.stage):
+                    estimate.add(judge.outline(scope), judge.settings.max_iterations, certain=False)
+        return estimate
+
+    async def _look_in_store(self) -> list[Progress]:
+        with closing(Store(self._options.store, create=False)) as store:
+            return await self._advance(self._entries, StoredBackend(store))
+
+    async def _finish(self) -> None:
+        options = self._options
+        with closing(Store(options.store, create=not options.offline)) as store:
+            async with aclosing(self._connection):
+                if options.offline:
+                    await self._advance(self._entries, StoredBackend(store))
+                elif options.batch:
+                    await options.interruption.watch(self._finish_in_batches(store), halt=lambda stop: None)
+                else:
+                    await self._finish_live(store)
+
+    async def _finish_live(self, store: Store) -> None:
+        options = self._options
+        traffic = Traffic(options.concurrency, self._budget, Health(store), options.notice)
+        backend = StoredBackend(store, LiveBackend(self._connection, store, traffic))
+        # More items than places keeps every place busy while the last items go through their stages.
+        work = self._advance(self._entries, backend, at_once=3 * options.concurrency - 2)
+        await options.interruption.watch(work, traffic.halt)
+
+    async def _finish_in_batches(self, store: Store) -> None:
+        options, entries = self._options, self._entries
+        backend = BatchBackend(self._connection, store, self._budget, options.interruption, options.notice)
+        while waiting := await self._advance(entries, backend):
+            await backend.fetch([request for progress in waiting for request in progress.deferred])
+            entries = [progress.entry for progress in waiting]
+
+    async def _advance(self, entries: list[Entry], backend: Backend, at_once: int = 1) -> list[Progress]:
+        """Take each item as far as the backend allows. Gives those that wait for a deferred request."""
+        untouched, waiting = deque(entries), []
+
+        async def work() -> None:
+            try:
+                while untouched:
+                    self._options.interruption.heed()
+                    progress = await self._judge.advance(untouched.popleft(), backend, offline=self._options.offline)
+                    if progress.deferred:
+                        waiting.append(progress)
+                    else:
+                        self._finished.append(progress.entry)
+                        self._on_finished()
+                    if at_once > 1:
+                        await asyncio.sleep(0)  # stored replies never wait, and would starve those in flight
+            finally:
+                untouched.clear()  # after an error, nothing new is begun
+
+        await finish_all(work() for _ in range(at_once))
+        return waiting
+
+    def _way_on(self) -> str:
+        if not (bought := self._budget.replies):
+            return "No result was written, and no new reply came in. To go on, run the same command."
+        so_far = f"No result was written, and {count(bought, 'reply', 'replies')} came in."
+        if self._options.store is None:
+            return f"{so_far} With no store, the next run starts afresh."
+        return f"{so_far} All are kept in {self._options.store}: run the same command to go on."
+
+
+def _connection(methodology: Methodology, options: RunOptions) -> Connection:
+    settings = methodology.connection
+    tier = "batch" if options.batch else settings.service_tier
+    if tier == "auto" and options.max_cost is not None:
+        tier = "default"  # or an account set to priority would be billed above what is reserved
+    is_patient = tier == "flex" and "request_timeout_seconds" not in methodology.overrides
+    timeout = _FLEX_TIMEOUT_SECONDS if is_patient else settings.request_timeout_seconds
+    endpoint = find_endpoint(settings.base_url, options.client)
+    return Connection(endpoint, tier, timeout, settings.api_max_retries, options.concurrency)

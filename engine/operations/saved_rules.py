@@ -1,0 +1,43 @@
+"""Which rules apply when a saved result is worked out again."""
+
+from engine.errors import Notice, RubricateError, first_few
+from engine.spec.base import Spec
+from engine.spec.loading import load_spec, shipped_names
+from engine.spec.methodology import Methodology
+from engine.spec.settings import CONNECTION
+from engine.trees import Tree, changed_from, flatten, overlay, unflatten
+
+
+def current_spec(saved: Methodology) -> Spec:
+    """A shipped methodology as it stands today; any other as the result's own copy has it."""
+    spec = saved.spec
+    return load_spec(spec.name) if spec.shipped and spec.name in shipped_names() else spec
+
+
+def overridden_rules(methodology: Methodology) -> Tree:
+    """The values that decide the profile and differ from the spec's."""
+    return changed_from(methodology.spec.defaults, methodology.ruling(methodology.values))
+
+
+def carried_over(
+    saved: Methodology, spec: Spec, given: Tree | None, source: str = "the result's config"
+) -> Methodology:
+    """Given values replace the saved rules; other saved settings stay."""
+    kept = overlay(saved.other_values, overridden_rules(saved) if given is None else {})
+    known = flatten(spec.defaults)
+    kept = unflatten({key: value for key, value in flatten(kept).items() if key in known})
+    values = Methodology.of(spec, overlay(kept, given or {}), source).overrides
+    # These tell how the replies were bought, which no rescore changes.
+    bought = {stage.name: kept[stage.name] for stage in saved.spec.stages if stage.name in kept}
+    bought |= {key: saved.values[key] for key in CONNECTION}
+    return Methodology.of(spec, overlay(values, bought), source)
+
+
+def check_criteria(saved: Methodology, methodology: Methodology, notice: Notice) -> None:
+    """Do ratings made under `saved` still mean the same?"""
+    before = {criterion.key: criterion.levels for criterion in saved.spec.criteria}
+    shared = [criterion for criterion in methodology.spec.criteria if criterion.key in before]
+    if not shared:
+        raise RubricateError(f"{methodology.spec.label}: shares no criterion with the result. Check --spec.")
+    if reworded := [criterion.key for criterion in shared if criterion.levels != before[criterion.key]]:
+        notice(f"the levels of {first_few(reworded)} have changed since they were rated. Their ratings are kept.")

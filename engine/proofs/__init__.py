@@ -1,0 +1,1 @@
+"""Claims about a methodology, tried on every combination of ratings. Pure."""

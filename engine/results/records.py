@@ -1,0 +1,141 @@
+"""A saved item → the records from which it follows. A result keeps the last word and each step back from it."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from msgspec import convert
+from msgspec.structs import fields
+
+from engine.domain.failures import Failure, FailureKind
+from engine.domain.items import Item, ProseBasis
+from engine.domain.ratings import (
+    NO_RATIONALE,
+    Act,
+    Decision,
+    FileRater,
+    ModelRater,
+    Rater,
+    Rating,
+    Remarks,
+    UnknownRater,
+)
+from engine.editions.derivation import prose_basis
+from engine.results.provenance import Cell, CorrectionNote, ItemProvenance
+from engine.scoring.consensus import standing_of
+from engine.spec.rubric import Rubric
+from engine.trees import Tree
+
+_OUR_KEYS = frozenset(field.name for field in fields(ItemProvenance))
+_UNKNOWN = UnknownRater()
+
+
+def saved_item(record: Tree, notes: Tree, rubric: Rubric) -> Item:
+    """`record` must fit the result's schema. Raises msgspec's ValidationError for unsound `notes`."""
+    provenance, stage = convert(notes, ItemProvenance), rubric.rating_stage
+    counted = {each.output: record[each.output] for each in rubric.stages if record[each.output] is not None}
+    assessment = counted.pop(stage.output, {})
+    outputs = provenance.held | counted
+    groups = {group.key: assessment[group.key] for group in rubric.groups} if assessment else {}
+    remarks = outputs.pop(stage.output, {}) | {name: part for name, part in assessment.items() if name not in groups}
+    cells = convert({key: cell for group in groups.values() for key, cell in group.items()}, dict[str, Cell])
+
+    model = _model_of(provenance, record["runs"].get(stage.name))
+    rater = provenance.rated_by or (model if assessment else _UNKNOWN)
+    sampled = _sampled(provenance.samples, model)
+    ratings = _ratings(provenance.held_ratings | cells, provenance, rater, sampled)
+    return Item(
+        id=record[rubric.items.singular][rubric.items.id],
+        fields=record[rubric.items.singular],
+        ratings=(*sampled.ratings, *ratings),
+        remarks=(*sampled.remarks, Remarks(remarks)) if remarks else sampled.remarks,
+        decisions=tuple(_decisions(provenance)),
+        repeats=sampled.repeats,
+        outputs=outputs,
+        written_for=_written_for(record, outputs, cells, provenance, rubric),
+        failure=_failure(record["error"], provenance),
+        runs=record["runs"],
+        attempts=provenance.attempts,
+        foreign_notes={key: note for key, note in notes.items() if key not in _OUR_KEYS},
+    )
+
+
+def _model_of(provenance: ItemProvenance, runs: list[Tree] | None) -> Rater:
+    if isinstance(provenance.rated_by, ModelRater):
+        return provenance.rated_by
+    return ModelRater(convert(runs[-1].get("model"), str | None)) if runs else _UNKNOWN
+
+
+def _sampled(samples: list[Tree | None], model: Rater) -> Item:
+    """An item that holds only the samples."""
+    ratings, remarks = [], []
+    for number, sample in enumerate(samples):
+        own = {}
+        for name, part in (sample or {}).items():
+            if _is_group(part):
+                for key, cell in convert(part, dict[str, Cell]).items():
+                    ratings.append(Rating(key, cell.score, cell.rationale, model, cell.quote, number, group=name))
+            else:
+                own[name] = part
+        remarks.append(Remarks(own, number))
+    return Item("", {}, tuple(ratings), tuple(remarks), repeats=len(samples) or 1)
+
+
+def _is_group(part: Any) -> bool:
+    """Told by its form, since a sample may be older than the spec that the result now has."""
+    cells = list(part.values()) if isinstance(part, dict) else []
+    return bool(cells) and all(isinstance(cell, dict) and {"score", "rationale"} <= cell.keys() for cell in cells)
+
+
+def _ratings(cells: dict[str, Cell], provenance: ItemProvenance, rater: Rater, sampled: Item) -> list[Rating]:
+    """Undo the corrections, last first, to find the ratings that came before them."""
+    quotes, undone = provenance.quotes or {}, []
+    first = {key: Rating(key, cell.score, cell.rationale, rater, quotes.get(key)) for key, cell in cells.items()}
+    for raw in reversed(provenance.corrections):
+        note, by = convert(raw, CorrectionNote), convert(raw, Rater)
+        key = note.criterion
+        after = first.get(key) or Rating(key, note.score, NO_RATIONALE, by)
+        if after.answer != note.score:  # the file was edited since
+            undone.append(Rating(key, after.answer, after.rationale, _UNKNOWN, after.quote))
+        undone.append(Rating(key, note.score, after.rationale, by, after.quote, is_correction=True))
+        if earlier := note.earlier:
+            quote = after.quote if earlier.score == note.score else earlier.quote
+            first[key] = Rating(key, earlier.score, earlier.rationale, rater, quote)
+        else:
+            first.pop(key, None)
+    consensus = standing_of(sampled).ratings if sampled.ratings else {}
+    return [*(rating for key, rating in first.items() if not _says_the_same(rating, consensus.get(key))), *undone[::-1]]
+
+
+def _says_the_same(rating: Rating, other: Rating | None) -> bool:
+    return other is not None and (rating.answer, rating.rationale) == (other.answer, other.rationale)
+
+
+def _decisions(provenance: ItemProvenance) -> Iterator[Decision]:
+    if isinstance(provenance.rated_by, FileRater):
+        yield Decision(Act.ADMIT, provenance.rated_by)
+    if provenance.reviewed_by:
+        yield Decision(Act.SIGN_OFF, provenance.reviewed_by)
+
+
+def _written_for(
+    record: Tree, outputs: Tree, cells: dict[str, Cell], provenance: ItemProvenance, rubric: Rubric
+) -> dict[str, ProseBasis | None]:
+    """Prose that is not marked stale was written for the numbers that were saved with it."""
+    prose, saved = [stage.name for stage in rubric.later_stages if stage.output in outputs], None
+    if prose and (calculation := record["calculation"]):
+        share = calculation.get("clock", {}).get("gap_closed_percent")
+        score, band = calculation[rubric.score_names.value], calculation[rubric.score_names.band]
+        answers = {key: cell.score for key, cell in cells.items()}
+        saved = prose_basis(score, band, share if isinstance(share, float) else None, answers)
+    stale = {stage: convert(basis, ProseBasis) if basis else None for stage, basis in provenance.stale.items()}
+    return dict.fromkeys(prose, saved) | stale
+
+
+def _failure(error: str | None, provenance: ItemProvenance) -> Failure | None:
+    if not error:
+        return None
+    if provenance.failure and str(provenance.failure) == error:
+        return provenance.failure
+    # Older results, and other tools', keep only the text. Their format lays it down as `<stage>: <cause>`.
+    stage, _, cause = error.partition(": ")
+    return Failure(stage, FailureKind.UNKNOWN, cause)

@@ -1,0 +1,131 @@
+"""An edition, laid out as its spec's result."""
+
+from pathlib import Path
+
+from msgspec import to_builtins
+from msgspec.structs import asdict
+
+from engine.domain.failures import FailureKind
+from engine.domain.items import Item
+from engine.domain.outcomes import Correction, Entry, Standing
+from engine.domain.ratings import UnknownRater
+from engine.editions.edition import Edition, calculation_fields
+from engine.files.writing import json_text, write_new
+from engine.results.provenance import FORMAT, Cell, CorrectionNote, ItemProvenance, Provenance, SpecCopy
+from engine.scoring.consensus import samples_of
+from engine.spec.methodology import Methodology
+from engine.spec.rubric import Rubric
+from engine.spec.settings import ADDITIONS
+from engine.trees import Tree, flatten, unflatten
+from engine.version import __version__
+
+
+def write_result(edition: Edition, path: Path) -> None:
+    write_new(path, json_text(result_document(edition)))
+
+
+def result_document(edition: Edition) -> Tree:
+    rubric = edition.methodology.spec
+    properties = rubric.result_schema["properties"]
+    fields = list(properties[rubric.result_names["records"]]["items"]["properties"])
+    facts = (asdict(edition.clock_reading) if edition.clock_reading else {}) | asdict(edition.stamp)
+    facts |= {
+        "methodology_version": rubric.about.version,
+        "effective_date": rubric.about.effective_date,
+        "config": _config_in_use(edition.methodology),
+        "prompt_sha256": edition.history.prompt_hashes,
+        "complete": edition.complete,
+        "records": [_record(entry, rubric, fields) for entry in edition.entries],
+        "provenance": _provenance(edition),
+    }
+    return {name: properties[name].get("const", facts.get(fact)) for fact, name in rubric.result_names.items()}
+
+
+def _record(entry: Entry, rubric: Rubric, fields: list[str]) -> Tree:
+    outcome = entry.outcome
+    values = {
+        **outcome.outputs,
+        rubric.items.singular: entry.item.fields,
+        "status": outcome.status.value,
+        "calculation": calculation_fields(outcome),
+        "runs": entry.item.runs,
+        "error": outcome.failure and str(outcome.failure),
+    }
+    return {name: values.get(name) for name in fields}
+
+
+def _config_in_use(methodology: Methodology) -> Tree:
+    values = flatten(methodology.values).items()
+    return unflatten({key: value for key, value in values if key[0] == "scoring" or (key[-1], value) not in ADDITIONS})
+
+
+def _provenance(edition: Edition) -> Tree:
+    rubric, history = edition.methodology.spec, edition.history
+    notes = {
+        entry.item.id: to_builtins(_item_provenance(entry, rubric)) | entry.item.foreign_notes
+        for entry in edition.entries
+    }
+    is_released = Methodology.of(rubric).profile == "published"
+    provenance = Provenance(
+        format=FORMAT,
+        engine=f"rubricate {__version__}",
+        usage=history.usage,
+        rescored_from=history.rescored_from,
+        reliability=edition.reliability,
+        items={name: note for name, note in notes.items() if note},
+        methodology=SpecCopy(rubric.name, rubric.shipped, rubric.documents, is_released),
+    )
+    return dict(to_builtins(provenance)) | history.foreign_notes
+
+
+def _item_provenance(entry: Entry, rubric: Rubric) -> ItemProvenance:
+    item, outcome, standing = entry.item, entry.outcome, entry.outcome.standing
+    held_ratings = [rating for key, rating in standing.ratings.items() if key not in outcome.answers]
+    return ItemProvenance(
+        rated_by=None if isinstance(standing.rated_by, UnknownRater) else standing.rated_by,
+        samples=_samples(item) if item.repeats > 1 else [],
+        quotes=_quotes(standing),
+        attempts=item.attempts,
+        reviewed_by=standing.reviewed_by,
+        corrections=list(map(_correction, standing.corrections)),
+        held=_held_outputs(entry, rubric),
+        held_ratings={rating.criterion: Cell(rating.answer, rating.rationale) for rating in held_ratings},
+        stale={stage: to_builtins(item.written_for[stage] or {}) for stage in outcome.stale},
+        stability=outcome.stability,
+        failure=outcome.failure if outcome.failure and outcome.failure.kind is not FailureKind.UNKNOWN else None,
+    )
+
+
+def _samples(item: Item) -> list[Tree | None]:
+    """Each as the model gave it, or None where it failed."""
+    samples: list[Tree | None] = [None] * item.repeats
+    remarks = {each.sample: each.fields for each in item.remarks}
+    for number, ratings in samples_of(item).items():
+        groups: Tree = {}
+        for key, rating in ratings.items():
+            groups.setdefault(rating.group, {})[key] = Cell(rating.answer, rating.rationale, rating.quote)
+        samples[number] = groups | remarks.get(number, {})
+    return samples
+
+
+def _quotes(standing: Standing) -> dict[str, str] | None:
+    quotes = {key: rating.quote for key, rating in standing.ratings.items() if rating.quote}
+    was_quoted = any(correction.earlier and correction.earlier.quote for correction in standing.corrections)
+    return quotes if quotes or was_quoted else None
+
+
+def _correction(correction: Correction) -> Tree:
+    rating, earlier, cell = correction.rating, correction.earlier, None
+    if earlier:
+        overruled_quote = earlier.quote if earlier.answer != rating.answer else None
+        cell = Cell(earlier.answer, earlier.rationale, overruled_quote or None)
+    return asdict(CorrectionNote(rating.criterion, rating.answer, cell)) | dict(to_builtins(rating.rater))
+
+
+def _held_outputs(entry: Entry, rubric: Rubric) -> dict[str, Tree]:
+    outcome = entry.outcome
+    held = {name: output for name, output in entry.item.outputs.items() if name not in outcome.outputs}
+    assessment = outcome.outputs.get(rubric.rating_stage.output, {})
+    if remarks := {name: value for name, value in outcome.standing.remarks.items() if name not in assessment}:
+        held[rubric.rating_stage.output] = remarks
+    return held
