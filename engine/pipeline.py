@@ -41,5 +41,5 @@ def evaluate(
     methodology = Methodology.require(config)
     options = RunOptions(client, offline, concurrency, Path(store) if store else None, repeats)
     edition = Run(methodology, start_entries(dataset, methodology, ratings), options).finish()
-    model = build_model(methodology.spec.result_validator.schema, "Result", Result)
-    return model.model_validate(result_document(edition))
+    schema = methodology.spec.result_schema_with(methodology.spec.record_validator.schema)
+    return build_model(schema, "Result", Result).model_validate(result_document(edition))

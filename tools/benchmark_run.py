@@ -1,4 +1,4 @@
-"""Time `run` beside the countdown's own scorer, as whole processes against one scripted server on loopback.
+"""Time `run` beside the first release and the countdown's own scorer, against one scripted server on loopback.
 
 PEER_PYTHON=<a Python with the peer installed> uv run python -m tools.benchmark_run
 """
@@ -12,7 +12,7 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
-from tools.measuring import RUBRICATE, Measure, measure, median
+from tools.measuring import BASELINE, RUBRICATE, Measure, baseline, measure, median
 from tools.scripted_server import Call, Raw, Script, ScriptedServer, api_error, write_stories
 
 LATENCY = 0.2
@@ -38,6 +38,7 @@ def rate_limited(per_second: int) -> Script:
 def main(folder: Path, server: ScriptedServer) -> None:
     peer = [os.environ["PEER_PYTHON"], "-m", "skynet_countdown"]
     ours = [*RUBRICATE, "run", "--concurrency", str(CONCURRENCY)]
+    earlier = [*baseline(folder), *ours[len(RUBRICATE) :]]
     (folder / "config.toml").touch()
 
     def timed(command: Sequence[str], stories: int, *flags: str, stored: bool = False) -> Measure:
@@ -49,19 +50,21 @@ def main(folder: Path, server: ScriptedServer) -> None:
         arguments = [*command, "--input", "stories.json", "--output", "out.json", *flags]
         return measure(arguments, folder, {"OPENAI_BASE_URL": server.url, "OPENAI_API_KEY": "none"})
 
-    for command in (ours, peer):
+    for command in (ours, earlier, peer):
         timed(command, 1)  # a warm-up
     rounds = [[timed(command, 20, "--validate-only") for command in (ours, peer)] for _ in range(7)]
     mine, theirs = (median(side) for side in zip(*rounds, strict=True))
     print(f"--validate-only: Rubricate {mine}; peer {theirs}; {theirs.seconds / mine.seconds:.1f}x the speed")
 
-    theirs, runs = timed(peer, PEER_STORIES), [timed(ours, 1000) for _ in range(7)]
-    mine = median(runs)
+    theirs = timed(peer, PEER_STORIES)
+    runs, earlier_runs = zip(*([timed(command, 1000) for command in (ours, earlier)] for _ in range(7)), strict=True)
+    mine, before = median(runs), median(earlier_runs)
     limit, speeds = len(server.calls) * LATENCY / CONCURRENCY, (1000 / mine.seconds, PEER_STORIES / theirs.seconds)
     print(
         f"1,000 stories, {len(server.calls):,} calls: {mine}; {limit / mine.seconds:.0%} of the limit of {limit:.2f} s"
     )
     print("  each run:", ", ".join(f"{limit / each.seconds:.0%}" for each in runs))
+    print(f"  {before.seconds / mine.seconds:.2f}x the speed of {BASELINE} ({before}; {limit / before.seconds:.0%})")
     print(f"  {speeds[0]:.1f} stories a second; peer {speeds[1]:.2f} on {PEER_STORIES}; {speeds[0] / speeds[1]:.0f}x")
     print(f"The same from the store: {timed(ours, 1000, stored=True)}; {len(server.calls)} calls")
 

@@ -1,14 +1,17 @@
 """Time whole processes, for the benchmarks."""
 
+import io
 import os
 import statistics
 import subprocess
 import sys
+import tarfile
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 RUBRICATE = [sys.executable, "-m", "engine"]
+BASELINE = "b3390f6"
 
 # A child's peak memory starts from its parent's, so a small process does the spawning and the timing.
 _STOPWATCH = """
@@ -18,6 +21,16 @@ status = subprocess.call(sys.argv[1:])
 print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
 sys.exit(status)
 """
+
+
+def baseline(folder: Path) -> list[str]:
+    """The command for the first release, unpacked from git into a folder. It runs on the same libraries."""
+    archive = subprocess.run(
+        ["git", "archive", BASELINE], cwd=Path(__file__).parents[1], capture_output=True, check=True
+    )
+    with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
+        files.extractall(folder / BASELINE, filter="data")
+    return ["env", f"PYTHONPATH={folder / BASELINE}", *RUBRICATE]
 
 
 @dataclass(frozen=True)

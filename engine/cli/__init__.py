@@ -52,11 +52,13 @@ def _with_command(arguments: list[str]) -> list[str]:
 
 
 def main() -> None:
-    gc.set_threshold(100_000)  # we build many small tables and few cycles
+    # We build many small tables and no cycles. A command that talks to a server turns the collector on again.
+    gc.set_threshold(100_000)
+    gc.disable()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")  # a legacy console must not lose a summary to one character
     try:
         app(_with_command(sys.argv[1:]))
     finally:
-        gc.freeze()  # spares the exit a walk over everything that was imported
+        gc.freeze()  # spares the exit a walk over everything that is left

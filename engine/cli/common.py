@@ -55,12 +55,19 @@ def reported_errors(status: int = 1) -> Iterator[None]:
         raise typer.Exit(error.status or status) from None
 
 
+def left_to_the_exit(edition: Edition) -> Edition:
+    """Freeing a large edition takes a tenth of a command's time. Held by a cycle, it just goes with the process."""
+    cycle: list[object] = [edition]
+    cycle.append(cycle)
+    return edition
+
+
 def deliver(edition: Edition, output: Path, report: Path | None) -> None:
     """Save a result, sum it up, and exit."""
     from engine.report.summary import print_summary
     from engine.results.writing import write_result
 
-    write_result(edition, output)
+    write_result(left_to_the_exit(edition), output)
     print_summary(edition)
     say(f"\nSaved {output}")
     if report:

@@ -3,7 +3,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from engine.cli.common import report_kind, reported_errors, write_report
+from engine.cli.common import left_to_the_exit, report_kind, reported_errors, write_report
 
 
 def report(
@@ -18,4 +18,4 @@ def report(
 
     with reported_errors():
         require_new(output)
-        write_report(open_edition(result), output)
+        write_report(left_to_the_exit(open_edition(result)), output)

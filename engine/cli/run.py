@@ -1,3 +1,4 @@
+import gc
 import math
 from pathlib import Path
 from typing import Annotated, Literal
@@ -79,6 +80,8 @@ def run(
             print_estimate(job.estimate())
         elif output:
             require_new(output, report)
+            if not offline:
+                gc.enable()  # each request leaves cycles behind
             with orderly_stop(options.interruption), progress(len(entries), items.plural) as advance:
                 edition = job.finish(advance)
             deliver(edition, output, report)

@@ -47,6 +47,8 @@ class Calculation(Struct, frozen=True):
     exact_score: Score
     score: int | float
     band: str
+    gap_closed_percent: float | None
+    """None without a clock."""
     values: Tree
     """Each formula's value, the maximum and the band, under the spec's names."""
 
@@ -99,10 +101,6 @@ class Outcome(Struct, frozen=True):
         if self.calculation is None:
             return Status.EXCLUDED
         return Status.WRITTEN if self.is_written else Status.ASSESSED
-
-    @property
-    def counted_ratings(self) -> dict[str, Rating]:
-        return {key: self.standing.ratings[key] for key in self.answers}
 
     @property
     def needs_review(self) -> bool:

@@ -9,7 +9,6 @@ from engine.domain.items import Item, ProseBasis
 from engine.domain.outcomes import Calculation, Entry, Outcome, Stability
 from engine.domain.ratings import FileRater, Rating
 from engine.errors import ExpressionError
-from engine.scoring.clock import gap_closed_percent
 from engine.scoring.consensus import standing_of
 from engine.scoring.stability import stability_of
 from engine.spec.methodology import Methodology
@@ -28,12 +27,14 @@ def derive(item: Item, methodology: Methodology) -> Entry:
 
 def stage_scope(methodology: Methodology, item: Item, outputs: Mapping[str, Tree], score: Calculation | None) -> Tree:
     """What gates and rules can read. The running clock is not there, so that items stay independent."""
-    rubric, calculation = methodology.spec, score and score.values
-    if score and methodology.clock:
-        share = gap_closed_percent(score.score, methodology.clock)
-        calculation = score.values | {"clock": {"gap_closed_percent": share}}
-    reached = {stage.output: outputs.get(stage.output) for stage in rubric.stages}
-    return methodology.values | reached | {rubric.items.singular: item.fields, "calculation": calculation}
+    rubric, scope = methodology.spec, dict(methodology.values)
+    for stage in rubric.stages:
+        scope[stage.output] = outputs.get(stage.output)
+    scope[rubric.items.singular] = item.fields
+    scope["calculation"] = score and score.values
+    if score and score.gap_closed_percent is not None:
+        scope["calculation"] = score.values | {"clock": {"gap_closed_percent": score.gap_closed_percent}}
+    return scope
 
 
 def prose_basis(score: float, band: str, gap_share: float | None, answers: Mapping[str, Answer]) -> ProseBasis:
@@ -41,24 +42,19 @@ def prose_basis(score: float, band: str, gap_share: float | None, answers: Mappi
     return ProseBasis(score, band, None if gap_share is None else round(gap_share, 2), above_zero)
 
 
-def current_basis(
-    methodology: Methodology, answers: Mapping[str, Answer], calculation: Calculation | None
-) -> ProseBasis | None:
+def current_basis(answers: Mapping[str, Answer], calculation: Calculation | None) -> ProseBasis | None:
     if calculation is None:
         return None
-    share = gap_closed_percent(calculation.score, methodology.clock) if methodology.clock else None
-    return prose_basis(calculation.score, calculation.band, share, answers)
+    return prose_basis(calculation.score, calculation.band, calculation.gap_closed_percent, answers)
 
 
 def assessment_of(rubric: Rubric, ratings: Mapping[str, Rating]) -> Tree:
     """The ratings by group, as results and expressions have them."""
-    return {
-        group.key: {
-            criterion.key: {"score": ratings[criterion.key].answer, "rationale": ratings[criterion.key].rationale}
-            for criterion in group.criteria
-        }
-        for group in rubric.groups
-    }
+    groups: Tree = {group.key: {} for group in rubric.groups}
+    for criterion in rubric.criteria:
+        rating = ratings[criterion.key]
+        groups[criterion.group][criterion.key] = {"score": rating.answer, "rationale": rating.rationale}
+    return groups
 
 
 def broken_rules(rubric: Rubric, assessment: Tree, scope: Tree) -> list[str]:
@@ -86,6 +82,7 @@ class _Derivation:
         self._outputs: dict[str, Tree] = {}
         self._calculation: Calculation | None = None
         self._stability: Stability | None = None
+        self._is_written = False
         self._due: list[str] = []
 
     def outcome(self) -> Outcome:
@@ -104,7 +101,7 @@ class _Derivation:
             calculation=self._calculation,
             failure=failure,
             due=tuple(self._due),
-            is_written=any(stage.output in self._outputs for stage in self._rubric.later_stages),
+            is_written=self._is_written,
             stale=self._stale_stages(),
             stability=self._stability,
         )
@@ -112,9 +109,11 @@ class _Derivation:
     def _is_admitted(self) -> bool:
         stages = self._rubric.earlier_stages
         self._count_outputs(stages)
-        was_never_screened = stages and not any(stage.output in self._item.outputs for stage in stages)
-        if isinstance(self._standing.rated_by, FileRater) or (self._standing.ratings and was_never_screened):
-            return True  # ratings from a file pass the gates, also in a result that has lost its provenance
+        # Ratings from a file pass the gates, also in a result that has lost its provenance.
+        if isinstance(self._standing.rated_by, FileRater):
+            return True
+        if self._standing.ratings and stages and not any(stage.output in self._item.outputs for stage in stages):
+            return True
         for stage in stages:
             if self._is_wanted(stage):
                 self._await(stage)
@@ -123,9 +122,7 @@ class _Derivation:
 
     def _assess(self) -> None:
         rubric, stage, ratings = self._rubric, self._rubric.rating_stage, self._standing.ratings
-        answers = {
-            c.key: rating.answer for c in rubric.criteria if (rating := ratings.get(c.key)) and c.level(rating.answer)
-        }
+        answers = self._methodology.scoring.answers_of(ratings)
         if not answers:
             self._await(stage)
         if len(answers) < len(rubric.criteria):
@@ -145,7 +142,9 @@ class _Derivation:
 
     def _remarks(self) -> Tree:
         stage, given = self._rubric.rating_stage, self._standing.remarks
-        remarks = {name: given.get(name, default) for name, default in self._rubric.remark_defaults.items()}
+        remarks = self._rubric.remark_defaults | given
+        if len(remarks) > len(self._rubric.remark_defaults):  # some were made for another schema
+            remarks = {name: remarks[name] for name in self._rubric.remark_defaults}
         try:
             return self._rubric.own_validators[stage.name].validate(remarks)
         except SchemaMismatchError as error:
@@ -159,9 +158,8 @@ class _Derivation:
         scoring = self._methodology.scoring
         try:
             calculation = scoring.calculate(self._answers)
-            if self._methodology.clock:
-                gap_closed_percent(calculation.score, self._methodology.clock)
-            self._stability = stability_of(self._item, self._standing, self._answers, scoring)
+            if self._item.repeats > 1:
+                self._stability = stability_of(self._item, self._standing, self._answers, scoring)
         except ExpressionError as error:
             raise _halted_by(error, CALCULATION) from None
         except ValueError as error:  # a score that cannot go on the clock
@@ -169,7 +167,9 @@ class _Derivation:
         self._calculation = calculation
 
     def _write_up(self) -> None:
+        counted = len(self._outputs)
         self._count_outputs(self._rubric.later_stages)
+        self._is_written = len(self._outputs) > counted
         for stage in self._rubric.later_stages:
             if self._is_wanted(stage):
                 self._await(stage)
@@ -200,7 +200,7 @@ class _Derivation:
     def _stale_stages(self) -> tuple[str, ...]:
         if not self._item.written_for:
             return ()
-        now = current_basis(self._methodology, self._answers, self._calculation)
+        now = current_basis(self._answers, self._calculation)
         return tuple(stage for stage, then in self._item.written_for.items() if then is None or then != now)
 
 

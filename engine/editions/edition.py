@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cached_property
+from operator import itemgetter
 
 from msgspec import Struct
 from msgspec.structs import asdict, replace
@@ -55,14 +56,14 @@ class Edition:
 
     @cached_property
     def reliability(self) -> Reliability | None:
-        return reliability_of(self.entries, self.methodology.spec.criteria, self.methodology.clock)
+        return reliability_of(self.entries, self.methodology.scoring, self.methodology.clock)
 
 
 def assemble(methodology: Methodology, entries: Iterable[Entry], history: History) -> Edition:
     roles, clock = methodology.spec.items, methodology.clock
     points = clock.initial_evidence_points if clock else 0
-    placed = []
-    for entry in sorted(entries, key=lambda entry: [entry.item.fields[name] for name in [*roles.order, roles.id]]):
+    placed, place_of = [], itemgetter(*roles.order, roles.id)
+    for entry in sorted(entries, key=lambda entry: place_of(entry.item.fields)):
         outcome = entry.outcome
         if clock and outcome.calculation:
             try:

@@ -14,10 +14,8 @@ from engine.inputs.ratings import RatedRow
 
 def supplied_ratings(row: RatedRow) -> tuple[Rating, ...]:
     """For an item that nobody has rated."""
-    rationales = row.rationales
-    return tuple(
-        Rating(key, answer, rationales.get(key, NO_RATIONALE), row.rater) for key, answer in row.scores.items()
-    )
+    rationales, rater = row.rationales, row.rater
+    return tuple([Rating(key, answer, rationales.get(key, NO_RATIONALE), rater) for key, answer in row.scores.items()])
 
 
 def corrected(item: Item, standing: Standing, row: RatedRow, *, was_excluded: bool) -> Item:

@@ -4,10 +4,11 @@ Arithmetic is exact. A decimal stands for the fraction that was typed, so 0.25 -
 """
 
 import math
+from functools import cached_property
 from typing import Any
 
 from engine.errors import ExpressionError, quote
-from engine.expressions.evaluation import Evaluator, Scope, Trace, Tracer
+from engine.expressions.evaluation import Evaluator, Scope, Trace, evaluator, trace_of
 from engine.expressions.limits import bounded
 from engine.expressions.names import Names, find_problems
 from engine.expressions.parsing import ParseError, parse
@@ -30,20 +31,20 @@ class Expression:
         except ParseError as error:
             return [f"{self.place}: {error}"]
 
-    @property
+    @cached_property
     def reads(self) -> set[tuple[object, ...]]:
         """The names that it reads, each with the fixed keys that follow it."""
         return paths_read(parse(self.source))
 
     def __call__(self, scope: Scope) -> Any:
         try:
-            return bounded(Evaluator(scope).value_of(parse(self.source)))
+            return bounded(self._evaluate(scope))
         except _FAULTS as error:
             raise self._failure(error) from error
 
     def trace(self, scope: Scope) -> Trace:
         try:
-            return Tracer(scope).trace_of(parse(self.source))
+            return trace_of(parse(self.source), scope)
         except _FAULTS as error:
             raise self._failure(error) from error
 
@@ -55,6 +56,10 @@ class Expression:
             if isinstance(error.__cause__, ZeroDivisionError):
                 return math.nan
             raise
+
+    @cached_property
+    def _evaluate(self) -> Evaluator:
+        return evaluator(parse(self.source))
 
     def _failure(self, error: Exception) -> ExpressionError:
         cause = f"{self.place}: {quote(self.source)} fails: {error}."

@@ -2,12 +2,14 @@
 
 import operator
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
 from fractions import Fraction
+from functools import partial
 from typing import Any
 
+from msgspec import Struct
+
 from engine.errors import quote
-from engine.expressions.functions import FUNCTIONS, exact, is_member
+from engine.expressions.functions import FUNCTIONS, Number, exact, is_member
 from engine.expressions.limits import bounded, bounded_length
 from engine.expressions.tree import (
     Binary,
@@ -24,6 +26,7 @@ from engine.expressions.tree import (
 )
 
 Scope = Mapping[str, Any]
+Evaluator = Callable[[Scope], Any]
 
 _UNARY: dict[str, Callable[[Any], Any]] = {"not": operator.not_, "-": operator.neg, "+": operator.pos}
 _ARITHMETIC: dict[str, Callable[[Any, Any], Any]] = {
@@ -46,52 +49,40 @@ _COMPARISONS: dict[str, Callable[[Any, Any], bool]] = {
 }
 
 
-class Evaluator:
-    def __init__(self, scope: Scope) -> None:
-        self._scope = scope
-
-    def value_of(self, node: Node) -> Any:
-        match node:
-            case Literal():
-                return node.value
-            case Name():
-                return exact(self._scope[node.name])
-            case Lookup():
-                return _entry(self.value_of(node.table), self.value_of(node.key))
-            case Call():
-                return self._call(node)
-            case Binary(operator="and"):
-                return self.value_of(node.left) and self.value_of(node.right)
-            case Binary(operator="or"):
-                return self.value_of(node.left) or self.value_of(node.right)
-            case Binary():
-                return _arithmetic(self.value_of(node.left), node.operator, self.value_of(node.right))
-            case Comparison():
-                return self._compare(node)
-            case Unary():
-                return _UNARY[node.operator](self.value_of(node.operand))
-            case Conditional():
-                return self.value_of(node.then if self.value_of(node.condition) else node.otherwise)
-            case ListOf():
-                return bounded_length([self.value_of(member) for member in node.members])
-
-    def _call(self, node: Call) -> Any:
-        function = FUNCTIONS.get(node.function) or self._scope[node.function]
-        named = {name: self.value_of(argument) for name, argument in node.named_arguments}
-        return bounded(function(*map(self.value_of, node.arguments), **named))
-
-    def _compare(self, node: Comparison) -> bool:
-        left = self.value_of(node.first)
-        for sign, operand in node.links:
-            right = self.value_of(operand)
-            if not _COMPARISONS[sign](left, right):
-                return False
-            left = right
-        return True
+def evaluator(node: Node) -> Evaluator:
+    """The tree is walked once, here. What is left for each evaluation is a call for each node."""
+    return _evaluator(node, evaluator)
 
 
-@dataclass(frozen=True)
-class Trace:
+def _evaluator(node: Node, part: Callable[[Node], Evaluator]) -> Evaluator:
+    """`part` gives the evaluator of a child."""
+    match node:
+        case Literal(value):
+            return lambda scope: value
+        case Name(name):
+            return lambda scope: exact(scope[name])
+        case ListOf():
+            members = list(map(part, node.members))
+            return lambda scope: bounded_length([member(scope) for member in members])
+        case Lookup():
+            table, key = part(node.table), part(node.key)
+            return lambda scope: _entry(table(scope), key(scope))
+        case Call():
+            named = {name: part(argument) for name, argument in node.named_arguments}
+            return partial(_call, node.function, list(map(part, node.arguments)), named)
+        case Unary():
+            apply, operand = _UNARY[node.operator], part(node.operand)
+            return lambda scope: apply(operand(scope))
+        case Binary():
+            return _binary(part(node.left), node.operator, part(node.right))
+        case Comparison():
+            return partial(_compare, part(node.first), [(_COMPARISONS[sign], part(side)) for sign, side in node.links])
+        case Conditional():
+            then, condition, otherwise = part(node.then), part(node.condition), part(node.otherwise)
+            return lambda scope: then(scope) if condition(scope) else otherwise(scope)
+
+
+class Trace(Struct, frozen=True):
     """A value, with the parts that were worked out to get it. A branch that was not taken is absent."""
 
     node: Node
@@ -103,21 +94,48 @@ class Trace:
         return as_text(self.node)
 
 
-class Tracer(Evaluator):
-    def __init__(self, scope: Scope) -> None:
-        super().__init__(scope)
-        self._finished: list[Trace] = []
+def trace_of(root: Node, scope: Scope) -> Trace:
+    unfinished: list[list[Trace]] = [[]]  # the parts so far of each node that is being worked out
 
-    def trace_of(self, node: Node) -> Trace:
-        self.value_of(node)
-        return self._finished.pop()
+    def recording(node: Node) -> Evaluator:
+        evaluate = _evaluator(node, recording)
 
-    def value_of(self, node: Node) -> Any:
-        siblings, self._finished = self._finished, []
-        value = super().value_of(node)
-        parts = tuple(part for part in self._finished if not isinstance(part.node, Literal))
-        self._finished = [*siblings, Trace(node, value, parts)]
-        return value
+        def record(scope: Scope) -> Any:
+            unfinished.append([])
+            value = evaluate(scope)
+            parts = tuple(part for part in unfinished.pop() if not isinstance(part.node, Literal))
+            unfinished[-1].append(Trace(node, value, parts))
+            return value
+
+        return record
+
+    recording(root)(scope)
+    [[trace]] = unfinished
+    return trace
+
+
+def _binary(left: Evaluator, sign: str, right: Evaluator) -> Evaluator:
+    if sign == "and":
+        return lambda scope: left(scope) and right(scope)
+    if sign == "or":
+        return lambda scope: left(scope) or right(scope)
+    return lambda scope: _arithmetic(left(scope), sign, right(scope))
+
+
+def _call(name: str, arguments: list[Evaluator], named: dict[str, Evaluator], scope: Scope) -> Any:
+    function = FUNCTIONS.get(name) or scope[name]
+    values = [argument(scope) for argument in arguments]
+    return bounded(function(*values, **{key: argument(scope) for key, argument in named.items()}))
+
+
+def _compare(first: Evaluator, links: list[tuple[Callable[[Any, Any], bool], Evaluator]], scope: Scope) -> bool:
+    left = first(scope)
+    for holds, side in links:
+        right = side(scope)
+        if not holds(left, right):
+            return False
+        left = right
+    return True
 
 
 def _entry(table: Any, key: Any) -> Any:
@@ -130,9 +148,9 @@ def _entry(table: Any, key: Any) -> Any:
 
 
 def _arithmetic(left: Any, sign: str, right: Any) -> Any:
-    if sign == "+" and isinstance(left, str | list):
+    if sign == "+" and isinstance(left, (str, list)):
         return bounded_length(left + right)
-    if not (isinstance(left, int | float | Fraction) and isinstance(right, int | float | Fraction)):
+    if not (isinstance(left, Number) and isinstance(right, Number)):
         raise TypeError(f"'{sign}' needs two numbers")
     if sign in ("/", "//", "%") and right == 0:
         raise ZeroDivisionError("it divides by zero")

@@ -9,6 +9,8 @@ from typing import Any
 
 from engine.expressions.limits import bounded
 
+Number = int | float | Fraction
+
 
 class Tally:
     """Many values, held as each distinct one with how often it occurs."""
@@ -62,7 +64,9 @@ def _total(values: Iterable[Any]) -> Any:
     """Checked at each step, since a sum of fractions can grow without its terms being large."""
     total = 0
     for value in values:
-        total = bounded(total + value)
+        total += value
+        if type(total) is Fraction:
+            bounded(total)
     return total
 
 
@@ -80,7 +84,7 @@ def _weighted(group: Any, weights: Any) -> Any:
     if missing := [key for key in group if key not in weights]:
         raise ValueError(f"no weight is given for {', '.join(missing)}")
     pairs = [(exact(value), exact(weights[key])) for key, value in group.items()]
-    if not all(isinstance(number, int | float | Fraction) for pair in pairs for number in pair):
+    if not all(isinstance(number, Number) for pair in pairs for number in pair):
         raise TypeError("weighted() needs numbers")
     return _total(value * weight for value, weight in pairs)
 
@@ -88,7 +92,7 @@ def _weighted(group: Any, weights: Any) -> Any:
 def _round(value: Any, places: int = 0) -> Any:
     if not 0 <= places <= 15:
         raise ValueError("round() takes 0 to 15 places")
-    if not isinstance(value, int | float | Fraction):
+    if not isinstance(value, Number):
         raise TypeError("round() needs a number")
     if value != value:
         return value

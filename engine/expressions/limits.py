@@ -15,11 +15,10 @@ _MAX_DENOMINATOR = 10**MAX_DENOMINATOR_DIGITS
 
 def bounded(value: Any) -> Any:
     """The value itself. Raises OverflowError for a number past a limit."""
-    if type(value) is Fraction or type(value) is int:
-        if value.denominator >= _MAX_DENOMINATOR:
-            raise OverflowError(f"a fraction needs more than the limit of {MAX_DENOMINATOR_DIGITS:,} digits")
-        if abs(value.numerator) // value.denominator > MAX_NUMBER:
-            raise OverflowError("a number is beyond the limit of about 1.8e308")
+    if type(value) is Fraction and value.denominator >= _MAX_DENOMINATOR:
+        raise OverflowError(f"a fraction needs more than the limit of {MAX_DENOMINATOR_DIGITS:,} digits")
+    if type(value) in (int, Fraction) and abs(value) > MAX_NUMBER:
+        raise OverflowError("a number is beyond the limit of about 1.8e308")
     return value
 
 

@@ -2,48 +2,42 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from fractions import Fraction
 
+from msgspec import Struct
 
-@dataclass(frozen=True)
-class Literal:
+
+class Literal(Struct, frozen=True):
     value: int | Fraction | str | bool | None
 
 
-@dataclass(frozen=True)
-class Name:
+class Name(Struct, frozen=True):
     name: str
 
 
-@dataclass(frozen=True)
-class ListOf:
+class ListOf(Struct, frozen=True):
     members: tuple[Node, ...]
 
 
-@dataclass(frozen=True)
-class Lookup:
+class Lookup(Struct, frozen=True):
     """Both `table.key` and `table[key]`."""
 
     table: Node
     key: Node
 
 
-@dataclass(frozen=True)
-class Call:
+class Call(Struct, frozen=True):
     function: str
     arguments: tuple[Node, ...]
     named_arguments: tuple[tuple[str, Node], ...]
 
 
-@dataclass(frozen=True)
-class Unary:
+class Unary(Struct, frozen=True):
     operator: str
     operand: Node
 
 
-@dataclass(frozen=True)
-class Binary:
+class Binary(Struct, frozen=True):
     """Arithmetic, `and` and `or`."""
 
     left: Node
@@ -51,16 +45,14 @@ class Binary:
     right: Node
 
 
-@dataclass(frozen=True)
-class Comparison:
+class Comparison(Struct, frozen=True):
     """A chain, such as `0 <= p < 1`."""
 
     first: Node
     links: tuple[tuple[str, Node], ...]
 
 
-@dataclass(frozen=True)
-class Conditional:
+class Conditional(Struct, frozen=True):
     then: Node
     condition: Node
     otherwise: Node

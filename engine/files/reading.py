@@ -16,31 +16,33 @@ UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
 
 def read_bytes(path: Path, limit: int) -> bytes:
-    data = bytearray()
+    pieces, taken = [], 0
     try:
         with path.open("rb") as file:
-            # In pieces, because a pipe has no size to ask for.
-            while (size := max(path.stat().st_size, len(data))) <= limit and (piece := file.read(MEGABYTE)):
-                data += piece
+            size = path.stat().st_size  # a pipe has none, and comes in pieces
+            while max(size, taken) <= limit and (piece := file.read(max(size - taken, MEGABYTE))):
+                pieces.append(piece)
+                taken += len(piece)
     except OSError as error:
         raise RubricateError(f"{path}: cannot be read: {error.strerror}. Check the path.") from None
-    if size > limit:
+    if max(size, taken) > limit:
         raise RubricateError(f"{path}: is larger than the limit of {limit // MEGABYTE} MB. Split it.")
-    return bytes(data)
+    return b"".join(pieces)
 
 
-def read_text(path: Path, limit: int = MAX_SPEC_BYTES) -> str:
-    return as_utf8(path, read_bytes(path, limit))
+def read_text(path: Path) -> str:
+    return as_utf8(path, read_bytes(path, MAX_SPEC_BYTES))
 
 
 def as_utf8(path: Path, data: bytes) -> str:
     """With or without a byte-order mark, and with any line end."""
     try:
-        return data.decode("utf-8-sig").replace("\r\n", "\n").replace("\r", "\n")
+        text = data.decode("utf-8-sig")
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         cause = "it is UTF-16" if data.startswith(UTF16_MARKS) else "it is not UTF-8"
         raise RubricateError(f"{path}: line {line}: {cause}. Save the file as UTF-8.") from None
+    return text.replace("\r\n", "\n").replace("\r", "\n") if b"\r" in data else text
 
 
 def read_toml(path: Path) -> Tree:
@@ -65,8 +67,8 @@ def _require_modest(value: object, path: Path, depth: int = 0) -> None:
             _require_modest(part, path, depth + 1)
 
 
-def read_json(path: Path, limit: int = MAX_SPEC_BYTES, max_depth: int = MAX_DEPTH) -> Any:
+def read_json(path: Path) -> Any:
     try:
-        return parse_json(read_text(path, limit), max_depth)
+        return parse_json(read_text(path))
     except JsonError as error:
         raise RubricateError(f"{path}: is not valid JSON: {error}. Correct it there.") from None

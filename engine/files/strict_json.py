@@ -15,29 +15,30 @@ class JsonError(ValueError):
     """The text is not acceptable JSON."""
 
 
-def parse_json(text: str, max_depth: int = MAX_DEPTH) -> Any:
+def parse_json(text: str) -> Any:
     """Refuses repeated keys, NaN, Infinity, lone surrogates and deep nesting."""
     try:
         value = _DECODER.decode(text)
     except json.JSONDecodeError as error:
         raise JsonError(f"line {error.lineno}, column {error.colno}: {error.msg}") from None
     except RecursionError:
-        raise JsonError(f"it is nested more than {max_depth} levels deep") from None
+        raise JsonError(f"it is nested more than {MAX_DEPTH} levels deep") from None
     except JsonError:
         raise
     except ValueError:
         raise JsonError("a number has too many digits") from None
-    _inspect(value, max_depth)
+    _inspect(value)
     return value
 
 
-def _inspect(value: Any, max_depth: int) -> None:
+def _inspect(value: Any) -> None:
     level = [value]
-    for _ in range(max_depth + 1):
+    for _ in range(MAX_DEPTH + 1):
         below: list[Any] = []
         for node in level:
             if type(node) is dict:
-                below += node
+                if not "".join(node).isascii():
+                    below += node
                 below += node.values()
             elif type(node) is list:
                 below += node
@@ -46,7 +47,7 @@ def _inspect(value: Any, max_depth: int) -> None:
         if not below:
             return
         level = below
-    raise JsonError(f"it is nested more than {max_depth} levels deep")
+    raise JsonError(f"it is nested more than {MAX_DEPTH} levels deep")
 
 
 def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

@@ -28,7 +28,7 @@ def require_new(*paths: Path | None) -> None:
         _write_draft(path, "").unlink()
 
 
-def write_new(path: Path, text: str | Iterable[str]) -> None:
+def write_new(path: Path, text: str | Iterable[str | bytes]) -> None:
     """A large text can come in pieces."""
     draft = _write_draft(path, text)
     try:
@@ -65,13 +65,13 @@ def append_to(path: Path, text: str) -> None:
         raise _unwritable(path, error) from None
 
 
-def _write_draft(path: Path, text: str | Iterable[str]) -> Path:
+def _write_draft(path: Path, text: str | Iterable[str | bytes]) -> Path:
     draft = path.parent / f".rubricate-{secrets.token_hex(4)}.part"
     try:
         with draft.open("xb") as file:
             try:
                 for piece in [text] if isinstance(text, str) else text:
-                    file.write(piece.encode(errors="replace"))
+                    file.write(piece.encode(errors="replace") if isinstance(piece, str) else piece)
                 file.flush()
                 os.fsync(file.fileno())
             except BaseException:

@@ -1,7 +1,9 @@
 """A table's cell as the value that a schema asks for. What does not fit is passed on, for validation to name."""
 
 import re
+from collections.abc import Callable
 from datetime import datetime, time
+from functools import lru_cache
 from typing import Any
 
 from engine.files.strict_json import JsonError, parse_json
@@ -13,30 +15,38 @@ _TRUTHS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0
 _NUMBER = re.compile(r"([+-]?\d{1,18})(?:[.,](\d+))?")
 _SCIENTIFIC = re.compile(r"[+-]?\d(?:[.,]\d+)?[eE][+-]?\d\d?")
 _THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}")
+_remembering = lru_cache(maxsize=4096, typed=True)  # ratings and dates repeat down a column
 
 
 def as_text(cell: object) -> str:
+    if isinstance(cell, str):
+        return (re.sub(r"\r+\n?", "\n", cell) if "\r" in cell else cell).strip()
     if isinstance(cell, float) and cell.is_integer():
         return str(int(cell))
     if isinstance(cell, datetime) and cell.time() == time():
         return cell.date().isoformat()
-    return re.sub(r"\r+\n?", "\n", str(cell)).strip()
+    return str(cell)
 
 
-def as_value(cell: object, schema: Tree, order: DateOrder, *, decimal_comma: bool) -> Any:
-    text, kinds = as_text(cell), types_of(schema)
+def cell_reader(schema: Tree, order: DateOrder, *, decimal_comma: bool) -> Callable[[object], Any]:
+    """For one column."""
+    kinds = types_of(schema)
     if schema.get("format") == "date":
-        return day.isoformat() if (day := readings(cell).get(order)) else text
+        return _remembering(lambda cell: day.isoformat() if (day := readings(cell).get(order)) else as_text(cell))
     if "boolean" in kinds:
-        return _TRUTHS.get(text.lower(), text)
+        return lambda cell: _TRUTHS.get(as_text(cell).lower(), as_text(cell))
     if "integer" in kinds or "number" in kinds:
-        return _number(cell if isinstance(cell, float) else text, schema, decimal_comma)
-    if "object" in kinds or "array" in kinds:
-        try:
-            return parse_json(text)
-        except JsonError:
-            return text
-    return text
+        return _remembering(
+            lambda cell: _number(cell if isinstance(cell, float) else as_text(cell), schema, decimal_comma)
+        )
+    return _json if "object" in kinds or "array" in kinds else as_text
+
+
+def _json(cell: object) -> Any:
+    try:
+        return parse_json(as_text(cell))
+    except JsonError:
+        return as_text(cell)
 
 
 def _number(cell: float | str, schema: Tree, decimal_comma: bool) -> Any:

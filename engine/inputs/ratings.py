@@ -3,8 +3,9 @@
 from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
+
+from msgspec import Struct
 
 from engine.domain.criteria import Answer
 from engine.domain.ratings import FileRater
@@ -20,8 +21,7 @@ from engine.spec.schemas import record
 from engine.trees import Tree
 
 
-@dataclass(frozen=True)
-class RatedRow:
+class RatedRow(Struct, frozen=True):
     file_name: str
     place: str
     scores: dict[str, Answer]
@@ -29,7 +29,7 @@ class RatedRow:
     author: str | None
     reason: str | None
 
-    @cached_property
+    @property
     def rater(self) -> FileRater:
         return FileRater(self.file_name, self.place, self.author, self.reason)
 
@@ -62,12 +62,18 @@ def load_ratings(path: StrPath, config: Config, *, notice: Notice = ignore) -> R
     """Records with `id`, a rating for each criterion, and optional `<key>_rationale`, `author` and `reason`."""
     file, rubric, rows = Path(path), Methodology.require(config).spec, {}
     keys = [criterion.key for criterion in rubric.criteria]
+    rationale_columns = [(key, f"{key}_rationale") for key in keys]
     file_name = file.name.encode(errors="replace").decode()  # a path may hold bytes that are no text
     for place, found in read_records(file, _layout(rubric), None, notice):
-        texts = {name: unescape_formula(value) for name, value in found.items() if isinstance(value, str) and value}
-        answers = {key: found[key] for key in keys if found[key] is not None}
-        rationales = {key: text.strip() for key in keys if (text := texts.get(f"{key}_rationale"))}
-        rows[texts["id"]] = RatedRow(file_name, place, answers, rationales, texts.get("author"), texts.get("reason"))
+        scores = {key: found[key] for key in keys if found[key] is not None}
+        rationales = {
+            key: unescape_formula(found[column]).strip() for key, column in rationale_columns if found[column]
+        }
+        author, reason = (
+            unescape_formula(found["author"] or "") or None,
+            unescape_formula(found["reason"] or "") or None,
+        )
+        rows[unescape_formula(found["id"])] = RatedRow(file_name, place, scores, rationales, author, reason)
     if rows and not any(row.scores for row in rows.values()):
         raise RubricateError(f"{file}: holds no rating. Fill in columns named {', '.join(keys)}.")
     return RatingsFile(file, rows)

@@ -1,11 +1,12 @@
 """The one reader: JSON, JSON Lines, delimited text or a workbook in; valid records with distinct ids out."""
 
-import json
 import re
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import accumulate
 from pathlib import Path
+
+import msgspec
 
 from engine.errors import Notice, RubricateError, quote, raise_grouped
 from engine.files.reading import as_utf8, read_bytes
@@ -109,18 +110,18 @@ def _validated(path: Path, placed: list[Placed], layout: Layout) -> list[Placed]
     uses: dict[str, list[str]] = defaultdict(list)
     valid = []
     for place, record in placed:
-        name, named_place = record.get(layout.id) if isinstance(record, dict) else None, place
+        name = record.get(layout.id) if isinstance(record, dict) else None
         if isinstance(name, str) and name.strip():
             uses[name.strip()].append(place)
-            named_place = f"{place} ({quote(name)})"
-        if len(json.dumps(record, ensure_ascii=False)) > MAX_RECORD_CHARACTERS:
-            faults[f"is over the limit of {MAX_RECORD_CHARACTERS:,} characters. Shorten it."].append(named_place)
+        if _is_too_long(record):
+            cause = f"is over the limit of {MAX_RECORD_CHARACTERS:,} characters. Shorten it."
+            faults[cause].append(_named(place, name))
             continue
         try:
             valid.append((place, layout.validator.validate(record)))
         except SchemaMismatchError as error:
             for fault in error.faults:
-                shown = f"{named_place} has {fault.found}" if fault.found else named_place
+                shown = _named(place, name) + (f" has {fault.found}" if fault.found else "")
                 faults[f"{fault.field} {fault.cause}".strip()].append(shown)
             if len(faults) > _FAULTS_KEPT:
                 break
@@ -129,3 +130,12 @@ def _validated(path: Path, placed: list[Placed], layout: Layout) -> list[Placed]
             faults[f"duplicate {layout.id} {quote(name)}. Give each its own, or remove one."] = places
     raise_grouped(path, faults)
     return valid
+
+
+def _is_too_long(record: object) -> bool:
+    encoded = msgspec.json.encode(record)
+    return len(encoded) > MAX_RECORD_CHARACTERS and len(encoded.decode()) > MAX_RECORD_CHARACTERS
+
+
+def _named(place: str, name: object) -> str:
+    return f"{place} ({quote(name)})" if isinstance(name, str) and name.strip() else place

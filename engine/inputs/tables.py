@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain, islice
@@ -10,15 +10,18 @@ from pathlib import Path
 from typing import Any
 
 from engine.errors import Notice, RubricateError, first_few, quote, raise_grouped
-from engine.inputs.cells import as_text, as_value
+from engine.inputs.cells import as_text, cell_reader
 from engine.inputs.dates import DateOrder, settle_order
 from engine.inputs.limits import MAX_RECORDS, over_limit
 from engine.inputs.text import HEADER_ROWS, Row
 from engine.spec.models import Validator
+from engine.spec.schemas import types_of
 from engine.trees import Tree
 
 Placed = tuple[str, Any]
 """A record, with where it stands in its file."""
+_Body = list[tuple[str, dict[int, object]]]
+"""Each row's place, and its cells that are not blank, by column."""
 
 
 @dataclass(frozen=True)
@@ -62,9 +65,9 @@ def table_records(
     headings = [as_text(cell) for cell in header]
     columns = _match(path, f"row {start}", headings, layout)
 
-    body: list[tuple[str, dict[int, object]]] = []
+    body: _Body = []
     for number, row in chain(top[start:], numbered):
-        cells = {index: cell for index, cell in enumerate(row) if cell != "" and as_text(cell)}
+        cells = {index: cell for index, cell in enumerate(row) if not isinstance(cell, str) or cell.strip()}
         if cells and row != header:
             body.append((f"row {number}", cells))
             if len(body) > MAX_RECORDS:
@@ -72,21 +75,12 @@ def table_records(
     if too_wide := [place for place, cells in body if max(cells) >= len(headings)]:
         raise_grouped(path, {"has more cells than the header. Quote a cell that holds the separator.": too_wide})
 
-    used = {index for _, cells in body for index in cells}
+    used = set[int]().union(*(cells for _, cells in body))
     others = _name_others(path, headings, sorted(used - set(columns.values())), layout, notice)
-    fields, records = layout.fields, []
-    orders = {
-        name: order or _order(path, name, index, body)
-        for name, index in columns.items()
-        if fields[name].get("format") == "date"
-    }
-    commas = {name for name, index in columns.items() if any("," in str(cells.get(index)) for _, cells in body)}
+    readers = [(name, index, _column_reader(path, name, index, body, layout, order)) for name, index in columns.items()]
+    records = []
     for place, cells in body:
-        present = {name: cells[index] for name, index in columns.items() if index in cells}
-        record = {
-            name: as_value(cell, fields[name], orders.get(name, "dmy"), decimal_comma=name in commas)
-            for name, cell in present.items()
-        }
+        record = {name: read(cells[index]) for name, index, read in readers if index in cells}
         more = {name: as_text(cells[index]) for index, name in others.items() if index in cells}
         if more and isinstance(own := record.get(layout.extra, {}), dict):
             if clash := more.keys() & own.keys():
@@ -136,8 +130,16 @@ def _name_others(path: Path, headings: list[str], indexes: list[int], layout: La
     return names if layout.extra else {}
 
 
-def _order(path: Path, name: str, index: int, body: list[tuple[str, dict[int, object]]]) -> DateOrder:
-    try:
-        return settle_order((place, cells[index]) for place, cells in body if index in cells)
-    except ValueError as error:
-        raise RubricateError(f"{path}: {name}: {error}") from None
+def _column_reader(
+    path: Path, name: str, index: int, body: _Body, layout: Layout, order: DateOrder | None
+) -> Callable[[object], Any]:
+    """How a column writes its dates and decimals is told from the whole of it."""
+    schema = layout.fields[name]
+    column = ((place, cells[index]) for place, cells in body if index in cells)
+    if order is None and schema.get("format") == "date":
+        try:
+            order = settle_order(column)
+        except ValueError as error:
+            raise RubricateError(f"{path}: {name}: {error}") from None
+    has_decimals = "number" in types_of(schema)
+    return cell_reader(schema, order or "dmy", decimal_comma=has_decimals and any("," in str(c) for _, c in column))

@@ -5,6 +5,7 @@ import csv
 import re
 from collections.abc import Callable, Iterator
 from itertools import islice
+from operator import itemgetter
 from pathlib import Path
 
 from engine.errors import Notice, RubricateError
@@ -47,7 +48,7 @@ def decode(path: Path, data: bytes, notice: Notice) -> str:
 
 def lines_of(text: str) -> Iterator[str]:
     """Split at line ends only, never at other Unicode separators."""
-    return (found[0] for found in _LINE.finditer(text))
+    return map(itemgetter(0), _LINE.finditer(text))
 
 
 def delimited_rows(path: Path, text: str, fit: Callable[[Row], int], notice: Notice) -> Iterator[Row]:

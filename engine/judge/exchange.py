@@ -7,6 +7,8 @@ from enum import Enum, auto
 from functools import cached_property
 from typing import NamedTuple
 
+from msgspec import Struct
+
 from engine.domain.settings import Api
 from engine.trees import Tree
 
@@ -20,8 +22,7 @@ class Label(NamedTuple):
     sample: int
 
 
-@dataclass(frozen=True)
-class RawReply:
+class RawReply(Struct, frozen=True):
     body: str
     batched: bool = False
     reused: bool = False
@@ -65,8 +66,7 @@ class FaultKind(Enum):
     STOPS_RUN = auto()
 
 
-@dataclass(frozen=True)
-class Fault:
+class Fault(Struct, frozen=True):
     kind: FaultKind
     cause: str
     remedy: str
@@ -77,8 +77,7 @@ class Fault:
         return f"{self.cause} {self.remedy}"
 
 
-@dataclass(frozen=True)
-class Deferred:
+class Deferred(Struct, frozen=True):
     """The request was not sent: the run is offline, only estimates, or gathers a batch."""
 
     request: Request

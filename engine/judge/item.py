@@ -1,8 +1,8 @@
 """Take one item through the stages that are due, and put what comes back on its record."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from engine.domain.failures import Failure, FailureKind
@@ -22,10 +22,9 @@ from engine.spec.stages import Stage
 from engine.trees import Tree
 
 
-@dataclass(frozen=True)
-class Progress:
+class Progress(Struct, frozen=True):
     entry: Entry
-    deferred: list[Request] = field(default_factory=list)
+    deferred: list[Request] = []
     """What it waits for. With none, it is finished."""
 
 
@@ -51,7 +50,7 @@ class ItemJudge:
         return stage_scope(self._methodology, entry.item, entry.outcome.outputs, entry.outcome.calculation)
 
     async def advance(self, entry: Entry, backend: Backend, *, offline: bool) -> Progress:
-        """Offline, a deferred request will never be answered: prose is then skipped, and any other stage fails."""
+        """Offline, a deferred request will never be answered, so the item does not wait for it."""
         asked: set[str] = set()
         while name := next((name for name in entry.outcome.due if name not in asked), None):
             asked.add(name)
@@ -66,15 +65,17 @@ class ItemJudge:
                 entry = derive(self._recorded(entry, judge, conversations), self._methodology)
             elif not offline:
                 return Progress(entry, [ending.request for ending in endings if isinstance(ending, Deferred)])
-            elif entry.outcome.calculation is None:
-                lack = (
-                    f"only {len(conversations)} of {len(endings)} samples are stored" if conversations else "no ratings"
-                )
-                remedy = "Use --ratings, or drop --offline."
-                entry = self._failed(
-                    entry, Failure(name, FailureKind.OFFLINE, f"{lack}, and the run is offline.", remedy)
-                )
+            else:
+                entry = self.left_offline(entry, stored_samples=len(conversations))
         return Progress(entry)
+
+    def left_offline(self, entry: Entry, stored_samples: int = 0) -> Entry:
+        """With no reply for the stage that is due. Prose is then skipped, and any other stage fails."""
+        if entry.outcome.calculation or not entry.outcome.due:
+            return entry
+        lack = f"only {stored_samples} of {self._repeats} samples are stored" if stored_samples else "no ratings"
+        cause, remedy = f"{lack}, and the run is offline.", "Use --ratings, or drop --offline."
+        return self._failed(entry, Failure(entry.outcome.due[0], FailureKind.OFFLINE, cause, remedy))
 
     def _failed(self, entry: Entry, failure: Failure) -> Entry:
         return derive(replace(entry.item, failure=failure), self._methodology)
@@ -86,7 +87,7 @@ class ItemJudge:
         if isinstance(output := conversations[0].ending, Failure):
             return item
         item = replace(item, outputs={**item.outputs, stage.output: output})
-        if basis := current_basis(self._methodology, entry.outcome.answers, entry.outcome.calculation):
+        if basis := current_basis(entry.outcome.answers, entry.outcome.calculation):
             item = replace(item, written_for={**item.written_for, stage.name: basis})
         return item
 

@@ -2,8 +2,9 @@
 
 import json
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
 from functools import partial
+
+from msgspec import Struct
 
 from engine.domain.failures import Failure, FailureKind
 from engine.errors import count, shorten
@@ -25,12 +26,11 @@ _CORRECTION = "That reply cannot be used:\n{}\nSend the whole JSON object again 
 _FLAWS_SENT = 20
 
 
-@dataclass(frozen=True)
-class Conversation:
+class Conversation(Struct, frozen=True):
     """A stage's valid output, or else why there is none, with every reply on the way."""
 
     ending: Tree | Failure
-    replies: list[Reply] = field(default_factory=list)
+    replies: list[Reply] = []
 
 
 class StageJudge:

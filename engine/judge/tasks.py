@@ -6,8 +6,6 @@ from collections.abc import Awaitable, Callable, Coroutine, Iterable
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from anyio.from_thread import start_blocking_portal
-
 from engine.errors import RunStopped
 
 T = TypeVar("T")
@@ -19,6 +17,8 @@ def run_blocking(work: Callable[[], Coroutine[Any, Any, T]]) -> T:
     """Also where this thread already runs an event loop, as in a notebook."""
     if not _is_in_event_loop():
         return asyncio.run(work())
+    from anyio.from_thread import start_blocking_portal
+
     with start_blocking_portal() as portal:
         result: T = portal.call(work)
     return result

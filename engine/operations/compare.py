@@ -4,15 +4,14 @@ These types are also the layout of `compare --json`.
 """
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
 from pathlib import Path
 
 from msgspec import Struct
 
 from engine.domain.criteria import Answer
-from engine.domain.outcomes import Calculation
+from engine.domain.outcomes import Calculation, Score
 from engine.domain.ratings import Rating
-from engine.editions.derivation import assessment_of, broken_rules, derive
+from engine.editions.derivation import assessment_of, broken_rules
 from engine.errors import Notice, RubricateError, first_few
 from engine.files.reading import read_toml
 from engine.inputs.ratings import load_ratings
@@ -20,6 +19,7 @@ from engine.operations.configuration import open_config
 from engine.operations.saved_rules import carried_over, check_criteria
 from engine.results.reading import SavedResult, read_result_json, result_from
 from engine.scoring.clock import Clock, remaining_seconds
+from engine.scoring.consensus import standing_of
 from engine.spec.base import Spec
 from engine.spec.loading import load_spec
 from engine.spec.methodology import Methodology
@@ -75,11 +75,12 @@ class Comparison(Struct, frozen=True):
     disagreements: list[Disagreement]
 
 
-@dataclass(frozen=True)
-class Side:
+class Side(Struct, frozen=True):
     name: str
-    ratings: dict[str, dict[str, Rating]]
+    answers: dict[str, dict[str, Answer]]
     """By id and then by criterion, for the items that have any."""
+    ratings: dict[str, Mapping[str, Rating]]
+    """The records behind those answers."""
     calculations: dict[str, Calculation]
     """By id, for those that can be scored."""
 
@@ -99,20 +100,20 @@ def compare_files(a: Path, b: Path, *, spec: str | None, config_file: Path | Non
 
 
 def compare(a: Side, b: Side, methodology: Methodology) -> Comparison:
-    shared = sorted(a.ratings.keys() & b.ratings.keys())
+    shared = sorted(a.answers.keys() & b.answers.keys())
     scored = {name: (a.calculations[name], b.calculations[name]) for name in shared if _both_score(a, b, name)}
-    both = [(a.ratings[name], b.ratings[name]) for name in shared]
+    both = [(a.answers[name], b.answers[name]) for name in shared]
     pairs = {
-        key: [(first[key].answer, second[key].answer) for first, second in both if key in first and key in second]
+        key: [(first[key], second[key]) for first, second in both if key in first and key in second]
         for key in (criterion.key for criterion in methodology.spec.criteria)
     }
-    only_in_a, only_in_b = sorted(a.ratings.keys() - b.ratings.keys()), sorted(b.ratings.keys() - a.ratings.keys())
+    only_in_a, only_in_b = sorted(a.answers.keys() - b.answers.keys()), sorted(b.answers.keys() - a.answers.keys())
     clock = methodology.clock
     return Comparison(
         a=a.name,
         b=b.name,
         methodology_profile=methodology.profile,
-        coverage=Coverage(len(a.ratings), len(b.ratings), len(shared), only_in_a, only_in_b),
+        coverage=Coverage(len(a.answers), len(b.answers), len(shared), only_in_a, only_in_b),
         criteria=criteria_agreement(pairs),
         scores=score_agreement(
             [(first.exact_score, second.exact_score) for first, second in scored.values()],
@@ -134,7 +135,7 @@ def _open_result(path: Path, spec: Spec | None) -> SavedResult | None:
 
 def _side(path: Path, result: SavedResult | None, methodology: Methodology, notice: Notice) -> Side:
     if result:
-        given = {item.id: derive(item, result.methodology).outcome.counted_ratings for item in result.items}
+        given = {item.id: standing_of(item).ratings for item in result.items if item.id in result.claims}
     else:
         given = {
             name: {
@@ -142,17 +143,22 @@ def _side(path: Path, result: SavedResult | None, methodology: Methodology, noti
             }
             for name, row in load_ratings(path, methodology, notice=notice).rows.items()
         }
-    side, criteria, illegal = Side(str(path), {}, {}), methodology.spec.criteria, []
-    for name, own in given.items():
+    side, scoring, illegal = Side(str(path), {}, {}, {}), methodology.scoring, []
+    for name, ratings in given.items():
         # A result made on other scales may hold ratings that mean nothing on these.
-        if ratings := {c.key: own[c.key] for c in criteria if c.key in own and c.level(own[c.key].answer)}:
-            side.ratings[name] = ratings
-        if len(ratings) < len(criteria):
+        if answers := scoring.answers_of(ratings):
+            side.answers[name], side.ratings[name] = answers, ratings
+        if len(answers) < len(scoring.criteria):
             continue
         if _breaks_a_rule(ratings, methodology):
             illegal.append(name)
-        else:
-            side.calculations[name] = methodology.scoring.calculate({key: r.answer for key, r in ratings.items()})
+            continue
+        try:
+            side.calculations[name] = scoring.calculate(answers)
+        except ValueError as error:
+            raise RubricateError(
+                f"{path}: {name}: its score cannot go on the clock: {error}. Correct the formula."
+            ) from None
     if illegal:
         notice(f"{path}: the ratings of {first_few(illegal)} break a rule of the spec, so they get no score.")
     return side
@@ -184,28 +190,26 @@ def _clock_total(side: Side, names: Collection[str], clock: Clock) -> ClockTotal
 def _disagreements(a: Side, b: Side, shared: list[str]) -> list[Disagreement]:
     """Largest first: by the gap in score, and then by the gaps in ratings."""
 
-    def differing(name: str) -> list[tuple[Rating, Rating]]:
-        others = b.ratings[name]
-        return [
-            (own, others[key])
-            for key, own in a.ratings[name].items()
-            if key in others and own.answer != others[key].answer
-        ]
+    def gaps(name: str) -> dict[str, int]:
+        others = b.answers[name]
+        return {key: abs(own - others[key]) for key, own in a.answers[name].items() if others.get(key, own) != own}
 
-    def size(name: str) -> tuple[object, int]:
-        gap = abs(a.calculations[name].exact_score - b.calculations[name].exact_score) if _both_score(a, b, name) else 0
-        return gap, sum(abs(first.answer - second.answer) for first, second in differing(name))
+    def size(name: str) -> tuple[Score, int]:
+        gap = a.calculations[name].exact_score - b.calculations[name].exact_score if _both_score(a, b, name) else 0
+        return max(gap, -gap), sum(differing[name].values())
 
+    differing = {name: found for name in shared if (found := gaps(name))}
     return [
         Disagreement(
             id=name,
             score_a=a.calculations[name].score if _both_score(a, b, name) else None,
             score_b=b.calculations[name].score if _both_score(a, b, name) else None,
-            criteria={one.criterion: Opinions(_opinion(one), _opinion(other)) for one, other in differing(name)},
+            criteria={key: Opinions(_opinion(a, name, key), _opinion(b, name, key)) for key in differing[name]},
         )
-        for name in sorted(filter(differing, shared), key=size, reverse=True)[:_DISAGREEMENTS_LISTED]
+        for name in sorted(differing, key=size, reverse=True)[:_DISAGREEMENTS_LISTED]
     ]
 
 
-def _opinion(rating: Rating) -> Opinion:
+def _opinion(side: Side, name: str, key: str) -> Opinion:
+    rating = side.ratings[name][key]
     return Opinion(rating.answer, rating.rationale or None)

@@ -120,7 +120,9 @@ class Run:
         options = self._options
         with closing(Store(options.store, create=not options.offline)) as store:
             async with aclosing(self._connection):
-                if options.offline:
+                if options.offline and store.is_empty:  # no request is worth building
+                    self._finished = list(map(self._judge.left_offline, self._entries))
+                elif options.offline:
                     await self._advance(self._entries, StoredBackend(store))
                 elif options.batch:
                     await options.interruption.watch(self._finish_in_batches(store), halt=lambda stop: None)

@@ -42,7 +42,7 @@ def prove(methodology: Methodology) -> Iterator[Finding]:
 def _invariant(scoring: Scoring, invariant: Invariant, members: list[Tree], space: Space) -> Finding:
     applied = 0
     for ratings in members:
-        scope = scoring.scope(ratings) | scoring.calculate(ratings).values | scoring.derive(ratings)
+        scope = scoring.scope(ratings) | scoring.values(ratings) | scoring.derive(ratings)
         if invariant.when(scope):
             applied += 1
             if not invariant.check(scope):

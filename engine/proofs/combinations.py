@@ -3,9 +3,10 @@
 import math
 import random
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from itertools import product
 from typing import Any
+
+from msgspec import Struct
 
 from engine.domain.criteria import Criterion
 from engine.trees import Tree
@@ -14,8 +15,7 @@ MAX_COMBINATIONS = 60_000
 SAMPLE_SIZE = 5_000
 
 
-@dataclass(frozen=True)
-class Space:
+class Space(Struct, frozen=True):
     members: list[Tree]
     total: int
 

@@ -1,12 +1,11 @@
 """What a check reports."""
 
-from dataclasses import dataclass
+from msgspec import Struct
 
 from engine.spec.base import Invariant
 
 
-@dataclass(frozen=True)
-class Finding:
+class Finding(Struct, frozen=True):
     passed: bool
     text: str
 

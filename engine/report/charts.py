@@ -1,8 +1,9 @@
 """The geometry of the page's clock face and of its path over time."""
 
 import math
-from dataclasses import dataclass
 from datetime import date
+
+from msgspec import Struct
 
 from engine.editions.edition import Edition
 from engine.scoring import format_remaining_time, remaining_seconds
@@ -10,8 +11,7 @@ from engine.scoring import format_remaining_time, remaining_seconds
 _DIAL_SECONDS = 3600
 
 
-@dataclass(frozen=True)
-class ClockFace:
+class ClockFace(Struct, frozen=True):
     minute: float
     hour: float
     """Each hand's angle from twelve, in degrees clockwise."""
@@ -20,8 +20,7 @@ class ClockFace:
     """SVG paths: wedges for the time that is left, and for the time at the start."""
 
 
-@dataclass(frozen=True)
-class ClockPath:
+class ClockPath(Struct, frozen=True):
     line: str
     """An SVG step line in a box of 100 by 100. It falls as time runs out."""
     ticks: list[str]

@@ -1,15 +1,18 @@
 """What the page shows of each item."""
 
 from collections.abc import Iterator
+from functools import cache
+from typing import Any
 
+from markupsafe import Markup, escape
 from msgspec import Struct
 
-from engine.domain.criteria import Answer, Level
-from engine.domain.outcomes import ClockStep, Correction, Entry, Outcome, Stability
+from engine.domain.criteria import Criterion
+from engine.domain.outcomes import ClockStep, Entry, Outcome, Stability
 from engine.domain.ratings import NO_RATIONALE, Rating
 from engine.report.wording import rated_by, shows_stale_prose
 from engine.scoring.stability import split_answers
-from engine.spec.rubric import Rubric
+from engine.spec.methodology import Methodology
 from engine.spec.stages import Stage
 
 
@@ -22,17 +25,6 @@ class Passage(Struct, frozen=True):
     is_headline: bool
 
 
-class RatingView(Struct, frozen=True):
-    label: str
-    answer: Answer
-    top: Answer
-    reason: str
-    quote: str | None
-    samples: list[Answer] | None
-    """Where they differ."""
-    correction: Correction | None
-
-
 class ItemView(Struct, frozen=True):
     position: int
     id: str
@@ -40,7 +32,8 @@ class ItemView(Struct, frozen=True):
     date: str | None
     url: str | None
     summary: str | None
-    status: str
+    state: Markup
+    cells: Markup
     error: str | None
     score: float | None
     band: str | None
@@ -49,16 +42,23 @@ class ItemView(Struct, frozen=True):
     prose: list[Passage]
     stale: bool
     remarks: list[Passage]
-    ratings: list[RatingView]
-    """One for every criterion, or none."""
+    ratings: Markup
+    """Each with its reason; empty where none counts."""
     rater: str
     doubt: Stability | None
     tags: list[str]
 
 
 class ItemViewer:
-    def __init__(self, rubric: Rubric) -> None:
-        self._rubric = rubric
+    def __init__(self, methodology: Methodology, macros: Any) -> None:
+        """`macros` are those of the item template. Markup that many items share is rendered once."""
+        self._rubric = rubric = methodology.spec
+        self._scoring = methodology.scoring
+        self._state = cache(macros.state)
+        levels = [(criterion, answer) for criterion in rubric.criteria for answer in [*criterion.answers, None]]
+        self._cells = {(criterion.key, answer): macros.cell(criterion, answer) for criterion, answer in levels}
+        self._before_reason = {(each.key, answer): macros.before_reason(each, answer) for each, answer in levels}
+        self._after_reason, self._after_plain_reason = macros.after_reason, macros.after_reason(None, None, None)
         self._fields = {stage.name: rubric.schema(stage.schema_file)["properties"] for stage in rubric.stages}
 
     def view(self, entry: Entry, position: int) -> ItemView:
@@ -73,7 +73,8 @@ class ItemViewer:
             date=fields.get(roles.date),
             url=url if url.startswith(("http://", "https://")) else None,
             summary=fields.get(roles.summary),
-            status=outcome.status.value,
+            state=self._state(band, outcome.status.value, outcome.needs_review),
+            cells=Markup("".join([self._cells[each.key, outcome.answers.get(each.key)] for each in rubric.criteria])),
             error=str(outcome.failure) if outcome.failure else None,
             score=outcome.calculation.score if outcome.calculation else None,
             band=band,
@@ -82,40 +83,35 @@ class ItemViewer:
             prose=[passage for passage in prose if not passage.is_headline],
             stale=shows_stale_prose(outcome, rubric),
             remarks=list(self._passages(outcome, [*rubric.earlier_stages, rubric.rating_stage])),
-            ratings=list(self._ratings(entry)) if outcome.answers else [],
+            ratings=Markup("".join(self._ratings(entry)) if outcome.answers else ""),
             rater=rated_by(outcome),
             doubt=outcome.stability if outcome.needs_review else None,
             tags=list(filter(None, tags)),
         )
 
-    def _ratings(self, entry: Entry) -> Iterator[RatingView]:
+    def _ratings(self, entry: Entry) -> Iterator[str]:
         standing = entry.outcome.standing
-        split, corrections = split_answers(entry.item, self._rubric.criteria), standing.latest_corrections
+        split, corrections = split_answers(entry.item, self._scoring), standing.latest_corrections
         for criterion in self._rubric.criteria:
             key, rating = criterion.key, standing.ratings[criterion.key]
-            reason = _reason(rating, criterion.level(rating.answer))
-            yield RatingView(
-                criterion.label,
-                rating.answer,
-                criterion.top,
-                reason,
-                rating.quote,
-                split.get(key),
-                corrections.get(key),
-            )
+            notes = rating.quote, split.get(key), corrections.get(key)
+            yield self._before_reason[key, rating.answer]
+            yield escape(_reason(rating, criterion))
+            yield self._after_reason(*notes) if any(notes) else self._after_plain_reason
 
     def _passages(self, outcome: Outcome, stages: list[Stage]) -> Iterator[Passage]:
         """The fields that say something."""
         for stage in stages:
-            output = outcome.outputs.get(stage.output, {})
+            if (output := outcome.outputs.get(stage.output)) is None:
+                continue
             for name, schema in self._fields[stage.name].items():
                 if (value := output.get(name)) not in (None, "", []) and value is not False:
                     label = schema.get("title", name.replace("_", " ").capitalize())
                     yield Passage(schema.get("title"), label, _as_text(value), name == stage.headline)
 
 
-def _reason(rating: Rating, level: Level | None) -> str:
-    if level and rating.rationale == NO_RATIONALE:
+def _reason(rating: Rating, criterion: Criterion) -> str:
+    if rating.rationale == NO_RATIONALE and (level := criterion.level(rating.answer)):
         return f"{level.text} (The level’s wording; no rationale was supplied.)"
     return rating.rationale
 

@@ -26,7 +26,7 @@ def page_pieces(edition: Edition) -> Iterator[str]:
     """The page, a piece at a time, so that a large one is never in memory whole."""
     rubric, environment = edition.methodology.spec, _environment(edition)
     parts: Any = environment.get_template("item.html.j2").module
-    viewer = ItemViewer(rubric)
+    viewer = ItemViewer(edition.methodology, parts)
     views = [viewer.view(entry, position) for position, entry in enumerate(edition.entries)]
     views.sort(key=lambda view: (view.score is None, -(view.score or 0)))
     index = [{"position": view.position, "score": view.score, "title": view.title, "tags": view.tags} for view in views]

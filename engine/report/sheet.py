@@ -8,8 +8,8 @@ from engine.editions.edition import Edition
 from engine.inputs.formula_escaping import escape_formula
 from engine.inputs.ratings import exported_columns
 from engine.report.wording import rated_by
+from engine.scoring.formulas import Scoring
 from engine.scoring.stability import split_answers
-from engine.spec.rubric import Rubric
 from engine.trees import Tree
 
 
@@ -22,7 +22,7 @@ def sheet_text(edition: Edition) -> str:
     writer = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC)
     writer.writerow(map(_cell, columns))
     for entry in edition.entries:
-        writer.writerow(map(_cell, map(_row(entry, rubric).get, columns)))
+        writer.writerow(map(_cell, map(_row(entry, edition.methodology.scoring).get, columns)))
     return text.getvalue()
 
 
@@ -30,7 +30,7 @@ def _cell(value: object) -> object:
     return escape_formula(value) if isinstance(value, str) else value
 
 
-def _row(entry: Entry, rubric: Rubric) -> Tree:
+def _row(entry: Entry, scoring: Scoring) -> Tree:
     """`author` and `reason` stay blank: they are for whoever edits the row."""
     outcome = entry.outcome
     row = entry.item.fields | (outcome.calculation.values if outcome.calculation else {})
@@ -39,21 +39,21 @@ def _row(entry: Entry, rubric: Rubric) -> Tree:
         "status": outcome.status.value,
         "error": outcome.failure and str(outcome.failure),
         "rated_by": rated_by(outcome),
-        "review": _doubts(entry, rubric),
+        "review": _doubts(entry, scoring),
         "author": None,
         "reason": None,
     }
     # A failed item shows the ratings that it has, so that they can be completed or corrected.
     ratings = outcome.standing.ratings if outcome.answers or outcome.failure else {}
-    for key in (criterion.key for criterion in rubric.criteria):
+    for key in (criterion.key for criterion in scoring.criteria):
         rating = ratings.get(key)
         row[key], row[f"{key}_rationale"] = (rating.answer, rating.rationale) if rating else (None, None)
     return row
 
 
-def _doubts(entry: Entry, rubric: Rubric) -> str | None:
+def _doubts(entry: Entry, scoring: Scoring) -> str | None:
     stability = entry.outcome.stability
     if stability is None or not stability.needs_review:
         return None
-    split = [f"{key} {'/'.join(map(str, seen))}" for key, seen in split_answers(entry.item, rubric.criteria).items()]
+    split = [f"{key} {'/'.join(map(str, seen))}" for key, seen in split_answers(entry.item, scoring).items()]
     return f"{' or '.join(stability.bands)}. Samples differ on: {', '.join(split)}"

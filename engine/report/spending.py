@@ -1,9 +1,15 @@
 """Tokens and money, for the terminal."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 from engine.domain.usage import Totals, Usage
 from engine.errors import count
-from engine.judge.cost.estimate import Estimate
 from engine.report.terminal import say, table
+
+if TYPE_CHECKING:  # `rescore` prints usage too, and needs no judge
+    from engine.judge.cost.estimate import Estimate
 
 
 def print_usage(usage: Usage) -> None:

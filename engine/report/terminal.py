@@ -10,7 +10,10 @@ _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u20
 
 
 def printable(text: object) -> str:
-    return _CONTROL.sub("\ufffd", str(text).replace("\r\n", "\n"))
+    shown = str(text)
+    if shown.replace("\n", "").isprintable():  # the usual case, and much quicker to tell
+        return shown
+    return _CONTROL.sub("\ufffd", shown.replace("\r\n", "\n"))
 
 
 def one_line(text: object) -> str:

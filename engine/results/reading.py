@@ -1,22 +1,24 @@
 """Open a saved result, ours or one without provenance."""
 
+from codecs import BOM_UTF8
 from collections import Counter
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import jiter
 from msgspec import Struct, ValidationError, convert
 from msgspec.structs import fields
 
 from engine.domain.items import Item
 from engine.editions.edition import History, Stamp
 from engine.errors import RubricateError, quote, raise_grouped
-from engine.files.reading import MEGABYTE, read_json
-from engine.files.strict_json import MAX_DEPTH
+from engine.files.reading import MEGABYTE, as_utf8, read_bytes
 from engine.results.provenance import FORMAT, Provenance, SpecCopy
 from engine.results.records import saved_item
 from engine.spec.base import Spec
-from engine.spec.loading import default_name, load_spec, released_version, restore_spec
+from engine.spec.loading import default_name, load_spec, released_version, restore_spec, shipped_release
 from engine.spec.methodology import Methodology
 from engine.spec.models import SchemaMismatchError
 from engine.spec.rubric import Rubric
@@ -34,8 +36,7 @@ class Claim(Struct, frozen=True):
     band: object
 
 
-@dataclass(frozen=True)
-class SavedResult:
+class SavedResult(Struct, frozen=True):
     """The records in a result, with the spec and config that made it."""
 
     methodology: Methodology
@@ -55,7 +56,14 @@ def read_result(path: Path, fallback: Spec | None = None) -> SavedResult:
 
 
 def read_result_json(path: Path) -> Any:
-    return read_json(path, _MAX_BYTES, 2 * MAX_DEPTH)
+    data = read_bytes(path, _MAX_BYTES)
+    try:
+        return jiter.from_json(
+            data.removeprefix(BOM_UTF8), allow_inf_nan=False, catch_duplicate_keys=True, cache_mode="keys"
+        )
+    except ValueError as error:
+        as_utf8(path, data)  # another encoding is the likelier cause
+        raise RubricateError(f"{path}: is not valid JSON: {error}. Correct it there.") from None
 
 
 def result_from(document: Any, path: Path, fallback: Spec | None = None) -> SavedResult:
@@ -90,7 +98,8 @@ def _provenance(given: object, path: Path) -> Provenance | None:
 
 
 def _copied_spec(copy: SpecCopy, path: Path) -> Spec:
-    spec = restore_spec(copy.documents, f"{path}: provenance.methodology")
+    # A copy that equals a shipped release needs no second check.
+    spec = restore_spec(copy.documents, f"{path}: provenance.methodology", shipped_release(copy.name))
     released = {"documents": spec.documents, "templates": {}} if copy.released else None
     return replace(spec, shipped=copy.shipped, released=released)
 
@@ -106,21 +115,30 @@ def _likely_spec(document: Tree, fallback: Spec | None, path: Path) -> Spec:
 
 
 def _facts(document: Tree, rubric: Rubric, path: Path) -> Tree:
-    """The result's top-level values, under the engine's names for them."""
+    """The result's top-level values, under the engine's names for them. The records are not yet checked."""
     try:
-        valid = rubric.result_validator.validate(document)
+        valid = rubric.result_head_validator.validate(document)
     except SchemaMismatchError as error:
         raise _unsound(path, *map(str, error.faults[:_FAULTS_SHOWN])) from None
     return {fact: valid.get(name) for fact, name in rubric.result_names.items()}
 
 
+def _valid_records(records: list[Any], rubric: Rubric, path: Path) -> Iterator[Tree]:
+    """Each is let go once it is read, so that the next can reuse its memory."""
+    for index, given in enumerate(records):
+        records[index] = None
+        try:
+            yield rubric.record_validator.validate(given)
+        except SchemaMismatchError as error:
+            place = f"{rubric.result_names['records']}[{index}]"
+            raise _unsound(path, *(f"{place}: {fault}" for fault in error.faults[:_FAULTS_SHOWN])) from None
+
+
 def _items(
-    records: list[Tree], notes: dict[str, Tree], rubric: Rubric, path: Path
+    records: list[Any], notes: dict[str, Tree], rubric: Rubric, path: Path
 ) -> tuple[list[Item], dict[str, Claim]]:
     items, claims, names = [], {}, rubric.score_names
-    records.reverse()
-    while records:
-        record = records.pop()
+    for record in _valid_records(records, rubric, path):
         name = record[rubric.items.singular][rubric.items.id]
         try:
             items.append(saved_item(record, notes.get(name, {}), rubric))

@@ -1,6 +1,5 @@
 """A saved item → the records from which it follows. A result keeps the last word and each step back from it."""
 
-from collections.abc import Iterator
 from typing import Any
 
 from msgspec import convert
@@ -27,35 +26,44 @@ from engine.trees import Tree
 
 _OUR_KEYS = frozenset(field.name for field in fields(ItemProvenance))
 _UNKNOWN = UnknownRater()
+_UNSAMPLED = Item("", {})
 
 
 def saved_item(record: Tree, notes: Tree, rubric: Rubric) -> Item:
-    """`record` must fit the result's schema. Raises msgspec's ValidationError for unsound `notes`."""
-    provenance, stage = convert(notes, ItemProvenance), rubric.rating_stage
-    counted = {each.output: record[each.output] for each in rubric.stages if record[each.output] is not None}
-    assessment = counted.pop(stage.output, {})
-    outputs = provenance.held | counted
-    groups = {group.key: assessment[group.key] for group in rubric.groups} if assessment else {}
-    remarks = outputs.pop(stage.output, {}) | {name: part for name, part in assessment.items() if name not in groups}
-    cells = convert({key: cell for group in groups.values() for key, cell in group.items()}, dict[str, Cell])
+    """Takes apart a `record` that fits the result's schema. Raises msgspec's ValidationError for unsound `notes`."""
+    provenance, rating_stage = convert(notes, ItemProvenance), rubric.rating_stage
+    outputs = dict(provenance.held)
+    remarks = outputs.pop(rating_stage.output, {})
+    for stage in rubric.earlier_stages + rubric.later_stages:
+        if record[stage.output] is not None:
+            outputs[stage.output] = record[stage.output]
+    assessment, model = record[rating_stage.output], _model_of(provenance, record["runs"].get(rating_stage.name))
+    rater, quotes = provenance.rated_by or (model if assessment else _UNKNOWN), provenance.quotes or {}
 
-    model = _model_of(provenance, record["runs"].get(stage.name))
-    rater = provenance.rated_by or (model if assessment else _UNKNOWN)
-    sampled = _sampled(provenance.samples, model)
-    ratings = _ratings(provenance.held_ratings | cells, provenance, rater, sampled)
+    counted = {}
+    for group in rubric.groups if assessment else []:
+        for key, cell in assessment.pop(group.key).items():
+            counted[key] = Rating(key, cell["score"], cell["rationale"], rater, quotes.get(key))
+    remarks = remarks | (assessment or {})
+    last_word = counted
+    if held := provenance.held_ratings:
+        last_word = {
+            k: Rating(k, cell.score, cell.rationale, rater, quotes.get(k)) for k, cell in held.items()
+        } | counted
+    sampled = _sampled(provenance.samples, model) if len(provenance.samples) > 1 else _UNSAMPLED
     return Item(
         id=record[rubric.items.singular][rubric.items.id],
         fields=record[rubric.items.singular],
-        ratings=(*sampled.ratings, *ratings),
+        ratings=(*sampled.ratings, *_ratings(last_word, provenance.corrections, rater, sampled)),
         remarks=(*sampled.remarks, Remarks(remarks)) if remarks else sampled.remarks,
-        decisions=tuple(_decisions(provenance)),
+        decisions=_decisions(provenance),
         repeats=sampled.repeats,
         outputs=outputs,
-        written_for=_written_for(record, outputs, cells, provenance, rubric),
+        written_for=_written_for(record, outputs, counted, provenance, rubric) if outputs or provenance.stale else {},
         failure=_failure(record["error"], provenance),
         runs=record["runs"],
         attempts=provenance.attempts,
-        foreign_notes={key: note for key, note in notes.items() if key not in _OUR_KEYS},
+        foreign_notes={key: notes[key] for key in sorted(notes.keys() - _OUR_KEYS)},
     )
 
 
@@ -77,7 +85,7 @@ def _sampled(samples: list[Tree | None], model: Rater) -> Item:
             else:
                 own[name] = part
         remarks.append(Remarks(own, number))
-    return Item("", {}, tuple(ratings), tuple(remarks), repeats=len(samples) or 1)
+    return Item("", {}, tuple(ratings), tuple(remarks), repeats=len(samples))
 
 
 def _is_group(part: Any) -> bool:
@@ -86,11 +94,10 @@ def _is_group(part: Any) -> bool:
     return bool(cells) and all(isinstance(cell, dict) and {"score", "rationale"} <= cell.keys() for cell in cells)
 
 
-def _ratings(cells: dict[str, Cell], provenance: ItemProvenance, rater: Rater, sampled: Item) -> list[Rating]:
+def _ratings(last_word: dict[str, Rating], corrections: list[Tree], rater: Rater, sampled: Item) -> list[Rating]:
     """Undo the corrections, last first, to find the ratings that came before them."""
-    quotes, undone = provenance.quotes or {}, []
-    first = {key: Rating(key, cell.score, cell.rationale, rater, quotes.get(key)) for key, cell in cells.items()}
-    for raw in reversed(provenance.corrections):
+    first, undone = dict(last_word), []
+    for raw in reversed(corrections):
         note, by = convert(raw, CorrectionNote), convert(raw, Rater)
         key = note.criterion
         after = first.get(key) or Rating(key, note.score, NO_RATIONALE, by)
@@ -102,30 +109,31 @@ def _ratings(cells: dict[str, Cell], provenance: ItemProvenance, rater: Rater, s
             first[key] = Rating(key, earlier.score, earlier.rationale, rater, quote)
         else:
             first.pop(key, None)
-    consensus = standing_of(sampled).ratings if sampled.ratings else {}
-    return [*(rating for key, rating in first.items() if not _says_the_same(rating, consensus.get(key))), *undone[::-1]]
+    if sampled.ratings:  # what follows from the samples is no record of its own
+        consensus = standing_of(sampled).ratings
+        first = {key: rating for key, rating in first.items() if not _says_the_same(rating, consensus.get(key))}
+    return [*first.values(), *reversed(undone)]
 
 
 def _says_the_same(rating: Rating, other: Rating | None) -> bool:
     return other is not None and (rating.answer, rating.rationale) == (other.answer, other.rationale)
 
 
-def _decisions(provenance: ItemProvenance) -> Iterator[Decision]:
-    if isinstance(provenance.rated_by, FileRater):
-        yield Decision(Act.ADMIT, provenance.rated_by)
-    if provenance.reviewed_by:
-        yield Decision(Act.SIGN_OFF, provenance.reviewed_by)
+def _decisions(provenance: ItemProvenance) -> tuple[Decision, ...]:
+    admitted = [Decision(Act.ADMIT, provenance.rated_by)] if isinstance(provenance.rated_by, FileRater) else []
+    signed = [Decision(Act.SIGN_OFF, provenance.reviewed_by)] if provenance.reviewed_by else []
+    return (*admitted, *signed)
 
 
 def _written_for(
-    record: Tree, outputs: Tree, cells: dict[str, Cell], provenance: ItemProvenance, rubric: Rubric
+    record: Tree, outputs: Tree, counted: dict[str, Rating], provenance: ItemProvenance, rubric: Rubric
 ) -> dict[str, ProseBasis | None]:
     """Prose that is not marked stale was written for the numbers that were saved with it."""
     prose, saved = [stage.name for stage in rubric.later_stages if stage.output in outputs], None
     if prose and (calculation := record["calculation"]):
         share = calculation.get("clock", {}).get("gap_closed_percent")
         score, band = calculation[rubric.score_names.value], calculation[rubric.score_names.band]
-        answers = {key: cell.score for key, cell in cells.items()}
+        answers = {key: rating.answer for key, rating in counted.items()}
         saved = prose_basis(score, band, share if isinstance(share, float) else None, answers)
     stale = {stage: convert(basis, ProseBasis) if basis else None for stage, basis in provenance.stale.items()}
     return dict.fromkeys(prose, saved) | stale

@@ -1,16 +1,18 @@
 """An edition, laid out as its spec's result."""
 
+from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 
-from msgspec import to_builtins
+from msgspec import json, to_builtins
 from msgspec.structs import asdict
 
 from engine.domain.failures import FailureKind
 from engine.domain.items import Item
-from engine.domain.outcomes import Correction, Entry, Standing
+from engine.domain.outcomes import Correction, Entry, Outcome, Standing
 from engine.domain.ratings import UnknownRater
 from engine.editions.edition import Edition, calculation_fields
-from engine.files.writing import json_text, write_new
+from engine.files.writing import write_new
 from engine.results.provenance import FORMAT, Cell, CorrectionNote, ItemProvenance, Provenance, SpecCopy
 from engine.scoring.consensus import samples_of
 from engine.spec.methodology import Methodology
@@ -19,12 +21,40 @@ from engine.spec.settings import ADDITIONS
 from engine.trees import Tree, flatten, unflatten
 from engine.version import __version__
 
+_RECORDS_AT_ONCE = 100
+_NO_NOTES = ItemProvenance()
+
 
 def write_result(edition: Edition, path: Path) -> None:
-    write_new(path, json_text(result_document(edition)))
+    write_new(path, _json_pieces(_lazy_document(edition)))
 
 
 def result_document(edition: Edition) -> Tree:
+    parts = _lazy_document(edition).items()
+    return {name: to_builtins(list(part) if isinstance(part, Iterator) else part) for name, part in parts}
+
+
+def _json_pieces(document: Tree) -> Iterator[bytes]:
+    """Indented JSON. The records go a few at a time, so that the file is never in memory whole."""
+    for position, (name, part) in enumerate(document.items()):
+        yield b"%b\n  %b: " % (b"," if position else b"{", json.encode(name))
+        if not isinstance(part, Iterator):
+            yield _indented(part)
+            continue
+        opening = b"["
+        while few := list(islice(part, _RECORDS_AT_ONCE)):
+            yield opening + _indented(few).removeprefix(b"[").removesuffix(b"\n  ]")
+            opening = b","
+        yield b"[]" if opening == b"[" else b"\n  ]"
+    yield b"\n}\n"
+
+
+def _indented(part: object) -> bytes:
+    """As it stands one level down."""
+    return json.format(json.encode([part])).removeprefix(b"[\n  ").removesuffix(b"\n]")
+
+
+def _lazy_document(edition: Edition) -> Tree:
     rubric = edition.methodology.spec
     properties = rubric.result_schema["properties"]
     fields = list(properties[rubric.result_names["records"]]["items"]["properties"])
@@ -35,7 +65,7 @@ def result_document(edition: Edition) -> Tree:
         "config": _config_in_use(edition.methodology),
         "prompt_sha256": edition.history.prompt_hashes,
         "complete": edition.complete,
-        "records": [_record(entry, rubric, fields) for entry in edition.entries],
+        "records": (_record(entry, rubric, fields) for entry in edition.entries),
         "provenance": _provenance(edition),
     }
     return {name: properties[name].get("const", facts.get(fact)) for fact, name in rubric.result_names.items()}
@@ -61,10 +91,13 @@ def _config_in_use(methodology: Methodology) -> Tree:
 
 def _provenance(edition: Edition) -> Tree:
     rubric, history = edition.methodology.spec, edition.history
-    notes = {
-        entry.item.id: to_builtins(_item_provenance(entry, rubric)) | entry.item.foreign_notes
-        for entry in edition.entries
-    }
+    items = {}
+    for entry in edition.entries:
+        notes = _item_provenance(entry, rubric)
+        if entry.item.foreign_notes:
+            items[entry.item.id] = to_builtins(notes) | entry.item.foreign_notes
+        elif notes != _NO_NOTES:
+            items[entry.item.id] = notes
     is_released = Methodology.of(rubric).profile == "published"
     provenance = Provenance(
         format=FORMAT,
@@ -72,15 +105,14 @@ def _provenance(edition: Edition) -> Tree:
         usage=history.usage,
         rescored_from=history.rescored_from,
         reliability=edition.reliability,
-        items={name: note for name, note in notes.items() if note},
+        items={},
         methodology=SpecCopy(rubric.name, rubric.shipped, rubric.documents, is_released),
     )
-    return dict(to_builtins(provenance)) | history.foreign_notes
+    return dict(to_builtins(provenance)) | {"items": items} | history.foreign_notes
 
 
 def _item_provenance(entry: Entry, rubric: Rubric) -> ItemProvenance:
     item, outcome, standing = entry.item, entry.outcome, entry.outcome.standing
-    held_ratings = [rating for key, rating in standing.ratings.items() if key not in outcome.answers]
     return ItemProvenance(
         rated_by=None if isinstance(standing.rated_by, UnknownRater) else standing.rated_by,
         samples=_samples(item) if item.repeats > 1 else [],
@@ -89,7 +121,7 @@ def _item_provenance(entry: Entry, rubric: Rubric) -> ItemProvenance:
         reviewed_by=standing.reviewed_by,
         corrections=list(map(_correction, standing.corrections)),
         held=_held_outputs(entry, rubric),
-        held_ratings={rating.criterion: Cell(rating.answer, rating.rationale) for rating in held_ratings},
+        held_ratings=_held_ratings(outcome),
         stale={stage: to_builtins(item.written_for[stage] or {}) for stage in outcome.stale},
         stability=outcome.stability,
         failure=outcome.failure if outcome.failure and outcome.failure.kind is not FailureKind.UNKNOWN else None,
@@ -110,8 +142,10 @@ def _samples(item: Item) -> list[Tree | None]:
 
 def _quotes(standing: Standing) -> dict[str, str] | None:
     quotes = {key: rating.quote for key, rating in standing.ratings.items() if rating.quote}
-    was_quoted = any(correction.earlier and correction.earlier.quote for correction in standing.corrections)
-    return quotes if quotes or was_quoted else None
+    for correction in standing.corrections:
+        if correction.earlier and correction.earlier.quote:
+            return quotes  # empty, where every quoted rating was overruled
+    return quotes or None
 
 
 def _correction(correction: Correction) -> Tree:
@@ -120,6 +154,13 @@ def _correction(correction: Correction) -> Tree:
         overruled_quote = earlier.quote if earlier.answer != rating.answer else None
         cell = Cell(earlier.answer, earlier.rationale, overruled_quote or None)
     return asdict(CorrectionNote(rating.criterion, rating.answer, cell)) | dict(to_builtins(rating.rater))
+
+
+def _held_ratings(outcome: Outcome) -> dict[str, Cell]:
+    ratings = outcome.standing.ratings
+    if len(ratings) == len(outcome.answers):
+        return {}
+    return {key: Cell(rating.answer, rating.rationale) for key, rating in ratings.items() if key not in outcome.answers}
 
 
 def _held_outputs(entry: Entry, rubric: Rubric) -> dict[str, Tree]:

@@ -16,8 +16,9 @@ def standing_of(item: Item) -> Standing:
     ratings: dict[str, Rating] = {}
     remarks: Tree = {}
     rated_by: Rater | None = None
-    samples = samples_of(item)
-    if len(samples) == item.repeats:  # a median of fewer samples would pass for one of all
+    if (
+        item.repeats > 1 and len(samples := samples_of(item)) == item.repeats
+    ):  # a median of fewer samples would pass for one of all
         ratings, typical = _consensus(samples)
         remarks = next((each.fields for each in item.remarks if each.sample == typical), {})
         rated_by = next(iter(samples[max(samples)].values())).rater
@@ -29,7 +30,9 @@ def standing_of(item: Item) -> Standing:
             elif rated_by is None:
                 rated_by = rating.rater
             ratings[rating.criterion] = rating
-    remarks = next((each.fields for each in reversed(item.remarks) if each.sample is None), remarks)
+    for each in item.remarks:
+        if each.sample is None:
+            remarks = each.fields
     deciders = {decision.act: decision.by for decision in item.decisions}
     return Standing(ratings, remarks, tuple(corrections), deciders.get(Act.ADMIT, rated_by), deciders.get(Act.SIGN_OFF))
 

@@ -1,5 +1,6 @@
 """From answers to a score and a band, by a spec's formulas."""
 
+from bisect import bisect_right
 from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from functools import cached_property
@@ -10,11 +11,12 @@ from msgspec.structs import asdict
 
 from engine.domain.criteria import Answer, Criterion
 from engine.domain.outcomes import Calculation, Score
+from engine.domain.ratings import Rating
 from engine.errors import ExpressionError, quote
 from engine.expressions import Expression
 from engine.expressions.evaluation import Trace
 from engine.expressions.functions import exact, plain
-from engine.scoring.clock import Clock, advance
+from engine.scoring.clock import Clock, advance, gap_closed_percent
 from engine.trees import Tree
 
 Answers = Mapping[str, Answer]
@@ -34,7 +36,12 @@ class Scoring:
     """A spec's criteria and formulas, with one config's constants."""
 
     def __init__(
-        self, criteria: Sequence[Criterion], formulas: Mapping[str, Expression], names: ScoreNames, constants: Tree
+        self,
+        criteria: Sequence[Criterion],
+        formulas: Mapping[str, Expression],
+        names: ScoreNames,
+        constants: Tree,
+        clock: Clock | None,
     ) -> None:
         self.criteria = criteria
         self.formulas = formulas
@@ -42,8 +49,20 @@ class Scoring:
         self.constants = constants
         self.thresholds: dict[str, int | float] = constants[names.thresholds]
         self.bands = [names.lowest_band, *self.thresholds]
+        self._band_starts = list(map(exact, self.thresholds.values()))
+        self._clock = clock
+        self._keys = [criterion.key for criterion in criteria]
+        self._allowed = {criterion.key: set(criterion.answers) for criterion in criteria}
         self._derived: dict[tuple[Answer, ...], Tree] = {}
         self._calculations: dict[tuple[Answer, ...], Calculation] = {}
+
+    def answers_of(self, ratings: Mapping[str, Rating]) -> dict[str, Answer]:
+        """In the order of the criteria. A rating that is on none of their scales is left out."""
+        return {
+            key: rating.answer
+            for key, allowed in self._allowed.items()
+            if (rating := ratings.get(key)) and rating.answer in allowed
+        }
 
     def scope(self, answers: Answers) -> Tree:
         """What a formula can read: the constants, and the answers by group."""
@@ -75,7 +94,7 @@ class Scoring:
         return score
 
     def band(self, score: Score) -> str:
-        return self.bands[sum(score >= exact(lowest) for lowest in self.thresholds.values())]
+        return self.bands[bisect_right(self._band_starts, score)]
 
     @cached_property
     def maximum(self) -> Score:
@@ -85,17 +104,24 @@ class Scoring:
             best = max((best | {criterion.key: answer} for answer in reversed(criterion.answers)), key=self.score)
         return self.score(best)
 
+    def values(self, answers: Answers) -> Tree:
+        """A result's `calculation`, without the clock."""
+        derived = self.derive(answers)
+        summary = {self.names.maximum: self.maximum, self.names.band: self.band(derived[self.names.value])}
+        return {name: plain(value) for name, value in (derived | summary).items()}
+
     def calculate(self, answers: Answers) -> Calculation:
+        """Raises ValueError for a score that cannot go on the clock."""
         combination = self._combination(answers)
         if combination not in self._calculations:
-            score = self.score(answers)
-            band = self.band(score)
-            values = plain(self.derive(answers) | {self.names.maximum: self.maximum, self.names.band: band})
-            self._calculations[combination] = Calculation(score, plain(score), band, values)
+            values = self.values(answers)
+            score, band = values[self.names.value], values[self.names.band]
+            share = gap_closed_percent(score, self._clock) if self._clock else None
+            self._calculations[combination] = Calculation(self.score(answers), score, band, share, values)
         return self._calculations[combination]
 
     def _combination(self, answers: Answers) -> tuple[Answer, ...]:
-        return tuple([answers[criterion.key] for criterion in self.criteria])
+        return tuple(map(answers.__getitem__, self._keys))
 
 
 def calculate_score(
@@ -103,11 +129,11 @@ def calculate_score(
 ) -> Tree:
     """One assessment's `calculation`, as in a result. Pass `config.scoring` and `config.clock`."""
     given = assessment if isinstance(assessment, Mapping) else assessment.model_dump()
-    calculation = scoring.calculate({criterion.key: _answer_in(given, criterion) for criterion in scoring.criteria})
+    values = scoring.values({criterion.key: _answer_in(given, criterion) for criterion in scoring.criteria})
     if clock is None:
-        return dict(calculation.values)
+        return values
     points = clock.initial_evidence_points if cumulative_points is None else cumulative_points
-    return calculation.values | {"clock": asdict(advance(points, calculation.score, clock))}
+    return values | {"clock": asdict(advance(points, values[scoring.names.value], clock))}
 
 
 def _answer_in(assessment: Mapping[str, Any], criterion: Criterion) -> Answer:

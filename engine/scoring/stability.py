@@ -29,24 +29,20 @@ class Reliability(Struct, frozen=True, omit_defaults=True):
     remaining_seconds_range: tuple[float, float] | None = None
 
 
-def sampled_answers(item: Item, criteria: Sequence[Criterion]) -> list[dict[str, Answer]]:
-    """Each sample's answers, as far as they are on these scales."""
-    return [
-        {c.key: sample[c.key].answer for c in criteria if c.key in sample and c.level(sample[c.key].answer)}
-        for sample in samples_of(item).values()
-    ]
+def sampled_answers(item: Item, scoring: Scoring) -> list[dict[str, Answer]]:
+    return list(map(scoring.answers_of, samples_of(item).values())) if item.repeats > 1 else []
 
 
-def split_answers(item: Item, criteria: Sequence[Criterion]) -> dict[str, list[Answer]]:
+def split_answers(item: Item, scoring: Scoring) -> dict[str, list[Answer]]:
     """Each sample's answer, for the criteria on which they differ."""
-    if not (samples := sampled_answers(item, criteria)):
+    if not (samples := sampled_answers(item, scoring)):
         return {}
-    seen = {criterion.key: _answers_on(criterion, samples) for criterion in criteria}
+    seen = {criterion.key: _answers_on(criterion, samples) for criterion in scoring.criteria}
     return {key: answers for key, answers in seen.items() if len(set(answers)) > 1}
 
 
 def stability_of(item: Item, standing: Standing, answers: Answers, scoring: Scoring) -> Stability | None:
-    if not (samples := sampled_answers(item, scoring.criteria)):
+    if not (samples := sampled_answers(item, scoring)):
         return None
     # A corrected rating is settled, whatever the samples said.
     settled = {key: answers[key] for key in standing.latest_corrections if key in answers}
@@ -57,12 +53,12 @@ def stability_of(item: Item, standing: Standing, answers: Answers, scoring: Scor
     return Stability(plain(scores), (plain(span[0]), plain(span[-1])), bands, needs_review)
 
 
-def reliability_of(entries: Sequence[Entry], criteria: Sequence[Criterion], clock: Clock | None) -> Reliability | None:
+def reliability_of(entries: Sequence[Entry], scoring: Scoring, clock: Clock | None) -> Reliability | None:
     """None where no scored item has samples."""
-    sampled = [sampled_answers(entry.item, criteria) for entry in entries if entry.outcome.stability]
+    sampled = [sampled_answers(entry.item, scoring) for entry in entries if entry.outcome.stability]
     if not sampled:
         return None
-    found = {c.key: _criterion_reliability([_answers_on(c, samples) for samples in sampled]) for c in criteria}
+    found = {c.key: _criterion_reliability([_answers_on(c, samples) for samples in sampled]) for c in scoring.criteria}
     ranked = {key: found[key] for key in most_reliable_first({key: each.alpha for key, each in found.items()})}
     repeats, flagged = max(map(len, sampled)), [entry.item.id for entry in entries if entry.outcome.needs_review]
     if clock is None:

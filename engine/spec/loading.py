@@ -41,7 +41,7 @@ def load_spec(name_or_folder: str | os.PathLike[str], *, thorough: bool = False)
     if not os.path.isfile(folder / _MAIN_FILE):  # noqa: PTH113 (Path.is_file can raise)
         cause = f"is neither a shipped spec nor a folder with a {_MAIN_FILE}"
         raise RubricateError(f"{name_or_folder}: {cause}. {suggest(name_or_folder, shipped_names())}")
-    label = f"spec/{name_or_folder}" if shipped else str(folder)
+    label = f"spec/{name_or_folder}" if shipped else str(folder).encode(errors="replace").decode()
     main = _read_document(folder / _MAIN_FILE)
     spec = _class_for(main, label)({_MAIN_FILE: main}, label, folder, shipped=shipped)
 
@@ -83,6 +83,11 @@ def released_version(spec: Spec, version: object) -> Spec | None:
         if record["documents"].get(_MAIN_FILE, {}).get("version") == version:
             return restore_spec(record["documents"], f"{spec.label}/{path.name}", record)
     return None
+
+
+def shipped_release(name: str) -> Tree | None:
+    path = SHIPPED / name / RELEASE_FILE
+    return _read_release(path) if name in shipped_names() and path.exists() else None
 
 
 def restore_spec(documents: Any, label: str, released: Tree | None = None) -> Spec:

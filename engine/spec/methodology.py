@@ -24,7 +24,7 @@ class Methodology(Config):
 
     @cached_property
     def clock(self) -> Clock | None:
-        return Clock(**self.values["clock"]) if self.spec.has_clock else None
+        return self.spec.clock(self.values)
 
     @cached_property
     def connection(self) -> ConnectionSettings:

@@ -11,14 +11,14 @@ from pydantic import (
     BaseModel,
     ConfigDict,
     Field,
-    HttpUrl,
+    GetPydanticSchema,
     StringConstraints,
     TypeAdapter,
     ValidationError,
     create_model,
     with_config,
 )
-from pydantic_core import ErrorDetails
+from pydantic_core import ErrorDetails, SchemaValidator, core_schema
 from typing_extensions import TypedDict
 
 from engine.errors import quote, suggest
@@ -28,7 +28,8 @@ from engine.trees import Tree, dotted
 
 _Model = TypeVar("_Model", bound=BaseModel)
 
-_URL = TypeAdapter(HttpUrl)
+# What pydantic's HttpUrl allows, without the objects that it builds.
+_URL = SchemaValidator(core_schema.url_schema(max_length=2083, allowed_schemes=["http", "https"]))
 
 
 def _iso_date(text: str) -> str:
@@ -57,8 +58,14 @@ def _requiring(holds: Callable[[Any], object], demand: str) -> AfterValidator:
     return AfterValidator(validate)
 
 
-def _one_of(choices: list[Any]) -> AfterValidator:
-    return _requiring(choices.__contains__, f"must be one of {', '.join(repr(c) for c in choices if c is not None)}")
+def _one_of(choices: list[Any]) -> AfterValidator | GetPydanticSchema:
+    given = [choice for choice in choices if choice is not None]
+    demand = f"must be one of {', '.join(map(repr, given))}"
+    if not given or any(type(choice) is not int for choice in given):
+        return _requiring(choices.__contains__, demand)
+    # Every rating is such a choice, so this one is checked without a call back into Python.
+    listed = core_schema.custom_error_schema(core_schema.literal_schema(given), "one_of", custom_error_message=demand)
+    return GetPydanticSchema(lambda kind, schema_of: core_schema.chain_schema([schema_of(kind), listed]))
 
 
 _FORMATS = {"date": _iso_date, "uri": _web_address}
@@ -158,13 +165,17 @@ def _strictness(schema: Tree) -> ConfigDict:
     return ConfigDict(strict=True, extra="allow" if schema.get("additionalProperties", True) else "forbid")
 
 
+def _filled_with(default: Any) -> Any:
+    return Field(default_factory=dict) if default == {} else Field(default)  # pydantic's own copying is slow
+
+
 def _plain_dict(schema: Tree, name: str) -> Any:
     fields: Tree = {}
     for key, annotation, is_required, has_default, default in _properties(schema, _plain_dict):
         if is_required:
             fields[key] = annotation
         else:
-            fields[key] = NotRequired[Annotated[annotation, Field(default)] if has_default else annotation]
+            fields[key] = NotRequired[Annotated[annotation, _filled_with(default)] if has_default else annotation]
     return with_config(_strictness(schema))(TypedDict(name, fields))  # type: ignore[operator]
 
 
@@ -211,13 +222,13 @@ class Validator:
         self.schema = schema
 
     @cached_property
-    def _adapter(self) -> TypeAdapter[Tree]:
-        return TypeAdapter(_plain_dict(self.schema, "Object"))
+    def _validate(self) -> Callable[[Any], Tree]:
+        return TypeAdapter(_plain_dict(self.schema, "Object")).validator.validate_python
 
     def validate(self, data: Any) -> Tree:
         """The data with strings stripped, addresses normalised and defaults filled in."""
         try:
-            return self._adapter.validate_python(data)
+            return self._validate(data)
         except ValidationError as error:
             faults = [Mismatch(dotted(each["loc"]), *self._cause(each)) for each in error.errors()[:100]]
             raise SchemaMismatchError(faults) from None

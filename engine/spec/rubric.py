@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 from engine.domain.criteria import Criterion, Group, Level
 from engine.expressions import Expression
 from engine.expressions.parsing import canonical
-from engine.scoring.clock import STEP_FIELDS
+from engine.scoring.clock import STEP_FIELDS, Clock
 from engine.scoring.formulas import ScoreNames, Scoring
 from engine.spec import settings
 from engine.spec.base import Rule, Spec, canonical_table, reflowed, schema_for
@@ -129,8 +129,11 @@ class Rubric(Spec):
     def has_clock(self) -> bool:
         return "clock" in self.data
 
+    def clock(self, values: Tree) -> Clock | None:
+        return Clock(**values["clock"]) if self.has_clock else None
+
     def scoring(self, values: Tree) -> Scoring:
-        return Scoring(self.criteria, self.formulas, self.score_names, values["scoring"])
+        return Scoring(self.criteria, self.formulas, self.score_names, values["scoring"], self.clock(values))
 
     def schema(self, file: str) -> Tree:
         return inline(file, self.documents)
@@ -185,12 +188,22 @@ class Rubric(Spec):
         return {part.get("x-from", name): name for name, part in self.result_schema["properties"].items()}
 
     @cached_property
-    def result_validator(self) -> Validator:
+    def record_validator(self) -> Validator:
+        """For one item's part of a result."""
         calculation: Tree = {name: {} for name in [*self.formulas, self.score_names.maximum, self.score_names.band]}
         if self.has_clock:
             calculation["clock"] = record({name: {} for name in STEP_FIELDS})
-        records = {"items": {"properties": {"calculation": nullable(record(calculation))}}}
-        return Validator(overlay(self.result_schema, {"properties": {self.result_names["records"]: records}}))
+        declared = self.result_schema["properties"][self.result_names["records"]]["items"]
+        return Validator(overlay(declared, {"properties": {"calculation": nullable(record(calculation))}}))
+
+    @cached_property
+    def result_head_validator(self) -> Validator:
+        """For the rest of it."""
+        return Validator(self.result_schema_with({}))
+
+    def result_schema_with(self, record_schema: Tree) -> Tree:
+        name, properties = self.result_names["records"], self.result_schema["properties"]
+        return self.result_schema | {"properties": properties | {name: properties[name] | {"items": record_schema}}}
 
     def config_schema(self) -> Tree:
         keys = self.setting_schemas() | settings.CONNECTION

@@ -207,7 +207,7 @@ def test_the_limits_on_a_value():
     largest, smallest, half = int(1.7976931348623157e308), Fraction(1, 10**4000 - 1), "x" * 500_000
     assert [value_of("x + 0", x=x) for x in (largest, -largest, smallest)] == [largest, -largest, smallest]
     assert value_of("x / 3 + 0", x=largest) == Fraction(largest, 3)
-    for source in ("x + 1 > 0", "-x - 1 > 0", "sum([x, 1, -1]) > 0", "abs(y) > 0", "y"):
+    for source in ("x + 1 > 0", "-x - 1 > 0", "sum([x, 1.0, -1]) > 0", "abs(y) > 0", "y"):
         assert "fails: a number is beyond the limit of about 1.8e308." in str(failure_of(source, x=largest, y=10**400))
     assert "limit of 4,000 digits" in str(failure_of("x / 10", x=Fraction(1, 10**3999)))
     assert len(value_of("x + x", x=half)) == 1_000_000

@@ -57,6 +57,10 @@ class Store:
         if self._database:
             self._database.close()
 
+    @property
+    def is_empty(self) -> bool:
+        return not self._run("SELECT 1 FROM replies LIMIT 1")
+
     def find(self, key: str) -> list[RawReply]:
         rows = self._run("SELECT CAST(body AS BLOB), batched FROM replies WHERE key = ? ORDER BY id", key)
         self.has_answered |= bool(rows)

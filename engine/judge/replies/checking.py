@@ -1,7 +1,8 @@
 """Hold a reply to its stage's schema and rules."""
 
 import re
-from dataclasses import dataclass, field
+
+from msgspec import Struct
 
 from engine.files.strict_json import JsonError, parse_json
 from engine.judge.exchange import Fault, FaultKind, RawReply
@@ -16,13 +17,12 @@ _FENCED = re.compile(r"```(?:json)?\s*(\{.*?\})\s*```", re.DOTALL | re.IGNORECAS
 _EMPTY = Fault(FaultKind.FAILS_ITEM, "the reply holds no answer.", "Run again, or try another model.")
 
 
-@dataclass(frozen=True)
-class CheckedReply:
+class CheckedReply(Struct, frozen=True):
     """It has exactly one of an output, flaws and a fault."""
 
     reply: Reply
     output: Tree | None = None
-    flaws: list[str] = field(default_factory=list)
+    flaws: list[str] = []
     """What a correction could put right. These words are sent, so they are part of a request's key."""
     fault: Fault | None = None
 

@@ -2,8 +2,10 @@
 
 import json
 import math
-from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from engine.domain.settings import Api
 from engine.errors import quote, shorten
@@ -35,8 +37,7 @@ class Tokens(NamedTuple):
     searches: int = 0
 
 
-@dataclass(frozen=True)
-class Reply:
+class Reply(Struct, frozen=True):
     text: str
     fault: Fault | None
     """Why no correction could help; None if the text is worth checking."""

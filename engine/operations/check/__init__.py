@@ -1,7 +1,8 @@
 """Is a methodology sound?"""
 
-from dataclasses import dataclass
 from pathlib import Path
+
+from msgspec import Struct
 
 from engine.errors import Notice, RubricateError, suggest
 from engine.monitor.methodology import LedgerMethodology
@@ -14,8 +15,7 @@ from engine.spec.methodology import Methodology
 from engine.spec.prompts import instructions
 
 
-@dataclass(frozen=True)
-class CheckReport:
+class CheckReport(Struct, frozen=True):
     heading: str
     findings: list[Finding]
 

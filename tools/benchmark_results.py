@@ -1,0 +1,72 @@
+"""Time the commands that need no model beside the first release, in turns, on stories with supplied ratings.
+
+uv run python -m tools.benchmark_results
+"""
+
+import csv
+import json
+import random
+import tempfile
+from pathlib import Path
+
+from engine import load_config
+from tools.measuring import BASELINE, RUBRICATE, Measure, baseline, measure, median
+from tools.scripted_server import write_stories
+
+STORIES = 10_000
+ROUNDS = 3
+RUN = "run --input stories.json --offline --ratings"
+JOBS = {
+    "run --offline": f"{RUN} a.csv --output out.json",
+    "rescore": "rescore a.json --output out.json",
+    "report": "report a.json --output out.html",
+    "compare": "compare a.json b.json --json",
+}
+
+
+def write_ratings(path: Path, seed: int) -> None:
+    criteria, chance = load_config().scoring.criteria, random.Random(seed)
+    with path.open("w", newline="") as file:
+        writer = csv.writer(file)
+        writer.writerow(["id", *(f"{criterion.key}{part}" for criterion in criteria for part in ("", "_rationale"))])
+        for number in range(STORIES):
+            cells = [
+                (chance.choice(each.answers), f"A generated reason, {each.key} of s{number}.") for each in criteria
+            ]
+            writer.writerow([f"s{number}", *(part for cell in cells for part in cell)])
+
+
+def timed(command: list[str], job: str, folder: Path) -> tuple[Measure, object]:
+    """With what it gave, where that is JSON, so that the two sides can be held equal."""
+    for path in folder.glob("out.*"):
+        path.unlink()
+    taken = measure([*command, *job.split()], folder)
+    if (folder / "out.json").exists():
+        return taken, json.loads((folder / "out.json").read_bytes())["stories"]
+    return taken, json.loads(taken.printed) if "--json" in job else None
+
+
+def main(folder: Path) -> None:
+    earlier = baseline(folder)
+    write_stories(folder / "stories.json", STORIES)
+    for seed, name in enumerate("ab"):
+        write_ratings(folder / f"{name}.csv", seed)
+        measure([*earlier, *f"{RUN} {name}.csv --output {name}.json".split()], folder)
+    for name, job in JOBS.items():
+        timed(RUBRICATE, job, folder)  # a warm-up
+        rounds = []
+        for _ in range(ROUNDS):
+            (mine, given), (theirs, expected) = timed(RUBRICATE, job, folder), timed(earlier, job, folder)
+            if given != expected:
+                raise SystemExit(f"{name} gives another result than {BASELINE}.")
+            rounds.append((mine, theirs))
+        mine, theirs = (median(side) for side in zip(*rounds, strict=True))
+        ratios = (
+            f"{theirs.seconds / mine.seconds:.1f}x the speed in {mine.megabytes / theirs.megabytes:.0%} of the memory"
+        )
+        print(f"{name}: {mine}; {BASELINE} {theirs}; {ratios}", flush=True)
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        main(Path(scratch))
