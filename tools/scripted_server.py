@@ -19,7 +19,7 @@ _STAGE_BY_FIELD = {"relevance_score": "relevance", "trifecta": "scorer", "headli
 
 @dataclass
 class Raw:
-    """An HTTP reply, exactly."""
+    """An HTTP reply, exactly. With a status of 0, the server hangs up instead."""
 
     body: str | Tree
     status: int = 200
@@ -168,6 +168,8 @@ class _Handler(BaseHTTPRequestHandler):
         if len(data := self.rfile.read(length)) < length:
             raise ConnectionError
         raw = self.server.route(self.command, self.path, data, self.headers.get("authorization", ""))
+        if not raw.status:
+            raise ConnectionError
         body = (raw.body if isinstance(raw.body, str) else json.dumps(raw.body)).encode()
         headers = {"content-type": "application/json", "content-length": len(body)} | raw.headers
         head = "".join([f"HTTP/1.1 {raw.status} \r\n", *(f"{k}: {v}\r\n" for k, v in headers.items()), "\r\n"]).encode()

@@ -41,6 +41,8 @@ COSTLY = {
     "firewall": (lambda call: Raw("<html>Blocked</html>", 403), "HTTP 403"),
     "500": (lambda call: api_error(500, "server_error", retry_after="0"), "HTTP 500"),
     "too large": (lambda call: api_error(429, "rate_limit_exceeded", "Request too large for it"), "too large"),
+    "hung up": (lambda call: Raw("", status=0), "connection broke"),
+    "not HTTP": (lambda call: Raw("", status=-1), "connection broke"),
     "torn": (lambda call: Raw("{", headers={"content-length": "9", "connection": "close"}), "connection broke"),
 }
 FREE = {

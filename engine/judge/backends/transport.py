@@ -6,7 +6,9 @@ import time
 from abc import ABC, abstractmethod
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import aclosing, closing, suppress
+from urllib.request import getproxies
 
+import aiohttp
 import httpx2
 import msgspec
 import openai
@@ -24,6 +26,13 @@ _NO_TELEMETRY: Tree = {
     f"X-Stainless-{name}": openai.omit
     for name in ("Lang", "Package-Version", "OS", "Arch", "Runtime", "Runtime-Version", "Async")
 }
+_NOT_CONNECTED = (
+    aiohttp.ClientConnectorError,
+    aiohttp.ConnectionTimeoutError,
+    httpx2.ConnectError,
+    httpx2.ConnectTimeout,
+    httpx2.ProxyError,
+)
 
 
 class Transport(ABC):
@@ -45,7 +54,7 @@ class Transport(ABC):
             # The SDK's timeout is for each read, and a dripping reply would never trip it.
             async with asyncio.timeout(self._timeout):
                 data = await self._post(request.path, body)
-        except (openai.APIError, httpx2.HTTPError, TimeoutError) as error:
+        except (openai.APIError, httpx2.HTTPError, aiohttp.ClientError, TimeoutError) as error:
             return self.fault_of(error, request.model)
         if len(data) > _MAX_REPLY_BYTES:
             return Fault(FaultKind.FAILS_ITEM, "the reply is over 32 MB.", "Check base_url.", maybe_billed=True)
@@ -60,9 +69,9 @@ class Transport(ABC):
         if isinstance(error, openai.APIStatusError):
             body = json.loads(self.redacted(json.dumps(error.body)))
             return classify(error.status_code, body, model, error.response.headers)
-        reason = (error.__cause__ or error) if isinstance(error, openai.APIError) else error
+        reason = _reason(error)
         said = self.redacted(str(reason)) or type(reason).__name__
-        if isinstance(reason, httpx2.ConnectError | httpx2.ConnectTimeout | httpx2.ProxyError):
+        if isinstance(reason, _NOT_CONNECTED):
             remedy = "Start the server, or check base_url and the network."
             return Fault(FaultKind.UNREACHABLE, f"{self._url} cannot be reached ({said}).", remedy)
         if isinstance(reason, httpx2.TimeoutException | TimeoutError):
@@ -81,14 +90,16 @@ class Transport(ABC):
 class OwnTransport(Transport):
     def __init__(self, endpoint: Endpoint, timeout: float, concurrency: int) -> None:
         super().__init__(endpoint.url, endpoint.key(), timeout)
-        limits = httpx2.Limits(max_connections=None, max_keepalive_connections=concurrency)
+        limits = httpx2.Limits(max_connections=2 * concurrency, max_keepalive_connections=concurrency)
+        # aiohttp takes a third less CPU for each request, but knows fewer kinds of proxy.
+        http_client = openai.DefaultAsyncHttpxClient if getproxies().keys() - {"no"} else openai.DefaultAioHttpClient
         self._client = openai.AsyncOpenAI(
             base_url=endpoint.url,
             api_key=self._key,
             timeout=self._sdk_timeout(None),
             max_retries=0,
             default_headers=_NO_TELEMETRY,
-            http_client=openai.DefaultAsyncHttpxClient(verify=httpx2.create_ssl_context(), limits=limits),
+            http_client=http_client(verify=httpx2.create_ssl_context(), limits=limits),
         )
 
     def client(self, retries: int) -> openai.AsyncOpenAI:
@@ -137,3 +148,10 @@ class BorrowedTransport(Transport):
                 if len(data) > _MAX_REPLY_BYTES:
                     break
         return data
+
+
+def _reason(error: BaseException) -> BaseException:
+    """The HTTP library's own error. The SDK wraps it, and calls a connection that aiohttp lost a failed connect."""
+    if isinstance(error, openai.APIError):
+        error = error.__cause__ or error
+    return error.__cause__ if isinstance(error.__cause__, aiohttp.ClientError) else error
