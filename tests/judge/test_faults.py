@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from engine.judge.backends.faults import classify
 from engine.judge.backends.pacing import Pacer
 from tests.helpers import stories, story
 from tools.scripted_server import Raw, api_error, message
@@ -142,6 +143,20 @@ def test_everyone_waits_out_a_retry_after_and_no_story_is_lost(run, server):
     server.script = limit
     assert run(stories(30), "--concurrency", 8, config="api_max_retries = 0")["complete"]
     assert 90 < len(server.calls) <= 90 + 8
+
+
+@pytest.mark.parametrize(
+    ("headers", "seconds"),
+    [
+        ({"retry-after-ms": "1500", "retry-after": "9"}, 1.5),
+        ({"retry-after-ms": "soon", "retry-after": "9"}, 9),
+        ({"retry-after": "Thu, 01 Jan 1970 00:00:00 GMT"}, 0),
+        ({"retry-after": "nan"}, None),
+        ({}, None),
+    ],
+)
+def test_how_long_a_server_asks_us_to_wait(headers, seconds):
+    assert classify(429, "", "model", headers).retry_after == seconds
 
 
 def test_the_pace_halves_once_a_wave_and_recovers():

@@ -82,10 +82,6 @@ class Transport(ABC):
     def redacted(self, text: str) -> str:
         return text.replace(self._key, "[key]") if len(self._key) >= _SHORTEST_SECRET else text
 
-    def _sdk_timeout(self, each_read: float | None) -> httpx2.Timeout:
-        """Connecting gets half of the time, so that a server that is not there is told from a slow one."""
-        return httpx2.Timeout(each_read, connect=self._timeout / 2)
-
 
 class OwnTransport(Transport):
     def __init__(self, endpoint: Endpoint, timeout: float, concurrency: int) -> None:
@@ -96,7 +92,8 @@ class OwnTransport(Transport):
         self._client = openai.AsyncOpenAI(
             base_url=endpoint.url,
             api_key=self._key,
-            timeout=self._sdk_timeout(None),
+            # Connecting gets half of the time, so that a server that is not there is told from a slow one.
+            timeout=httpx2.Timeout(None, connect=self._timeout / 2),
             max_retries=0,
             default_headers=_NO_TELEMETRY,
             http_client=http_client(verify=httpx2.create_ssl_context(), limits=limits),
@@ -125,7 +122,7 @@ class BorrowedTransport(Transport):
 
     def __init__(self, client: openai.OpenAI, url: str, timeout: float, concurrency: int) -> None:
         super().__init__(url, client.api_key, timeout)
-        self._client = client.with_options(timeout=self._sdk_timeout(self._timeout), max_retries=0)
+        self._client = client.with_options(timeout=self._timeout, max_retries=0)
         self._threads = ThreadPoolExecutor(2 * concurrency)  # a request that timed out keeps its thread for a while
 
     def redacted(self, text: str) -> str:

@@ -1,0 +1,60 @@
+from fractions import Fraction
+
+import pytest
+
+from engine.domain.criteria import Criterion, Level
+from engine.domain.outcomes import Calculation
+from engine.domain.ratings import Rating, UnknownRater
+from engine.errors import ExpressionError
+from engine.expressions import Expression
+from engine.scoring.clock import Clock
+from engine.scoring.formulas import ScoreNames, Scoring, calculate_score
+from tests.helpers import KEYS
+
+CRITERIA = [Criterion(key, "g", key, tuple(Level(number, "") for number in range(3))) for key in "ab"]
+
+
+def scoring_of(clock=None, **formulas):
+    expressions = {name: Expression(source, name) for name, source in formulas.items()}
+    names = ScoreNames("total", "most", "band", "bands", "LOW")
+    return Scoring(CRITERIA, expressions, names, {"bands": {"MID": 0.3, "HIGH": 2}}, clock)
+
+
+@pytest.mark.parametrize(
+    ("total", "maximum"), [("g.a + g.b", 4), ("g.a - g.b", 2), ("[0, 5, 1][g.a] + [3, 0, 0][g.b]", 8)]
+)
+def test_the_maximum_is_sought_below_the_top_too(total, maximum):
+    assert scoring_of(total=total).maximum == maximum
+
+
+def test_a_band_starts_exactly_at_its_threshold():
+    scoring = scoring_of(part="g.a * 0.1", high="part > 1", total="part + g.b * 0.2")
+    values = {"part": 0.1, "high": False, "total": 0.3, "most": 0.6, "band": "MID"}
+    assert scoring.calculate({"a": 1, "b": 1}) == Calculation(Fraction(3, 10), 0.3, "MID", None, values)
+    assert [scoring.band(score) for score in (Fraction(299, 1000), 1, 2)] == ["LOW", "MID", "HIGH"]
+    assert calculate_score({"a": 1, "b": 1}, scoring) == values
+
+
+def test_a_calculation_knows_its_share_of_the_clock():
+    assert scoring_of(Clock(60.0, 2.0), total="g.a").calculate({"a": 2, "b": 0}).gap_closed_percent == 50
+
+
+@pytest.mark.parametrize(("formulas", "given"), [({"total": "true"}, "True"), ({"x": "[1]", "total": "1"}, "[1]")])
+def test_a_formula_must_give_what_a_result_can_hold(formulas, given):
+    with pytest.raises(ExpressionError) as caught:
+        scoring_of(**formulas).score({"a": 0, "b": 0})
+    assert str(caught.value) == f"{next(iter(formulas))}: gives {given}. Make it give a number."
+
+
+def test_a_rating_off_its_scale_is_no_answer():
+    ratings = {key: Rating(key, answer, "", UnknownRater()) for key, answer in {"c": 1, "b": 2, "a": 3}.items()}
+    assert scoring_of(total="1").answers_of(ratings) == {"b": 2}
+
+
+def test_the_trace_shows_the_table_entry_that_applied(config):
+    trace = config.scoring.trace(dict.fromkeys(KEYS, 1))["trifecta_points"]
+    assert (trace.text, trace.value) == ("scoring.trifecta_points[trifecta_active]", 7)
+    assert [(part.text, part.value) for part in trace.parts] == [
+        ("scoring.trifecta_points", [0, 1, 3, 7]),
+        ("trifecta_active", 3),
+    ]

@@ -1,0 +1,24 @@
+from fractions import Fraction
+
+from msgspec.structs import replace
+
+from engine.statistics.bootstrap import kappa_intervals
+from engine.statistics.comparison import CriterionAgreement, ScoreAgreement, criteria_agreement, score_agreement
+
+
+def test_each_criterions_figures():
+    mixed = [(0, 0), (0, 2), (0, 2), (2, 1), (1, 1), (1, 1), (1, 1), (0, 1)]
+    found = criteria_agreement({"mixed": mixed, "same": [(0, 0), (1, 1)], "unrated": []})
+    assert list(found) == ["unrated", "same", "mixed"]
+    [interval] = kappa_intervals([{pair: mixed.count(pair) for pair in mixed}])
+    assert replace(found["mixed"], weighted_kappa=None) == CriterionAgreement(8, 0.5, None, *interval, 0.5, 1, 3)
+    assert (found["same"].weighted_kappa, found["unrated"]) == (
+        1,
+        CriterionAgreement(0, None, None, None, 0, None, 0, 0),
+    )
+
+
+def test_the_scores_figures():
+    scores, bands = [(1, 4), (2, Fraction(1, 2)), (3, 3)], [("L", "H"), ("L", "L"), ("H", "H")]
+    table = {"L": {"L": 1, "H": 1}, "H": {"L": 0, "H": 1}}
+    assert score_agreement(scores, bands, ["L", "H"]) == ScoreAgreement(3, 0.5, 1.5, 2 / 3, table)
