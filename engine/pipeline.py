@@ -11,6 +11,7 @@ from engine.inputs.items import Dataset
 from engine.inputs.ratings import RatingsFile
 from engine.judge.backends.endpoint import Client
 from engine.operations.run import DEFAULT_CONCURRENCY, Run, RunOptions, start_entries
+from engine.results.schemas import declared_schema
 from engine.results.writing import result_document
 from engine.spec.config import Config, StrPath
 from engine.spec.methodology import Methodology
@@ -41,5 +42,5 @@ def evaluate(
     methodology = Methodology.require(config)
     options = RunOptions(client, offline, concurrency, Path(store) if store else None, repeats)
     edition = Run(methodology, start_entries(dataset, methodology, ratings), options).finish()
-    schema = methodology.spec.result_schema_with(methodology.spec.record_validator.schema)
-    return build_model(schema, "Result", Result).model_validate(result_document(edition))
+    model = build_model(declared_schema(methodology.spec), "Result", Result)
+    return model.model_validate(result_document(edition))

@@ -13,6 +13,8 @@ from tools.scripted_server import ScriptedServer
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+if "MUTANT_UNDER_TEST" in os.environ:
+    sys.setrecursionlimit(5000)  # mutmut puts frames of its own around each call
 
 
 @pytest.fixture(autouse=True)

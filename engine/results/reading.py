@@ -17,10 +17,11 @@ from engine.errors import RubricateError, quote, raise_grouped
 from engine.files.reading import MEGABYTE, as_utf8, read_bytes
 from engine.results.provenance import FORMAT, Provenance, SpecCopy
 from engine.results.records import saved_item
+from engine.results.schemas import head_schema, record_schema
 from engine.spec.base import Spec
 from engine.spec.loading import default_name, load_spec, released_version, restore_spec, shipped_release
 from engine.spec.methodology import Methodology
-from engine.spec.models import SchemaMismatchError
+from engine.spec.models import SchemaMismatchError, Validator
 from engine.spec.rubric import Rubric
 from engine.trees import Tree
 
@@ -50,6 +51,16 @@ class SavedResult(Struct, frozen=True):
         return item.id not in self.claims and item.failure is None
 
 
+class _Head(Struct):
+    """The top-level values that are read, under the engine's names for them."""
+
+    config: Tree
+    prompt_sha256: dict[str, str]
+    generated_at: str
+    methodology_profile: str
+    records: list[Any]
+
+
 def read_result(path: Path, fallback: Spec | None = None) -> SavedResult:
     """`fallback` is tried as the spec of a result that carries none."""
     return result_from(read_result_json(path), path, fallback)
@@ -74,17 +85,17 @@ def result_from(document: Any, path: Path, fallback: Spec | None = None) -> Save
     foreign = {key: note for key, note in (document.get("provenance") or {}).items() if key not in _OUR_KEYS}
     spec = _copied_spec(provenance.methodology, path) if provenance else _likely_spec(document, fallback, path)
     rubric = Methodology.of(spec).spec
-    facts = _facts(document, rubric, path)
+    head = _head(document, rubric, path)
     document.clear()
-    methodology = Methodology.of(rubric, facts["config"], f"{path}: config")
-    items, claims = _items(facts["records"], provenance.items if provenance else {}, rubric, path)
+    methodology = Methodology.of(rubric, head.config, f"{path}: config")
+    items, claims = _items(head.records, provenance.items if provenance else {}, rubric, path)
     history = History(
-        prompt_hashes=facts["prompt_sha256"],
+        prompt_hashes=head.prompt_sha256,
         usage=provenance.usage if provenance else None,
         rescored_from=provenance.rescored_from if provenance else (),
         foreign_notes=foreign,
     )
-    return SavedResult(methodology, items, claims, Stamp(facts["generated_at"], facts["methodology_profile"]), history)
+    return SavedResult(methodology, items, claims, Stamp(head.generated_at, head.methodology_profile), history)
 
 
 def _provenance(given: object, path: Path) -> Provenance | None:
@@ -114,21 +125,23 @@ def _likely_spec(document: Tree, fallback: Spec | None, path: Path) -> Spec:
     raise _not_a_result(path)
 
 
-def _facts(document: Tree, rubric: Rubric, path: Path) -> Tree:
-    """The result's top-level values, under the engine's names for them. The records are not yet checked."""
+def _head(document: Tree, rubric: Rubric, path: Path) -> _Head:
     try:
-        valid = rubric.result_head_validator.validate(document)
+        valid = Validator(head_schema(rubric)).validate(document)
+        return convert({fact: valid.get(name) for fact, name in rubric.result_names.items()}, _Head)
     except SchemaMismatchError as error:
         raise _unsound(path, *map(str, error.faults[:_FAULTS_SHOWN])) from None
-    return {fact: valid.get(name) for fact, name in rubric.result_names.items()}
+    except ValidationError as error:
+        raise _unsound(path, f"{error}. Restore it.") from None
 
 
 def _valid_records(records: list[Any], rubric: Rubric, path: Path) -> Iterator[Tree]:
     """Each is let go once it is read, so that the next can reuse its memory."""
+    validator = Validator(record_schema(rubric))
     for index, given in enumerate(records):
         records[index] = None
         try:
-            yield rubric.record_validator.validate(given)
+            yield validator.validate(given)
         except SchemaMismatchError as error:
             place = f"{rubric.result_names['records']}[{index}]"
             raise _unsound(path, *(f"{place}: {fault}" for fault in error.faults[:_FAULTS_SHOWN])) from None

@@ -30,31 +30,34 @@ _UNSAMPLED = Item("", {})
 
 
 def saved_item(record: Tree, notes: Tree, rubric: Rubric) -> Item:
-    """Takes apart a `record` that fits the result's schema. Raises msgspec's ValidationError for unsound `notes`."""
+    """`record` must be valid. Raises msgspec's ValidationError for unsound `notes`."""
     provenance, rating_stage = convert(notes, ItemProvenance), rubric.rating_stage
-    outputs = dict(provenance.held)
+    assessment = record[rating_stage.output] or {}
+    outputs = provenance.held | {
+        stage.output: output
+        for stage in rubric.stages
+        if not stage.rates and (output := record[stage.output]) is not None
+    }
     remarks = outputs.pop(rating_stage.output, {})
-    for stage in rubric.earlier_stages + rubric.later_stages:
-        if record[stage.output] is not None:
-            outputs[stage.output] = record[stage.output]
-    assessment, model = record[rating_stage.output], _model_of(provenance, record["runs"].get(rating_stage.name))
-    rater, quotes = provenance.rated_by or (model if assessment else _UNKNOWN), provenance.quotes or {}
+    if assessment:
+        remarks = remarks | {name: assessment[name] for name in rubric.remark_defaults}
 
-    counted = {}
-    for group in rubric.groups if assessment else []:
-        for key, cell in assessment.pop(group.key).items():
-            counted[key] = Rating(key, cell["score"], cell["rationale"], rater, quotes.get(key))
-    remarks = remarks | (assessment or {})
-    last_word = counted
-    if held := provenance.held_ratings:
-        last_word = {
-            k: Rating(k, cell.score, cell.rationale, rater, quotes.get(k)) for k, cell in held.items()
-        } | counted
+    model = _model_of(provenance, record["runs"].get(rating_stage.name))
+    rater, quotes = provenance.rated_by or (model if assessment else _UNKNOWN), provenance.quotes or {}
+    held = {
+        key: Rating(key, cell.score, cell.rationale, rater, quotes.get(key))
+        for key, cell in provenance.held_ratings.items()
+    }
+    counted = {
+        key: Rating(key, cell["score"], cell["rationale"], rater, quotes.get(key))
+        for group in (rubric.groups if assessment else [])
+        for key, cell in assessment[group.key].items()
+    }
     sampled = _sampled(provenance.samples, model) if len(provenance.samples) > 1 else _UNSAMPLED
     return Item(
         id=record[rubric.items.singular][rubric.items.id],
         fields=record[rubric.items.singular],
-        ratings=(*sampled.ratings, *_ratings(last_word, provenance.corrections, rater, sampled)),
+        ratings=(*sampled.ratings, *_ratings(held | counted, provenance.corrections, rater, sampled)),
         remarks=(*sampled.remarks, Remarks(remarks)) if remarks else sampled.remarks,
         decisions=_decisions(provenance),
         repeats=sampled.repeats,
@@ -134,7 +137,8 @@ def _written_for(
         share = calculation.get("clock", {}).get("gap_closed_percent")
         score, band = calculation[rubric.score_names.value], calculation[rubric.score_names.band]
         answers = {key: rating.answer for key, rating in counted.items()}
-        saved = prose_basis(score, band, share if isinstance(share, float) else None, answers)
+        if isinstance(score, int | float) and isinstance(band, str):
+            saved = prose_basis(score, band, share if isinstance(share, float) else None, answers)
     stale = {stage: convert(basis, ProseBasis) if basis else None for stage, basis in provenance.stale.items()}
     return dict.fromkeys(prose, saved) | stale
 

@@ -1,10 +1,9 @@
 """An edition, laid out as its spec's result."""
 
 from collections.abc import Iterator
-from itertools import islice
 from pathlib import Path
 
-from msgspec import json, to_builtins
+from msgspec import to_builtins
 from msgspec.structs import asdict
 
 from engine.domain.failures import FailureKind
@@ -12,6 +11,7 @@ from engine.domain.items import Item
 from engine.domain.outcomes import Correction, Entry, Outcome, Standing
 from engine.domain.ratings import UnknownRater
 from engine.editions.edition import Edition, calculation_fields
+from engine.files.json_pieces import json_pieces
 from engine.files.writing import write_new
 from engine.results.provenance import FORMAT, Cell, CorrectionNote, ItemProvenance, Provenance, SpecCopy
 from engine.scoring.consensus import samples_of
@@ -21,12 +21,11 @@ from engine.spec.settings import ADDITIONS
 from engine.trees import Tree, flatten, unflatten
 from engine.version import __version__
 
-_RECORDS_AT_ONCE = 100
 _NO_NOTES = ItemProvenance()
 
 
 def write_result(edition: Edition, path: Path) -> None:
-    write_new(path, _json_pieces(_lazy_document(edition)))
+    write_new(path, json_pieces(_lazy_document(edition)))
 
 
 def result_document(edition: Edition) -> Tree:
@@ -34,27 +33,8 @@ def result_document(edition: Edition) -> Tree:
     return {name: to_builtins(list(part) if isinstance(part, Iterator) else part) for name, part in parts}
 
 
-def _json_pieces(document: Tree) -> Iterator[bytes]:
-    """Indented JSON. The records go a few at a time, so that the file is never in memory whole."""
-    for position, (name, part) in enumerate(document.items()):
-        yield b"%b\n  %b: " % (b"," if position else b"{", json.encode(name))
-        if not isinstance(part, Iterator):
-            yield _indented(part)
-            continue
-        opening = b"["
-        while few := list(islice(part, _RECORDS_AT_ONCE)):
-            yield opening + _indented(few).removeprefix(b"[").removesuffix(b"\n  ]")
-            opening = b","
-        yield b"[]" if opening == b"[" else b"\n  ]"
-    yield b"\n}\n"
-
-
-def _indented(part: object) -> bytes:
-    """As it stands one level down."""
-    return json.format(json.encode([part])).removeprefix(b"[\n  ").removesuffix(b"\n]")
-
-
 def _lazy_document(edition: Edition) -> Tree:
+    """Its records are an iterator."""
     rubric = edition.methodology.spec
     properties = rubric.result_schema["properties"]
     fields = list(properties[rubric.result_names["records"]]["items"]["properties"])

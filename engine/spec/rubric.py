@@ -17,7 +17,7 @@ from engine.spec.models import Validator
 from engine.spec.rubric_checks import find_problems
 from engine.spec.schemas import closed, defaults_of, inline, nullable, record, without_wording
 from engine.spec.stages import Stage
-from engine.trees import Tree, overlay
+from engine.trees import Tree
 
 _QUOTE = {"type": "string", "description": "One passage of the evidence, word for word. Empty for a score of 0."}
 _TEXT = {"type": "string", "minLength": 1}
@@ -187,23 +187,11 @@ class Rubric(Spec):
         """From the engine's name for each top-level value to the result's."""
         return {part.get("x-from", name): name for name, part in self.result_schema["properties"].items()}
 
-    @cached_property
-    def record_validator(self) -> Validator:
-        """For one item's part of a result."""
-        calculation: Tree = {name: {} for name in [*self.formulas, self.score_names.maximum, self.score_names.band]}
+    def calculation_schema(self) -> Tree:
+        fields: Tree = {name: {} for name in [*self.formulas, self.score_names.maximum, self.score_names.band]}
         if self.has_clock:
-            calculation["clock"] = record({name: {} for name in STEP_FIELDS})
-        declared = self.result_schema["properties"][self.result_names["records"]]["items"]
-        return Validator(overlay(declared, {"properties": {"calculation": nullable(record(calculation))}}))
-
-    @cached_property
-    def result_head_validator(self) -> Validator:
-        """For the rest of it."""
-        return Validator(self.result_schema_with({}))
-
-    def result_schema_with(self, record_schema: Tree) -> Tree:
-        name, properties = self.result_names["records"], self.result_schema["properties"]
-        return self.result_schema | {"properties": properties | {name: properties[name] | {"items": record_schema}}}
+            fields["clock"] = record({name: {} for name in STEP_FIELDS})
+        return nullable(record(fields))
 
     def config_schema(self) -> Tree:
         keys = self.setting_schemas() | settings.CONNECTION

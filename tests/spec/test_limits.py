@@ -89,3 +89,12 @@ def test_a_template(cli, template, complaint):
 def test_a_huge_constant(cli):
     settings = write("c.toml", f"minimum_relevance_score = 0x{'f' * 5000}")
     assert "c.toml: holds a number beyond" in cli("check", "--config", settings, status=1).output
+
+
+@pytest.mark.parametrize("field", ["story", "assessment", "runs", "error"])
+def test_a_result_whose_own_schema_lets_anything_through(cli, result, field):
+    declared = result["provenance"]["methodology"]["documents"]["schemas/result.schema.json"]["properties"]
+    declared["stories"]["items"]["properties"][field], result["stories"][1][field] = {}, 7
+    assert f"stories[1]: {field} must be" in opened(cli, result)
+    declared["config"], result["config"] = {}, 7
+    assert "got `int` - at `$.config`" in opened(cli, result)

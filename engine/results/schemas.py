@@ -1,0 +1,33 @@
+"""What a result must look like. Its spec may say more of it than the engine needs, or less."""
+
+from engine.domain.outcomes import Status
+from engine.spec.rubric import Rubric
+from engine.spec.schemas import nullable, record
+from engine.trees import Tree, overlay
+
+
+def declared_schema(rubric: Rubric) -> Tree:
+    """The spec's own, with the fields of `calculation` filled in."""
+    records = {"items": {"properties": {"calculation": rubric.calculation_schema()}}}
+    return overlay(rubric.result_schema, {"properties": {rubric.result_names["records"]: records}})
+
+
+def head_schema(rubric: Rubric) -> Tree:
+    """The spec's own, for all but the records."""
+    properties = rubric.result_schema["properties"] | {rubric.result_names["records"]: {"type": "array"}}
+    return rubric.result_schema | {"properties": properties}
+
+
+def record_schema(rubric: Rubric) -> Tree:
+    """One item's part, as the engine writes it."""
+    replies = {"type": "array", "items": {"type": "object"}}
+    return record(
+        {
+            rubric.items.singular: rubric.item_validator.schema,
+            "status": {"type": "string", "enum": [status.value for status in Status]},
+            **{stage.output: nullable(rubric.stored_schema(stage)) for stage in rubric.stages},
+            "calculation": rubric.calculation_schema(),
+            "runs": {"type": "object", "additionalProperties": replies},
+            "error": {"type": ["string", "null"]},
+        }
+    )
