@@ -1,3 +1,4 @@
+import gc
 import json
 import os
 import sys
@@ -15,6 +16,12 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 if "MUTANT_UNDER_TEST" in os.environ:
     sys.setrecursionlimit(5000)  # mutmut puts frames of its own around each call
+
+
+def pytest_collection_finish():
+    # Or the collector walks every imported library again and again.
+    gc.freeze()
+    gc.set_threshold(100_000)
 
 
 @pytest.fixture(autouse=True)

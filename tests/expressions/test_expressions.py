@@ -21,6 +21,11 @@ SCOPE = {
 }
 
 
+@pytest.fixture(autouse=True)
+def _parsed_afresh():
+    parse.cache_clear()
+
+
 def value_of(source, **more):
     return Expression(source, "here")(SCOPE | more)
 
@@ -51,7 +56,8 @@ def problems_of(source):
         ("[0.1 in tenths, 0.1 not in tenths, 'x' in table, 'e' in word]", [True, False, True, True]),
         ("[0 and 1 / 0, 2 and 3, 2 or 1 / 0, 0 or none, not 0]", [0, 3, 2, None, True]),
         ("[word + '!', steps + [2]]", ["yes!", [0, 1, 2]]),
-        ("'b' if word in ['no'] else 'c'", "c"),
+        ("'b' if word in ['no'] else word", "yes"),
+        ("['es' in word, get(table, 'y', otherwise=word)]", [True, "yes"]),
         ("'b' if word in ['yes'] else 1 / 0", "b"),
         ("sum(table)", Fraction(31, 10)),
         ("[sum([]), mean(tenths), len(table), abs(-2)]", [0, Fraction(3, 20), 2, 2]),

@@ -7,7 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from engine import scoring
-from engine.scoring.clock import MAX_POINTS, Clock, advance
+from engine.domain.outcomes import ClockReading, ClockStep
+from engine.scoring.clock import MAX_POINTS, Clock, advance, reading_at
+from engine.scoring.labels import band_label
 from tests.helpers import AMPLIFIERS, CHECKS, KEYS
 
 CLOCK = Clock(900.0, 1000.0)
@@ -112,11 +114,26 @@ def test_the_order_of_events_does_not_change_the_end(scores, chance):
 
 def test_labels():
     assert [scoring.format_remaining_time(s) for s in (0.999, 1, 2.5, 59.5)] == ["<00:01", "00:01", "00:03", "01:00"]
-    movements = [scoring.format_movement_seconds(s) for s in (0, TINY, 4.903)]
-    assert movements == ["NO MOVEMENT", "<1 SECOND CLOSER", "4.90 SECONDS CLOSER"]
+    movements = [scoring.format_movement_seconds(s) for s in (0, TINY, 1, 4.903)]
+    assert movements == ["NO MOVEMENT", "<1 SECOND CLOSER", "1.00 SECONDS CLOSER", "4.90 SECONDS CLOSER"]
     assert [scoring.format_evidence_pressure(p) for p in (99.94, 99.95, 100)] == ["99.9", "<100", "<100"]
-    with pytest.raises(ValueError, match="finite"):
-        scoring.format_remaining_time(math.nan)
+    assert band_label("NO_MOVEMENT") == "NO MOVEMENT"
+    for label, value in [(scoring.format_remaining_time, math.nan), (scoring.format_remaining_time, -1)]:
+        with pytest.raises(ValueError, match="finite"):
+            label(value)
+    with pytest.raises(ValueError, match="from 0 to 100"):
+        scoring.format_evidence_pressure(100.5)
+
+
+def test_a_floor_takes_its_share_off_the_gap():
+    floored = Clock(900.0, 10.0, floor_seconds=100.0)
+    assert advance(10, 10, floored) == ClockStep(10, 20, 500, 300, 200, 50)
+    assert reading_at(20, floored) == ClockReading(20, 300, 75)
+
+
+def test_the_points_start_from_those_that_the_clock_carries_over(config):
+    step = scoring.calculate_score(dict.fromkeys(KEYS, 0), config.scoring, Clock(900.0, 10.0, 7))["clock"]
+    assert step["cumulative_points_before"] == 7
 
 
 @pytest.mark.parametrize("rating", [2, -1, True, 1.0, None])

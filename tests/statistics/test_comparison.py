@@ -7,11 +7,11 @@ from engine.statistics.comparison import CriterionAgreement, ScoreAgreement, cri
 
 
 def test_each_criterions_figures():
-    mixed = [(0, 0), (0, 2), (0, 2), (2, 1), (1, 1), (1, 1), (1, 1), (0, 1)]
+    mixed = [(0, 0), (0, 2), (0, 2), (2, 1), (1, 1), (1, 1), (1, 1), (0, 1), (2, 2), (2, 2)]
     found = criteria_agreement({"mixed": mixed, "same": [(0, 0), (1, 1)], "unrated": []})
     assert list(found) == ["unrated", "same", "mixed"]
     [interval] = kappa_intervals([{pair: mixed.count(pair) for pair in mixed}])
-    assert replace(found["mixed"], weighted_kappa=None) == CriterionAgreement(8, 0.5, None, *interval, 0.5, 1, 3)
+    assert replace(found["mixed"], weighted_kappa=None) == CriterionAgreement(10, 0.6, None, *interval, 0.4, 1, 3)
     assert (found["same"].weighted_kappa, found["unrated"]) == (
         1,
         CriterionAgreement(0, None, None, None, 0, None, 0, 0),
