@@ -1,5 +1,6 @@
 """Send each request to the server now, try again where that may help, and store every reply as it comes."""
 
+import asyncio
 from collections.abc import Iterator
 from functools import cached_property
 
@@ -8,7 +9,7 @@ from engine.judge.backends.connection import Connection
 from engine.judge.backends.pacing import LONGEST_WAIT, backoff
 from engine.judge.backends.store import Store
 from engine.judge.backends.traffic import Traffic
-from engine.judge.exchange import Fault, FaultKind, RawReply, Request
+from engine.judge.exchange import Fault, FaultKind, Label, RawReply, Request
 
 _WORTH_RETRYING = (FaultKind.PASSING, FaultKind.UNREACHABLE)
 
@@ -18,6 +19,7 @@ class LiveBackend:
         self._connection = connection
         self._store = store
         self._traffic = traffic
+        self._unsaved: list[tuple[Label, RawReply]] = []
 
     async def complete(self, request: Request) -> RawReply | Fault:
         try:
@@ -35,6 +37,7 @@ class LiveBackend:
             async with self._traffic.place():
                 response = await self._send_until_settled(request, retries)
             if isinstance(response, RawReply):
+                await self._save(request.label, response)
                 return response
             if response.kind in (FaultKind.STOPS_RUN, FaultKind.UNREACHABLE):
                 raise RunStopped(str(response))
@@ -57,10 +60,17 @@ class LiveBackend:
         transport = self._connection.transport
         sent_at = await self._traffic.depart(request, is_retry=is_retry)
         response = await transport.send(request, self._connection.tier)
-        if isinstance(response, RawReply):
-            self._store.add([(request.label, response)])
         self._traffic.arrive(request, response, sent_at)
         return response
+
+    async def _save(self, label: Label, reply: RawReply) -> None:
+        """Replies that come in together share one commit."""
+        self._unsaved.append((label, reply))
+        try:
+            await asyncio.sleep(0)
+        finally:
+            replies, self._unsaved = self._unsaved, []
+            self._store.add(replies)
 
     @cached_property
     def _in_open_batches(self) -> set[str]:

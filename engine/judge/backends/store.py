@@ -67,8 +67,9 @@ class Store:
         return [RawReply(body.decode(errors="replace"), batched=bool(batched), reused=True) for body, batched in rows]
 
     def add(self, replies: Sequence[tuple[Label, RawReply]]) -> None:
-        for label, reply in replies:
-            self._run(_ADD_REPLY, *label, reply.body, reply.batched)
+        if replies:
+            with self._transaction():
+                self._insert(replies)
 
     def open_batches(self, endpoint: str) -> list[StoredBatch]:
         rows = self._run("SELECT file_id, batch_id, labels FROM batches WHERE open AND endpoint = ?", endpoint)
@@ -86,7 +87,11 @@ class Store:
         with self._transaction():
             if self._run("SELECT 1 FROM batches WHERE open AND file_id = ?", batch.file_id):
                 self._run("UPDATE batches SET open = 0 WHERE file_id = ?", batch.file_id)
-                self.add(replies)
+                self._insert(replies)
+
+    def _insert(self, replies: Sequence[tuple[Label, RawReply]]) -> None:
+        for label, reply in replies:
+            self._run(_ADD_REPLY, *label, reply.body, reply.batched)
 
     def _prepare(self, *, writable: bool) -> None:
         if (verdict := self._run("PRAGMA quick_check(1)")[0][0]) != "ok":

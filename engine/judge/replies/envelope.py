@@ -43,22 +43,14 @@ class Reply(Struct, frozen=True):
     """Why no correction could help; None if the text is worth checking."""
     run: Tree | None
     """The record for the result; None if the body was no reply at all."""
+    tokens: Tokens | None = None
+    """None where the server did not say."""
     tier: str = ""
     reused: bool = False
 
     @property
     def model(self) -> str:
         return str(self.run["model"]) if self.run else ""
-
-    @property
-    def tokens(self) -> Tokens | None:
-        """None where the server did not say."""
-        usage = _table((self.run or {}).get("usage"))
-        given, written = _count(usage.get("input_tokens")), _count(usage.get("output_tokens"))
-        if not self.run or given is None or written is None:
-            return None
-        cached = _count(_table(usage["input_tokens_details"]).get("cached_tokens")) or 0
-        return Tokens(given, min(cached, given), written, len(self.run["web_search_calls"]))
 
 
 def read_reply(raw: RawReply, api: Api) -> Reply:
@@ -70,7 +62,17 @@ def read_reply(raw: RawReply, api: Api) -> Reply:
         cause = f"the server sent {quote(raw.body)} in place of a reply."
         return Reply("", _unusable(cause, "Check base_url and any proxy."), None, reused=raw.reused)
     reply = (_read_chat if api == "chat" else _read_response)(envelope)
-    return replace(reply, tier="batch" if raw.batched else _text(envelope.get("service_tier")), reused=raw.reused)
+    tier = "batch" if raw.batched else _text(envelope.get("service_tier"))
+    return replace(reply, tokens=_tokens(reply.run or {}), tier=tier, reused=raw.reused)
+
+
+def _tokens(run: Tree) -> Tokens | None:
+    usage = _table(run.get("usage"))
+    given, written = _count(usage.get("input_tokens")), _count(usage.get("output_tokens"))
+    if given is None or written is None:
+        return None
+    cached = _count(_table(usage["input_tokens_details"]).get("cached_tokens")) or 0
+    return Tokens(given, min(cached, given), written, len(run["web_search_calls"]))
 
 
 def _read_response(envelope: Tree) -> Reply:
