@@ -121,8 +121,10 @@ def _schema_problems(spec: Spec, documents: dict[str, Tree]) -> list[str]:
 
 
 def _edit_problems(spec: Spec) -> list[str]:
-    # Files that equal the release passed this check then, and importing the validator is slow.
-    return [] if spec.is_as_released else _schema_problems(spec, spec.documents)
+    # A file that equals the release passed this check then, and the validator is slow to import and to run.
+    released = spec.released["documents"] if spec.released else {}
+    edited = {name: part for name, part in spec.documents.items() if repr(part) != repr(released.get(name, ...))}
+    return _schema_problems(spec, edited) if edited else []
 
 
 def _checked(spec: Spec, problems: list[str]) -> Spec:

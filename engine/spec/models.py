@@ -1,9 +1,10 @@
 """Pydantic validators and models built from JSON Schema. A keyword that cannot be honoured is refused."""
 
+import json
 import re
 from collections.abc import Callable, Iterator
 from datetime import date
-from functools import cached_property, partial
+from functools import cached_property, lru_cache, partial
 from typing import Annotated, Any, NamedTuple, NotRequired, Optional, TypeVar
 
 from pydantic import (
@@ -179,6 +180,12 @@ def _plain_dict(schema: Tree, name: str) -> Any:
     return with_config(_strictness(schema))(TypedDict(name, fields))  # type: ignore[operator]
 
 
+@lru_cache(maxsize=64)
+def _compiled(schema_text: str) -> Callable[[Any], Tree]:
+    """A command meets the same schema in several copies of a spec, and building takes longer than validating."""
+    return TypeAdapter(_plain_dict(json.loads(schema_text), "Object")).validator.validate_python
+
+
 def build_model(schema: Tree, name: str, base: type[_Model]) -> type[_Model]:
     """For the Python API, whose callers read attributes. The engine itself keeps plain dicts, which are faster."""
     fields: Tree = {}
@@ -223,7 +230,7 @@ class Validator:
 
     @cached_property
     def _validate(self) -> Callable[[Any], Tree]:
-        return TypeAdapter(_plain_dict(self.schema, "Object")).validator.validate_python
+        return _compiled(json.dumps(self.schema))
 
     def validate(self, data: Any) -> Tree:
         """The data with strings stripped, addresses normalised and defaults filled in."""

@@ -1,11 +1,12 @@
-import subprocess
+import signal
 import threading
 
 import pytest
 
 from engine.judge.backends import batch_api
-from tests.helpers import RUBRICATE, by_id, stories, substance, write_stories
+from tests.helpers import by_id, stories, substance, write_stories
 from tests.judge.batch_server import BatchServer
+from tests.processes import Command
 from tools.scripted_server import Raw, api_error
 
 
@@ -60,13 +61,11 @@ def test_a_killed_run_does_not_submit_twice(run, server, moment):
     reached = threading.Event()
 
     def kill(batch):
-        process.kill()
+        process.send_signal(signal.SIGKILL)
         reached.set()
 
     setattr(server, moment, kill)
-    process = subprocess.Popen(
-        [*RUBRICATE, "run", "--batch", "--input", write_stories(stories(3)), "--output", "o.json"]
-    )
+    process = Command("run", "--batch", "--input", write_stories(stories(3)), "--output", "o.json")
     assert reached.wait(60) and process.wait() != 0
     setattr(server, moment, lambda batch: None)
     assert run(stories(3), status=1) is None

@@ -14,6 +14,7 @@ import pytest
 from engine.judge.backends.store import Store, StoredBatch
 from engine.judge.exchange import Label, RawReply
 from tests.helpers import RUBRICATE, read, stories, story, substance, write, write_ratings, write_stories
+from tests.processes import Command
 
 STORE = Path(".rubricate/replies.sqlite")
 
@@ -26,7 +27,7 @@ def stages(server):
 
 
 def start(output, *flags):
-    return subprocess.Popen([*RUBRICATE, "run", "--input", "stories.json", "--output", output, *flags])
+    return Command("run", "--input", "stories.json", "--output", output, *flags)
 
 
 def needs_corrections(call):

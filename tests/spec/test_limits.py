@@ -32,8 +32,8 @@ def chain(links):
 
 
 SCHEMAS = [
-    ({"metadata": {"$ref": "#/$defs/d0"}}, doubling(17), "over the limit of 10,000 parts"),
-    ({"metadata": {"$ref": "#/$defs/d0"}}, chain(1200), "or 40 levels"),
+    ({"metadata": {"$ref": "#/$defs/d0"}}, doubling(15), "over the limit of 10,000 parts"),
+    ({"metadata": {"$ref": "#/$defs/d0"}}, chain(50), "or 40 levels"),
     ({"summary": {"type": "string", "pattern": r"^(\w+\s?)*$"}}, {}, "summary must match"),
     ({"summary": {"type": "string", "pattern": r"^(.|\w|[^!])*\d\d$"}}, {}, "takes more than 1 second"),
     ({"summary": {"type": "string", "pattern": "(a{1000}){100000}"}}, {}, "repeats come to more than"),

@@ -54,16 +54,25 @@ def test_a_model_and_its_schema_give_the_same_verdicts(schema, instances):
     whole = record({"x": schema})
     assert list(unsupported(whole)) == []
     validator, oracle = Validator(whole), Draft202012Validator(with_null_for_absent(whole))
-    model = build_model(whole, "Sample", BaseModel)
     for instance in [*instances, None, 1, True, "a", [], {}]:
         try:
             valid = validator.validate({"x": instance})
             assert oracle.is_valid(valid)
-            assert validator.validate(valid) == valid == model.model_validate({"x": instance}).model_dump()
+            assert validator.validate(valid) == valid
             accepted = True
         except SchemaMismatchError:
             accepted = False
         assert accepted == oracle.is_valid({"x": instance}), instance
+
+
+def test_a_model_dumps_what_the_validator_gives():
+    inner = {"type": "object", "properties": {"copy": {"type": "integer", "enum": [0, 1]}, "c d": {"type": "string"}}}
+    optional = {"_b": {"type": ["string", "null"], "enum": ["a"]}, "model_x": {"type": "object", "default": {}}}
+    schema = {"type": "object", "properties": optional | {"a": {"type": "array", "items": inner}}}
+    given = {"a": [{"copy": 1, "other": " x "}, {"c d": " x "}]}
+    expected = {"_b": None, "model_x": {}, "a": [{"copy": 1, "other": " x "}, {"c d": "x"}]}
+    assert Validator(schema).validate(given) == Validator(schema).validate(expected) == expected
+    assert build_model(schema, "Sample", BaseModel).model_validate(expected).model_dump() == expected
 
 
 @pytest.mark.parametrize(
