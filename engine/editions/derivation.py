@@ -11,6 +11,7 @@ from engine.domain.ratings import FileRater, Rating
 from engine.errors import ExpressionError
 from engine.scoring.consensus import standing_of
 from engine.scoring.stability import stability_of
+from engine.spec.base import Rule
 from engine.spec.methodology import Methodology
 from engine.spec.models import SchemaMismatchError
 from engine.spec.rubric import Rubric
@@ -62,7 +63,13 @@ def broken_rules(rubric: Rubric, assessment: Tree, scope: Tree) -> list[str]:
     known = {name: value for name, value in scope.items() if value is not None}
     known |= {rubric.rating_stage.output: assessment} | assessment
     applicable = [rule for rule in rubric.rating_rules if all(path[0] in known for path in rule.check.reads)]
-    return [rule.message for rule in applicable if not rule.check(known)]
+    return [rule.message + _hint(rule, rubric) for rule in applicable if not rule.check(known)]
+
+
+def _hint(rule: Rule, rubric: Rubric) -> str:
+    read = {step for path in rule.check.reads for step in path[:2]}
+    own = [name for name in rubric.remark_defaults if name in read]
+    return f" (It also reads {', '.join(own)}, which a ratings file cannot set.)" if own else ""
 
 
 class _Halted(Exception):

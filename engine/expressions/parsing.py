@@ -23,7 +23,7 @@ _COMPARISONS = {
     "notin": "not in",
 }
 _TOO_DEEP = (
-    f"is nested too deeply; the limit is {MAX_DEPTH} levels, and each + or * is one. "
+    f"is nested too deeply; the limit is {MAX_DEPTH} levels, of which each + or * is one, and 50 brackets. "
     "Split it into several formulas, or write sum([a, b, c])."
 )
 _TOO_LARGE = "holds a number beyond the limit of about 1.8e308. Use a smaller one."

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import msgspec
 
-from engine.errors import Notice, RubricateError, quote, raise_grouped
+from engine.errors import ExpressionError, Notice, RubricateError, quote, raise_grouped
 from engine.files.reading import as_utf8, read_bytes
 from engine.files.strict_json import JsonError, parse_json
 from engine.inputs.dates import DateOrder
@@ -119,6 +119,8 @@ def _validated(path: Path, placed: list[Placed], layout: Layout) -> list[Placed]
             continue
         try:
             valid.append((place, layout.validator.validate(record)))
+        except ExpressionError as error:
+            raise RubricateError(f"{path}: {_named(place, name)}: {error}") from None
         except SchemaMismatchError as error:
             for fault in error.faults:
                 shown = _named(place, name) + (f" has {fault.found}" if fault.found else "")

@@ -13,7 +13,7 @@ from msgspec.structs import fields
 
 from engine.domain.items import Item
 from engine.editions.edition import History, Stamp
-from engine.errors import RubricateError, quote, raise_grouped
+from engine.errors import ExpressionError, RubricateError, quote, raise_grouped
 from engine.files.reading import MEGABYTE, as_utf8, read_bytes
 from engine.results.provenance import FORMAT, Provenance, SpecCopy
 from engine.results.records import saved_item
@@ -137,14 +137,15 @@ def _head(document: Tree, rubric: Rubric, path: Path) -> _Head:
 
 def _valid_records(records: list[Any], rubric: Rubric, path: Path) -> Iterator[Tree]:
     """Each is let go once it is read, so that the next can reuse its memory."""
-    validator = Validator(record_schema(rubric))
+    validator, name = Validator(record_schema(rubric)), rubric.result_names["records"]
     for index, given in enumerate(records):
         records[index] = None
         try:
             yield validator.validate(given)
+        except ExpressionError as error:
+            raise RubricateError(f"{path}: {name}[{index}]: {error}") from None
         except SchemaMismatchError as error:
-            place = f"{rubric.result_names['records']}[{index}]"
-            raise _unsound(path, *(f"{place}: {fault}" for fault in error.faults[:_FAULTS_SHOWN])) from None
+            raise _unsound(path, *(f"{name}[{index}]: {fault}" for fault in error.faults[:_FAULTS_SHOWN])) from None
 
 
 def _items(

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from msgspec import Struct
 
 from engine.domain.criteria import Answer, Criterion
+from engine.domain.failures import FailureKind
 from engine.domain.items import Item
 from engine.domain.outcomes import Entry, Stability, Standing
 from engine.expressions.functions import plain
@@ -54,8 +55,8 @@ def stability_of(item: Item, standing: Standing, answers: Answers, scoring: Scor
 
 
 def reliability_of(entries: Sequence[Entry], scoring: Scoring, clock: Clock | None) -> Reliability | None:
-    """None where no scored item has samples."""
-    sampled = [sampled_answers(entry.item, scoring) for entry in entries if entry.outcome.stability]
+    """None where no item that counts has samples."""
+    sampled = [sampled_answers(entry.item, scoring) for entry in entries if _is_measured(entry)]
     if not sampled:
         return None
     found = {c.key: _criterion_reliability([_answers_on(c, samples) for samples in sampled]) for c in scoring.criteria}
@@ -66,6 +67,13 @@ def reliability_of(entries: Sequence[Entry], scoring: Scoring, clock: Clock | No
     low, high = _points_range(entries, clock)
     seconds = remaining_seconds(high, clock), remaining_seconds(low, clock)
     return Reliability(repeats, ranked, flagged, (low, high), seconds)
+
+
+def _is_measured(entry: Entry) -> bool:
+    """Medians that break a rule come of samples that disagree, so leaving those out would flatter the rest."""
+    failure = entry.outcome.failure
+    breaks_a_rule = failure is not None and failure.kind is FailureKind.BROKEN_RULE
+    return entry.outcome.stability is not None or (breaks_a_rule and entry.item.repeats > 1)
 
 
 def _answers_on(criterion: Criterion, samples: list[dict[str, Answer]]) -> list[Answer]:
@@ -84,5 +92,6 @@ def _points_range(entries: Sequence[Entry], clock: Clock) -> tuple[int, int]:
         for entry in entries
         if (calculation := entry.outcome.calculation)
     ]
-    low, high = (int(clock.initial_evidence_points + sum(scores)) for scores in zip(*ranges, strict=True))
+    low = int(clock.initial_evidence_points + sum(lowest for lowest, _ in ranges))
+    high = int(clock.initial_evidence_points + sum(highest for _, highest in ranges))
     return min(max(low, 0), MAX_POINTS), min(high, MAX_POINTS)

@@ -2,6 +2,7 @@
 
 import json
 import re
+import sys
 from collections.abc import Callable, Iterator
 from datetime import date
 from functools import cached_property, lru_cache, partial
@@ -93,6 +94,7 @@ _CONSTRAINTS: dict[str, tuple[set[str], Callable[[Any], Any]]] = {
     "enum": (set(_SCALARS), _one_of),
     "const": (set(_SCALARS), lambda value: _one_of([value])),
 }
+_LENGTHS = ("minLength", "maxLength", "minItems", "maxItems")
 _STRUCTURE = {"properties": "object", "required": "object", "additionalProperties": "object", "items": "array"}
 
 
@@ -111,6 +113,9 @@ def unsupported(schema: Tree) -> Iterator[str]:
                 yield f"{place}: '{keyword}' needs \"type\": {' or '.join(sorted(applies_to[keyword]))}."
         if part.get("format", "date") not in _FORMATS:
             yield f"{place}: the format '{part['format']}' is not supported. {suggest('', _FORMATS)}"
+        for keyword in (key for key in _LENGTHS if key in part):
+            if type(part[keyword]) is not int or part[keyword] > sys.maxsize:
+                yield f"{place}: '{keyword}' must be a whole number, with no decimal point and at most 18 digits."
         if "pattern" in part and (fault := pattern_fault(part["pattern"])):
             yield f"{place}: {fault}"
         for name in set(part.get("required", [])) - set(properties := part.get("properties", {})):

@@ -1,36 +1,63 @@
-"""A schema's `pattern`, matched within a time limit, since a pattern can backtrack without end."""
+"""A schema's `pattern`, matched within a time limit.
 
-import math
+A pattern can backtrack without end, and `re` cannot be stopped from another thread. Libraries that can be stopped read
+some patterns differently. So `re` runs in a small process of its own, which ends itself when a match takes too long.
+"""
+
+import atexit
+import json
 import re
+import subprocess
+import sys
+import threading
+from functools import cache
 
 from engine.errors import ExpressionError, quote
 
 MAX_MATCH_SECONDS = 1.0
-MAX_UNROLLED_LENGTH = 100_000
 
-_REPEAT = re.compile(r"(\)\s*)?\{(\d+)")
+_PROGRAM = f"""
+import faulthandler, json, re, sys
+for line in sys.stdin:
+    faulthandler.dump_traceback_later({MAX_MATCH_SECONDS}, exit=True)
+    found = re.search(*json.loads(line))
+    faulthandler.cancel_dump_traceback_later()
+    print(int(bool(found)), flush=True)
+"""
+_ONE_AT_A_TIME = threading.Lock()
 
 
 def matches(pattern: str, text: str) -> bool:
-    import regex  # few specs have a pattern
-
-    try:
-        return bool(regex.search(pattern, text, timeout=MAX_MATCH_SECONDS))
-    except TimeoutError:
-        cause = f"the pattern {quote(pattern)} takes more than {MAX_MATCH_SECONDS:g} second on {quote(text)}."
-        raise ExpressionError(cause, "Rewrite it so that a text can match in only one way.") from None
+    with _ONE_AT_A_TIME:
+        matcher, answer = _matcher(), ""
+        assert matcher.stdin and matcher.stdout
+        try:
+            print(json.dumps([pattern, text]), file=matcher.stdin, flush=True)
+            answer = matcher.stdout.readline()
+        finally:
+            if not answer:  # it has ended, or we were interrupted and its next answer would be to this text
+                _matcher.cache_clear()
+                matcher.kill()
+    if not answer:
+        cause = f"the schema's pattern {quote(pattern)} takes more than {MAX_MATCH_SECONDS:g} second on {quote(text)}."
+        raise ExpressionError(cause, "Rewrite it so that a text can match in only one way.")
+    return answer.strip() == "1"
 
 
 def pattern_fault(pattern: str) -> str:
-    """Why a pattern cannot be used. Compiling one writes out its repeats, so they are measured first."""
-    import regex
-
-    repeats = [(bool(group_end), max(1, int(times[:12]))) for group_end, times in _REPEAT.findall(pattern)]
-    length = len(pattern) + sum(times for is_group, times in repeats if not is_group)
-    if length * math.prod(times for is_group, times in repeats if is_group) > MAX_UNROLLED_LENGTH:
-        return f"the pattern's repeats come to more than the limit of {MAX_UNROLLED_LENGTH:,}. Use minLength instead."
     try:
-        regex.compile(pattern)
-    except (regex.error, RecursionError) as error:
+        re.compile(pattern)
+    except (re.error, OverflowError, RecursionError) as error:
         return f"the pattern {quote(pattern)} cannot be read: {error}. Correct it."
     return ""
+
+
+@cache
+def _matcher() -> subprocess.Popen[str]:
+    """In a session of its own, so that Ctrl-C leaves it to serve the replies that are still coming in."""
+    command, pipe = [sys.executable, "-I", "-S", "-c", _PROGRAM], subprocess.PIPE
+    matcher = subprocess.Popen(
+        command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, text=True, start_new_session=True
+    )
+    atexit.register(matcher.communicate)
+    return matcher

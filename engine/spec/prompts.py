@@ -1,23 +1,28 @@
 """A stage's instructions. They hold nothing of any item, so providers can cache them."""
 
-from msgspec import Struct
+from dataclasses import dataclass
+
 from msgspec.structs import asdict
 
-from engine.domain.criteria import Criterion
+from engine.domain import criteria
 from engine.spec.methodology import Methodology
 from engine.spec.stages import Stage
 from engine.spec.templates import render
 
 
-class _TemplateCriterion(Struct, frozen=True):
-    """A criterion as templates were promised it, whatever becomes of the engine's own type."""
+@dataclass(frozen=True)
+class Criterion:
+    """As templates were promised it, whatever becomes of the engine's own type. Even its repr can be in a prompt."""
 
     key: str
     group: str
     label: str
     levels: list[str]
     note: str
-    top: int
+
+    @property
+    def top(self) -> int:
+        return len(self.levels) - 1
 
 
 def instructions(methodology: Methodology, stage: Stage) -> str:
@@ -26,6 +31,6 @@ def instructions(methodology: Methodology, stage: Stage) -> str:
     return render(rubric, stage.prompt, groups=groups, stage=stage, settings=methodology.values[stage.name])
 
 
-def _for_template(criterion: Criterion) -> _TemplateCriterion:
+def _for_template(criterion: criteria.Criterion) -> Criterion:
     levels = [level.text for level in criterion.levels]
-    return _TemplateCriterion(criterion.key, criterion.group, criterion.label, levels, criterion.note, criterion.top)
+    return Criterion(criterion.key, criterion.group, criterion.label, levels, criterion.note)

@@ -58,6 +58,13 @@ def test_the_medians_of_legal_samples_must_be_legal_too(run, server):
     result = run([story("a")], "--spec", with_rule(), "--repeats", 3, "--concurrency", 1, status=1)
     assert (result["cumulative_points"], len(result["provenance"]["items"]["a"]["samples"])) == (0, 3)
     assert result["stories"][0]["error"].startswith(f"scorer: the ratings break a rule: {MESSAGE}")
+    assert result["provenance"]["reliability"]["criteria"]["t3"] == {"alpha": 0, "items": 1, "unanimous": 0}
+
+
+def test_a_field_that_a_file_cannot_set_is_named(run):
+    spec = with_rule("trifecta.t3.score == 0 or is_leading_indicator")
+    run([story("a")], "--spec", spec, "--ratings", write_ratings({"a": LEGAL}), "--offline", status=1)
+    assert "It also reads is_leading_indicator, which a ratings file cannot set." in run.printed
 
 
 def test_compare_gives_an_illegal_combination_no_score(cli):

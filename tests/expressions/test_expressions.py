@@ -196,7 +196,7 @@ def test_only_a_division_by_zero_is_undefined():
         (str(int(1.7976931348623157e308)), str(int(1.7976931348623157e308) + 1), "holds a number beyond the limit"),
         ("9" * 300, "9" * 5000, "holds a number beyond the limit"),
         ("+".join("a" * 200), "+".join("a" * 201), "is nested too deeply"),
-        ("(" * 20 + "a" + ")" * 20, "(" * 2000 + "a" + ")" * 2000, "is nested too deeply"),
+        ("(" * 50 + "a" + ")" * 50, "(" * 2000 + "a" + ")" * 2000, "is nested too deeply"),
         ("a".ljust(20_000), "a".ljust(20_001), "is longer than the limit of 20,000 characters"),
     ],
     ids=range(6),

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from engine.spec.patterns import matches, pattern_fault
 from tests.helpers import append, copy_spec, edit, example_run, story, write
 
 
@@ -34,9 +35,10 @@ def chain(links):
 SCHEMAS = [
     ({"metadata": {"$ref": "#/$defs/d0"}}, doubling(15), "over the limit of 10,000 parts"),
     ({"metadata": {"$ref": "#/$defs/d0"}}, chain(50), "or 40 levels"),
-    ({"summary": {"type": "string", "pattern": r"^(\w+\s?)*$"}}, {}, "summary must match"),
-    ({"summary": {"type": "string", "pattern": r"^(.|\w|[^!])*\d\d$"}}, {}, "takes more than 1 second"),
-    ({"summary": {"type": "string", "pattern": "(a{1000}){100000}"}}, {}, "repeats come to more than"),
+    ({"title": {"type": "string", "pattern": r"^(\w+\s?)*$"}}, {}, "takes more than 1 second"),
+    ({"summary": {"type": "string", "pattern": "a{99999999999}"}}, {}, "cannot be read"),
+    ({"summary": {"type": "string", "maxLength": 240.0}}, {}, "must be a whole number"),
+    ({"summary": {"type": "string", "minLength": 10**30}}, {}, "must be a whole number"),
     ({"summary": {"type": "string", "pattern": "(a"}}, {}, "cannot be read"),
 ]
 
@@ -64,9 +66,10 @@ def test_a_formula(cli, result, formulas, complaint):
 def test_a_schema(cli, run, result, properties, definitions, complaint):
     schema = result["provenance"]["methodology"]["documents"]["schemas/story.schema.json"]
     schema |= {"properties": schema["properties"] | properties, "$defs": definitions}
+    result["stories"][0]["story"]["title"] = "a" * 40 + "."
     assert complaint in opened(cli, result)
     write((spec := copy_spec()) / "schemas/story.schema.json", json.dumps(schema))
-    run([story("a", summary="a" * 40 + ".")], "--spec", spec, "--offline", status=1)
+    run([story("a", title="a" * 40 + ".")], "--spec", spec, "--offline", status=1)
     assert complaint in run.printed
 
 
@@ -98,3 +101,16 @@ def test_a_result_whose_own_schema_lets_anything_through(cli, result, field):
     assert f"stories[1]: {field} must be" in opened(cli, result)
     declared["config"], result["config"] = {}, 7
     assert "got `int` - at `$.config`" in opened(cli, result)
+
+
+@pytest.mark.parametrize(
+    ("pattern", "text", "found"),
+    [
+        ("^/users/{id}$", "/users/{id}", True),
+        ("^INC-{d}$", "INC", False),
+        (r"^\w+$", "m²", True),
+        (r"^(?!draft)(a)\n\1", "a\na", True),
+    ],
+)
+def test_a_pattern_means_what_it_means_to_python(pattern, text, found):
+    assert (pattern_fault(pattern), matches(pattern, text)) == ("", found)

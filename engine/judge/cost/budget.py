@@ -23,6 +23,7 @@ class Budget:
         return self._limit is None or self._spent + self._reserved + self._worst(request) <= self._limit
 
     def reserve(self, request: Request) -> None:
+        self._prices.load(request.model)
         self._reserved += self._worst(request)
 
     def settle(self, request: Request, response: RawReply | Fault) -> None:

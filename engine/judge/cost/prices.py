@@ -19,6 +19,10 @@ class Prices:
     def __init__(self, configured: Mapping[str, Rates]) -> None:
         self._configured = configured
 
+    def load(self, model: str) -> None:
+        """The list of prices is slow to import. Left to the first reply, that would hold up all that are in flight."""
+        self.of(Tokens(), (model,), "")
+
     def of_reply(self, reply: Reply, asked_model: str) -> Decimal | None:
         """None where the price or the usage is unknown."""
         # A local server may answer for any name with its own model, which the list price of that name does not fit.
