@@ -6,7 +6,7 @@ import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, TypeVar
 
 import typer
 from msgspec import to_builtins
@@ -16,6 +16,8 @@ from engine.report.terminal import say, warn
 
 if TYPE_CHECKING:
     from engine.editions.edition import Edition
+
+T = TypeVar("T")
 
 
 def report_kind(path: Path | None) -> Path | None:
@@ -55,11 +57,11 @@ def reported_errors(status: int = 1) -> Iterator[None]:
         raise typer.Exit(error.status or status) from None
 
 
-def left_to_the_exit(edition: Edition) -> Edition:
+def left_to_the_exit(value: T) -> T:
     """Freeing a large edition takes a tenth of a command's time. Held by a cycle, it just goes with the process."""
-    cycle: list[object] = [edition]
+    cycle: list[object] = [value]
     cycle.append(cycle)
-    return edition
+    return value
 
 
 def deliver(edition: Edition, output: Path, report: Path | None) -> None:

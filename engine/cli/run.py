@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 import typer
 from typer import Option
 
-from engine.cli.common import ConfigOption, ReportOption, SpecOption, deliver, reported_errors
+from engine.cli.common import ConfigOption, ReportOption, SpecOption, deliver, left_to_the_exit, reported_errors
 from engine.errors import count
 from engine.report.terminal import notice, progress, say
 
@@ -61,6 +61,7 @@ def run(
         dataset = load_dataset(input_file, methodology, date_order=date_order, notice=notice)
         supplied = load_ratings(ratings, methodology, notice=notice) if ratings else None
         entries, items = start_entries(dataset, methodology, supplied), methodology.spec.items
+        left_to_the_exit((supplied, entries))
         options = RunOptions(
             offline=offline and not estimate,
             concurrency=concurrency,

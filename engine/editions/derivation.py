@@ -149,11 +149,8 @@ class _Derivation:
 
     def _remarks(self) -> Tree:
         stage, given = self._rubric.rating_stage, self._standing.remarks
-        remarks = self._rubric.remark_defaults | given
-        if len(remarks) > len(self._rubric.remark_defaults):  # some were made for another schema
-            remarks = {name: remarks[name] for name in self._rubric.remark_defaults}
         try:
-            return self._rubric.own_validators[stage.name].validate(remarks)
+            return self._rubric.valid_remarks(given) if given else self._rubric.remarks_for_a_file
         except SchemaMismatchError as error:
             cause = f"needs a rating, since the one on record does not fit: {error}"
             remedy = f"Give the field a default in {stage.schema_file}."

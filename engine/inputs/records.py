@@ -1,8 +1,8 @@
 """The one reader: JSON, JSON Lines, delimited text or a workbook in; valid records with distinct ids out."""
 
 import re
-from collections import defaultdict
-from collections.abc import Iterator
+from collections import defaultdict, deque
+from collections.abc import Iterable, Iterator
 from itertools import accumulate
 from pathlib import Path
 
@@ -23,24 +23,26 @@ _JSON_STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
 _FAULTS_KEPT = 10_000
 
 
-def read_records(path: Path, layout: Layout, order: DateOrder | None, notice: Notice) -> list[Placed]:
+def read_records(path: Path, layout: Layout, order: DateOrder | None, notice: Notice) -> Iterator[Placed]:
+    """The faults are raised together, after the last valid record, so read to the end before using any."""
+    return _validated(path, _unchecked_records(path, layout, order, notice), layout)
+
+
+def _unchecked_records(path: Path, layout: Layout, order: DateOrder | None, notice: Notice) -> Iterable[Placed]:
     data, suffix = read_bytes(path, MAX_FILE_BYTES), path.suffix.lower()
     if data.startswith(_OLD_WORKBOOK):
         raise RubricateError(f"{path}: is an old or encrypted workbook. Save it as xlsx with no password, or as CSV.")
     if data.startswith(_ZIP) or suffix == ".xlsx":
-        placed = _workbook(path, data, layout, order, notice)
-    elif suffix in (".jsonl", ".ndjson"):
-        placed = _json_lines(path, _json_text(path, data), layout)
-    elif suffix == ".json" or (suffix not in (".csv", ".tsv") and _JSON_START.match(data)):
-        placed = _json(path, _json_text(path, data), layout)
-    else:
-        placed = table_records(
-            path, delimited_rows(path, decode(path, data, notice), layout.fit, notice), layout, order, notice
-        )
-    return _validated(path, placed, layout)
+        return _workbook(path, data, layout, order, notice)
+    if suffix in (".jsonl", ".ndjson"):
+        return _json_lines(path, _json_text(path, data), layout)
+    if suffix == ".json" or (suffix not in (".csv", ".tsv") and _JSON_START.match(data)):
+        return _json(path, _json_text(path, data), layout)
+    rows = delimited_rows(path, decode(path, data, notice), layout.fit, notice)
+    return table_records(path, rows, layout, order, notice)
 
 
-def _workbook(path: Path, data: bytes, layout: Layout, order: DateOrder | None, notice: Notice) -> list[Placed]:
+def _workbook(path: Path, data: bytes, layout: Layout, order: DateOrder | None, notice: Notice) -> Iterator[Placed]:
     from engine.inputs.workbook import read_sheets
 
     sheets = read_sheets(path, data, notice)
@@ -55,12 +57,14 @@ def _workbook(path: Path, data: bytes, layout: Layout, order: DateOrder | None, 
 def _json_text(path: Path, data: bytes) -> str:
     text = as_utf8(path, data)
     # The first count is quick, but takes in the marks inside strings too.
-    if _marks(text) > MAX_VALUES and any(total > MAX_VALUES for total in accumulate(_marks_between_strings(text))):
+    if sum(map(data.count, b",[{")) > MAX_VALUES and any(
+        total > MAX_VALUES for total in accumulate(_marks_between_strings(text))
+    ):
         raise over_limit(path, MAX_VALUES, "values")
     return text
 
 
-def _marks(text: str, start: int = 0, end: int | None = None) -> int:
+def _marks(text: str, start: int, end: int | None = None) -> int:
     return text.count(",", start, end) + text.count("[", start, end) + text.count("{", start, end)
 
 
@@ -72,7 +76,7 @@ def _marks_between_strings(text: str) -> Iterator[int]:
     yield _marks(text, start)
 
 
-def _json(path: Path, text: str, layout: Layout) -> list[Placed]:
+def _json(path: Path, text: str, layout: Layout) -> Iterator[Placed]:
     try:
         document = parse_json(text)
     except JsonError as error:
@@ -85,7 +89,8 @@ def _json(path: Path, text: str, layout: Layout) -> list[Placed]:
         raise RubricateError(f"{path}: the key {quote(unknown[0])} is unknown. Keep only '{plural}'.")
     if len(document[plural]) > MAX_RECORDS:
         raise over_limit(path, MAX_RECORDS, plural)
-    return [(f"{plural}[{index}]", record) for index, record in enumerate(document[plural])]
+    waiting = deque(document.pop(plural))  # each is let go once it is read, so that the next can reuse its memory
+    return ((f"{plural}[{index}]", waiting.popleft()) for index in range(len(waiting)))
 
 
 def _json_lines(path: Path, text: str, layout: Layout) -> list[Placed]:
@@ -105,10 +110,9 @@ def _json_lines(path: Path, text: str, layout: Layout) -> list[Placed]:
     return placed
 
 
-def _validated(path: Path, placed: list[Placed], layout: Layout) -> list[Placed]:
+def _validated(path: Path, placed: Iterable[Placed], layout: Layout) -> Iterator[Placed]:
     faults: dict[str, list[str]] = defaultdict(list)
     uses: dict[str, list[str]] = defaultdict(list)
-    valid = []
     for place, record in placed:
         name = record.get(layout.id) if isinstance(record, dict) else None
         if isinstance(name, str) and name.strip():
@@ -118,7 +122,7 @@ def _validated(path: Path, placed: list[Placed], layout: Layout) -> list[Placed]
             faults[cause].append(_named(place, name))
             continue
         try:
-            valid.append((place, layout.validator.validate(record)))
+            yield place, layout.validator.validate(record)
         except ExpressionError as error:
             raise RubricateError(f"{path}: {_named(place, name)}: {error}") from None
         except SchemaMismatchError as error:
@@ -131,7 +135,6 @@ def _validated(path: Path, placed: list[Placed], layout: Layout) -> list[Placed]
         if len(places) > 1:
             faults[f"duplicate {layout.id} {quote(name)}. Give each its own, or remove one."] = places
     raise_grouped(path, faults)
-    return valid
 
 
 def _is_too_long(record: object) -> bool:

@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain, islice
@@ -58,7 +58,7 @@ def heading_key(heading: object) -> str:
 
 def table_records(
     path: Path, rows: Iterable[Row], layout: Layout, order: DateOrder | None, notice: Notice
-) -> list[Placed]:
+) -> Iterator[Placed]:
     numbered = enumerate(rows, 1)
     top = list(islice(numbered, HEADER_ROWS))
     start, header = max(top, key=lambda pair: layout.fit(pair[1]), default=(0, []))
@@ -67,7 +67,7 @@ def table_records(
 
     body: _Body = []
     for number, row in chain(top[start:], numbered):
-        cells = {index: cell for index, cell in enumerate(row) if not isinstance(cell, str) or cell.strip()}
+        cells = {index: cell for index, cell in enumerate(row) if type(cell) is not str or cell.strip()}
         if cells and row != header:
             body.append((f"row {number}", cells))
             if len(body) > MAX_RECORDS:
@@ -78,7 +78,6 @@ def table_records(
     used = set[int]().union(*(cells for _, cells in body))
     others = _name_others(path, headings, sorted(used - set(columns.values())), layout, notice)
     readers = [(name, index, _column_reader(path, name, index, body, layout, order)) for name, index in columns.items()]
-    records = []
     for place, cells in body:
         record = {name: read(cells[index]) for name, index, read in readers if index in cells}
         more = {name: as_text(cells[index]) for index, name in others.items() if index in cells}
@@ -88,8 +87,7 @@ def table_records(
                     f"{path}: {place}: {quote(min(clash))} is a column and in {layout.extra}. Rename one."
                 )
             record[layout.extra] = own | more
-        records.append((place, record))
-    return records
+        yield place, record
 
 
 def _match(path: Path, place: str, headings: list[str], layout: Layout) -> dict[str, int]:

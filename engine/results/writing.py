@@ -61,7 +61,7 @@ def _record(entry: Entry, rubric: Rubric, fields: list[str]) -> Tree:
         "runs": entry.item.runs,
         "error": outcome.failure and str(outcome.failure),
     }
-    return {name: values.get(name) for name in fields}
+    return dict.fromkeys(fields) | values
 
 
 def _config_in_use(methodology: Methodology) -> Tree:
@@ -145,6 +145,8 @@ def _held_ratings(outcome: Outcome) -> dict[str, Cell]:
 
 def _held_outputs(entry: Entry, rubric: Rubric) -> dict[str, Tree]:
     outcome = entry.outcome
+    if not entry.item.outputs and not outcome.standing.remarks:
+        return {}
     held = {name: output for name, output in entry.item.outputs.items() if name not in outcome.outputs}
     assessment = outcome.outputs.get(rubric.rating_stage.output, {})
     if remarks := {name: value for name, value in outcome.standing.remarks.items() if name not in assessment}:

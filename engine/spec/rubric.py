@@ -159,6 +159,15 @@ class Rubric(Spec):
         own = self.schema(self.rating_stage.schema_file)
         return dict.fromkeys(own["properties"]) | defaults_of(own)
 
+    def valid_remarks(self, given: Tree) -> Tree:
+        """Defaults fill the gaps, and a field of another schema is left out. Raises SchemaMismatchError."""
+        remarks = {name: given.get(name, default) for name, default in self.remark_defaults.items()}
+        return self.own_validators[self.rating_stage.name].validate(remarks)
+
+    @cached_property
+    def remarks_for_a_file(self) -> Tree:
+        return self.valid_remarks({})
+
     @cached_property
     def own_validators(self) -> dict[str, Validator]:
         """By stage: for the fields that its schema file lists, without ratings or attached fields."""
