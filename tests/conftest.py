@@ -12,6 +12,10 @@ from engine.cli import app
 from tests.helpers import read, write, write_stories
 from tools.scripted_server import ScriptedServer
 
+# Several workers and many child processes import the same libraries. Let them share the bytecode.
+sys.dont_write_bytecode = False
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 if "MUTANT_UNDER_TEST" in os.environ:
@@ -28,7 +32,6 @@ def pytest_collection_finish():
 def _isolated(tmp_path, monkeypatch):
     """Each test has its own working folder, and no way to reach a real provider."""
     monkeypatch.chdir(tmp_path)
-    monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)  # many tests start a process
     for name in [name for name in os.environ if name.startswith(("OPENAI_", "APPRISE_"))]:
         monkeypatch.delenv(name)
 

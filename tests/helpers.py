@@ -109,3 +109,9 @@ def write_sheet(path, rows):
         writer.writeheader()
         writer.writerows(rows)
     return path
+
+
+def oracle_kappa(pairs, labels=None):
+    from sklearn.metrics import cohen_kappa_score  # seconds to import, which not every worker needs to spend
+
+    return cohen_kappa_score(*zip(*pairs, strict=True), weights="quadratic", labels=labels)

@@ -1,12 +1,12 @@
 import json
 
 import pytest
-from sklearn.metrics import cohen_kappa_score
 
 from tests.helpers import (
     EXAMPLES,
     POSTMORTEM,
     example_run,
+    oracle_kappa,
     postmortem_run,
     read_sheet,
     write,
@@ -34,7 +34,7 @@ def test_a_result_against_a_file_with_ratings_missing(run, cli, compare):
     ]
     key, worst = list(found["criteria"].items())[-1]
     assert (key, worst["items"], worst["agreement"], worst["bias"]) == ("governance_vacuum", 18, 14 / 18, 7 / 18)
-    assert worst["weighted_kappa"] == pytest.approx(cohen_kappa_score(*zip(*pairs, strict=True), weights="quadratic"))
+    assert worst["weighted_kappa"] == pytest.approx(oracle_kappa(pairs))
     assert (found["criteria"]["t1"]["items"], found["coverage"]["only_in_a"]) == (19, ["harbour-takeover"])
     assert (found["scores"]["items"], found["scores"]["mean_difference"]) == (18, 7 / 18)
     assert found["scores"]["bands"]["CANARY"]["NOTABLE"] == 2

@@ -6,10 +6,10 @@ import krippendorff
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from sklearn.metrics import cohen_kappa_score
 
 from engine.statistics.agreement import most_reliable_first, ordinal_alpha, weighted_kappa
 from engine.statistics.bootstrap import kappa_intervals
+from tests.helpers import oracle_kappa
 
 ratings = st.integers(0, 3)
 
@@ -17,7 +17,7 @@ ratings = st.integers(0, 3)
 @pytest.mark.filterwarnings("ignore")
 @given(st.lists(st.tuples(ratings, ratings), min_size=2, max_size=30))
 def test_kappa_matches_scikit_learn(pairs):
-    expected = cohen_kappa_score(*zip(*pairs, strict=True), weights="quadratic", labels=range(4))
+    expected = oracle_kappa(pairs, labels=range(4))
     assert weighted_kappa(Counter(pairs)) == (None if math.isnan(expected) else pytest.approx(expected, abs=1e-12))
 
 
