@@ -87,7 +87,7 @@ class OwnTransport(Transport):
     def __init__(self, endpoint: Endpoint, timeout: float, concurrency: int) -> None:
         super().__init__(endpoint.url, endpoint.key(), timeout)
         limits = httpx2.Limits(max_connections=2 * concurrency, max_keepalive_connections=concurrency)
-        # aiohttp takes a third less CPU for each request, but knows fewer kinds of proxy.
+        # aiohttp takes less CPU for each request, but knows fewer kinds of proxy.
         http_client = openai.DefaultAsyncHttpxClient if getproxies().keys() - {"no"} else openai.DefaultAioHttpClient
         self._client = openai.AsyncOpenAI(
             base_url=endpoint.url,
