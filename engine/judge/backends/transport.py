@@ -2,10 +2,13 @@
 
 import asyncio
 import json
+import os
+import ssl
 import time
 from abc import ABC, abstractmethod
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import aclosing, closing, suppress
+from functools import cache
 from urllib.request import getproxies
 
 import aiohttp
@@ -96,7 +99,9 @@ class OwnTransport(Transport):
             timeout=httpx2.Timeout(None, connect=self._timeout / 2),
             max_retries=0,
             default_headers=_NO_TELEMETRY,
-            http_client=http_client(verify=httpx2.create_ssl_context(), limits=limits),
+            http_client=http_client(
+                verify=_tls(os.environ.get("SSL_CERT_FILE"), os.environ.get("SSL_CERT_DIR")), limits=limits
+            ),
         )
 
     def client(self, retries: int) -> openai.AsyncOpenAI:
@@ -145,6 +150,12 @@ class BorrowedTransport(Transport):
                 if len(data) > _MAX_REPLY_BYTES:
                     break
         return data
+
+
+@cache
+def _tls(*certificate_settings: str | None) -> ssl.SSLContext:
+    """Loading the certificates is slow, so runs in one process share them while the settings stay the same."""
+    return httpx2.create_ssl_context()
 
 
 def _reason(error: BaseException) -> BaseException:
