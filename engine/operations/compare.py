@@ -101,7 +101,11 @@ def compare_files(a: Path, b: Path, *, spec: str | None, config_file: Path | Non
 
 def compare(a: Side, b: Side, methodology: Methodology) -> Comparison:
     shared = sorted(a.answers.keys() & b.answers.keys())
-    scored = {name: (a.calculations[name], b.calculations[name]) for name in shared if _both_score(a, b, name)}
+    scored = {
+        name: (a.calculations[name], b.calculations[name])
+        for name in shared
+        if name in a.calculations and name in b.calculations
+    }
     both = [(a.answers[name], b.answers[name]) for name in shared]
     pairs = {
         key: [(first[key], second[key]) for first, second in both if key in first and key in second]
@@ -121,7 +125,7 @@ def compare(a: Side, b: Side, methodology: Methodology) -> Comparison:
             methodology.scoring.bands,
         ),
         clocks={"a": _clocks(a, scored, clock), "b": _clocks(b, scored, clock)} if clock else None,
-        disagreements=_disagreements(a, b, shared),
+        disagreements=_disagreements(a, b, shared, scored),
     )
 
 
@@ -134,15 +138,7 @@ def _open_result(path: Path, spec: Spec | None) -> SavedResult | None:
 
 
 def _side(path: Path, result: SavedResult | None, methodology: Methodology, notice: Notice) -> Side:
-    if result:
-        given = {item.id: standing_of(item).ratings for item in result.items if item.id in result.claims}
-    else:
-        given = {
-            name: {
-                key: Rating(key, answer, row.rationales.get(key, ""), row.rater) for key, answer in row.scores.items()
-            }
-            for name, row in load_ratings(path, methodology, notice=notice).rows.items()
-        }
+    given = _saved_ratings(result) if result else _file_ratings(path, methodology, notice)
     side, scoring, illegal = Side(str(path), {}, {}, {}), methodology.scoring, []
     for name, ratings in given.items():
         # A result made on other scales may hold ratings that mean nothing on these.
@@ -164,13 +160,24 @@ def _side(path: Path, result: SavedResult | None, methodology: Methodology, noti
     return side
 
 
+def _saved_ratings(result: SavedResult) -> dict[str, dict[str, Rating]]:
+    """Those that count in the result. One that it only holds, for a criterion of another spec, is left out."""
+    keys = [criterion.key for criterion in result.methodology.spec.criteria]
+    standing = {item.id: standing_of(item).ratings for item in result.items if item.id in result.claims}
+    return {name: {key: ratings[key] for key in keys if key in ratings} for name, ratings in standing.items()}
+
+
+def _file_ratings(path: Path, methodology: Methodology, notice: Notice) -> dict[str, dict[str, Rating]]:
+    given = {}
+    for name, row in load_ratings(path, methodology, notice=notice).rows.items():
+        rater, rationales = row.rater, row.rationales
+        given[name] = {key: Rating(key, answer, rationales.get(key, ""), rater) for key, answer in row.scores.items()}
+    return given
+
+
 def _breaks_a_rule(ratings: Mapping[str, Rating], methodology: Methodology) -> bool:
     rubric = methodology.spec
     return bool(rubric.rating_rules and broken_rules(rubric, assessment_of(rubric, ratings), methodology.values))
-
-
-def _both_score(a: Side, b: Side, name: str) -> bool:
-    return name in a.calculations and name in b.calculations
 
 
 def _clocks(side: Side, shared: Collection[str], clock: Clock) -> SideClocks:
@@ -187,7 +194,9 @@ def _clock_total(side: Side, names: Collection[str], clock: Clock) -> ClockTotal
         raise RubricateError(f"the clock cannot be read: {error}. Lower the starting points.") from None
 
 
-def _disagreements(a: Side, b: Side, shared: list[str]) -> list[Disagreement]:
+def _disagreements(
+    a: Side, b: Side, shared: list[str], scored: dict[str, tuple[Calculation, Calculation]]
+) -> list[Disagreement]:
     """Largest first: by the gap in score, and then by the gaps in ratings."""
 
     def gaps(name: str) -> dict[str, int]:
@@ -195,15 +204,15 @@ def _disagreements(a: Side, b: Side, shared: list[str]) -> list[Disagreement]:
         return {key: abs(own - others[key]) for key, own in a.answers[name].items() if others.get(key, own) != own}
 
     def size(name: str) -> tuple[Score, int]:
-        gap = a.calculations[name].exact_score - b.calculations[name].exact_score if _both_score(a, b, name) else 0
+        gap = scored[name][0].exact_score - scored[name][1].exact_score if name in scored else 0
         return max(gap, -gap), sum(differing[name].values())
 
     differing = {name: found for name in shared if (found := gaps(name))}
     return [
         Disagreement(
             id=name,
-            score_a=a.calculations[name].score if _both_score(a, b, name) else None,
-            score_b=b.calculations[name].score if _both_score(a, b, name) else None,
+            score_a=scored[name][0].score if name in scored else None,
+            score_b=scored[name][1].score if name in scored else None,
             criteria={key: Opinions(_opinion(a, name, key), _opinion(b, name, key)) for key in differing[name]},
         )
         for name in sorted(differing, key=size, reverse=True)[:_DISAGREEMENTS_LISTED]

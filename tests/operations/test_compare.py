@@ -4,11 +4,15 @@ import pytest
 
 from tests.helpers import (
     EXAMPLES,
+    NINTH,
     POSTMORTEM,
+    append,
+    copy_spec,
     example_run,
     oracle_kappa,
     postmortem_run,
     read_sheet,
+    story,
     write,
     write_ratings,
     write_sheet,
@@ -69,3 +73,11 @@ def test_the_second_methodology(run, server, cli, compare):
     other = run.output
     example_run(run)
     assert "shares no criterion" in cli("compare", other, run.output, status=1).output
+
+
+def test_a_rating_that_a_result_only_holds_is_not_compared(run, rescore, server, compare):
+    append((spec := copy_spec()) / "criteria.toml", NINTH)
+    run([story("a"), story("b")], "--spec", spec)
+    rescore(run.output, "--spec", "countdown")
+    criteria = compare(run.output, rescore.output)["criteria"]
+    assert (criteria["t1"]["items"], criteria["concentration"]["items"]) == (2, 0)
