@@ -9,6 +9,7 @@ MAX_DEPTH = 200
 MAX_NUMBER = int(sys.float_info.max)  # every number has to leave as JSON
 MAX_DENOMINATOR_DIGITS = 4_000
 MAX_LENGTH = 1_000_000
+NUMBER_TOO_LARGE = "a number is beyond the limit of about 1.8e308"
 
 _MAX_DENOMINATOR = 10**MAX_DENOMINATOR_DIGITS
 
@@ -18,8 +19,13 @@ def bounded(value: Any) -> Any:
     if type(value) is Fraction and value.denominator >= _MAX_DENOMINATOR:
         raise OverflowError(f"a fraction needs more than the limit of {MAX_DENOMINATOR_DIGITS:,} digits")
     if type(value) in (int, Fraction) and abs(value) > MAX_NUMBER:
-        raise OverflowError("a number is beyond the limit of about 1.8e308")
+        raise OverflowError(NUMBER_TOO_LARGE)
     return value
+
+
+def require_short(length: int) -> None:
+    if length > MAX_LENGTH:
+        raise OverflowError(f"a text or list is longer than the limit of {MAX_LENGTH:,}")
 
 
 def bounded_length(value: str | list[Any]) -> str | list[Any]:
@@ -28,8 +34,7 @@ def bounded_length(value: str | list[Any]) -> str | list[Any]:
     while waiting:
         part = waiting.pop()
         length += len(part)
-        if length > MAX_LENGTH:
-            raise OverflowError(f"a text or list is longer than the limit of {MAX_LENGTH:,}")
+        require_short(length)
         if isinstance(part, list):
             waiting += [member for member in part if isinstance(member, list)]
     return value

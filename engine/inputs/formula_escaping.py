@@ -10,4 +10,4 @@ def escape_formula(text: str) -> str:
 
 
 def unescape_formula(text: str) -> str:
-    return text[1:] if text[:1] == "'" and _FORMULA.match(text) else text
+    return text[1:] if text.startswith("'") and _FORMULA.match(text) else text

@@ -9,7 +9,7 @@ from jinja2 import DictLoader, StrictUndefined, TemplateSyntaxError
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from engine.errors import RubricateError
-from engine.expressions.limits import MAX_LENGTH, MAX_NUMBER, bounded
+from engine.expressions.limits import MAX_NUMBER, NUMBER_TOO_LARGE, bounded, require_short
 from engine.spec.base import Spec
 
 
@@ -20,10 +20,10 @@ class _Sandbox(ImmutableSandboxedEnvironment):
 
     def call_binop(self, context: Any, operator: str, left: Any, right: Any) -> Any:
         if operator == "**" and abs(left) > 1 and right > math.log(MAX_NUMBER, abs(left)):
-            raise OverflowError("a number is beyond the limit of about 1.8e308")
+            raise OverflowError(NUMBER_TOO_LARGE)
         for repeated, times in ((left, right), (right, left)):
-            if isinstance(repeated, Sized) and isinstance(times, int) and len(repeated) * times > MAX_LENGTH:
-                raise OverflowError(f"a text or list is longer than the limit of {MAX_LENGTH:,}")
+            if isinstance(repeated, Sized) and isinstance(times, int):
+                require_short(len(repeated) * times)
         return bounded(super().call_binop(context, operator, left, right))
 
 
@@ -33,8 +33,7 @@ def render(spec: Spec, name: str, /, **variables: Any) -> str:
         text = ""
         for piece in environment.get_template(name).generate(methodology=spec.data, **variables):
             text += piece
-            if len(text) > MAX_LENGTH:
-                raise OverflowError(f"its text is longer than the limit of {MAX_LENGTH:,} characters")
+            require_short(len(text))
         return text.strip()
     except TemplateSyntaxError as error:
         place, cause = f"{error.name}: line {error.lineno}", error.message
