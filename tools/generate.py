@@ -48,7 +48,7 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
 
 
 def identity(config: Methodology) -> str:
-    return "Version {version}, in effect from {effective_date}.\n".format_map(config.spec.data)
+    return f"Version {config.spec.about.full_version}, in effect from {config.spec.about.effective_date}.\n"
 
 
 def stages(config: Methodology) -> str:

@@ -12,7 +12,8 @@ def diff_profile(
     config_file: Annotated[Path | None, Argument(metavar="CONFIG", help="TOML settings, as for `run`.")] = None,
     spec: SpecOption = None,
     against: Annotated[
-        str | None, Option(metavar="CONFIG|NAME|DIR", help="Compare with this instead of the published profile.")
+        str | None,
+        Option(metavar="FILE|NAME|DIR", help="Compare with this config, earlier release or spec instead."),
     ] = None,
     result: Annotated[Path | None, Option(metavar="FILE", help="Also show the effect on this saved result.")] = None,
     as_json: JsonOption = False,
@@ -37,7 +38,6 @@ def diff_profile(
     if as_json:
         print_json(found)
     else:
-        print_diff(
-            found, against or f"the published {baseline.spec.name} {baseline.spec.about.version}", config.spec.kind
-        )
+        published = f"the published {baseline.spec.name} {baseline.spec.about.full_version}"
+        print_diff(found, against or published, config.spec.kind)
     raise typer.Exit(0 if config.profile == "published" else 1)

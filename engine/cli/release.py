@@ -14,4 +14,4 @@ def release(spec: Annotated[str, Option(metavar="NAME|DIR", help="The methodolog
     with reported_errors():
         loaded = load_spec(spec, thorough=True)
         release(loaded)
-    say(f"Released {loaded.name} {loaded.about.version} in {loaded.label}/{RELEASE_FILE}.")
+    say(f"Released {loaded.name} {loaded.about.full_version} in {loaded.label}/{RELEASE_FILE}.")

@@ -2,35 +2,29 @@
 
 from collections import Counter
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 from msgspec import Struct
 
 from engine.domain.outcomes import ClockReading, Outcome, Score
 from engine.errors import RubricateError, first_few
 from engine.monitor.methodology import LedgerMethodology
-from engine.operations.configuration import load_config
+from engine.operations.configuration import config_type, load_config
 from engine.operations.rescore import rescore
 from engine.operations.saved_rules import carried_over
 from engine.proofs.combinations import rating_space
 from engine.results.reading import SavedResult, read_result
 from engine.scoring.formulas import Scoring
+from engine.spec.changes import Change, beyond_wording, changes_between
 from engine.spec.config import Config
+from engine.spec.loading import load_release
 from engine.spec.methodology import Methodology
-from engine.trees import KeyPath, Tree, changed_from, dotted
+from engine.trees import Tree, changed_from
 
 _ACCEPTANCE = ["rejected", "accepted"]
 
-ChangeKind = Literal["added", "removed", "reworded", "changed"]
 _Moves = Counter[tuple[Score, Score, str, str]]
 """How many combinations have each score before and after, and each band before and after."""
-
-
-class Change(Struct, frozen=True):
-    key: str
-    kind: ChangeKind
-    before: Any
-    after: Any
 
 
 class CombinationEffect(Struct, frozen=True):
@@ -69,17 +63,22 @@ class Diff(Struct, frozen=True, omit_defaults=True):
     changes: list[Change]
     other_changes: list[Change]
     """Those that leave the profile alone."""
+    wording_only: bool
+    """The rules differ, and a new revision could release them."""
     combinations: CombinationEffect
     result: ResultEffect | None = None
 
 
 def baseline_for(config: Config, against: str | None) -> Config:
-    """The published profile, unless `against` names a config file or a spec."""
+    """The published profile, unless `against` names a config file, the record of a release or a spec."""
     if against is None:
         if config.published is None:
             remedy = "Use --against, or `release` it."
             raise RubricateError(f"{config.spec.label}: has no release to compare with. {remedy}")
         return config.published
+    if against.endswith(".json"):
+        release = load_release(Path(against), against)
+        return config_type(release).of(release)
     if against.endswith(".toml") or Path(against).is_file():
         return config.from_file(config.spec, against)
     return load_config(spec=against)
@@ -92,17 +91,19 @@ def diff(before: Config, after: Config, result: Path | None = None) -> Diff:
         combinations = _outcome_combinations(before, after)
     else:
         raise RubricateError(f"{before.spec.label} and {after.spec.label} are specs of different kinds.")
-    settings = _changes(before.other_values, after.other_values)
-    wording = _changes(before.spec.template_hashes, after.spec.template_hashes, ("templates",))
+    settings = changes_between(before.other_values, after.other_values)
+    wording = changes_between(before.spec.template_hashes, after.spec.template_hashes, ("templates",))
     effect = effect_on(read_result(result, after.spec), before, after) if result else None
-    return Diff(after.profile, _changes(before.rules, after.rules), settings + wording, combinations, effect)
+    changes = changes_between(before.rules, after.rules)
+    wording_only = bool(changes) and not beyond_wording(changes)
+    return Diff(after.profile, changes, settings + wording, wording_only, combinations, effect)
 
 
 def smallest_config(config: Config) -> Tree:
     """The fewest settings that turn the published profile into this one."""
     published = baseline_for(config, None)
     overrides = changed_from(published.values, published.ruling(config.values))
-    if beyond := _changes(published.of(published.spec, overrides, "--write").rules, config.rules):
+    if beyond := changes_between(published.of(published.spec, overrides, "--write").rules, config.rules):
         keys = first_few([change.key for change in beyond])
         raise RubricateError(f"a config file cannot change {keys}. Share the spec folder instead of using --write.")
     return overrides
@@ -121,25 +122,6 @@ def _placing(outcome: Outcome) -> Placing:
     if outcome.calculation is None:
         return Placing(None, None, "unrated" if outcome.failure else "excluded")
     return Placing(outcome.calculation.score, outcome.calculation.band, "scored")
-
-
-def _changes(before: Tree, after: Tree, path: KeyPath = ()) -> list[Change]:
-    changes = []
-    for key in before | after:
-        old, new = before.get(key), after.get(key)
-        if isinstance(old, dict) and isinstance(new, dict):
-            changes += _changes(old, new, (*path, key))
-        elif old != new:
-            changes.append(Change(dotted((*path, key)), _kind((*path, key), old, new), old, new))
-    return changes
-
-
-def _kind(path: KeyPath, old: object, new: object) -> ChangeKind:
-    if old is None or new is None:
-        return "added" if old is None else "removed"
-    rescaled = isinstance(old, list) and isinstance(new, list) and len(old) != len(new)
-    wording = path[0] == "templates" or (path[0] == "criteria" and path[-1] != "group" and not rescaled)
-    return "reworded" if wording else "changed"
 
 
 def _rating_combinations(old: Scoring, new: Scoring) -> CombinationEffect:

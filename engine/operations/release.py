@@ -2,27 +2,45 @@
 
 from urllib.parse import quote
 
-from engine.errors import RubricateError
+from engine.errors import RubricateError, first_few
 from engine.files.writing import json_text, write_new, write_over
 from engine.operations.check import check
 from engine.operations.configuration import config_type
 from engine.spec.base import Spec
+from engine.spec.changes import beyond_wording, changes_between
+from engine.spec.config import Config
 from engine.spec.loading import FORMAT, RELEASE_FILE, released_version
 
 
 def release(spec: Spec) -> None:
     assert spec.folder is not None
-    config, version = config_type(spec).of(spec), spec.about.version
+    config = config_type(spec).of(spec)
     if failures := [finding.text for finding in check(config) if not finding.passed]:
         raise RubricateError(*failures, "nothing was released. Make `check` pass first.")
     if config.published and config.profile == "custom":
-        if released_version(spec, version):
-            raise RubricateError(
-                f"{spec.place('version')}: {version} was released with other rules. Set a new version."
-            )
+        earlier = config.published.spec.about
+        name = quote(earlier.version, safe="")
+        if spec.about.version == earlier.version:
+            _require_revision(config, config.published)
+            name += f"+r{earlier.revision}"
+        elif released_version(spec, spec.about.version):
+            cause = f"{spec.about.version} was released with other rules"
+            raise RubricateError(f"{spec.place('version')}: {cause}. Set a new version.")
         # Results that carry no copy of their spec are read by the release of their version.
-        archive = spec.folder / f"published-{quote(config.published.spec.about.version, safe='')}.json"
+        archive = spec.folder / f"published-{name}.json"
         if not archive.exists():
             write_new(archive, json_text(spec.released))
     record = {"format": FORMAT, "templates": spec.template_hashes, "documents": spec.documents}
     write_over(spec.folder / RELEASE_FILE, json_text(record))
+
+
+def _require_revision(config: Config, published: Config) -> None:
+    """Within a version only wording may change, and under a higher revision."""
+    spec, earlier = config.spec, published.spec.about
+    if beyond := beyond_wording(changes_between(published.rules, config.rules)):
+        cause = f"{earlier.version} was released with other rules, and a revision cannot change"
+        keys = first_few([change.key for change in beyond])
+        raise RubricateError(f"{spec.place('version')}: {cause} {keys}. Set a new version.")
+    if spec.about.revision <= earlier.revision:
+        cause = f"{earlier.version} was last released as revision {earlier.revision}, and only wording differs"
+        raise RubricateError(f"{spec.place('revision')}: {cause}. Set revision = {earlier.revision + 1}.")

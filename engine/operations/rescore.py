@@ -32,7 +32,7 @@ def rescore_file(
     chosen = load_spec(spec) if spec else None
     saved = read_result(path, chosen)
     given = read_toml(config_file) if config_file else None
-    rules = chosen or current_spec(saved.methodology)
+    rules = chosen or current_spec(saved.methodology, notice)
     methodology = carried_over(saved.methodology, rules, given, str(config_file or path))
     if given is not None and (dropped := flatten(overridden_rules(saved.methodology)).keys() - flatten(given).keys()):
         notice(f"{config_file} does not set {first_few(sorted(map(dotted, dropped)))}, so the spec's values apply.")

@@ -2,16 +2,31 @@
 
 from engine.errors import Notice, RubricateError, first_few
 from engine.spec.base import Spec
+from engine.spec.changes import beyond_wording, changes_between
 from engine.spec.loading import load_spec, shipped_names
 from engine.spec.methodology import Methodology
 from engine.spec.settings import CONNECTION
 from engine.trees import Tree, changed_from, flatten, overlay, unflatten
 
 
-def current_spec(saved: Methodology) -> Spec:
+def current_spec(saved: Methodology, notice: Notice) -> Spec:
     """A shipped methodology as it stands today; any other as the result's own copy has it."""
     spec = saved.spec
-    return load_spec(spec.name) if spec.shipped and spec.name in shipped_names() else spec
+    if not (spec.shipped and spec.name in shipped_names()):
+        return spec
+    current = load_spec(spec.name)
+    if current.about.revision > spec.about.revision and _is_reworded(spec, current):
+        # The numbers are the same, and the ratings stay beside the words that they were given for.
+        notice(
+            f"the result keeps the wording of revision {spec.about.revision}, under which it was rated. "
+            f"--spec {spec.name} would give it that of revision {current.about.revision}."
+        )
+        return spec
+    return current
+
+
+def _is_reworded(earlier: Spec, later: Spec) -> bool:
+    return not beyond_wording(changes_between(earlier.rules(earlier.defaults), later.rules(later.defaults)))
 
 
 def overridden_rules(methodology: Methodology) -> Tree:

@@ -4,9 +4,10 @@ import json
 from typing import Any
 
 from engine.errors import shorten
-from engine.operations.diff import Change, Diff, Placing, ResultEffect
+from engine.operations.diff import Diff, Placing, ResultEffect
 from engine.report.terminal import cross_table, number, one_line, say, table
 from engine.scoring.labels import band_label, format_remaining_time
+from engine.spec.changes import Change
 
 _ROWS = 40
 
@@ -14,6 +15,8 @@ _ROWS = 40
 def print_diff(found: Diff, baseline: str, kind: str) -> None:
     say(f"Profile: {found.profile}")
     _print_changes(f"Changes from {baseline}", found.changes)
+    if found.wording_only:
+        say("Only wording differs: that is a new revision, and needs no new version.")
     if found.other_changes:
         _print_changes("Changes that leave the profile alone", found.other_changes)
     effect = found.combinations

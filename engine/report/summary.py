@@ -16,7 +16,7 @@ _CAUSES = 10
 
 def print_summary(edition: Edition) -> None:
     rubric, history = edition.methodology.spec, edition.history
-    say(f"{rubric.about.title} {rubric.about.version}, {edition.stamp.methodology_profile} profile\n")
+    say(f"{rubric.about.title} {rubric.about.full_version}, {edition.stamp.methodology_profile} profile\n")
     _print_scores(edition)
     statuses = Counter(entry.outcome.status.replace("error", "failed") for entry in edition.entries)
     total = count(len(edition.entries), rubric.items.singular, rubric.items.plural)

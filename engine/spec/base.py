@@ -25,6 +25,11 @@ class About(Struct, frozen=True):
     effective_date: str
     description: str
     caveat: str = ""
+    revision: int = 1
+
+    @property
+    def full_version(self) -> str:
+        return self.version if self.revision == 1 else f"{self.version} (revision {self.revision})"
 
 
 @dataclass(frozen=True)
@@ -147,6 +152,7 @@ class Spec(ABC):
         settings = self.data.get("settings", {})
         return {
             "version": self.data["version"],
+            "revision": self.data.get("revision", 1),
             "effective_date": self.data["effective_date"],
             **{name: values[name] for name, setting in settings.items() if setting.get("profile", True)},
             "scoring": values["scoring"],

@@ -77,12 +77,18 @@ def load_spec(name_or_folder: str | os.PathLike[str], *, thorough: bool = False)
 
 
 def released_version(spec: Spec, version: object) -> Spec | None:
-    """One of a spec's releases, current or earlier."""
-    for path in sorted(spec.folder.glob("published*.json") if spec.folder else []):
-        record = _read_release(path)
-        if record["documents"].get(_MAIN_FILE, {}).get("version") == version:
-            return restore_spec(record["documents"], f"{spec.label}/{path.name}", record)
-    return None
+    """One of a spec's versions, current or earlier, at its last revision."""
+    releases = [
+        load_release(path, f"{spec.label}/{path.name}")
+        for path in sorted(spec.folder.glob("published*.json") if spec.folder else [])
+        if _read_release(path)["documents"].get(_MAIN_FILE, {}).get("version") == version
+    ]
+    return max(releases, key=lambda release: release.about.revision, default=None)
+
+
+def load_release(path: Path, label: str) -> Spec:
+    record = _read_release(path)
+    return restore_spec(record["documents"], label, record)
 
 
 def shipped_release(name: str) -> Tree | None:

@@ -27,7 +27,9 @@ class CheckReport(Struct, frozen=True):
 def check_files(config_file: Path | None, spec: str | None, notice: Notice) -> CheckReport:
     try:
         config = open_config(config_file, spec, notice, thorough=True)
-        return CheckReport(f"{config.spec.label} {config.spec.about.version}, {config.profile} profile", check(config))
+        return CheckReport(
+            f"{config.spec.label} {config.spec.about.full_version}, {config.profile} profile", check(config)
+        )
     except RubricateError as error:
         untried = "the templates, examples and proofs were not tried. They need the above put right."
         return CheckReport(spec or str(config_file), [Finding(False, text) for text in (*error.problems, untried)])

@@ -1,0 +1,44 @@
+"""What differs between two sets of rules, and whether it is more than wording."""
+
+from typing import Any, Literal
+
+from msgspec import Struct
+
+from engine.trees import KeyPath, Tree, dotted
+
+ChangeKind = Literal["added", "removed", "reworded", "changed"]
+
+
+class Change(Struct, frozen=True):
+    key: str
+    kind: ChangeKind
+    before: Any
+    after: Any
+
+
+def changes_between(before: Tree, after: Tree, path: KeyPath = ()) -> list[Change]:
+    changes = []
+    for key in before | after:
+        old, new = before.get(key), after.get(key)
+        if isinstance(old, dict) and isinstance(new, dict):
+            changes += changes_between(old, new, (*path, key))
+        elif old != new:
+            changes.append(Change(dotted((*path, key)), _kind((*path, key), old, new), old, new))
+    return changes
+
+
+def beyond_wording(changes: list[Change]) -> list[Change]:
+    """Those that a revision cannot make. Without them, the same ratings give the same numbers."""
+    return [change for change in changes if change.kind != "reworded" and change.key != "revision"]
+
+
+def _kind(path: KeyPath, old: object, new: object) -> ChangeKind:
+    if old is None or new is None:
+        return "added" if old is None else "removed"
+    match path:
+        case ("templates", _) | ("criteria", _, "label" | "note") | ("stages", _, "anchors", _):
+            return "reworded"
+        case ("criteria", _, "levels") if isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
+            is_reordered = any(now != was and now in old for was, now in zip(old, new, strict=True))
+            return "changed" if is_reordered else "reworded"
+    return "changed"
