@@ -10,7 +10,7 @@ from pydantic import BaseModel
 from engine.inputs.items import Dataset
 from engine.inputs.ratings import RatingsFile
 from engine.judge.backends.endpoint import Client
-from engine.operations.run import DEFAULT_CONCURRENCY, Run, RunOptions, start_entries
+from engine.operations.run import Run, RunOptions, start_entries
 from engine.results.schemas import declared_schema
 from engine.results.writing import result_document
 from engine.spec.config import Config, StrPath
@@ -34,7 +34,7 @@ def evaluate(
     client: Client | None = None,
     ratings: RatingsFile | None = None,
     offline: bool = False,
-    concurrency: int = DEFAULT_CONCURRENCY,
+    concurrency: int | None = None,
     store: StrPath | None = None,
     repeats: int = 1,
 ) -> Result:

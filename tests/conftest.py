@@ -32,7 +32,7 @@ def pytest_collection_finish():
 def _isolated(tmp_path, monkeypatch):
     """Each test has its own working folder, and no way to reach a real provider."""
     monkeypatch.chdir(tmp_path)
-    for name in [name for name in os.environ if name.startswith(("OPENAI_", "APPRISE_"))]:
+    for name in [name for name in os.environ if name.startswith(("OPENAI_", "APPRISE_")) or "_API_KEY" in name]:
         monkeypatch.delenv(name)
 
 
@@ -46,6 +46,12 @@ def server(monkeypatch):
     with ScriptedServer() as running:
         monkeypatch.setenv("OPENAI_BASE_URL", running.url)
         yield running
+
+
+@pytest.fixture
+def _short_waits(monkeypatch):
+    monkeypatch.setattr("engine.judge.backends.pacing._FIRST_BACKOFF", 0.001)
+    monkeypatch.setattr("engine.judge.backends.pacing._LONGEST_BACKOFF", 0.02)
 
 
 @pytest.fixture

@@ -1,18 +1,22 @@
 """Run a command in a process of its own, forked from one that has already imported the SDK."""
 
+import ctypes
 import multiprocessing
 import os
+import resource
 import sys
 
 from engine.cli import main
 
+_SET_SECUREBITS, _NO_FIXUP_FOR_ROOT = 28, 4  # or access() still answers as for root
 _CONTEXT = multiprocessing.get_context("forkserver")
 _CONTEXT.set_forkserver_preload(["engine.cli", "engine.operations.run", "engine.judge.backends.batch_api"])
 
 
 class Command:
-    def __init__(self, *arguments):
-        self._process = _CONTEXT.Process(target=_run, args=(list(map(str, arguments)), dict(os.environ)))
+    def __init__(self, *arguments, before=None):
+        """`before` is called in the new process."""
+        self._process = _CONTEXT.Process(target=_run, args=(list(map(str, arguments)), dict(os.environ), before))
         self._process.start()
 
     def send_signal(self, number):
@@ -23,8 +27,22 @@ class Command:
         return self._process.exitcode
 
 
-def _run(arguments, variables):
+def _run(arguments, variables, before):
     os.environ.clear()
     os.environ.update(variables)
     sys.argv[1:] = arguments
+    if before:
+        before()
     main()
+
+
+def obey_permissions():
+    """Root may write anywhere, until it gives up its capabilities."""
+    if os.getuid() == 0:
+        libc, version_3 = ctypes.CDLL(None), 0x20080522
+        assert libc.prctl(_SET_SECUREBITS, _NO_FIXUP_FOR_ROOT, 0, 0, 0) == 0
+        assert libc.capset((ctypes.c_uint32 * 2)(version_3, 0), (ctypes.c_uint32 * 6)()) == 0
+
+
+def fill_the_disk():
+    resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))

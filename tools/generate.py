@@ -29,7 +29,7 @@ _CONFIG_HEAD = """\
 
 def config_lines(schema: Tree, path: tuple[str, ...] = ()) -> Iterator[str]:
     for key, part in schema["properties"].items():
-        if part.get("default") == {}:
+        if part.get("default") == {} or key not in schema["required"]:
             yield f"# {part['description']}"
         elif "default" in part:
             value = re.sub(r",?\s*\]", "]", re.sub(r"\[\s+", "[", tomli_w.dumps({key: part["default"]})))

@@ -21,7 +21,7 @@ _STAGE_BY_FIELD = {"relevance_score": "relevance", "trifecta": "scorer", "headli
 class Raw:
     """An HTTP reply, exactly. With a status of 0, the server hangs up instead."""
 
-    body: str | Tree
+    body: bytes | str | Tree | list[Tree]
     status: int = 200
     headers: dict[str, str] = field(default_factory=dict)
     drip_seconds: float = 0.0
@@ -31,7 +31,7 @@ class Raw:
 class Call:
     path: str
     body: Tree
-    authorization: str = ""
+    headers: dict[str, str] = field(default_factory=dict)
     at: float = field(default_factory=time.monotonic)
 
     @property
@@ -40,8 +40,15 @@ class Call:
 
     @cached_property
     def schema(self) -> Tree:
-        wrapper = self.body["response_format"]["json_schema"] if self.chat else self.body["text"]["format"]
-        return dict(wrapper["schema"])
+        if self.chat:
+            wrapper = self.body.get("response_format", {}).get("json_schema", {})
+        else:
+            wrapper = self.body.get("text", {}).get("format", {})
+        return dict(wrapper.get("schema") or json.loads(self.instructions.splitlines()[-1]))
+
+    @property
+    def instructions(self) -> str:
+        return str(self.body["messages"][0]["content"] if self.chat else self.body["instructions"])
 
     @cached_property
     def stage(self) -> str:
@@ -146,8 +153,8 @@ class ScriptedServer(ThreadingHTTPServer):
         answer = self.script(call) or call.reply()
         return answer if isinstance(answer, Raw) else Raw(answer)
 
-    def route(self, method: str, path: str, data: bytes, authorization: str) -> Raw:
-        return self.answer(Call(path, json.loads(data), authorization))
+    def route(self, method: str, path: str, data: bytes, headers: dict[str, str]) -> Raw:
+        return self.answer(Call(path, json.loads(data), headers))
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -167,10 +174,11 @@ class _Handler(BaseHTTPRequestHandler):
         length = int(self.headers.get("content-length", 0))
         if len(data := self.rfile.read(length)) < length:
             raise ConnectionError
-        raw = self.server.route(self.command, self.path, data, self.headers.get("authorization", ""))
+        raw = self.server.route(self.command, self.path, data, {k.lower(): v for k, v in self.headers.items()})
         if not raw.status:
             raise ConnectionError
-        body = (raw.body if isinstance(raw.body, str) else json.dumps(raw.body)).encode()
+        text = json.dumps(raw.body) if isinstance(raw.body, dict | list) else raw.body
+        body = text.encode() if isinstance(text, str) else text
         headers = {"content-type": "application/json", "content-length": len(body)} | raw.headers
         head = "".join([f"HTTP/1.1 {raw.status} \r\n", *(f"{k}: {v}\r\n" for k, v in headers.items()), "\r\n"]).encode()
         self.close_connection = raw.headers.get("connection") == "close"
@@ -182,6 +190,9 @@ class _Handler(BaseHTTPRequestHandler):
             time.sleep(raw.drip_seconds)
 
     def do_GET(self) -> None:
+        self.do_POST()
+
+    def do_DELETE(self) -> None:
         self.do_POST()
 
     def log_message(self, format: str, *args: Any) -> None:

@@ -27,7 +27,16 @@ def run(
     ] = None,
     validate_only: Annotated[bool, Option("--validate-only", help="Check the files, and do no more.")] = False,
     offline: Annotated[bool, Option("--offline", help="Make no request: use --ratings and the store.")] = False,
-    concurrency: Annotated[int, Option(min=1, max=1000, metavar="N", help="The most requests at once.")] = 16,
+    provider: Annotated[
+        str | None, Option(metavar="NAME", help="The kind of server, such as ollama or anthropic, for every stage.")
+    ] = None,
+    model: Annotated[str | None, Option(metavar="NAME", help="The model for every stage.")] = None,
+    limit: Annotated[
+        int | None, Option(min=1, metavar="N", help="Take only the first N items, to try a setup.")
+    ] = None,
+    concurrency: Annotated[
+        int | None, Option(min=1, max=1000, metavar="N", help="The most requests at once. Each provider has a default.")
+    ] = None,
     repeats: Annotated[int, Option(min=1, max=100, metavar="N", help="Rate N times, and take the lower median.")] = 1,
     store: Annotated[
         Path, Option(metavar="FILE", help="Where replies are kept, so that none is bought twice.")
@@ -58,10 +67,14 @@ def run(
 
     with reported_errors():
         methodology = Methodology.require(open_config(config_file, spec, notice))
+        methodology = methodology.on_every_stage(provider=provider, model=model)
         dataset = load_dataset(input_file, methodology, date_order=date_order, notice=notice)
         supplied = load_ratings(ratings, methodology, notice=notice) if ratings else None
         entries, items = start_entries(dataset, methodology, supplied), methodology.spec.items
         left_to_the_exit((supplied, entries))
+        if limit is not None and limit < len(entries):
+            notice(f"--limit leaves out {count(len(entries) - limit, items.singular, items.plural)}.")
+            entries = entries[:limit]
         options = RunOptions(
             offline=offline and not estimate,
             concurrency=concurrency,

@@ -1,11 +1,12 @@
 """The config values that the engine itself understands. engine/spec/settings.py has their limits and defaults."""
 
 from collections.abc import Mapping
-from typing import Literal
+from typing import Any, Literal
 
 from msgspec import Struct
 
 Api = Literal["responses", "chat"]
+StructuredOutput = Literal["json_schema", "json_schema_and_prompt", "json_object", "prompt"]
 
 
 class Rates(Struct, frozen=True):
@@ -15,13 +16,42 @@ class Rates(Struct, frozen=True):
     output: float
     search: float
     cached_input: float | None = None
+    cache_write: float | None = None
+
+
+class Provider(Struct, frozen=True):
+    """A row of the table of providers: how one kind of server wants to be asked."""
+
+    name: str
+    base_url: str = ""
+    key_variable: str = ""
+    key_header: str = ""
+    api: Api = "chat"
+    structured_output: StructuredOutput = "json_schema"
+    omit: tuple[str, ...] = ()
+    rename: Mapping[str, str] = {}
+    extra_body: Mapping[str, Any] = {}
+    reasoning_effort: str = ""
+    concurrency: int = 16
+    request_timeout_seconds: float = 180.0
+    price_list: str = ""
+    cuts_prompts: str = ""
+
+
+class Server(Struct, frozen=True):
+    """Where the config sends a stage's requests."""
+
+    provider: Provider
+    base_url: str
+    """In place of the provider's own address, unless empty."""
+    is_main: bool
+    """It is the run's provider, to which OPENAI_BASE_URL and a caller's client apply."""
+    is_named: bool
+    """Its provider was chosen, and is not just the default."""
 
 
 class ConnectionSettings(Struct, frozen=True):
-    base_url: str
-    api: Api
     service_tier: str
-    request_timeout_seconds: float
     api_max_retries: int
     prices: Mapping[str, Rates]
 
@@ -35,3 +65,6 @@ class StageSettings(Struct, frozen=True):
     web_search: bool = False
     web_search_context_size: str = ""
     max_tool_calls: int = 0
+    temperature: float | None = None
+    seed: int | None = None
+    extra_body: Mapping[str, Any] = {}

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from engine.domain.settings import Api
+from engine.domain.settings import Provider, StageSettings
 from engine.trees import Tree
 
 
@@ -27,12 +27,15 @@ class RawReply(Struct, frozen=True):
     batched: bool = False
     reused: bool = False
     """It came from the store."""
+    after_failed: tuple["RawReply", ...] = ()
+    """Earlier tries that came back as a reply with an error in it. They are counted, but never stored."""
 
 
 @dataclass(frozen=True)
 class Request:
     label: Label
-    api: Api
+    provider: Provider
+    settings: StageSettings
     body: Tree
     """Without the service tier: how a reply is delivered does not make it another reply."""
     choose: Callable[[Sequence[RawReply]], RawReply | None]
@@ -40,15 +43,11 @@ class Request:
 
     @property
     def model(self) -> str:
-        return str(self.body["model"])
+        return self.settings.model
 
     @property
     def path(self) -> str:
-        return "/chat/completions" if self.api == "chat" else "/responses"
-
-    @property
-    def output_limit(self) -> int:
-        return int(self.body["max_completion_tokens" if self.api == "chat" else "max_output_tokens"])
+        return "/chat/completions" if self.provider.api == "chat" else "/responses"
 
     @cached_property
     def size(self) -> int:
@@ -58,11 +57,15 @@ class Request:
 class FaultKind(Enum):
     BUSY = auto()
     """Nothing is wrong with the request: everyone waits, and it goes again."""
+    OVERLOADED = auto()
+    """The same, but if it lasts it may be this request that the server cannot manage."""
     PASSING = auto()
     """Worth a few more tries."""
     UNREACHABLE = auto()
     """The same, but if it lasts the server is down."""
     FAILS_ITEM = auto()
+    FLAGGED = auto()
+    """The same, and it says nothing of the server's health: a filter objects to the item."""
     STOPS_RUN = auto()
 
 
@@ -72,6 +75,9 @@ class Fault(Struct, frozen=True):
     remedy: str
     retry_after: float | None = None
     maybe_billed: bool = False
+    """And no reply says how much."""
+    failed: tuple[RawReply, ...] = ()
+    """The tries that came back as a reply with an error in it."""
 
     def __str__(self) -> str:
         return f"{self.cause} {self.remedy}"

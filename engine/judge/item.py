@@ -1,6 +1,6 @@
 """Take one item through the stages that are due, and put what comes back on its record."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -31,8 +31,13 @@ class Progress(Struct, frozen=True):
 class ItemJudge:
     """Good for one run, whose replies it counts."""
 
-    def __init__(self, methodology: Methodology, endpoint: str, repeats: int, prices: Prices) -> None:
-        self.stages = {stage.name: StageJudge(methodology, stage, endpoint) for stage in methodology.spec.stages}
+    def __init__(
+        self, methodology: Methodology, addresses: Mapping[str, str], repeats: int, prices: Mapping[str, Prices]
+    ) -> None:
+        """`addresses` and `prices` are by stage."""
+        self.stages = {
+            each.name: StageJudge(methodology, each, addresses[each.name]) for each in methodology.spec.stages
+        }
         self._methodology = methodology
         self._repeats = repeats
         self._prices = prices
@@ -93,7 +98,7 @@ class ItemJudge:
 
     def _with_replies(self, item: Item, judge: StageJudge, conversations: Sequence[Conversation]) -> Item:
         name, replies = judge.stage.name, [reply for each in conversations for reply in each.replies]
-        attempts = [self._prices.attempt(reply, name, judge.settings.model) for reply in replies]
+        attempts = [self._prices[name].attempt(reply, name, judge.settings.model) for reply in replies]
         for reply, attempt in zip(replies, attempts, strict=True):
             (self._reused if reply.reused else self._bought).append(attempt)
         return replace(

@@ -11,10 +11,10 @@ from engine.errors import count, shorten
 from engine.expressions.functions import plain
 from engine.files.strict_json import SURROGATE
 from engine.judge.backends import Backend
-from engine.judge.bodies import BODIES, Turn
+from engine.judge.bodies import BodyBuilder, Turn
 from engine.judge.exchange import Deferred, Fault, Label, RawReply, Request
 from engine.judge.replies.checking import CheckedReply, ReplyChecker
-from engine.judge.replies.envelope import Reply
+from engine.judge.replies.envelope import Reply, read_reply
 from engine.spec.methodology import Methodology
 from engine.spec.prompts import instructions
 from engine.spec.schemas import for_provider
@@ -38,28 +38,24 @@ class StageJudge:
         self.stage = stage
         self.settings = methodology.stage_settings[stage.name]
         self.instructions = instructions(methodology, stage)
-        self._api = methodology.connection.api
+        self._provider = methodology.servers[stage.name].provider
         self._roles = methodology.spec.items
-        self._checker = ReplyChecker(methodology, stage)
+        self._checker = ReplyChecker(methodology, stage, self.instructions)
         schema = for_provider(self._checker.schema)
-        self._body = partial(BODIES[self._api], stage.output, schema, self.instructions, settings=self.settings)
-        self._fixed_part = digest([endpoint, self._api, self._body([])])
+        self._bodies = BodyBuilder(stage.output, schema, self.instructions, self.settings, self._provider)
+        self._fixed_part = digest([endpoint, self._provider.api, self._bodies.body([])])
 
     async def ask(self, scope: Tree, backend: Backend, sample: int) -> Conversation | Deferred:
-        checked_before: dict[RawReply, CheckedReply] = {}
-
-        def check(raw: RawReply) -> CheckedReply:
-            if raw not in checked_before:
-                checked_before[raw] = self._checker.check(raw, scope)
-            return checked_before[raw]
-
         turns = self._opening(scope, {name: plain(value(scope)) for name, value in self.stage.sees.items()})
         replies: list[Reply] = []
         for attempts_left in reversed(range(self.settings.max_iterations)):
+            check = self._checker_for(scope, turns)
             choose = partial(_reusable, check=check, can_correct=attempts_left > 0)
             response = await backend.complete(self._request(scope, turns, sample, choose))
             if isinstance(response, Deferred):
                 return response
+            failed = response.failed if isinstance(response, Fault) else response.after_failed
+            replies += [read_reply(raw, self._provider.api) for raw in failed]
             if isinstance(response, Fault):
                 return Conversation(self._failure(response), replies)
             checked = check(response)
@@ -76,6 +72,17 @@ class StageJudge:
         """The request as far as it is known before the stages ahead of it have run."""
         return self._request(scope, self._opening(scope, {}), 0, lambda stored: None)
 
+    def _checker_for(self, scope: Tree, turns: list[Turn]) -> Callable[[RawReply], CheckedReply]:
+        """It checks a reply once, however often it is asked."""
+        checked: dict[RawReply, CheckedReply] = {}
+
+        def check(raw: RawReply) -> CheckedReply:
+            if raw not in checked:
+                checked[raw] = self._checker.check(raw, scope, turns)
+            return checked[raw]
+
+        return check
+
     def _opening(self, scope: Tree, shown: Tree) -> list[Turn]:
         """The evidence goes as JSON, so that no text in it can pass for anything else."""
         return [("user", json.dumps({self._roles.singular: scope[self._roles.singular]} | shown, ensure_ascii=False))]
@@ -84,15 +91,19 @@ class StageJudge:
         self, scope: Tree, turns: list[Turn], sample: int, choose: Callable[[Sequence[RawReply]], RawReply | None]
     ) -> Request:
         key, item = digest([self._fixed_part, sample, turns]), scope[self._roles.singular][self._roles.id]
-        return Request(Label(key, item, self.stage.name, sample), self._api, self._body(turns), choose)
+        label, body = Label(key, item, self.stage.name, sample), self._bodies.body(turns, sample)
+        return Request(label, self._provider, self.settings, body, choose)
 
     def _failure(self, fault: Fault) -> Failure:
         return Failure(self.stage.name, FailureKind.PROVIDER, fault.cause, fault.remedy)
 
     def _still_invalid(self, last: CheckedReply) -> Failure:
         remedy = "Run again, or raise max_iterations."
-        if self._api == "responses" and "{" not in last.reply.text[:20]:
-            remedy = 'If the server ignores JSON schemas here, set api = "chat".'
+        if self._provider.structured_output == "json_schema" and "{" not in last.reply.text[:20]:
+            line = f'structured_output = "prompt" under [providers.{self._provider.name}]'
+            remedy = f"If the server ignores JSON schemas, name it with --provider, or set {line}."
+            if self._provider.api == "responses":
+                remedy = 'If the server ignores JSON schemas here, name it with --provider, or set api = "chat".'
         attempts, flaws = count(self.settings.max_iterations, "attempt"), shorten(" ".join(last.flaws), 400)
         return Failure(self.stage.name, FailureKind.INVALID_REPLY, f"no valid reply in {attempts}: {flaws}", remedy)
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import asyncio
 from collections import defaultdict, deque
-from collections.abc import Callable
-from contextlib import aclosing, closing, suppress
+from collections.abc import Callable, Mapping
+from contextlib import AsyncExitStack, closing, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -19,9 +19,9 @@ from engine.inputs.items import Dataset
 from engine.inputs.ratings import RatingsFile
 from engine.judge.backends import Backend
 from engine.judge.backends.batch import BatchBackend
-from engine.judge.backends.connection import Connection
-from engine.judge.backends.endpoint import Client, find_endpoint
-from engine.judge.backends.health import Health
+from engine.judge.backends.by_stage import ByStage
+from engine.judge.backends.connection import Connection, connections_by_stage
+from engine.judge.backends.endpoint import Client
 from engine.judge.backends.live import LiveBackend
 from engine.judge.backends.store import Store
 from engine.judge.backends.stored import StoredBackend
@@ -34,15 +34,15 @@ from engine.judge.tasks import Interruption, finish_all, run_blocking
 from engine.spec.methodology import Methodology
 from engine.trees import sha256
 
-DEFAULT_CONCURRENCY = 16
-_FLEX_TIMEOUT_SECONDS = 900.0
+_GOLDEN_RATIO = (1 + 5**0.5) / 2
 
 
 @dataclass(frozen=True)
 class RunOptions:
     client: Client | None = None
     offline: bool = False
-    concurrency: int = DEFAULT_CONCURRENCY
+    concurrency: int | None = None
+    """For each server. None leaves it to the provider."""
     store: Path | None = None
     repeats: int = 1
     batch: bool = False
@@ -51,7 +51,7 @@ class RunOptions:
     notice: Notice = ignore
 
     def __post_init__(self) -> None:
-        if min(self.concurrency, self.repeats) < 1:
+        if self.repeats < 1 or (self.concurrency is not None and self.concurrency < 1):
             raise RubricateError("concurrency and repeats must be at least 1.")
 
 
@@ -81,10 +81,20 @@ class Run:
         self._methodology = methodology
         self._entries = entries
         self._options = options
-        self._connection = _connection(methodology, options)
-        self._prices = Prices(methodology.connection.prices)
-        self._budget = Budget(options.max_cost, self._prices, self._connection.tier)
-        self._judge = ItemJudge(methodology, self._connection.endpoint.url, options.repeats, self._prices)
+        self._connections = connections_by_stage(
+            methodology,
+            tier=_tier(methodology, options),
+            concurrency=options.concurrency,
+            client=options.client,
+            notice=options.notice,
+        )
+        self._prices = {
+            stage: Prices(methodology.connection.prices, connection.endpoint.provider.price_list, connection.tier)
+            for stage, connection in self._connections.items()
+        }
+        self._budget = Budget(options.max_cost, self._prices)
+        addresses = {stage: connection.endpoint.url for stage, connection in self._connections.items()}
+        self._judge = ItemJudge(methodology, addresses, options.repeats, self._prices)
         self._finished: list[Entry] = []
         self._on_finished: Callable[[], None] = lambda: None
 
@@ -99,7 +109,7 @@ class Run:
         return assemble(self._methodology, self._finished, history)
 
     def estimate(self) -> Estimate:
-        estimate, judges = Estimate(self._prices, self._connection.tier), self._judge.stages
+        estimate, judges = Estimate(self._prices), self._judge.stages
         for progress in run_blocking(self._look_in_store):
             current, scope = progress.deferred[0].label.stage, self._judge.scope(progress.entry)
             for request in progress.deferred:
@@ -119,7 +129,9 @@ class Run:
     async def _finish(self) -> None:
         options = self._options
         with closing(Store(options.store, create=not options.offline)) as store:
-            async with aclosing(self._connection):
+            async with AsyncExitStack() as stack:
+                for connection in self._distinct_connections:
+                    stack.push_async_callback(connection.aclose)
                 if options.offline and store.is_empty:  # no request is worth building
                     self._finished = list(map(self._judge.left_offline, self._entries))
                 elif options.offline:
@@ -130,19 +142,39 @@ class Run:
                     await self._finish_live(store)
 
     async def _finish_live(self, store: Store) -> None:
-        options = self._options
-        traffic = Traffic(options.concurrency, self._budget, Health(store), options.notice)
-        backend = StoredBackend(store, LiveBackend(self._connection, store, traffic))
+        traffic = Traffic(self._budget, self._options.notice)
+        live = {connection: LiveBackend(connection, store, traffic) for connection in self._distinct_connections}
+        backend = StoredBackend(store, self._by_stage(live))
         # More items than places keeps every place busy while the last items go through their stages.
-        work = self._advance(self._entries, backend, at_once=3 * options.concurrency - 2)
-        await options.interruption.watch(work, traffic.halt)
+        at_once = 3 * sum(connection.concurrency for connection in live) - 2
+        try:
+            await self._options.interruption.watch(
+                self._advance(_scattered(self._entries), backend, at_once), traffic.halt
+            )
+        finally:
+            for each in live.values():
+                each.health.remember_failures()
+        for each in live.values():
+            each.health.require_any_answer()
 
     async def _finish_in_batches(self, store: Store) -> None:
         options, entries = self._options, self._entries
-        backend = BatchBackend(self._connection, store, self._budget, options.interruption, options.notice)
-        while waiting := await self._advance(entries, backend):
-            await backend.fetch([request for progress in waiting for request in progress.deferred])
+        backends = {
+            connection: BatchBackend(connection, store, self._budget, options.interruption, options.notice)
+            for connection in self._distinct_connections
+        }
+        while waiting := await self._advance(entries, self._by_stage(backends)):
+            requests = [request for progress in waiting for request in progress.deferred]
+            for connection, backend in backends.items():
+                await backend.fetch([each for each in requests if self._connections[each.label.stage] is connection])
             entries = [progress.entry for progress in waiting]
+
+    @property
+    def _distinct_connections(self) -> list[Connection]:
+        return list(dict.fromkeys(self._connections.values()))
+
+    def _by_stage(self, backends: Mapping[Connection, Backend]) -> Backend:
+        return ByStage({stage: backends[connection] for stage, connection in self._connections.items()})
 
     async def _advance(self, entries: list[Entry], backend: Backend, at_once: int = 1) -> list[Progress]:
         """Take each item as far as the backend allows. Gives those that wait for a deferred request."""
@@ -175,12 +207,12 @@ class Run:
         return f"{so_far} All are kept in {self._options.store}: run the same command to go on."
 
 
-def _connection(methodology: Methodology, options: RunOptions) -> Connection:
-    settings = methodology.connection
-    tier = "batch" if options.batch else settings.service_tier
-    if tier == "auto" and options.max_cost is not None:
-        tier = "default"  # or an account set to priority would be billed above what is reserved
-    is_patient = tier == "flex" and "request_timeout_seconds" not in methodology.overrides
-    timeout = _FLEX_TIMEOUT_SECONDS if is_patient else settings.request_timeout_seconds
-    endpoint = find_endpoint(settings.base_url, options.client)
-    return Connection(endpoint, tier, timeout, settings.api_max_retries, options.concurrency)
+def _tier(methodology: Methodology, options: RunOptions) -> str:
+    tier = "batch" if options.batch else methodology.connection.service_tier
+    # With a budget, or an account set to priority would be billed above what is reserved.
+    return "default" if tier == "auto" and options.max_cost is not None else tier
+
+
+def _scattered(entries: list[Entry]) -> list[Entry]:
+    """Each far from the last, so that a stretch of items that all fail is not taken for a server that does."""
+    return [entries[index] for index in sorted(range(len(entries)), key=lambda index: index * _GOLDEN_RATIO % 1)]

@@ -5,7 +5,7 @@ from engine.spec.base import Spec
 from engine.spec.changes import beyond_wording, changes_between
 from engine.spec.loading import load_spec, shipped_names
 from engine.spec.methodology import Methodology
-from engine.spec.settings import CONNECTION
+from engine.spec.settings import CONNECTION, ONE_STAGE
 from engine.trees import Tree, changed_from, flatten, overlay, unflatten
 
 
@@ -44,7 +44,12 @@ def carried_over(
     values = Methodology.of(spec, overlay(kept, given or {}), source).overrides
     # These tell how the replies were bought, which no rescore changes.
     bought = {stage.name: kept[stage.name] for stage in saved.spec.stages if stage.name in kept}
-    bought |= {key: saved.values[key] for key in CONNECTION}
+    for name in bought:
+        bought[name] |= {key: value for key, value in saved.values[name].items() if key in ONE_STAGE}
+        values[name] = {key: value for key, value in values[name].items() if key not in ONE_STAGE}
+    shared = saved.spec.every_stage_keys.keys() & spec.config_schema()["properties"].keys() - spec.defaults.keys()
+    bought |= {key: value for key, value in saved.values.items() if key in CONNECTION or key in shared}
+    values = {key: value for key, value in values.items() if key not in shared}
     return Methodology.of(spec, overlay(values, bought), source)
 
 

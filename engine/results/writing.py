@@ -65,8 +65,13 @@ def _record(entry: Entry, rubric: Rubric, fields: list[str]) -> Tree:
 
 
 def _config_in_use(methodology: Methodology) -> Tree:
-    values = flatten(methodology.values).items()
-    return unflatten({key: value for key, value in values if key[0] == "scoring" or (key[-1], value) not in ADDITIONS})
+    defaults, values = flatten(methodology.spec.defaults), flatten(methodology.values)
+    additions = {key for key in defaults if key[0] != "scoring" and (key[-1], values[key]) in ADDITIONS}
+    config = unflatten({key: value for key, value in values.items() if key not in additions})
+    # Whole, since a row that was added may be empty.
+    return config | {
+        key: methodology.values[key] for key in methodology.spec.every_stage_keys if key in methodology.values
+    }
 
 
 def _provenance(edition: Edition) -> Tree:

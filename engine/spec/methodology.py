@@ -1,15 +1,19 @@
 """A rubric with its config: all that a command needs to know of the method."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Self
 
 from msgspec import convert
 
-from engine.domain.settings import ConnectionSettings, StageSettings
+from engine.domain.settings import ConnectionSettings, Server, StageSettings
 from engine.scoring.clock import Clock
 from engine.scoring.formulas import Scoring
+from engine.spec.base import Spec
 from engine.spec.config import Config
+from engine.spec.providers import ProviderChoice, row_name
 from engine.spec.rubric import Rubric
+from engine.trees import Tree, overlay
 
 
 @dataclass(frozen=True, repr=False)
@@ -17,6 +21,32 @@ class Methodology(Config):
     spec: Rubric
 
     kind = Rubric.kind
+
+    @classmethod
+    def of(cls, spec: Spec, overrides: Tree | None = None, source: str = "") -> Self:
+        """Its values include what the provider and the model imply, so that a result records what was used."""
+        given = super().of(spec, overrides, source)
+        return replace(given, values=overlay(given.values, given.provider_choice.implied(given.overrides)))
+
+    def on_every_stage(self, *, provider: str | None, model: str | None) -> Self:
+        """As the flags of those names have it, over anything in the config."""
+        overrides = dict(self.overrides)
+        chosen = {key: value for key, value in (("provider", provider), ("model", model)) if value is not None}
+        for stage, server in self.servers.items():
+            overrides[stage] = overrides.get(stage, {}) | chosen
+            if provider and not server.is_main and row_name(provider) != server.provider.name:
+                overrides[stage].pop("base_url", None)  # it was another provider's address
+        overrides |= {key: value for key, value in chosen.items() if key in self.spec.every_stage_keys}
+        return self.of(self.spec, overrides, "the command line") if chosen else self
+
+    @property
+    def provider_choice(self) -> ProviderChoice:
+        return ProviderChoice(self.values, self.spec.every_stage_keys, list(self.spec.data["stages"]))
+
+    @cached_property
+    def servers(self) -> dict[str, Server]:
+        """By stage."""
+        return self.provider_choice.servers(self.overrides)
 
     @cached_property
     def scoring(self) -> Scoring:

@@ -1,13 +1,17 @@
 """A stage's instructions. They hold nothing of any item, so providers can cache them."""
 
+import json
 from dataclasses import dataclass
 
 from msgspec.structs import asdict
 
 from engine.domain import criteria
 from engine.spec.methodology import Methodology
+from engine.spec.schemas import for_provider
 from engine.spec.stages import Stage
 from engine.spec.templates import render
+
+_SCHEMA_IN_PROMPT = "{}\n\nYour reply must be one JSON object that fits this JSON Schema:\n\n{}"
 
 
 @dataclass(frozen=True)
@@ -28,7 +32,11 @@ class Criterion:
 def instructions(methodology: Methodology, stage: Stage) -> str:
     rubric = methodology.spec
     groups = [asdict(group) | {"criteria": list(map(_for_template, group.criteria))} for group in rubric.groups]
-    return render(rubric, stage.prompt, groups=groups, stage=stage, settings=methodology.values[stage.name])
+    text = render(rubric, stage.prompt, groups=groups, stage=stage, settings=methodology.values[stage.name])
+    if methodology.servers[stage.name].provider.structured_output == "json_schema":
+        return text
+    schema = rubric.reply_schema(stage, quoted=methodology.stage_settings[stage.name].quote_evidence)
+    return _SCHEMA_IN_PROMPT.format(text, json.dumps(for_provider(schema), ensure_ascii=False))
 
 
 def _for_template(criterion: criteria.Criterion) -> Criterion:

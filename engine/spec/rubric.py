@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import pairwise
-from urllib.parse import urlsplit
 
 from engine.domain.criteria import Criterion, Group, Level
 from engine.expressions import Expression
@@ -14,6 +13,7 @@ from engine.scoring.formulas import ScoreNames, Scoring
 from engine.spec import settings
 from engine.spec.base import Rule, Spec, canonical_table, reflowed, schema_for
 from engine.spec.models import Validator
+from engine.spec.providers import ProviderChoice
 from engine.spec.rubric_checks import find_problems
 from engine.spec.schemas import closed, defaults_of, inline, nullable, record, without_wording
 from engine.spec.stages import Stage
@@ -206,13 +206,17 @@ class Rubric(Spec):
         keys = self.setting_schemas() | settings.CONNECTION
         for stage in self.stages:
             model = settings.with_defaults(settings.MODEL, self.data["model_defaults"])
-            keys[stage.name] = record(
-                model | (settings.SEARCH if stage.search else {}) | (settings.RATING if stage.rates else {})
-            )
+            abilities = (settings.SEARCH if stage.search else {}) | (settings.RATING if stage.rates else {})
+            keys[stage.name] = record(model | abilities, settings.ONE_STAGE)
         keys["scoring"] = schema_for(self.data["scoring"])
         if self.has_clock:
             keys["clock"] = record(settings.with_defaults(settings.CLOCK, self.data["clock"]))
-        return record(keys)
+        return record(keys, self.every_stage_keys)
+
+    @cached_property
+    def every_stage_keys(self) -> Tree:
+        taken = {*self.data.get("settings", {}), *self.data["stages"]}
+        return {key: schema for key, schema in settings.EVERY_STAGE.items() if key not in taken}
 
     def rules(self, values: Tree) -> Tree:
         clock = {k: v for k, v in values.get("clock", {}).items() if k != "initial_evidence_points"}
@@ -260,19 +264,4 @@ class Rubric(Spec):
                 yield f"a clock counts whole points, but {scoring.names.value} has fractions. Wrap it in round()."
         if values["api"] == "chat" and any(values[stage.name].get("web_search") for stage in self.stages):
             yield 'web_search needs api = "responses". Change one of them.'
-        if values["base_url"] and (fault := address_fault(values["base_url"])):
-            yield f"base_url {fault}"
-
-
-def address_fault(url: str) -> str:
-    """Why a server's address cannot be used. Never repeats it, since it may hold a key."""
-    try:
-        parts = urlsplit(url)
-        usable = parts.scheme in {"http", "https"} and parts.hostname and parts.port != 0
-    except ValueError:
-        usable = False
-    if not usable or not url.isprintable() or " " in url:
-        return "must be an http(s) address, such as http://127.0.0.1:8080/v1."
-    if "@" in parts.netloc or parts.query:
-        return "must hold no password or query, which would reach files. Put the key in OPENAI_API_KEY."
-    return ""
+        yield from ProviderChoice(values, self.every_stage_keys, list(self.data["stages"])).problems()

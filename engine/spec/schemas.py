@@ -13,10 +13,10 @@ MAX_SCHEMA_DEPTH = 40
 _PROVIDER_FORMATS = {"date"}
 
 
-def record(properties: Mapping[str, Tree]) -> Tree:
-    """An object with exactly these properties."""
+def record(properties: Mapping[str, Tree], optional: Mapping[str, Tree] | None = None) -> Tree:
+    """An object with these properties and no others."""
     closed = {"required": list(properties), "additionalProperties": False}
-    return {"type": "object", "properties": dict(properties)} | closed
+    return {"type": "object", "properties": {**properties, **(optional or {})}} | closed
 
 
 def types_of(schema: Tree) -> list[str]:

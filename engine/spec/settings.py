@@ -1,11 +1,19 @@
 """The config keys that the engine itself understands, as JSON Schema."""
 
+from typing import get_args
+
+from engine.domain.settings import StructuredOutput
 from engine.scoring.clock import MAX_POINTS
 from engine.trees import Tree
 
 
 def setting(kind: str, default: object, description: str, **limits: object) -> Tree:
     return {"type": kind, "default": default, "description": description, **limits}
+
+
+def optional(kind: str, description: str, **limits: object) -> Tree:
+    """A key with no default. Unset, it is in no request and no result."""
+    return {"type": kind, "description": description, **limits}
 
 
 _RATE = {"type": "number", "minimum": 0}
@@ -15,8 +23,8 @@ CONNECTION = {
         "number", 180.0, "The longest that one request may take. With flex the default is 900.", exclusiveMinimum=0
     ),
     "api_max_retries": setting("integer", 2, "Further tries after a network or server fault.", minimum=0),
-    "base_url": setting("string", "", "An OpenAI-compatible server. Empty: OPENAI_BASE_URL, or else OpenAI itself."),
-    "api": setting("string", "responses", "llama.cpp and LM Studio need chat.", enum=["responses", "chat"]),
+    "base_url": setting("string", "", "The server's address. Empty: OPENAI_BASE_URL, or else the provider's own."),
+    "api": setting("string", "responses", "Unless you set it, the provider chooses.", enum=["responses", "chat"]),
     "service_tier": setting(
         "string", "auto", "flex is slower, at half price.", enum=["auto", "default", "flex", "priority"]
     ),
@@ -26,14 +34,15 @@ CONNECTION = {
         'USD a million tokens, as in: prices."my-model" = { input = 1.0, cached_input = 0.1, output = 4.0 }',
         additionalProperties={
             "type": "object",
-            "properties": {"input": _RATE, "cached_input": _RATE, "output": _RATE, "search": _RATE | {"default": 0.01}},
+            "properties": dict.fromkeys(["input", "cached_input", "cache_write", "output"], _RATE)
+            | {"search": _RATE | {"default": 0.01}},
             "required": ["input", "output"],
             "additionalProperties": False,
         },
     ),
 }
 
-MODEL = {
+MODEL: Tree = {
     "model": {"type": "string", "minLength": 1, "description": "The server's name for the model."},
     "reasoning_effort": {
         "type": "string",
@@ -46,6 +55,47 @@ MODEL = {
         "description": "Attempts at a valid reply, the first included.",
     },
     "max_output_tokens": {"type": "integer", "minimum": 1, "description": "Reasoning counts towards it."},
+}
+
+_NAME = {"type": "string", "minLength": 1}
+
+PROVIDER = {
+    "base_url": optional("string", "Its address."),
+    "key_variable": optional("string", "The environment variable that holds its key. With none, no key is sent."),
+    "key_header": optional("string", "A header that carries the key, besides `Authorization`."),
+    "api": optional("string", "The API to use. A new row has chat.", enum=["responses", "chat"]),
+    "structured_output": optional(
+        "string",
+        "How to ask for JSON. All but json_schema put the schema in the prompt.",
+        enum=list(get_args(StructuredOutput)),
+    ),
+    "omit": optional("array", "Request fields to leave out.", items=_NAME),
+    "rename": optional("object", "Request fields to send under another name.", additionalProperties=_NAME),
+    "extra_body": optional("object", "Fields to add to every request."),
+    "reasoning_effort": MODEL["reasoning_effort"] | {"description": "For stages whose config sets none."},
+    "concurrency": optional("integer", "The most requests at once. A new row has 16.", minimum=1, maximum=1000),
+    "request_timeout_seconds": optional("number", "Unless the config sets it. A new row has 180.", exclusiveMinimum=0),
+    "price_list": optional("string", "Whose list prices apply, by its id in `genai-prices`. With none, none do."),
+    "cuts_prompts": optional("string", "For a server that cuts a long prompt rather than refuse it: the remedy."),
+}
+
+# A spec may have taken one of these names for a setting or a stage, and then keeps it.
+EVERY_STAGE = {
+    "provider": optional("string", 'The kind of server, as in: provider = "ollama"', minLength=1),
+    "model": optional("string", 'For stages that name none, as in: model = "qwen3:8b"', minLength=1),
+    "providers": optional(
+        "object",
+        'Add or change a provider, as in: providers.mine = { base_url = "http://127.0.0.1:9000/v1" }',
+        additionalProperties={"type": "object", "properties": PROVIDER, "additionalProperties": False},
+    ),
+}
+
+ONE_STAGE = {
+    "provider": optional("string", 'For this stage alone, as in: provider = "anthropic"', minLength=1),
+    "base_url": optional("string", 'For this stage alone, as in: base_url = "http://127.0.0.1:9000/v1"'),
+    "temperature": optional("number", "Sent only if set, as in: temperature = 0.2", minimum=0),
+    "seed": optional("integer", "Each repeat adds 1 to it, as in: seed = 7", minimum=-(2**53), maximum=2**53),
+    "extra_body": optional("object", "More request fields, as in: extra_body = { top_p = 0.9 }"),
 }
 
 SEARCH = {

@@ -9,18 +9,22 @@ class BatchServer(ScriptedServer):
     def __init__(self):
         super().__init__()
         self.files = {}
+        self.deleted = set()
         self.batches = {}
         self.expires = lambda call: False
         self.on_create = lambda batch: None
         self.on_poll = lambda batch: None
 
-    def route(self, method, path, data, authorization):
+    def route(self, method, path, data, headers):
         match method, path.partition("?")[0].split("/")[2:]:
             case "POST", ["files"]:
                 return Raw(
                     {"id": self._keep([json.loads(x) for x in data.splitlines() if x.startswith(b'{"custom_id')])}
                 )
-            case "GET", ["files", name, "content"]:
+            case "DELETE", ["files", name]:
+                self.deleted.add(name)
+                return Raw({"id": name, "deleted": True})
+            case "GET", ["files", name, "content"] if name not in self.deleted:
                 return Raw("".join(json.dumps(line) + "\n" for line in self.files[name]))
             case "POST", ["batches"]:
                 batch = self._run(json.loads(data))
@@ -30,7 +34,7 @@ class BatchServer(ScriptedServer):
             case "GET", ["batches", name]:
                 return self.on_poll(self.batches[name]) or Raw(self.batches[name])
             case "POST", ["responses"] | ["chat", "completions"]:
-                return super().route(method, path, data, authorization)
+                return super().route(method, path, data, headers)
         return api_error(404, "not_found")
 
     def sizes(self):

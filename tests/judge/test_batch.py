@@ -102,3 +102,31 @@ def test_a_batch_that_was_refused_does_not_block_a_live_run(run, server):
     server.on_create = lambda batch: api_error(404, "not_found")
     assert run(stories(2), "--batch", status=1) is None
     assert run(stories(2))["complete"]
+
+
+def test_files_are_deleted_once_their_replies_are_stored(run, server):
+    server.script = lambda call: api_error(400, "context_length_exceeded") if call.item == "s001" else None
+    run(stories(2), "--batch", status=1)
+    assert server.deleted == {name for name, lines in server.files.items() if lines}
+
+
+def test_a_file_that_cannot_be_deleted_is_named_and_costs_nothing(run, server, monkeypatch):
+    usual = server.route
+    monkeypatch.setattr(server, "route", lambda *sent: api_error(403, "no") if sent[0] == "DELETE" else usual(*sent))
+    assert run(stories(1), "--batch")["complete"]
+    assert "file-0, file-1 could not be deleted" in run.printed
+
+
+def test_a_batch_that_another_run_collected_is_not_bought_again(run, server):
+    def collect_elsewhere(batch):
+        server.on_poll = lambda batch: None
+        assert Command("run", "--batch", "--input", "stories.json", "--output", "other.json").wait() == 0
+
+    server.on_poll = collect_elsewhere
+    assert (run(stories(2), "--batch")["complete"], server.sizes()) == (True, [2, 2, 2])
+
+
+def test_a_failed_reply_is_sent_again(run, server):
+    server.script = lambda call: call.reply(status="failed") if len(server.calls) == 1 else None
+    result = run(stories(1), "--batch")
+    assert (server.sizes(), result["provenance"]["usage"]["bought"]["replies"]) == ([1, 1, 1, 1], 4)

@@ -79,9 +79,12 @@ def test_an_interrupted_notebook_buys_no_more_and_keeps_what_it_had(server):
     assert evaluated(stories(5), store="s.sqlite").provenance["usage"]["reused"]["replies"] == 2
 
 
-def test_a_proxy_is_used(run, server, monkeypatch):
+@pytest.mark.parametrize("host", ["model.invalid", "127.0.0.1", "localhost"])
+def test_a_proxy_is_used_for_all_but_loopback(run, server, monkeypatch, host):
     monkeypatch.setenv("http_proxy", server.url.removesuffix("/v1"))
     for name in ("no_proxy", "NO_PROXY"):
         monkeypatch.delenv(name, raising=False)
-    assert run(stories(1))["complete"]
-    assert {call.path for call in server.calls} == {f"{server.url}/responses"}  # a proxy is given the whole address
+    address = f"http://{host}:{server.server_port}/v1"
+    assert run(stories(1), config=f"base_url = '{address}'")["complete"]
+    # Only a proxy is given the whole address.
+    assert {call.path for call in server.calls} == {f"{address if host == 'model.invalid' else '/v1'}/responses"}

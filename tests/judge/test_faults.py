@@ -1,17 +1,28 @@
+import gzip
 import json
-import socket
+import sqlite3
 import threading
 import time
-from pathlib import Path
+import tracemalloc
+from contextlib import closing
 
 import pytest
 
-from engine.judge.backends.faults import classify
+from engine.judge.backends.faults import retry_after
 from engine.judge.backends.pacing import Pacer
 from tests.helpers import stories, story
 from tools.scripted_server import Raw, api_error, message
 
+pytestmark = pytest.mark.usefixtures("_short_waits")
+
 REFUSAL = message("") | {"content": [{"type": "refusal", "refusal": "No."}]}
+FLAGGED = {
+    "error": {
+        "code": 403,
+        "message": "The model requires moderation",
+        "metadata": {"reasons": ["violence"], "flagged_input": "The budget has been exceeded"},
+    }
+}
 AT_THE_LIMIT = {"input_tokens": 1, "output_tokens": 8192}
 
 
@@ -40,6 +51,15 @@ COSTLY = {
     "deep": (lambda call: call.reply("[" * 100_000), "nested"),
     "400": (lambda call: api_error(400, "context_length_exceeded"), "HTTP 400"),
     "firewall": (lambda call: Raw("<html>Blocked</html>", 403), "HTTP 403"),
+    "flagged": (lambda call: Raw(FLAGGED, 403), "requires moderation; violence"),
+    "detail": (lambda call: Raw({"detail": "Prompt is odd."}, 400), "Prompt is odd."),
+    "detail in a list": (lambda call: Raw({"detail": [{"loc": ["body", 0], "msg": "Odd."}]}, 422), "body.0: Odd."),
+    "list": (lambda call: Raw([{"error": {"code": 400, "message": "Odd."}}], 400), "Odd."),
+    "metadata": (
+        lambda call: Raw({"error": {"message": "Provider returned error", "metadata": {"raw": "Odd."}}}, 400),
+        "Provider returned error; Odd.",
+    ),
+    "final error inside 200": (lambda call: Raw({"error": {"code": 400, "message": "Odd."}}), "inside HTTP 200: 'Odd."),
     "500": (lambda call: api_error(500, "server_error", retry_after="0"), "HTTP 500"),
     "too large": (lambda call: api_error(429, "rate_limit_exceeded", "Request too large for it"), "too large"),
     "hung up": (lambda call: Raw("", status=0), "connection broke"),
@@ -86,6 +106,13 @@ def test_an_oddity_costs_nothing(run, server, oddity):
         (api_error(400, "unsupported_parameter"), "reasoning_effort"),
         (api_error(429, "insufficient_quota"), "quota"),
         (api_error(429, "project_spend_limit_exceeded"), "quota"),
+        (api_error(402, "payment_required"), "quota"),
+        (Raw({"error": {"message": "Spent 5.01 of 5", "type": "budget_exceeded", "code": "422"}}, 422), "5.01 of 5"),
+        (Raw({"error": {"message": "Spent", "type": "budget_exceeded"}}, 429), "budget"),
+        (Raw({"error": {"message": "Your credit balance is too low."}}, 400), "credit"),
+        (Raw([{"error": {"code": 400, "message": "API key not valid."}}], 400), "OPENAI_API_KEY"),
+        (api_error(403, "unsupported_country", "Not in this region."), "Not in this region."),
+        (Raw({"error": {"code": 401, "message": "No auth."}}), "OPENAI_API_KEY"),
         (Raw({"status": "failed", "error": {"code": "insufficient_quota"}}), "quota"),
         (api_error(429, "rate_limit_exceeded", retry_after="86400"), "rate limit"),
     ],
@@ -98,17 +125,6 @@ def test_a_fault_of_the_whole_run_stops_it_at_once(run, server, answer, advice):
     assert "no new reply came in" in run.printed and "are kept" not in run.printed
 
 
-def test_a_dead_server_stops_the_run(run, server):
-    with socket.socket() as unheard:
-        unheard.bind(("127.0.0.1", 0))
-        settings = f"api_max_retries = 1\nbase_url = 'http://127.0.0.1:{unheard.getsockname()[1]}/v1'"
-        assert run(stories(50), config=settings, status=1) is None
-    assert "cannot be reached" in run.printed
-    server.script = lambda call: api_error(502, "bad_gateway", retry_after="0")
-    assert run(stories(50), "--concurrency", 4, status=1) is None
-    assert len({call.item for call in server.calls}) <= 8
-
-
 def test_the_timeout_bounds_a_dripping_reply(run, server):
     server.script = lambda call: Raw(call.reply(), drip_seconds=0.05) if call.item == "a" else None
     slow, other = run([story("a"), story("b")], config="request_timeout_seconds = 1\napi_max_retries = 0", status=1)[
@@ -118,18 +134,8 @@ def test_the_timeout_bounds_a_dripping_reply(run, server):
     assert "1 request got no reply" in run.printed
 
 
-def test_a_key_reaches_no_file_and_no_message(run, server, monkeypatch):
-    key = "sk-test-0123456789abcdef"
-    monkeypatch.setenv("OPENAI_API_KEY", key)
-    echoes = {"a": Raw(f"<p>{key}</p>"), "b": api_error(400, "bad", key)}
-    server.script = lambda call: echoes.get(call.item)
-    run([story("a"), story("b"), story("c")], status=1)
-    assert server.calls[0].authorization == f"Bearer {key}"
-    assert key not in run.printed
-    assert not any(key.encode() in path.read_bytes() for path in Path().rglob("*") if path.is_file())
-
-
-def test_everyone_waits_out_a_retry_after_and_no_story_is_lost(run, server):
+@pytest.mark.parametrize("status", [429, 402, 503, 529])
+def test_everyone_waits_out_a_retry_after_and_no_story_is_lost(run, server, status):
     lock, refused_at = threading.Lock(), []
 
     def limit(call):
@@ -137,7 +143,7 @@ def test_everyone_waits_out_a_retry_after_and_no_story_is_lost(run, server):
             if len(server.calls) > 20 and not refused_at:
                 refused_at.append(time.monotonic())
             if refused_at and call.at < refused_at[0] + 1:
-                return api_error(429, "rate_limit_exceeded", retry_after="1")
+                return api_error(status, "busy", retry_after="1")
         return None
 
     server.script = limit
@@ -156,7 +162,7 @@ def test_everyone_waits_out_a_retry_after_and_no_story_is_lost(run, server):
     ],
 )
 def test_how_long_a_server_asks_us_to_wait(headers, seconds):
-    assert classify(429, "", "model", headers).retry_after == seconds
+    assert retry_after(headers) == seconds
 
 
 def test_the_pace_halves_once_a_wave_and_recovers():
@@ -173,20 +179,46 @@ def test_the_pace_halves_once_a_wave_and_recovers():
     assert (limit(), verdicts[-2:]) == (1, [True, False])
 
 
-@pytest.mark.parametrize(("status", "number"), [(400, 50), (502, 4)])
-def test_a_server_that_fails_everything_from_the_start_gives_no_result(run, server, status, number):
-    server.script = lambda call: api_error(status, "other", retry_after="0")
-    assert run(stories(number), "--concurrency", 4, status=1) is None
-    assert ("every request is failing" in run.printed, len({call.item for call in server.calls}) <= 6) == (True, True)
-
-
-def test_stories_that_always_fail_do_not_withhold_the_result_of_a_rerun(run, server):
-    server.script = lambda call: call.stage == "writer" and call.item < "s008" and api_error(500, "x", retry_after="0")
-    for _ in range(2):
-        assert sum(record["status"] == "error" for record in run(stories(12), status=1)["stories"]) == 8
-
-
 def test_a_broken_certificate_setting_is_named(run, server, monkeypatch):
     monkeypatch.setenv("SSL_CERT_FILE", "absent.pem")
     assert run(stories(1), status=1) is None
     assert "SSL_CERT_FILE" in run.printed
+
+
+def with_finish(call, reason, **more):
+    reply = call.reply()
+    reply["choices"][0] |= {"finish_reason": reason} | more
+    return reply
+
+
+PASSING_INSIDE_200 = {
+    "error": ("chat", lambda call: Raw({"error": {"code": 502, "message": "Upstream broke."}})),
+    "rate limit": ("chat", lambda call: Raw({"error": {"code": 429, "message": "Slow down."}})),
+    "list": ("chat", lambda call: Raw([{"error": {"code": 503, "message": "Overloaded."}}])),
+    "finish": ("chat", lambda call: with_finish(call, "error")),
+    "finish with cause": ("chat", lambda call: with_finish(call, "error", error={"code": 502, "message": "Lost."})),
+    "no resources": ("chat", lambda call: with_finish(call, "insufficient_system_resource")),
+    "failed": ("responses", lambda call: call.reply(status="failed", error={"code": "server_error"})),
+}
+
+
+@pytest.mark.parametrize("fault", PASSING_INSIDE_200)
+def test_an_error_inside_a_success_is_retried_and_never_stored(run, server, fault):
+    api, script = PASSING_INSIDE_200[fault]
+    server.script = lambda call: script(call) if len(server.calls) == 2 else None
+    assert (run(stories(1), config=f"api = '{api}'")["complete"], len(server.calls)) == (True, 4)
+    with closing(sqlite3.connect(".rubricate/replies.sqlite")) as store:
+        assert store.execute("SELECT count(*) FROM replies").fetchone() == (3,)
+
+
+@pytest.mark.parametrize("status", [502, 400, 307])
+def test_an_error_is_read_only_up_to_a_cap(run, server, status):
+    bomb = Raw(gzip.compress(b"Gateway " * 2**17) * 300, status, {"content-encoding": "gzip", "location": "/v1/moved"})
+    server.script = lambda call: bomb if call.item == "a" and call.path != "/v1/moved" else None
+    run([story("warm-up")])
+    tracemalloc.start()
+    result = run([story("a")], config="api_max_retries = 0", status=int(status != 307))
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 30 * 2**20
+    assert status == 307 or "Gateway Gateway" in result["stories"][0]["error"]

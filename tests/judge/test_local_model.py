@@ -8,19 +8,20 @@ import pytest
 from engine import evaluate, load_config, load_dataset
 from tests.helpers import EXAMPLES, POSTMORTEM, needs, read, write, write_stories
 
-pytestmark = needs("LOCAL_MODEL_URL")
+NEEDS_LLAMA_CPP = needs("LOCAL_MODEL_URL")
 
 
 @pytest.fixture
 def settings():
     def for_stages(*stages, tokens):
-        model = f"model = '{os.environ.get('LOCAL_MODEL_NAME', 'local')}'\nreasoning_effort = 'omit'"
-        head = f"base_url = '{os.environ['LOCAL_MODEL_URL']}'\napi = 'chat'\nrequest_timeout_seconds = 600\n"
-        return head + "".join(f"[{stage}]\n{model}\nmax_output_tokens = {tokens}\n" for stage in stages)
+        model = os.environ.get("LOCAL_MODEL_NAME", "local")
+        head = f"provider = 'llama.cpp'\nbase_url = '{os.environ['LOCAL_MODEL_URL']}'\nmodel = '{model}'\n"
+        return head + "".join(f"[{stage}]\nmax_output_tokens = {tokens}\n" for stage in stages)
 
     return for_stages
 
 
+@NEEDS_LLAMA_CPP
 def test_the_second_methodology_completes(run, settings):
     source = write("two.json", json.dumps({"postmortems": read(POSTMORTEM / "postmortems.json")["postmortems"][:2]}))
     result = run(source, "--spec", POSTMORTEM, config=settings("grader", tokens=2000) + "max_iterations = 4")
@@ -28,6 +29,7 @@ def test_the_second_methodology_completes(run, settings):
     assert all(record["runs"]["grader"][0]["usage"]["output_tokens"] > 0 for record in result["postmortems"])
 
 
+@NEEDS_LLAMA_CPP
 def test_a_countdown_story_is_rated_or_fails_truthfully(settings):
     config = load_config(write("c.toml", settings("relevance", "scorer", "writer", tokens=700)))
     dataset = load_dataset(write_stories(read(EXAMPLES / "stories.json")["stories"][12:13]), config)
@@ -40,3 +42,15 @@ def test_a_countdown_story_is_rated_or_fails_truthfully(settings):
         assert cause.startswith(("no valid reply", "the reply was cut off"))
         assert getattr(record, {"relevance": "relevance", "scorer": "assessment", "writer": "report"}[stage]) is None
     assert result.cumulative_points == (record.calculation.total_score if record.assessment else 0)
+
+
+@needs("SMALL_OLLAMA_URL")
+def test_ollama_cuts_a_long_prompt_and_is_caught(run):
+    short = read(POSTMORTEM / "postmortems.json")["postmortems"][0]
+    long = short | {"ticket": "INC-999", "text": short["text"] * 20}
+    source = write("two.json", json.dumps({"postmortems": [short, long]}))
+    settings = f"base_url = '{os.environ['SMALL_OLLAMA_URL']}'\n[grader]\nmax_output_tokens = 600\ntemperature = 0"
+    result = run(source, "--spec", POSTMORTEM, "--provider", "ollama", "--model", "smol", config=settings, status=1)
+    errors = {record["postmortem"]["ticket"]: record["error"] or "" for record in result["postmortems"]}
+    assert "cut the prompt" not in errors[short["ticket"]]
+    assert "cut the prompt" in errors["INC-999"] and "OLLAMA_CONTEXT_LENGTH" in errors["INC-999"]

@@ -14,7 +14,7 @@ import pytest
 from engine.judge.backends.store import Store, StoredBatch
 from engine.judge.exchange import Label, RawReply
 from tests.helpers import RUBRICATE, read, stories, story, substance, write, write_ratings, write_stories
-from tests.processes import Command
+from tests.processes import Command, fill_the_disk, obey_permissions
 
 STORE = Path(".rubricate/replies.sqlite")
 
@@ -26,8 +26,8 @@ def stages(server):
     return counted
 
 
-def start(output, *flags):
-    return Command("run", "--input", "stories.json", "--output", output, *flags)
+def start(output, *flags, before=None):
+    return Command("run", "--input", "stories.json", "--output", output, *flags, before=before)
 
 
 def needs_corrections(call):
@@ -161,3 +161,25 @@ def test_a_stored_rerun_does_not_import_the_sdk(run, server):
         for line in subprocess.run(command, capture_output=True, text=True, check=True).stderr.splitlines()
     ]
     assert ("engine.operations.run" in imported, "openai" in imported, len(server.calls)) == (True, False, 6)
+
+
+@pytest.mark.parametrize("locked", [[STORE], [STORE.parent], [STORE, STORE.parent]], ids=["file", "folder", "both"])
+def test_a_read_only_store_is_read_but_buys_nothing(run, server, locked):
+    first = run(stories(2))
+    server.calls.clear()
+    for path in locked:
+        path.chmod(0o555)
+    for name, flags in (("offline.json", ["--offline"]), ("live.json", [])):
+        assert start(name, *flags, before=obey_permissions).wait() == 0
+        assert substance(read(name)) == substance(first)
+    write_stories(stories(20))
+    for flags in ([], ["--batch"]):
+        assert start("more.json", *flags, before=obey_permissions).wait() == 1
+    assert (server.calls, list(STORE.parent.iterdir()), Path("more.json").exists()) == ([], [STORE], False)
+
+
+def test_a_store_on_a_full_disk_buys_nothing(run, server):
+    run(stories(1))
+    server.calls.clear()
+    write_stories(stories(20))
+    assert (start("more.json", before=fill_the_disk).wait(), server.calls) == (1, [])

@@ -77,7 +77,7 @@ def test_more_repeats_buy_only_the_new_samples_and_take_the_lower_median(run, no
 
 def test_a_failed_sample_fails_its_story_and_is_alone_asked_again(run, server):
     server.script = lambda call: (
-        call.reply(status="failed") if call is server.calls[-1] and len(server.calls) == 3 else None
+        call.reply(status="incomplete") if call is server.calls[-1] and len(server.calls) == 3 else None
     )
     result = run([story("a")], "--repeats", 3, "--concurrency", 1, status=1)
     assert [sample is None for sample in result["provenance"]["items"]["a"]["samples"]] == [False, True, False]

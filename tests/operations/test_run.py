@@ -147,7 +147,7 @@ def test_evaluate_takes_a_client_inside_an_event_loop(server, config):
 
     result = asyncio.run(notebook_cell())
     assert result.cumulative_points == sum(record.calculation.total_score for record in result.stories) > 0
-    assert {call.authorization for call in server.calls} == {"Bearer my-own-key"}
+    assert {call.headers["authorization"] for call in server.calls} == {"Bearer my-own-key"}
 
 
 def test_the_bound_on_points_fails_one_story(run):

@@ -7,6 +7,8 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from msgspec.structs import replace
+
 from engine.errors import Notice, RunStopped, count
 from engine.judge.backends.connection import Connection
 from engine.judge.backends.store import Store, StoredBatch
@@ -39,6 +41,7 @@ class BatchBackend:
         self._wanted: dict[str, Request] = {}
         self._fetched: dict[Label, RawReply | Fault] = {}
         self._failures: Counter[str] = Counter()
+        self._failed_replies: dict[str, tuple[RawReply, ...]] = {}
 
     async def complete(self, request: Request) -> RawReply | Fault | Deferred:
         return self._fetched.get(request.label) or await self._stored.complete(request)
@@ -49,6 +52,7 @@ class BatchBackend:
         under_way = {(request.label.item, request.label.stage) for request in requests}
         self._fetched = {label: got for label, got in self._fetched.items() if (label.item, label.stage) in under_way}
         while self._wanted:
+            self._store.require_writable()
             batches = await self._adopt()
             batches += await self._submit({key for batch in batches for key in batch.labels})
             await self._await(batches)
@@ -57,7 +61,7 @@ class BatchBackend:
     def _api(self) -> "BatchApi":
         from engine.judge.backends.batch_api import BatchApi
 
-        return BatchApi(self._connection, self._store)
+        return BatchApi(self._connection, self._store, next(iter(self._wanted.values())))
 
     async def _adopt(self) -> list[StoredBatch]:
         """Batches that an earlier run submitted for these requests."""
@@ -98,12 +102,19 @@ class BatchBackend:
         if (batch := await self._api.finished(stored)) is None:
             return False
         requests = [self._wanted[key] for key in stored.labels if key in self._wanted]
-        responses = await self._api.responses(batch, requests[0].model if requests else "")
+        responses = await self._api.responses(batch, self._wanted)
         paid = [(label, got) for key, label in stored.labels.items() if isinstance(got := responses.get(key), RawReply)]
         self._store.close_batch(stored, paid)
+        # Where a line could not be read, the output file has the only copy of a paid reply.
+        is_whole = batch.status != "completed" or responses.keys() >= stored.labels.keys()
+        files = stored.file_id, batch.error_file_id, batch.output_file_id if is_whole else None
+        if left := await self._api.delete_files(*files):
+            self._notice(f"{', '.join(left)} could not be deleted from the server. The replies are safe.")
         self._api.require_not_failed(batch)
         for request in requests:
-            self._settle(request, responses.get(request.label.key, _UNANSWERED))
+            # Another run with this store may have collected the batch, and deleted its files.
+            response = responses.get(request.label.key) or request.choose(self._store.find(request.label.key))
+            self._settle(request, response or _UNANSWERED)
         return True
 
     def _settle(self, request: Request, response: RawReply | Fault) -> None:
@@ -113,7 +124,12 @@ class BatchBackend:
             if response.kind is FaultKind.STOPS_RUN:
                 raise RunStopped(str(response))
             self._failures[key] += 1
-            if response.kind is not FaultKind.FAILS_ITEM and self._failures[key] <= self._connection.retries:
+            self._failed_replies[key] = self._failed_replies.get(key, ()) + response.failed
+            is_final = response.kind in (FaultKind.FAILS_ITEM, FaultKind.FLAGGED)
+            if not is_final and self._failures[key] <= self._connection.retries:
                 return  # it stays wanted
+            response = replace(response, failed=self._failed_replies.pop(key))
+        else:
+            response = replace(response, after_failed=self._failed_replies.pop(key, ()))
         self._fetched[request.label] = response
         del self._wanted[key]

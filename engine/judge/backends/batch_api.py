@@ -1,7 +1,7 @@
 """The provider's Batch API: files of requests in, files of replies out."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 
 import openai
@@ -9,7 +9,8 @@ from openai.types import Batch
 
 from engine.errors import RunStopped, quote, shorten
 from engine.judge.backends.connection import Connection
-from engine.judge.backends.faults import classify
+from engine.judge.backends.faults import classify, reply_or_fault
+from engine.judge.backends.server_errors import read_error
 from engine.judge.backends.store import Store, StoredBatch
 from engine.judge.backends.transport import OwnTransport
 from engine.judge.exchange import Fault, FaultKind, RawReply, Request
@@ -21,11 +22,13 @@ Lines = list[tuple[Request, bytes]]
 
 
 class BatchApi:
-    def __init__(self, connection: Connection, store: Store) -> None:
+    def __init__(self, connection: Connection, store: Store, typical: Request) -> None:
+        """An error that concerns none of the run's requests is worded as for the typical one."""
         assert isinstance(connection.transport, OwnTransport)  # only the command line offers batches
         self._transport = connection.transport
         self._url = connection.endpoint.url
         self._store = store
+        self._typical = typical
         self._once = self._transport.client(retries=0)
         self._patient = self._transport.client(connection.retries)
 
@@ -66,6 +69,7 @@ class BatchApi:
                     self._store.save_batch(stored, self._url)
                     return True
         self._store.close_batch(stored, [])
+        await self.delete_files(stored.file_id)
         return False
 
     async def finished(self, stored: StoredBatch) -> Batch | None:
@@ -82,7 +86,7 @@ class BatchApi:
             said = shorten(self._transport.redacted(reasons), 300)
             raise RunStopped(f"{batch.id} has status {batch.status}. {said}".strip())
 
-    async def responses(self, batch: Batch, model: str) -> dict[str, RawReply | Fault]:
+    async def responses(self, batch: Batch, requests: Mapping[str, Request]) -> dict[str, RawReply | Fault]:
         """By request key. The output is in no order, and either file may be absent."""
         found: dict[str, RawReply | Fault] = {}
         for file_id in filter(None, (batch.error_file_id, batch.output_file_id)):
@@ -95,12 +99,25 @@ class BatchApi:
             for text in self._transport.redacted(content.decode(errors="replace")).split("\n"):
                 try:
                     entry = json.loads(text)
-                    found[entry["custom_id"]] = _response(entry.get("response"), entry.get("error"), model)
+                    request = requests.get(entry["custom_id"], self._typical)
+                    found[entry["custom_id"]] = _response(entry.get("response"), entry.get("error"), request)
                 except (AttributeError, LookupError, RecursionError, TypeError, ValueError):
                     continue  # its request counts as unanswered
             if content.strip() and len(found) == before:
                 raise RunStopped(f"{file_id}, with the replies of {batch.id}, did not download properly.")
         return found
+
+    async def delete_files(self, *file_ids: str | None) -> list[str]:
+        """They hold the items' text, and would stay for a month. Gives those that could not be deleted."""
+        left = []
+        for file_id in filter(None, file_ids):
+            try:
+                await self._patient.files.with_raw_response.delete(file_id)
+            except openai.NotFoundError:
+                continue
+            except openai.APIError:
+                left.append(file_id)
+        return left
 
     async def _create(self, stored: StoredBatch, path: str) -> None:
         body = {"input_file_id": stored.file_id, "endpoint": f"/v1{path}", "completion_window": "24h"}
@@ -109,6 +126,7 @@ class BatchApi:
         except openai.APIStatusError as error:
             if error.status_code < 500 and error.status_code != 408:  # it was certainly not created
                 self._store.close_batch(stored, [])
+                await self.delete_files(stored.file_id)
             raise
         stored.batch_id = batch.id
         self._store.save_batch(stored, self._url)
@@ -120,14 +138,14 @@ class BatchApi:
         except (openai.NotFoundError, AttributeError, ValueError):  # the SDK hands on a gateway's page as a string
             raise RunStopped("the server does not answer as a Batch API. Check base_url, or drop --batch.") from None
         except openai.APIError as error:
-            raise RunStopped(f"the Batch API: {self._transport.fault_of(error, '')}") from None
+            raise RunStopped(f"the Batch API: {self._transport.fault_of(error, self._typical)}") from None
 
 
-def _response(response: dict[str, object] | None, error: object, model: str) -> RawReply | Fault:
+def _response(response: dict[str, object] | None, error: object, request: Request) -> RawReply | Fault:
     if not response:
         code = error.get("code") if isinstance(error, dict) else error
         return Fault(FaultKind.PASSING, f"the batch did not run this request ({quote(code)}).", "Run again.")
     status, body = int(str(response["status_code"])), response["body"]
     if status == 200:
-        return RawReply(json.dumps(body), batched=True)
-    return classify(status, body.get("error") if isinstance(body, dict) else body, model)
+        return reply_or_fault(RawReply(json.dumps(body), batched=True), request)
+    return classify(read_error(status, body), request)

@@ -1,19 +1,22 @@
-"""A run's connection to its provider. It opens with the first request, so a run that sends none imports no SDK."""
+"""A run's connections to its servers. Each opens with its first request, so a run that sends none imports no SDK."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import TYPE_CHECKING
 
-from engine.errors import RunStopped
-from engine.judge.backends.endpoint import Endpoint
+from engine.errors import Notice, RubricateError, RunStopped
+from engine.judge.backends.endpoint import Client, Endpoint, find_endpoint
+from engine.spec.methodology import Methodology
 
 if TYPE_CHECKING:
     from engine.judge.backends.transport import Transport
 
+_FLEX_TIMEOUT_SECONDS = 900.0
 
-@dataclass
+
+@dataclass(eq=False)
 class Connection:
     endpoint: Endpoint
     tier: str
@@ -36,3 +39,23 @@ class Connection:
     async def aclose(self) -> None:
         if "transport" in vars(self):
             await self.transport.aclose()
+
+
+def connections_by_stage(
+    methodology: Methodology, *, tier: str, concurrency: int | None, client: Client | None, notice: Notice
+) -> dict[str, Connection]:
+    """Stages with the same server share one."""
+    connections: dict[str, Connection] = {}
+    notice = cache(notice)  # once, and not for each stage
+    for stage, server in methodology.servers.items():
+        provider, endpoint = server.provider, find_endpoint(server, client, notice)
+        if provider.api == "chat" and methodology.stage_settings[stage].web_search:
+            cause = f"{stage}.web_search needs the Responses API, and {provider.name} is asked by chat"
+            raise RubricateError(f'{cause}. Turn it off, or set api = "responses" under [providers.{provider.name}].')
+        own_tier = "auto" if "service_tier" in provider.omit and tier != "batch" else tier
+        is_patient = own_tier == "flex" and "request_timeout_seconds" not in methodology.overrides
+        timeout = _FLEX_TIMEOUT_SECONDS if is_patient else provider.request_timeout_seconds
+        retries, places = methodology.connection.api_max_retries, concurrency or provider.concurrency
+        shared = next((each for each in connections.values() if each.endpoint == endpoint), None)
+        connections[stage] = shared or Connection(endpoint, own_tier, timeout, retries, places)
+    return connections

@@ -1,48 +1,103 @@
 """What an error from the provider means for a run."""
 
 import math
+import re
 import time
 from collections.abc import Mapping
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
 
-from engine.errors import shorten
-from engine.judge.exchange import Fault, FaultKind
+from msgspec.structs import replace
 
-_BILLING = ("insufficient_quota", "credit_balance_exhausted", "billing_not_active", "_spend_limit_exceeded")
+from engine.judge.backends import remedies
+from engine.judge.backends.server_errors import ServerError, error_within
+from engine.judge.exchange import Fault, FaultKind, RawReply, Request
+from engine.judge.replies.envelope import read_reply
+from engine.judge.replies.loose import parsed
+
+_BILLING = (
+    *("insufficient_quota", "credit_balance_exhausted", "billing_not_active", "budget_exceeded"),
+    *("_spend_limit_exceeded", "_usage_limit_exceeded"),
+)
+_NO_CREDIT = re.compile(r"credit balance is too low|budget has been exceeded|key limit exceeded", re.IGNORECASE)
+_BAD_KEY = re.compile(r"API key not valid|valid API key", re.IGNORECASE)
+_FLAGGED = re.compile(r"flagged|moderation|guardrail|refusal|content.(filter|policy|management)", re.IGNORECASE)
+_TOO_LONG = re.compile(r"context.(length|size|window)|request too large|too long|tokens per minute", re.IGNORECASE)
 _BAD_SETTINGS = ("unsupported_parameter", "unsupported_value", "unknown_parameter", "invalid_json_schema")
+_REFUSES_A_SETTING = re.compile(
+    r"unsupported|not (currently )?support|unknown|unrecogni[sz]ed|unexpected|unavailable|not (permitted|allowed)"
+    r"|deprecated|must be|should be|invalid \w+ value",
+    re.IGNORECASE,
+)
+_OVERLOADED = (503, 529)
+_LOST_BY_A_GATEWAY = (502, 504, 520, 524)  # the model behind it may have done the work
 
 
-def is_billing(error: object) -> bool:
-    return isinstance(error, dict) and any(str(error.get(key)).endswith(_BILLING) for key in ("type", "code"))
+def reply_or_fault(raw: RawReply, request: Request, headers: Mapping[str, str] | None = None) -> RawReply | Fault:
+    """For HTTP status 200, which may still hold an error."""
+    if (error := error_within(parsed(raw.body))) is None:
+        return raw
+    fault = classify(error, request, headers)
+    if read_reply(raw, request.provider.api).tokens:
+        return replace(fault, failed=(raw,), maybe_billed=False)
+    return replace(fault, maybe_billed=fault.kind is FaultKind.PASSING)
 
 
-def classify(status: int, error: object, model: str, headers: Mapping[str, str] | None = None) -> Fault:
-    details = error if isinstance(error, dict) else {"message": error}
-    code, message = details.get("code"), str(details.get("message") or "")
-    said = f"(HTTP {status}: {shorten(repr(message), 300)})"
-    wait = _retry_after(headers or {})
-    if is_billing(details) or status == 402:
-        cause = f"the account's quota or credit is used up {said}."
+def classify(error: ServerError, request: Request, headers: Mapping[str, str] | None = None) -> Fault:
+    status, said, wait = error.status, error.said, retry_after(headers or {})
+    if status == 402 and wait is not None:
+        return Fault(FaultKind.BUSY, f"the server keeps refusing for want of credit {said}.", "Add credit.", wait)
+    if status == 402 or any(code.endswith(_BILLING) for code in error.codes) or _NO_CREDIT.search(error.message):
+        cause = f"the account's quota, credit or budget is used up {said}."
         return Fault(FaultKind.STOPS_RUN, cause, "Add credit, or raise its limit.")
-    if code == "model_not_found" or status == 404:
-        cause = f"the server does not know the model '{model}', or this path {said}."
-        return Fault(FaultKind.STOPS_RUN, cause, 'Check model and base_url; some servers need api = "chat".')
-    if status == 401 or (status == 403 and isinstance(error, dict)):  # a firewall's page may concern one item
-        cause = f"the server refused the key (HTTP {status})."  # providers quote part of the key in their message
-        return Fault(FaultKind.STOPS_RUN, cause, "Check OPENAI_API_KEY and its permissions.")
-    if code in _BAD_SETTINGS or status in (405, 501):
-        remedy = 'Change that setting (reasoning_effort may be "omit"), or run `check`.'
-        return Fault(FaultKind.STOPS_RUN, f"the server refused a setting {said}.", remedy)
-    if status == 429 and not message.startswith("Request too large"):
+    if _is_flagged(error):
+        cause = f"the server's filter refused the item {said}."
+        return Fault(FaultKind.FLAGGED, cause, "Rate it with --ratings, or try another provider.")
+    if fault := _of_the_setup(error, request):
+        return fault
+    if status == 429 and not error.message.startswith("Request too large"):
         return Fault(FaultKind.BUSY, f"the server keeps refusing for its rate limit {said}.", "Wait a while.", wait)
+    if status in _OVERLOADED:
+        return Fault(FaultKind.OVERLOADED, f"the server stays overloaded {said}.", "Run again later.", wait)
     if status in (408, 409) or status >= 500:
-        return Fault(FaultKind.PASSING, f"the server failed {said}.", "Run again later.", wait)
-    cause = f"the server rejected the request {said}."
-    return Fault(FaultKind.FAILS_ITEM, cause, "Check the item and the model settings.")
+        billed = status in _LOST_BY_A_GATEWAY
+        return Fault(FaultKind.PASSING, f"the server failed {said}.", "Run again later.", wait, billed)
+    return _rejection(error, request)
 
 
-def _retry_after(headers: Mapping[str, str]) -> float | None:
+def _is_flagged(error: ServerError) -> bool:
+    by_metadata = not error.metadata.keys().isdisjoint(("flagged_input", "reasons", "patterns"))
+    could_be = error.status in (400, 403, 422, 451) or error.in_success
+    return could_be and (by_metadata or any(map(_FLAGGED.search, [*error.codes, error.message])))
+
+
+def _of_the_setup(error: ServerError, request: Request) -> Fault | None:
+    status = error.status
+    if "model_not_found" in error.codes or status in (404, 405, 501):
+        cause = f"the server does not know the model '{request.model}', or this path {error.said}."
+        remedy = 'Check --model, --provider and base_url; some servers need api = "chat".'
+        return Fault(FaultKind.STOPS_RUN, cause, remedy)
+    if status == 401 or "invalid_api_key" in error.codes or (status == 400 and _BAD_KEY.search(error.message)):
+        # Providers quote part of the key in their message.
+        return Fault(FaultKind.STOPS_RUN, f"the server refused the key (HTTP {status}).", remedies.for_key(request))
+    if status == 403 and error.is_json:  # a firewall's page may concern one item
+        return Fault(FaultKind.STOPS_RUN, f"the server refused access {error.said}.", remedies.for_key(request))
+    return None
+
+
+def _rejection(error: ServerError, request: Request) -> Fault:
+    """One that is not known to concern a setting fails its item. If all fail so, the run stops for that."""
+    rejected, words = f"the server rejected the request {error.said}.", f"{error.param} {error.message}"
+    if error.status == 413 or any(map(_TOO_LONG.search, [*error.codes, error.message])):
+        return Fault(FaultKind.FAILS_ITEM, rejected, remedies.for_size(request))
+    mending = remedies.for_setting_named(words, request) if error.is_json else ""
+    if any(code in _BAD_SETTINGS for code in error.codes) or (mending and _REFUSES_A_SETTING.search(error.message)):
+        remedy = mending or 'Change that setting (reasoning_effort may be "omit"), or run `check`.'
+        return Fault(FaultKind.STOPS_RUN, f"the server refused a setting {error.said}.", remedy)
+    return Fault(FaultKind.FAILS_ITEM, rejected, mending or "Check the item and the model settings.")
+
+
+def retry_after(headers: Mapping[str, str]) -> float | None:
     readers = [
         lambda: float(headers["retry-after-ms"]) / 1000,
         lambda: float(headers["retry-after"]),

@@ -1,40 +1,58 @@
-"""Tell a server that fails everything from a few items that fail on their own."""
+"""Tell a server that fails everything from items that fail on their own.
+
+Items are taken from all over the input, so a streak of failures is unlikely unless the server is at fault. A rerun
+sends little but what failed before, so the store remembers those requests, and they make no streak.
+"""
 
 from engine.errors import RunStopped, first_few
 from engine.judge.backends.store import Store
-from engine.judge.exchange import Fault, FaultKind
+from engine.judge.exchange import Fault, FaultKind, Label
 
-_FAILURES_FROM_THE_START = 3
-_FAILURES_IN_A_ROW = 5
+_FAILURES_FROM_THE_START = 5
+_FAILURES_IN_A_ROW = 10
+_FAILURES_AND_NOTHING_ELSE = 3
 
 
 class Health:
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._has_answered = False
-        self._failed: dict[str, str] = {}
-        """The items that have failed since the last reply, with the cause."""
+        self._answered_at: float | None = None
+        self._failed: dict[Label, Fault] = {}
+        self._streak: dict[str, Fault] = {}
+        """By item."""
 
-    def answered(self) -> None:
-        self._has_answered = True
-        self._failed.clear()
+    def answered(self, now: float) -> None:
+        self._answered_at = now
+        self._streak.clear()
 
-    def failed(self, item: str, fault: Fault) -> None:
-        # A rejection is the item's own fault, unless all that the server has ever said is that one rejection.
-        if fault.kind is not FaultKind.FAILS_ITEM or (self._is_unproven and {*self._failed.values()} <= {str(fault)}):
-            self._failed[item] = str(fault)
-
-    def in_doubt(self, *, work_remains: bool) -> bool:
-        """With nothing left to send, a stop would save nothing and would withhold the result."""
-        if self._is_unproven:
-            return len(self._failed) >= _FAILURES_FROM_THE_START
-        return len(self._failed) >= _FAILURES_IN_A_ROW and work_remains
-
-    def stop(self) -> RunStopped:
-        return RunStopped(
-            f"every request is failing ({first_few(list(self._failed))}): {list(self._failed.values())[-1]}"
-        )
+    def failed(self, label: Label, fault: Fault, first_sent_at: float) -> None:
+        if fault.kind is FaultKind.FLAGGED:
+            return
+        self._failed[label] = fault
+        is_news = self._answered_at is None or first_sent_at > self._answered_at
+        if is_news and not self._store.has_failed(label.key):
+            self._streak[label.item] = fault
 
     @property
-    def _is_unproven(self) -> bool:
-        return not self._has_answered and not self._store.has_answered
+    def in_doubt(self) -> bool:
+        return len(self._streak) >= (_FAILURES_IN_A_ROW if self._is_proven else _FAILURES_FROM_THE_START)
+
+    def stop(self) -> RunStopped:
+        return _all_failing(self._streak, " If it is these items that fail, the next run goes past them.")
+
+    def require_any_answer(self) -> None:
+        """At the end of a run. A result with nothing but a server's failures would only be in the way."""
+        faults = {label.item: fault for label, fault in self._failed.items()}
+        if not self._is_proven and len(faults) >= _FAILURES_AND_NOTHING_ELSE:
+            raise _all_failing(faults)
+
+    def remember_failures(self) -> None:
+        self._store.add_failures([label.key for label in self._failed])
+
+    @property
+    def _is_proven(self) -> bool:
+        return self._answered_at is not None or self._store.has_answered
+
+
+def _all_failing(by_item: dict[str, Fault], hint: str = "") -> RunStopped:
+    return RunStopped(f"every request is failing ({first_few(list(by_item))}): {list(by_item.values())[-1]}{hint}")

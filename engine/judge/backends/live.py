@@ -1,24 +1,39 @@
 """Send each request to the server now, try again where that may help, and store every reply as it comes."""
 
 import asyncio
-from collections.abc import Iterator
+from dataclasses import dataclass, field
 from functools import cached_property
+
+from msgspec.structs import replace
 
 from engine.errors import RunStopped
 from engine.judge.backends.connection import Connection
+from engine.judge.backends.health import Health
 from engine.judge.backends.pacing import LONGEST_WAIT, backoff
 from engine.judge.backends.store import Store
-from engine.judge.backends.traffic import Traffic
+from engine.judge.backends.traffic import Lane, Traffic
 from engine.judge.exchange import Fault, FaultKind, Label, RawReply, Request
 
 _WORTH_RETRYING = (FaultKind.PASSING, FaultKind.UNREACHABLE)
+_WORTH_A_PAUSE = (FaultKind.BUSY, FaultKind.OVERLOADED)
+
+
+@dataclass
+class _Tries:
+    """Those of one request so far."""
+
+    sent_at: list[float] = field(default_factory=list)
+    retries: int = 0
+    failed: tuple[RawReply, ...] = ()
 
 
 class LiveBackend:
     def __init__(self, connection: Connection, store: Store, traffic: Traffic) -> None:
+        self.health = Health(store)
         self._connection = connection
         self._store = store
         self._traffic = traffic
+        self._lane = Lane(traffic, connection.concurrency, self.health)
         self._unsaved: list[tuple[Label, RawReply]] = []
 
     async def complete(self, request: Request) -> RawReply | Fault:
@@ -29,38 +44,41 @@ class LiveBackend:
             raise
 
     async def _buy(self, request: Request) -> RawReply | Fault:
+        self._store.require_writable()
         if request.label.key in self._in_open_batches:
             cause = "some of these requests are in a batch that was already submitted."
             raise RunStopped(f"{cause} Add --batch to collect it.")
-        retries = iter(range(self._connection.retries))
+        tries = _Tries()
         while True:  # a busy server sends the request back to the queue, at no cost to its retries
-            async with self._traffic.place():
-                response = await self._send_until_settled(request, retries)
+            async with self._lane.place():
+                response = await self._send_until_settled(request, tries)
             if isinstance(response, RawReply):
                 await self._save(request.label, response)
-                return response
+                return replace(response, after_failed=tries.failed)
             if response.kind in (FaultKind.STOPS_RUN, FaultKind.UNREACHABLE):
                 raise RunStopped(str(response))
-            if response.kind is not FaultKind.BUSY:
-                self._traffic.give_up(request, response)
-                return response
+            if not (response.kind in _WORTH_A_PAUSE and self._lane.pause(response, tries.sent_at[-1])):
+                self.health.failed(request.label, response, tries.sent_at[0])
+                return replace(response, failed=tries.failed)
 
-    async def _send_until_settled(self, request: Request, retries: Iterator[int]) -> RawReply | Fault:
-        response = await self._send(request, is_retry=False)
+    async def _send_until_settled(self, request: Request, tries: _Tries) -> RawReply | Fault:
+        response = await self._send(request, tries)
         while isinstance(response, Fault) and response.kind in _WORTH_RETRYING:
-            if (retry := next(retries, None)) is None:
+            wait = backoff(tries.retries) if response.retry_after is None else response.retry_after
+            if tries.retries == self._connection.retries or wait > LONGEST_WAIT:
                 break
-            if (wait := backoff(retry) if response.retry_after is None else response.retry_after) > LONGEST_WAIT:
-                break
+            tries.retries += 1
             await self._traffic.rest(wait)
-            response = await self._send(request, is_retry=True)
+            response = await self._send(request, tries)
         return response
 
-    async def _send(self, request: Request, *, is_retry: bool) -> RawReply | Fault:
+    async def _send(self, request: Request, tries: _Tries) -> RawReply | Fault:
         transport = self._connection.transport
-        sent_at = await self._traffic.depart(request, is_retry=is_retry)
+        tries.sent_at.append(await self._lane.depart(request, is_retry=bool(tries.sent_at)))
         response = await transport.send(request, self._connection.tier)
-        self._traffic.arrive(request, response, sent_at)
+        self._lane.arrive(request, response)
+        if isinstance(response, Fault):
+            tries.failed += response.failed
         return response
 
     async def _save(self, label: Label, reply: RawReply) -> None:

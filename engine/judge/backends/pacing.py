@@ -28,12 +28,14 @@ class Pacer:
         self._limit = min(self._ceiling, self._limit + max(1 / self._limit, 0.2))
 
     def refused(self, sent_at: float, now: float, retry_after: float | None) -> bool:
-        """Slow down after a 429. False when waiting has stopped being of use."""
+        """Slow down after a 429 or a 503. False when waiting has stopped being of use."""
         if sent_at > self._slowed_at:  # requests that left before the last slowdown say nothing new
             self._limit, self._slowed_at = max(1.0, self._limit / 2), now
             self._pauses += 1
         wait = backoff(self._pauses - 1) if retry_after is None else retry_after
         if self._pauses > _FRUITLESS_PAUSES // 2:
             wait = max(wait, backoff(self._pauses - _FRUITLESS_PAUSES // 2))  # its Retry-After was too hopeful
+        if wait > LONGEST_WAIT or self._pauses > _FRUITLESS_PAUSES:
+            return False
         self.resume_at = max(self.resume_at, now + wait)
-        return wait <= LONGEST_WAIT and self._pauses <= _FRUITLESS_PAUSES
+        return True

@@ -1,6 +1,7 @@
 """Every reply that was paid for, in SQLite. Rows are only ever added."""
 
 import json
+import os
 import sqlite3
 import time
 from collections.abc import Iterator, Sequence
@@ -26,6 +27,8 @@ _CREATE = [
     f"PRAGMA application_id = {_APPLICATION_ID}",
     f"PRAGMA user_version = {FORMAT}",
 ]
+# Earlier releases neither make this table nor read it, so the format is the same with it.
+_CREATE_FAILURES = "CREATE TABLE IF NOT EXISTS failures (key TEXT PRIMARY KEY)"
 _ADD_REPLY = "INSERT INTO replies (key, item, stage, sample, body, batched) VALUES (?, ?, ?, ?, ?, ?)"
 
 
@@ -42,13 +45,16 @@ class Store:
     def __init__(self, path: Path | None, *, create: bool) -> None:
         self.path = path
         self.has_answered = False
+        self._is_read_only = self._is_writing = False
         self._database: sqlite3.Connection | None = None
         with self._guarded():
             if path and (create or path.exists()):
                 path.parent.mkdir(parents=True, exist_ok=True)
-                self._database = sqlite3.connect(path, timeout=_WAIT_SECONDS, isolation_level=None)
+                self._is_read_only = path.exists() and not all(os.access(p, os.W_OK) for p in (path, path.parent))
+                address = path.resolve().as_uri() + (_read_only_mode(path) if self._is_read_only else "")
+                self._database = sqlite3.connect(address, uri=True, timeout=_WAIT_SECONDS, isolation_level=None)
                 try:
-                    self._prepare(writable=create)
+                    self._prepare(writable=create and not self._is_read_only)
                 except BaseException:
                     self.close()
                     raise
@@ -56,6 +62,17 @@ class Store:
     def close(self) -> None:
         if self._database:
             self._database.close()
+
+    def require_writable(self) -> None:
+        """Before any reply is bought, prove by a write that it can be kept."""
+        if self._is_read_only:
+            remedy = "Make it and its folder writable, choose another with --store, or use --offline."
+            raise RubricateError(f"{self.path}: the reply store is read-only, so no request was made. {remedy}")
+        if not self._is_writing:
+            with self._transaction():
+                self._run(_CREATE_FAILURES)
+                self._run(f"PRAGMA user_version = {FORMAT}")
+            self._is_writing = True
 
     @property
     def is_empty(self) -> bool:
@@ -70,6 +87,16 @@ class Store:
         if replies:
             with self._transaction():
                 self._insert(replies)
+
+    def has_failed(self, key: str) -> bool:
+        """Whether an earlier run gave up on this request."""
+        return bool(self._run("SELECT 1 FROM failures WHERE key = ?", key))
+
+    def add_failures(self, keys: Sequence[str]) -> None:
+        if keys:
+            with self._transaction():
+                for key in keys:
+                    self._run("INSERT OR IGNORE INTO failures VALUES (?)", key)
 
     def open_batches(self, endpoint: str) -> list[StoredBatch]:
         rows = self._run("SELECT file_id, batch_id, labels FROM batches WHERE open AND endpoint = ?", endpoint)
@@ -96,7 +123,6 @@ class Store:
     def _prepare(self, *, writable: bool) -> None:
         if (verdict := self._run("PRAGMA quick_check(1)")[0][0]) != "ok":
             raise sqlite3.DatabaseError(" ".join(verdict.split()))
-        # Taking the write lock proves, before any reply is bought, that it can be kept.
         with self._transaction("IMMEDIATE" if writable else "DEFERRED"):
             [(application,)], [(version,)] = self._run("PRAGMA application_id"), self._run("PRAGMA user_version")
             if not self._run("SELECT 1 FROM sqlite_master") and not application:
@@ -141,3 +167,8 @@ class Store:
         except (sqlite3.Error, OSError, TypeError, ValueError) as error:
             remedy = "It was left as it is. Repair or move it, or choose another with --store."
             raise RubricateError(f"{self.path}: the reply store cannot be used: {error}. {remedy}") from None
+
+
+def _read_only_mode(path: Path) -> str:
+    """Even to read, SQLite makes two files beside the store, unless it is told that nothing else is writing."""
+    return "?mode=ro" if Path(f"{path.resolve()}-wal").exists() else "?immutable=1"

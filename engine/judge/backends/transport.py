@@ -1,15 +1,11 @@
 """One request over HTTP, through the SDK. Retries are the backend's business."""
 
 import asyncio
-import json
-import os
-import ssl
 import time
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import aclosing, closing, suppress
-from functools import cache
-from urllib.request import getproxies
+from contextlib import aclosing, closing
 
 import aiohttp
 import httpx2
@@ -17,18 +13,19 @@ import msgspec
 import openai
 
 from engine.judge.backends.endpoint import Endpoint
-from engine.judge.backends.faults import classify, is_billing
+from engine.judge.backends.faults import classify, reply_or_fault
+from engine.judge.backends.http_client import open_client
+from engine.judge.backends.redaction import redacted
+from engine.judge.backends.server_errors import read_error
 from engine.judge.exchange import Fault, FaultKind, RawReply, Request
+from engine.judge.replies.loose import parsed
 from engine.trees import Tree
+
+_Received = tuple[bytearray, Mapping[str, str]]
+"""A reply's bytes and its headers."""
 
 _MAX_REPLY_BYTES = 32 * 2**20
 _LONGEST_TIMEOUT = 1e6  # sockets cannot count much higher
-_SHORTEST_SECRET = 12  # anything shorter is a local server's placeholder, and may be an ordinary word
-# Each header is checked several times a request, and no server needs these.
-_NO_TELEMETRY: Tree = {
-    f"X-Stainless-{name}": openai.omit
-    for name in ("Lang", "Package-Version", "OS", "Arch", "Runtime", "Runtime-Version", "Async")
-}
 _NOT_CONNECTED = (
     aiohttp.ClientConnectorError,
     aiohttp.ConnectionTimeoutError,
@@ -45,8 +42,8 @@ class Transport(ABC):
         self._timeout = min(timeout, _LONGEST_TIMEOUT)
 
     @abstractmethod
-    async def _post(self, path: str, body: Tree) -> bytearray:
-        """The reply's bytes. It stops reading once they are over the limit."""
+    async def _post(self, path: str, body: Tree) -> _Received:
+        """It stops reading once the bytes are over the limit."""
 
     @abstractmethod
     async def aclose(self) -> None: ...
@@ -56,22 +53,17 @@ class Transport(ABC):
         try:
             # The SDK's timeout is for each read, and a dripping reply would never trip it.
             async with asyncio.timeout(self._timeout):
-                data = await self._post(request.path, body)
+                data, headers = await self._post(request.path, body)
         except (openai.APIError, httpx2.HTTPError, aiohttp.ClientError, TimeoutError) as error:
-            return self.fault_of(error, request.model)
+            return self.fault_of(error, request)
         if len(data) > _MAX_REPLY_BYTES:
             return Fault(FaultKind.FAILS_ITEM, "the reply is over 32 MB.", "Check base_url.", maybe_billed=True)
-        text = self.redacted(data.decode("utf-8-sig", "replace"))
-        if '"failed"' in text:
-            with suppress(AttributeError, ValueError, RecursionError):
-                if is_billing(failure := json.loads(text).get("error")):
-                    return classify(200, failure, request.model)
-        return RawReply(text)
+        return reply_or_fault(RawReply(self.redacted(data.decode("utf-8-sig", "replace"))), request, headers)
 
-    def fault_of(self, error: Exception, model: str) -> Fault:
+    def fault_of(self, error: Exception, request: Request) -> Fault:
         if isinstance(error, openai.APIStatusError):
-            body = json.loads(self.redacted(json.dumps(error.body)))
-            return classify(error.status_code, body, model, error.response.headers)
+            body = parsed(self.redacted(error.response.text))
+            return classify(read_error(error.status_code, body), request, error.response.headers)
         reason = _reason(error)
         said = self.redacted(str(reason)) or type(reason).__name__
         if isinstance(reason, _NOT_CONNECTED):
@@ -83,26 +75,14 @@ class Transport(ABC):
         return Fault(FaultKind.PASSING, f"the connection broke ({said}).", "Run again.", maybe_billed=True)
 
     def redacted(self, text: str) -> str:
-        return text.replace(self._key, "[key]") if len(self._key) >= _SHORTEST_SECRET else text
+        return redacted(text, self._key)
 
 
 class OwnTransport(Transport):
     def __init__(self, endpoint: Endpoint, timeout: float, concurrency: int) -> None:
         super().__init__(endpoint.url, endpoint.key(), timeout)
-        limits = httpx2.Limits(max_connections=2 * concurrency, max_keepalive_connections=concurrency)
-        # aiohttp takes less CPU for each request, but knows fewer kinds of proxy.
-        http_client = openai.DefaultAsyncHttpxClient if getproxies().keys() - {"no"} else openai.DefaultAioHttpClient
-        self._client = openai.AsyncOpenAI(
-            base_url=endpoint.url,
-            api_key=self._key,
-            # Connecting gets half of the time, so that a server that is not there is told from a slow one.
-            timeout=httpx2.Timeout(None, connect=self._timeout / 2),
-            max_retries=0,
-            default_headers=_NO_TELEMETRY,
-            http_client=http_client(
-                verify=_tls(os.environ.get("SSL_CERT_FILE"), os.environ.get("SSL_CERT_DIR")), limits=limits
-            ),
-        )
+        self._address = endpoint.url.partition("?")[0]
+        self._client = open_client(endpoint, self._key, self._timeout, concurrency)
 
     def client(self, retries: int) -> openai.AsyncOpenAI:
         """For the calls that manage batches."""
@@ -111,15 +91,15 @@ class OwnTransport(Transport):
     async def aclose(self) -> None:
         await self._client.close()
 
-    async def _post(self, path: str, body: Tree) -> bytearray:
+    async def _post(self, path: str, body: Tree) -> _Received:
         content, data = msgspec.json.encode(body), bytearray()
-        response = await self._client.post(self._url + path, content=content, cast_to=httpx2.Response, stream=True)
+        response = await self._client.post(self._address + path, content=content, cast_to=httpx2.Response, stream=True)
         async with aclosing(response):
             async for piece in response.aiter_bytes():
                 data += piece
                 if len(data) > _MAX_REPLY_BYTES:
                     break
-        return data
+        return data, response.headers
 
 
 class BorrowedTransport(Transport):
@@ -137,10 +117,10 @@ class BorrowedTransport(Transport):
     async def aclose(self) -> None:
         self._threads.shutdown(wait=False, cancel_futures=True)
 
-    async def _post(self, path: str, body: Tree) -> bytearray:
+    async def _post(self, path: str, body: Tree) -> _Received:
         return await asyncio.wrap_future(self._threads.submit(self._post_and_wait, path, body))
 
-    def _post_and_wait(self, path: str, body: Tree) -> bytearray:
+    def _post_and_wait(self, path: str, body: Tree) -> _Received:
         deadline, data = time.monotonic() + self._timeout, bytearray()
         with closing(self._client.post(path, body=body, cast_to=httpx2.Response, stream=True)) as response:
             for piece in response.iter_bytes():
@@ -149,13 +129,7 @@ class BorrowedTransport(Transport):
                     raise TimeoutError
                 if len(data) > _MAX_REPLY_BYTES:
                     break
-        return data
-
-
-@cache
-def _tls(*certificate_settings: str | None) -> ssl.SSLContext:
-    """Loading the certificates is slow, so runs in one process share them while the settings stay the same."""
-    return httpx2.create_ssl_context()
+        return data, response.headers
 
 
 def _reason(error: BaseException) -> BaseException:

@@ -1,5 +1,6 @@
 """Keep a run within a budget."""
 
+from collections.abc import Mapping
 from decimal import Decimal
 
 from engine.errors import RunStopped
@@ -11,10 +12,10 @@ from engine.judge.replies.envelope import read_reply
 class Budget:
     """A request goes out only if the budget would hold with it, and all in flight, at their worst."""
 
-    def __init__(self, limit: float | None, prices: Prices, tier: str) -> None:
+    def __init__(self, limit: float | None, prices: Mapping[str, Prices]) -> None:
+        """`prices` are by stage."""
         self._limit = None if limit is None else Decimal(repr(limit))
         self._prices = prices
-        self._tier = "" if tier == "flex" else tier  # flex may be served, and billed, at the usual tier
         self._spent = self._reserved = Decimal(0)
         self.replies = 0
         self.lost_requests = 0
@@ -23,21 +24,22 @@ class Budget:
         return self._limit is None or self._spent + self._reserved + self._worst(request) <= self._limit
 
     def reserve(self, request: Request) -> None:
-        self._prices.load(request.model)
+        self._prices[request.label.stage].load(request.model)
         self._reserved += self._worst(request)
 
     def settle(self, request: Request, response: RawReply | Fault) -> None:
         """Replace a reservation by its cost. A cost that is not known counts at its worst."""
         worst = self._worst(request)
         self._reserved -= worst
-        if isinstance(response, Fault):
-            self.lost_requests += response.maybe_billed
-            self._spent += worst * response.maybe_billed
-            return
-        self.replies += 1
-        if self._limit is not None:
-            cost = self._prices.of_reply(read_reply(response, request.api), request.model)
-            self._spent += worst if cost is None else cost
+        if isinstance(response, RawReply):
+            self.replies += 1
+            self._spend(request, response, worst)
+        elif response.maybe_billed:
+            self.lost_requests += 1
+            self._spent += worst
+        else:
+            for failed in response.failed:
+                self._spend(request, failed, worst)
 
     def reached(self, request: Request) -> RunStopped:
         return RunStopped(
@@ -45,10 +47,17 @@ class Budget:
             f"${self._worst(request):.4f}. Each run has a budget of its own; raise it if one request does not fit."
         )
 
+    def _spend(self, request: Request, raw: RawReply, worst: Decimal) -> None:
+        if self._limit is not None:
+            cost = self._prices[request.label.stage].of_reply(read_reply(raw, request.provider.api), request.model)
+            self._spent += worst if cost is None else cost
+
     def _worst(self, request: Request) -> Decimal:
         if self._limit is None:
             return Decimal(0)
-        if (worst := self._prices.most(request, self._tier)) is None:
+        prices = self._prices[request.label.stage]
+        tier = "" if prices.tier == "flex" else prices.tier  # flex may be served, and billed, at the usual tier
+        if (worst := prices.most(request, tier)) is None:
             model = request.model
             remedy = f'Give input and output, in USD a million tokens, under [prices."{model}"] in the config.'
             raise RunStopped(f"the price of {model} is unknown, so --max-cost cannot be kept. {remedy}")

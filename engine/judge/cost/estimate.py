@@ -1,6 +1,7 @@
 """What finishing a run would take, worked out with no request."""
 
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from decimal import Decimal
 
@@ -12,8 +13,8 @@ _UNWRITTEN_BYTES = 8_000  # room for what a request will quote from replies that
 
 @dataclass
 class Estimate:
-    prices: Prices
-    tier: str
+    prices: Mapping[str, Prices]
+    """By stage."""
     certain: Counter[str] = field(default_factory=Counter)
     possible: Counter[str] = field(default_factory=Counter)
     """By stage, if every gate lets every item through. Corrections come on top."""
@@ -26,7 +27,8 @@ class Estimate:
         self.certain[request.label.stage] += certain
         self.possible[request.label.stage] += 1
         self.most_calls += attempts
-        least, most = self.prices.least(request, self.tier), self.prices.most(request, self.tier, _UNWRITTEN_BYTES)
+        prices = self.prices[request.label.stage]
+        least, most = prices.least(request), prices.most(request, prices.tier, _UNWRITTEN_BYTES)
         if least is None or most is None:
             self.unpriced.add(request.model)
         else:

@@ -7,17 +7,24 @@ from functools import lru_cache
 from engine.domain.settings import Rates
 from engine.domain.usage import Attempt
 from engine.judge.exchange import Request
-from engine.judge.replies.envelope import Reply, Tokens
+from engine.judge.replies.envelope import Reply
+from engine.judge.replies.tokens import Tokens
 
 HALF_PRICE_TIERS = ("flex", "batch")
 _TOKENS_A_SEARCH = 30_000  # an allowance: the provider sets no limit on what a search adds
 _SHORT_REPLY_TOKENS = 100
 _MOST_BYTES_A_TOKEN = 6
+_HOSTED_MAKERS = ("openai", "anthropic")  # under other makers' names, the model may be a copy on this machine
+_NOT_SOLD_BY_OPENAI = "gpt-oss"  # listed under its name, but whoever serves it has a price of their own, or none
 
 
 class Prices:
-    def __init__(self, configured: Mapping[str, Rates]) -> None:
+    """Those of one server, for a run that asks for one service tier."""
+
+    def __init__(self, configured: Mapping[str, Rates], price_list: str, tier: str) -> None:
         self._configured = configured
+        self._price_list = price_list
+        self.tier = tier
 
     def load(self, model: str) -> None:
         """The list of prices is slow to import. Left to the first reply, that would hold up all that are in flight."""
@@ -34,7 +41,8 @@ class Prices:
         if (tokens := reply.tokens) is None:
             return Attempt(stage)
         cost = self.of_reply(reply, asked_model)
-        return Attempt(stage, *tokens, cost_usd=None if cost is None else float(cost))
+        counts = tokens.input_tokens, tokens.cached_tokens, tokens.output_tokens, tokens.searches
+        return Attempt(stage, *counts, cost_usd=None if cost is None else float(cost))
 
     def of(self, tokens: Tokens, models: tuple[str, ...], tier: str) -> Decimal | None:
         """In US dollars, by the first model whose price is known; the config's prices come first."""
@@ -43,42 +51,57 @@ class Prices:
             return None if full is None or unsearched is None else full - unsearched / 2
         if rates := next((self._configured[model] for model in models if model in self._configured), None):
             return _at_rates(tokens, rates)
-        return next((price for model in models if (price := _listed(tokens, model, tier)) is not None), None)
+        listed = (_listed(tokens, *entry, tier) for model in models for entry in self._entries(model))
+        return next((price for price in listed if price is not None), None)
 
     def most(self, request: Request, tier: str, extra_bytes: int = 0) -> Decimal | None:
         """A token is at least a byte, and a reply stops at its limit."""
-        searches = request.body.get("max_tool_calls", 0)
+        searches = request.settings.max_tool_calls if request.settings.web_search else 0
         given = request.size + extra_bytes + searches * _TOKENS_A_SEARCH
-        return self.of(Tokens(given, 0, request.output_limit, searches), (request.model,), tier)
+        plain = Tokens(given, 0, request.settings.max_output_tokens, searches)
+        prices = [self.of(each, (request.model,), tier) for each in (plain, plain._replace(cache_write_tokens=given))]
+        return max((price for price in prices if price is not None), default=None)
 
-    def least(self, request: Request, tier: str) -> Decimal | None:
+    def least(self, request: Request) -> Decimal | None:
         """A short reply, with all of the prompt cached."""
         given = request.size // _MOST_BYTES_A_TOKEN
-        tokens = Tokens(given, given, min(_SHORT_REPLY_TOKENS, request.output_limit))
-        return self.of(tokens, (request.model,), tier)
+        tokens = Tokens(given, given, min(_SHORT_REPLY_TOKENS, request.settings.max_output_tokens))
+        return self.of(tokens, (request.model,), self.tier)
+
+    def _entries(self, model: str) -> list[tuple[str, str]]:
+        """Lists, each with a name to look for in it. Gateways put the maker before the name: openai/gpt-5.4."""
+        maker, _, name = model.partition("/")
+        if not self._price_list or (self._price_list == "openai" and _NOT_SOLD_BY_OPENAI in model):
+            return []
+        return [(self._price_list, model), *([(maker, name)] if maker in _HOSTED_MAKERS else [])]
 
 
 def _at_rates(tokens: Tokens, rates: Rates) -> Decimal:
     def price(amount: int, rate: float) -> Decimal:
         return amount * Decimal(repr(rate))
 
-    fresh = price(tokens.input_tokens - tokens.cached_tokens, rates.input)
-    cached = price(tokens.cached_tokens, rates.input if rates.cached_input is None else rates.cached_input)
-    return (fresh + cached + price(tokens.output_tokens, rates.output)) / 10**6 + price(tokens.searches, rates.search)
+    parts = [
+        price(tokens.input_tokens - tokens.cached_tokens - tokens.cache_write_tokens, rates.input),
+        price(tokens.cached_tokens, rates.input if rates.cached_input is None else rates.cached_input),
+        price(tokens.cache_write_tokens, rates.input if rates.cache_write is None else rates.cache_write),
+        price(tokens.output_tokens, rates.output),
+    ]
+    return sum(parts, Decimal(0)) / 10**6 + price(tokens.searches, rates.search)
 
 
 @lru_cache(maxsize=4096)
-def _listed(tokens: Tokens, model: str, tier: str) -> Decimal | None:
+def _listed(tokens: Tokens, price_list: str, model: str, tier: str) -> Decimal | None:
     from genai_prices import Usage, calc_price
 
     usage = Usage(
         input_tokens=tokens.input_tokens,
         cache_read_tokens=tokens.cached_tokens,
+        cache_write_tokens=tokens.cache_write_tokens,
         output_tokens=tokens.output_tokens,
         web_searches=tokens.searches,
     )
     try:
         context = {"service_tier": tier} if tier == "priority" else None
-        return calc_price(usage, model, provider_id="openai", price_context=context).total_price
+        return calc_price(usage, model, provider_id=price_list, price_context=context).total_price
     except (LookupError, ValueError):
         return None

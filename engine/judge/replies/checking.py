@@ -1,19 +1,24 @@
 """Hold a reply to its stage's schema and rules."""
 
-import re
+from collections.abc import Sequence
 
 from msgspec import Struct
 
 from engine.files.strict_json import JsonError, parse_json
+from engine.judge.bodies import Turn
 from engine.judge.exchange import Fault, FaultKind, RawReply
+from engine.judge.replies.answers import answers_in, is_json
+from engine.judge.replies.cut_prompts import PromptMeasure
 from engine.judge.replies.envelope import CUT_OFF, Reply, read_reply
 from engine.judge.replies.quotes import check_quotes
+from engine.judge.replies.tokens import Tokens
 from engine.spec.methodology import Methodology
 from engine.spec.models import SchemaMismatchError, Validator
 from engine.spec.stages import Stage
 from engine.trees import Tree
 
-_FENCED = re.compile(r"```(?:json)?\s*(\{.*?\})\s*```", re.DOTALL | re.IGNORECASE)
+_SEVERAL_ANSWERS = "The reply holds more than one answer, and they differ. Give exactly one."
+_WIDEN_THE_CONTEXT = "Raise the server's context length (for Ollama, OLLAMA_CONTEXT_LENGTH), or shorten the item."
 _EMPTY = Fault(FaultKind.FAILS_ITEM, "the reply holds no answer.", "Run again, or try another model.")
 
 
@@ -28,29 +33,34 @@ class CheckedReply(Struct, frozen=True):
 
 
 class ReplyChecker:
-    def __init__(self, methodology: Methodology, stage: Stage) -> None:
+    def __init__(self, methodology: Methodology, stage: Stage, instructions: str) -> None:
         self._rubric = methodology.spec
         self._stage = stage
-        self._api = methodology.connection.api
+        self._provider = methodology.servers[stage.name].provider
+        self._prompt = PromptMeasure(instructions, is_known_to_cut=bool(self._provider.cuts_prompts))
         self._settings = methodology.stage_settings[stage.name]
         self.schema = self._rubric.reply_schema(stage, quoted=self._settings.quote_evidence)
         self._validator = Validator(self.schema)
 
-    def check(self, raw: RawReply, scope: Tree) -> CheckedReply:
-        reply = read_reply(raw, self._api)
+    def check(self, raw: RawReply, scope: Tree, turns: Sequence[Turn]) -> CheckedReply:
+        reply = read_reply(raw, self._provider.api)
+        if reply.tokens and self._prompt.was_cut(reply.tokens, [text for _, text in turns]):
+            return CheckedReply(reply, fault=self._prompt_cut(reply.tokens))
         if reply.fault:
             return CheckedReply(reply, fault=reply.fault)
         text = reply.text.strip()
-        if not text.startswith("{") and len(blocks := _FENCED.findall(text)) == 1:
-            text = blocks[0]
-        try:
-            output = self._validator.validate(parse_json(text))
-        except JsonError as error:
-            # Some servers call a truncated reply completed.
+        if not is_json(text):
+            # Some servers call a truncated reply completed. What looks like its answer may be a draft.
             if reply.tokens and reply.tokens.output_tokens >= self._settings.max_output_tokens:
                 return CheckedReply(reply, fault=CUT_OFF)
             if not text:
                 return CheckedReply(reply, fault=_EMPTY)
+            text, *others = answers_in(text, self.schema["properties"]) or [text]
+            if others:
+                return CheckedReply(reply, flaws=[_SEVERAL_ANSWERS])
+        try:
+            output = self._validator.validate(parse_json(text))
+        except JsonError as error:
             return CheckedReply(reply, flaws=[f"The reply is not valid JSON: {error}."])
         except SchemaMismatchError as error:
             return CheckedReply(
@@ -61,3 +71,7 @@ class ReplyChecker:
         if self._settings.quote_evidence:
             flaws += check_quotes(self._rubric, scope[self._rubric.items.singular], output)
         return CheckedReply(reply, None if flaws else output, flaws)
+
+    def _prompt_cut(self, tokens: Tokens) -> Fault:
+        cause = f"the server cut the prompt to {tokens.input_tokens:,} tokens, so the model did not see all of it."
+        return Fault(FaultKind.FAILS_ITEM, cause, self._provider.cuts_prompts or _WIDEN_THE_CONTEXT)

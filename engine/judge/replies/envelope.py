@@ -1,8 +1,7 @@
 """Read a reply's envelope. Any part of it may be missing, null or of the wrong type."""
 
-import json
 import math
-from typing import Any, NamedTuple
+from typing import Any
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -11,11 +10,16 @@ from engine.domain.settings import Api
 from engine.errors import quote, shorten
 from engine.files.strict_json import SURROGATE
 from engine.judge.exchange import Fault, FaultKind, RawReply
+from engine.judge.replies.answers import is_json
+from engine.judge.replies.loose import as_table, as_tables, as_text, parsed
+from engine.judge.replies.tokens import Tokens, read_tokens
 from engine.trees import Tree
 
 CUT_OFF = Fault(
     FaultKind.FAILS_ITEM, "the reply was cut off at max_output_tokens.", "Raise that limit, or lower reasoning_effort."
 )
+
+FAILED_FINISHES = ("error", "insufficient_system_resource", "aborted")
 
 # A run record lists these keys, in this order, even where the server left them out.
 _USAGE: Tree = {
@@ -27,14 +31,6 @@ _USAGE: Tree = {
 }
 _ACTIONS = {"search": ["type", "queries", "query", "sources"], "open_page": ["type", "url"]}
 _CITATIONS = {"url_citation": ["end_index", "start_index", "title", "type", "url"]}
-
-
-class Tokens(NamedTuple):
-    input_tokens: int = 0
-    cached_tokens: int = 0
-    """Part of the input."""
-    output_tokens: int = 0
-    searches: int = 0
 
 
 class Reply(Struct, frozen=True):
@@ -54,42 +50,33 @@ class Reply(Struct, frozen=True):
 
 
 def read_reply(raw: RawReply, api: Api) -> Reply:
-    try:
-        envelope = json.loads(raw.body)
-    except (ValueError, RecursionError):
-        envelope = None
+    envelope = parsed(raw.body)
     if not isinstance(envelope, dict):
         cause = f"the server sent {quote(raw.body)} in place of a reply."
         return Reply("", _unusable(cause, "Check base_url and any proxy."), None, reused=raw.reused)
     reply = (_read_chat if api == "chat" else _read_response)(envelope)
-    tier = "batch" if raw.batched else _text(envelope.get("service_tier"))
-    return replace(reply, tokens=_tokens(reply.run or {}), tier=tier, reused=raw.reused)
-
-
-def _tokens(run: Tree) -> Tokens | None:
-    usage = _table(run.get("usage"))
-    given, written = _count(usage.get("input_tokens")), _count(usage.get("output_tokens"))
-    if given is None or written is None:
-        return None
-    cached = _count(_table(usage["input_tokens_details"]).get("cached_tokens")) or 0
-    return Tokens(given, min(cached, given), written, len(run["web_search_calls"]))
+    tier = "batch" if raw.batched else as_text(envelope.get("service_tier"))
+    tokens = read_tokens(as_table(envelope.get("usage")), api, (reply.run or {})["web_search_calls"])
+    return replace(reply, tokens=tokens, tier=tier, reused=raw.reused)
 
 
 def _read_response(envelope: Tree) -> Reply:
-    output = _tables(envelope.get("output"))
+    output = as_tables(envelope.get("output"))
     messages = [item for item in output if item.get("type") == "message"]
     answers = [message for message in messages if message.get("phase") in (None, "final_answer")]
     answers = [message for message in answers if message.get("phase")] or answers
-    parts = _tables(answers[-1].get("content")) if answers else []
-    every_part = [part for message in messages for part in _tables(message.get("content"))]
+    *earlier, last = [_joined(as_tables(message.get("content"))) for message in answers] or [""]
+    text = "\n".join([*(each for each in earlier if "{" in each), last])  # one of them may be another answer
+    thoughts = [part for item in output if item.get("type") == "reasoning" for part in as_tables(item.get("content"))]
+    text = _or_misplaced(text, "".join(as_text(part.get("text")) for part in thoughts))
+    every_part = [part for message in messages for part in as_tables(message.get("content"))]
     refusals = [part.get("refusal") for part in every_part if part.get("type") == "refusal"]
     searches = [item for item in output if item.get("type") == "web_search_call"]
-    text = "".join(_text(part.get("text")) for part in parts if part.get("type") == "output_text")
     status = envelope.get("status")
 
     fault = None
     if status == "incomplete":
-        reason = _table(envelope.get("incomplete_details")).get("reason")
+        reason = as_table(envelope.get("incomplete_details")).get("reason")
         fault = CUT_OFF if reason == "max_output_tokens" else _unusable(f"the reply is incomplete ({quote(reason)}).")
     elif status not in ("completed", None) or envelope.get("error"):
         fault = _failed(status, envelope)
@@ -98,7 +85,7 @@ def _read_response(envelope: Tree) -> Reply:
     elif any(search.get("status") != "completed" for search in searches):
         fault = _unusable("a web search did not complete, so the ratings lack evidence.")
 
-    citations = [_laid_out(note, _CITATIONS) for part in every_part for note in _tables(part.get("annotations"))]
+    citations = [_laid_out(note, _CITATIONS) for part in every_part for note in as_tables(part.get("annotations"))]
     calls = [
         dict.fromkeys(["id", "action", "status", "type", "results"])
         | call
@@ -109,20 +96,31 @@ def _read_response(envelope: Tree) -> Reply:
 
 
 def _read_chat(envelope: Tree) -> Reply:
-    choice = next(iter(_tables(envelope.get("choices"))), {})
-    message, finish = _table(choice.get("message")), choice.get("finish_reason")
+    choice = next(iter(as_tables(envelope.get("choices"))), {})
+    message, finish = as_table(choice.get("message")), choice.get("finish_reason")
     status, fault = "completed", None
-    if envelope.get("error"):
-        status, fault = "failed", _failed("failed", envelope)
+    if envelope.get("error") or choice.get("error") or finish in FAILED_FINISHES:
+        status, fault = "failed", _failed("failed", choice | envelope)
     elif finish == "length":
         status, fault = "incomplete", CUT_OFF
     elif finish == "content_filter":
         status, fault = "incomplete", _refused("content_filter")
     elif message.get("refusal"):
         fault = _refused(shorten(repr(message["refusal"]), 300))
-    usage = _table(envelope.get("usage"))
+    usage = as_table(envelope.get("usage"))
     renamed = {key: usage.get(key.replace("input", "prompt").replace("output", "completion")) for key in _USAGE}
-    return Reply(_text(message.get("content")), fault, _run(envelope, status, renamed if usage else None, [], []))
+    text = as_text(message.get("content")) or _joined(as_tables(message.get("content")))
+    text = _or_misplaced(text, as_text(message.get("reasoning_content") or message.get("reasoning")))
+    return Reply(text, fault, _run(envelope, status, renamed if usage else None, [], []))
+
+
+def _joined(parts: list[Tree]) -> str:
+    return "".join(as_text(part.get("text")) for part in parts if part.get("type") in ("output_text", "text"))
+
+
+def _or_misplaced(text: str, thinking: str) -> str:
+    """Some servers file the whole answer under thinking. Thinking with any other word in it is never the answer."""
+    return thinking if not text.strip() and thinking.lstrip().startswith("{") and is_json(thinking) else text
 
 
 def _unusable(cause: str, remedy: str = "Run again.") -> Fault:
@@ -135,15 +133,15 @@ def _refused(said: str) -> Fault:
 
 def _failed(status: object, envelope: Tree) -> Fault:
     error = envelope.get("error")
-    detail = shorten(repr(_table(error).get("message", error)), 300)
+    detail = shorten(repr(as_table(error).get("message", error)), 300)
     return _unusable(f"the reply has status {quote(status or 'failed')}: {detail}.")
 
 
 def _run(envelope: Tree, status: object, usage: object, citations: list[Tree], searches: list[Tree]) -> Tree:
     run = {
-        "response_id": _text(envelope.get("id")),
-        "model": _text(envelope.get("model")),
-        "status": _text(status) or None,
+        "response_id": as_text(envelope.get("id")),
+        "model": as_text(envelope.get("model")),
+        "status": as_text(status) or None,
         "usage": _filled(_USAGE, usage),
         "citations": citations,
         "web_search_calls": searches,
@@ -161,7 +159,7 @@ def _filled(template: Tree, given: object) -> Tree | None:
 def _laid_out(given: object, keys_by_type: dict[str, list[str]]) -> Any:
     if not isinstance(given, dict):
         return None
-    return dict.fromkeys(keys_by_type.get(_text(given.get("type")), [])) | given
+    return dict.fromkeys(keys_by_type.get(as_text(given.get("type")), [])) | given
 
 
 def _writable(value: Any, depth: int = 10) -> Any:
@@ -175,19 +173,3 @@ def _writable(value: Any, depth: int = 10) -> Any:
     if isinstance(value, list):
         return [_writable(part, depth - 1) for part in value] if depth else None
     return None if isinstance(value, float) and not math.isfinite(value) else value
-
-
-def _table(value: object) -> Tree:
-    return value if isinstance(value, dict) else {}
-
-
-def _tables(value: object) -> list[Tree]:
-    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
-
-
-def _text(value: object) -> str:
-    return value if isinstance(value, str) else ""
-
-
-def _count(value: object) -> int | None:
-    return value if type(value) is int and 0 <= value < 2**53 else None

@@ -1,0 +1,88 @@
+"""The SDK's client for a server: its key and no other, no proxy for this machine, and a cap on what it reads."""
+
+import os
+import ssl
+from collections.abc import AsyncIterator
+from functools import cache
+from urllib.parse import parse_qsl
+from urllib.request import getproxies
+
+import httpx2
+import openai
+
+from engine.judge.backends.endpoint import Endpoint
+from engine.spec.providers import DEFAULT_PROVIDER
+from engine.trees import Tree
+
+_MAX_ERROR_BYTES = 2**20
+# Each header is checked several times a request, and no server needs these.
+_NO_TELEMETRY: Tree = {
+    f"X-Stainless-{name}": openai.omit
+    for name in ("Lang", "Package-Version", "OS", "Arch", "Runtime", "Runtime-Version", "Async")
+}
+
+
+def open_client(endpoint: Endpoint, key: str, timeout: float, concurrency: int) -> openai.AsyncOpenAI:
+    address, _, query = endpoint.url.partition("?")
+    is_proxied = not endpoint.is_loopback and bool(getproxies().keys() - {"no"})
+    # aiohttp takes less CPU for each request, but knows fewer kinds of proxy.
+    http_client = openai.DefaultAsyncHttpxClient if is_proxied else openai.DefaultAioHttpClient
+    return openai.AsyncOpenAI(
+        base_url=address,
+        api_key=key or "none",  # the SDK insists on one
+        # Connecting gets half of the time, so that a server that is not there is told from a slow one.
+        timeout=httpx2.Timeout(None, connect=timeout / 2),
+        max_retries=0,
+        default_headers=_NO_TELEMETRY | _credentials(endpoint, key),
+        default_query=dict(parse_qsl(query)),
+        http_client=http_client(
+            verify=_tls(os.environ.get("SSL_CERT_FILE"), os.environ.get("SSL_CERT_DIR")),
+            limits=httpx2.Limits(max_connections=2 * concurrency, max_keepalive_connections=concurrency),
+            trust_env=is_proxied,
+            follow_redirects=not endpoint.provider.key_header,  # only Authorization is withheld from another host
+            event_hooks={"response": [_cap_unless_successful]},
+        ),
+    )
+
+
+def _credentials(endpoint: Endpoint, key: str) -> Tree:
+    provider, headers = endpoint.provider, Tree()
+    if provider.name != DEFAULT_PROVIDER:  # the SDK fills these from the environment, and they are for OpenAI
+        custom = [line.partition(":")[0].strip() for line in os.environ.get("OPENAI_CUSTOM_HEADERS", "").splitlines()]
+        headers = dict.fromkeys(["OpenAI-Organization", "OpenAI-Project", *filter(None, custom)], openai.omit)
+        headers = {name: value for name, value in headers.items() if name.lower() != "authorization"}
+        headers["Authorization"] = f"Bearer {key or 'none'}"
+    return headers | ({provider.key_header: key} if provider.key_header and key else {})
+
+
+async def _cap_unless_successful(response: httpx2.Response) -> None:
+    """The SDK reads an error or a redirect to its end, however much that unpacks to."""
+    if not response.is_success:
+        original = httpx2.Response(
+            response.status_code, headers=response.headers, stream=response.stream, request=response.request
+        )
+        response.headers.pop("content-encoding", None)
+        response.stream = _Beginning(original)
+
+
+class _Beginning(httpx2.AsyncByteStream):
+    """Of a response's unpacked body."""
+
+    def __init__(self, response: httpx2.Response) -> None:
+        self._response = response
+
+    async def __aiter__(self) -> AsyncIterator[bytes]:
+        size = 0
+        async for piece in self._response.aiter_bytes():
+            yield piece
+            if (size := size + len(piece)) >= _MAX_ERROR_BYTES:
+                break
+
+    async def aclose(self) -> None:
+        await self._response.aclose()
+
+
+@cache
+def _tls(*certificate_settings: str | None) -> ssl.SSLContext:
+    """Loading the certificates is slow, so runs in one process share them while the settings stay the same."""
+    return httpx2.create_ssl_context()

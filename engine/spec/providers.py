@@ -1,0 +1,134 @@
+"""Which provider and model each stage has, from the table of providers and a config."""
+
+import json
+import re
+from collections.abc import Collection, Iterator
+from functools import cache, cached_property
+from urllib.parse import urlsplit
+
+from msgspec import convert
+
+from engine.domain.settings import Provider, Server
+from engine.errors import quote, suggest
+from engine.files.reading import read_toml
+from engine.spec.loading import SHIPPED
+from engine.trees import Tree, flatten, overlay
+
+DEFAULT_PROVIDER = "openai"
+
+_CARRY_THE_QUESTION = ("model", "messages", "input", "instructions")
+# The budget rests on these, or the reply could not be read without them.
+_BOUND_THE_REPLY = ("max_completion_tokens", "max_output_tokens", "max_tool_calls")
+_NOT_FOR_EXTRA_BODY = (*_CARRY_THE_QUESTION, *_BOUND_THE_REPLY, "max_tokens", "n", "service_tier", "stream", "tools")
+_SECRET_FIELD = re.compile(r"api.?key|authorization|secret|password", re.IGNORECASE)
+
+
+@cache
+def shipped_rows() -> dict[str, Tree]:
+    return read_toml(SHIPPED / "providers.toml")
+
+
+def row_name(typed: str) -> str:
+    """`LM Studio` and `llama.cpp` are the rows `lmstudio` and `llamacpp`."""
+    plain = re.sub(r"[\W_]", "", typed).lower()
+    return plain if plain in shipped_rows() else typed
+
+
+class ProviderChoice:
+    """`top_keys` are the top-level keys that mean what the engine means by them."""
+
+    def __init__(self, values: Tree, top_keys: Collection[str], stages: list[str]) -> None:
+        self._values = values
+        self._top = {key: values[key] for key in top_keys if key in values}
+        self._stages = {stage: values[stage] for stage in stages}
+
+    def servers(self, overrides: Tree) -> dict[str, Server]:
+        """By stage. The top-level address and API are those of the run's provider, and reach no other."""
+        servers = {}
+        for stage, own in self._stages.items():
+            name = self._name_for(stage)
+            is_main = name == self._main
+            keys = ["request_timeout_seconds", "api"] if is_main else ["request_timeout_seconds"]
+            row = self._rows[name] | {key: self._values[key] for key in keys if key in overrides}
+            servers[stage] = Server(
+                provider=convert(row | {"name": name}, Provider),
+                base_url=own.get("base_url") or (self._values["base_url"] if is_main else ""),
+                is_main=is_main,
+                is_named="provider" in own or "provider" in self._top,
+            )
+        return servers
+
+    def implied(self, overrides: Tree) -> Tree:
+        """The values that follow from the choice, where the config does not set them."""
+        implied: Tree = {}
+        for stage, server in self.servers(overrides).items():
+            provider = server.provider
+            defaults = {"model": self._top.get("model"), "reasoning_effort": provider.reasoning_effort}
+            implied[stage] = {k: value for k, value in defaults.items() if value and k not in overrides.get(stage, {})}
+            if server.is_main:
+                implied |= {"api": provider.api, "request_timeout_seconds": provider.request_timeout_seconds}
+        return implied
+
+    def problems(self) -> Iterator[str]:
+        tables = {"": self._top | {"base_url": self._values["base_url"]}}
+        tables |= {f"{stage}.": own for stage, own in self._stages.items()}
+        tables |= {f"providers.{name}.": row for name, row in self._top.get("providers", {}).items()}
+        for place, table in tables.items():
+            if "provider" in table and row_name(table["provider"]) not in self._rows:
+                yield f"the provider {quote(table['provider'])} is unknown. {suggest(table['provider'], self._rows)}"
+                return
+            yield from (place + problem for problem in _table_problems(table))
+
+    @cached_property
+    def _rows(self) -> dict[str, Tree]:
+        return overlay(shipped_rows(), {row_name(name): row for name, row in self._top.get("providers", {}).items()})
+
+    @cached_property
+    def _main(self) -> str:
+        """The top-level provider; without one, the one that all stages have."""
+        names = set(map(self._name_for, self._stages))
+        if "provider" not in self._top and len(names) == 1:
+            return names.pop()
+        return row_name(self._top.get("provider", DEFAULT_PROVIDER))
+
+    def _name_for(self, stage: str) -> str:
+        return row_name(self._stages[stage].get("provider") or self._top.get("provider", DEFAULT_PROVIDER))
+
+
+def _table_problems(table: Tree) -> Iterator[str]:
+    """None of these repeats a value, which may be a key."""
+    if table.get("base_url") and (fault := address_fault(table["base_url"])):
+        yield f"base_url {fault}"
+    if not re.fullmatch(r"([A-Z_][A-Z0-9_]*)?", table.get("key_variable", "")):
+        yield "key_variable must be the name of an environment variable, such as MY_API_KEY, and not the key itself."
+    if not re.fullmatch(r"[A-Za-z0-9-]*", table.get("key_header", "")):
+        yield "key_header must be a header's name, such as api-key."
+    for field in set(table.get("omit", [])) & {*_CARRY_THE_QUESTION, *_BOUND_THE_REPLY}:
+        yield f"omit cannot hold {field}, which every request needs. Remove it, or use rename."
+    for field in table.get("rename", {}).items():
+        if not set(field).isdisjoint(_CARRY_THE_QUESTION):
+            yield f"rename cannot make {field[0]} into {field[1]}. Remove it."
+    extra = table.get("extra_body", {})
+    for field in extra.keys() & _NOT_FOR_EXTRA_BODY:
+        yield f"extra_body cannot set {field}, which the engine manages. Remove it."
+    if any(_SECRET_FIELD.search(part) for path in flatten(extra) for part in path):
+        yield "extra_body is saved in the result, so it must hold no key. Use a provider's key_variable."
+    try:
+        json.dumps(extra, allow_nan=False)
+    except (TypeError, ValueError):
+        yield "extra_body holds a date, inf or nan, which JSON cannot carry. Put it in quotes."
+
+
+def address_fault(url: str) -> str:
+    """Why a server's address cannot be used. Never repeats it, since it may hold a key."""
+    try:
+        parts = urlsplit(url)
+        usable = parts.scheme in {"http", "https"} and parts.hostname and parts.port != 0
+    except ValueError:
+        usable = False
+    if not usable or not url.isprintable() or " " in url:
+        return "must be an http(s) address, such as http://127.0.0.1:8080/v1."
+    if "@" in parts.netloc or not re.fullmatch(r"(api-version=[\w.-]+)?", parts.query):
+        cause = "must hold no password or query but api-version, since it would reach files"
+        return f"{cause}. Put the key in the provider's variable, such as OPENAI_API_KEY."
+    return ""
