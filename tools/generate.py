@@ -16,6 +16,7 @@ from engine.scoring.labels import band_label
 from engine.spec.ledger import Ledger
 from engine.spec.loading import FILE_SCHEMAS, default_name, load_spec
 from engine.spec.methodology import Methodology
+from engine.spec.settings import PROVIDER
 from engine.trees import Tree
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -129,9 +130,13 @@ def ledger_keys(_: Methodology) -> str:
     return spec_keys("ledger", [*Ledger.files, "examples.toml"])
 
 
+def providers(_: Methodology) -> str:
+    return table(["Key of a row", "Meaning"], ([f"`{key}`", part["description"]] for key, part in PROVIDER.items()))
+
+
 _BLOCKS: dict[str, Callable[[Methodology], str]] = {
     block.__name__: block
-    for block in (identity, stages, relevance, criteria, arithmetic, clock, rubric_keys, ledger_keys)
+    for block in (identity, stages, relevance, criteria, arithmetic, clock, rubric_keys, ledger_keys, providers)
 }
 
 

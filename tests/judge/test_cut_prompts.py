@@ -70,6 +70,7 @@ def test_other_ways_of_counting_raise_no_alarm(run, server, count, provider):
     assert run(items, "--provider", provider)["complete"]
 
 
-def test_text_that_packs_into_few_tokens_raises_no_alarm(run, server):
+@pytest.mark.parametrize("text", [" " * 200 + "=" * 200, "कृत्रिम बुद्धिमत्ता ने किसी की मंजूरी के बिना प्रतियाँ मिटा दीं "])
+def test_text_that_packs_into_few_tokens_raises_no_alarm(run, server, text):
     counting(server, lambda call: 3000)
-    assert run([story("a", content="Title" + (" " * 200 + "=" * 200) * 200)], config="api = 'chat'")["complete"]
+    assert run([story("a", content=text * 200)], config="api = 'chat'")["complete"]

@@ -1,12 +1,16 @@
 """Tell from a server's count of input tokens that it dropped part of the prompt."""
 
 import re
+import string
 from collections.abc import Sequence
 
 from engine.judge.replies.tokens import Tokens
 
+_UNSPACED = r"\u3040-\u30ff\u4e00-\u9fff"  # Chinese and Japanese
+_MARKS = re.escape(string.punctuation)
+_LETTER = rf"[^\s{_MARKS}{_UNSPACED}]"
 # Tokenizers do not join words, and give punctuation before a space a token of its own.
-_PIECE = re.compile(r"[\u3040-\u30ff\u4e00-\u9fff]{1,3}|[^\W_]+(?:'[^\W_]+)?|[^\w\s](?=\s)")
+_PIECE = re.compile(rf"[{_UNSPACED}]{{1,3}}|{_LETTER}+(?:'{_LETTER}+)?|[{_MARKS}](?=\s)")
 _BYTES_A_TOKEN = 5
 _FAR_TOO_FEW = 0.8
 _SMALLEST_WINDOW = 256
@@ -27,15 +31,16 @@ class PromptMeasure:
         if counted < _SMALLEST_WINDOW:  # no count at all, or what was left after a cache
             return False
         # The count may leave out what was cached, whether or not the server says how much that was.
-        enough = (counted + tokens.cached_tokens + tokens.cache_write_tokens) / _FAR_TOO_FEW
-        if enough >= self._instructions + sum(len(turn.encode()) for turn in turns) / _BYTES_A_TOKEN:
+        seen = counted + tokens.cached_tokens + tokens.cache_write_tokens
+        if seen >= self._instructions + sum(len(turn.encode()) for turn in turns) / _BYTES_A_TOKEN:
             return False  # as below, without the cost of counting
         sizes = list(map(fewest_tokens, turns))
-        if enough >= self._instructions + sum(sizes):
-            return False
+        fewest, generously = self._instructions + sum(sizes), seen / _FAR_TOO_FEW
+        if _is_near_a_window(counted):
+            return seen < fewest
         # For a correction, a server may keep the instructions and drop the earlier turns, the evidence among them.
-        lost_a_turn = self._is_known_to_cut and len(turns) > 1 and enough >= self._instructions
-        return enough < sizes[-1] or _is_near_a_window(counted) or lost_a_turn
+        lost_a_turn = self._is_known_to_cut and len(turns) > 1 and self._instructions <= generously < fewest
+        return generously < sizes[-1] or lost_a_turn
 
 
 def fewest_tokens(text: str) -> int:
