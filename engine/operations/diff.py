@@ -76,7 +76,7 @@ def baseline_for(config: Config, against: str | None) -> Config:
             remedy = "Use --against, or `release` it."
             raise RubricateError(f"{config.spec.label}: has no release to compare with. {remedy}")
         return config.published
-    if against.endswith(".json"):
+    if against.lower().endswith(".json"):
         release = load_release(Path(against), against)
         return config_type(release).of(release)
     if against.endswith(".toml") or Path(against).is_file():

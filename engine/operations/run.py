@@ -34,6 +34,7 @@ from engine.judge.tasks import Interruption, finish_all, run_blocking
 from engine.spec.methodology import Methodology
 from engine.trees import sha256
 
+_FEWEST_UNDER_WAY = 8  # so that there are others to try when the server keeps refusing one item
 _GOLDEN_RATIO = (1 + 5**0.5) / 2
 
 
@@ -146,7 +147,7 @@ class Run:
         live = {connection: LiveBackend(connection, store, traffic) for connection in self._distinct_connections}
         backend = StoredBackend(store, self._by_stage(live))
         # More items than places keeps every place busy while the last items go through their stages.
-        at_once = 3 * sum(connection.concurrency for connection in live) - 2
+        at_once = max(3 * sum(connection.concurrency for connection in live) - 2, _FEWEST_UNDER_WAY)
         try:
             await self._options.interruption.watch(
                 self._advance(_scattered(self._entries), backend, at_once), traffic.halt

@@ -1,5 +1,7 @@
 """Which rules apply when a saved result is worked out again."""
 
+from collections.abc import Collection
+
 from engine.errors import Notice, RubricateError, first_few
 from engine.spec.base import Spec
 from engine.spec.changes import beyond_wording, changes_between
@@ -39,18 +41,19 @@ def carried_over(
 ) -> Methodology:
     """Given values replace the saved rules; other saved settings stay."""
     kept = overlay(saved.other_values, overridden_rules(saved) if given is None else {})
-    known = flatten(spec.defaults)
+    known = flatten(spec.defaults).keys() - {(key,) for key in CONNECTION}  # those come back below
     kept = unflatten({key: value for key, value in flatten(kept).items() if key in known})
     values = Methodology.of(spec, overlay(kept, given or {}), source).overrides
-    # These tell how the replies were bought, which no rescore changes.
-    bought = {stage.name: kept[stage.name] for stage in saved.spec.stages if stage.name in kept}
-    for name in bought:
-        bought[name] |= {key: value for key, value in saved.values[name].items() if key in ONE_STAGE}
-        values[name] = {key: value for key, value in values[name].items() if key not in ONE_STAGE}
-    shared = saved.spec.every_stage_keys.keys() & spec.config_schema()["properties"].keys() - spec.defaults.keys()
-    bought |= {key: value for key, value in saved.values.items() if key in CONNECTION or key in shared}
-    values = {key: value for key, value in values.items() if key not in shared}
-    return Methodology.of(spec, overlay(values, bought), source)
+    # Some settings tell how the replies were bought, which no rescore changes: not even by setting one that was not.
+    for name in (stage.name for stage in saved.spec.stages if stage.name in kept):
+        values[name] = _as_bought(values[name] | kept[name], saved.values[name], ONE_STAGE)
+    every_stage = [key for key in saved.spec.every_stage_keys if key not in spec.defaults]
+    return Methodology.of(spec, _as_bought(values, saved.values, [*CONNECTION, *every_stage]), source)
+
+
+def _as_bought(values: Tree, saved: Tree, keys: Collection[str]) -> Tree:
+    others = {key: value for key, value in values.items() if key not in keys}
+    return others | {key: saved[key] for key in keys if key in saved}
 
 
 def check_criteria(saved: Methodology, methodology: Methodology, notice: Notice) -> None:

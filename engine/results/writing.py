@@ -67,6 +67,8 @@ def _record(entry: Entry, rubric: Rubric, fields: list[str]) -> Tree:
 def _config_in_use(methodology: Methodology) -> Tree:
     defaults, values = flatten(methodology.spec.defaults), flatten(methodology.values)
     additions = {key for key in defaults if key[0] != "scoring" and (key[-1], values[key]) in ADDITIONS}
+    if any(server.is_named for server in methodology.servers.values()):
+        additions.discard(("api",))  # left out, it would mean the provider's choice
     config = unflatten({key: value for key, value in values.items() if key not in additions})
     # Whole, since a row that was added may be empty.
     return config | {

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from datetime import date
 from importlib import import_module
 from pathlib import Path
@@ -88,7 +89,7 @@ def released_version(spec: Spec, version: object) -> Spec | None:
 
 def load_release(path: Path, label: str) -> Spec:
     record = _read_release(path)
-    return restore_spec(record["documents"], label, record)
+    return replace(restore_spec(record["documents"], label), released=record)  # checked, though it equals its record
 
 
 def shipped_release(name: str) -> Tree | None:

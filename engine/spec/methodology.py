@@ -30,13 +30,16 @@ class Methodology(Config):
 
     def on_every_stage(self, *, provider: str | None, model: str | None) -> Self:
         """As the flags of those names have it, over anything in the config."""
-        overrides = dict(self.overrides)
         chosen = {key: value for key, value in (("provider", provider), ("model", model)) if value is not None}
+        top_level = {key: value for key, value in chosen.items() if key in self.spec.every_stage_keys}
+        overrides = overlay(self.overrides, top_level)
         for stage, server in self.servers.items():
             overrides[stage] = overrides.get(stage, {}) | chosen
-            if provider and not server.is_main and row_name(provider) != server.provider.name:
-                overrides[stage].pop("base_url", None)  # it was another provider's address
-        overrides |= {key: value for key, value in chosen.items() if key in self.spec.every_stage_keys}
+            # What the config says of another provider's server must not draw this one's requests, and key.
+            if provider and server.is_named and row_name(provider) != server.provider.name:
+                overrides[stage].pop("base_url", None)
+        if provider and (main := self.provider_choice.named_main) and row_name(provider) != main:
+            overrides = {key: value for key, value in overrides.items() if key not in ("base_url", "api")}
         return self.of(self.spec, overrides, "the command line") if chosen else self
 
     @property

@@ -12,7 +12,7 @@ from engine.domain.settings import Provider, Server
 from engine.errors import quote, suggest
 from engine.files.reading import read_toml
 from engine.spec.loading import SHIPPED
-from engine.trees import Tree, flatten, overlay
+from engine.trees import Tree, overlay
 
 DEFAULT_PROVIDER = "openai"
 
@@ -20,7 +20,7 @@ _CARRY_THE_QUESTION = ("model", "messages", "input", "instructions")
 # The budget rests on these, or the reply could not be read without them.
 _BOUND_THE_REPLY = ("max_completion_tokens", "max_output_tokens", "max_tool_calls")
 _NOT_FOR_EXTRA_BODY = (*_CARRY_THE_QUESTION, *_BOUND_THE_REPLY, "max_tokens", "n", "service_tier", "stream", "tools")
-_SECRET_FIELD = re.compile(r"api.?key|authorization|secret|password", re.IGNORECASE)
+_SECRET_FIELD = re.compile(r'(api.?key|authorization|secret|password)[\w-]*":', re.IGNORECASE)
 
 
 @cache
@@ -79,6 +79,12 @@ class ProviderChoice:
                 return
             yield from (place + problem for problem in _table_problems(table))
 
+    @property
+    def named_main(self) -> str:
+        """The run's provider, or empty where that is only the default."""
+        is_named = "provider" in self._top or all("provider" in own for own in self._stages.values())
+        return self._main if is_named else ""
+
     @cached_property
     def _rows(self) -> dict[str, Tree]:
         return overlay(shipped_rows(), {row_name(name): row for name, row in self._top.get("providers", {}).items()})
@@ -111,10 +117,9 @@ def _table_problems(table: Tree) -> Iterator[str]:
     extra = table.get("extra_body", {})
     for field in extra.keys() & _NOT_FOR_EXTRA_BODY:
         yield f"extra_body cannot set {field}, which the engine manages. Remove it."
-    if any(_SECRET_FIELD.search(part) for path in flatten(extra) for part in path):
-        yield "extra_body is saved in the result, so it must hold no key. Use a provider's key_variable."
     try:
-        json.dumps(extra, allow_nan=False)
+        if _SECRET_FIELD.search(json.dumps(extra, allow_nan=False)):
+            yield "extra_body is saved in the result, so it must hold no key. Use a provider's key_variable."
     except (TypeError, ValueError):
         yield "extra_body holds a date, inf or nan, which JSON cannot carry. Put it in quotes."
 

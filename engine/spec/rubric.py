@@ -262,6 +262,7 @@ class Rubric(Spec):
                 yield "clock.floor_seconds must be below clock.initial_seconds. Lower it."
             if not broken and type(scoring.maximum) is not int:
                 yield f"a clock counts whole points, but {scoring.names.value} has fractions. Wrap it in round()."
-        if values["api"] == "chat" and any(values[stage.name].get("web_search") for stage in self.stages):
+        searching = [values[stage.name] for stage in self.stages if values[stage.name].get("web_search")]
+        if values["api"] == "chat" and any("provider" not in stage for stage in searching):
             yield 'web_search needs api = "responses". Change one of them.'
         yield from ProviderChoice(values, self.every_stage_keys, list(self.data["stages"])).problems()

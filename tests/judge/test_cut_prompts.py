@@ -23,7 +23,8 @@ def counting(server, count, **more):
     ("item", "window", "flags"),
     [
         (LONG, 4096, []),
-        (LONG, 3000, []),
+        (LONG, 3001, []),
+        (FAIRLY_LONG, 3000, []),
         (FAIRLY_LONG, 2050, []),  # half of the window, and the tokens that it keeps
         (FAIRLY_LONG, 4096, ["--provider", "ollama"]),  # only a little was cut
     ],
@@ -55,6 +56,7 @@ HONEST = {
     "none": (lambda call: None, {}),
     "zero": (lambda call: 0, {}),
     "all cached, unsaid": (lambda call: 1, {}),
+    "nearly all cached, unsaid": (lambda call: 510 if len(call.turns[0]["content"]) < 999 else 1, {}),
     "instructions cached, unsaid": (lambda call: len(call.turns[0]["content"]) // 4, {}),
     "cached, in the details": (lambda call: 512, {"prompt_tokens_details": {"cached_tokens": 14_000}}),
     "cached, beside the count": (lambda call: 512, {"cache_read_input_tokens": 14_000}),
@@ -72,5 +74,5 @@ def test_other_ways_of_counting_raise_no_alarm(run, server, count, provider):
 
 @pytest.mark.parametrize("text", [" " * 200 + "=" * 200, "कृत्रिम बुद्धिमत्ता ने किसी की मंजूरी के बिना प्रतियाँ मिटा दीं "])
 def test_text_that_packs_into_few_tokens_raises_no_alarm(run, server, text):
-    counting(server, lambda call: 3000)
+    counting(server, lambda call: 3900)
     assert run([story("a", content=text * 200)], config="api = 'chat'")["complete"]

@@ -56,9 +56,21 @@ def test_reruns_get_past_new_stories_that_all_fail(run, server):
     assert failed(run(HUNDRED, "--concurrency", 1, status=1)) == names
 
 
-def test_stories_that_always_meet_an_overload_fail_alone(run, server):
-    names = failing(server, range(0, 30, 2), api_error(503, "overloaded"))
-    assert failed(run(HUNDRED[:30], status=1)) == names
+@pytest.mark.parametrize("concurrency", [1, 16])
+def test_stories_that_always_meet_an_overload_fail_alone(run, server, concurrency):
+    names = failing(server, FAILING["every fourth"], api_error(503, "overloaded"))
+    assert failed(run(HUNDRED, "--concurrency", concurrency, status=1)) == names
+    assert len(server.calls) <= 75 + 25 * 8 + 13  # each has its own tries, and they share one long wait at the end
+
+
+def test_a_server_that_refuses_one_request_in_three_loses_none(run, server):
+    server.script = lambda call: api_error(503, "overloaded") if len(server.calls) % 3 == 0 else None
+    assert run(HUNDRED[:40], "--concurrency", 1, config="api_max_retries = 0")["complete"]
+
+
+def test_a_filter_that_flags_everything_stops_the_run_in_the_end(run, server):
+    failing(server, range(100), api_error(400, "content_filter"))
+    assert (run(HUNDRED, "--concurrency", 1, status=1), items_asked(server)) == (None, 25)
 
 
 @pytest.mark.parametrize("status", [503, 529])

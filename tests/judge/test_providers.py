@@ -93,6 +93,12 @@ def test_a_row_of_ones_own(run, server, rescore, monkeypatch):
     assert changed["config"] == result["config"]  # these describe replies already bought
 
 
+@pytest.mark.parametrize("own", ["api = 'responses'", "scorer.provider = 'openai'\nscorer.base_url = '{}'"])
+def test_a_result_with_search_beside_a_chat_provider_opens(run, server, rescore, own):
+    result = run(stories(1), config=f"provider = 'vllm'\nscorer.web_search = true\n{own.format(server.url)}")
+    assert rescore(run.output)["config"] == result["config"]
+
+
 def test_the_schema_in_the_prompt_is_shown(cli, run, server):
     run(stories(1), "--provider", "anthropic")
     shown = cli("check", "--config", write("c.toml", "provider = 'anthropic'"), "--show-prompt", "scorer").stdout

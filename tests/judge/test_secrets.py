@@ -59,6 +59,16 @@ def test_each_provider_gets_only_its_own_credentials(run, server, monkeypatch):
     assert "for-openai" not in str(second_call.headers) and "for-" not in str(third_call.headers)
 
 
+def test_the_flag_does_not_send_its_key_to_the_address_of_the_configs_provider(run, server):
+    with ScriptedServer() as configured:
+        settings = f"provider = 'ollama'\nbase_url = '{configured.url}'"
+        run(stories(1), "--provider", "groq", config=settings)
+        assert (len(server.calls), configured.calls) == (3, [])
+        run(stories(1), "--provider", "ollama", config=settings)
+        run(stories(1), "--provider", "groq", config=f"base_url = '{configured.url}'")
+        assert (len(server.calls), len(configured.calls)) == (3, 6)
+
+
 def test_a_key_in_its_own_header_follows_no_redirect(run, server, monkeypatch):
     monkeypatch.setenv("AZURE_OPENAI_API_KEY", KEY)
     with ScriptedServer() as elsewhere:
@@ -93,6 +103,7 @@ def test_a_missing_key_is_named_and_no_other_stands_in(monkeypatch):
         f"providers.mine.key_variable = '{KEY}'",
         f"providers.mine.base_url = 'http://127.0.0.1/v1?api-version=1&api-key={KEY}'",
         f"scorer.base_url = 'http://me:{KEY}@127.0.0.1/v1'",
+        f"scorer.extra_body.fallbacks = [{{ api_key = '{KEY}' }}]",
         f"scorer.extra_body.auth.api_key = '{KEY}'",
     ],
 )

@@ -107,3 +107,9 @@ def test_a_released_extension_follows_with_one_command(cli):
     assert load_config(spec="mine").profile == "published"
     append("mine/methodology.toml", "revision = 0")
     assert "revision" in cli("check", "--spec", "mine", status=1).output
+
+
+def test_a_damaged_record_is_named(cli):
+    record = read(FIRST_WORDING / "published.json")
+    record["documents"]["scoring.toml"]["clock"]["initial_seconds"] = None
+    assert "initial_seconds" in cli("diff-profile", "--against", write("r.json", json.dumps(record)), status=2).output

@@ -9,6 +9,7 @@ from email.utils import parsedate_to_datetime
 
 from msgspec.structs import replace
 
+from engine.errors import shorten
 from engine.judge.backends import remedies
 from engine.judge.backends.server_errors import ServerError, error_within
 from engine.judge.exchange import Fault, FaultKind, RawReply, Request
@@ -21,8 +22,10 @@ _BILLING = (
 )
 _NO_CREDIT = re.compile(r"credit balance is too low|budget has been exceeded|key limit exceeded", re.IGNORECASE)
 _BAD_KEY = re.compile(r"API key not valid|valid API key", re.IGNORECASE)
-_FLAGGED = re.compile(r"flagged|moderation|guardrail|refusal|content.(filter|policy|management)", re.IGNORECASE)
-_TOO_LONG = re.compile(r"context.(length|size|window)|request too large|too long|tokens per minute", re.IGNORECASE)
+_FLAGGED_CODES = ("content_filter", "content_policy_violation", "moderation_blocked", "refusal")
+_FLAGGED = re.compile(r"flagged|content.(filter|policy|management)|blocked by .{0,40}guardrail", re.IGNORECASE)
+_TOO_LONG = re.compile(r"context.(length|size|window)|too (large|long)|tokens per minute", re.IGNORECASE)
+_MAY_BE_OF_A_KEY = re.compile(r"\S*[^A-Za-z\s.,:;'\"]\S*|\S*\.\.\S*|\S{16,}")  # all but short, plain words
 _BAD_SETTINGS = ("unsupported_parameter", "unsupported_value", "unknown_parameter", "invalid_json_schema")
 _REFUSES_A_SETTING = re.compile(
     r"unsupported|not (currently )?support|unknown|unrecogni[sz]ed|unexpected|unavailable|not (permitted|allowed)"
@@ -67,19 +70,21 @@ def classify(error: ServerError, request: Request, headers: Mapping[str, str] | 
 
 def _is_flagged(error: ServerError) -> bool:
     by_metadata = not error.metadata.keys().isdisjoint(("flagged_input", "reasons", "patterns"))
+    by_code = any(code in _FLAGGED_CODES for code in error.codes)
     could_be = error.status in (400, 403, 422, 451) or error.in_success
-    return could_be and (by_metadata or any(map(_FLAGGED.search, [*error.codes, error.message])))
+    return could_be and (by_metadata or by_code or bool(_FLAGGED.search(error.message)))
 
 
 def _of_the_setup(error: ServerError, request: Request) -> Fault | None:
     status = error.status
     if "model_not_found" in error.codes or status in (404, 405, 501):
         cause = f"the server does not know the model '{request.model}', or this path {error.said}."
-        remedy = 'Check --model, --provider and base_url; some servers need api = "chat".'
-        return Fault(FaultKind.STOPS_RUN, cause, remedy)
+        other_api = '; some servers need api = "chat"' if request.provider.api == "responses" else ""
+        return Fault(FaultKind.STOPS_RUN, cause, f"Check --model, --provider and base_url{other_api}.")
     if status == 401 or "invalid_api_key" in error.codes or (status == 400 and _BAD_KEY.search(error.message)):
-        # Providers quote part of the key in their message.
-        return Fault(FaultKind.STOPS_RUN, f"the server refused the key (HTTP {status}).", remedies.for_key(request))
+        words = shorten(_MAY_BE_OF_A_KEY.sub("…", error.message[:300]), 200)  # providers quote part of the key
+        cause = f"the server refused the key (HTTP {status}: {words!r})."
+        return Fault(FaultKind.STOPS_RUN, cause, remedies.for_key(request))
     if status == 403 and error.is_json:  # a firewall's page may concern one item
         return Fault(FaultKind.STOPS_RUN, f"the server refused access {error.said}.", remedies.for_key(request))
     return None

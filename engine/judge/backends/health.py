@@ -11,6 +11,7 @@ from engine.judge.exchange import Fault, FaultKind, Label
 _FAILURES_FROM_THE_START = 5
 _FAILURES_IN_A_ROW = 10
 _FAILURES_AND_NOTHING_ELSE = 3
+_FLAGS_TO_A_FAILURE = 5  # a filter mostly objects to the item, but it may object to the instructions
 
 
 class Health:
@@ -26,8 +27,6 @@ class Health:
         self._streak.clear()
 
     def failed(self, label: Label, fault: Fault, first_sent_at: float) -> None:
-        if fault.kind is FaultKind.FLAGGED:
-            return
         self._failed[label] = fault
         is_news = self._answered_at is None or first_sent_at > self._answered_at
         if is_news and not self._store.has_failed(label.key):
@@ -35,14 +34,16 @@ class Health:
 
     @property
     def in_doubt(self) -> bool:
-        return len(self._streak) >= (_FAILURES_IN_A_ROW if self._is_proven else _FAILURES_FROM_THE_START)
+        flags = sum(fault.kind is FaultKind.FLAGGED for fault in self._streak.values())
+        failures = len(self._streak) - flags + flags // _FLAGS_TO_A_FAILURE
+        return failures >= (_FAILURES_IN_A_ROW if self._is_proven else _FAILURES_FROM_THE_START)
 
     def stop(self) -> RunStopped:
         return _all_failing(self._streak, " If it is these items that fail, the next run goes past them.")
 
     def require_any_answer(self) -> None:
         """At the end of a run. A result with nothing but a server's failures would only be in the way."""
-        faults = {label.item: fault for label, fault in self._failed.items()}
+        faults = {label.item: fault for label, fault in self._failed.items() if fault.kind is not FaultKind.FLAGGED}
         if not self._is_proven and len(faults) >= _FAILURES_AND_NOTHING_ELSE:
             raise _all_failing(faults)
 

@@ -62,6 +62,7 @@ async def _cap_unless_successful(response: httpx2.Response) -> None:
             response.status_code, headers=response.headers, stream=response.stream, request=response.request
         )
         response.headers.pop("content-encoding", None)
+        response.headers["content-type"] = "application/json"  # or the SDK trusts any charset that it names
         response.stream = _Beginning(original)
 
 

@@ -1,6 +1,7 @@
 """Send each request to the server now, try again where that may help, and store every reply as it comes."""
 
 import asyncio
+import time
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -16,6 +17,7 @@ from engine.judge.exchange import Fault, FaultKind, Label, RawReply, Request
 
 _WORTH_RETRYING = (FaultKind.PASSING, FaultKind.UNREACHABLE)
 _WORTH_A_PAUSE = (FaultKind.BUSY, FaultKind.OVERLOADED)
+_RETRIES_WHEN_SINGLED_OUT = 5  # a server near its limit refuses some requests and not others
 
 
 @dataclass
@@ -24,6 +26,7 @@ class _Tries:
 
     sent_at: list[float] = field(default_factory=list)
     retries: int = 0
+    first_overloaded_at: float | None = None
     failed: tuple[RawReply, ...] = ()
 
 
@@ -57,28 +60,41 @@ class LiveBackend:
                 return replace(response, after_failed=tries.failed)
             if response.kind in (FaultKind.STOPS_RUN, FaultKind.UNREACHABLE):
                 raise RunStopped(str(response))
-            if not (response.kind in _WORTH_A_PAUSE and self._lane.pause(response, tries.sent_at[-1])):
+            is_for_all = response.kind in _WORTH_A_PAUSE and not self._is_singled_out(response, tries)
+            if not (is_for_all and self._lane.pause(response, tries.sent_at[-1])):
                 self.health.failed(request.label, response, tries.sent_at[0])
                 return replace(response, failed=tries.failed)
 
     async def _send_until_settled(self, request: Request, tries: _Tries) -> RawReply | Fault:
         response = await self._send(request, tries)
-        while isinstance(response, Fault) and response.kind in _WORTH_RETRYING:
+        while isinstance(response, Fault) and tries.retries < self._retries_allowed(response, tries):
             wait = backoff(tries.retries) if response.retry_after is None else response.retry_after
-            if tries.retries == self._connection.retries or wait > LONGEST_WAIT:
+            if wait > LONGEST_WAIT:
                 break
             tries.retries += 1
             await self._traffic.rest(wait)
             response = await self._send(request, tries)
         return response
 
+    def _retries_allowed(self, fault: Fault, tries: _Tries) -> int:
+        if self._is_singled_out(fault, tries):
+            return max(self._connection.retries, _RETRIES_WHEN_SINGLED_OUT)
+        return self._connection.retries if fault.kind in _WORTH_RETRYING else 0
+
+    def _is_singled_out(self, fault: Fault, tries: _Tries) -> bool:
+        """The server has answered others since it first called itself overloaded, so they need not wait for this."""
+        since = tries.first_overloaded_at
+        return fault.kind is FaultKind.OVERLOADED and since is not None and self._lane.last_answered > since
+
     async def _send(self, request: Request, tries: _Tries) -> RawReply | Fault:
         transport = self._connection.transport
         tries.sent_at.append(await self._lane.depart(request, is_retry=bool(tries.sent_at)))
         response = await transport.send(request, self._connection.tier)
-        self._lane.arrive(request, response)
+        self._lane.arrive(request, response, tries.sent_at[-1])
         if isinstance(response, Fault):
             tries.failed += response.failed
+            if response.kind is FaultKind.OVERLOADED and tries.first_overloaded_at is None:
+                tries.first_overloaded_at = time.monotonic()
         return response
 
     async def _save(self, label: Label, reply: RawReply) -> None:

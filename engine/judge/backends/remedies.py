@@ -12,6 +12,7 @@ _SPELLINGS = {
     "text": [r"text\.format", "response_format", "json_schema"],
     "tools": ["tools", r"web_search\w*"],
 }
+# As in: temperature must be…, "store", body.seed, supplied: store, does not support thinking.
 _SET_OFF = r"""(?:^ ?|['"`]|\w\.|: |(?i:support|invalid|parameter|argument|field) )"""
 _NOT_SETTINGS = ("model", "messages", "input", "instructions", "include", "max_tool_calls")
 _NEXT_BEST_FORMAT = {"json_schema": "json_object", "json_schema_and_prompt": "json_object", "json_object": "prompt"}

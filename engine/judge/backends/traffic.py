@@ -57,6 +57,8 @@ class Lane:
     """The traffic to one server."""
 
     def __init__(self, traffic: Traffic, concurrency: int, health: Health) -> None:
+        self.last_answered = float("-inf")
+        """When the latest of the requests that got a reply was sent."""
         self._traffic = traffic
         self._pacer = Pacer(concurrency)
         self._health = health
@@ -86,12 +88,13 @@ class Lane:
         self._traffic.in_flight += 1
         return time.monotonic()
 
-    def arrive(self, request: Request, response: RawReply | Fault) -> None:
+    def arrive(self, request: Request, response: RawReply | Fault, sent_at: float) -> None:
         self._in_flight -= 1
         self._traffic.in_flight -= 1
         self._traffic.budget.settle(request, response)
         self._traffic.wake()
         if isinstance(response, RawReply):
+            self.last_answered = max(self.last_answered, sent_at)
             self._pacer.succeeded()
             self._health.answered(time.monotonic())
 

@@ -62,7 +62,7 @@ class Transport(ABC):
 
     def fault_of(self, error: Exception, request: Request) -> Fault:
         if isinstance(error, openai.APIStatusError):
-            body = parsed(self.redacted(error.response.text))
+            body = parsed(self.redacted(error.response.content.decode("utf-8-sig", "replace")))
             return classify(read_error(error.status_code, body), request, error.response.headers)
         reason = _reason(error)
         said = self.redacted(str(reason)) or type(reason).__name__

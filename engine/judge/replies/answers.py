@@ -6,23 +6,32 @@ from collections.abc import Collection, Iterator
 from itertools import islice
 from typing import NamedTuple
 
-_TAG = r"(?:seed:)?(?:think|thinking|thought|reasoning)"
-_OPENS = rf"<{_TAG}>|\[THINK\]|◁think▷|<\|START_THINKING\|>|<\|channel\|>analysis|<\|channel>thought"
-_CLOSES = rf"</{_TAG}>|\[/THINK\]|◁/think▷|<\|END_THINKING\|>|<\|channel\|>final|<channel\|>"
+from engine.trees import Tree
+
 _LANDMARK = re.compile(
-    rf"""(?P<opens>{_OPENS})|(?P<closes>{_CLOSES})|\{{\s*+(?:\}}|["']?(?P<key>[^\s"'{{}}:][^"'{{}}:\n]{{0,200}}+)["']?\s*+:)""",
-    re.IGNORECASE,
+    r"""
+    (?P<object> \{ (?= \s{0,200} ["}] ) )
+    # <think>, </seed:think>, [/THINK], ◁think▷, <|end_of_thought|>
+    | [<\[◁] [/|\w:]{0,20}? (?P<word> think | thought | reasoning ) (?:ing)? (?: \s \w+ = [^<>\n]{0,80} | \| )? [>\]▷]
+    | (?P<opening_channel> <\|channel\|>analysis | <\|channel>thought )
+    | (?P<closing_channel> <\|channel\|>final | <channel\|> )
+    """,
+    re.IGNORECASE | re.VERBOSE,
 )
-_MOST_LANDMARKS = 2_000
+_FENCED = re.compile(r"```(?:json)?\s*(\{.*)", re.DOTALL | re.IGNORECASE)
+# Each try at an object may read the whole text.
+_MOST_LANDMARKS = 500
+_LONGEST_TEXT = 1_000_000
 _DECODER = json.JSONDecoder(strict=False)
 
 
-class _Found(NamedTuple):
+class _Piece(NamedTuple):
+    """Prose, a JSON object, or a tag that opens or closes a kind of thinking."""
+
     text: str
-    """A JSON object, or all from the start of a broken one."""
-    content: str
-    """The same for two that differ only in layout."""
-    is_answer: bool
+    value: Tree | None = None
+    opens: str = ""
+    closes: str = ""
 
 
 def is_json(text: str) -> bool:
@@ -33,39 +42,75 @@ def is_json(text: str) -> bool:
     return True
 
 
-def answers_in(text: str, fields: Collection[str]) -> list[str]:
-    """The different answers outside its thinking, valid or not. An answer is an object with one of these fields."""
-    found: list[_Found] = []
-    thinking_from: int | None = None
-    landmarks = _landmarks(text, fields)
-    for landmark in islice(landmarks, _MOST_LANDMARKS):
-        if isinstance(landmark, _Found):
-            found.append(landmark)
-        elif landmark == "closes":  # some chat templates put the opening tag in the prompt
-            del found[thinking_from or 0 :]
-            thinking_from = None
-        elif thinking_from is None:
-            thinking_from = len(found)
-    if next(landmarks, None):
+def answers_in(text: str, fields: Collection[str], evidence: str) -> list[str]:
+    """The different answers outside a text's thinking, sound or not. An answer has one of these fields."""
+    pieces = list(islice(_pieces(text), 2 * _MOST_LANDMARKS + 2)) if len(text) <= _LONGEST_TEXT else []
+    if len(pieces) > 2 * _MOST_LANDMARKS + 1:
         return []
-    found = found[:thinking_from]
-    answers = [each for each in found if each.is_answer] or found[:1]
-    return list({each.content: each.text for each in answers}.values())
+    objects, rest, quotable = {}, [], _bare(evidence)
+    for piece in _outside_thinking(pieces):
+        if piece.value is None or piece.value.keys().isdisjoint(fields):
+            rest.append(piece.text)
+        elif _bare(piece.text) not in quotable:  # or an item could rate itself, by being quoted
+            objects[json.dumps(piece.value, sort_keys=True)] = piece.text
+    others = "".join(rest).strip()
+    if not objects:
+        return [_unfenced(others)] if others else []
+    # A field's name used as a key elsewhere belongs to another answer: a broken one, or one in a wrapper.
+    as_key = re.compile(rf"""(?:["']|\{{\s{{0,200}})(?:{"|".join(map(re.escape, fields))})["']?\s{{0,200}}:""")
+    return [*objects.values(), *([others] if as_key.search(others) else [])]
 
 
-def _landmarks(text: str, fields: Collection[str]) -> Iterator[_Found | str]:
-    """Objects, and where thinking opens or closes. A tag inside an object is only part of its text."""
+def _pieces(text: str) -> Iterator[_Piece]:
+    """Prose and landmarks in turn. A tag inside an object is only part of its text."""
     position = 0
-    while match := _LANDMARK.search(text, position):
-        position = match.end()
-        if match.lastgroup in ("opens", "closes"):
-            yield match.lastgroup
-            continue
-        try:
-            value, position = _DECODER.raw_decode(text, match.start())
-        except (ValueError, RecursionError):
-            if match["key"] in fields:
-                yield _Found(text[match.start() :], str(position), is_answer=True)
+    while found := _LANDMARK.search(text, position):
+        yield _Piece(text[position : found.start()])
+        landmark = _object_at(text, found.start()) if found["object"] else _tag(found)
+        yield landmark
+        position = found.start() + len(landmark.text)
+    yield _Piece(text[position:])
+
+
+def _object_at(text: str, start: int) -> _Piece:
+    try:
+        value, end = _DECODER.raw_decode(text, start)
+    except (ValueError, RecursionError):
+        return _Piece("{")
+    return _Piece(text[start:end], value)
+
+
+def _tag(found: re.Match[str]) -> _Piece:
+    tag, kind = found[0], (found["word"] or "channel").lower()
+    is_closing = found["closing_channel"] or tag[1] == "/" or "end_" in tag.lower()
+    return _Piece(tag, closes=kind) if is_closing else _Piece(tag, opens=kind)
+
+
+def _outside_thinking(pieces: list[_Piece]) -> list[_Piece]:
+    """Nothing, if thinking never ends: there is no telling where it would have."""
+    outside: list[_Piece] = []
+    open_kind = ""
+    for piece in pieces:
+        if open_kind:
+            open_kind = "" if piece.closes == open_kind else open_kind
+        elif piece.opens:
+            open_kind = piece.opens
+        elif piece.closes:  # some chat templates put the opening tag in the prompt
+            outside.clear()
         else:
-            is_answer = not value.keys().isdisjoint(fields)
-            yield _Found(text[match.start() : position], json.dumps(value, sort_keys=True), is_answer)
+            outside.append(piece)
+    return [] if open_kind else outside
+
+
+def _unfenced(text: str) -> str:
+    """So that a correction points at the fault in a broken answer, and not at its fence."""
+    if not text.startswith("{") and (fenced := _FENCED.search(text)):
+        block, closed, _ = fenced[1].partition("```")
+        if closed and block.rstrip().endswith("}"):
+            return block.rstrip()
+    return text
+
+
+def _bare(text: str) -> str:
+    """Without the spacing and escapes that quoting may change."""
+    return re.sub(r"\\[ntr]|[\s\\]", "", text)

@@ -55,7 +55,7 @@ class ReplyChecker:
                 return CheckedReply(reply, fault=CUT_OFF)
             if not text:
                 return CheckedReply(reply, fault=_EMPTY)
-            text, *others = answers_in(text, self.schema["properties"]) or [text]
+            text, *others = answers_in(text, self.schema["properties"], evidence=turns[0][1]) or [text]
             if others:
                 return CheckedReply(reply, flaws=[_SEVERAL_ANSWERS])
         try:

@@ -28,25 +28,31 @@ class PromptMeasure:
         counted = tokens.input_tokens
         if self._is_known_to_cut and counted >= _SMALLEST_USUAL_WINDOW and counted.bit_count() == 1:
             return True  # it filled the window to the last token
-        if counted < _SMALLEST_WINDOW:  # no count at all, or what was left after a cache
+        seen = counted + tokens.cached_tokens + tokens.cache_write_tokens  # some servers count these apart
+        # This bound is never below `fewest`, and spares nearly all replies the counting.
+        if counted < _SMALLEST_WINDOW or seen >= self._instructions + sum(map(_by_length, turns)):
             return False
-        # The count may leave out what was cached, whether or not the server says how much that was.
-        seen = counted + tokens.cached_tokens + tokens.cache_write_tokens
-        if seen >= self._instructions + sum(len(turn.encode()) for turn in turns) / _BYTES_A_TOKEN:
-            return False  # as below, without the cost of counting
         sizes = list(map(fewest_tokens, turns))
-        fewest, generously = self._instructions + sum(sizes), seen / _FAR_TOO_FEW
-        if _is_near_a_window(counted):
-            return seen < fewest
+        fewest = self._instructions + sum(sizes)
+        # A low count may only leave out a cache, unsaid. These are the ones that a cache does not explain.
+        stops_at_a_window = seen < fewest and self._looks_like_a_window(counted)
+        lacks_the_last_turn = seen < _FAR_TOO_FEW * sizes[-1]
         # For a correction, a server may keep the instructions and drop the earlier turns, the evidence among them.
-        lost_a_turn = self._is_known_to_cut and len(turns) > 1 and self._instructions <= generously < fewest
-        return generously < sizes[-1] or lost_a_turn
+        may_drop_turns = self._is_known_to_cut and len(turns) > 1
+        lacks_a_turn = may_drop_turns and _FAR_TOO_FEW * self._instructions <= seen < _FAR_TOO_FEW * fewest
+        return stops_at_a_window or lacks_the_last_turn or lacks_a_turn
+
+    def _looks_like_a_window(self, counted: int) -> bool:
+        """A size that people type. Ollama also cuts to one token less, or to half of it and two more."""
+        is_a_power_of_two = any((counted + offset).bit_count() == 1 for offset in (0, 1, -2))
+        if counted < _SMALLEST_USUAL_WINDOW - 1:
+            return is_a_power_of_two and self._is_known_to_cut
+        return is_a_power_of_two or counted % 256 == 0 or counted % 500 == 0
 
 
 def fewest_tokens(text: str) -> int:
-    return min(len(_PIECE.findall(text)), len(text.encode()) // _BYTES_A_TOKEN)
+    return min(len(_PIECE.findall(text)), _by_length(text))
 
 
-def _is_near_a_window(counted: int) -> bool:
-    """Windows are powers of two, and a server cuts to one or to half of one, give or take the tokens that it keeps."""
-    return any((counted + offset).bit_count() == 1 for offset in range(-4, 5))
+def _by_length(text: str) -> int:
+    return len(text.encode()) // _BYTES_A_TOKEN
