@@ -66,6 +66,7 @@ def main(folder: Path, server: ScriptedServer) -> None:
     print("  each run:", ", ".join(f"{limit / each.seconds:.0%}" for each in runs))
     print(f"  {before.seconds / mine.seconds:.2f}x the speed of {BASELINE} ({before}; {limit / before.seconds:.0%})")
     print(f"  {speeds[0]:.1f} stories a second; peer {speeds[1]:.2f} on {PEER_STORIES}; {speeds[0] / speeds[1]:.0f}x")
+    timed(ours, 1000)  # the first release's replies answered other prompts
     print(f"The same from the store: {timed(ours, 1000, stored=True)}; {len(server.calls)} calls")
 
     large = timed(ours, 10_000)

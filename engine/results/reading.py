@@ -110,7 +110,7 @@ def _provenance(given: object, path: Path) -> Provenance | None:
 
 def _copied_spec(copy: SpecCopy, path: Path) -> Spec:
     # A copy that equals a shipped release needs no second check.
-    spec = restore_spec(copy.documents, f"{path}: provenance.methodology", shipped_release(copy.name))
+    spec = restore_spec(copy.documents, f"{path}: provenance.methodology", shipped_release(copy.name, copy.documents))
     released = {"documents": spec.documents, "templates": {}} if copy.released else None
     return replace(spec, shipped=copy.shipped, released=released)
 

@@ -92,9 +92,10 @@ def load_release(path: Path, label: str) -> Spec:
     return replace(restore_spec(record["documents"], label), released=record)  # checked, though it equals its record
 
 
-def shipped_release(name: str) -> Tree | None:
-    path = SHIPPED / name / RELEASE_FILE
-    return _read_release(path) if name in shipped_names() and path.exists() else None
+def shipped_release(name: str, documents: object) -> Tree | None:
+    """The record, current or earlier, that holds these documents."""
+    paths = sorted((SHIPPED / name).glob("published*.json"), reverse=True) if name in shipped_names() else []
+    return next((record for record in map(_read_release, paths) if record["documents"] == documents), None)
 
 
 def restore_spec(documents: Any, label: str, released: Tree | None = None) -> Spec:
