@@ -27,8 +27,8 @@ class RawReply(Struct, frozen=True):
     batched: bool = False
     reused: bool = False
     """It came from the store."""
-    after_failed: tuple["RawReply", ...] = ()
-    """Earlier tries that came back as a reply with an error in it. They are counted, but never stored."""
+    failed_tries: tuple["RawReply", ...] = ()
+    """Earlier ones that came back as a reply with an error in it. They are counted, but never stored."""
 
 
 @dataclass(frozen=True)
@@ -65,7 +65,7 @@ class FaultKind(Enum):
     """The same, but if it lasts the server is down."""
     FAILS_ITEM = auto()
     FLAGGED = auto()
-    """The same, and it says nothing of the server's health: a filter objects to the item."""
+    """The same, but a filter objects to the item, which says little of the server's health."""
     STOPS_RUN = auto()
 
 
@@ -76,8 +76,8 @@ class Fault(Struct, frozen=True):
     retry_after: float | None = None
     maybe_billed: bool = False
     """And no reply says how much."""
-    failed: tuple[RawReply, ...] = ()
-    """The tries that came back as a reply with an error in it."""
+    failed_tries: tuple[RawReply, ...] = ()
+    """As for a reply, and this try too if it came back as one."""
 
     def __str__(self) -> str:
         return f"{self.cause} {self.remedy}"

@@ -54,8 +54,7 @@ class StageJudge:
             response = await backend.complete(self._request(scope, turns, sample, choose))
             if isinstance(response, Deferred):
                 return response
-            failed = response.failed if isinstance(response, Fault) else response.after_failed
-            replies += [read_reply(raw, self._provider.api) for raw in failed]
+            replies += [read_reply(raw, self._provider.api) for raw in response.failed_tries]
             if isinstance(response, Fault):
                 return Conversation(self._failure(response), replies)
             checked = check(response)

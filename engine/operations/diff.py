@@ -77,7 +77,7 @@ def baseline_for(config: Config, against: str | None) -> Config:
             raise RubricateError(f"{config.spec.label}: has no release to compare with. {remedy}")
         return config.published
     if against.lower().endswith(".json"):
-        release = load_release(Path(against), against)
+        release = load_release(Path(against))
         return config_type(release).of(release)
     if against.endswith(".toml") or Path(against).is_file():
         return config.from_file(config.spec, against)

@@ -80,15 +80,18 @@ def load_spec(name_or_folder: str | os.PathLike[str], *, thorough: bool = False)
 def released_version(spec: Spec, version: object) -> Spec | None:
     """One of a spec's versions, current or earlier, at its last revision."""
     releases = [
-        load_release(path, f"{spec.label}/{path.name}")
+        _restored_release(record, f"{spec.label}/{path.name}")
         for path in sorted(spec.folder.glob("published*.json") if spec.folder else [])
-        if _read_release(path)["documents"].get(_MAIN_FILE, {}).get("version") == version
+        if (record := _read_release(path))["documents"].get(_MAIN_FILE, {}).get("version") == version
     ]
     return max(releases, key=lambda release: release.about.revision, default=None)
 
 
-def load_release(path: Path, label: str) -> Spec:
-    record = _read_release(path)
+def load_release(path: Path) -> Spec:
+    return _restored_release(_read_release(path), str(path))
+
+
+def _restored_release(record: Tree, label: str) -> Spec:
     return replace(restore_spec(record["documents"], label), released=record)  # checked, though it equals its record
 
 

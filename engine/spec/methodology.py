@@ -11,7 +11,7 @@ from engine.scoring.clock import Clock
 from engine.scoring.formulas import Scoring
 from engine.spec.base import Spec
 from engine.spec.config import Config
-from engine.spec.providers import ProviderChoice, row_name
+from engine.spec.providers import row_name
 from engine.spec.rubric import Rubric
 from engine.trees import Tree, overlay
 
@@ -26,11 +26,14 @@ class Methodology(Config):
     def of(cls, spec: Spec, overrides: Tree | None = None, source: str = "") -> Self:
         """Its values include what the provider and the model imply, so that a result records what was used."""
         given = super().of(spec, overrides, source)
-        return replace(given, values=overlay(given.values, given.provider_choice.implied(given.overrides)))
+        implied = given.spec.provider_choice(given.values).implied(given.overrides)
+        return replace(given, values=overlay(given.values, implied))
 
     def on_every_stage(self, *, provider: str | None, model: str | None) -> Self:
         """As the flags of those names have it, over anything in the config."""
         chosen = {key: value for key, value in (("provider", provider), ("model", model)) if value is not None}
+        if not chosen:
+            return self
         top_level = {key: value for key, value in chosen.items() if key in self.spec.every_stage_keys}
         overrides = overlay(self.overrides, top_level)
         for stage, server in self.servers.items():
@@ -38,18 +41,14 @@ class Methodology(Config):
             # What the config says of another provider's server must not draw this one's requests, and key.
             if provider and server.is_named and row_name(provider) != server.provider.name:
                 overrides[stage].pop("base_url", None)
-        if provider and (main := self.provider_choice.named_main) and row_name(provider) != main:
+        if provider and (main := self.spec.provider_choice(self.values).named_main) and row_name(provider) != main:
             overrides = {key: value for key, value in overrides.items() if key not in ("base_url", "api")}
-        return self.of(self.spec, overrides, "the command line") if chosen else self
-
-    @property
-    def provider_choice(self) -> ProviderChoice:
-        return ProviderChoice(self.values, self.spec.every_stage_keys, list(self.spec.data["stages"]))
+        return self.of(self.spec, overrides, "the command line")
 
     @cached_property
     def servers(self) -> dict[str, Server]:
         """By stage."""
-        return self.provider_choice.servers(self.overrides)
+        return self.spec.provider_choice(self.values).servers(self.overrides)
 
     @cached_property
     def scoring(self) -> Scoring:

@@ -135,6 +135,9 @@ class Rubric(Spec):
     def scoring(self, values: Tree) -> Scoring:
         return Scoring(self.criteria, self.formulas, self.score_names, values["scoring"], self.clock(values))
 
+    def provider_choice(self, values: Tree) -> ProviderChoice:
+        return ProviderChoice(values, self.every_stage_keys, list(self.data["stages"]))
+
     def schema(self, file: str) -> Tree:
         return inline(file, self.documents)
 
@@ -265,4 +268,4 @@ class Rubric(Spec):
         searching = [values[stage.name] for stage in self.stages if values[stage.name].get("web_search")]
         if values["api"] == "chat" and any("provider" not in stage for stage in searching):
             yield 'web_search needs api = "responses". Change one of them.'
-        yield from ProviderChoice(values, self.every_stage_keys, list(self.data["stages"])).problems()
+        yield from self.provider_choice(values).problems()

@@ -41,7 +41,7 @@ class BatchBackend:
         self._wanted: dict[str, Request] = {}
         self._fetched: dict[Label, RawReply | Fault] = {}
         self._failures: Counter[str] = Counter()
-        self._failed_replies: dict[str, tuple[RawReply, ...]] = {}
+        self._failed_tries: dict[str, tuple[RawReply, ...]] = {}
 
     async def complete(self, request: Request) -> RawReply | Fault | Deferred:
         return self._fetched.get(request.label) or await self._stored.complete(request)
@@ -124,12 +124,9 @@ class BatchBackend:
             if response.kind is FaultKind.STOPS_RUN:
                 raise RunStopped(str(response))
             self._failures[key] += 1
-            self._failed_replies[key] = self._failed_replies.get(key, ()) + response.failed
+            self._failed_tries[key] = self._failed_tries.get(key, ()) + response.failed_tries
             is_final = response.kind in (FaultKind.FAILS_ITEM, FaultKind.FLAGGED)
             if not is_final and self._failures[key] <= self._connection.retries:
                 return  # it stays wanted
-            response = replace(response, failed=self._failed_replies.pop(key))
-        else:
-            response = replace(response, after_failed=self._failed_replies.pop(key, ()))
-        self._fetched[request.label] = response
+        self._fetched[request.label] = replace(response, failed_tries=self._failed_tries.pop(key, ()))
         del self._wanted[key]

@@ -33,7 +33,7 @@ class Endpoint:
     def key(self) -> str:
         """Only ever from this provider's own variable. Empty if there is none."""
         variable, host = self.provider.key_variable, _host(self.url)
-        key = os.environ.get(variable, "").strip() if variable else ""
+        key = os.environ.get(variable, "").strip()
         if variable and not key and not self.is_loopback and _is_at(self.url, self.provider.base_url):
             raise RunStopped(_NO_KEY.format(variable=variable, host=host))
         if not (key.isascii() and key.isprintable()):

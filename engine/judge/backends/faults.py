@@ -42,7 +42,7 @@ def reply_or_fault(raw: RawReply, request: Request, headers: Mapping[str, str] |
         return raw
     fault = classify(error, request, headers)
     if read_reply(raw, request.provider.api).tokens:
-        return replace(fault, failed=(raw,), maybe_billed=False)
+        return replace(fault, failed_tries=(raw,), maybe_billed=False)
     return replace(fault, maybe_billed=fault.kind is FaultKind.PASSING)
 
 

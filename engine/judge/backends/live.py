@@ -57,13 +57,13 @@ class LiveBackend:
                 response = await self._send_until_settled(request, tries)
             if isinstance(response, RawReply):
                 await self._save(request.label, response)
-                return replace(response, after_failed=tries.failed)
+                return replace(response, failed_tries=tries.failed)
             if response.kind in (FaultKind.STOPS_RUN, FaultKind.UNREACHABLE):
                 raise RunStopped(str(response))
             is_for_all = response.kind in _WORTH_A_PAUSE and not self._is_singled_out(response, tries)
             if not (is_for_all and self._lane.pause(response, tries.sent_at[-1])):
                 self.health.failed(request.label, response, tries.sent_at[0])
-                return replace(response, failed=tries.failed)
+                return replace(response, failed_tries=tries.failed)
 
     async def _send_until_settled(self, request: Request, tries: _Tries) -> RawReply | Fault:
         response = await self._send(request, tries)
@@ -92,7 +92,7 @@ class LiveBackend:
         response = await transport.send(request, self._connection.tier)
         self._lane.arrive(request, response, tries.sent_at[-1])
         if isinstance(response, Fault):
-            tries.failed += response.failed
+            tries.failed += response.failed_tries
             if response.kind is FaultKind.OVERLOADED and tries.first_overloaded_at is None:
                 tries.first_overloaded_at = time.monotonic()
         return response

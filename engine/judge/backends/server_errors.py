@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from engine.errors import shorten
 from engine.judge.replies.envelope import FAILED_FINISHES
-from engine.judge.replies.loose import as_table, as_tables, as_text
+from engine.judge.replies.loose import as_table, as_text, first_table
 from engine.trees import Tree
 
 # Not `flagged_input` or `input`: those echo the item, whose words must not be taken for the server's.
@@ -32,7 +32,7 @@ class ServerError:
 
 
 def read_error(status: int, body: object) -> ServerError:
-    outer = as_table(next(iter(as_tables(body)), body))
+    outer = as_table(body) or first_table(body)
     error = as_table(outer.get("error")) or outer
     metadata = as_table(error.get("metadata"))
     named = [error.get("code"), error.get("type"), error.get("status"), metadata.get("error_type")]
@@ -44,8 +44,8 @@ def read_error(status: int, body: object) -> ServerError:
 
 def error_within(body: object) -> ServerError | None:
     """Of a reply with HTTP status 200."""
-    envelope = as_table(next(iter(as_tables(body)), body))
-    choice = next(iter(as_tables(envelope.get("choices"))), {})
+    envelope = as_table(body) or first_table(body)
+    choice = first_table(envelope.get("choices"))
     if error := envelope.get("error") or choice.get("error"):
         return read_error(200, {"error": error})
     if (finish := choice.get("finish_reason")) in FAILED_FINISHES:

@@ -38,7 +38,7 @@ class Budget:
             self.lost_requests += 1
             self._spent += worst
         else:
-            for failed in response.failed:
+            for failed in response.failed_tries:
                 self._spend(request, failed, worst)
 
     def reached(self, request: Request) -> RunStopped:

@@ -20,7 +20,7 @@ _LANDMARK = re.compile(
 )
 _FENCED = re.compile(r"```(?:json)?\s*(\{.*)", re.DOTALL | re.IGNORECASE)
 # Each try at an object may read the whole text.
-_MOST_LANDMARKS = 500
+_MOST_PIECES = 1001  # 500 landmarks, and the prose around them
 _LONGEST_TEXT = 1_000_000
 _DECODER = json.JSONDecoder(strict=False)
 
@@ -44,8 +44,8 @@ def is_json(text: str) -> bool:
 
 def answers_in(text: str, fields: Collection[str], evidence: str) -> list[str]:
     """The different answers outside a text's thinking, sound or not. An answer has one of these fields."""
-    pieces = list(islice(_pieces(text), 2 * _MOST_LANDMARKS + 2)) if len(text) <= _LONGEST_TEXT else []
-    if len(pieces) > 2 * _MOST_LANDMARKS + 1:
+    pieces = list(islice(_pieces(text), _MOST_PIECES + 1)) if len(text) <= _LONGEST_TEXT else []
+    if len(pieces) > _MOST_PIECES:
         return []
     objects, rest, quotable = {}, [], _bare(evidence)
     for piece in _outside_thinking(pieces):

@@ -11,7 +11,7 @@ from engine.errors import quote, shorten
 from engine.files.strict_json import SURROGATE
 from engine.judge.exchange import Fault, FaultKind, RawReply
 from engine.judge.replies.answers import is_json
-from engine.judge.replies.loose import as_table, as_tables, as_text, parsed
+from engine.judge.replies.loose import as_table, as_tables, as_text, first_table, parsed
 from engine.judge.replies.tokens import Tokens, read_tokens
 from engine.trees import Tree
 
@@ -96,7 +96,7 @@ def _read_response(envelope: Tree) -> Reply:
 
 
 def _read_chat(envelope: Tree) -> Reply:
-    choice = next(iter(as_tables(envelope.get("choices"))), {})
+    choice = first_table(envelope.get("choices"))
     message, finish = as_table(choice.get("message")), choice.get("finish_reason")
     status, fault = "completed", None
     if envelope.get("error") or choice.get("error") or finish in FAILED_FINISHES:

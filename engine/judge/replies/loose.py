@@ -21,6 +21,10 @@ def as_tables(value: object) -> list[Tree]:
     return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
 
 
+def first_table(value: object) -> Tree:
+    return next(iter(as_tables(value)), {})
+
+
 def as_text(value: object) -> str:
     return value if isinstance(value, str) else ""
 
