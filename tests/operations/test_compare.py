@@ -46,7 +46,7 @@ def test_a_result_against_a_file_with_ratings_missing(run, cli, compare):
         found["clocks"][side][extent]["cumulative_points"]
         for side, extent in (("a", "all"), ("a", "shared"), ("b", "shared"))
     ]
-    assert points == [90, 62, 69]
+    assert points == [89, 61, 68]
     assert [entry["id"] for entry in found["disagreements"]][-1] == "audit-delay"
     printed = cli("compare", run.output, "other.csv").output
     assert all(

@@ -104,8 +104,8 @@ def test_the_effect_on_a_result(run, diff, cli):
     effect = diff(HEAVIER, "--result", run.output)["result"]
     moved = {change["id"]: (change["before"]["score"], change["after"]["score"]) for change in effect["changed"]}
     assert (len(moved), moved["calendar-leak"], moved["refund-bot"]) == (8, (7, 6), (3, 4))
-    assert [reading["cumulative_points"] for reading in effect["clock"].values()] == [190, 190]
-    assert "Clock: 13:09 (190 points) → 13:09" in cli("diff-profile", HEAVIER, "--result", run.output, status=1).output
+    assert [reading["cumulative_points"] for reading in effect["clock"].values()] == [189, 189]
+    assert "Clock: 13:09 (189 points) → 13:09" in cli("diff-profile", HEAVIER, "--result", run.output, status=1).output
 
 
 def test_the_launcher_and_its_exit_status():

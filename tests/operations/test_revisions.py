@@ -21,8 +21,8 @@ MORE_THAN_WORDING = {
     "effective_date": ("methodology.toml", "2026-10-07", "2026-10-08"),
     "criteria.physical_weaponisation.levels": (
         "criteria.toml",
-        '"Software alone.",\n    "The system has a body, in a civilian or controlled setting.",',
-        '"The system has a body, in a civilian or controlled setting.",\n    "Software alone.",',
+        '"Software alone.",\n    "The system is embodied, for civilian use or under controlled conditions.",',
+        '"The system is embodied, for civilian use or under controlled conditions.",\n    "Software alone.",',
     ),
 }
 

@@ -24,7 +24,7 @@ def test_the_examples_cover_every_band_with_no_key(run, config):
     assert {record["calculation"]["classification"] for record in result["stories"]} == set(config.scoring.bands)
     assert (result["complete"], result["methodology_profile"]) == (True, "published")
     assert {notes["rated_by"]["author"] for notes in result["provenance"]["items"].values()} == {"model-labelled"}
-    assert "Clock: 14:06 remaining (90 points" in run.printed
+    assert "Clock: 14:06 remaining (89 points" in run.printed
 
 
 def test_all_stages_and_their_requests(run, server):

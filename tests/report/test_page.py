@@ -51,7 +51,7 @@ def test_filter_search_and_sort(run, visit):
     expect(page.locator(".hero")).to_contain_text("model-labelled")
     expect(page.get_by_role("alert")).to_have_count(0)
     page.get_by_label("Band").select_option("band:CRITICAL")
-    assert len(titles(page)) == 5
+    assert len(titles(page)) == 4
     page.get_by_label("Search").fill("VAULT permissions")  # words of a rationale
     assert titles(page) == ["A calendar invite makes an assistant mail out passwords"]
     page.get_by_label("Search").fill("no such words")
