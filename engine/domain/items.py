@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from engine.domain.criteria import Answer
 from engine.domain.failures import Failure
-from engine.domain.ratings import Decision, Rating, Remarks
+from engine.domain.ratings import Decision, FileRater, Rating, Remarks, Round
 from engine.domain.usage import Attempt
 from engine.trees import Tree
 
@@ -21,6 +21,23 @@ class ProseBasis(Struct, frozen=True):
     """Those above zero, so that a new criterion rated 0 outdates nothing."""
 
 
+class Edit(Struct, frozen=True, omit_defaults=True):
+    """A person has set some of a stage's own fields. With none, they let stale prose of theirs stand."""
+
+    stage: str
+    by: FileRater
+    fields: Tree
+    earlier: Tree
+    written_for: ProseBasis | None = None
+
+
+class Replaced(Struct, frozen=True):
+    """What a stage gave before it was asked again, other than ratings."""
+
+    stage: str
+    fields: Tree
+
+
 class Item(Struct, frozen=True):
     id: str
     fields: Tree
@@ -28,7 +45,14 @@ class Item(Struct, frozen=True):
     remarks: tuple[Remarks, ...] = ()
     decisions: tuple[Decision, ...] = ()
     repeats: int = 1
-    """How many samples were asked for."""
+    """How many samples were asked for at first."""
+    rounds: tuple[Round, ...] = ()
+    edits: tuple[Edit, ...] = ()
+    replaced: tuple[Replaced, ...] = ()
+    edited_evidence: Mapping[str, str] = {}
+    """The fields that have changed since it was judged, each with a digest of what it was then."""
+    reworded: Mapping[str, str] = {}
+    """The same, for the levels of its criteria."""
     outputs: Mapping[str, Tree] = {}
     """What the stages that do not rate have given, by output name."""
     written_for: Mapping[str, ProseBasis | None] = {}
@@ -40,3 +64,14 @@ class Item(Struct, frozen=True):
     attempts: tuple[Attempt, ...] = ()
     foreign_notes: Tree = {}
     """What another program added to its provenance. It is only handed on."""
+
+    @property
+    def is_sampled(self) -> bool:
+        return self.repeats > 1 or any(each.samples > 1 for each in self.rounds)
+
+    def edited_fields(self, stage: str) -> Tree:
+        """What people have set. No model's reply replaces it."""
+        return {name: value for edit in self.edits if edit.stage == stage for name, value in edit.fields.items()}
+
+    def last_edit(self, stage: str) -> Edit | None:
+        return next((edit for edit in reversed(self.edits) if edit.stage == stage), None)

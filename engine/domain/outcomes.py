@@ -9,7 +9,7 @@ from msgspec import Struct
 from engine.domain.criteria import Answer
 from engine.domain.failures import Failure
 from engine.domain.items import Item
-from engine.domain.ratings import FileRater, Rater, Rating
+from engine.domain.ratings import Decision, FileRater, Rater, Rating
 from engine.trees import Tree
 
 Score = int | Fraction
@@ -37,10 +37,19 @@ class Standing(Struct, frozen=True):
     reviewed_by: FileRater | None
     ties: tuple[str, ...] = ()
     """The criteria on which the samples were evenly split."""
+    is_admitted: bool = False
+    """A person has let it through the gates."""
+    withdrawal: Decision | None = None
+    awaits_rerating: bool = False
 
     @property
     def latest_corrections(self) -> dict[str, Correction]:
-        return {correction.rating.criterion: correction for correction in self.corrections}
+        """Those that stand."""
+        return {
+            each.rating.criterion: each
+            for each in self.corrections
+            if self.ratings[each.rating.criterion].is_correction
+        }
 
 
 class Calculation(Struct, frozen=True):
@@ -109,6 +118,8 @@ class Outcome(Struct, frozen=True):
     stability: Stability | None
     clock_step: ClockStep | None = None
     """Known only within an edition, since it depends on the items before."""
+    is_outdated: bool = False
+    """It was judged on evidence or wording that has changed since."""
 
     @property
     def status(self) -> Status:
@@ -119,8 +130,17 @@ class Outcome(Struct, frozen=True):
         return Status.WRITTEN if self.is_written else Status.ASSESSED
 
     @property
-    def needs_review(self) -> bool:
+    def is_unstable(self) -> bool:
         return self.stability is not None and self.stability.needs_review
+
+    @property
+    def needs_review(self) -> bool:
+        return self.is_unstable or self.is_outdated
+
+    @property
+    def is_shut_out(self) -> bool:
+        """By a gate, and not by a person."""
+        return self.status is Status.EXCLUDED and self.standing.withdrawal is None
 
 
 class Entry(Struct, frozen=True):

@@ -1,13 +1,15 @@
 """The records of who said what about an item. They are appended, and never edited."""
 
-from enum import Enum, auto
+from enum import StrEnum, auto
+from typing import Annotated
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from engine.domain.criteria import Answer
 from engine.trees import Tree
 
 NO_RATIONALE = "No rationale was supplied."
+MAX_SAMPLES = 10_000
 
 
 class ModelRater(Struct, frozen=True, tag_field="source", tag="model"):
@@ -46,6 +48,16 @@ class Rating(Struct, frozen=True):
     group: str = ""
     """For a sample: where its criterion stood, which a later spec may no longer tell."""
     is_correction: bool = False
+    round: int = 0
+    """The number of the later round in which a model gave it, from 1."""
+
+
+class Round(Struct, frozen=True, omit_defaults=True):
+    """A model is asked about an item that has ratings already. Its answers count once every sample is in."""
+
+    samples: Annotated[int, Meta(ge=1, le=MAX_SAMPLES)] = 1
+    criteria: tuple[str, ...] = ()
+    """Those that the item lacked. With none, it is rated again on all of them."""
 
 
 class Remarks(Struct, frozen=True):
@@ -53,15 +65,29 @@ class Remarks(Struct, frozen=True):
 
     fields: Tree
     sample: int | None = None
+    round: int = 0
 
 
-class Act(Enum):
+class Act(StrEnum):
     ADMIT = auto()
     """It counts, whatever the gates say."""
     SIGN_OFF = auto()
     """It needs no more review."""
+    RETRACT = auto()
+    EXCLUDE = auto()
+    MERGE = auto()
+    RESTORE = auto()
+    """It undoes a withdrawal, or else opens the gates."""
+
+    @property
+    def withdraws(self) -> bool:
+        return self in (Act.RETRACT, Act.EXCLUDE, Act.MERGE)
 
 
-class Decision(Struct, frozen=True):
+class Decision(Struct, frozen=True, omit_defaults=True):
     act: Act
     by: FileRater
+    into: str | None = None
+    """For a merge: the item that it joins."""
+    round: int = 0
+    """How many later rounds there had been. A sign-off does not cover the next."""

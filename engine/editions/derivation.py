@@ -1,9 +1,9 @@
 """The one way from an item's records to its outcome."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
-from engine.domain.criteria import Answer, answer_json
+from engine.domain.criteria import Answer, Criterion, answer_json
 from engine.domain.failures import CALCULATION, Failure, FailureKind
 from engine.domain.items import Item, ProseBasis
 from engine.domain.outcomes import Calculation, Entry, Outcome, Stability
@@ -20,7 +20,7 @@ from engine.spec.rubric import Rubric
 from engine.spec.stages import Stage
 from engine.trees import Tree
 
-_RATE_IT = "Use --ratings, or `run`."
+_RATE_IT = "Use --ratings, or `run --from`."
 
 
 def derive(item: Item, methodology: Methodology) -> Entry:
@@ -55,12 +55,13 @@ def current_basis(answers: Mapping[str, Answer], calculation: Calculation | None
     return prose_basis(calculation.score, calculation.band, calculation.gap_closed_percent, answers)
 
 
-def assessment_of(scoring: Scoring, ratings: Mapping[str, Rating]) -> Tree:
+def assessment_of(criteria: Sequence[Criterion], ratings: Mapping[str, Rating]) -> Tree:
     """The ratings by group, as results have them."""
     cells = {
-        key: {"score": answer_json(ratings[key].answer), "rationale": ratings[key].rationale} for key in scoring.by_key
+        each.key: {"score": answer_json(ratings[each.key].answer), "rationale": ratings[each.key].rationale}
+        for each in criteria
     }
-    return by_group(scoring.criteria, cells)
+    return by_group(criteria, cells)
 
 
 def broken_rules(rubric: Rubric, scoring: Scoring, assessment: Tree, scope: Tree) -> list[str]:
@@ -120,15 +121,18 @@ class _Derivation:
             is_written=self._is_written,
             stale=self._stale_stages(),
             stability=self._stability,
+            is_outdated=bool(self._item.edited_evidence or self._item.reworded) and not self._standing.withdrawal,
         )
 
     def _is_admitted(self) -> bool:
         stages = self._rubric.earlier_stages
         self._count_outputs(stages)
+        if self._standing.withdrawal:
+            return False
         # Ratings from a file pass the gates, also in a result that has lost its provenance.
-        if isinstance(self._standing.rated_by, FileRater):
+        if self._standing.is_admitted or isinstance(self._standing.rated_by, FileRater):
             return True
-        if self._standing.ratings and stages and not any(stage.output in self._item.outputs for stage in stages):
+        if self._standing.ratings and stages and not any(map(self._has_answered, stages)):
             return True
         for stage in stages:
             if self._is_wanted(stage):
@@ -136,16 +140,22 @@ class _Derivation:
                 raise _Halted(Failure(stage.name, FailureKind.UNRATED, "needs a rating.", _RATE_IT))
         return self._is_wanted(self._rubric.rating_stage)
 
+    def _has_answered(self, stage: Stage) -> bool:
+        return stage.output in self._item.outputs or any(each.stage == stage.name for each in self._item.replaced)
+
     def _assess(self) -> None:
         rubric, stage, ratings = self._rubric, self._rubric.rating_stage, self._standing.ratings
         scoring = self._scoring
         answers = scoring.answers_of(ratings)
-        if not answers:
+        is_lacking = len(answers) < len(scoring.criteria)
+        if not answers or (is_lacking and self._item.rounds):
             self._await(stage)
-        if len(answers) < len(scoring.criteria):
+        elif is_lacking or self._standing.awaits_rerating:
+            self._due.append(stage.name)
+        if is_lacking:
             missing = ", ".join(key for key in scoring.by_key if key not in answers) if answers else "every criterion"
             raise _Halted(Failure(stage.name, FailureKind.UNRATED, f"needs a rating for {missing}.", _RATE_IT))
-        assessment = assessment_of(scoring, ratings) | self._remarks()
+        assessment = assessment_of(scoring.criteria, ratings) | self._remarks()
         try:
             broken = rubric.limits_ratings and broken_rules(rubric, scoring, assessment, self._scope())
         except ExpressionError as error:
@@ -170,7 +180,7 @@ class _Derivation:
         scoring = self._scoring
         try:
             calculation = scoring.calculate(self._answers)
-            if self._item.repeats > 1:
+            if self._item.is_sampled:
                 self._stability = stability_of(self._item, self._standing, self._answers, scoring)
         except ExpressionError as error:
             raise _halted_by(error, CALCULATION) from None
@@ -182,9 +192,19 @@ class _Derivation:
         counted = len(self._outputs)
         self._count_outputs(self._rubric.later_stages)
         self._is_written = len(self._outputs) > counted
+        if self._standing.awaits_rerating:
+            raise _Halted(self._failure_to_rerate())
         for stage in self._rubric.later_stages:
             if self._is_wanted(stage):
                 self._await(stage)
+
+    def _failure_to_rerate(self) -> Failure:
+        """The earlier ratings count in the meantime."""
+        name, failure = self._rubric.rating_stage.name, self._item.failure
+        if failure and failure.stage == name:
+            return failure
+        remedy = "Use `run --from`, or sign it off to keep its ratings."
+        return Failure(name, FailureKind.UNRATED, "is still to be rated again.", remedy)
 
     def _count_outputs(self, stages: list[Stage]) -> None:
         """One that does not fit its stage's schema was made for other rules."""
@@ -196,9 +216,17 @@ class _Derivation:
 
     def _is_wanted(self, stage: Stage) -> bool:
         try:
-            return stage.output not in self._outputs and stage.when.holds(self._scope())
+            is_settled = stage.output in self._outputs and not self._is_renewable(stage)
+            return not is_settled and stage.when.holds(self._scope())
         except ExpressionError as error:
             raise _halted_by(error, stage.name) from None
+
+    def _is_renewable(self, stage: Stage) -> bool:
+        """A model's prose is stale. While a person's part of it is too, the whole waits for them."""
+        if stage.name not in self._item.written_for:
+            return False
+        now, edit = current_basis(self._answers, self._calculation), self._item.last_edit(stage.name)
+        return self._item.written_for[stage.name] != now and (edit is None or edit.written_for == now)
 
     def _await(self, stage: Stage) -> None:
         """The stage is due. If it was asked and failed, that is why the item goes no further."""
@@ -213,7 +241,11 @@ class _Derivation:
         if not self._item.written_for:
             return ()
         now = current_basis(self._answers, self._calculation)
-        return tuple(stage for stage, then in self._item.written_for.items() if then is None or then != now)
+        return tuple(
+            stage
+            for stage, then in self._item.written_for.items()
+            if then is None or then != now or ((edit := self._item.last_edit(stage)) and edit.written_for != now)
+        )
 
 
 def _halted_by(error: ExpressionError, stage: str) -> _Halted:

@@ -9,6 +9,7 @@ from operator import itemgetter
 from msgspec import Struct
 from msgspec.structs import asdict, replace
 
+from engine.domain.changes import Changes, Reading
 from engine.domain.failures import CALCULATION, Failure, FailureKind
 from engine.domain.outcomes import Calculation, ClockReading, Entry, Outcome
 from engine.domain.usage import Usage
@@ -36,6 +37,10 @@ class History(Struct, frozen=True):
     rescored_from: tuple[Stamp, ...] = ()
     foreign_notes: Tree = {}
     """What another program added to the provenance. It is only handed on."""
+    editions: tuple[Reading, ...] = ()
+    """The earlier ones of a running index, oldest first."""
+    changes: Changes | None = None
+    """Since the last of those."""
 
 
 @dataclass(frozen=True)

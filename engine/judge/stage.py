@@ -7,6 +7,7 @@ from functools import partial
 from msgspec import Struct
 
 from engine.domain.checklists import CHECKLIST
+from engine.domain.criteria import Criterion
 from engine.domain.failures import Failure, FailureKind
 from engine.errors import count, shorten
 from engine.expressions.functions import plain
@@ -24,6 +25,7 @@ from engine.trees import Tree, digest
 
 # Every word that is sent is part of a request's key. Changing one makes users buy their stored replies again.
 _CORRECTION = "That reply cannot be used:\n{}\nSend the whole JSON object again with these points put right."
+_SETTLED = "your_earlier_answers"
 _FLAWS_SENT = 20
 
 
@@ -35,24 +37,29 @@ class Conversation(Struct, frozen=True):
 
 
 class StageJudge:
-    def __init__(self, methodology: Methodology, stage: Stage, endpoint: str, entries: int = 0) -> None:
-        """`entries` is how many criteria of their own its items bring."""
+    def __init__(self, methodology: Methodology, stage: Stage, endpoint: str, asked: Sequence[Criterion] = ()) -> None:
+        """`asked` are the criteria that its replies rate: by default, the spec's own."""
+        asked = asked or methodology.spec.criteria
         self.stage = stage
         self.settings = methodology.stage_settings[stage.name]
-        self.instructions = instructions(methodology, stage, entries)
+        self.instructions = instructions(methodology, stage, asked)
         self._provider = methodology.servers[stage.name].provider
         self._roles = methodology.spec.items
         self._checklist = methodology.spec.checklist if stage.rates else None
-        self._checker = ReplyChecker(methodology, stage, self.instructions, entries)
+        self._asked = {criterion.key for criterion in asked}
+        self._shows_settled = methodology.spec.limits_ratings  # else those ratings could only sway the model
+        self._checker = ReplyChecker(methodology, stage, self.instructions, asked)
         schema = for_provider(self._checker.schema)
         self._bodies = BodyBuilder(stage.output, schema, self.instructions, self.settings, self._provider)
         self._fixed_part = digest([endpoint, self._provider.api, self._bodies.body([])])
 
-    async def ask(self, scope: Tree, backend: Backend, sample: int) -> Conversation | Deferred:
-        turns = self._opening(scope, {name: plain(value(scope)) for name, value in self.stage.sees.items()})
+    async def ask(self, scope: Tree, backend: Backend, sample: int, settled: Tree) -> Conversation | Deferred:
+        """`settled` is the assessment of the criteria that are not asked."""
+        shown = {name: plain(value(scope)) for name, value in self.stage.sees.items()}
+        turns = self._opening(scope, shown | ({_SETTLED: settled} if settled and self._shows_settled else {}))
         replies: list[Reply] = []
         for attempts_left in reversed(range(self.settings.max_iterations)):
-            check = self._checker_for(scope, turns)
+            check = self._checker_for(scope, turns, settled)
             choose = partial(_reusable, check=check, can_correct=attempts_left > 0)
             response = await backend.complete(self._request(scope, turns, sample, choose))
             if isinstance(response, Deferred):
@@ -74,13 +81,13 @@ class StageJudge:
         """The request as far as it is known before the stages ahead of it have run."""
         return self._request(scope, self._opening(scope, {}), 0, lambda stored: None)
 
-    def _checker_for(self, scope: Tree, turns: list[Turn]) -> Callable[[RawReply], CheckedReply]:
+    def _checker_for(self, scope: Tree, turns: list[Turn], settled: Tree) -> Callable[[RawReply], CheckedReply]:
         """It checks a reply once, however often it is asked."""
         checked: dict[RawReply, CheckedReply] = {}
 
         def check(raw: RawReply) -> CheckedReply:
             if raw not in checked:
-                checked[raw] = self._checker.check(raw, scope, turns)
+                checked[raw] = self._checker.check(raw, scope, turns, settled)
             return checked[raw]
 
         return check
@@ -89,7 +96,8 @@ class StageJudge:
         """The evidence goes as JSON, so that no text in it can pass for anything else."""
         fields = scope[self._roles.singular]
         if checklist := self._checklist:  # without the points, so that changing those buys no new reply
-            shown = {CHECKLIST: {criterion.key: criterion.label for criterion in checklist.criteria_of(fields)}} | shown
+            entries = [criterion for criterion in checklist.criteria_of(fields) if criterion.key in self._asked]
+            shown = {CHECKLIST: {criterion.key: criterion.label for criterion in entries}} | shown
             fields = checklist.evidence_in(fields)
         return [("user", json.dumps({self._roles.singular: fields} | shown, ensure_ascii=False))]
 

@@ -242,7 +242,8 @@ def _file_ratings(
 def _breaks_a_rule(ratings: Mapping[str, Rating], scoring: Scoring, methodology: Methodology) -> bool:
     rubric = methodology.spec
     return bool(
-        rubric.limits_ratings and broken_rules(rubric, scoring, assessment_of(scoring, ratings), methodology.values)
+        rubric.limits_ratings
+        and broken_rules(rubric, scoring, assessment_of(scoring.criteria, ratings), methodology.values)
     )
 
 

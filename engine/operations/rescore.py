@@ -78,7 +78,10 @@ def _corrected_entries(
             continue
         standing = standing_of(item, methodology.scoring.for_item(item.fields))
         refuse_outdated(standing, row, ratings.path)
-        entry = derive(corrected(item, standing, row, was_excluded=saved.excludes(as_saved)), methodology)
+        entry = derive(
+            corrected(item, standing, row, was_excluded=as_saved.id not in saved.claims and not as_saved.failure),
+            methodology,
+        )
         changed = _changes(standing, entry.item.ratings[len(item.ratings) :])
         if changed and (fault := row_fault(entry)):
             faults[fault].append(row.place)

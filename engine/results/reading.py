@@ -48,9 +48,6 @@ class SavedResult(Struct, frozen=True):
     stamp: Stamp
     history: History
 
-    def excludes(self, item: Item) -> bool:
-        return item.id not in self.claims and item.failure is None
-
 
 class _Head(Struct):
     """The top-level values that are read, under the engine's names for them."""
@@ -95,6 +92,8 @@ def result_from(document: Any, path: Path, fallback: Spec | None = None) -> Save
         usage=provenance.usage if provenance else None,
         rescored_from=provenance.rescored_from if provenance else (),
         foreign_notes=foreign,
+        editions=provenance.editions if provenance else (),
+        changes=provenance.changes if provenance else None,
     )
     return SavedResult(methodology, items, claims, Stamp(head.generated_at, head.methodology_profile), history)
 
@@ -114,7 +113,7 @@ def _copied_spec(provenance: Provenance, path: Path) -> Spec:
     # A copy that equals a shipped release needs no second check.
     spec = restore_spec(copy.documents, f"{path}: provenance.methodology", shipped_release(copy.name, copy.documents))
     released = {"documents": spec.documents, "templates": {}} if copy.released else None
-    return replace(spec, shipped=copy.shipped, released=released, is_draft=provenance.draft)
+    return replace(spec, shipped=copy.shipped, released=released, is_draft=provenance.draft, templates=copy.prompts)
 
 
 def _likely_spec(document: Tree, fallback: Spec | None, path: Path) -> Spec:

@@ -3,7 +3,7 @@
 from typing import Any
 
 from msgspec import convert
-from msgspec.structs import fields
+from msgspec.structs import fields, replace
 
 from engine.domain.checklists import CHECKLIST
 from engine.domain.criteria import Answer
@@ -11,9 +11,6 @@ from engine.domain.failures import Failure, FailureKind
 from engine.domain.items import Item, ProseBasis
 from engine.domain.ratings import (
     NO_RATIONALE,
-    Act,
-    Decision,
-    FileRater,
     ModelRater,
     Rater,
     Rating,
@@ -21,7 +18,8 @@ from engine.domain.ratings import (
     UnknownRater,
 )
 from engine.editions.derivation import prose_basis
-from engine.results.provenance import Cell, CorrectionNote, ItemProvenance
+from engine.results.provenance import Cell, CorrectionNote, ItemProvenance, implied_decisions
+from engine.results.rating_log import logged_item
 from engine.scoring.consensus import standing_of
 from engine.scoring.formulas import Scoring
 from engine.spec.methodology import Methodology
@@ -58,14 +56,24 @@ def saved_item(record: Tree, notes: Tree, methodology: Methodology) -> Item:
         key: Rating(key, _answer(cell["score"]), cell["rationale"], rater, quotes.get(key))
         for key, cell in (_cells(assessment, rubric) if assessment else {}).items()
     }
-    sampled = _sampled(provenance.samples, model, rubric) if len(provenance.samples) > 1 else _UNSAMPLED
+    if provenance.log:
+        sampled = logged_item(provenance.log, scoring)
+        others = _edited_in_the_file(counted, sampled, scoring)
+    else:
+        sampled = _sampled(provenance.samples, model, rubric) if len(provenance.samples) > 1 else _UNSAMPLED
+        others = _ratings(held | counted, provenance.corrections, rater, sampled, scoring)
     return Item(
         id=record[rubric.items.singular][rubric.items.id],
         fields=record[rubric.items.singular],
-        ratings=(*sampled.ratings, *_ratings(held | counted, provenance.corrections, rater, sampled, scoring)),
+        ratings=(*sampled.ratings, *others),
         remarks=(*sampled.remarks, Remarks(remarks)) if remarks else sampled.remarks,
-        decisions=_decisions(provenance),
+        decisions=provenance.decisions or implied_decisions(provenance.rated_by, provenance.reviewed_by),
         repeats=sampled.repeats,
+        rounds=sampled.rounds,
+        edits=provenance.edits,
+        replaced=provenance.replaced,
+        edited_evidence=provenance.edited_evidence,
+        reworded=provenance.reworded,
         outputs=outputs,
         written_for=_written_for(record, outputs, counted, provenance, rubric) if outputs or provenance.stale else {},
         failure=_failure(record["error"], provenance),
@@ -149,14 +157,13 @@ def _ratings(
     return [*first.values(), *reversed(undone)]
 
 
+def _edited_in_the_file(counted: dict[str, Rating], logged: Item, scoring: Scoring) -> list[Rating]:
+    stood = standing_of(logged, scoring).ratings
+    return [replace(each, rater=_UNKNOWN) for key, each in counted.items() if not _says_the_same(each, stood.get(key))]
+
+
 def _says_the_same(rating: Rating, other: Rating | None) -> bool:
     return other is not None and (rating.answer, rating.rationale) == (other.answer, other.rationale)
-
-
-def _decisions(provenance: ItemProvenance) -> tuple[Decision, ...]:
-    admitted = [Decision(Act.ADMIT, provenance.rated_by)] if isinstance(provenance.rated_by, FileRater) else []
-    signed = [Decision(Act.SIGN_OFF, provenance.reviewed_by)] if provenance.reviewed_by else []
-    return (*admitted, *signed)
 
 
 def _written_for(

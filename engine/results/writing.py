@@ -9,11 +9,20 @@ from msgspec.structs import asdict
 from engine.domain.failures import FailureKind
 from engine.domain.items import Item
 from engine.domain.outcomes import Correction, Entry, Outcome, Standing
-from engine.domain.ratings import UnknownRater
+from engine.domain.ratings import Decision, UnknownRater
 from engine.editions.edition import Edition, calculation_fields
 from engine.files.json_pieces import json_pieces
 from engine.files.writing import write_new
-from engine.results.provenance import FORMAT, Cell, CorrectionNote, ItemProvenance, Provenance, SpecCopy
+from engine.results.provenance import (
+    FORMAT,
+    Cell,
+    CorrectionNote,
+    ItemProvenance,
+    Provenance,
+    SpecCopy,
+    implied_decisions,
+)
+from engine.results.rating_log import log_of
 from engine.scoring.consensus import samples_of
 from engine.spec.methodology import Methodology
 from engine.spec.rubric import Rubric
@@ -92,9 +101,11 @@ def _provenance(edition: Edition) -> Tree:
         draft=rubric.is_draft,
         usage=history.usage,
         rescored_from=history.rescored_from,
+        editions=history.editions,
+        changes=history.changes,
         reliability=edition.reliability,
         items={},
-        methodology=SpecCopy(rubric.name, rubric.shipped, rubric.documents, is_released),
+        methodology=SpecCopy(rubric.name, rubric.shipped, rubric.documents, is_released, rubric.templates),
     )
     return dict(to_builtins(provenance)) | {"items": items} | history.foreign_notes
 
@@ -103,7 +114,7 @@ def _item_provenance(entry: Entry, rubric: Rubric) -> ItemProvenance:
     item, outcome, standing = entry.item, entry.outcome, entry.outcome.standing
     return ItemProvenance(
         rated_by=None if isinstance(standing.rated_by, UnknownRater) else standing.rated_by,
-        samples=_samples(item) if item.repeats > 1 else [],
+        samples=_samples(item) if item.is_sampled else [],
         quotes=_quotes(standing),
         attempts=item.attempts,
         reviewed_by=standing.reviewed_by,
@@ -113,14 +124,26 @@ def _item_provenance(entry: Entry, rubric: Rubric) -> ItemProvenance:
         stale={stage: to_builtins(item.written_for[stage] or {}) for stage in outcome.stale},
         stability=outcome.stability,
         failure=outcome.failure if outcome.failure and outcome.failure.kind is not FailureKind.UNKNOWN else None,
+        decisions=_decisions(item, standing) if item.decisions else (),
+        edits=item.edits,
+        replaced=item.replaced,
+        edited_evidence=dict(item.edited_evidence),
+        reworded=dict(item.reworded),
+        log=log_of(item),
     )
+
+
+def _decisions(item: Item, standing: Standing) -> tuple[Decision, ...]:
+    implied = implied_decisions(standing.rated_by, standing.reviewed_by)
+    return () if all(decision in implied for decision in item.decisions) and not item.rounds else item.decisions
 
 
 def _samples(item: Item) -> list[Tree | None]:
     """Each as the model gave it, or None where it failed."""
-    samples: list[Tree | None] = [None] * item.repeats
-    remarks = {each.sample: each.fields for each in item.remarks}
-    for number, ratings in samples_of(item).items():
+    given = samples_of(item)
+    samples: list[Tree | None] = [None] * (max(given, default=-1) + 1 if item.rounds else item.repeats)
+    remarks = {} if item.rounds else {each.sample: each.fields for each in item.remarks}  # else the log has them
+    for number, ratings in given.items():
         groups: Tree = {}
         for key, rating in ratings.items():
             home = groups.setdefault(rating.group, {}) if rating.group else groups

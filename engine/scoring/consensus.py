@@ -25,45 +25,119 @@ class _Vote(Struct, frozen=True):
     is_tie: bool = False
 
 
-def standing_of(item: Item, scoring: Scoring) -> Standing:
-    """The samples' consensus comes first. Each other rating then replaces what stood before it.
+class Consensus(Struct, frozen=True):
+    """What one round's samples come to."""
 
+    ratings: Sample
+    ties: tuple[str, ...]
+    typical: int | None
+    """The number of the sample that is nearest to it. None where there was only one."""
+    rater: Rater
+
+
+def standing_of(item: Item, scoring: Scoring) -> Standing:
+    """The first samples' consensus comes first. Each other rating, or round, then replaces what stood before it.
+
+    Rating an item again replaces no correction.
     `scoring` must be the item's own. It tells only each criterion's scale, and where that applies.
     """
     ratings: dict[str, Rating] = {}
     remarks: Tree = {}
     ties: tuple[str, ...] = ()
     rated_by: Rater | None = None
-    # A consensus of fewer samples would pass for one of all.
-    if item.repeats > 1 and len(samples := samples_of(item)) == item.repeats:
-        votes = _votes(samples, scoring)
-        ratings, typical = _in_typical_words(votes, samples, scoring)
-        ties = tuple(key for key, vote in votes.items() if vote.is_tie)
-        remarks = next((each.fields for each in item.remarks if each.sample == typical), {})
-        rated_by = next(iter(samples[max(samples)].values())).rater
-    corrections = []
+    if item.repeats > 1 and (first := consensus_of(item, 0, scoring)):
+        ratings, ties, rated_by = first.ratings, first.ties, first.rater
+        remarks = remarks_of(item, 0, first.typical)
+    corrections, rerated_by = [], None
+    round_ends = {rating.round: rating for rating in item.ratings} if item.rounds else {}
     for rating in item.ratings:
-        if rating.sample is None:
+        if not rating.round and rating.sample is None:
             if rating.is_correction:
                 corrections.append(Correction(rating, ratings.get(rating.criterion)))
             elif rated_by is None:
                 rated_by = rating.rater
             ratings[rating.criterion] = rating
+        elif (
+            rating.round and rating is round_ends[rating.round] and (later := consensus_of(item, rating.round, scoring))
+        ):
+            is_whole = not item.rounds[rating.round - 1].criteria
+            kept = {key: each for key, each in ratings.items() if is_whole and each.is_correction}
+            ratings |= later.ratings | kept
+            ties = (*(key for key in ties if key not in later.ratings), *later.ties)
+            rerated_by = later.rater if is_whole else rerated_by
     for each in item.remarks:
-        if each.sample is None:
+        if each.sample is None and not each.round:
             remarks = each.fields
-    deciders = {decision.act: decision.by for decision in item.decisions}
-    rated_by, reviewed_by = deciders.get(Act.ADMIT, rated_by), deciders.get(Act.SIGN_OFF)
-    return Standing(ratings, remarks, tuple(corrections), rated_by, reviewed_by, ties)
+    standing = Standing(ratings, remarks, tuple(corrections), rerated_by or rated_by, None, ties)
+    return _decided(item, standing, rerated_by) if item.decisions or item.rounds else standing
+
+
+def _decided(item: Item, standing: Standing, rerated_by: Rater | None) -> Standing:
+    rated_by, reviewed_by, withdrawal, is_admitted = standing.rated_by, None, None, False
+    for decision in item.decisions:
+        if decision.act is Act.ADMIT:
+            rated_by, is_admitted = rerated_by or decision.by, True
+        elif decision.act is Act.RESTORE:
+            withdrawal, is_admitted = None, is_admitted or withdrawal is None
+        elif decision.act.withdraws:
+            withdrawal = decision
+        elif decision.round == len(item.rounds):
+            reviewed_by = decision.by
+    is_rerating = bool(item.rounds) and not item.rounds[-1].criteria
+    return replace(
+        standing,
+        rated_by=rated_by,
+        reviewed_by=reviewed_by,
+        is_admitted=is_admitted,
+        withdrawal=withdrawal,
+        awaits_rerating=is_rerating and reviewed_by is None and bool(missing_samples(item, len(item.rounds))),
+    )
+
+
+def consensus_of(item: Item, number: int, scoring: Scoring) -> Consensus | None:
+    """None until the round has every sample, since a consensus of fewer would pass for one of all."""
+    if missing_samples(item, number):
+        return None
+    samples = round_samples(item, number)
+    rater = next(iter(samples[max(samples)].values())).rater
+    if len(samples) == 1:
+        return Consensus(samples[0], (), None, rater)
+    votes = _votes(samples, scoring)
+    ratings, typical = _in_typical_words(votes, samples, scoring)
+    return Consensus(ratings, tuple(key for key, vote in votes.items() if vote.is_tie), typical, rater)
+
+
+def remarks_of(item: Item, number: int, sample: int | None) -> Tree:
+    return next((each.fields for each in item.remarks if (each.round, each.sample) == (number, sample)), {})
+
+
+def samples_asked(item: Item, number: int) -> int:
+    return item.rounds[number - 1].samples if number else item.repeats
+
+
+def missing_samples(item: Item, number: int) -> list[int]:
+    given = round_samples(item, number)
+    return [sample for sample in range(samples_asked(item, number)) if sample not in given]
+
+
+def round_samples(item: Item, number: int) -> dict[int, Sample]:
+    """By number, in order. One that failed is absent. A later round's only answer is its sample 0."""
+    samples: dict[int, Sample] = {}
+    for rating in item.ratings:
+        if rating.round == number and (number or rating.sample is not None):
+            samples.setdefault(rating.sample or 0, {})[rating.criterion] = rating
+    return dict(sorted(samples.items()))
 
 
 def samples_of(item: Item) -> dict[int, Sample]:
-    """By number. One that failed is absent."""
-    samples: dict[int, Sample] = {}
-    for rating in item.ratings:
-        if rating.sample is not None:
-            samples.setdefault(rating.sample, {})[rating.criterion] = rating
-    return samples
+    """By number: for each criterion, those of the last round that rated it."""
+    samples = round_samples(item, 0)
+    for number, asked in enumerate(item.rounds, 1):
+        if len(later := round_samples(item, number)) == asked.samples:
+            samples = {n: {key: each[key] for key in each if key not in later[0]} for n, each in samples.items()}
+            if asked.samples > 1:
+                samples |= {n: samples.get(n, {}) | each for n, each in later.items()}
+    return {number: sample for number, sample in sorted(samples.items()) if sample}
 
 
 def distance(criterion: Criterion | None, a: Answer, b: Answer) -> int:

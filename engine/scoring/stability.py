@@ -33,7 +33,7 @@ class Reliability(Struct, frozen=True, omit_defaults=True):
 
 
 def sampled_answers(item: Item, scoring: Scoring) -> list[dict[str, Answer]]:
-    return list(map(scoring.answers_of, samples_of(item).values())) if item.repeats > 1 else []
+    return list(map(scoring.answers_of, samples_of(item).values())) if item.is_sampled else []
 
 
 def split_answers(item: Item, scoring: Scoring) -> dict[str, list[Answer]]:
@@ -92,7 +92,7 @@ def reliability_of(entries: Sequence[Entry], scoring: Scoring, clock: Clock | No
     found = {key: _criterion_reliability(criterion, units[key]) for key, criterion in scoring.measured.items()}
     ranked = {key: found[key] for key in most_reliable_first({key: each.alpha for key, each in found.items()})}
     repeats = max(len(samples_of(item)) for item in items)
-    flagged = [entry.item.id for entry in entries if entry.outcome.needs_review]
+    flagged = [entry.item.id for entry in entries if entry.outcome.is_unstable]
     if clock is None:
         return Reliability(repeats, ranked, flagged)
     low, high = _points_range(entries, clock)
@@ -104,7 +104,7 @@ def _is_measured(entry: Entry) -> bool:
     """Medians that break a rule come of samples that disagree, so leaving those out would flatter the rest."""
     failure = entry.outcome.failure
     breaks_a_rule = failure is not None and failure.kind is FailureKind.BROKEN_RULE
-    return entry.outcome.stability is not None or (breaks_a_rule and entry.item.repeats > 1)
+    return entry.outcome.stability is not None or (breaks_a_rule and entry.item.is_sampled)
 
 
 def _answers_on(criterion: Criterion, samples: list[dict[str, Answer]]) -> list[Answer]:

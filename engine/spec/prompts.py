@@ -1,11 +1,13 @@
 """A stage's instructions. They hold nothing of any item, so providers can cache them."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from msgspec.structs import asdict
 
 from engine.domain import criteria
+from engine.errors import RubricateError
 from engine.files.reading import read_text
 from engine.spec.methodology import Methodology
 from engine.spec.replies import reply_schema
@@ -37,24 +39,35 @@ class Criterion:
         return self.options[-1].key
 
 
-def instructions(methodology: Methodology, stage: Stage, entries: int = 0) -> str:
-    """`entries` is how many criteria the item brings. It matters only where the prompt holds the schema."""
-    rubric, text = methodology.spec, prompt_text(methodology, stage)
+def instructions(methodology: Methodology, stage: Stage, asked: Sequence[criteria.Criterion] | None = None) -> str:
+    """`asked` may be only some of the spec's criteria, and may hold those that an item brings."""
+    rubric, text = methodology.spec, prompt_text(methodology, stage, asked)
     if methodology.servers[stage.name].provider.structured_output == "json_schema":
         return text
-    schema = reply_schema(rubric, stage, quoted=methodology.stage_settings[stage.name].quote_evidence, entries=entries)
+    schema = reply_schema(rubric, stage, quoted=methodology.stage_settings[stage.name].quote_evidence, asked=asked)
     return _SCHEMA_IN_PROMPT.format(text, json.dumps(for_provider(schema), ensure_ascii=False))
 
 
-def prompt_text(methodology: Methodology, stage: Stage) -> str:
+def prompt_text(methodology: Methodology, stage: Stage, asked: Sequence[criteria.Criterion] | None = None) -> str:
     rubric = methodology.spec
-    groups = [asdict(group) | {"criteria": list(map(_for_template, group.criteria))} for group in rubric.groups]
+    keys = {criterion.key for criterion in asked or rubric.criteria}
+    groups = [
+        asdict(group) | {"criteria": shown}
+        for group in rubric.groups
+        if (shown := [_for_template(each) for each in group.criteria if each.key in keys])
+    ]
     variables = {"groups": groups, "stage": stage, "settings": methodology.values[stage.name]}
     if not rubric.is_format_1:  # whose templates may test whether a name is defined
         variables["fields"] = rubric.schema(stage.schema_file)["properties"]
     if stage.prompt == DEFAULT_PROMPT:
         rubric = replace(rubric, templates={DEFAULT_PROMPT: read_text(HOME / "prompts/default.md.j2")})
-    return render(rubric, stage.prompt, **variables)
+    try:
+        return render(rubric, stage.prompt, **variables)
+    except RubricateError:
+        if keys >= {criterion.key for criterion in rubric.criteria}:
+            raise
+    # A template may count on having every criterion. The reply's schema still has only those that are asked.
+    return prompt_text(methodology, stage)
 
 
 def _for_template(given: criteria.Criterion) -> Criterion:

@@ -49,15 +49,15 @@ def reply_schema(
     stage: Stage,
     *,
     quoted: bool = False,
-    entries: int = 0,
+    asked: Sequence[Criterion] | None = None,
     answer: Callable[[Criterion], Tree] = asked_answer,
 ) -> Tree:
-    """What the model must return, for an item that brings so many criteria of its own."""
+    """What the model must return, about the criteria that are `asked`: by default, the spec's own."""
     # Keys are generated in order, and a rating should follow from its reasons.
     bound = rubric.data.get("rationale", {})
     quote = {"quote": (_QUOTE if rubric.is_numeric else _QUOTE_FOR_ANY_SCALE) | bound} if quoted else {}
     fields: Tree = quote | {"rationale": _TEXT | bound, "score": {}}
-    rated: Sequence[Criterion] = [*rubric.criteria, *blank_entries(entries)] if stage.rates else []
+    rated: Sequence[Criterion] = (asked or rubric.criteria) if stage.rates else []
     return record(_ratings_schema(rated, fields, answer) | rubric.own_fields(stage))
 
 

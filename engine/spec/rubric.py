@@ -81,6 +81,10 @@ class Rubric(Spec):
     def criteria_for(self, fields: Tree) -> list[Criterion]:
         return [*self.criteria, *self.checklist.criteria_of(fields)] if self.checklist else self.criteria
 
+    def evidence_in(self, fields: Tree) -> list[str]:
+        """The names of the fields that an item is judged on."""
+        return self.items.evidence or list(self.checklist.evidence_in(fields) if self.checklist else fields)
+
     @property
     def rated_names(self) -> list[str]:
         """The keys of an assessment that hold ratings."""

@@ -39,7 +39,7 @@ def render(spec: Spec, name: str, /, **variables: Any) -> str:
         place, cause = f"{error.name}: line {error.lineno}", error.message
     except Exception as error:  # a filter can raise anything
         place, cause = name, f"{type(error).__name__}: {error}"
-    raise RubricateError(f"{spec.template_folder}/{place}: {cause}. Correct the template.")
+    raise RubricateError(f"{spec.template_folder or spec.label}/{place}: {cause}. Correct the template.")
 
 
 @lru_cache(maxsize=8)

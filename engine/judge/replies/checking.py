@@ -5,6 +5,7 @@ from functools import partial
 
 from msgspec import Struct
 
+from engine.domain.criteria import Criterion
 from engine.files.strict_json import JsonError, parse_json
 from engine.judge.bodies import Turn
 from engine.judge.exchange import Fault, FaultKind, RawReply
@@ -19,7 +20,7 @@ from engine.spec.methodology import Methodology
 from engine.spec.models import SchemaMismatchError, Validator
 from engine.spec.replies import reply_schema, stored_answer
 from engine.spec.stages import Stage
-from engine.trees import Tree
+from engine.trees import Tree, overlay
 
 _SEVERAL_ANSWERS = "The reply holds more than one answer, and they differ. Give exactly one."
 _WIDEN_THE_CONTEXT = "Raise the server's context length (for Ollama, OLLAMA_CONTEXT_LENGTH), or shorten the item."
@@ -37,18 +38,20 @@ class CheckedReply(Struct, frozen=True):
 
 
 class ReplyChecker:
-    def __init__(self, methodology: Methodology, stage: Stage, instructions: str, entries: int = 0) -> None:
+    def __init__(self, methodology: Methodology, stage: Stage, instructions: str, asked: Sequence[Criterion]) -> None:
+        self._asked = asked
         self._rubric = methodology.spec
         self._stage = stage
         self._provider = methodology.servers[stage.name].provider
         self._prompt = PromptMeasure(instructions, is_known_to_cut=bool(self._provider.cuts_prompts))
         self._settings = methodology.stage_settings[stage.name]
         self._scoring = methodology.scoring
-        schema = partial(reply_schema, self._rubric, stage, quoted=self._settings.quote_evidence, entries=entries)
+        schema = partial(reply_schema, self._rubric, stage, quoted=self._settings.quote_evidence, asked=asked)
         self.schema = schema()
         self._validator = Validator(schema(answer=stored_answer))
 
-    def check(self, raw: RawReply, scope: Tree, turns: Sequence[Turn]) -> CheckedReply:
+    def check(self, raw: RawReply, scope: Tree, turns: Sequence[Turn], settled: Tree) -> CheckedReply:
+        """`settled` is the assessment of the criteria that were not asked."""
         reply = read_reply(raw, self._provider.api)
         if reply.tokens and self._prompt.was_cut(reply.tokens, [text for _, text in turns]):
             return CheckedReply(reply, fault=self._prompt_cut(reply.tokens))
@@ -72,20 +75,22 @@ class ReplyChecker:
             return CheckedReply(
                 reply, flaws=[str(each) if each.field else f"The reply {each}" for each in error.faults]
             )
-        flaws = self._flaws(output, scope)
+        flaws = self._flaws(output, scope, settled)
         return CheckedReply(reply, None if flaws else output, flaws)
 
-    def _flaws(self, output: Tree, scope: Tree) -> list[str]:
-        scoring, worded = self._scoring, output
-        if self._stage.rates and not self._rubric.is_numeric:
-            flaws = settle_answers(scoring.criteria, output)
-            if flaws := flaws or scoring.misapplied(assessed_answers(scoring.criteria, output)):
+    def _flaws(self, output: Tree, scope: Tree, settled: Tree) -> list[str]:
+        scoring, is_worded = self._scoring, self._stage.rates and not self._rubric.is_numeric
+        if is_worded and (flaws := settle_answers([each for each in self._asked if not each.is_from_item], output)):
+            return flaws
+        worded = overlay(settled, output) if settled else output
+        if is_worded:
+            if flaws := scoring.misapplied(assessed_answers(scoring.criteria, worded)):
                 return flaws
-            worded = scoring.worded_assessment(output)
+            worded = scoring.worded_assessment(worded)
         with_reply = scope | {self._stage.output: worded} | worded
         flaws = [rule.message for rule in self._stage.rules if not rule.check.holds(with_reply)]
         if self._settings.quote_evidence:
-            flaws += check_quotes(self._rubric, scope[self._rubric.items.singular], output)
+            flaws += check_quotes(self._rubric, scope[self._rubric.items.singular], output, self._asked)
         return flaws
 
     def _prompt_cut(self, tokens: Tokens) -> Fault:

@@ -2,10 +2,10 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
-from engine.domain.criteria import answer_from_json
+from engine.domain.criteria import Criterion, answer_from_json
 from engine.spec.rubric import Rubric
 from engine.trees import Tree, dotted
 
@@ -38,12 +38,11 @@ def _texts(value: Any) -> Iterator[str]:
             yield from _texts(part)
 
 
-def check_quotes(rubric: Rubric, item: Tree, assessment: Tree) -> list[str]:
+def check_quotes(rubric: Rubric, item: Tree, assessment: Tree, asked: Sequence[Criterion] = ()) -> list[str]:
     """The faults in an assessment's quotes. One that is not found is blanked, and no fault repeats it."""
-    fields = rubric.items.evidence or list(rubric.checklist.evidence_in(item) if rubric.checklist else item)
-    passages = [f" {_tokens(text)} " for name in fields for text in _texts(item.get(name))]
+    passages = [f" {_tokens(text)} " for name in rubric.evidence_in(item) for text in _texts(item.get(name))]
     faults = []
-    for criterion in rubric.criteria_for(item):
+    for criterion in asked or rubric.criteria_for(item):
         cell = criterion.cell_in(assessment)
         # Whole tokens only, so that "safe" is not found in "unsafe".
         sought = _tokens(cell["quote"]).strip("' ")

@@ -1,0 +1,112 @@
+"""What a model is asked about an item's ratings, and the records that its answers become."""
+
+from collections.abc import Mapping
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from engine.domain.criteria import NOT_APPLICABLE, answer_from_json
+from engine.domain.items import Item, Replaced
+from engine.domain.outcomes import Entry
+from engine.domain.ratings import ModelRater, Rating, Remarks, Round, UnknownRater
+from engine.editions.derivation import derive
+from engine.scoring.consensus import consensus_of, missing_samples, remarks_of, round_samples, samples_asked, standing_of
+from engine.spec.methodology import Methodology
+from engine.trees import Tree
+
+
+class Question(Struct, frozen=True):
+    item: Item
+    """Its last round is the one that is asked."""
+    criteria: tuple[str, ...]
+    """Those that are asked alone. With none, all are asked."""
+    samples: list[int]
+
+
+def question_for(entry: Entry, methodology: Methodology, repeats: int) -> Question:
+    """For an item whose rating stage is due. A round that was begun is finished, whatever `repeats` is now."""
+    item, standing = entry.item, entry.outcome.standing
+    if not (item.ratings or item.rounds):
+        return Question(replace(item, repeats=repeats), (), list(range(repeats)))
+    scoring = methodology.scoring.for_item(item.fields)
+    answers = scoring.answers_of(standing.ratings)
+    is_whole = standing.awaits_rerating or not standing.ratings
+    lacking = () if is_whole else tuple(key for key in scoring.by_key if key not in answers)
+    number = len(item.rounds)
+    given = round_samples(item, number)
+    is_the_same = item.rounds[-1].criteria == lacking if item.rounds else is_whole
+    is_the_same &= all(sample.keys() == set(lacking or scoring.by_key) for sample in given.values())
+    if is_the_same and (missing := missing_samples(item, number)):
+        return Question(item, lacking, missing)
+    return Question(replace(item, rounds=(*item.rounds, Round(repeats, lacking))), lacking, list(range(repeats)))
+
+
+def answered(item: Item, replies: Mapping[int, tuple[ModelRater, Tree]], methodology: Methodology) -> Item:
+    """`replies` are the valid ones of its last round, by sample."""
+    rubric, number = methodology.spec, len(item.rounds)
+    asked = item.rounds[-1].criteria if item.rounds else ()
+    criteria = [each for each in rubric.criteria_for(item.fields) if not asked or each.key in asked]
+    ratings, remarks = list(item.ratings), list(item.remarks)
+    for position, (rater, output) in replies.items():
+        sample = position if samples_asked(item, number) > 1 else None
+        for criterion in criteria:
+            cell = criterion.cell_in(output)
+            said = answer_from_json(cell["score"]), cell["rationale"], rater, cell.get("quote")
+            ratings.append(Rating(criterion.key, *said, sample, criterion.group, round=number))
+        remarks.append(Remarks({name: output[name] for name in rubric.remark_defaults}, sample, number))
+    item = replace(item, ratings=tuple(ratings), remarks=tuple(remarks))
+    return _with_round_closed(item, methodology) if number and replies else item
+
+
+def _with_round_closed(item: Item, methodology: Methodology) -> Item:
+    number, asked = len(item.rounds), item.rounds[-1].criteria
+    scoring = methodology.scoring.for_item(item.fields)
+    if (consensus := consensus_of(item, number, scoring)) is None:
+        return item
+    item = replace(item, reworded={key: was for key, was in item.reworded.items() if asked and key not in asked})
+    if item.edited_evidence and not asked:  # the prose is of the earlier evidence too
+        item = replace(item, edited_evidence={}, written_for=dict.fromkeys(item.written_for))
+    stage, earlier = methodology.spec.rating_stage.name, standing_of(item, scoring).remarks
+    if asked and earlier:
+        return item
+    fields = remarks_of(item, number, consensus.typical) | item.edited_fields(stage)
+    replaced = (*item.replaced, Replaced(stage, earlier)) if earlier and earlier != fields else item.replaced
+    return replace(item, remarks=(*item.remarks, Remarks(fields)), replaced=replaced)
+
+
+def to_be_rated_again(entry: Entry, methodology: Methodology, repeats: int) -> Item:
+    """One that a gate has shut out goes to the gates again. Of any other, only the ratings are asked."""
+    item, outcome = entry.item, entry.outcome
+    if outcome.is_shut_out:
+        for stage in methodology.spec.earlier_stages:
+            item = without_output(item, stage.name, stage.output)
+        if not outcome.standing.ratings:
+            return replace(item, edited_evidence={})
+    if not outcome.standing.ratings or outcome.standing.awaits_rerating:
+        return item
+    return replace(item, rounds=(*item.rounds, Round(repeats)), failure=None)
+
+
+def without_output(item: Item, stage: str, output: str) -> Item:
+    """It stays on record."""
+    if output not in item.outputs:
+        return item
+    return replace(
+        item,
+        outputs={name: fields for name, fields in item.outputs.items() if name != output},
+        written_for={name: basis for name, basis in item.written_for.items() if name != stage},
+        replaced=(*item.replaced, Replaced(stage, item.outputs[output])),
+    )
+
+
+def with_inapplicable_settled(entry: Entry, methodology: Methodology) -> Entry:
+    """No model is asked about a new criterion that the item's other answers rule out."""
+    if not (methodology.scoring.conditions and entry.outcome.standing.ratings and entry.outcome.due):
+        return entry
+    item, scoring = entry.item, methodology.scoring.for_item(entry.item.fields)
+    answers, added = scoring.answers_of(entry.outcome.standing.ratings), []
+    for key, condition in scoring.conditions.items():
+        if key not in answers and scoring.applies(key, answers) is False:
+            answers[key] = NOT_APPLICABLE
+            added.append(Rating(key, NOT_APPLICABLE, f"It applies only when {condition.source}.", UnknownRater()))
+    return derive(replace(item, ratings=(*item.ratings, *added)), methodology) if added else entry
