@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from pydantic import BaseModel
 
 from engine.inputs.items import Dataset
-from engine.inputs.ratings import RatingsFile
+from engine.inputs.rated_rows import RatingsFile
 from engine.judge.backends.endpoint import Client
 from engine.operations.run import Run, RunOptions, start_entries
 from engine.results.schemas import declared_schema

@@ -113,6 +113,12 @@ def read_sheet(path):
         return list(csv.DictReader(file))
 
 
+def assert_extends(sheet, earlier):
+    """A sheet keeps the columns that it had, in their places."""
+    for row, was in zip(read_sheet(sheet), read_sheet(earlier), strict=True):
+        assert list(row.items())[: len(was)] == list(was.items())
+
+
 def write_sheet(path, rows):
     with Path(path).open("w", encoding="utf-8", newline="") as file:
         writer = csv.DictWriter(file, rows[0], delimiter=";")

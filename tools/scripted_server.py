@@ -14,7 +14,8 @@ from pathlib import Path
 from typing import Any, Self
 
 Tree = dict[str, Any]
-_STAGE_BY_FIELD = {"relevance_score": "relevance", "trifecta": "scorer", "headline": "writer", "quality": "grader"}
+_STAGE_BY_FIELD = {"relevance_score": "relevance", "headline": "writer", "quality": "grader"}
+_STAGE_BY_FIELD |= dict.fromkeys(["trifecta", "amplifiers"], "scorer")
 
 
 @dataclass

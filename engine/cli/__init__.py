@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from engine.cli import check, compare, diff_profile, init, monitor, release, report, rescore, run
+from engine.cli import changes, check, compare, diff_profile, init, monitor, release, report, rescore, run
 from engine.version import __version__
 
 app = typer.Typer(
@@ -22,6 +22,7 @@ for command in (
     run.run,
     report.report,
     rescore.rescore,
+    changes.changes,
     compare.compare,
     monitor.monitor,
     init.init,

@@ -6,7 +6,7 @@ import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, TypeVar
+from typing import TYPE_CHECKING, Annotated, Literal, TypeVar
 
 import typer
 from msgspec import to_builtins
@@ -21,13 +21,14 @@ T = TypeVar("T")
 
 
 def report_kind(path: Path | None) -> Path | None:
-    if path and path.suffix.lower() not in (".html", ".htm", ".csv"):
-        raise typer.BadParameter("the name must end in .html or .csv.")
+    if path and path.suffix.lower() not in (".html", ".htm", ".csv", ".md"):
+        raise typer.BadParameter("the name must end in .html, .csv or .md.")
     return path
 
 
 ReportOption = Annotated[
-    Path | None, typer.Option(metavar="FILE", callback=report_kind, help="Also write a new .html page, or a .csv.")
+    Path | None,
+    typer.Option(metavar="FILE", callback=report_kind, help="Also write a new .html page, .csv sheet or .md digest."),
 ]
 SpecOption = Annotated[
     str | None,
@@ -44,6 +45,10 @@ SavedSpecOption = Annotated[
 ]
 SavedConfigOption = Annotated[
     Path | None, typer.Option("--config", metavar="FILE", help="TOML settings in place of the result's own.")
+]
+DateOrderOption = Annotated[
+    Literal["dmy", "mdy"] | None,
+    typer.Option(help="How to read a date such as 01/02/2026, if its column does not tell."),
 ]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON instead of text.")]
 
@@ -78,12 +83,14 @@ def deliver(edition: Edition, output: Path, report: Path | None) -> None:
     raise typer.Exit(0 if edition.complete else 1)
 
 
-def write_report(edition: Edition, path: Path) -> None:
-    from engine.files.writing import write_new
+def write_report(edition: Edition, path: Path, *, replaces: bool = False) -> None:
+    from engine.files.writing import write_new, write_over
+    from engine.report.digest import digest_text
     from engine.report.page import page_pieces
     from engine.report.sheet import sheet_text
 
-    write_new(path, sheet_text(edition) if path.suffix.lower() == ".csv" else page_pieces(edition))
+    text_of = {".csv": sheet_text, ".md": digest_text}.get(path.suffix.lower(), page_pieces)
+    (write_over if replaces else write_new)(path, text_of(edition))
     say(f"Saved {path}")
 
 

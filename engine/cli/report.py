@@ -1,21 +1,84 @@
+import os
 from pathlib import Path
 from typing import Annotated
 
+import typer
 from typer import Argument, Option
 
-from engine.cli.common import left_to_the_exit, report_kind, reported_errors, write_report
+from engine.cli.common import (
+    ConfigOption,
+    DateOrderOption,
+    SpecOption,
+    left_to_the_exit,
+    report_kind,
+    reported_errors,
+    write_report,
+)
+from engine.errors import RubricateError
+from engine.inputs.dates import DateOrder
+from engine.report.terminal import notice, say
 
 
 def report(
-    result: Annotated[Path, Argument(metavar="RESULT", help="A saved result.")],
     output: Annotated[
-        Path, Option(metavar="FILE", callback=report_kind, help="A new .html page, or a .csv to edit and hand back.")
+        Path,
+        Option(
+            metavar="FILE", callback=report_kind, help="A .html page, a .md digest, or a .csv to edit and hand back."
+        ),
     ],
+    result: Annotated[Path | None, Argument(metavar="RESULT", help="A saved result.")] = None,
+    overwrite: Annotated[bool, Option("--overwrite", help="Replace a page or a digest that exists.")] = False,
+    input_file: Annotated[
+        Path | None, Option("--input", metavar="FILE", help="In place of a result: items, for a blank sheet.")
+    ] = None,
+    spec: SpecOption = None,
+    config_file: ConfigOption = None,
+    date_order: DateOrderOption = None,
 ) -> None:
-    """Turn a result into a web page, or a sheet of its ratings."""
+    """Turn a result into a web page, a digest or a sheet of its ratings; or items into a blank sheet."""
+    is_sheet = output.suffix.lower() == ".csv"
+    if (result is None) == (input_file is None):
+        raise typer.BadParameter("give either a result or --input.", param_hint="RESULT")
+    if input_file and not is_sheet:
+        raise typer.BadParameter("with --input, the name must end in .csv.", param_hint="--output")
+    if result and (spec or config_file or date_order):
+        raise typer.BadParameter("--spec, --config and --date-order go only with --input. See `rescore`.")
+
     from engine.files.writing import require_new
     from engine.operations.rescore import open_edition
 
     with reported_errors():
-        require_new(output)
-        write_report(left_to_the_exit(open_edition(result)), output)
+        if replaces := os.path.isfile(output):  # noqa: PTH113, since Path.is_file can raise
+            _require_replaceable(output, is_sheet=is_sheet, overwrite=overwrite)
+        else:
+            require_new(output)
+        if input_file:
+            _write_blank_sheet(input_file, output, spec, config_file, date_order)
+        elif result:
+            write_report(left_to_the_exit(open_edition(result)), output, replaces=replaces)
+
+
+def _require_replaceable(path: Path, *, is_sheet: bool, overwrite: bool) -> None:
+    from engine.results.reading import looks_like_a_result
+
+    if is_sheet:
+        raise RubricateError(f"{path}: already exists, and a sheet is never replaced. Choose a new name.")
+    if looks_like_a_result(path):
+        raise RubricateError(f"{path}: seems to be a result, which is never replaced. Choose a new name.")
+    if not overwrite:
+        raise RubricateError(f"{path}: already exists. Choose a new name, or give --overwrite.")
+
+
+def _write_blank_sheet(
+    items: Path, output: Path, spec: str | None, config_file: Path | None, date_order: DateOrder | None
+) -> None:
+    from engine.files.writing import write_new
+    from engine.inputs.items import load_dataset
+    from engine.operations.configuration import open_config
+    from engine.report.blank_sheet import blank_sheet_text
+    from engine.spec.methodology import Methodology
+
+    methodology = Methodology.require(open_config(config_file, spec, notice))
+    dataset = load_dataset(items, methodology, date_order=date_order, notice=notice)
+    write_new(output, blank_sheet_text(dataset, methodology.spec))
+    say(f"Saved {output}. Fill it in, and give it to `run --input {items} --ratings {output}`.")

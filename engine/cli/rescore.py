@@ -13,7 +13,7 @@ def rescore(
     report: ReportOption = None,
     config_file: SavedConfigOption = None,
     spec: SavedSpecOption = None,
-    ratings: Annotated[Path | None, Option(metavar="FILE", help="Corrected or missing ratings.")] = None,
+    ratings: Annotated[Path | None, Option(metavar="FILE", help="Corrections, missing ratings and decisions.")] = None,
 ) -> None:
     """Recompute a result from its ratings, with no model. Exits 1 if any item lacks a rating or had failed."""
     from engine.files.writing import require_new

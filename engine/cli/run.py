@@ -1,12 +1,20 @@
 import gc
 import math
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 from typer import Option
 
-from engine.cli.common import ConfigOption, ReportOption, SpecOption, deliver, left_to_the_exit, reported_errors
+from engine.cli.common import (
+    ConfigOption,
+    DateOrderOption,
+    ReportOption,
+    SpecOption,
+    deliver,
+    left_to_the_exit,
+    reported_errors,
+)
 from engine.errors import count
 from engine.report.terminal import notice, progress, say
 
@@ -15,16 +23,24 @@ _STORE = Path(".rubricate/replies.sqlite")
 
 def run(
     input_file: Annotated[
-        Path, Option("--input", metavar="FILE", help="The items: JSON, JSON Lines, CSV, TSV or xlsx.")
-    ],
+        Path | None, Option("--input", metavar="FILE", help="The items: JSON, JSON Lines, CSV, TSV or xlsx.")
+    ] = None,
+    last: Annotated[
+        Path | None,
+        Option("--from", metavar="RESULT", help="Carry this result on: keep what is settled, and add to it."),
+    ] = None,
+    rerate: Annotated[
+        list[str] | None,
+        Option(metavar="ID", help="With --from: have this item rated again. Repeat it, or give `all`."),
+    ] = None,
     output: Annotated[Path | None, Option(metavar="FILE", help="Where to write the result. Must be new.")] = None,
     report: ReportOption = None,
     config_file: ConfigOption = None,
     spec: SpecOption = None,
-    ratings: Annotated[Path | None, Option(metavar="FILE", help="Ratings to use in place of a model's.")] = None,
-    date_order: Annotated[
-        Literal["dmy", "mdy"] | None, Option(help="How to read a date such as 01/02/2026, if its column does not tell.")
+    ratings: Annotated[
+        Path | None, Option(metavar="FILE", help="Ratings to use in place of a model's; with --from, corrections.")
     ] = None,
+    date_order: DateOrderOption = None,
     validate_only: Annotated[bool, Option("--validate-only", help="Check the files, and do no more.")] = False,
     offline: Annotated[bool, Option("--offline", help="Make no request: use --ratings and the store.")] = False,
     provider: Annotated[
@@ -47,6 +63,10 @@ def run(
     batch: Annotated[bool, Option("--batch", help="Use the Batch API: half price, up to a day a stage.")] = False,
 ) -> None:
     """Rate items, score them and write one result. Exits 1 if any item failed."""
+    if input_file is None and last is None:
+        raise typer.BadParameter("it is required, except with --from.", param_hint="--input")
+    if rerate and last is None:
+        raise typer.BadParameter("it goes only with --from.", param_hint="--rerate")
     if output is None and not (validate_only or estimate):
         raise typer.BadParameter("it is required, except with --validate-only or --estimate.", param_hint="--output")
     if batch and (no_store or offline):
@@ -58,23 +78,11 @@ def run(
 
     from engine.cli.signals import orderly_stop
     from engine.files.writing import require_new
-    from engine.inputs.items import load_dataset
-    from engine.inputs.ratings import load_ratings
-    from engine.operations.configuration import open_config
-    from engine.operations.run import Run, RunOptions, start_entries
+    from engine.operations.run import RunOptions
+    from engine.operations.starting import Sources, first_edition, next_edition
     from engine.report.spending import print_estimate
-    from engine.spec.methodology import Methodology
 
     with reported_errors():
-        methodology = Methodology.require(open_config(config_file, spec, notice))
-        methodology = methodology.on_every_stage(provider=provider, model=model)
-        dataset = load_dataset(input_file, methodology, date_order=date_order, notice=notice)
-        supplied = load_ratings(ratings, methodology, notice=notice) if ratings else None
-        entries, items = start_entries(dataset, methodology, supplied), methodology.spec.items
-        left_to_the_exit((supplied, entries))
-        if limit is not None and limit < len(entries):
-            notice(f"--limit leaves out {count(len(entries) - limit, items.singular, items.plural)}.")
-            entries = entries[:limit]
         options = RunOptions(
             offline=offline and not estimate,
             concurrency=concurrency,
@@ -84,18 +92,20 @@ def run(
             max_cost=max_cost,
             notice=notice,
         )
-        job = Run(methodology, entries, options)
+        sources = Sources(input_file, ratings, spec, config_file, provider, model, date_order, limit)
+        job = next_edition(last, sources, rerate or [], options) if last else first_edition(sources, options)
+        methodology, items = left_to_the_exit(job).methodology, job.methodology.spec.items
         if validate_only:
-            total = count(len(entries), items.singular, items.plural)
+            total = count(len(job.entries), items.singular, items.plural)
             say(f"Valid: {total}, {methodology.shown_profile} profile. No request was made.")
-            if ratings:
-                say(f"{ratings} rates {sum(bool(entry.item.ratings) for entry in entries):,} of them.")
+            if ratings and not last:
+                say(f"{ratings} rates {sum(bool(entry.item.ratings) for entry in job.entries):,} of them.")
         elif estimate:
             print_estimate(job.estimate())
         elif output:
             require_new(output, report)
             if not offline:
                 gc.enable()  # each request leaves cycles behind
-            with orderly_stop(options.interruption), progress(len(entries), items.plural) as advance:
+            with orderly_stop(options.interruption), progress(job.size, items.plural) as advance:
                 edition = job.finish(advance)
             deliver(edition, output, report)

@@ -10,7 +10,14 @@ from engine.domain.items import Item, Replaced
 from engine.domain.outcomes import Entry
 from engine.domain.ratings import ModelRater, Rating, Remarks, Round, UnknownRater
 from engine.editions.derivation import derive
-from engine.scoring.consensus import consensus_of, missing_samples, remarks_of, round_samples, samples_asked, standing_of
+from engine.scoring.consensus import (
+    consensus_of,
+    missing_samples,
+    remarks_of,
+    round_samples,
+    samples_asked,
+    standing_of,
+)
 from engine.spec.methodology import Methodology
 from engine.trees import Tree
 
@@ -64,8 +71,9 @@ def _with_round_closed(item: Item, methodology: Methodology) -> Item:
     if (consensus := consensus_of(item, number, scoring)) is None:
         return item
     item = replace(item, reworded={key: was for key, was in item.reworded.items() if asked and key not in asked})
-    if item.edited_evidence and not asked:  # the prose is of the earlier evidence too
-        item = replace(item, edited_evidence={}, written_for=dict.fromkeys(item.written_for))
+    if item.edited_evidence and not asked:  # a model's prose is of the earlier evidence too
+        outdated = {name: None for name in item.written_for if not item.last_edit(name)}
+        item = replace(item, edited_evidence={}, written_for={**item.written_for, **outdated})
     stage, earlier = methodology.spec.rating_stage.name, standing_of(item, scoring).remarks
     if asked and earlier:
         return item

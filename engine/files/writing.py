@@ -43,7 +43,7 @@ def write_new(path: Path, text: str | Iterable[str | bytes]) -> None:
     draft.unlink(missing_ok=True)
 
 
-def write_over(path: Path, text: str) -> None:
+def write_over(path: Path, text: str | Iterable[str | bytes]) -> None:
     """For files that the engine owns and rewrites."""
     try:
         path.parent.mkdir(parents=True, exist_ok=True)

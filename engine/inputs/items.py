@@ -10,6 +10,7 @@ from engine.inputs.records import read_records
 from engine.inputs.tables import Layout, heading_key
 from engine.spec.config import Config, StrPath
 from engine.spec.methodology import Methodology
+from engine.spec.rubric import ItemRoles
 from engine.trees import Tree
 
 _WARNINGS_SHOWN = 10
@@ -44,15 +45,25 @@ def load_dataset(
         keys, names = {heading_key(criterion.key) for criterion in rubric.criteria}, set[str]().union(*items)
         if given_away := sorted(name for name in names if heading_key(name) in keys):
             notice(f"{path}: the model will see {first_few(given_away)}. If those hold ratings, remove them.")
-    by_source = defaultdict(list)
-    for item in (item for item in items if item.get(roles.url)):
-        by_source[item[roles.url].partition("#")[0].rstrip("/")].append(item[roles.id])
-    shared = [(url, ids) for url, ids in by_source.items() if len(ids) > 1]
+    note_shared_sources([], items, roles, notice)
+    return Dataset(items)
+
+
+def note_shared_sources(earlier: list[Tree], items: list[Tree], roles: ItemRoles, notice: Notice) -> None:
+    """Among `items`, or, where there are `earlier` ones, between those and these."""
+    old, new = _by_source(earlier, roles), _by_source(items, roles)
+    shared = [(url, old[url] + ids) for url, ids in new.items() if (url in old if earlier else len(ids) > 1)]
     for url, ids in shared[:_WARNINGS_SHOWN]:
         notice(f"{first_few(ids)} share the {roles.url} {shorten(url, 100)}, so one event may count twice.")
     if len(shared) > _WARNINGS_SHOWN:
         notice(f"{len(shared) - _WARNINGS_SHOWN:,} more addresses are shared in the same way.")
-    return Dataset(items)
+
+
+def _by_source(items: list[Tree], roles: ItemRoles) -> defaultdict[str, list[str]]:
+    by_source = defaultdict(list)
+    for item in (item for item in items if item.get(roles.url)):
+        by_source[item[roles.url].partition("#")[0].rstrip("/")].append(item[roles.id])
+    return by_source
 
 
 def _require_scorable(path: Path, items: list[Tree], methodology: Methodology) -> None:

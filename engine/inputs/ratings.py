@@ -1,115 +1,175 @@
 """Read ratings that people, or another run, supply in a file."""
 
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
-from msgspec import Struct
+from msgspec.structs import replace
 
-from engine.domain.checklists import MAX_ENTRIES, blank_entries
-from engine.domain.criteria import NOT_APPLICABLE, Answer, Criterion
-from engine.domain.ratings import FileRater
-from engine.errors import Notice, RubricateError, first_few, ignore, quote, raise_grouped, suggest
+from engine.domain.criteria import NOT_APPLICABLE, Answer
+from engine.domain.ratings import Decision
+from engine.errors import Notice, RubricateError, first_few, ignore, quote, raise_grouped
 from engine.inputs.answers import AnswerReader
+from engine.inputs.cells import cell_reader
+from engine.inputs.checksums import changed_cells
+from engine.inputs.columns import DECISION, EDITORIAL_DECISION, RATED_BY, Columns
+from engine.inputs.decisions import is_decision, read_decision
 from engine.inputs.formula_escaping import unescape_formula
+from engine.inputs.rated_rows import Origin, RatedRow, RatingsFile
 from engine.inputs.records import read_records
-from engine.inputs.tables import Layout, heading_key
+from engine.inputs.tables import Inspector, Layout, heading_key
 from engine.scoring.formulas import Scoring
 from engine.spec.config import Config, StrPath
-from engine.spec.criteria import spoken
 from engine.spec.methodology import Methodology
 from engine.spec.models import Validator
-from engine.spec.rubric import Rubric
-from engine.spec.schemas import record
+from engine.spec.schemas import record, types_of
 from engine.trees import Tree
 
-
-class RatedRow(Struct, frozen=True):
-    file_name: str
-    place: str
-    scores: dict[str, Answer]
-    rationales: dict[str, str]
-    author: str | None
-    reason: str | None
-    asked: dict[str, str] = {}
-    """What a sheet says each of a checklist's criteria is."""
-
-    @property
-    def rater(self) -> FileRater:
-        return FileRater(self.file_name, self.place, self.author, self.reason)
-
-
-@dataclass(frozen=True)
-class RatingsFile:
-    path: Path
-    rows: dict[str, RatedRow]
-
-    def require_known(self, ids: Collection[str]) -> None:
-        unknown = [name for name in self.rows if name not in ids]
-        faults = {
-            f"the id {quote(name)} is unknown. {suggest(name, ids) if index < 5 else ''}".strip(): [
-                self.rows[name].place
-            ]
-            for index, name in enumerate(unknown)
-        }
-        raise_grouped(self.path, faults)
-
-    def require_fitting(self, criteria_by_id: Mapping[str, Sequence[Criterion]], *, whole: bool) -> None:
-        """A row rates only what its item has. If `whole`, it rates all of that or nothing."""
-        faults = defaultdict(list)
-        for name, row in self.rows.items():
-            if name in criteria_by_id and (fault := _misfit(row, criteria_by_id[name], whole=whole)):
-                faults[fault].append(row.place)
-        raise_grouped(self.path, faults)
-
-
-def _misfit(row: RatedRow, criteria: Sequence[Criterion], *, whole: bool) -> str:
-    if criteria[-1].is_from_item:
-        if beyond := row.scores.keys() - {criterion.key for criterion in criteria}:
-            return f"its checklist has no {min(beyond)}. Clear that cell."
-        if other := next((criterion.key for criterion in criteria if not _is_about(row, criterion)), None):
-            remedy = "Put the ratings in its present order, and clear the _text cells."
-            return f"{other}_text is not what its checklist has as {other}. {remedy}"
-    if whole and 0 < len(row.scores) < len(criteria):
-        missing = ", ".join(criterion.key for criterion in criteria if criterion.key not in row.scores)
-        return f"no rating for {missing}. Rate every criterion, or none."
-    return ""
-
-
-def _is_about(row: RatedRow, criterion: Criterion) -> bool:
-    """A checklist's ratings go by position. A sheet's text may open with the points, which are free to change."""
-    asked = row.asked.get(criterion.key) if criterion.key in row.scores else None
-    return asked is None or spoken(asked).endswith(spoken(criterion.label))
+_ANYTHING = {"default": None}
+_COLUMNS_NAMED = 12
 
 
 def load_ratings(path: StrPath, config: Config, *, notice: Notice = ignore) -> RatingsFile:
     """Records with `id`, a rating for each criterion, and optional `<key>_rationale`, `author` and `reason`."""
-    methodology = Methodology.require(config)
-    file, rubric, rows, faults = Path(path), methodology.spec, {}, defaultdict(list)
-    keys = [criterion.key for criterion in _criteria(rubric)]
-    readers = {} if rubric.is_format_1 else {each.key: AnswerReader(each) for each in _criteria(rubric)}
-    rationale_columns = [(key, f"{key}_rationale") for key in keys]
-    file_name = file.name.encode(errors="replace").decode()  # a path may hold bytes that are no text
-    for place, found in read_records(file, _layout(rubric), None, notice):
-        scores = {key: found[key] for key in keys if found[key] is not None}
-        if readers:
-            scores, row_faults = _answers(scores, readers, methodology.scoring)
-            for fault in row_faults:
-                faults[fault].append(f"{place} ({quote(found['id'])})")
-        rationales = {
-            key: unescape_formula(found[column]).strip() for key, column in rationale_columns if found[column]
-        }
-        author, reason = (
-            unescape_formula(found["author"] or "") or None,
-            unescape_formula(found["reason"] or "") or None,
+    return _Reader(Path(path), Methodology.require(config), corrects=False).read(notice)
+
+
+def load_corrections(path: Path, methodology: Methodology, notice: Notice) -> RatingsFile:
+    """The same, for a result that exists: its prose and flags can be set too."""
+    return _Reader(path, methodology, corrects=True).read(notice)
+
+
+class _Reader:
+    def __init__(self, path: Path, methodology: Methodology, *, corrects: bool) -> None:
+        rubric = methodology.spec
+        self._path = path
+        self._file_name = path.name.encode(errors="replace").decode()  # a path may hold bytes that are no text
+        self._methodology = methodology
+        self._corrects = corrects
+        self._columns = columns = Columns(rubric)
+        self._rationale_columns = {criterion.key: f"{criterion.key}_rationale" for criterion in columns.criteria}
+        self._readers = {} if rubric.is_format_1 else {each.key: AnswerReader(each) for each in columns.criteria}
+        self._texts = columns.texts if corrects else {}
+        # Where a derived value has the short name, a decision is still taken from under it.
+        self._decision_columns = [columns.decision]
+        if columns.decision == DECISION or DECISION in columns.shown:
+            self._decision_columns = [EDITORIAL_DECISION, DECISION]
+        self._origins: dict[str, Origin] = {}
+        self._faults: dict[str, list[str]] = defaultdict(list)
+        self._unread: dict[str, list[str]] = defaultdict(list)
+
+    def read(self, notice: Notice) -> RatingsFile:
+        records = read_records(self._path, self._layout(), None, notice)
+        rows = {unescape_formula(found["id"]): self._row(place, found) for place, found in records}
+        raise_grouped(self._path, self._faults)
+        if self._unread:
+            cells = [f"{quote(column)} ({first_few(places, 3)})" for column, places in self._unread.items()]
+            notice(f"{self._path}: these changed cells are not read: {first_few(cells, _COLUMNS_NAMED)}.")
+        if rows and not any(map(self._says_something, rows.values())):
+            keys = first_few(list(self._rationale_columns), 30)
+            raise RubricateError(f"{self._path}: holds no rating. Fill in columns named {keys}.")
+        return RatingsFile(self._path, rows)
+
+    def _says_something(self, row: RatedRow) -> bool:
+        return bool(row.scores or row.decision or row.texts or (self._corrects and row.origin))
+
+    def _layout(self) -> Layout:
+        columns = self._columns
+        fields = dict.fromkeys([*self._decision_columns, *self._texts], _ANYTHING) | columns.of_ratings
+        return Layout(
+            Validator(record(fields) | {"required": ["id"]}),
+            "ratings",
+            "id",
+            columns.aliases,
+            unread=columns.shown,
+            is_lenient=not self._methodology.spec.is_format_1,
+            inspect=self._inspector,
         )
-        asked = {key: text for key in scores if (text := found.get(f"{key}_text"))} if rubric.checklist else {}
-        rows[unescape_formula(found["id"])] = RatedRow(file_name, place, scores, rationales, author, reason, asked)
-    raise_grouped(file, faults)
-    if rows and not any(row.scores for row in rows.values()):
-        raise RubricateError(f"{file}: holds no rating. Fill in columns named {first_few(keys, 30)}.")
-    return RatingsFile(file, rows)
+
+    def _inspector(self, headings: Sequence[str]) -> Inspector | None:
+        """For a sheet that we exported."""
+        columns, found = self._columns, {heading_key(heading): heading for heading in headings}
+        names = columns.checksum, RATED_BY, self._methodology.spec.score_names.value
+        checksum, rated_by, score = (found.get(heading_key(name), "") for name in names)
+        known = {*columns.of_ratings, *columns.shown, *columns.texts, columns.decision}
+
+        def see(place: str, cells: dict[str, str]) -> None:
+            given = cells.pop(checksum, "")
+            # A blank in a column of the user's own has not been cleared.
+            changed = changed_cells({name: text for name, text in cells.items() if text or name in known}, given)
+            if changed is None and checksum:
+                for name in (name for name, text in cells.items() if text and name not in known):
+                    self._unread[name].append(place)
+            self._origins[place] = Origin(bool(cells.get(rated_by)), cells.get(score, ""), changed)
+
+        return Inspector(see, names_unread=bool(checksum)) if checksum or rated_by else None
+
+    def _row(self, place: str, found: Tree) -> RatedRow:
+        origin = self._origins.pop(place, None)
+        changed = origin.changed if origin else None
+        scores = {key: found[key] for key in self._rationale_columns if found[key] is not None}
+        if self._readers:
+            scores, faults = _answers(scores, self._readers, self._methodology.scoring)
+            for fault in faults:
+                self._faults[fault].append(f"{place} ({quote(found['id'])})")
+        rationales = {
+            key: unescape_formula(found[column]).strip()
+            for key, column in self._rationale_columns.items()
+            # One that was left beside a changed rating argues for the earlier one.
+            if found[column] and not (changed and key in changed and column not in changed)
+        }
+        author = unescape_formula(found["author"] or "") or None
+        reason = unescape_formula(found["reason"] or "") or None
+        has_checklist = self._methodology.spec.checklist
+        asked = {key: text for key in scores if (text := found.get(f"{key}_text"))} if has_checklist else {}
+        row = RatedRow(self._file_name, place, scores, rationales, author, reason, asked, origin=origin)
+        decided_in = self._decision_column(found, changed)
+        if decided_in or self._texts:
+            decision = self._decision(row, found, decided_in) if decided_in else None
+            row = replace(row, decision=decision, texts=self._texts_in(found, changed))
+        if changed:
+            self._note_unread(row, changed - {decided_in})
+        return row
+
+    def _decision_column(self, found: Tree, changed: frozenset[str] | None) -> str | None:
+        for name in self._decision_columns:
+            if found[name] not in (None, "") and (changed is None or name in changed):
+                cell, outcomes = str(found[name]), self._methodology.scoring.outcomes
+                if name not in self._columns.shown or (is_decision(cell) and cell not in outcomes.get(name, [])):
+                    return name
+        return None
+
+    def _decision(self, row: RatedRow, found: Tree, column: str) -> Decision | None:
+        try:
+            return read_decision(unescape_formula(str(found[column])), row.rater)
+        except ValueError as error:
+            if self._corrects:
+                self._faults[f"{column} {error}"].append(f"{row.place} ({quote(found['id'])})")
+            else:  # a first set of ratings may have a column of this name for its own ends
+                self._unread[column].append(row.place)
+        return None
+
+    def _texts_in(self, found: Tree, changed: frozenset[str] | None) -> dict[str, Tree]:
+        texts: dict[str, Tree] = {}
+        for heading, column in self._texts.items():
+            if found[heading] is not None if changed is None else heading in changed:
+                texts.setdefault(column.stage, {})[column.field] = _field_value(found[heading], column.schema)
+        return texts
+
+    def _note_unread(self, row: RatedRow, changed: frozenset[str]) -> None:
+        read = {"id", "author", "reason", *self._texts, *row.scores}
+        read |= {f"{key}_rationale" for key in row.scores if key in row.rationales or key in changed}
+        read |= {f"{each.key}_text" for each in self._columns.criteria if each.is_from_item}
+        for column in sorted(changed - read):
+            self._unread[column].append(row.place)
+
+
+def _field_value(cell: Any, schema: Tree) -> Any:
+    """What does not fit is passed on, for validation to name."""
+    if cell is None:
+        return None if "null" in types_of(schema) else ""
+    return cell_reader(schema, "dmy", decimal_comma=False)(unescape_formula(cell)) if isinstance(cell, str) else cell
 
 
 def _answers(cells: Tree, readers: Mapping[str, AnswerReader], scoring: Scoring) -> tuple[dict[str, Answer], list[str]]:
@@ -125,36 +185,3 @@ def _answers(cells: Tree, readers: Mapping[str, AnswerReader], scoring: Scoring)
         if key not in answers and scoring.applies(key, answers) is False:
             answers[key] = NOT_APPLICABLE
     return answers, faults
-
-
-def exported_columns(rubric: Rubric) -> list[str]:
-    """What an exported sheet shows beside the ratings. None of it is read back."""
-    roles, score = rubric.items, rubric.score_names
-    values = [score.value, score.band] if rubric.is_format_1 else rubric.value_names
-    names = [roles.title, roles.date, roles.url, "status", *values, "review", "rated_by", "error"]
-    taken = {heading_key(name) for name in ("", roles.id, *_fields(rubric))}
-    return [name for name in dict.fromkeys(names) if heading_key(name) not in taken]
-
-
-def _criteria(rubric: Rubric) -> list[Criterion]:
-    return [*rubric.criteria, *blank_entries(MAX_ENTRIES if rubric.checklist else 0)]
-
-
-def _fields(rubric: Rubric) -> Tree:
-    text = {"type": ["string", "null"]}
-    fields: Tree = {"id": {"type": "string", "minLength": 1}, "author": text, "reason": text}
-    for criterion in _criteria(rubric):
-        number = {"type": ["integer", "null"], "enum": [*criterion.answers, None]}
-        fields[criterion.key] = number if rubric.is_format_1 else {"default": None}
-        fields[f"{criterion.key}_rationale"] = text
-        if criterion.is_from_item:
-            fields[f"{criterion.key}_text"] = text
-    return fields
-
-
-def _layout(rubric: Rubric) -> Layout:
-    roles, unread = rubric.items, exported_columns(rubric)
-    aliases = {c.key: [c.label] for c in rubric.criteria if heading_key(c.label) not in map(heading_key, unread)}
-    aliases["id"] = [name for name in (roles.id, *roles.aliases.get(roles.id, [])) if name != "id"]
-    validator = Validator(record(_fields(rubric)) | {"required": ["id"]})
-    return Layout(validator, "ratings", "id", aliases, unread=unread, is_lenient=not rubric.is_format_1)

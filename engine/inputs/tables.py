@@ -9,7 +9,7 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
-from engine.errors import Notice, RubricateError, first_few, quote, raise_grouped
+from engine.errors import Notice, RubricateError, first_few, ignore, quote, raise_grouped
 from engine.files.delimited import HEADER_ROWS, Row
 from engine.files.limits import MAX_RECORDS, over_limit
 from engine.inputs.cells import as_text, cell_reader
@@ -22,6 +22,14 @@ Placed = tuple[str, Any]
 """A record, with where it stands in its file."""
 _Body = list[tuple[str, dict[int, object]]]
 """Each row's place, and its cells that are not blank, by column."""
+
+
+@dataclass(frozen=True)
+class Inspector:
+    see: Callable[[str, dict[str, str]], None]
+    """Given a row's place and all of its cells: by field, or else by heading."""
+    names_unread: bool
+    """It tells the user of the columns that are not read."""
 
 
 @dataclass(frozen=True)
@@ -40,6 +48,8 @@ class Layout:
     """Each other column is a field of its own."""
     is_lenient: bool = False
     """In JSON, the records may be a bare array or one under any name, and an id may be a number."""
+    inspect: Callable[[Sequence[str]], Inspector | None] = lambda headings: None
+    """Given a table's headings, it may ask to see the text of each row."""
 
     @property
     def fields(self) -> Tree:
@@ -80,9 +90,15 @@ def table_records(
         raise_grouped(path, {"has more cells than the header. Quote a cell that holds the separator.": too_wide})
 
     used = set[int]().union(*(cells for _, cells in body))
+    inspector = layout.inspect(headings)
+    notice = ignore if inspector and inspector.names_unread else notice
     others = _name_others(path, headings, sorted(used - set(columns.values())), layout, notice)
+    names = {index: heading or f"column {index + 1}" for index, heading in enumerate(headings)}
+    names |= {index: name for name, index in columns.items()}
     readers = [(name, index, _column_reader(path, name, index, body, layout, order)) for name, index in columns.items()]
     for place, cells in body:
+        if inspector:
+            inspector.see(place, {name: as_text(cells.get(index, "")) for index, name in names.items()})
         record = {name: read(cells[index]) for name, index, read in readers if index in cells}
         more = {name: as_text(cells[index]) for index, name in others.items() if index in cells}
         if layout.takes_any and not layout.extra:

@@ -34,6 +34,7 @@ from engine.statistics.comparison import (
 )
 
 _DISAGREEMENTS_LISTED = 10
+_KEYS_NAMED = 20
 
 
 class Coverage(Struct, frozen=True):
@@ -113,7 +114,19 @@ def compare_files(a: Path, b: Path, *, spec: str | None, config_file: Path | Non
     first, second = sides
     if methodology.spec.checklist and (unlike := _with_other_checklists(first, second)):
         notice(f"the checklists of {first_few(unlike)} differ, so only the criteria that match are compared.")
+    rated = [_rated_keys(side, result) for side, result in zip(sides, results, strict=True)]
+    for path, own, other in zip((a, b), rated, reversed(rated), strict=True):
+        if other and (alone := [key for key in own if key not in other]):
+            notice(f"only {path} has ratings for {first_few(alone, _KEYS_NAMED)}, so the comparison leaves those out.")
     return compare(first, second, methodology)
+
+
+def _rated_keys(side: Side, result: SavedResult | None) -> list[str]:
+    """A result's are those of its own spec, which may not be the one that both are scored by."""
+    if result:
+        return [criterion.key for criterion in result.methodology.spec.criteria]
+    given = ((name, key) for name, answers in side.answers.items() for key in answers)
+    return list(dict.fromkeys(key for name, key in given if not side.criteria[name][key].is_from_item))
 
 
 def _with_other_checklists(a: Side, b: Side) -> list[str]:
@@ -179,7 +192,8 @@ def _scorings(methodology: Methodology, result: SavedResult | None) -> dict[str,
     """By id, where the items bring criteria. Only a result has those."""
     if not (result and methodology.spec.checklist):
         return {}
-    return {item.id: methodology.scoring.for_item(item.fields) for item in refitted_items(result, methodology)}
+    items = refitted_items(result.items, result.methodology, methodology)
+    return {item.id: methodology.scoring.for_item(item.fields) for item in items}
 
 
 def _open_result(path: Path, spec: Spec | None) -> SavedResult | None:

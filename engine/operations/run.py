@@ -9,14 +9,17 @@ from contextlib import AsyncExitStack, closing, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from engine.domain.items import Item
 from engine.domain.outcomes import Entry
+from engine.editions.decisions import decided
 from engine.editions.derivation import derive
 from engine.editions.edition import Edition, History, assemble
-from engine.editions.supplied import default_fault, row_fault, supplied_ratings
-from engine.errors import ExpressionError, Notice, RubricateError, RunStopped, count, ignore, raise_grouped
+from engine.editions.supplied import default_fault, may_hide_a_correction, row_fault, supplied_ratings
+from engine.errors import ExpressionError, Notice, RubricateError, RunStopped, count, first_few, ignore, raise_grouped
 from engine.inputs.items import Dataset
-from engine.inputs.ratings import RatingsFile
+from engine.inputs.rated_rows import RatingsFile
 from engine.judge.backends import Backend
 from engine.judge.backends.batch import BatchBackend
 from engine.judge.backends.by_stage import ByStage
@@ -31,6 +34,7 @@ from engine.judge.cost.estimate import Estimate
 from engine.judge.cost.prices import Prices
 from engine.judge.item import ItemJudge, Progress
 from engine.judge.tasks import Interruption, finish_all, run_blocking
+from engine.operations.corrections import require_sound_merges
 from engine.spec.methodology import Methodology
 from engine.trees import sha256
 
@@ -56,7 +60,9 @@ class RunOptions:
             raise RubricateError("concurrency and repeats must be at least 1.")
 
 
-def start_entries(dataset: Dataset, methodology: Methodology, ratings: RatingsFile | None) -> list[Entry]:
+def start_entries(
+    dataset: Dataset, methodology: Methodology, ratings: RatingsFile | None, notice: Notice = ignore
+) -> list[Entry]:
     """An entry for each item, already rated where the ratings file rates it."""
     rubric = methodology.spec
     items = {fields[rubric.items.id]: fields for fields in dataset.items}
@@ -64,14 +70,27 @@ def start_entries(dataset: Dataset, methodology: Methodology, ratings: RatingsFi
         return [derive(Item(name, fields), methodology) for name, fields in items.items()]
     ratings.require_known(items)
     ratings.require_fitting({name: rubric.criteria_for(fields) for name, fields in items.items()}, whole=True)
-    entries, faults = [], defaultdict(list)
+    entries, faults, doubtful = [], defaultdict(list), []
     for name, fields in items.items():
         row = ratings.rows.get(name)
         entry = derive(Item(name, fields, supplied_ratings(row) if row else ()), methodology)
         if row and (fault := row_fault(entry) or default_fault(entry)):
             faults[fault].append(row.place)
-        entries.append(entry)
+        if row and may_hide_a_correction(row, entry):
+            entry = derive(Item(name, fields, supplied_ratings(replace(row, rationales={}))), methodology)
+            doubtful.append(row.place)
+        entries.append(
+            derive(decided(entry, row.decision), methodology)
+            if row and row.decision and row.decision.act.withdraws
+            else entry
+        )
     raise_grouped(ratings.path, faults)
+    require_sound_merges(entries, ratings)
+    if any(row.origin and row.origin.was_rated for row in ratings.rows.values()):
+        loss = "which starts afresh and loses who rated what, the flags and the earlier corrections"
+        notice(f"{ratings.path} is a result's sheet. Use `run --from RESULT --ratings`, and not a plain run, {loss}.")
+    if doubtful:
+        notice(f"{ratings.path}: {first_few(doubtful)}: a rating seems changed, so the row's rationales are not used.")
     return entries
 
 
@@ -79,8 +98,9 @@ class Run:
     """Good for one `finish` or one `estimate`."""
 
     def __init__(self, methodology: Methodology, entries: list[Entry], options: RunOptions) -> None:
-        self._methodology = methodology
-        self._entries = entries
+        self.methodology = methodology
+        self.entries = entries
+        self.size = len(entries)
         self._options = options
         self._connections = connections_by_stage(
             methodology,
@@ -100,18 +120,21 @@ class Run:
         self._on_finished: Callable[[], None] = lambda: None
 
     def finish(self, on_item_finished: Callable[[], None] = lambda: None) -> Edition:
+        return assemble(self.methodology, *self.judged(on_item_finished))
+
+    def judged(self, on_item_finished: Callable[[], None]) -> tuple[list[Entry], History]:
         self._on_finished = on_item_finished
         try:
             run_blocking(self._finish)
         except RunStopped as stop:
             raise RunStopped(f"{stop}\n{self._way_on()}") from None
         hashes = {name: sha256(judge.instructions) for name, judge in self._judge.stages.items()}
-        history = History(hashes, self._judge.usage(self._budget.lost_requests))
-        return assemble(self._methodology, self._finished, history)
+        return self._finished, History(hashes, self._judge.usage(self._budget.lost_requests))
 
     def estimate(self) -> Estimate:
         estimate, judges = Estimate(self._prices), self._judge.stages
         for progress in run_blocking(self._look_in_store):
+            estimate.items.append(progress.entry.item.id)
             current, scope = progress.deferred[0].label.stage, self._judge.scope(progress.entry)
             for request in progress.deferred:
                 estimate.add(request, judges[current].settings.max_iterations, certain=True)
@@ -126,7 +149,7 @@ class Run:
 
     async def _look_in_store(self) -> list[Progress]:
         with closing(Store(self._options.store, create=False)) as store:
-            return await self._advance(self._entries, StoredBackend(store))
+            return await self._advance(self.entries, StoredBackend(store))
 
     async def _finish(self) -> None:
         options = self._options
@@ -135,9 +158,9 @@ class Run:
                 for connection in self._distinct_connections:
                     stack.push_async_callback(connection.aclose)
                 if options.offline and store.is_empty:  # no request is worth building
-                    self._finished = list(map(self._judge.left_offline, self._entries))
+                    self._finished = list(map(self._judge.left_offline, self.entries))
                 elif options.offline:
-                    await self._advance(self._entries, StoredBackend(store))
+                    await self._advance(self.entries, StoredBackend(store))
                 elif options.batch:
                     await options.interruption.watch(self._finish_in_batches(store), halt=lambda stop: None)
                 else:
@@ -151,7 +174,7 @@ class Run:
         at_once = max(3 * sum(connection.concurrency for connection in live) - 2, _FEWEST_UNDER_WAY)
         try:
             await self._options.interruption.watch(
-                self._advance(_scattered(self._entries), backend, at_once), traffic.halt
+                self._advance(_scattered(self.entries), backend, at_once), traffic.halt
             )
         finally:
             for each in live.values():
@@ -160,7 +183,7 @@ class Run:
             each.health.require_any_answer()
 
     async def _finish_in_batches(self, store: Store) -> None:
-        options, entries = self._options, self._entries
+        options, entries = self._options, self.entries
         backends = {
             connection: BatchBackend(connection, store, self._budget, options.interruption, options.notice)
             for connection in self._distinct_connections

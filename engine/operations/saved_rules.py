@@ -1,13 +1,15 @@
 """Which rules apply when a saved result is worked out again."""
 
 from collections.abc import Collection
+from pathlib import Path
 
 from msgspec.structs import replace
 
-from engine.domain.criteria import Criterion, LevelKey
+from engine.domain.criteria import Criterion
 from engine.domain.items import Item
+from engine.editions.outdating import has_moved, reworded_keys, wording
 from engine.errors import Notice, RubricateError, first_few
-from engine.results.reading import SavedResult
+from engine.files.reading import read_toml
 from engine.spec.base import Spec
 from engine.spec.changes import beyond_wording, changes_between
 from engine.spec.loading import load_spec
@@ -15,7 +17,7 @@ from engine.spec.methodology import Methodology
 from engine.spec.models import SchemaMismatchError
 from engine.spec.settings import CONNECTION, ONE_STAGE
 from engine.spec.shipped import shipped_names
-from engine.trees import Tree, changed_from, flatten, overlay, unflatten
+from engine.trees import Tree, changed_from, dotted, flatten, overlay, unflatten
 
 
 def current_spec(saved: Methodology, notice: Notice) -> Spec:
@@ -41,6 +43,16 @@ def _is_reworded(earlier: Spec, later: Spec) -> bool:
 def overridden_rules(methodology: Methodology) -> Tree:
     """The values that decide the profile and differ from the spec's."""
     return changed_from(methodology.spec.defaults, methodology.ruling(methodology.values))
+
+
+def read_given_config(path: Path | None, saved: Methodology, notice: Notice) -> Tree | None:
+    """A config in place of a result's own."""
+    if path is None:
+        return None
+    given = read_toml(path)
+    if dropped := flatten(overridden_rules(saved)).keys() - flatten(given).keys():
+        notice(f"{path} does not set {first_few(sorted(map(dotted, dropped)))}, so the spec's values apply.")
+    return given
 
 
 def carried_over(
@@ -69,24 +81,16 @@ def check_criteria(saved: Methodology, methodology: Methodology, notice: Notice)
     if old and new and (old.field, old.text) != (new.field, new.text):
         cause = f"the result's ratings are of {old.field}[].{old.text}, not of {new.field}[].{new.text}"
         raise RubricateError(f"{methodology.spec.place('checklist')}: {cause}. Use `run` to rate those.")
-    before = {criterion.key: _wording(criterion) for criterion in saved.spec.criteria}
+    before = {criterion.key: wording(criterion) for criterion in saved.spec.criteria}
     shared = [criterion for criterion in methodology.spec.criteria if criterion.key in before]
     if not shared and not (old and new):
         raise RubricateError(f"{methodology.spec.label}: shares no criterion with the result. Check --spec.")
-    if moved := [criterion.key for criterion in shared if _has_moved(before[criterion.key], _wording(criterion))]:
+    if moved := [criterion.key for criterion in shared if has_moved(before[criterion.key], wording(criterion))]:
         notice(f"levels of {first_few(moved)} have moved to other keys. A rating keeps its key, so rate those again.")
     if rescaled := [each.key for each in shared if not _ranks_alike(saved.scoring.by_key[each.key], each)]:
         notice(f"the scale or order of {first_few(rescaled)} has changed, and with it any consensus of repeats.")
-    if reworded := [criterion.key for criterion in shared if _wording(criterion) != before[criterion.key]]:
-        notice(f"the levels of {first_few(reworded)} have changed since they were rated. Their ratings are kept.")
-
-
-def _wording(criterion: Criterion) -> dict[LevelKey, str]:
-    return {level.key: level.text for level in criterion.levels}
-
-
-def _has_moved(before: dict[LevelKey, str], after: dict[LevelKey, str]) -> bool:
-    return any(text and after.get(key) != text and text in after.values() for key, text in before.items())
+    if reworded := reworded_keys(saved.spec.criteria, shared):
+        notice(f"the levels of {first_few(reworded)} have changed since they were rated. Those are kept and flagged.")
 
 
 def _ranks_alike(before: Criterion, after: Criterion) -> bool:
@@ -94,13 +98,13 @@ def _ranks_alike(before: Criterion, after: Criterion) -> bool:
     return before.scale is after.scale and ranks == sorted(ranks)
 
 
-def refitted_items(saved: SavedResult, methodology: Methodology) -> list[Item]:
+def refitted_items(saved: list[Item], made_under: Methodology, methodology: Methodology) -> list[Item]:
     """The items as this spec's schema has them."""
-    rubric, earlier = methodology.spec, saved.methodology.spec
+    rubric, earlier = methodology.spec, made_under.spec
     if (rubric.item_validator.schema, rubric.items.id) == (earlier.item_validator.schema, earlier.items.id):
-        return saved.items
+        return saved
     items = []
-    for item in saved.items:
+    for item in saved:
         try:
             fields = rubric.item_validator.validate(item.fields)
         except SchemaMismatchError as error:

@@ -8,10 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from msgspec import Struct
 
 from engine.domain.criteria import answer_text
 from engine.editions.edition import Edition
 from engine.errors import count
+from engine.report.change_wording import Grid, cause_grid, edition_grid, item_grid, movement, rules_note
 from engine.report.charts import clock_face, clock_path
 from engine.report.item_views import ItemViewer
 from engine.report.tallies import Tally, averages, level_tallies, outcome_tallies
@@ -25,12 +27,20 @@ _PAGE_SIZE = 100
 """This many items stand in the page as it loads. The rest wait as text until they are asked for."""
 
 
+class _News(Struct, frozen=True):
+    lede: str
+    causes: Grid
+    items: Grid
+    total: int
+    editions: Grid
+
+
 def page_pieces(edition: Edition) -> Iterator[str]:
     """The page, a piece at a time, so that a large one is never in memory whole."""
     rubric, environment = edition.methodology.spec, _environment(edition)
     scoring = edition.methodology.scoring
     parts: Any = environment.get_template("item.html.j2").module
-    viewer = ItemViewer(edition.methodology, parts)
+    viewer = ItemViewer(edition, parts)
     views = [viewer.view(entry, position) for position, entry in enumerate(edition.entries)]
     views.sort(key=lambda view: (view.height is None, -(view.height or 0)))
     index = [
@@ -42,6 +52,7 @@ def page_pieces(edition: Edition) -> Iterator[str]:
         about=rubric.about,
         profile=edition.shown_profile,
         reading=edition.clock_reading,
+        news=_news(edition),
         face=clock_face(edition),
         path=clock_path(edition),
         tags=Counter(tag for view in views for tag in view.tags),
@@ -59,6 +70,19 @@ def page_pieces(edition: Edition) -> Iterator[str]:
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )
     return map(printable, pieces)
+
+
+def _news(edition: Edition) -> _News | None:
+    rubric, history = edition.methodology.spec, edition.history
+    if (changes := history.changes) is None:
+        return None
+    return _News(
+        lede=f"{movement(changes, rubric)} {rules_note(changes)}",
+        causes=cause_grid(changes, rubric),
+        items=item_grid(changes, rubric, _PAGE_SIZE),
+        total=len(changes.items),
+        editions=edition_grid([*history.editions, changes.after], rubric),
+    )
 
 
 def _tallies(edition: Edition, *, has_averages: bool) -> list[Tally]:

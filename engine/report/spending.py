@@ -35,6 +35,9 @@ def print_estimate(estimate: Estimate) -> None:
     if not estimate.most_calls:
         say("0 calls are needed: $0.")
         return
+    if estimate.reasons:
+        table(["Id", "Why it needs a call"], estimate.reasons.items())
+        say()
     rows = ([stage, f"{estimate.certain[stage]:,}", f"{calls:,}"] for stage, calls in estimate.possible.items())
     table(["Stage", ">Calls due now", ">If all pass the gates"], rows)
     calls = f"{estimate.certain.total():,} to {estimate.possible.total():,}"

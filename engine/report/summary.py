@@ -5,13 +5,15 @@ from collections import Counter, defaultdict
 from engine.editions.edition import Edition
 from engine.errors import count, first_few, shorten
 from engine.expressions.functions import plain
+from engine.report.changes import print_history
 from engine.report.reliability import print_reliability
 from engine.report.spending import print_usage
 from engine.report.tallies import level_tallies, outcome_tallies
 from engine.report.terminal import number, one_line, say, table
-from engine.report.wording import band_heading, shows_stale_prose, value_label, value_text
+from engine.report.wording import band_heading, outdated_note, shows_stale_prose, value_label, value_text
 from engine.scoring.labels import format_evidence_pressure, format_remaining_time
 
+_STATUSES = ("assessed", "failed", "excluded", "withdrawn", "written")
 _ROWS = 25
 _CAUSES = 10
 _VALUE_COLUMNS = 4
@@ -23,9 +25,12 @@ def print_summary(edition: Edition) -> None:
     _print_scores(edition)
     if not rubric.score_names.value:
         _print_tallies(edition)
-    statuses = Counter(entry.outcome.status.replace("error", "failed") for entry in edition.entries)
+    statuses = Counter(
+        "withdrawn" if entry.outcome.standing.withdrawal else entry.outcome.status.replace("error", "failed")
+        for entry in edition.entries
+    )
     total = count(len(edition.entries), rubric.items.singular, rubric.items.plural)
-    amounts = [f"{statuses[name]:,} {name}" for name in ("assessed", "failed", "excluded", "written") if statuses[name]]
+    amounts = [f"{statuses[name]:,} {name}" for name in _STATUSES if statuses[name]]
     say(", ".join([total, *amounts]) + ".")
     if reading := edition.clock_reading:
         time = format_remaining_time(reading.remaining_seconds)
@@ -35,10 +40,12 @@ def print_summary(edition: Edition) -> None:
         say(rubric.about.caveat)
     if history.usage and not history.rescored_from:
         print_usage(history.usage)
+    print_history(history, rubric)
     if edition.reliability:
         print_reliability(edition.reliability)
     if stale := [entry.item.id for entry in edition.entries if shows_stale_prose(entry.outcome, rubric)]:
         say(f"\nStale prose, written for other ratings or another score: {first_few(stale)}.")
+    _print_outdated(edition)
     _print_failures(edition)
 
 
@@ -74,6 +81,16 @@ def _print_tallies(edition: Edition) -> None:
         )
         table(["", "Level", f">{edition.methodology.spec.items.plural.capitalize()}"], rows)
         say()
+
+
+def _print_outdated(edition: Edition) -> None:
+    outdated = defaultdict(list)
+    for entry in (entry for entry in edition.entries if entry.outcome.is_outdated):
+        outdated[outdated_note(entry)].append(entry.item.id)
+    if outdated:
+        say("\nTo review. Their ratings are kept: sign each off in the sheet, or ask again with `run --from --rerate`.")
+    for note, ids in outdated.items():
+        say("  " + one_line(f"{first_few(ids, _ROWS)}: {note}"))
 
 
 def _print_failures(edition: Edition) -> None:

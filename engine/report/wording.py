@@ -1,25 +1,53 @@
 """Words that the page, the sheet and the summary share."""
 
 from engine.domain.criteria import Answer, Criterion, answer_text
-from engine.domain.outcomes import Outcome, Stability
-from engine.domain.ratings import FileRater, ModelRater
-from engine.errors import shorten
+from engine.domain.items import Item
+from engine.domain.outcomes import Entry, Outcome, Stability
+from engine.domain.ratings import Act, Decision, FileRater, ModelRater, Rater
+from engine.errors import first_few, shorten
 from engine.report.terminal import number
 from engine.scoring.formulas import Scoring
 from engine.scoring.labels import band_label
 from engine.spec.rubric import Rubric
 
+_DONE = {Act.RETRACT: "Retracted", Act.EXCLUDE: "Excluded", Act.MERGE: "Merged", Act.RESTORE: "Restored"}
+
+
+def rater_name(rater: Rater | None) -> str:
+    match rater:
+        case ModelRater(model=model):
+            return f"the model {model or '(unnamed)'}"
+        case FileRater(file=file, author=author):
+            return f"{file}, marked “{author}”" if author else file
+    return "an unrecorded source"
+
 
 def rated_by(outcome: Outcome) -> str:
     """Who or what rated an item."""
-    match outcome.standing.rated_by:
-        case ModelRater(model=model):
-            source = f"the model {model or '(unnamed)'}"
-        case FileRater(file=file, author=author):
-            source = f"{file}, marked “{author}”" if author else file
-        case _:
-            return "an unrecorded source" if outcome.calculation else ""
-    return f"{source}, with corrections" if outcome.standing.corrections else source
+    standing = outcome.standing
+    if not isinstance(standing.rated_by, ModelRater | FileRater):
+        return rater_name(None) if outcome.calculation else ""
+    later = (rating.rater for rating in standing.ratings.values() if rating.round)
+    source = " and ".join(dict.fromkeys(map(rater_name, (standing.rated_by, *later))))
+    return f"{source}, with corrections" if standing.corrections else source
+
+
+def decision_notice(decision: Decision, into: str | None = None) -> str:
+    """`into` names the item that a merged one has joined, in place of its id."""
+    target = f" into “{into or decision.into}”" if decision.into else ""
+    return f"{_DONE.get(decision.act, 'Signed off')}{target} by {decision.by.author}: {decision.by.reason}"
+
+
+def outdated_note(entry: Entry) -> str:
+    """Empty unless the item was judged on what has changed since."""
+    item = entry.item
+    changed = [*item.edited_evidence, *(f"the levels of {key}" for key in item.reworded)]
+    return f"Changed since it was judged: {first_few(changed, 10)}." if entry.outcome.is_outdated else ""
+
+
+def prose_authors(item: Item, rubric: Rubric) -> list[str]:
+    edits = (edit for edit in item.edits if edit.fields and edit.stage != rubric.rating_stage.name)
+    return list(dict.fromkeys(edit.by.author or edit.by.file for edit in edits))
 
 
 def shows_stale_prose(outcome: Outcome, rubric: Rubric) -> bool:
@@ -57,3 +85,12 @@ def other_doubts(stability: Stability) -> list[str]:
     """Why an item needs review, other than for its leading band."""
     doubts = {"a tie on": stability.ties, "more than one outcome for": stability.unstable}
     return [f"{doubt} {', '.join(names)}" for doubt, names in doubts.items() if names]
+
+
+def as_lines(value: object) -> str:
+    """A list of messages, say, reads as a conversation."""
+    if isinstance(value, list):
+        return "\n".join(map(as_lines, value))
+    if isinstance(value, dict):
+        return " · ".join(f"{name}: {as_lines(part)}" for name, part in value.items())
+    return str(value)

@@ -64,6 +64,15 @@ def read_result(path: Path, fallback: Spec | None = None) -> SavedResult:
     return result_from(read_result_json(path), path, fallback)
 
 
+def looks_like_a_result(path: Path) -> bool:
+    """Whatever its name."""
+    try:
+        with path.open("rb") as file:
+            return file.read(4096).removeprefix(BOM_UTF8).lstrip().startswith(b"{")
+    except OSError as error:
+        raise RubricateError(f"{path}: cannot be read: {error.strerror}. Choose a new name.") from None
+
+
 def read_result_json(path: Path) -> Any:
     data = read_bytes(path, _MAX_BYTES)
     try:

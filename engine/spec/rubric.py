@@ -233,6 +233,11 @@ class Rubric(Spec):
         """By stage: for the fields that its schema file lists, without ratings or attached fields."""
         return {stage.name: Validator(record(self.own_fields(stage))) for stage in self.stages}
 
+    @cached_property
+    def stage_fields(self) -> dict[str, Tree]:
+        """By stage: the schemas of its own fields, as the spec has them."""
+        return {stage.name: self.schema(stage.schema_file)["properties"] for stage in self.stages}
+
     def own_fields(self, stage: Stage) -> Tree:
         return dict(closed(self.schema(stage.schema_file)).get("properties", {}))
 

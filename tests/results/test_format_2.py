@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from tests.helpers import FIXTURES, read, read_sheet, substance
+from tests.helpers import FIXTURES, assert_extends, read, substance
 
 RUNS = {
     "rubric": ("items.json", "--spec", "rubric.toml", "--config", "config.toml", "--repeats", 2),
@@ -29,5 +29,5 @@ def test_a_result_opens_and_its_stored_replies_still_answer(cli, run, rescore, n
 def test_a_spec_its_release_and_its_sheet(cli, rescore):
     assert "published profile" in cli("check", "--spec", "rubric.toml").output
     cli("report", "rubric-result.json", "--output", "again.csv")
-    assert read_sheet("again.csv") == read_sheet("sheet.csv")
+    assert_extends("again.csv", "sheet.csv")
     assert substance(rescore("rubric-result.json", "--ratings", "sheet.csv")) == substance(read("rubric-result.json"))

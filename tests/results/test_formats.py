@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from engine import load_config
-from tests.helpers import EXAMPLES, FIXTURES, read, read_sheet, substance, write_sheet
+from tests.helpers import EXAMPLES, FIXTURES, assert_extends, read, read_sheet, substance, write_sheet
 
 
 @pytest.fixture(autouse=True, params=["v1"])
@@ -41,7 +41,7 @@ def test_stored_replies_answer_a_whole_run_with_its_repeats_and_corrections(run)
 
 def test_a_sheet_is_written_as_before_and_still_corrects(cli, rescore):
     cli("report", "repeated-result.json", "--output", "sheet.csv")
-    assert read_sheet("sheet.csv") == read_sheet("repeated-sheet.csv")
+    assert_extends("sheet.csv", "repeated-sheet.csv")
     same = rescore("repeated-result.json", "--ratings", "repeated-sheet.csv")
     assert substance(same) == substance(read("repeated-result.json"))
     first, *others = read_sheet("repeated-sheet.csv")

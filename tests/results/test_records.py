@@ -12,7 +12,7 @@ from engine.domain.ratings import FileRater, ModelRater, Rating, Remarks
 from engine.editions.derivation import derive
 from engine.editions.edition import History, assemble
 from engine.editions.supplied import corrected
-from engine.inputs.ratings import RatedRow
+from engine.inputs.rated_rows import RatedRow
 from engine.results.reading import result_from
 from engine.results.writing import result_document, write_result
 from engine.scoring.consensus import standing_of

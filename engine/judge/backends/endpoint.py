@@ -45,13 +45,17 @@ class Endpoint:
         return _is_loopback(self.url)
 
 
+def address_from_environment() -> str:
+    return os.environ.get("OPENAI_BASE_URL", "").strip()
+
+
 def find_endpoint(server: Server, client: Client | None, notice: Notice) -> Endpoint:
     provider = server.provider
     if client is not None and server.is_main:
         parts = urlsplit(str(client.base_url))
         return Endpoint(provider, f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}".rstrip("/"), client)
     url, source = server.base_url, "base_url"
-    if not url and server.is_main and (url := os.environ.get("OPENAI_BASE_URL", "").strip()):
+    if not url and server.is_main and (url := address_from_environment()):
         source = "OPENAI_BASE_URL"
         if fault := address_fault(url):
             raise RubricateError(f"{source} {fault}")

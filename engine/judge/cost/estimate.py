@@ -18,6 +18,10 @@ class Estimate:
     certain: Counter[str] = field(default_factory=Counter)
     possible: Counter[str] = field(default_factory=Counter)
     """By stage, if every gate lets every item through. Corrections come on top."""
+    items: list[str] = field(default_factory=list)
+    """The ids of those that need a call."""
+    reasons: dict[str, str] = field(default_factory=dict)
+    """Why each does, in a run that carries a result on."""
     most_calls: int = 0
     low: Decimal = Decimal(0)
     high: Decimal = Decimal(0)

@@ -1,0 +1,24 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument
+
+from engine.cli.common import JsonOption, print_json, reported_errors
+from engine.report.terminal import notice
+
+
+def changes(
+    before: Annotated[Path, Argument(metavar="BEFORE", help="An earlier result.")],
+    after: Annotated[Path, Argument(metavar="AFTER", help="A later one.")],
+    as_json: JsonOption = False,
+) -> None:
+    """Say why the total and the clock moved between two results, item by item."""
+    from engine.operations.changes import changes_between_files
+    from engine.report.changes import print_changes
+
+    with reported_errors():
+        found, rubric = changes_between_files(before, after, notice)
+    if as_json:
+        print_json(found)
+    else:
+        print_changes(found, rubric)

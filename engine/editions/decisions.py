@@ -1,0 +1,72 @@
+"""Editors' decisions: which of them change anything, and where merged items end up."""
+
+from collections.abc import Iterable, Mapping
+
+from msgspec.structs import replace
+
+from engine.domain.items import Item
+from engine.domain.outcomes import Entry
+from engine.domain.ratings import Act, Decision, FileRater
+from engine.editions.edits import with_prose_upheld
+from engine.errors import quote, suggest
+from engine.spec.methodology import Methodology
+
+
+def decided(entry: Entry, decision: Decision) -> Item:
+    """For a withdrawal or a restoration. One that changes nothing is not recorded."""
+    item, standing = entry.item, entry.outcome.standing.withdrawal
+    if decision.act is Act.RESTORE:
+        is_news = standing is not None or entry.outcome.is_shut_out
+        is_news &= not item.decisions or item.decisions[-1] != decision
+    else:
+        is_news = standing is None or _gist(standing) != _gist(decision)
+    return replace(item, decisions=(*item.decisions, decision)) if is_news else item
+
+
+def _gist(decision: Decision) -> tuple[object, ...]:
+    return decision.act, decision.into, decision.by.author, decision.by.reason
+
+
+def signed_off(entry: Entry, by: FileRater, methodology: Methodology, *, with_prose: bool) -> Item:
+    """Whatever asked for a person's eye has had it."""
+    item = with_prose_upheld(entry, by, methodology) if with_prose else entry.item
+    if not (item.is_sampled or entry.outcome.is_outdated or entry.outcome.standing.awaits_rerating):
+        return item
+    decision = Decision(Act.SIGN_OFF, by, round=len(item.rounds))
+    decisions = item.decisions if item.decisions[-1:] == (decision,) else (*item.decisions, decision)
+    return replace(item, decisions=decisions, edited_evidence={}, reworded={})
+
+
+def has_acted(by: FileRater, item: Item) -> bool:
+    """That very row is on record."""
+    return by in (
+        *(each.rater for each in item.ratings),
+        *(each.by for each in item.decisions),
+        *(each.by for each in item.edits),
+    )
+
+
+def withdrawals(entries: Iterable[Entry]) -> dict[str, Decision | None]:
+    """By id, for every item."""
+    return {entry.item.id: entry.outcome.standing.withdrawal for entry in entries}
+
+
+def merged_into(name: str, standing: Mapping[str, Decision | None]) -> str:
+    """The item at the end of its merges. They end on one that is itself merged only if they go round in a circle."""
+    passed = set()
+    while name not in passed and (decision := standing.get(name)) and decision.into:
+        passed.add(name)
+        name = decision.into
+    return name
+
+
+def merge_fault(name: str, standing: Mapping[str, Decision | None]) -> str:
+    """Why an item cannot be merged as it now is; empty if it can."""
+    end = merged_into(name, standing)
+    if end not in standing:
+        return f"cannot merge into {quote(end)}, which is unknown. {suggest(end, standing)}"
+    if (decision := standing[end]) is None:
+        return ""
+    if decision.into:
+        return f"this merge leads back to {quote(end)}, so none would count. Name the one that stays."
+    return f"cannot merge into {quote(end)}, which is withdrawn. Restore that, or {decision.act} this too."

@@ -1,0 +1,92 @@
+"""A person's changes to prose, and to the flags and notes beside the ratings."""
+
+from msgspec.structs import replace
+
+from engine.domain.items import Edit, Item
+from engine.domain.outcomes import Entry
+from engine.domain.ratings import FileRater, Remarks
+from engine.editions.derivation import current_basis, stage_scope
+from engine.spec.methodology import Methodology
+from engine.spec.models import SchemaMismatchError
+from engine.spec.stages import Stage
+from engine.trees import Tree
+
+
+class MisfitEditError(Exception):
+    """Its text is a cause and a remedy."""
+
+
+def edited(item: Item, seen: Entry, stage: Stage, given: Tree, by: FileRater, methodology: Methodology) -> Item:
+    """`seen` is the item with a score, as the person had it before them. Only a field that differs is an edit."""
+    schemas = methodology.spec.own_fields(stage)
+    standing = {name: value for name, value in seen.outcome.outputs.get(stage.output, {}).items() if name in schemas}
+    made_before = [edit.fields for edit in item.edits if (edit.stage, edit.by) == (stage.name, by)]
+    fields = {name: value for name, value in given.items() if not _is_the_same(value, standing.get(name))}
+    if not fields or any(_is_within(given, earlier) for earlier in made_before):  # a file handed in twice
+        return item
+    # Fields that a rule ties together stand or fall together, or a model's next reply could break the rule.
+    tied = _tied_to(fields, stage) & schemas.keys()
+    try:
+        output = _checked(standing | fields, seen, stage, methodology)
+    except MisfitEditError as error:
+        defaults = {name: schemas[name]["default"] for name in tied - fields.keys() if "default" in schemas[name]}
+        try:
+            output = _checked(standing | defaults | fields, seen, stage, methodology)
+        except MisfitEditError:
+            raise error from None
+    fields = {name: value for name, value in output.items() if name in fields or name in tied}
+    earlier = {name: standing[name] for name in fields if name in standing}
+    if stage.rates:
+        remarks = Remarks(seen.outcome.standing.remarks | output)
+        return replace(
+            item, remarks=(*item.remarks, remarks), edits=(*item.edits, Edit(stage.name, by, fields, earlier))
+        )
+    basis = current_basis(seen.outcome.answers, seen.outcome.calculation)
+    item = replace(item, outputs={**item.outputs, stage.output: output})
+    return _with_prose_edit(item, stage, Edit(stage.name, by, fields, earlier, basis), methodology)
+
+
+def with_prose_upheld(entry: Entry, by: FileRater, methodology: Methodology) -> Item:
+    """People's stale prose now counts as written for the present numbers."""
+    item, basis = entry.item, current_basis(entry.outcome.answers, entry.outcome.calculation)
+    for stage in methodology.spec.later_stages:
+        if basis and (last := item.last_edit(stage.name)) and last.written_for != basis:
+            item = _with_prose_edit(item, stage, Edit(stage.name, by, {}, {}, basis), methodology)
+    return item
+
+
+def _with_prose_edit(item: Item, stage: Stage, edit: Edit, methodology: Methodology) -> Item:
+    item = replace(item, edits=(*item.edits, edit))
+    if item.edited_fields(stage.name).keys() >= methodology.spec.own_fields(stage).keys():  # no model's word is left
+        return replace(item, written_for={**item.written_for, stage.name: edit.written_for})
+    return item
+
+
+def _checked(output: Tree, seen: Entry, stage: Stage, methodology: Methodology) -> Tree:
+    """A person's text keeps to the schema and the rules that a model's does, so that the result stays valid."""
+    try:
+        valid = methodology.spec.own_validators[stage.name].validate(output)
+    except SchemaMismatchError as error:
+        raise MisfitEditError(" ".join(map(str, error.faults))) from None
+    outputs = {**seen.outcome.outputs, stage.output: seen.outcome.outputs.get(stage.output, {}) | valid}
+    scope = stage_scope(methodology, seen.item, outputs, seen.outcome.calculation)
+    scope |= scope[stage.output]
+    # A rule that reads what was never asked cannot apply.
+    unasked = {each.output for each in methodology.spec.stages} - outputs.keys() - valid.keys()
+    rules = [rule for rule in stage.rules if unasked.isdisjoint(path[0] for path in rule.check.reads)]
+    if broken := [rule.message for rule in rules if not rule.check.holds(scope)]:
+        raise MisfitEditError(f"{' '.join(broken)} Correct the row.")
+    return valid
+
+
+def _tied_to(fields: Tree, stage: Stage) -> set[str]:
+    read = ({str(step) for path in rule.check.reads for step in path[:2]} for rule in stage.rules)
+    return {name for names in read if not names.isdisjoint(fields) for name in names}
+
+
+def _is_within(given: Tree, fields: Tree) -> bool:
+    return all(name in fields and _is_the_same(value, fields[name]) for name, value in given.items())
+
+
+def _is_the_same(a: object, b: object) -> bool:
+    return a.split() == b.split() if isinstance(a, str) and isinstance(b, str) else a == b

@@ -1,0 +1,51 @@
+"""Items as a CSV in which people rate them: the evidence, and each criterion with its levels in words."""
+
+from engine.domain.criteria import Criterion, Scale
+from engine.errors import shorten
+from engine.inputs.columns import Columns
+from engine.inputs.items import Dataset
+from engine.report.sheet import checklist_text, csv_text
+from engine.report.wording import as_lines
+from engine.spec.rubric import Rubric
+from engine.trees import Tree
+
+_CELL_CHARACTERS = 32_000  # Excel takes 32,767
+
+
+def blank_sheet_text(dataset: Dataset, rubric: Rubric) -> str:
+    columns, checklist = Columns(rubric), rubric.checklist
+    given = (name for item in dataset.items for name, value in item.items() if value not in (None, "", [], {}))
+    fields = [name for name in dict.fromkeys(given) if name not in (rubric.items.id, checklist and checklist.field)]
+    evidence = {name: columns.unread_name(name, rubric.items.singular) for name in fields}
+    criteria = max(map(rubric.criteria_for, dataset.items), key=len, default=rubric.criteria)
+    wording = {
+        each.key: f"{each.key}_text" if each.is_from_item else columns.unread_name(f"{each.key}_levels", "of")
+        for each in criteria
+    }
+    headings = ["id", *evidence.values()]
+    for key, heading in wording.items():
+        headings += [heading, key, f"{key}_rationale"]
+
+    def row(item: Tree) -> Tree:
+        shown = {heading: as_lines(item[name]) for name, heading in evidence.items() if item.get(name) is not None}
+        shown |= {wording[criterion.key]: _levels(criterion) for criterion in rubric.criteria_for(item)}
+        return {"id": item[rubric.items.id]} | {name: shorten(text, _CELL_CHARACTERS) for name, text in shown.items()}
+
+    return csv_text([*headings, "author", "reason"], map(row, dataset.items), columns.checksum)
+
+
+def _levels(criterion: Criterion) -> str:
+    if criterion.is_from_item:
+        return checklist_text(criterion)
+    lines = [criterion.label]
+    lines += [
+        " ".join(filter(None, [f"{each.key}:", each.label and f"{each.label}.", each.text]))
+        for each in criterion.levels
+    ]
+    if criterion.scale is Scale.MULTI:
+        lines.append("Give any number of these, parted by ;, or none.")
+    if criterion.allow:
+        lines.append(f"Or: {', '.join(criterion.allow)}.")
+    if criterion.when:
+        lines.append(f"Leave it blank unless {criterion.when}.")
+    return "\n".join(filter(None, [*lines, criterion.note]))
