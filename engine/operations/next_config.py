@@ -6,8 +6,9 @@ from pathlib import Path
 from msgspec import Struct
 
 from engine.errors import Notice
+from engine.files.reading import read_toml
 from engine.judge.backends.endpoint import address_from_environment
-from engine.operations.saved_rules import current_spec, overridden_rules, read_given_config
+from engine.operations.saved_rules import current_spec, note_dropped_rules, overridden_rules
 from engine.spec.base import Spec
 from engine.spec.loading import load_spec
 from engine.spec.methodology import Methodology
@@ -36,12 +37,17 @@ class NextConfig(Struct, frozen=True):
 
 def next_config(last: Methodology, given: Given, source: str, notice: Notice) -> NextConfig:
     spec = given.spec or _with_prompts(current_spec(last, notice))
-    config = read_given_config(given.config_file, last, notice)
-    kept = overlay(_settings_of(last, spec), overridden_rules(last) if config is None else {})
-    kept = _without_choices(_known_to(spec, kept), config or {}, last)
+    config = read_toml(given.config_file) if given.config_file else {}
+    kept = _settings_of(last, spec)
+    # A config that only names a server or a model must not move the clock. An empty one asks for the spec's rules.
+    if given.config_file and (not config or Methodology.of(spec).ruling(config)):
+        note_dropped_rules(config, given.config_file, last, notice)
+    else:
+        kept = overlay(kept, overridden_rules(last))
+    kept = _without_choices(_known_to(spec, kept), config, last)
 
     def methodology_with(values: Tree) -> Methodology:
-        chosen = Methodology.of(spec, overlay(values, config or {}), str(given.config_file or source))
+        chosen = Methodology.of(spec, overlay(values, config), str(given.config_file or source))
         return chosen.on_every_stage(provider=given.provider, model=given.model)
 
     own = unflatten({key: value for key, value in flatten(kept).items() if not _is_of_a_server(key, last)})

@@ -10,10 +10,11 @@ from engine.editions.derivation import derive
 from engine.editions.edition import Edition, assemble
 from engine.editions.outdating import reworded_keys, with_changes_noted
 from engine.errors import Notice, RubricateError, first_few, ignore
+from engine.files.reading import read_toml
 from engine.inputs.rated_rows import RatingsFile
 from engine.inputs.ratings import load_corrections
 from engine.operations.corrections import Corrector
-from engine.operations.saved_rules import carried_over, check_criteria, current_spec, read_given_config, refitted_items
+from engine.operations.saved_rules import carried_over, check_criteria, current_spec, note_dropped_rules, refitted_items
 from engine.results.reading import Claim, SavedResult, read_result
 from engine.spec.base import Spec
 from engine.spec.loading import load_spec
@@ -25,9 +26,11 @@ def rescore_file(
 ) -> Edition:
     chosen = load_spec(spec) if spec else None
     saved = read_result(path, chosen)
-    given = read_given_config(config_file, saved.methodology, notice)
+    given = read_toml(config_file) if config_file else None
     rules = chosen or current_spec(saved.methodology, notice)
     methodology = carried_over(saved.methodology, rules, given, str(config_file or path))
+    if given is not None:
+        note_dropped_rules(given, config_file, saved.methodology, notice)
     ratings = load_corrections(ratings_file, methodology, notice) if ratings_file else None
     edition = rescore(saved, methodology, ratings, notice)
     return _in_its_index(edition, saved) if saved.history.editions else edition

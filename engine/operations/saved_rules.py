@@ -9,7 +9,6 @@ from engine.domain.criteria import Criterion
 from engine.domain.items import Item
 from engine.editions.outdating import has_moved, reworded_keys, wording
 from engine.errors import Notice, RubricateError, first_few
-from engine.files.reading import read_toml
 from engine.spec.base import Spec
 from engine.spec.changes import beyond_wording, changes_between
 from engine.spec.loading import load_spec
@@ -45,14 +44,10 @@ def overridden_rules(methodology: Methodology) -> Tree:
     return changed_from(methodology.spec.defaults, methodology.ruling(methodology.values))
 
 
-def read_given_config(path: Path | None, saved: Methodology, notice: Notice) -> Tree | None:
-    """A config in place of a result's own."""
-    if path is None:
-        return None
-    given = read_toml(path)
+def note_dropped_rules(given: Tree, path: Path | None, saved: Methodology, notice: Notice) -> None:
+    """For a config that takes the place of a result's own."""
     if dropped := flatten(overridden_rules(saved)).keys() - flatten(given).keys():
         notice(f"{path} does not set {first_few(sorted(map(dotted, dropped)))}, so the spec's values apply.")
-    return given
 
 
 def carried_over(

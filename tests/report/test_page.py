@@ -6,6 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.helpers import POSTMORTEM, example_run, needs, postmortem_run, stories, story, write_ratings
+from tests.index.desk import SIGNED, Desk
 from tests.language.rubrics import SMALLEST, write_items, write_rows, write_spec
 from tools.browser import CHROMIUM, chromium
 
@@ -165,3 +166,26 @@ def test_a_decision_table_leads_where_there_is_no_score(run, visit):
     assert page.evaluate("document.documentElement.scrollWidth") == 320
     page.select_option("#band", "band:Track*")
     assert titles(page) == ["a"]
+
+
+def test_an_edition_shows_what_changed_and_what_was_withdrawn(server, visit):
+    desk = Desk(server)
+    desk.run([story(name) for name in "abcde"])
+    decisions = {"a": "retract", "b": "merge into c", "c": "merge into d"}
+    rows = [{"id": name, "decision": what, "author": "desk", "reason": HOSTILE} for name, what in decisions.items()]
+    desk.run(
+        [story("e", title="Mended")], "--report", "page.html", rows=[*rows, {"id": "d", "our_take": "Ours."} | SIGNED]
+    )
+    page = visit()
+    expect(page.locator("#changes")).to_contain_text("further away")
+    expect(page.locator("#editions tbody tr")).to_have_count(2)
+    retracted, merged, joined, mended = (page.locator(f"#item-{position}") for position in (0, 1, 3, 4))
+    expect(retracted).to_contain_text(f"Retracted by desk: {HOSTILE}")
+    assert not any(words in retracted.text_content() for words in ("scripted", "acted alone", "Take"))
+    expect(merged).to_contain_text("Merged into “Case c” by desk")
+    links = [link.get_attribute("href") for link in joined.locator(".merged a").all()]
+    assert links == ["https://example.com/b", "https://example.com/c"]
+    expect(joined).to_contain_text("Edited by desk.")
+    expect(mended).to_contain_text("Needs review. Changed since it was judged: title.")
+    page.get_by_label("Band").select_option("withdrawn")
+    assert titles(page) == ["Case a", "Case b", "Case c"] and page.evaluate("window.owned") is None
