@@ -42,6 +42,9 @@ class Standing(Struct, frozen=True):
     withdrawal: Decision | None = None
     awaits_rerating: bool = False
 
+    def answer(self, key: str) -> Answer | None:
+        return rating.answer if (rating := self.ratings.get(key)) else None
+
     @property
     def latest_corrections(self) -> dict[str, Correction]:
         """Those that stand."""

@@ -93,8 +93,12 @@ def _cause_of_standing(old: Entry, new: Entry) -> Cause:
     if was.standing.withdrawal or (was.failure and not was.standing.ratings):
         return Cause.ADDED
     if now.standing.is_admitted and was.is_shut_out:
-        return Cause.CORRECTED
-    changed = [rating for key, rating in now.standing.ratings.items() if _answer(old, key) not in (None, rating.answer)]
+        return Cause.CORRECTED if isinstance(now.standing.rated_by, FileRater) else Cause.ADDED
+    changed = [
+        rating
+        for key, rating in now.standing.ratings.items()
+        if old.outcome.standing.answer(key) not in (None, rating.answer)
+    ]
     if changed:
         return Cause.CORRECTED if any(isinstance(rating.rater, FileRater) for rating in changed) else Cause.RERATED
     gates_differ = any(output != new.item.outputs.get(name) for name, output in old.item.outputs.items())
@@ -132,11 +136,6 @@ def _score(answers: Mapping[str, Answer], scoring: Scoring, otherwise: Score) ->
         return otherwise
 
 
-def _answer(entry: Entry, key: str) -> Answer | None:
-    rating = entry.outcome.standing.ratings.get(key)
-    return rating.answer if rating else None
-
-
 def _dropped(old: Entry, earlier: Rubric) -> ItemChange:
     return ItemChange(old.item.id, earlier.items.title_of(old.item.fields), _placing(old), None, {}, None)
 
@@ -154,9 +153,9 @@ def _described(old: Entry | None, new: Entry, earlier: Rubric, rubric: Rubric) -
     return replace(
         change,
         ratings={
-            key: RatingChange(_answer(old, key), answer, standing.ratings[key].rater)
+            key: RatingChange(old.outcome.standing.answer(key), answer, standing.ratings[key].rater)
             for key, answer in new.outcome.answers.items()
-            if old.outcome.standing.ratings and _answer(old, key) != answer
+            if old.outcome.standing.ratings and old.outcome.standing.answer(key) != answer
         },
         decision=acts[-1] if acts else None,
         edited=tuple(name for name in was | now if was.get(name) != now.get(name)),

@@ -8,6 +8,7 @@ from engine.domain.items import Item
 from engine.domain.outcomes import Entry
 from engine.domain.ratings import Act, Decision, FileRater
 from engine.editions.edits import with_prose_upheld
+from engine.editions.supplied import is_replayed
 from engine.errors import quote, suggest
 from engine.spec.methodology import Methodology
 
@@ -15,9 +16,11 @@ from engine.spec.methodology import Methodology
 def decided(entry: Entry, decision: Decision) -> Item:
     """For a withdrawal or a restoration. One that changes nothing is not recorded."""
     item, standing = entry.item, entry.outcome.standing.withdrawal
+    acts = [each for each in item.decisions if each.act.is_editorial]
+    if acts and is_replayed(decision.by, [each.by for each in acts if each.act is decision.act], acts[-1].by):
+        return item
     if decision.act is Act.RESTORE:
-        is_news = standing is not None or entry.outcome.is_shut_out
-        is_news &= not item.decisions or item.decisions[-1] != decision
+        is_news = standing is not None or (entry.outcome.is_shut_out and decision not in acts[-1:])
     else:
         is_news = standing is None or _gist(standing) != _gist(decision)
     return replace(item, decisions=(*item.decisions, decision)) if is_news else item
@@ -27,14 +30,16 @@ def _gist(decision: Decision) -> tuple[object, ...]:
     return decision.act, decision.into, decision.by.author, decision.by.reason
 
 
-def signed_off(entry: Entry, by: FileRater, methodology: Methodology, *, with_prose: bool) -> Item:
-    """Whatever asked for a person's eye has had it."""
+def signed_off(entry: Entry, by: FileRater, methodology: Methodology, *, with_prose: bool, with_changes: bool) -> Item:
+    """The doubts that its samples left are settled; so may be stale prose, and changes of evidence or wording."""
     item = with_prose_upheld(entry, by, methodology) if with_prose else entry.item
-    if not (item.is_sampled or entry.outcome.is_outdated or entry.outcome.standing.awaits_rerating):
+    if with_changes and entry.outcome.is_outdated:
+        item = replace(item, edited_evidence={}, reworded={})
+    elif not (item.is_sampled or (with_changes and entry.outcome.standing.awaits_rerating)):
         return item
     decision = Decision(Act.SIGN_OFF, by, round=len(item.rounds))
     decisions = item.decisions if item.decisions[-1:] == (decision,) else (*item.decisions, decision)
-    return replace(item, decisions=decisions, edited_evidence={}, reworded={})
+    return replace(item, decisions=decisions)
 
 
 def has_acted(by: FileRater, item: Item) -> bool:

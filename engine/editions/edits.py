@@ -6,6 +6,8 @@ from engine.domain.items import Edit, Item
 from engine.domain.outcomes import Entry
 from engine.domain.ratings import FileRater, Remarks
 from engine.editions.derivation import current_basis, stage_scope
+from engine.editions.supplied import is_replayed
+from engine.inputs.rated_rows import RatedRow
 from engine.spec.methodology import Methodology
 from engine.spec.models import SchemaMismatchError
 from engine.spec.stages import Stage
@@ -16,13 +18,16 @@ class MisfitEditError(Exception):
     """Its text is a cause and a remedy."""
 
 
-def edited(item: Item, seen: Entry, stage: Stage, given: Tree, by: FileRater, methodology: Methodology) -> Item:
-    """`seen` is the item with a score, as the person had it before them. Only a field that differs is an edit."""
-    schemas = methodology.spec.own_fields(stage)
+def edited(item: Item, seen: Entry, stage: Stage, row: RatedRow, methodology: Methodology, *, is_older: bool) -> Item:
+    """Only a field that differs is an edit.
+
+    `seen` is the item with a score, as the person had it before them, unless their sheet `is_older`.
+    """
+    schemas, given, by = methodology.spec.own_fields(stage), row.texts[stage.name], row.rater
     standing = {name: value for name, value in seen.outcome.outputs.get(stage.output, {}).items() if name in schemas}
-    made_before = [edit.fields for edit in item.edits if (edit.stage, edit.by) == (stage.name, by)]
+    alike = [edit.by for edit in item.edits if edit.stage == stage.name and _is_within(given, edit.fields)]
     fields = {name: value for name, value in given.items() if not _is_the_same(value, standing.get(name))}
-    if not fields or any(_is_within(given, earlier) for earlier in made_before):  # a file handed in twice
+    if not fields or ((last := item.last_edit(stage.name)) and is_replayed(by, alike, last.by)):
         return item
     # Fields that a rule ties together stand or fall together, or a model's next reply could break the rule.
     tied = _tied_to(fields, stage) & schemas.keys()
@@ -41,7 +46,7 @@ def edited(item: Item, seen: Entry, stage: Stage, given: Tree, by: FileRater, me
         return replace(
             item, remarks=(*item.remarks, remarks), edits=(*item.edits, Edit(stage.name, by, fields, earlier))
         )
-    basis = current_basis(seen.outcome.answers, seen.outcome.calculation)
+    basis = None if is_older else current_basis(seen.outcome.answers, seen.outcome.calculation)
     item = replace(item, outputs={**item.outputs, stage.output: output})
     return _with_prose_edit(item, stage, Edit(stage.name, by, fields, earlier, basis), methodology)
 

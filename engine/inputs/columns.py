@@ -11,6 +11,7 @@ from engine.trees import Tree
 
 CHECKSUM = "checksum"
 RATED_BY = "rated_by"
+REVIEW = "review"
 DECISION = "decision"
 EDITORIAL_DECISION = "editorial_decision"
 
@@ -47,7 +48,7 @@ class Columns:
         rubric = self._rubric
         roles, score = rubric.items, rubric.score_names
         values = [score.value, score.band] if rubric.is_format_1 else rubric.value_names
-        names = [roles.title, roles.date, roles.url, "status", *values, "review", RATED_BY, "error"]
+        names = [roles.title, roles.date, roles.url, "status", *values, REVIEW, RATED_BY, "error"]
         taken = {heading_key(name) for name in ("", roles.id, *self.of_ratings)}
         return [name for name in dict.fromkeys(names) if heading_key(name) not in taken]
 
@@ -85,7 +86,7 @@ class Columns:
     @cached_property
     def _read(self) -> set[str]:
         aliases = (alias for names in self.aliases.values() for alias in names)
-        names = (*self.of_ratings, *aliases, *self.texts, DECISION, EDITORIAL_DECISION, self.checksum, RATED_BY)
+        names = (*self.of_ratings, *aliases, *self.texts, DECISION, EDITORIAL_DECISION, self.checksum, RATED_BY, REVIEW)
         return set(map(heading_key, names))
 
     @cached_property

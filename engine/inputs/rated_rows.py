@@ -20,6 +20,7 @@ class Origin(Struct, frozen=True):
     was_rated: bool
     score: str
     """As it was shown."""
+    was_flagged: bool
     changed: frozenset[str] | None
     """By column. None where the sheet has no checksums."""
 

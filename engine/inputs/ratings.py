@@ -13,7 +13,7 @@ from engine.errors import Notice, RubricateError, first_few, ignore, quote, rais
 from engine.inputs.answers import AnswerReader
 from engine.inputs.cells import cell_reader
 from engine.inputs.checksums import changed_cells
-from engine.inputs.columns import DECISION, EDITORIAL_DECISION, RATED_BY, Columns
+from engine.inputs.columns import DECISION, EDITORIAL_DECISION, RATED_BY, REVIEW, Columns
 from engine.inputs.decisions import is_decision, read_decision
 from engine.inputs.formula_escaping import unescape_formula
 from engine.inputs.rated_rows import Origin, RatedRow, RatingsFile
@@ -90,8 +90,8 @@ class _Reader:
     def _inspector(self, headings: Sequence[str]) -> Inspector | None:
         """For a sheet that we exported."""
         columns, found = self._columns, {heading_key(heading): heading for heading in headings}
-        names = columns.checksum, RATED_BY, self._methodology.spec.score_names.value
-        checksum, rated_by, score = (found.get(heading_key(name), "") for name in names)
+        names = columns.checksum, RATED_BY, REVIEW, self._methodology.spec.score_names.value
+        checksum, rated_by, review, score = (found.get(heading_key(name), "") for name in names)
         known = {*columns.of_ratings, *columns.shown, *columns.texts, columns.decision}
 
         def see(place: str, cells: dict[str, str]) -> None:
@@ -101,7 +101,10 @@ class _Reader:
             if changed is None and checksum:
                 for name in (name for name, text in cells.items() if text and name not in known):
                     self._unread[name].append(place)
-            self._origins[place] = Origin(bool(cells.get(rated_by)), cells.get(score, ""), changed)
+            edited = changed or frozenset()
+            shown = "" if score in edited else cells.get(score, "")
+            was_flagged = bool(cells.get(review)) or review in edited
+            self._origins[place] = Origin(bool(cells.get(rated_by)), shown, was_flagged, changed)
 
         return Inspector(see, names_unread=bool(checksum)) if checksum or rated_by else None
 

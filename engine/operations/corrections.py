@@ -6,11 +6,18 @@ from collections.abc import Mapping
 from engine.domain.criteria import answer_text
 from engine.domain.items import Item
 from engine.domain.outcomes import Entry, Standing
-from engine.domain.ratings import Act, Rating
-from engine.editions.decisions import decided, has_acted, merge_fault, signed_off, withdrawals
+from engine.domain.ratings import Act, Decision, Rating
+from engine.editions.decisions import decided, has_acted, merge_fault, merged_into, signed_off, withdrawals
 from engine.editions.derivation import derive
 from engine.editions.edits import MisfitEditError, edited
-from engine.editions.supplied import corrected, refuse_outdated, row_fault, supplied_ratings
+from engine.editions.supplied import (
+    corrected,
+    is_superseded,
+    refuse_outdated,
+    row_fault,
+    shows_another_score,
+    supplied_ratings,
+)
 from engine.errors import Notice, count, first_few, raise_grouped
 from engine.inputs.decisions import decision_text
 from engine.inputs.rated_rows import RatedRow, RatingsFile
@@ -41,76 +48,99 @@ class Corrector:
         for name, row in ratings.rows.items():
             after[name] = self._with_row(entries[name], before.get(name), row)
         raise_grouped(ratings.path, self._faults)
-        require_sound_merges(list(after.values()), ratings)
-        changes = first_few(self._changes, _CHANGES_NAMED)
-        notice(f"{count(len(self._changes), 'rating')} changed{': ' if changes else ''}{changes}.")
+        check_merges(list(after.values()), ratings, notice)
+        if self._changes or not self._remarks:
+            changes = first_few(self._changes, _CHANGES_NAMED)
+            notice(f"{count(len(self._changes), 'rating')} changed{': ' if changes else ''}{changes}.")
         for remark, names in self._remarks.items():
             notice(f"{remark}: {first_few(names, _CHANGES_NAMED)}.")
         return list(after.values())
 
-    def _with_row(self, entry: Entry, before: Entry | None, row: RatedRow) -> Entry:
-        act, start = row.decision.act if row.decision else None, entry
-        if act is Act.RESTORE:
-            entry = self._with_decision(entry, row)
-        entry = self._with_texts(self._with_ratings(entry, before, row), row)
-        if act and act.withdraws:
-            return self._with_decision(entry, row)
+    def _with_row(self, start: Entry, before: Entry | None, row: RatedRow) -> Entry:
+        entry, decision = start, row.decision
+        if decision and decision.act is Act.RESTORE:
+            entry = self._with_decision(entry, decision)
+        entry = self._with_texts(self._with_ratings(entry, before, row), before, row)
+        if decision and decision.act.withdraws:
+            return self._with_decision(entry, decision)
         if entry.outcome.standing.withdrawal:
             if entry.item != start.item:
                 self._remarks["these stay withdrawn until a decision restores them"].append(entry.item.id)
             return entry
-        if act is Act.SIGN_OFF:
-            return self._derive(signed_off(entry, row.rater, self._methodology, with_prose=True), entry)
-        # A name on a row vouches for what its sheet showed: not for what has changed since, and not a second time.
-        if not row.rater.is_signed or before is None or _notes(before.item) != _notes(start.item):
-            return entry
+        if decision and decision.act is Act.SIGN_OFF:
+            return self._signed_off(entry, row, with_prose=True, with_changes=True)
+        return self._with_signature(entry, start, before, row) if before and row.rater.is_signed else entry
+
+    def _with_signature(self, entry: Entry, start: Entry, before: Entry, row: RatedRow) -> Entry:
+        """A name on a row vouches for what its sheet showed: not for what has changed since, and not a second time."""
         if has_acted(row.rater, start.item):
             if entry.outcome.needs_review:
                 self._remarks["these rows were handed in before, so only `sign off` clears their flags"].append(
                     row.place
                 )
             return entry
-        is_as_shown = entry.outcome.answers == before.outcome.answers and bool(before.outcome.stale)
-        return self._derive(signed_off(entry, row.rater, self._methodology, with_prose=is_as_shown), entry)
+        was_shown = row.origin.was_flagged if row.origin else entry.item == start.item
+        with_changes = was_shown and _judged_on(before.item) == _judged_on(start.item)
+        with_prose = was_shown and entry.outcome.answers == before.outcome.answers and bool(before.outcome.stale)
+        return self._signed_off(entry, row, with_prose=with_prose, with_changes=with_changes)
 
-    def _with_decision(self, entry: Entry, row: RatedRow) -> Entry:
-        if row.decision and (item := decided(entry, row.decision)) is not entry.item:
-            self._remarks["decided"].append(f"{item.id} {decision_text(row.decision)}")
-            return derive(item, self._methodology)
-        return entry
+    def _signed_off(self, entry: Entry, row: RatedRow, *, with_prose: bool, with_changes: bool) -> Entry:
+        item = signed_off(entry, row.rater, self._methodology, with_prose=with_prose, with_changes=with_changes)
+        if item != entry.item:
+            self._remarks["signed off"].append(item.id)
+        return self._derive(item, entry)
+
+    def _with_decision(self, entry: Entry, decision: Decision) -> Entry:
+        item = decided(entry, decision)
+        remark = "these decisions were made before, or change nothing" if item is entry.item else "decided"
+        self._remarks[remark].append(f"{item.id} {decision_text(decision)}")
+        return self._derive(item, entry)
 
     def _with_ratings(self, entry: Entry, before: Entry | None, row: RatedRow) -> Entry:
         item, standing = entry.item, entry.outcome.standing
-        if before is None:
-            after = derive(Item(item.id, item.fields, supplied_ratings(row)), self._methodology)
-        else:
+        is_partial = len(row.scores) < len(self._methodology.spec.criteria_for(item.fields))
+        if before or is_partial:
             refuse_outdated(standing, row, self._ratings.path)
-            after = self._derive(corrected(item, standing, row, was_excluded=before.outcome.is_shut_out), entry)
-        changed = _changes(standing, after.item.ratings[len(item.ratings) :])
+            was_excluded = bool(before and before.outcome.is_shut_out)
+            after = self._derive(
+                corrected(item, standing, row, was_excluded=was_excluded, is_partial=is_partial), entry
+            )
+        else:
+            after = derive(Item(item.id, item.fields, supplied_ratings(row)), self._methodology)
+        added = after.item.ratings[len(item.ratings) :]
+        changed = [rating for rating in added if standing.answer(rating.criterion) != rating.answer]
         if changed and (fault := row_fault(after)):
             self._faults[fault].append(row.place)
         if before:
-            self._changes += [f"{item.id} {change}" for change in changed]
+            self._note_ratings(item, standing, row, added)
         return after
 
-    def _with_texts(self, entry: Entry, row: RatedRow) -> Entry:
+    def _note_ratings(self, item: Item, standing: Standing, row: RatedRow, added: tuple[Rating, ...]) -> None:
+        for rating in added:
+            name, earlier = f"{item.id} {rating.criterion}", standing.answer(rating.criterion)
+            if earlier == rating.answer:
+                self._remarks["rationales changed"].append(name)
+            else:
+                self._changes.append(
+                    f"{name} {answer_text('none' if earlier is None else earlier)} → {answer_text(rating.answer)}"
+                )
+        for key, answer in row.scores.items():
+            if answer != standing.answer(key) and is_superseded(key, item, standing, row):
+                self._remarks["these cells are older than the ratings that stand"].append(f"{item.id} {key}")
+
+    def _with_texts(self, entry: Entry, before: Entry | None, row: RatedRow) -> Entry:
         for stage in (stage for stage in self._methodology.spec.stages if stage.name in row.texts):
-            item = entry.item
+            item, is_older = entry.item, bool(before and shows_another_score(row, before))
             if (seen := self._as_seen(entry)) is None:
                 self._remarks["these have no score, so their prose and flags are not read"].append(item.id)
                 break
             try:
-                after = edited(item, seen, stage, row.texts[stage.name], row.rater, self._methodology)
+                entry = self._derive(edited(item, seen, stage, row, self._methodology, is_older=is_older), entry)
             except MisfitEditError as error:
                 self._faults[str(error)].append(row.place)
-                continue
-            self._remarks_on_edits(item, after)
-            entry = self._derive(after, entry)
+            for edit in entry.item.edits[len(item.edits) :]:
+                self._remarks["edited"] += [f"{item.id} {name}" for name in edit.fields]
         return entry
-
-    def _remarks_on_edits(self, item: Item, after: Item) -> None:
-        for edit in after.edits[len(item.edits) :]:
-            self._remarks["edited"] += [f"{item.id} {name}" for name in edit.fields]
 
     def _as_seen(self, entry: Entry) -> Entry | None:
         """Prose is written for the numbers of the result that the sheet came from, with the row's own corrections."""
@@ -121,24 +151,20 @@ class Corrector:
         return entry if item == entry.item else derive(item, self._methodology)
 
 
-def require_sound_merges(entries: list[Entry], ratings: RatingsFile) -> None:
+def check_merges(entries: list[Entry], ratings: RatingsFile, notice: Notice) -> None:
     """Only of the merges that the file makes: an item that others have joined may be withdrawn later."""
     merges = {name: row for name, row in ratings.rows.items() if row.decision and row.decision.into}
     standing, faults = withdrawals(entries) if merges else {}, defaultdict(list)
     for name, row in merges.items():
-        if fault := merge_fault(name, standing):
+        if standing[name] == row.decision and (fault := merge_fault(name, standing)):
             faults[fault].append(row.place)
     raise_grouped(ratings.path, faults)
+    ends = {merged_into(name, standing) for name in merges}
+    if shut_out := [entry.item.id for entry in entries if entry.item.id in ends and entry.outcome.is_shut_out]:
+        notice(
+            f"a gate has excluded {first_few(shut_out)}, so what is merged there earns nothing. `restore` has it rated."
+        )
 
 
-def _notes(item: Item) -> tuple[object, ...]:
+def _judged_on(item: Item) -> tuple[object, ...]:
     return item.fields, item.edited_evidence, item.reworded
-
-
-def _changes(before: Standing, added: tuple[Rating, ...]) -> list[str]:
-    earlier = {key: rating.answer for key, rating in before.ratings.items()}
-    return [
-        f"{rating.criterion} {answer_text(earlier.get(rating.criterion, 'none'))} → {answer_text(rating.answer)}"
-        for rating in added
-        if earlier.get(rating.criterion) != rating.answer
-    ]

@@ -7,7 +7,7 @@ from pathlib import Path
 from msgspec import structs
 
 from engine.domain.items import Item
-from engine.domain.outcomes import Entry
+from engine.domain.outcomes import Entry, Standing
 from engine.domain.ratings import FileRater
 from engine.domain.usage import Totals, Usage
 from engine.editions.changes import following
@@ -168,8 +168,12 @@ def _to_rate_again(entries: list[Entry], names: Collection[str], notice: Notice)
     if EVERY_ITEM not in names:
         return chosen
     others = {name: each for name, each in standings.items() if not each.withdrawal and name not in chosen}
-    if supplied := [name for name, each in others.items() if isinstance(each.rated_by, FileRater)]:
+    if supplied := [name for name, each in others.items() if _is_supplied(each)]:
         notice(
             f"--rerate all passes over those that a file rated: {first_few(supplied, _NAMED)}. Name any that you mean."
         )
     return chosen | (others.keys() - supplied)
+
+
+def _is_supplied(standing: Standing) -> bool:
+    return any(isinstance(each.rater, FileRater) and not each.is_correction for each in standing.ratings.values())

@@ -34,7 +34,7 @@ from engine.judge.cost.estimate import Estimate
 from engine.judge.cost.prices import Prices
 from engine.judge.item import ItemJudge, Progress
 from engine.judge.tasks import Interruption, finish_all, run_blocking
-from engine.operations.corrections import require_sound_merges
+from engine.operations.corrections import check_merges
 from engine.spec.methodology import Methodology
 from engine.trees import sha256
 
@@ -85,7 +85,7 @@ def start_entries(
             else entry
         )
     raise_grouped(ratings.path, faults)
-    require_sound_merges(entries, ratings)
+    check_merges(entries, ratings, notice)
     if any(row.origin and row.origin.was_rated for row in ratings.rows.values()):
         loss = "which starts afresh and loses who rated what, the flags and the earlier corrections"
         notice(f"{ratings.path} is a result's sheet. Use `run --from RESULT --ratings`, and not a plain run, {loss}.")

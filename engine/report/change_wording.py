@@ -1,11 +1,13 @@
 """What changed between two editions, in the words that the summary, the page and the digest share."""
 
+from collections import defaultdict
+
 from msgspec import Struct
 
 from engine.domain.changes import Cause, Changes, ItemChange, Placing, RatingChange, Reading
 from engine.domain.criteria import answer_text
-from engine.domain.ratings import FileRater
-from engine.errors import count, first_few
+from engine.domain.ratings import FileRater, Rater
+from engine.errors import first_few
 from engine.report.terminal import number
 from engine.report.wording import decision_notice, rater_name
 from engine.scoring.labels import band_label, format_remaining_time
@@ -40,8 +42,8 @@ def movement(changes: Changes, rubric: Rubric) -> str:
     points = f"from {number(before.points)} to {number(after.points)}"
     points = f"went {points}" if before.points != after.points else f"stayed at {number(after.points)}"
     if before.remaining_seconds is None or after.remaining_seconds is None:
-        rated = f"{count(after.scored, rubric.items.singular, rubric.items.plural)} rated, after {before.scored:,}."
-        return f"The total score {points}, with {rated}" if rubric.score_names.value else f"Now {rated}"
+        counted = f"{rubric.items.plural.capitalize()} counted: {before.scored:,} then, {after.scored:,} now."
+        return f"The total score {points}. {counted}" if rubric.score_names.value else counted
     start, end = map(format_remaining_time, (before.remaining_seconds, after.remaining_seconds))
     if not (moved := after.remaining_seconds - before.remaining_seconds):
         return f"The clock stayed at {end}, and the points {points}."
@@ -60,14 +62,14 @@ def cause_grid(changes: Changes, rubric: Rubric) -> Grid:
     return Grid(["Cause", f">{rubric.items.plural.capitalize()}", *_figure_headings(changes, rubric)], rows)
 
 
-def item_grid(changes: Changes, rubric: Rubric, limit: int | None, *, by_id: bool = False) -> Grid:
+def item_grid(changes: Changes, items: list[ItemChange], rubric: Rubric, *, by_id: bool = False) -> Grid:
     rows = [
         [
             change.id if by_id else change.title,
             *_figures(changes, rubric, sum(change.points.values()), change.seconds or 0),
             account_of(change, rubric, by_key=by_id),
         ]
-        for change in changes.items[:limit]
+        for change in items
     ]
     return Grid([rubric.items.singular.capitalize(), *_figure_headings(changes, rubric), "What changed"], rows)
 
@@ -106,12 +108,20 @@ def account_of(change: ItemChange, rubric: Rubric, *, by_key: bool = False) -> s
     parts = [_placings(change.before, change.after)]
     if change.decision:
         parts.append(decision_notice(change.decision))
-    parts += [_rating(labels.get(key, key), rating) for key, rating in change.ratings.items()]
-    if Cause.METHODOLOGY in change.points and all(each.before is not None for each in change.ratings.values()):
+    steps: dict[Rater, list[str]] = defaultdict(list)
+    for key, rating in change.ratings.items():
+        steps[rating.by].append(f"{labels.get(key, key)} {_step(rating)}")
+    parts += [f"{', '.join(own)} by {_credit(by)}" for by, own in steps.items()]
+    is_scored = change.before and change.after and change.before.status == change.after.status
+    if (
+        is_scored
+        and Cause.METHODOLOGY in change.points
+        and None not in (each.before for each in change.ratings.values())
+    ):
         parts.append(f"The rules give it {signed(change.points[Cause.METHODOLOGY])}.")
     lists = {"Edited": change.edited, "Levels reworded": change.reworded, "Set by a person": change.rewritten}
     parts += [f"{what}: {first_few([labels.get(n, n) for n in names], 10)}." for what, names in lists.items() if names]
-    return " ".join(filter(None, parts))
+    return " ".join(part if part.endswith(tuple(".!?…")) else f"{part}." for part in parts if part)
 
 
 def _placings(before: Placing | None, after: Placing | None) -> str:
@@ -128,9 +138,12 @@ def _placing(placing: Placing) -> str:
     return number(placing.score) + (f" ({band_label(placing.band)})" if placing.band else "")
 
 
-def _rating(label: str, change: RatingChange) -> str:
-    now, by = answer_text(change.after), change.by
-    step = f"rated {now}" if change.before is None else f"{answer_text(change.before)} → {now}"
+def _step(change: RatingChange) -> str:
+    now = answer_text(change.after)
+    return f"rated {now}" if change.before is None else f"{answer_text(change.before)} → {now}"
+
+
+def _credit(by: Rater) -> str:
     if isinstance(by, FileRater):
-        return f"{label} {step} by {by.author or by.file}{f': {by.reason}' if by.reason else '.'}"
-    return f"{label} {step} by {rater_name(by)}."
+        return (by.author or by.file) + (f": {by.reason}" if by.reason else "")
+    return rater_name(by)

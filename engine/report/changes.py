@@ -13,9 +13,9 @@ _EDITIONS_IN_A_SUMMARY = 6
 def print_changes(changes: Changes, rubric: Rubric, limit: int | None = None) -> None:
     say(one_line(f"Since {changes.before.generated_at[:10]}: {movement(changes, rubric)} {rules_note(changes)}"))
     if not (changes.items or changes.rules):
-        say("Nothing has changed.")
+        say("No rating or score has changed.")
     _print_grid(cause_grid(changes, rubric))
-    _print_grid(item_grid(changes, rubric, limit, by_id=True))
+    _print_grid(item_grid(changes, changes.items[:limit], rubric, by_id=True))
     if limit and len(changes.items) > limit:
         say(f"The largest {limit} of {len(changes.items):,} are shown. `changes` lists them all.")
 

@@ -4,31 +4,29 @@ import re
 from collections.abc import Iterator
 from urllib.parse import quote
 
-from engine.domain.changes import Cause, Changes
+from engine.domain.changes import Cause, Changes, ItemChange
 from engine.domain.outcomes import Entry
 from engine.editions.edition import Edition
 from engine.errors import count
 from engine.report.change_wording import Grid, cause_grid, edition_grid, item_grid, movement, rules_note
 from engine.report.item_views import passages, source_of
 from engine.report.terminal import number, one_line
-from engine.report.wording import shows_stale_prose
+from engine.report.wording import answer_name, shows_stale_prose
 from engine.scoring.labels import band_label, format_remaining_time
+from engine.spec.rubric import Rubric
 
 _MOST_ITEMS = 50
 _MOST_EDITIONS = 12
-# Besides markup: what opens a list, and what a renderer would turn into a link, a mention or a merge tag.
-_MARKUP = re.compile(r"[\\`*_\[\]|~#!${}@]|^[-+=]|(?<=\d)[.)](?= |$)|:(?=\S)(?!\d\d)|(?<=www)\.", re.IGNORECASE)
+# Besides markup: what a renderer would turn into a link, a mention or a merge tag.
+_MARKUP = re.compile(r"[\\`*_\[\]|~#${}@]|:(?=//|[a-z])|(?<=www)\.", re.IGNORECASE)
+_OPENS_A_BLOCK = re.compile(r"^(\d+(?=[.)](?: |$))|(?=[-+=](?!\d)))")
 _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
 
 
 def escaped(text: object) -> str:
     """On one line, and nothing in it is markup."""
-    return _MARKUP.sub(_with_backslash, one_line(text)).translate(_ENTITIES)
-
-
-def _with_backslash(found: re.Match[str]) -> str:
-    ends_a_sentence = found[0] in ".)" and found.string[found.start() - 1].isdigit()
-    return found[0] if ends_a_sentence and not found.string[: found.start()].isdigit() else f"\\{found[0]}"
+    inline = _MARKUP.sub(r"\\\g<0>", one_line(text)).translate(_ENTITIES)
+    return _OPENS_A_BLOCK.sub(r"\1\\", inline)
 
 
 def digest_text(edition: Edition) -> str:
@@ -50,22 +48,32 @@ def _blocks(edition: Edition) -> Iterator[str]:
         yield "## What changed"
         yield escaped(f"{movement(changes, rubric)} {rules_note(changes)}")
         yield _table(cause_grid(changes, rubric))
-        yield _table(item_grid(changes, rubric, _MOST_ITEMS))
-        yield _rest(len(changes.items))
+        yield from _earlier_items(changes, rubric)
     if news := _news(edition, changes):
         yield f"## {'New' if changes else 'The'} {escaped(plural)}"
         for entry in news[:_MOST_ITEMS]:
             yield from _write_up(entry, edition)
-        yield _rest(len(news))
+        if len(news) > _MOST_ITEMS:
+            yield f"The top {_MOST_ITEMS} of {len(news):,} are shown."
     if changes:
         yield "## Editions"
         yield _table(edition_grid([*edition.history.editions, changes.after], rubric, _MOST_EDITIONS))
     yield escaped(rubric.about.caveat)
 
 
+def _earlier_items(changes: Changes, rubric: Rubric) -> Iterator[str]:
+    """Readers are owed every decision and correction, so only the others are cut short."""
+    owed, others = list[ItemChange](), list[ItemChange]()
+    for change in (change for change in changes.items if change.before):
+        (owed if change.decision or Cause.CORRECTED in change.points else others).append(change)
+    yield _table(item_grid(changes, owed + others[:_MOST_ITEMS], rubric))
+    if len(others) > _MOST_ITEMS:
+        yield f"{len(others) - _MOST_ITEMS:,} smaller changes are not shown."
+
+
 def _news(edition: Edition, changes: Changes | None) -> list[Entry]:
     """Highest first. In a first edition, every item is new."""
-    added = {change.id for change in changes.items if Cause.ADDED in change.points} if changes else None
+    added = {each.id for each in changes.items if Cause.ADDED in each.points and not each.decision} if changes else None
     ranked = sorted(edition.scored, key=lambda pair: -edition.methodology.scoring.height(pair[1]))
     return [entry for entry, _ in ranked if added is None or entry.item.id in added]
 
@@ -78,6 +86,8 @@ def _write_up(entry: Entry, edition: Edition) -> Iterator[str]:
     if calculation:
         facts += [calculation.band and band_label(calculation.band)]
         facts += [None if calculation.score is None else f"score {number(calculation.score)}"]
+    if not (calculation and (calculation.band or calculation.score is not None)):
+        facts += [f"{each.label}: {answer_name(each, entry.outcome.answers[each.key])}" for each in rubric.criteria]
     link = (
         [f"[Source]({quote(url, safe=':/?&=%#@+,;').replace('&', '&amp;')})"]
         if (url := source_of(fields, rubric))
@@ -88,10 +98,6 @@ def _write_up(entry: Entry, edition: Edition) -> Iterator[str]:
         yield (f"**{escaped(passage.title)}:** " if passage.title else "") + escaped(passage.text)
     if not prose:
         yield escaped(fields.get(rubric.items.summary) or "")
-
-
-def _rest(total: int) -> str:
-    return f"The first {_MOST_ITEMS} of {total:,} are shown." if total > _MOST_ITEMS else ""
 
 
 def _table(grid: Grid) -> str:

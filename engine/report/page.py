@@ -79,7 +79,7 @@ def _news(edition: Edition) -> _News | None:
     return _News(
         lede=f"{movement(changes, rubric)} {rules_note(changes)}",
         causes=cause_grid(changes, rubric),
-        items=item_grid(changes, rubric, _PAGE_SIZE),
+        items=item_grid(changes, changes.items[:_PAGE_SIZE], rubric),
         total=len(changes.items),
         editions=edition_grid([*history.editions, changes.after], rubric),
     )

@@ -54,7 +54,7 @@ def standing_of(item: Item, scoring: Scoring) -> Standing:
         if not rating.round and rating.sample is None:
             if rating.is_correction:
                 corrections.append(Correction(rating, ratings.get(rating.criterion)))
-            elif rated_by is None:
+            if rated_by is None:
                 rated_by = rating.rater
             ratings[rating.criterion] = rating
         elif (

@@ -73,6 +73,9 @@ def test_a_rescore_of_an_index_is_an_edition_only_if_it_changes_something(desk, 
 
 @given(st.text(st.sampled_from(list('\\`*_{}[]()<>#+-=.!|~&:;@$1aw /\n"'))))
 @example("1. a")
+@example("- a")
+@example("---")
+@example("12)")
 @example("&amp;")
 def test_escaped_text_is_only_text(text):
     shown = one_line(text)
@@ -102,7 +105,7 @@ def test_overwrite_replaces_a_page_and_never_a_sheet_or_a_result(desk):
     assert "--overwrite" in desk.command("report", desk.path, "--output", "page.html", status=1).output
     for name in ("page.html", "new.md"):
         desk.command("report", desk.path, "--output", name, "--overwrite")
-        assert "Case b" in Path(name).read_text("utf-8")
+        assert "example.com/b" in Path(name).read_text("utf-8")
     for path in (Path("sheet.csv"), write("result.html", desk.path.read_bytes())):
         before = path.read_bytes()
         assert "never replaced" in desk.command("report", desk.path, "--output", path, "--overwrite", status=1).output

@@ -42,7 +42,7 @@ def test_restoring_overrules_a_gate_and_excluding_ends_a_failure(desk):
     desk.run([story("a"), story("off-topic")], status=1)
     desk.run([story("new")], rows=[decide("a", "exclude"), decide("off-topic", "restore"), decide("new", "exclude")])
     assert desk.bought == calls("off-topic", stages=["scorer", "writer"])
-    assert desk.changes()["points"]["corrected"] == desk.result["cumulative_points"]
+    assert desk.changes()["points"]["added"] == desk.result["cumulative_points"]
 
 
 @pytest.mark.parametrize(
@@ -112,6 +112,43 @@ def test_a_flag_stands_with_its_note(desk):
     assert flag() == [True, "A limit is lifted."]
     desk.run(rows=desk.sheet(a={"is_leading_indicator": "no"}))
     assert flag() == [False, ""]
+
+
+def test_an_older_sheet_undoes_a_correction_only_when_that_is_all_that_it_does(desk):
+    desk.run([story("a")])
+    [older], overruled = desk.sheet(), desk.rating("a", "t1")
+    desk.run(rows=[row := desk.flipped("a")])
+    desk.run(rows=[older | {"our_take": "Of the older score.", "author": "night"}])
+    assert desk.rating("a", "t1")["score"] == row["t1"] and "older than the ratings that stand: a t1" in desk.printed
+    assert "stale" in desk.notes("a")
+    desk.run(rows=[older | {"author": "night"}])
+    assert desk.rating("a", "t1") == overruled
+
+
+def test_a_file_that_is_handed_in_again_undoes_nobody_elses_work(desk):
+    desk.run([story(name) for name in "abc"])
+    rows = [desk.flipped("a"), decide("b", "retract"), {"id": "c", "headline": "First"} | SIGNED]
+    desk.run(None, "--ratings", fixes := shutil.copy(desk.ratings(rows), "fixes.csv"))
+    rows = [desk.flipped("a"), decide("b", "restore"), {"id": "c", "headline": "Second"}]
+    before = desk.run(rows=[row | {"author": "night"} for row in rows])
+    assert desk.run(None, "--ratings", fixes)["stories"] == before["stories"] and not desk.bought
+    assert "made before, or change nothing: b retract" in desk.printed
+
+
+def test_a_few_ratings_that_come_with_a_new_story_stand_like_corrections(desk):
+    desk.run([story("a")])
+    desk.run([story("b"), story("c")], rows=[{"id": name, "t1": t1} | SIGNED for name, t1 in (("b", 0), ("c", 1))])
+    assert desk.bought == calls("b", "c", stages=["scorer", "writer"])
+    desk.run(None, "--rerate", "all")
+    assert ("b", "scorer") in desk.bought
+    assert [desk.rating(name, "t1") for name in "bc"] == [{"score": t1, "rationale": "Checked."} for t1 in (0, 1)]
+
+
+def test_a_correction_made_without_the_sheet_leaves_a_flag_up(desk):
+    desk.run([story("a"), story("b"), story("off-topic")])
+    desk.run([story("a", title="Other")])
+    desk.run(rows=[desk.flipped("a"), decide("b", "merge into off-topic")])
+    assert "edited_evidence" in desk.notes("a") and "a gate has excluded off-topic" in desk.printed
 
 
 def test_a_changed_cell_that_is_not_read_is_named(desk):

@@ -28,7 +28,7 @@ def test_a_rating_on_a_level_that_has_gone_is_asked_again_once(desk):
     changes = desk.changes()
     assert (changes["seconds"], changes["items"][0]["ratings"]["tone"]["before"]) == (None, 2)
     desk.run()
-    assert not desk.server.calls and "Nothing has changed." in desk.printed
+    assert not desk.server.calls and "No rating or score has changed." in desk.printed
 
 
 def test_a_checklist_may_grow_but_not_move(desk):
