@@ -153,8 +153,9 @@ class ItemJudge:
             return answered(item, valid, self._methodology)
         if not valid:
             return item
-        item = without_output(item, stage.name, stage.output)
-        item = replace(item, outputs={**item.outputs, stage.output: valid[0][1] | item.edited_fields(stage.name)})
+        item, by_people = without_output(item, stage.name, stage.output), item.edited_fields(stage.name)
+        output = {name: by_people.get(name, value) for name, value in valid[0][1].items()}
+        item = replace(item, outputs={**item.outputs, stage.output: output})
         if basis := current_basis(entry.outcome.answers, entry.outcome.calculation):
             item = replace(item, written_for={**item.written_for, stage.name: basis})
         return item
