@@ -18,6 +18,7 @@ from engine.expressions.functions import plain
 from engine.scoring.clock import Clock, remaining_seconds
 from engine.scoring.formulas import Scoring
 from engine.spec.changes import changes_between
+from engine.spec.methodology import Methodology
 from engine.spec.rubric import Rubric
 
 _Exact = dict[Cause, Score]
@@ -39,7 +40,7 @@ def changes_from(before: Edition, after: Edition) -> Changes:
     totals[Cause.METHODOLOGY] = _carried_over(after) - _carried_over(before)
     items, earlier, rubric = [], before.methodology.spec, after.methodology.spec
     for name in new | old:
-        points = _points(old.get(name), new.get(name), after.methodology.scoring)
+        points = _points(old.get(name), new.get(name), after.methodology)
         change = _described(old.get(name), new[name], earlier, rubric) if name in new else _dropped(old[name], earlier)
         for cause, amount in points.items():
             totals[cause] += amount
@@ -75,19 +76,19 @@ def _carried_over(edition: Edition) -> int:
     return clock.initial_evidence_points if clock else 0
 
 
-def _points(old: Entry | None, new: Entry | None, scoring: Scoring) -> _Exact:
+def _points(old: Entry | None, new: Entry | None, methodology: Methodology) -> _Exact:
     was, now = (each.outcome.calculation if each else None for each in (old, new))
     if old and new and was and now:
-        return _points_of_a_scored_item(old, new, was.exact_points, now.exact_points, scoring)
+        return _points_of_a_scored_item(old, new, was.exact_points, now.exact_points, methodology.scoring)
     difference = (now.exact_points if now else 0) - (was.exact_points if was else 0)
     if old is None:
         return {Cause.ADDED: difference}
     if new is None or (new.outcome.standing.withdrawal and not old.outcome.standing.withdrawal):
         return {Cause.WITHDRAWN: difference}
-    return {_cause_of_standing(old, new): difference} if was or now else {}
+    return {_cause_of_standing(old, new, methodology.spec): difference} if was or now else {}
 
 
-def _cause_of_standing(old: Entry, new: Entry) -> Cause:
+def _cause_of_standing(old: Entry, new: Entry, rubric: Rubric) -> Cause:
     """Why an item that both editions hold has a score in only one."""
     was, now = old.outcome, new.outcome
     if was.standing.withdrawal or (was.failure and not was.standing.ratings):
@@ -101,7 +102,8 @@ def _cause_of_standing(old: Entry, new: Entry) -> Cause:
     ]
     if changed:
         return Cause.CORRECTED if any(isinstance(rating.rater, FileRater) for rating in changed) else Cause.RERATED
-    gates_differ = any(output != new.item.outputs.get(name) for name, output in old.item.outputs.items())
+    verdicts = (stage.output for stage in rubric.earlier_stages if stage.output in was.outputs)
+    gates_differ = any(old.item.outputs[name] != new.item.outputs.get(name) for name in verdicts)
     is_judged_anew = gates_differ and (was.is_shut_out or now.is_shut_out)
     return Cause.RERATED if is_judged_anew or (was.standing.ratings and not now.standing.ratings) else Cause.METHODOLOGY
 

@@ -48,6 +48,14 @@ def test_each_cause_has_its_own_points(desk):
     assert "in reverse" in desk.printed
 
 
+def test_a_gate_counts_as_methodology_whatever_becomes_of_the_prose(desk):
+    desk.run([story(name) for name in "abcdef"])
+    for settings in ("minimum_relevance_score = 10", "clock.half_scale_points = 300.0"):
+        changes = desk.run(config=settings)["provenance"]["changes"]
+        assert changes["points"]["methodology"] == sum(changes["points"].values()) != 0
+        assert changes == desk.changes()
+
+
 def test_results_that_were_made_apart_can_be_compared(run, cli):
     first, one = (
         run([story("a"), story("b")], "--ratings", write_ratings({"a": "1" * 8, "b": "1" * 8}), "--offline"),
