@@ -70,8 +70,9 @@ def is_superseded(key: str, item: Item, standing: Standing, row: RatedRow) -> bo
     if changed is None:
         is_as_given = answer in _answers_given_with(row.rationales.get(key), key, item)
         return bool(stands.round) and is_as_given and not row.rater.is_signed
-    # Signing an older row, and changing nothing else in it, is the way to take a correction back.
-    takes_it_back = stands.is_correction and changed <= {"author", "reason"}
+    # Signing an older row, and changing nothing else in it, takes a correction back: unless it asked for a signature.
+    is_only_signed = changed <= {"author", "reason"} and not (row.origin and row.origin.was_flagged)
+    takes_it_back = stands.is_correction and is_only_signed
     return changed.isdisjoint((key, f"{key}_rationale")) and not takes_it_back
 
 

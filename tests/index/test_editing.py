@@ -125,6 +125,15 @@ def test_an_older_sheet_undoes_a_correction_only_when_that_is_all_that_it_does(d
     assert desk.rating("a", "t1") == overruled
 
 
+def test_signing_off_in_a_copy_of_the_sheet_takes_back_no_correction(desk):
+    desk.run([story("a")])
+    desk.run([story("a", title="Other")])
+    [copy] = desk.sheet()
+    desk.run(rows=[row := desk.flipped("a")])
+    desk.run(rows=[copy | {"author": "night"}])
+    assert desk.rating("a", "t1")["score"] == row["t1"] and "edited_evidence" not in desk.notes("a")
+
+
 def test_a_file_that_is_handed_in_again_undoes_nobody_elses_work(desk):
     desk.run([story(name) for name in "abc"])
     rows = [desk.flipped("a"), decide("b", "retract"), {"id": "c", "headline": "First"} | SIGNED]
