@@ -30,9 +30,8 @@ def test_the_smallest_rubric_runs_and_gives_a_page_and_a_sheet(run, cli, server)
     server.script = lambda call: call.reply(reply_of(tone=2 if call.item == "1" else 0))
     source = write("items.csv", "ID,Reply,channel\n1,Happy to help!,mail\n2,No.,chat\n3,Go away.,chat\n")
     result = run(source, "--spec", write_spec(SMALLEST), "--report", "page.html")
-    assert json.loads(server.calls[0].turns[0]["content"]) == {
-        "item": {"id": "1", "Reply": "Happy to help!", "channel": "mail"}
-    }
+    [first] = [call for call in server.calls if call.item == "1"]
+    assert json.loads(first.turns[0]["content"]) == {"item": {"id": "1", "Reply": "Happy to help!", "channel": "mail"}}
     assert "- `2`: Friendly." in server.calls[0].instructions
     assert [(scores(each), each["calculation"]) for each in result["items"]] == [({"tone": n}, {}) for n in (2, 0, 0)]
     assert result["methodology_profile"] == "draft"
