@@ -6,12 +6,13 @@ import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal, TypeVar
+from typing import TYPE_CHECKING, Annotated, TypeVar
 
 import typer
 from msgspec import to_builtins
 
 from engine.errors import RubricateError
+from engine.inputs.dates import DateOrder
 from engine.report.terminal import say, warn
 
 if TYPE_CHECKING:
@@ -47,7 +48,7 @@ SavedConfigOption = Annotated[
     Path | None, typer.Option("--config", metavar="FILE", help="TOML settings in place of the result's own.")
 ]
 DateOrderOption = Annotated[
-    Literal["dmy", "mdy"] | None,
+    DateOrder | None,
     typer.Option(help="How to read a date such as 01/02/2026, if its column does not tell."),
 ]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON instead of text.")]

@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from engine.domain.criteria import Answer
 from engine.domain.failures import Failure
-from engine.domain.ratings import Decision, FileRater, Rating, Remarks, Round
+from engine.domain.ratings import Act, Decision, FileRater, Rating, Remarks, Round
 from engine.domain.usage import Attempt
 from engine.trees import Tree
 
@@ -68,6 +68,11 @@ class Item(Struct, frozen=True):
     @property
     def is_sampled(self) -> bool:
         return self.repeats > 1 or any(each.samples > 1 for each in self.rounds)
+
+    @property
+    def editorial_decisions(self) -> list[Decision]:
+        """Its withdrawals and restorations, in order. Readers are told of them."""
+        return [each for each in self.decisions if each.act.withdraws or each.act is Act.RESTORE]
 
     def edited_fields(self, stage: str) -> Tree:
         """What people have set. No model's reply replaces it."""

@@ -83,11 +83,6 @@ class Act(StrEnum):
     def withdraws(self) -> bool:
         return self in (Act.RETRACT, Act.EXCLUDE, Act.MERGE)
 
-    @property
-    def is_editorial(self) -> bool:
-        """Readers are told of it."""
-        return self.withdraws or self is Act.RESTORE
-
 
 class Decision(Struct, frozen=True, omit_defaults=True):
     act: Act

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from engine.domain.changes import Cause, Changes, ItemChange, Parts, Placing, RatingChange, Reading
 from engine.domain.criteria import Answer
 from engine.domain.outcomes import Entry, Score
-from engine.domain.ratings import Decision, FileRater
+from engine.domain.ratings import FileRater
 from engine.editions.edition import Edition
 from engine.editions.outdating import reworded_keys
 from engine.errors import ExpressionError
@@ -150,7 +150,7 @@ def _described(old: Entry | None, new: Entry, earlier: Rubric, rubric: Rubric) -
     if old.item == new.item and earlier.criteria == rubric.criteria:
         return change
     was, now, standing = old.item.fields, new.item.fields, new.outcome.standing
-    acts = _editorial_decisions(new)[len(_editorial_decisions(old)) :]
+    acts = new.item.editorial_decisions[len(old.item.editorial_decisions) :]
     reworded = reworded_keys(earlier.criteria_for(was), rubric.criteria_for(now))
     return replace(
         change,
@@ -164,10 +164,6 @@ def _described(old: Entry | None, new: Entry, earlier: Rubric, rubric: Rubric) -
         reworded=tuple(key for key in reworded if key in old.outcome.answers),
         rewritten=tuple(dict.fromkeys(name for edit in new.item.edits[len(old.item.edits) :] for name in edit.fields)),
     )
-
-
-def _editorial_decisions(entry: Entry) -> list[Decision]:
-    return [each for each in entry.item.decisions if each.act.is_editorial]
 
 
 def _placing(entry: Entry | None) -> Placing | None:

@@ -16,7 +16,7 @@ from engine.spec.methodology import Methodology
 def decided(entry: Entry, decision: Decision) -> Item:
     """For a withdrawal or a restoration. One that changes nothing is not recorded."""
     item, standing = entry.item, entry.outcome.standing.withdrawal
-    acts = [each for each in item.decisions if each.act.is_editorial]
+    acts = item.editorial_decisions
     if acts and is_replayed(decision.by, [each.by for each in acts if each.act is decision.act], acts[-1].by):
         return item
     if decision.act is Act.RESTORE:

@@ -32,7 +32,8 @@ def reworded_keys(before: Iterable[Criterion], after: Iterable[Criterion]) -> li
 def with_changes_noted(item: Item, before: Entry, earlier: Rubric, rubric: Rubric) -> Item:
     """`item` is `before` with today's fields. A change that is undone again leaves no note."""
     rated, old, new = before.outcome.standing.ratings, before.item.fields, item.fields
-    if not (rated or before.outcome.is_shut_out):
+    is_unchanged = old == new and (earlier.criteria, earlier.checklist) == (rubric.criteria, rubric.checklist)
+    if is_unchanged or not (rated or before.outcome.is_shut_out):
         return item
     names = rubric.evidence_in(old | new)
     evidence = _noted(item.edited_evidence, {name: (old.get(name), new.get(name)) for name in names})

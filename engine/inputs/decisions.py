@@ -17,16 +17,23 @@ _CHOICES = ["retract", "exclude", "merge into ID", "restore", "sign off"]
 
 def read_decision(cell: str, by: FileRater) -> Decision:
     """Raises ValueError with a cause and a remedy."""
-    for act, words in _WORDS.items():
-        if found := re.fullmatch(words, cell.strip(), re.IGNORECASE | re.DOTALL):
-            if not (by.author and by.reason):
-                raise ValueError("needs an author and a reason, which readers will see. Fill in both.")
-            return Decision(act, by, found.groupdict().get("into"))
-    raise ValueError(f"cannot be {quote(cell)}. {suggest(cell, _CHOICES)}")
+    if (meaning := _meaning(cell)) is None:
+        raise ValueError(f"cannot be {quote(cell)}. {suggest(cell, _CHOICES)}")
+    if not (by.author and by.reason):
+        raise ValueError("needs an author and a reason, which readers will see. Fill in both.")
+    act, into = meaning
+    return Decision(act, by, into)
 
 
 def is_decision(cell: str) -> bool:
-    return any(re.fullmatch(words, cell.strip(), re.IGNORECASE | re.DOTALL) for words in _WORDS.values())
+    return _meaning(cell) is not None
+
+
+def _meaning(cell: str) -> tuple[Act, str | None] | None:
+    for act, words in _WORDS.items():
+        if found := re.fullmatch(words, cell.strip(), re.IGNORECASE | re.DOTALL):
+            return act, found.groupdict().get("into")
+    return None
 
 
 def decision_text(decision: Decision) -> str:

@@ -170,9 +170,7 @@ class ItemViewer:
                 yield Passage(None, value_label(name), shorten(as_lines(value), _FIELD_CHARACTERS), False)
 
     def _notices(self, entry: Entry) -> list[str]:
-        """Its withdrawals and restorations, in order."""
-        decisions = (each for each in entry.item.decisions if each.act.is_editorial)
-        return [decision_notice(each, self._titles.get(each.into or "")) for each in decisions]
+        return [decision_notice(each, self._titles.get(each.into or "")) for each in entry.item.editorial_decisions]
 
 
 def passages(outcome: Outcome, stages: list[Stage], rubric: Rubric) -> list[Passage]:
@@ -183,7 +181,7 @@ def passages(outcome: Outcome, stages: list[Stage], rubric: Rubric) -> list[Pass
             continue
         for name, schema in rubric.stage_fields[stage.name].items():
             if (value := output.get(name)) not in (None, "", []) and value is not False:
-                label = schema.get("title", name.replace("_", " ").capitalize())
+                label = schema.get("title", value_label(name))
                 found.append(Passage(schema.get("title"), label, _as_text(value), name == stage.headline))
     return found
 

@@ -58,7 +58,7 @@ def prompt_text(methodology: Methodology, stage: Stage, asked: Sequence[criteria
     ]
     variables = {"groups": groups, "stage": stage, "settings": methodology.values[stage.name]}
     if not rubric.is_format_1:  # whose templates may test whether a name is defined
-        variables["fields"] = rubric.schema(stage.schema_file)["properties"]
+        variables["fields"] = rubric.stage_fields[stage.name]
     if stage.prompt == DEFAULT_PROMPT:
         rubric = replace(rubric, templates={DEFAULT_PROMPT: read_text(HOME / "prompts/default.md.j2")})
     try:

@@ -88,6 +88,16 @@ def test_a_ninth_criterion_is_asked_alone(desk):
     assert desk.changes()["points"]["methodology"] == after["amplifiers"]["concentration"]["score"]
 
 
+def test_a_prompt_that_needs_every_group_still_gets_a_reply_for_the_ninth_alone(desk):
+    desk.run([story("a")])
+    shutil.copytree(Path(__file__).parents[2] / "prompts/countdown", (spec := with_a_ninth()) / "prompts")
+    edit(spec / "prompts/scorer.md.j2", "## How to rate", "{{ groups[1].label }}")
+    desk.run(None, "--spec", spec)
+    [asked] = [call for call in desk.server.calls if call.stage == "scorer"]
+    assert "Governance vacuum" in asked.instructions
+    assert list(asked.schema["properties"]["amplifiers"]["properties"]) == ["concentration"]
+
+
 def test_edited_evidence_is_flagged_until_it_is_undone_signed_or_rated_again(desk):
     first = desk.run(everything := [story(name) for name in ("a", "b", "c", "d", "off-topic")])
     edited = [each | {"summary": "Other words."} for each in everything]
