@@ -1,4 +1,4 @@
-"""Time the page for 5,000 stories in Chromium, beside the page for 100.
+"""Time the page for 5,000 stories in Chromium, in turns with the first release's page for the same result.
 
 uv run python -m tools.benchmark_page
 """
@@ -11,9 +11,11 @@ from pathlib import Path
 from playwright.sync_api import Browser
 
 from tools.browser import chromium
-from tools.measuring import RUBRICATE, measure
+from tools.measuring import BASELINE, RUBRICATE, baseline, measure
 from tools.scripted_server import Call, ScriptedServer, Tree, write_stories
 
+STORIES = 5000
+ROUNDS = 11
 # Each gives the milliseconds until the next frame is drawn.
 _DRAWN = "await new Promise(done => requestAnimationFrame(() => setTimeout(done)));"
 _OPEN = f"async () => {{ {_DRAWN} return performance.now(); }}"
@@ -23,6 +25,10 @@ _CHANGE = f"""async ([id, value]) => {{
     const start = performance.now(), control = document.getElementById(id);
     control.value = value;
     control.dispatchEvent(new Event("input", {{ bubbles: true }}));
+    {_DRAWN} return performance.now() - start; }}"""
+_MORE = f"""async () => {{
+    const start = performance.now();
+    document.querySelector(".more").click();
     {_DRAWN} return performance.now() - start; }}"""
 
 
@@ -38,24 +44,31 @@ def time_page(browser: Browser, path: Path) -> dict[str, float]:
     page.goto(path.as_uri())
     ready = page.evaluate(_OPEN)
     timings = {"first paint": page.evaluate(_FIRST_PAINT), "ready": ready}
+    page.evaluate("document.getElementById('controls').scrollIntoView()")
+    page.evaluate(_OPEN)
     for control, value in (("band", "band:CRITICAL"), ("search", "case 4"), ("sort", "title")):
         timings[control] = page.evaluate(_CHANGE, [control, value])
+    timings["show more"] = page.evaluate(_MORE)
     page.close()
     return timings
 
 
 def main(folder: Path) -> None:
-    for stories in (100, 5000):
-        write_stories(folder / "stories.json", stories)
-        page = folder / f"{stories}.html"
-        with ScriptedServer(wordy) as server:
-            run = ["run", "--input", "stories.json", "--output", f"{stories}.json", "--no-store"]
-            measure([*RUBRICATE, *run], folder, {"OPENAI_BASE_URL": server.url})
-        made = measure([*RUBRICATE, "report", f"{stories}.json", "--output", page], folder)
-        with chromium() as browser:
-            rounds = [time_page(browser, page) for _ in range(5)]
-        figures = ", ".join(f"{step} {statistics.median(r[step] for r in rounds):.0f} ms" for step in rounds[0])
-        print(f"{stories:,} stories, {page.stat().st_size / 2**20:.1f} MB, made in {made.seconds:.1f} s: {figures}")
+    commands = {"now": RUBRICATE, BASELINE: baseline(folder)}
+    write_stories(folder / "stories.json", STORIES)
+    with ScriptedServer(wordy) as server:
+        run = "run --input stories.json --output result.json --no-store".split()
+        measure([*commands[BASELINE], *run], folder, {"OPENAI_BASE_URL": server.url})
+    pages = {side: folder / f"{side}.html" for side in commands}
+    for side, command in commands.items():
+        made = measure([*command, "report", "result.json", "--output", pages[side]], folder)
+        print(f"{side}: {pages[side].stat().st_size / 2**20:.1f} MB, made in {made.seconds:.1f} s")
+    with chromium() as browser:
+        time_page(browser, pages["now"])  # a warm-up
+        rounds = [{side: time_page(browser, page) for side, page in pages.items()} for _ in range(ROUNDS)]
+    for step in rounds[0]["now"]:
+        mine, theirs = (statistics.median(each[side][step] for each in rounds) for side in pages)
+        print(f"{step}: {mine:.0f} ms; {BASELINE} {theirs:.0f} ms; {mine / theirs:.2f} of its time")
 
 
 if __name__ == "__main__":

@@ -10,6 +10,7 @@ from engine.domain.ratings import Act, Decision, FileRater
 from engine.editions.edits import with_prose_upheld
 from engine.editions.supplied import is_replayed
 from engine.errors import quote, suggest
+from engine.inputs.rated_rows import RatedRow
 from engine.spec.methodology import Methodology
 
 
@@ -30,14 +31,18 @@ def _gist(decision: Decision) -> tuple[object, ...]:
     return decision.act, decision.into, decision.by.author, decision.by.reason
 
 
-def signed_off(entry: Entry, by: FileRater, methodology: Methodology, *, with_prose: bool, with_changes: bool) -> Item:
+def signed_off(entry: Entry, row: RatedRow, methodology: Methodology, *, with_prose: bool, with_changes: bool) -> Item:
     """The doubts that its samples left are settled; so may be stale prose, and changes of evidence or wording."""
-    item = with_prose_upheld(entry, by, methodology) if with_prose else entry.item
+    item = with_prose_upheld(entry, row.rater, methodology) if with_prose else entry.item
+    standing = entry.outcome.standing
+    decision = Decision(Act.SIGN_OFF, row.rater, round=len(item.rounds))
+    # Readers are told who signed, so the word goes on record even with no doubt to settle, and a later name takes over.
+    is_meant = (row.decision and row.decision.act is Act.SIGN_OFF) or standing.reviewed_by
+    is_news = is_meant and entry.outcome.calculation and decision not in item.decisions
     if with_changes and entry.outcome.is_outdated:
         item = replace(item, edited_evidence={}, reworded={})
-    elif not (item.is_sampled or (with_changes and entry.outcome.standing.awaits_rerating)):
+    elif not (is_news or item.is_sampled or (with_changes and standing.awaits_rerating)):
         return item
-    decision = Decision(Act.SIGN_OFF, by, round=len(item.rounds))
     decisions = item.decisions if item.decisions[-1:] == (decision,) else (*item.decisions, decision)
     return replace(item, decisions=decisions)
 

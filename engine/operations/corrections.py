@@ -85,7 +85,7 @@ class Corrector:
         return self._signed_off(entry, row, with_prose=with_prose, with_changes=with_changes)
 
     def _signed_off(self, entry: Entry, row: RatedRow, *, with_prose: bool, with_changes: bool) -> Entry:
-        item = signed_off(entry, row.rater, self._methodology, with_prose=with_prose, with_changes=with_changes)
+        item = signed_off(entry, row, self._methodology, with_prose=with_prose, with_changes=with_changes)
         if item != entry.item:
             self._remarks["signed off"].append(item.id)
         return self._derive(item, entry)

@@ -48,7 +48,8 @@ def movement(changes: Changes, rubric: Rubric) -> str:
     if not (moved := after.remaining_seconds - before.remaining_seconds):
         return f"The clock stayed at {end}, and the points {points}."
     way = f"{abs(moved):,.2f} seconds {'closer' if moved < 0 else 'further away'}"
-    return f"The clock went from {start} to {end}, {way}, and the points {points}."
+    reading = f"still reads {end}" if start == end else f"went from {start} to {end}"
+    return f"The clock {reading}, {way}, and the points {points}."
 
 
 def cause_grid(changes: Changes, rubric: Rubric) -> Grid:

@@ -4,16 +4,19 @@ from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache
 from typing import Any
+from urllib.parse import quote
 
 from markupsafe import Markup, escape
 from msgspec import Struct
 
-from engine.domain.criteria import Criterion
+from engine.domain.checklists import POINTS_MET, POINTS_POSSIBLE
 from engine.domain.outcomes import ClockStep, Entry, Outcome, Stability
-from engine.domain.ratings import NO_RATIONALE, Rating
+from engine.domain.ratings import NO_RATIONALE, FileRater
 from engine.editions.decisions import merged_into, withdrawals
 from engine.editions.edition import Edition
 from engine.errors import shorten
+from engine.report.explanation.steps import Working
+from engine.report.shared_markup import SharedMarkup
 from engine.report.wording import (
     as_lines,
     decision_notice,
@@ -50,7 +53,10 @@ class Source(Struct, frozen=True):
 class ItemView(Struct, frozen=True):
     position: int
     id: str
+    anchor: str
     title: str
+    heading: str
+    """Its write-up's headline, or else its title."""
     date: str | None
     url: str | None
     summary: str | None
@@ -62,7 +68,8 @@ class ItemView(Struct, frozen=True):
     height: float | None
     """What it is ranked by. None unless it is rated."""
     step: ClockStep | None
-    headline: object
+    working: Markup
+    """The steps from its ratings to its score and outcomes."""
     prose: list[Passage]
     stale: bool
     fields: list[Passage]
@@ -70,35 +77,42 @@ class ItemView(Struct, frozen=True):
     outcomes: list[Passage]
     """The bands and tables other than the leading one."""
     values: list[Passage]
-    """The other derived values."""
+    """The derived values that have no step."""
     remarks: list[Passage]
     ratings: Markup
     """Each with its reason; empty where none counts."""
     rater: str
     doubt: Stability | None
     outdated: str
+    signed_off: FileRater | None
     notices: list[str]
     merged: list[Source]
     """The items that have joined it."""
     editors: list[str]
     """Of its prose."""
     tags: list[str]
+    unseen_words: str
+    """For search: the words of its fields that the card does not show."""
 
 
 class ItemViewer:
-    def __init__(self, edition: Edition, macros: Any) -> None:
-        """`macros` are those of the item template. Markup that many items share is rendered once."""
+    def __init__(self, edition: Edition, macros: Any, shared: SharedMarkup) -> None:
+        """`macros` are those of the item template. What many items have in common is rendered once, into `shared`."""
         self._rubric = rubric = edition.methodology.spec
         self._scoring = edition.methodology.scoring
-        self._state = cache(macros.state)
-        self._macros, by_key = macros, self._scoring.by_key
-        self._cell = cache(lambda key, answer: macros.cell(by_key[key], answer))
-        self._before_reason = cache(lambda key, answer: macros.before_reason(by_key[key], answer))
+        self._macros, by_key, share = macros, self._scoring.by_key, shared.reference
+        self._state = cache(lambda *parts: share(macros.state(*parts)))
+        self._cell = cache(lambda key, answer: share(macros.cell(by_key[key], answer)))
+        self._before_reason = cache(lambda key, answer: share(macros.before_reason(by_key[key], answer)))
+        self._no_reason = cache(lambda key, answer: share(macros.no_reason(by_key[key].level(answer))))
+        self._step = cache(lambda step: share(macros.step(step)))
+        self._working = Working(self._scoring)
         names = self._scoring.names
         others = [name for name in self._scoring.value_names if name not in (names.value, names.band, names.maximum)]
         self._other_outcomes = [name for name in others if name in self._scoring.outcomes]
-        self._other_values = [] if rubric.is_format_1 else [name for name in others if name not in self._other_outcomes]
-        self._after_reason, self._after_plain_reason = macros.after_reason, macros.after_reason(None, None, None, None)
+        stepped = [*self._working.names, *((POINTS_MET, POINTS_POSSIBLE) if rubric.checklist else ())]
+        self._other_values = [] if rubric.is_format_1 else [name for name in others if name not in stepped]
+        self._after_plain_reason = macros.after_reason(None, None, None, None)
         self._titles = {entry.item.id: rubric.items.title_of(entry.item.fields) for entry in edition.entries}
         self._merged: dict[str, list[Source]] = defaultdict(list)
         standing = withdrawals(edition.entries)
@@ -116,13 +130,19 @@ class ItemViewer:
             "withdrawn" if withdrawal else status,
             "review" if outcome.needs_review else None,
         ]
+        title, summary = roles.title_of(fields), None if withdrawal else fields.get(roles.summary)
+        own_fields = [] if rubric.is_format_1 or roles.summary or withdrawal else list(self._own_fields(fields))
+        steps = self._working.steps(outcome.answers, fields) if outcome.calculation else []
+        seen = [entry.item.id, title, summary, *(passage.text for passage in own_fields)]
         return ItemView(
             position=position,
             id=entry.item.id,
-            title=roles.title_of(fields),
+            anchor=anchor_of(entry.item.id),
+            title=title,
+            heading=next((str(passage.text) for passage in prose if passage.is_headline), title),
             date=fields.get(roles.date),
             url=source_of(fields, rubric),
-            summary=None if withdrawal else fields.get(roles.summary),
+            summary=summary,
             state=self._state(band, status, outcome.needs_review),
             cells=Markup("".join([self._cell(each.key, outcome.answers.get(each.key)) for each in rubric.criteria])),
             error=str(outcome.failure) if outcome.failure else None,
@@ -130,10 +150,10 @@ class ItemViewer:
             band=band,
             height=self._scoring.height(outcome.calculation) if outcome.calculation else None,
             step=outcome.clock_step,
-            headline=next((passage.text for passage in prose if passage.is_headline), None),
+            working=Markup("".join(map(self._step, steps))),
             prose=[passage for passage in prose if not passage.is_headline],
             stale=shows_stale_prose(outcome, rubric),
-            fields=[] if rubric.is_format_1 or roles.summary or withdrawal else list(self._own_fields(fields)),
+            fields=own_fields,
             outcomes=_values(outcome, self._other_outcomes),
             values=_values(outcome, self._other_values),
             remarks=[] if withdrawal else passages(outcome, [*rubric.earlier_stages, rubric.rating_stage], rubric),
@@ -141,10 +161,12 @@ class ItemViewer:
             rater=rated_by(outcome),
             doubt=outcome.stability if outcome.is_unstable else None,
             outdated=outdated_note(entry),
+            signed_off=None if withdrawal else outcome.standing.reviewed_by,
             notices=self._notices(entry),
             merged=self._merged.get(entry.item.id, []),
             editors=prose_authors(entry.item, rubric) if prose else [],
             tags=[tag for tag in tags if tag],
+            unseen_words="" if withdrawal else " ".join(sorted(_words(fields) - _words(seen))),
         )
 
     def _ratings(self, entry: Entry) -> Iterator[str]:
@@ -159,8 +181,11 @@ class ItemViewer:
                 yield self._macros.before_reason(criterion, rating.answer)
             else:
                 yield self._before_reason(key, rating.answer)
-            yield escape(_reason(rating, criterion))
-            yield self._after_reason(*notes) if any(notes) else self._after_plain_reason
+            if rating.rationale != NO_RATIONALE:
+                yield f'<span class="own">{escape(rating.rationale)}</span>'
+            else:
+                yield NO_RATIONALE if criterion.is_from_item else self._no_reason(key, rating.answer)
+            yield self._macros.after_reason(*notes) if any(notes) else self._after_plain_reason
 
     def _own_fields(self, fields: Tree) -> Iterator[Passage]:
         roles, checklist = self._rubric.items, self._rubric.checklist
@@ -186,6 +211,11 @@ def passages(outcome: Outcome, stages: list[Stage], rubric: Rubric) -> list[Pass
     return found
 
 
+def anchor_of(name: str) -> str:
+    """It is its own form in an address. A full stop is escaped too, since mail and chat leave one off a link's end."""
+    return "item-" + quote(name, safe="", errors="replace").replace(".", "%2E")
+
+
 def source_of(fields: Tree, rubric: Rubric) -> str | None:
     """Only an address that is safe to link to."""
     url = str(fields.get(rubric.items.url) or "")
@@ -197,15 +227,11 @@ def _values(outcome: Outcome, names: list[str]) -> list[Passage]:
     return [Passage(None, value_label(name), value_text(values[name]), False) for name in names if values]
 
 
-def _reason(rating: Rating, criterion: Criterion) -> str:
-    if (
-        rating.rationale == NO_RATIONALE
-        and (level := criterion.level(rating.answer))
-        and level.text
-        and not criterion.is_from_item
-    ):
-        return f"{level.text} (The level’s wording; no rationale was supplied.)"
-    return rating.rationale
+def _words(value: object) -> set[str]:
+    """Of every text and number within it."""
+    if isinstance(value, dict | list):
+        return set().union(*map(_words, value.values() if isinstance(value, dict) else value))
+    return set() if value is None or isinstance(value, bool) else set(str(value).split())
 
 
 def _as_text(value: object) -> object:

@@ -4,35 +4,57 @@ import base64
 import hashlib
 from collections import Counter
 from collections.abc import Iterator
+from heapq import nlargest
 from pathlib import Path
 from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
-from msgspec import Struct
+from msgspec import Struct, to_builtins
 
 from engine.domain.criteria import answer_text
 from engine.editions.edition import Edition
 from engine.errors import count
+from engine.report.cautions import effect_of_doubts, effect_of_failures
 from engine.report.change_wording import Grid, cause_grid, edition_grid, item_grid, movement, rules_note
 from engine.report.charts import clock_face, clock_path
-from engine.report.item_views import ItemViewer
+from engine.report.explanation.method import conditions_of, rules_of
+from engine.report.explanation.steps import Working
+from engine.report.explanation.terms import figure
+from engine.report.item_views import ItemView, ItemViewer, anchor_of
+from engine.report.shared_markup import SharedMarkup
 from engine.report.tallies import Tally, averages, level_tallies, outcome_tallies
 from engine.report.terminal import number, printable
 from engine.report.wording import answer_name, band_heading, other_doubts, rated_by, value_label
-from engine.scoring.derived import Bands
 from engine.scoring.labels import FORMATTERS, band_label
 
 _ASSETS = Path(__file__).parent / "assets"
+_SCRIPTS = ("search.js", "list.js", "address.js")
+_MOVERS = 5
 _PAGE_SIZE = 100
 """This many items stand in the page as it loads. The rest wait as text until they are asked for."""
 
 
 class _News(Struct, frozen=True):
+    since: str
     lede: str
     causes: Grid
     items: Grid
+    anchors: list[str | None]
+    """For each row of `items`. None for one that has left the edition."""
     total: int
     editions: Grid
+
+
+class _Listing(Struct, frozen=True):
+    """What the script finds and sorts an item by."""
+
+    anchor: str
+    position: int
+    score: float | None
+    moved: float | None
+    heading: str
+    tags: list[str]
+    unseen: str
 
 
 def page_pieces(edition: Edition) -> Iterator[str]:
@@ -40,13 +62,11 @@ def page_pieces(edition: Edition) -> Iterator[str]:
     rubric, environment = edition.methodology.spec, _environment(edition)
     scoring = edition.methodology.scoring
     parts: Any = environment.get_template("item.html.j2").module
-    viewer = ItemViewer(edition, parts)
+    shared = SharedMarkup()
+    viewer = ItemViewer(edition, parts, shared)
     views = [viewer.view(entry, position) for position, entry in enumerate(edition.entries)]
     views.sort(key=lambda view: (view.height is None, -(view.height or 0)))
-    index = [
-        {"position": view.position, "score": view.height, "title": view.title, "tags": view.tags} for view in views
-    ]
-    script = (_ASSETS / "page.js").read_text("utf-8")
+    script = "\n".join((_ASSETS / name).read_text("utf-8") for name in _SCRIPTS)
     pieces = environment.get_template("page.html.j2").generate(
         edition=edition,
         about=rubric.about,
@@ -60,11 +80,18 @@ def page_pieces(edition: Edition) -> Iterator[str]:
         scores=[view.score for view in views if view.score is not None],
         averages=(means := averages(edition)),
         tallies=_tallies(edition, has_averages=bool(means)),
-        band_sets={name: each for name, each in scoring.derived.items() if isinstance(each, Bands)},
+        failed=[view for view in views if "error" in view.tags],
+        failures_effect=effect_of_failures(edition),
+        doubted=[view for view in views if "review" in view.tags],
+        doubts_effect=effect_of_doubts(edition),
+        movers=nlargest(_MOVERS, filter(_seconds_moved, views), key=lambda view: _seconds_moved(view) or 0),
+        rules=rules_of(scoring, Working(scoring).names if scoring.is_format_1 else list(scoring.derived)),
+        conditions=conditions_of(scoring),
         parts=parts,
+        shared=shared,
         shown=views[:_PAGE_SIZE],
         waiting=views[_PAGE_SIZE:],
-        data={"pageSize": _PAGE_SIZE, "items": index},
+        data={"pageSize": _PAGE_SIZE, "items": to_builtins(list(map(_listing, views)))},
         style=(_ASSETS / "page.css").read_text("utf-8"),
         script=script,
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
@@ -72,14 +99,26 @@ def page_pieces(edition: Edition) -> Iterator[str]:
     return map(printable, pieces)
 
 
+def _seconds_moved(view: ItemView) -> float | None:
+    return view.step.delta_seconds if view.step else None
+
+
+def _listing(view: ItemView) -> _Listing:
+    moved = _seconds_moved(view)
+    return _Listing(view.anchor, view.position, view.height, moved, view.heading, view.tags, view.unseen_words)
+
+
 def _news(edition: Edition) -> _News | None:
     rubric, history = edition.methodology.spec, edition.history
     if (changes := history.changes) is None:
         return None
+    largest = changes.items[:_PAGE_SIZE]
     return _News(
+        since=changes.before.generated_at[:10],
         lede=f"{movement(changes, rubric)} {rules_note(changes)}",
         causes=cause_grid(changes, rubric),
-        items=item_grid(changes, changes.items[:_PAGE_SIZE], rubric),
+        items=item_grid(changes, largest, rubric),
+        anchors=[anchor_of(change.id) if change.after else None for change in largest],
         total=len(changes.items),
         editions=edition_grid([*history.editions, changes.after], rubric),
     )
@@ -102,6 +141,7 @@ def _environment(edition: Edition) -> Environment:
     )
     environment.filters |= {
         "number": number,
+        "figure": figure,
         "band": band_label,
         "answer": answer_text,
         "label": value_label,
@@ -112,6 +152,7 @@ def _environment(edition: Edition) -> Environment:
     environment.globals |= {
         "rubric": edition.methodology.spec,
         "scoring": scoring,
+        "clock": scoring.clock,
         "band_heading": band_heading(scoring),
     }
     environment.globals |= {"count": count, "answer_name": answer_name, "other_doubts": other_doubts}

@@ -86,6 +86,15 @@ class Row(Struct, frozen=True):
         return all(cell is None or key in cell for cell, key in zip(self.cells, keys, strict=True))
 
 
+class Match(Struct, frozen=True):
+    """The row that applies."""
+
+    row: Row
+    number: int
+    """From 1, among the rows or among the overrides."""
+    is_override: bool
+
+
 @dataclass(frozen=True)
 class Table:
     place: str
@@ -110,11 +119,16 @@ class Table:
         return Word(outcome, self.words) if isinstance(outcome, str) else exact(outcome)
 
     def __call__(self, scope: Scope) -> Any:
+        return self.value_of(self.match(scope).row.outcome)
+
+    def match(self, scope: Scope) -> Match:
+        """Of rows that overlap and agree, the last."""
         keys = [cell_key(scope[name]) for name in self.inputs]
         for kind, rows in (("overrides", self.overrides), ("rows", self.rows)):
             numbers = {row.outcome: number for number, row in enumerate(rows, 1) if row.covers(keys)}
             if len(numbers) == 1:
-                return self.value_of(*numbers)
+                [number] = numbers.values()
+                return Match(rows[number - 1], number, is_override=kind == "overrides")
             if numbers:
                 given = " and ".join(f"row {number} gives {outcome}" for outcome, number in numbers.items())
                 cause = f"{self.place}: its {kind} conflict: for {self._case(scope)}, {given}."

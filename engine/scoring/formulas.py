@@ -13,7 +13,6 @@ from engine.domain.criteria import NOT_APPLICABLE, Answer, Criterion, Scale, sel
 from engine.domain.outcomes import Calculation, Score
 from engine.domain.ratings import Rating
 from engine.expressions import Expression
-from engine.expressions.evaluation import Trace
 from engine.expressions.functions import exact, plain
 from engine.expressions.tree import VALUE_OF
 from engine.expressions.words import Word
@@ -181,10 +180,9 @@ class Scoring:
             self._derivations[combination] = {name: scope[name] for name in self.value_names if name in scope}
         return self._derivations[combination]
 
-    def trace(self, answers: Answers) -> dict[str, Trace]:
-        """How each formula's value came about."""
-        scope = self.scope(answers) | self.derive(answers)
-        return {name: each.expression.trace(scope) for name, each in self.derived.items() if isinstance(each, Formula)}
+    def derived_scope(self, answers: Answers) -> Tree:
+        """With every derived value, so that any one of them can be traced."""
+        return self.scope(answers) | self.derive(answers)
 
     def score(self, answers: Answers) -> Score:
         score: Score = self.derive(answers)[self.names.value]

@@ -8,42 +8,9 @@ from playwright.sync_api import expect
 from tests.helpers import POSTMORTEM, example_run, needs, postmortem_run, stories, story, write_ratings
 from tests.index.desk import SIGNED, Desk
 from tests.language.rubrics import SMALLEST, write_items, write_rows, write_spec
-from tools.browser import CHROMIUM, chromium
-
-pytestmark = pytest.mark.skipif(not CHROMIUM, reason="no Chromium on PATH")
+from tests.report.pages import anchors, titles
 
 HOSTILE = '</script><!--<script>window.owned=1</script><img src="http://127.0.0.1:9/x" onerror="window.owned=1">{{7*7}}'
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as running:
-        yield running
-
-
-@pytest.fixture
-def visit(browser):
-    """Opens page.html. A request for anything else, or any error in the page, fails the test."""
-    address, troubles, pages = Path("page.html").resolve().as_uri(), [], []
-
-    def open_page(**options):
-        pages.append(page := browser.new_page(**options))
-        page.on("request", lambda request: request.url == address or troubles.append(request.url))
-        page.on("console", lambda message: troubles.append(message.text))
-        page.on("pageerror", lambda error: troubles.append(error))
-        page.goto(address)
-        return page
-
-    yield open_page
-    for page in pages:
-        page.close()
-    assert troubles == []
-
-
-def titles(page):
-    shown = page.locator("#rows th").all_inner_texts()
-    assert page.locator("article").count() == len(shown)
-    return shown
 
 
 def test_filter_search_and_sort(run, visit):
@@ -67,7 +34,7 @@ def test_filter_search_and_sort(run, visit):
 def test_the_keyboard_reaches_a_rationale(run, visit):
     example_run(run, "--report", "page.html")
     page = visit()
-    for key in ("Tab", "Enter", "Tab", *"interlocks", *["Tab"] * 4, "Enter", "Tab", "Tab", "Enter"):
+    for key in ("Tab", "Enter", "Tab", *"interlocks", *["Tab"] * 4, "Enter", *["Tab"] * 4, "Enter"):
         page.keyboard.press(key)
     expect(page.get_by_text("It disabled the interlocks")).to_be_visible()
 
@@ -84,10 +51,10 @@ def test_hostile_text_stays_text_on_every_page_of_it(run, server, visit):
     page = visit()
     assert len(titles(page)) == 100
     page.get_by_role("button", name="Show more").first.click()
-    assert titles(page).count(HOSTILE) == 120
-    assert (page.evaluate("window.owned"), page.locator("img").count(), page.locator("script").count()) == (None, 0, 3)
+    assert sum(HOSTILE in card for card in page.locator("article").all_text_contents()) == 121
+    assert (page.evaluate("window.owned"), page.locator("img").count(), page.locator("script").count()) == (None, 0, 4)
     assert all(
-        link.startswith(("#", "https://"))
+        link.startswith(("#", "?", "https://"))
         for link in page.eval_on_selector_all("a", "all => all.map(a => a.getAttribute('href'))")
     )
     page.get_by_label("Search").fill('onerror="window s10')
@@ -121,7 +88,7 @@ def test_print_opens_everything(run, visit):
     page = visit()
     page.evaluate("dispatchEvent(new Event('beforeprint'))")
     page.emulate_media(media="print")
-    expect(page.locator("details[open]")).to_have_count(20)
+    assert (page.locator("details[open]").count(), page.locator("details:not([open])").count()) == (40, 0)
     expect(page.get_by_role("search")).to_be_hidden()
 
 
@@ -177,9 +144,10 @@ def test_an_edition_shows_what_changed_and_what_was_withdrawn(server, visit):
         [story("e", title="Mended")], "--report", "page.html", rows=[*rows, {"id": "d", "our_take": "Ours."} | SIGNED]
     )
     page = visit()
-    expect(page.locator("#changes")).to_contain_text("further away")
+    expect(page.locator("main > :first-child")).to_contain_text("further away")
+    expect(page.locator("#news")).to_contain_text("Withdrawn: 3.")
     expect(page.locator("#editions tbody tr")).to_have_count(2)
-    retracted, merged, joined, mended = (page.locator(f"#item-{position}") for position in (0, 1, 3, 4))
+    retracted, merged, joined, mended = (page.locator(f"#item-{name}") for name in "abde")
     expect(retracted).to_contain_text(f"Retracted by desk: {HOSTILE}")
     assert not any(words in retracted.text_content() for words in ("scripted", "acted alone", "Take"))
     expect(merged).to_contain_text("Merged into “Case c” by desk")
@@ -189,3 +157,8 @@ def test_an_edition_shows_what_changed_and_what_was_withdrawn(server, visit):
     expect(mended).to_contain_text("Needs review. Changed since it was judged: title.")
     page.get_by_label("Band").select_option("withdrawn")
     assert titles(page) == ["Case a", "Case b", "Case c"] and page.evaluate("window.owned") is None
+    page.locator("#changes").get_by_role("link", name="Mended").click()
+    expect(mended).to_be_in_viewport()
+    page.get_by_label("Band").select_option("")
+    page.get_by_label("Search").fill("fictional")
+    assert sorted(anchors(page)) == ["item-d", "item-e"]  # a withdrawn story's text is not in the page

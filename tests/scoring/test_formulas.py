@@ -55,7 +55,8 @@ def test_a_rating_off_its_scale_is_no_answer():
 
 
 def test_the_trace_shows_the_table_entry_that_applied(config):
-    trace = config.scoring.trace(dict.fromkeys(KEYS, 1))["trifecta_points"]
+    scope = config.scoring.derived_scope(dict.fromkeys(KEYS, 1))
+    trace = config.scoring.derived["trifecta_points"].expression.trace(scope)
     assert (trace.text, trace.value) == ("scoring.trifecta_points[trifecta_active]", 7)
     assert [(part.text, part.value) for part in trace.parts] == [
         ("scoring.trifecta_points", [0, 1, 3, 7]),

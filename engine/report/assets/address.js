@@ -1,0 +1,150 @@
+// The address holds the search, the filter, the order and the item. Each step of the history also holds the reader's
+// place, which the browser cannot restore in a list that it did not build.
+
+const controls = [search, band, sort];
+const defaults = new Map(controls.map((control) => [control, control.value]));
+const decoded = (text) => new URLSearchParams(`text=${text.replace(/[+&]/g, encodeURIComponent)}`).get("text");
+const itemAt = (anchor) => items.find((item) => item.anchor === anchor);
+
+// As it was written or, failing that, as someone typed it or a mail program passed it on.
+function linkedItem(anchor) {
+  const wanted = decoded(anchor);
+  return itemAt(anchor) ?? items.find((item) => decoded(item.anchor) === wanted);
+}
+
+function record(method, state, address) {
+  try {
+    history[method](state, "", address);
+  } catch {
+    // A sandboxed frame has no address to write to. The page works without one.
+  }
+}
+
+function withControls(address) {
+  const url = new URL(address);
+  for (const control of controls) {
+    if (control.value === defaults.get(control)) url.searchParams.delete(control.name);
+    else url.searchParams.set(control.name, control.value);
+  }
+  return url;
+}
+
+// Tells whether any of them changed.
+function setControls(url) {
+  const before = controls.map((control) => control.value);
+  for (const control of controls) {
+    control.value = url.searchParams.get(control.name) ?? defaults.get(control);
+    if (control.selectedIndex < 0) control.value = defaults.get(control);
+  }
+  return controls.some((control, index) => control.value !== before[index]);
+}
+
+// Each fold by a name that outlasts a change of the list.
+function folds() {
+  return Array.from(document.querySelectorAll("details"), (details) => {
+    const holder = details.closest("[id]");
+    return [`${holder.id} ${[...holder.querySelectorAll("details")].indexOf(details)}`, details];
+  });
+}
+
+// The first card in view, or else the section, with how far down the window it stands.
+function currentPlace() {
+  const marks = [...document.querySelectorAll("header, section[id], article")];
+  const mark = marks.findLast((each) => each.getBoundingClientRect().top < innerHeight / 4) ?? marks[0];
+  const open = folds().flatMap(([name, details]) => (details.open ? [name] : []));
+  return { stretch, mark: mark.id, top: mark.getBoundingClientRect().top, gridTop: scroller.scrollTop, open };
+}
+
+let keeping;
+function keepPlace() {
+  clearTimeout(keeping);
+  record("replaceState", currentPlace());
+}
+
+function keepPlaceSoon() {
+  clearTimeout(keeping);
+  keeping = setTimeout(keepPlace, 150); // browsers limit how often the history may be written
+}
+
+function restore(place) {
+  if (!showStretchWith(itemAt(place.mark), place.stretch) || !byId(place.mark)) return false;
+  folds().forEach(([name, details]) => (details.open = place.open.includes(name)));
+  if (place.mark !== "masthead") layOutCards();
+  scroller.scrollTop = place.gridTop;
+  const scroll = () => scrollBy(0, byId(place.mark)?.getBoundingClientRect().top - place.top);
+  scroll();
+  requestAnimationFrame(scroll); // after a reload, Firefox goes to the fragment once more
+  return true;
+}
+
+// Fails if the filters leave the item out.
+function showStretchWith(item, wanted) {
+  const matches = matching();
+  const index = item ? matches.indexOf(item) : wanted.start;
+  if (index < 0) return false;
+  const start = index - (index % pageSize);
+  show(wanted.start <= index && index < wanted.end ? wanted : { start, end: start + pageSize }, matches);
+  return true;
+}
+
+function follow(url, wanted) {
+  const anchor = url.hash.slice(1);
+  const item = linkedItem(anchor);
+  if (!showStretchWith(item, wanted)) {
+    search.value = band.value = "";
+    record("replaceState", null, withControls(url));
+    showStretchWith(item, firstPage);
+  }
+  const isMissing = !item && anchor.startsWith("item-");
+  if (isMissing) {
+    byId("missing").querySelector("bdi").textContent = decoded(anchor.slice("item-".length));
+    byId("missing").hidden = false;
+  }
+  const target = isMissing ? byId("controls") : byId(item?.anchor ?? anchor);
+  if (!target) return;
+  layOutCards();
+  target.scrollIntoView();
+  target.tabIndex = -1;
+  target.focus({ preventScroll: true });
+}
+
+function arrive(url, place) {
+  const wanted = setControls(url) ? firstPage : stretch;
+  if (!(place && restore(place))) follow(url, wanted);
+  keepPlace();
+}
+
+byId("controls").addEventListener("input", () => {
+  const url = withControls(location.href);
+  url.hash = "";
+  record("replaceState", null, url);
+  show(firstPage);
+  keepPlaceSoon();
+});
+
+addEventListener("click", (event) => {
+  const href = event.target.closest?.("a")?.getAttribute("href");
+  if (href) keepPlace();
+  if (!/^[#?]/.test(href) || event.ctrlKey || event.metaKey || event.shiftKey || event.altKey) return;
+  event.preventDefault();
+  const [query, anchor] = href.split("#");
+  const url = withControls(location.href);
+  url.hash = anchor;
+  if (query) {
+    controls.forEach((control) => url.searchParams.delete(control.name));
+    new URLSearchParams(query).forEach((value, name) => url.searchParams.set(name, value));
+  }
+  record(url.href === location.href ? "replaceState" : "pushState", null, url);
+  arrive(url, null);
+});
+
+const arriveHere = () => arrive(new URL(location.href), history.state);
+history.scrollRestoration = "manual";
+addEventListener("popstate", arriveHere);
+addEventListener("pageshow", () => {
+  if (location.search || location.hash || history.state) arriveHere();
+  else keepPlaceSoon();
+  for (const kind of ["scroll", "toggle", "click"]) addEventListener(kind, keepPlaceSoon, { capture: true });
+  addEventListener("beforeunload", keepPlace);
+});
+addEventListener("beforeprint", () => clearTimeout(keeping));

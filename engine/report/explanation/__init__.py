@@ -1,0 +1,1 @@
+"""How ratings become a score and a band: as rules, and as one item went through them."""

@@ -1,0 +1,60 @@
+"""The rules that every item goes through, with the config's own weights, thresholds and rows."""
+
+from markupsafe import escape
+from msgspec import Struct
+
+from engine.errors import first_few
+from engine.report.change_wording import Grid
+from engine.report.explanation.formulas import Account, formula_account
+from engine.report.explanation.steps import band_range
+from engine.report.explanation.terms import Terms, shown
+from engine.scoring.derived import Bands, Formula, Table
+from engine.scoring.formulas import Scoring
+
+_MOST_ROWS = 500
+_LONGEST_ACCOUNT = 100_000
+
+
+class Rule(Struct, frozen=True):
+    label: str
+    account: Account
+    grid: Grid | None = None
+
+
+def rules_of(scoring: Scoring, names: list[str]) -> list[Rule]:
+    return [_rule(name, Terms(scoring)) for name in names]
+
+
+def conditions_of(scoring: Scoring) -> dict[str, Account]:
+    """By criterion: when it applies."""
+    return {key: formula_account(condition, Terms(scoring)) for key, condition in scoring.conditions.items()}
+
+
+def _rule(name: str, terms: Terms) -> Rule:
+    label = terms.label(name)
+    match terms.scoring.derived[name]:
+        case Formula(expression):
+            account = formula_account(expression, terms)
+            return Rule(label, account if len(account.text) <= _LONGEST_ACCOUNT else Account(escape(expression.source)))
+        case Bands() as bands:
+            rows = [[shown(word), band_range(bands, word)] for word in reversed(bands.words)]
+            return Rule(label, Account("by " + terms.named(bands.of)), Grid([label, terms.label(bands.of)], rows))
+        case Table() as table:
+            return _table_rule(label, table, terms)
+
+
+def _table_rule(label: str, table: Table, terms: Terms) -> Rule:
+    inputs = list(map(terms.label, table.inputs))
+    numbered = [
+        *((f"Override {number:,}", row) for number, row in enumerate(table.overrides, 1)),
+        *((f"{number:,}", row) for number, row in enumerate(table.rows, 1)),
+    ]
+    rows = [
+        [number, *map(terms.covered, table.inputs, row.cells), shown(row.outcome)]
+        for number, row in numbered[:_MOST_ROWS]
+    ]
+    notes = ["Where an override applies, the rows do not."] if table.overrides else []
+    if len(numbered) > _MOST_ROWS:
+        notes.append(f"The first {_MOST_ROWS} of its {len(numbered):,} rows are shown.")
+    account = Account(escape(f"by a table of {first_few(inputs, 10)}"), tuple(map(escape, notes)))
+    return Rule(label, account, Grid(["Row", *inputs, label], rows))

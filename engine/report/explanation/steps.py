@@ -1,0 +1,86 @@
+"""The steps from one item's ratings to its score and outcomes."""
+
+from markupsafe import Markup, escape
+from msgspec import Struct
+
+from engine.domain.checklists import MET, POINTS_MET, POINTS_POSSIBLE
+from engine.report.explanation.formulas import Account, formula_account
+from engine.report.explanation.terms import Terms, figure, shown
+from engine.scoring.answers import Answers
+from engine.scoring.derived import Bands, Formula, Table
+from engine.scoring.formulas import Scoring
+from engine.trees import Tree
+
+_LONGEST_ACCOUNT = 20_000
+"""Characters. A group is spelt out wherever it is read, so a formula could fill the page many times over."""
+
+
+class Step(Struct, frozen=True):
+    label: str
+    value: str
+    account: Account
+
+
+class Working:
+    """Many items share a step, so each is worded once."""
+
+    def __init__(self, scoring: Scoring) -> None:
+        self._scoring = scoring
+        self.names = scoring.needed_for({scoring.names.value, *scoring.outcomes})
+        """Of the values that get a step."""
+        self._reads = {name: sorted(scoring.derived[name].reads - {"scoring"}) for name in self.names}
+        self._steps: dict[tuple[str, str], Step] = {}
+
+    def steps(self, answers: Answers, fields: Tree) -> list[Step]:
+        scoring = self._scoring.for_item(fields)
+        scope = scoring.derived_scope(answers)
+        steps = _checklist_steps(scoring, answers, scope) if scoring.checklist else []
+        for name, reads in self._reads.items():
+            key = name, repr([scope[each] for each in reads])
+            if key not in self._steps:
+                self._steps[key] = _step(name, Terms(scoring, scope), scope)
+            steps.append(self._steps[key])
+        return steps
+
+
+def _step(name: str, terms: Terms, scope: Tree) -> Step:
+    match terms.scoring.derived[name]:
+        case Formula(expression):
+            account = formula_account(expression, terms)
+        case Bands() as bands:
+            account = Account(terms.named(bands.of) + f" is {band_range(bands, str(scope[name]))}")
+        case Table() as table:
+            account = _table_account(table, terms, scope)
+    if sum(map(len, (account.text, *account.notes))) > _LONGEST_ACCOUNT:
+        account = Account(escape("This is too long to set out here. The method has its formula."))
+    return Step(terms.label(name), shown(scope[name]), account)
+
+
+def band_range(bands: Bands, word: str) -> str:
+    above = bands.words[bands.words.index(word) + 1 :]
+    floor = [f"at least {figure(bands.starts[word])}"] if word in bands.starts else []
+    return " and ".join([*floor, *(f"below {figure(bands.starts[each])}" for each in above[:1])]) or "any number"
+
+
+def _table_account(table: Table, terms: Terms, scope: Tree) -> Account:
+    match = table.match(scope)
+    inputs = [
+        terms.named(name) + ("" if cell and len(cell) == 1 else f" (the row takes {terms.covered(name, cell)})")
+        for name, cell in zip(table.inputs, match.row.cells, strict=True)
+    ]
+    kind = "override" if match.is_override else "row"
+    return Account(f"{kind} {match.number:,} of its table: " + Markup(", ").join(inputs))
+
+
+def _checklist_steps(scoring: Scoring, answers: Answers, scope: Tree) -> list[Step]:
+    points = {each.key: scoring.level_value(each.key, MET) for each in scoring.criteria if each.is_from_item}
+    parts = {
+        POINTS_MET: ("those that are met", [worth for key, worth in points.items() if answers[key] == MET]),
+        POINTS_POSSIBLE: ("those worth more than 0", [worth for worth in points.values() if worth > 0]),
+    }
+    steps = []
+    for name, (which, worths) in parts.items():
+        added = " + ".join(map(figure, worths)).replace("+ −", "− ") or "none"
+        account = Account(escape(f"of its criteria, {which}: {added}"))
+        steps.append(Step(Terms(scoring).label(name), figure(scope[name]), account))
+    return steps
