@@ -34,7 +34,7 @@ _MORE = f"""async () => {{
 
 def wordy(call: Call) -> Tree:
     """Replies about as long as a model's, with no sentence twice."""
-    pieces = json.dumps(call.output()).split("Scripted.")
+    pieces = json.dumps(call.output()).replace("scripted headline", f"headline for {call.item}").split("Scripted.")
     length = 75 if call.stage == "writer" else 20
     return call.reply("".join(f"{piece}{f'text{n} ' * length}" for n, piece in enumerate(pieces[:-1])) + pieces[-1])
 
@@ -46,7 +46,8 @@ def time_page(browser: Browser, path: Path) -> dict[str, float]:
     timings = {"first paint": page.evaluate(_FIRST_PAINT), "ready": ready}
     page.evaluate("document.getElementById('controls').scrollIntoView()")
     page.evaluate(_OPEN)
-    for control, value in (("band", "band:CRITICAL"), ("search", "case 4"), ("sort", "title")):
+    # Each of these brings other stories into the list.
+    for control, value in (("band", "band:CRITICAL"), ("search", "case s4"), ("sort", "title")):
         timings[control] = page.evaluate(_CHANGE, [control, value])
     timings["show more"] = page.evaluate(_MORE)
     page.close()

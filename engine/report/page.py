@@ -28,7 +28,7 @@ from engine.report.wording import answer_name, band_heading, other_doubts, rated
 from engine.scoring.labels import FORMATTERS, band_label
 
 _ASSETS = Path(__file__).parent / "assets"
-_SCRIPTS = ("search.js", "list.js", "address.js")
+_SCRIPTS = ("items.js", "search.js", "list.js", "address.js", "print.js")
 _MOVERS = 5
 _PAGE_SIZE = 100
 """This many items stand in the page as it loads. The rest wait as text until they are asked for."""

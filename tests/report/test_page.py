@@ -51,7 +51,7 @@ def test_hostile_text_stays_text_on_every_page_of_it(run, server, visit):
     page = visit()
     assert len(titles(page)) == 100
     page.get_by_role("button", name="Show more").first.click()
-    assert sum(HOSTILE in card for card in page.locator("article").all_text_contents()) == 121
+    expect(page.locator("article", has_text=HOSTILE)).to_have_count(121)
     assert (page.evaluate("window.owned"), page.locator("img").count(), page.locator("script").count()) == (None, 0, 4)
     assert all(
         link.startswith(("#", "?", "https://"))

@@ -58,7 +58,8 @@ function currentPlace() {
 let keeping;
 function keepPlace() {
   clearTimeout(keeping);
-  record("replaceState", currentPlace());
+  const isPrinting = stretch.end === Infinity;
+  if (!isPrinting) record("replaceState", currentPlace());
 }
 
 function keepPlaceSoon() {
@@ -69,7 +70,7 @@ function keepPlaceSoon() {
 function restore(place) {
   if (!showStretchWith(itemAt(place.mark), place.stretch) || !byId(place.mark)) return false;
   folds().forEach(([name, details]) => (details.open = place.open.includes(name)));
-  if (place.mark !== "masthead") layOutCards();
+  if (place.mark !== "masthead") layOutAll();
   scroller.scrollTop = place.gridTop;
   const scroll = () => scrollBy(0, byId(place.mark)?.getBoundingClientRect().top - place.top);
   scroll();
@@ -102,7 +103,7 @@ function follow(url, wanted) {
   }
   const target = isMissing ? byId("controls") : byId(item?.anchor ?? anchor);
   if (!target) return;
-  layOutCards();
+  layOutAll();
   target.scrollIntoView();
   target.tabIndex = -1;
   target.focus({ preventScroll: true });
@@ -118,7 +119,7 @@ byId("controls").addEventListener("input", () => {
   const url = withControls(location.href);
   url.hash = "";
   record("replaceState", null, url);
-  show(firstPage);
+  showTopFirst();
   keepPlaceSoon();
 });
 
@@ -147,4 +148,3 @@ addEventListener("pageshow", () => {
   for (const kind of ["scroll", "toggle", "click"]) addEventListener(kind, keepPlaceSoon, { capture: true });
   addEventListener("beforeunload", keepPlace);
 });
-addEventListener("beforeprint", () => clearTimeout(keeping));

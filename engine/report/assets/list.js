@@ -1,10 +1,9 @@
 // The grid and the cards: a stretch of the items that match, in the chosen order.
 
-const byId = (id) => document.getElementById(id);
-const { pageSize, items } = JSON.parse(byId("data").textContent);
-const [search, band, sort, rows, cards, scroller] = ["search", "band", "sort", "rows", "cards", "scroller"].map(byId);
+const [search, band, sort, scroller] = ["search", "band", "sort", "scroller"].map(byId);
 const [earlierButtons, moreButtons] = [".earlier", ".more"].map((kind) => document.querySelectorAll(kind));
 const collator = new Intl.Collator(undefined, { numeric: true });
+const figure = new Intl.NumberFormat("en").format;
 const unscoredLast = (a, b) => (a.score === null) - (b.score === null);
 const orders = {
   highest: (a, b) => unscoredLast(a, b) || b.score - a.score,
@@ -17,20 +16,11 @@ const orders = {
 const firstPage = { start: 0, end: pageSize };
 let stretch = firstPage;
 
-// Items after the first page arrive as markup that was escaped when the page was made.
-const [shared, waiting] = ["shared", "waiting"].map((id) => byId(id).textContent.split("<next>"));
-items.forEach((item, index) => {
-  const at = 2 * (index - pageSize);
-  [item.row, item.card] = at < 0 ? [rows.children[index], cards.children[index]] : waiting.slice(at, at + 2);
-});
-
-function element(item, part) {
-  if (typeof item[part] === "string") {
-    const template = document.createElement("template");
-    template.innerHTML = item[part].replace(/<_(\d+)>/g, (_, number) => shared[number]);
-    item[part] = template.content.firstElementChild;
-  }
-  return item[part];
+// What already stands in its place is left there, so that the browser need not lay it out again.
+function fill(list, wanted) {
+  const present = [...list.children];
+  if (present.every((each, index) => each === wanted[index])) list.append(...wanted.slice(present.length));
+  else list.replaceChildren(...wanted);
 }
 
 function matching() {
@@ -41,8 +31,9 @@ function matching() {
 function show(wanted, matches = matching()) {
   stretch = wanted.start < matches.length ? wanted : firstPage;
   const shown = matches.slice(stretch.start, stretch.end);
-  rows.replaceChildren(...shown.map((item) => element(item, "row")));
-  cards.replaceChildren(...shown.map((item) => element(item, "card")));
+  build(shown);
+  fill(rows, shown.map((item) => item.row));
+  fill(cards, shown.map((item) => item.card));
   cards.classList.remove("laid-out");
   byId("count").textContent = countText(shown.length, matches.length);
   byId("missing").hidden = true;
@@ -50,8 +41,21 @@ function show(wanted, matches = matching()) {
   fitHeadings();
 }
 
+// While someone types, only the top of the grid is in view, and the rest of it can wait for a pause.
+let pause;
+function showTopFirst() {
+  rows.classList.add("top-only");
+  show(firstPage);
+  clearTimeout(pause);
+  pause = setTimeout(showWholeGrid, 100);
+}
+
+function showWholeGrid() {
+  rows.classList.remove("top-only");
+  fitHeadings();
+}
+
 function countText(shown, found) {
-  const figure = (number) => number.toLocaleString("en");
   const some = stretch.start ? `${figure(stretch.start + 1)} to ${figure(stretch.start + shown)}` : figure(shown);
   if (found === items.length) return `Showing ${some} of ${figure(found)}.`;
   return `${figure(found)} of ${figure(items.length)} match${shown === found ? "" : `; showing ${some}`}.`;
@@ -71,14 +75,16 @@ function fitHeadings() {
 }
 
 // Until a card is laid out its height is a guess, and whatever stands below it would drift.
-function layOutCards() {
+function layOutAll() {
+  fillFolds();
   cards.classList.add("laid-out");
+  showWholeGrid();
 }
 
 function extend(button, wanted, firstToRead) {
   show(wanted);
   if (button.closest("#grid")) return rows.children[firstToRead].querySelector("a").focus();
-  layOutCards();
+  layOutAll();
   cards.children[firstToRead].focus();
 }
 
@@ -89,30 +95,6 @@ moreButtons.forEach((button) =>
   button.addEventListener("click", () => extend(button, { ...stretch, end: stretch.end + pageSize }, rows.children.length)),
 );
 addEventListener("resize", fitHeadings);
-
-// For a print, in which the controls do not appear.
-function describeControls() {
-  const filters = [
-    search.value.trim() && `the search “${search.value.trim()}”`,
-    band.value && `the filter “${band.selectedOptions[0].text.replace(/ \([\d,]+\)$/, "")}”`,
-  ].filter(Boolean);
-  const listed = filters.length ? `Only what matches ${filters.join(" and ")} is listed. The figures above cover all. ` : "";
-  return `${listed}Sorted by: ${sort.selectedOptions[0].text}.`;
-}
-
-addEventListener("beforeprint", () => {
-  const onScreen = stretch;
-  show({ start: 0, end: Infinity });
-  const closed = document.querySelectorAll("details:not([open])");
-  closed.forEach((details) => (details.open = true));
-  Object.assign(byId("applied"), { textContent: describeControls(), hidden: false });
-  const putBack = () => {
-    closed.forEach((details) => (details.open = false));
-    byId("applied").hidden = true;
-    show(onScreen);
-  };
-  addEventListener("afterprint", putBack, { once: true });
-});
 
 byId("controls").hidden = false;
 showButtons(items.length);

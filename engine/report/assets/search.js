@@ -1,4 +1,3 @@
-"use strict";
 // Which items a search finds.
 
 const entities = { "&amp;": "&", "&lt;": "<", "&gt;": ">", "&#34;": '"', "&#39;": "'", "&nbsp;": " " };
@@ -19,7 +18,7 @@ function folded(text) {
 // Nothing that the methodology or the page says of every item is among these.
 function ownWords(item) {
   if (item.words === undefined) {
-    const texts = (item.card.outerHTML ?? item.card).matchAll(/class="own"[^<>]*>([^<]*)/g);
+    const texts = (item.cardMarkup ?? item.card.outerHTML).matchAll(/class="own"[^<>]*>([^<]*)/g);
     const shown = Array.from(texts, (found) => found[1]).join(" ");
     item.words = folded(`${shown.replace(/&[#\w]+;/g, (entity) => entities[entity] ?? entity)} ${item.unseen}`);
   }

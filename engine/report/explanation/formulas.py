@@ -91,8 +91,12 @@ class _Phrase(Struct, frozen=True):
     text: Markup
     grip: _Grip = _Grip.WHOLE
 
+    @property
+    def bracketed(self) -> Markup:
+        return Markup("({})").format(self.text)
+
     def within(self, grip: int) -> Markup:
-        return self.text if self.grip >= grip else Markup("({})").format(self.text)
+        return self.text if self.grip >= grip else self.bracketed
 
 
 def formula_account(expression: Expression, terms: Terms) -> Account:
@@ -135,7 +139,7 @@ class _Wording:
             case ListOf():
                 return _Phrase(Markup(", ").join([self._member(each, beside) for each in node.members]), _Grip.CHOICE)
             case Name() | Lookup() if label := _constant_label(node):
-                return self._constant(node, label)
+                return self._constant(node, label, beside)
             case Name(name):
                 return _Phrase(self._terms.named(name))
             case Lookup():
@@ -148,7 +152,9 @@ class _Wording:
                 return _Phrase(_OPERATORS[sign][0] + self.phrase(operand).within(_Grip.POWER), _Grip.SIGN)
             case Binary():
                 sign, grip = _OPERATORS[node.operator]
-                left = self.phrase(node.left).within(grip + 1 if grip is _Grip.POWER else grip)
+                first = self.phrase(node.left)
+                is_loose_base = grip is _Grip.POWER and (first.grip is _Grip.POWER or "−" in first.text)
+                left = first.bracketed if is_loose_base else first.within(grip)
                 return _Phrase(left + f" {sign} " + self.phrase(node.right).within(grip + 1), grip)
             case Comparison():
                 return self._comparison(node)
@@ -182,11 +188,11 @@ class _Wording:
         except FAULTS:
             return None
 
-    def _constant(self, node: Node, label: str) -> _Phrase:
+    def _constant(self, node: Node, label: str, beside: Criterion | None) -> _Phrase:
         value = self._known(node)
         if isinstance(value, dict | list):
-            return _Phrase(escape(f"{label} ({shown(value)})"))
-        return _Phrase(term(label, None if value is None else shown(value)))
+            return _Phrase(escape(f"{label} ({shown(value, beside)})"))
+        return _Phrase(term(label, None if value is None else shown(value, beside)))
 
     def _entry(self, node: Lookup) -> _Phrase:
         """`table[a][b]` is one entry, for a and b."""
@@ -268,7 +274,8 @@ class _Wording:
                 return self._comparison(Comparison(left, ((sign, right),))).text
             case Name() | Lookup():
                 return self.phrase(condition).text
-        return self.phrase(condition).text if holds else "it is not so that " + self.phrase(condition).text
+        phrase = self.phrase(condition)
+        return phrase.text if holds else "it is not so that " + phrase.within(_Grip.COMPARISON)
 
 
 def _constant_label(node: Node) -> str:

@@ -1,0 +1,71 @@
+"""Small screens, the keyboard, and axe-core."""
+
+import os
+from itertools import pairwise
+from pathlib import Path
+
+import pytest
+
+from tests.helpers import needs, story, write_ratings
+from tests.index.desk import SIGNED, Desk
+from tests.language.rubrics import EVERY_KIND, write_items, write_rows, write_spec
+
+SCREENS = {"phone": {"width": 320, "height": 568}, "desk": {"width": 1200, "height": 800}}
+_IS_IN_SIGHT = """each => {
+    const box = each.getClientRects()[0];
+    return [box.top + 2, box.bottom - 2].every(y => each.contains(document.elementFromPoint(box.left + 2, y)));
+}"""
+
+
+@pytest.mark.parametrize("screen", SCREENS)
+def test_the_grids_headings_stay_in_sight_and_apart(visit, each_large, screen):
+    page = visit(each_large, "#grid", viewport=SCREENS[screen])
+    page.locator("#rows a").nth(60).focus()
+    headings = page.locator("#scroller .criterion span")
+    assert headings.first.evaluate(_IS_IN_SIGHT)
+    boxes = [heading.bounding_box() for heading in headings.all()]
+    assert all(left["x"] + left["width"] <= right["x"] for left, right in pairwise(boxes))
+    assert headings.evaluate_all("all => all.every(each => each.scrollWidth <= each.clientWidth + 1)")
+    assert page.evaluate("document.documentElement.scrollWidth") == SCREENS[screen]["width"]
+
+
+@pytest.mark.parametrize("screen", SCREENS)
+def test_nothing_that_sticks_covers_the_focus(visit, each_large, screen):
+    page = visit(each_large, viewport=SCREENS[screen])
+    for start in (page.locator("#rows a").nth(40), page.locator("[rel=bookmark]").nth(20)):
+        start.focus()
+        for _ in range(24):
+            page.keyboard.press("Shift+Tab")
+            assert page.locator(":focus").evaluate(_IS_IN_SIGHT)
+
+
+def violations(page):
+    page.evaluate(Path(os.environ["AXE_CORE"]).read_text("utf-8"))
+    page.evaluate("layOutAll(); document.querySelectorAll('details').forEach(each => each.open = true)")
+    results = page.evaluate("axe.run()")
+    assert "color-contrast" in [rule["id"] for rule in results["passes"]]
+    return [(rule["id"], rule["impact"], rule["nodes"][0]["html"]) for rule in results["violations"]]
+
+
+@needs("AXE_CORE")
+@pytest.mark.parametrize("theme", ["light", "dark"])
+def test_axe_finds_nothing(visit, each_large, theme):
+    """A search leaves some of every kind of card, since axe takes minutes over all of them."""
+    screen = SCREENS["phone" if theme == "dark" else "desk"]
+    page = visit(each_large, "?search=n10#item-n105", color_scheme=theme, viewport=screen)
+    assert violations(page) == []
+
+
+@needs("AXE_CORE")
+@pytest.mark.parametrize("theme", ["light", "dark"])
+def test_axe_finds_nothing_in_an_edition_a_decision_table_or_any_band(run, server, visit, theme):
+    desk = Desk(server)
+    desk.run([story(name) for name in "abc"])
+    rows = [{"id": "a", "decision": "retract"} | SIGNED, desk.flipped("b") | {"decision": "sign off"}]
+    desk.run([story("c", title="Mended")], "--report", "edition.html", rows=rows)
+    ratings = write_rows("a,site,unknown,easy,health,data,strong")
+    run(write_items("a"), "--spec", write_spec(EVERY_KIND), "--ratings", ratings, "--offline", "--report", "table.html")
+    by_band = dict(zip("abcdef", ["00000000", "10000000", "11000000", "11020000", "11100000", "11122222"], strict=True))
+    run(list(map(story, by_band)), "--ratings", write_ratings(by_band), "--offline", "--report", "bands.html")
+    for name in ("edition.html", "table.html", "bands.html"):
+        assert violations(visit(name, "#item-gone", color_scheme=theme)) == []

@@ -1,0 +1,292 @@
+"""How each score came about, and the method."""
+
+import json
+import random
+import re
+from fractions import Fraction
+
+import pytest
+from playwright.sync_api import expect
+
+from engine import load_config
+from engine.expressions import Expression
+from engine.report.explanation.formulas import formula_account
+from engine.report.explanation.steps import Working
+from engine.report.explanation.terms import Terms, figure
+from tests.helpers import EXAMPLES, example_run, read, write
+from tests.language.rubrics import EVERY_KIND, SMALLEST, write_items, write_rows, write_spec
+from tests.report.pages import squashed, write_page
+
+GROUPED = """\
+format = 2
+title = "Grouped"
+[criteria.work.a]
+levels = ["0", "1", "2", "3"]
+[criteria.work.b]
+levels = ["0", "1", "2", "3"]
+[criteria.size]
+levels = { s = { label = "Small", value = 0.5 }, l = { label = "Large", value = 2 } }
+[scoring]
+bonus = 0.00001
+matrix = [[1, 2, 3, 4], [5, 6, 7, 8], [9, 10, 11, 12], [13, 14, 15, 16]]
+weights = { a = 2, b = -1.5 }
+by_size = { l = 9 }
+sizes = ["s", "l"]
+[calculation]
+score = "a + b"
+"""
+
+
+def steps(holder):
+    """Each step's name with its value, and its account."""
+    accounts = holder.locator("dl.steps > dd").evaluate_all(
+        "all => all.map(each => [...each.childNodes].map(part => (part.tagName == 'SMALL' ? ' | ' : '')"
+        " + (part.tagName == 'DIV' ? '' : part.textContent)).join(''))"
+    )
+    return dict(zip(squashed(holder.locator("dl.steps > dt")), (" ".join(a.split()) for a in accounts), strict=True))
+
+
+def table_rows(holder):
+    return holder.locator("tbody tr").evaluate_all("all => all.map(row => [...row.cells].map(c => c.textContent))")
+
+
+def test_ratings_that_add_to_three_score_seven(tmp_path, visit):
+    page = visit(write_page(tmp_path, "countdown", ["a"], ratings={"a": "11100000"}))
+    page.get_by_text("How it scored 7").click()
+    expect(page.locator(".working small b")).to_have_text("3 → 7")
+    working = steps(page.locator("article"))
+    assert working.pop("Amplifier points 0").startswith("Governance vacuum 0 + Autonomy without oversight 0 + ")
+    assert working == {
+        "Trifecta active 3": "Ungoverned system access 1 + Untrusted input exposure 1 + Autonomous external action 1",
+        "Trifecta points 7": "the entry for Trifecta active 3 in the table “Trifecta points”"
+        " | Trifecta points: 0 → 0, 1 → 1, 2 → 3, 3 → 7",
+        "Total score 7": "Trifecta points 7 + Amplifier points 0",
+        "Band CRITICAL": "Total score 7 is at least 7 and below 13",
+        "Seconds closer 4.36": "0.484% of the 15:00 that was left, for a score of 7",
+    }
+
+
+def test_the_weights_show_why_higher_ratings_score_less(tmp_path, visit):
+    page = visit(write_page(tmp_path, "weighted", ["a", "b"], ratings={"a": "3300", "b": "0032"}))
+    assert steps(page.locator("#item-a")) == {
+        "Points 7.5": "Impact 3 × 1 + Timeline 3 × 1.5 + Causes 0 × 4 + Follow-up actions 0 × 3.5",
+        "Band REWRITE": "Points 7.5 is below 9",
+    }
+    assert "Points 19" in steps(page.locator("#item-b"))
+    assert (
+        steps(page.locator("#method"))["Points"] == "Impact × 1 + Timeline × 1.5 + Causes × 4 + Follow-up actions × 3.5"
+    )
+
+
+@pytest.mark.parametrize(
+    ("kind", "records", "score", "band"),
+    [("countdown", "stories", "total_score", "classification"), ("weighted", "postmortems", "points", "grade")],
+)
+def test_each_of_300_workings_adds_up_to_its_score(visit, large, kind, records, score, band):
+    page = visit(large(kind), "?sort=first")
+    page.evaluate("dispatchEvent(new Event('beforeprint'))")
+    workings = page.eval_on_selector_all(
+        ".working", "all => all.map(each => [...each.querySelectorAll('dt, dd')].map(part => part.textContent))"
+    )
+    calculations = [each["calculation"] for each in read(large(kind).with_name("result.json"))[records]]
+    for parts, calculation in zip(workings, filter(None, calculations), strict=True):
+        at = parts.index(f"Band {calculation[band].replace('_', ' ')}")
+        assert reckoned(parts[at - 1]) == Fraction(parts[at - 2].split()[-1]) == calculation[score]
+
+
+def reckoned(account):
+    """The sum as a reader would do it, from the figures and signs alone."""
+    arithmetic = re.sub(r"[A-Za-z][A-Za-z -]*", "", account).translate(str.maketrans("×÷−", "*/-")).replace("^", "**")
+    return Expression(arithmetic, "the page")({})
+
+
+def test_with_no_score_there_is_nothing_to_explain(visit, large):
+    page = visit(large("scoreless"))
+    expect(page.locator(".working")).to_have_count(0)
+    expect(page.locator("#method")).to_contain_text("Nothing is added up")
+
+
+def test_the_headline_explains_its_figures(run, visit):
+    example_run(run, "--report", "page.html")
+    [hero] = squashed(visit().locator("#result"))
+    for words in ("14:06 minutes and seconds", "Every 1,000 halve the time left.", "from 15:00 towards zero"):
+        assert words in hero
+    assert "The time left Used up since 15:00" in hero
+
+
+def test_the_method_has_the_configs_own_numbers_and_its_floor(run, visit):
+    config = (EXAMPLES / "profiles/heavier-pairs.toml").read_text("utf-8")
+    example_run(
+        run, "--report", "page.html", config=f"{config}[clock]\nfloor_seconds = 120.0\ninitial_evidence_points = 5"
+    )
+    page = visit()
+    method = steps(page.locator("#method"))
+    assert method["Trifecta points"].endswith("0 → 0, 1 → 1, 2 → 4, 3 → 6")
+    assert table_rows(page.locator("#method"))[:2] == [
+        ["EXISTENTIAL", "at least 11"],
+        ["CRITICAL", "at least 7 and below 11"],
+    ]
+    assert "above a floor of 02:00" in method["The clock"] and "the 5 points that are carried" in method["The clock"]
+    assert method["The clock"].endswith("120 + 780 × 2 ^ (−points ÷ 1,000)")
+    expect(page.locator("#result")).to_contain_text("from 15:00 towards 02:00")
+
+
+def test_a_table_shows_the_row_or_the_override_that_applied(run, visit):
+    ratings = write_rows("a,site,unknown,easy,health,data,strong", "b,host,3,easy,health,data,not_applicable")
+    config = '[tables.action]\noverrides = [["host", "high", "plan"]]\n[criteria.effort.levels.easy]\nvalue = 1.75'
+    flags = "--spec", write_spec(EVERY_KIND), "--ratings", ratings, "--offline", "--report", "page.html"
+    run(write_items("a", "b"), *flags, config=config)
+    page = visit()
+    assert steps(page.locator("#item-a")) == {
+        "Relief 0.25": "0.25 | Because Guard is strong.",
+        "Risk 3.25": "Effort (Trivial) 1.75 × 2 − Relief 0.25 | Because Clarity is unknown.",
+        "Severity HIGH": "Risk 3.25 is at least 2",
+        "Action now": "row 3 of its table: Reach site (the row takes site or world), Severity HIGH",
+    }
+    assert steps(page.locator("#item-b"))["Action plan"] == "override 1 of its table: Reach host, Severity HIGH"
+    assert table_rows(page.locator("#method"))[2:5] == [
+        ["Override 1", "host", "HIGH", "plan"],
+        ["1", "host", "any", "defer"],
+        ["2", "site or world", "LOW", "plan"],
+    ]
+    expect(page.locator("#criteria")).to_contain_text("easy, Trivial (value 1.75)")
+    expect(page.locator("#criteria")).to_contain_text("It applies only when Reach is site.")
+
+
+def test_a_checklist_shows_each_items_own_points(run, visit):
+    def item(name, *points):
+        return {"id": name, "completion": "Hi.", "rubrics": [{"criterion": "Greets.", "points": p} for p in points]}
+
+    source = write("items.json", json.dumps({"responses": [item("a", 7, -6, 5), item("b", 2, -1, 10)]}))
+    ratings = write_rows("a,met,met,not_met", "b,met,met,not_met", header="id,criterion_1,criterion_2,criterion_3")
+    run(source, "--spec", "checklist", "--ratings", ratings, "--offline", "--report", "page.html")
+    page = visit()
+    assert steps(page.locator("#item-a")) == {
+        "Points met 1": "of its criteria, those that are met: 7 − 6",
+        "Points possible 12": "of its criteria, those worth more than 0: 7 + 5",
+        "Score ≈0.0833333": "Points met 1 ÷ Points possible 12",
+    }
+    assert steps(page.locator("#item-b"))["Points met 1"].endswith("2 − 1")
+
+
+def test_a_specs_words_stay_text(run, visit):
+    mark = "<img src=x><_0><next></dl>"
+    rules = f"""label = "{mark}"
+    [scoring.by_word]
+    "{mark}" = 4
+    [calculation]
+    word = "'{mark}' if tone > 0 else 'x'"
+    score = "get(scoring.by_word, word, 1) + (1 if word == '{mark}' else 0)"
+    [bands.grade]
+    of = "score"
+    from = {{ "{mark}" = 0 }}"""
+    names = [f"n{number}" for number in range(101)]
+    ratings = write_rows(*(f"{name},1" for name in names), header="id,tone")
+    run(
+        write_items(*names),
+        "--spec",
+        write_spec(SMALLEST + rules),
+        "--ratings",
+        ratings,
+        "--offline",
+        "--report",
+        "page.html",
+    )
+    page = visit(ending="?sort=last#item-n99")
+    assert page.locator("img").count() == 0 and squashed(page.locator("#item-n99 .working dt"))[1] == "Score 5"
+
+
+@pytest.fixture(scope="module")
+def grouped(tmp_path_factory):
+    (path := tmp_path_factory.mktemp("spec") / "spec.toml").write_text(GROUPED)
+    return load_config(spec=path).scoring
+
+
+def worded(scoring, source, answers=None):
+    account = formula_account(Expression(source, "here"), Terms(scoring, answers and scoring.derived_scope(answers)))
+    return " | ".join(part.striptags() for part in (account.text, *account.notes))
+
+
+@pytest.mark.parametrize(
+    ("source", "rule", "working"),
+    [
+        ("weighted(work, scoring.weights)", "A × 2 + B × −1.5", "A 3 × 2 + B 1 × −1.5"),
+        ("2 * sum(work) - (work.a - b)", "2 × (A + B) − (A − B)", "2 × (A 3 + B 1) − (A 3 − B 1)"),
+        ("round(mean(work), 1)", "round (the mean of (A, B), 1)", "round (the mean of (A 3, B 1), 1)"),
+        ("value(size) * scoring.bonus", "Size (its value) × Bonus 0.00001", "Size (Small) 0.5 × Bonus 0.00001"),
+        ("sum(value(work))", "A (its value) + B (its value)", "A (3) 3 + B (1) 1"),
+        (
+            "1 + scoring.matrix[a][b]",
+            "1 + (the entry for A and B in the table “Matrix”) | Matrix: 0 → (1, 2, 3, 4), 1 → (5, 6, 7, 8),"
+            " 2 → (9, 10, 11, 12), 3 → (13, 14, 15, 16)",
+            "1 + (the entry for A 3 and B 1 in the table “Matrix”: 14)",
+        ),
+        (
+            "2 * get(scoring.by_size, size, 4)",
+            "2 × (the entry for Size in the table “By size”, or else 4) | By size: Large → 9",
+            "2 × (the entry for Size Small in the table “By size”, or else 4: 4) | By size: Large → 9",
+        ),
+        (
+            "1 if size == 'l' else 2 if 0 < b < a else 3",
+            "1 if Size is Large; otherwise 2 if 0 is below B, which is below A; otherwise 3",
+            "2 | Because Size is Small, not Large; 0 is below B 1, which is below A 3.",
+        ),
+        (
+            "1 if a < 2 or not size in ['s'] else 0",
+            "1 if A is below 2 or not (Size is in (Small)); otherwise 0",
+            "0 | Because it is not so that (A 3 is below 2 or not (Size Small is in (Small))).",
+        ),
+        ("5 if a <= b else 0", "5 if A is at most B; otherwise 0", "0 | Because A 3 is above B 1."),
+        ("size in scoring.sizes", "Size is in Sizes (Small, Large)", "Size Small is in Sizes (Small, Large)"),
+    ],
+)
+def test_a_formula_in_words(grouped, source, rule, working):
+    assert (worded(grouped, source), worded(grouped, source, {"a": 3, "b": 1, "size": "s"})) == (rule, working)
+
+
+def any_formula(chance, depth):
+    if chance.randint(0, depth) == 0:
+        return chance.choice(
+            ["a", "work.b", "0.5", "sum(work)", "weighted(work, scoring.weights)", "scoring.weights.b"]
+        )
+    shapes = ["({} + {})", "({} - {})", "({} * {})", "({} / (1 + {} ** 2))", "(-{})", "({} if a > b else {})"]
+    return chance.choice(shapes).format(any_formula(chance, depth - 1), any_formula(chance, depth - 1))
+
+
+def test_the_figures_and_signs_of_any_working_give_its_value(grouped):
+    chance = random.Random(15)
+    for _ in range(300):
+        source, answers = any_formula(chance, 4), {"a": chance.randint(0, 3), "b": chance.randint(0, 3), "size": "s"}
+        account = worded(grouped, source, answers).partition(" | ")[0]
+        assert reckoned(account) == Expression(source, "here")(grouped.derived_scope(answers)), source
+
+
+@pytest.mark.parametrize(
+    "source",
+    ["+".join("a" * 200), "-" * 199 + "a", "abs(" * 49 + "a" + ")" * 49, "1 if a == 0 else " * 198 + "a"],
+    ids=range(4),
+)
+def test_a_formula_at_the_limits_can_be_worded(grouped, source):
+    assert "A" in worded(grouped, source) and "A 3" in worded(grouped, source, {"a": 3, "b": 1, "size": "s"})
+
+
+def test_a_working_that_would_swamp_the_page_gives_way():
+    long = GROUPED.replace('"a + b"', f'"sum([{", ".join(["sum(work)"] * 1500)}])"')
+    scoring = load_config(spec=write_spec(long)).scoring
+    [step] = Working(scoring).steps({"a": 1, "b": 1, "size": "s"}, {})
+    assert (step.value, "too long" in step.account.text) == ("3,000", True)
+
+
+@pytest.mark.parametrize(
+    ("value", "text"),
+    [
+        (1000.0, "1,000"),
+        (-0.1, "−0.1"),
+        (1e-7, "0.0000001"),
+        (Fraction(2, 3), "≈0.666667"),
+        (Fraction(10**9, 3), "≈333,333,333.33"),
+        (7 - Fraction(1, 10**20), "≈7.00000"),
+    ],
+)
+def test_a_figure_is_exact_or_says_that_it_is_not(value, text):
+    assert figure(value) == text
