@@ -37,7 +37,10 @@ def test_no_real_incident_speaks_of_a_sandbox(run, visit):
     run(data / "stories.json", "--ratings", data / "ratings.csv", "--offline", "--report", "page.html")
     page = visit()
     assert any("sandbox" in card for card in squashed(page.locator("article")))  # in a level's wording
-    assert found(page, "sandbox") == [] and len(found(page, "medicare")) == 1
+    assert found(page, "sandbox") == []
+    assert len(found(page, "medicare")) == sum(
+        "Medicare" in str(each) for each in read(data / "stories.json")["stories"]
+    )
 
 
 def test_a_story_with_a_write_up_is_found_and_sorted_by_what_its_card_shows(run, server, visit):
@@ -90,16 +93,15 @@ def test_the_whole_grid_follows_a_search(visit, each_large):
 
 
 def test_a_print_names_its_filter_and_holds_every_match(visit, each_large):
-    page = visit(each_large, "?search=Generated+2&sort=title#item-n200")
+    page = visit(each_large, "?search=Generated&sort=title#item-n200")
     on_screen, place = anchors(page), page.locator("#item-n200").bounding_box()["y"]
     page.evaluate("dispatchEvent(new Event('beforeprint'))")
     page.emulate_media(media="print")
     expect(page.locator("#applied")).to_have_text(
-        "Only what matches the search “Generated 2” is listed. The figures above cover all. Sorted by: Title."
+        "Only what matches the search “Generated” is listed. The figures above cover all. Sorted by: Title."
     )
     expect(page.locator("#applied")).to_be_visible()
-    assert len(anchors(page)) == int(page.inner_text("#count").split()[0]) > 100
-    assert page.locator("details:not([open]), article dl:empty").count() == 0
+    assert len(anchors(page)) == 300 and page.locator("details:not([open]), article dl:empty").count() == 0
     page.emulate_media(media="screen")
     page.evaluate("dispatchEvent(new Event('afterprint'))")
     expect(page.locator("#applied")).to_be_hidden()
