@@ -7,6 +7,7 @@ from functools import lru_cache
 from itertools import pairwise
 from typing import Any
 
+from engine.errors import quote
 from engine.expressions.limits import bounded
 from engine.expressions.words import Word
 
@@ -109,6 +110,12 @@ def _to_whole(rounding: Callable[[Any], int], value: Any) -> Any:
     return value if value != value else rounding(value)
 
 
+def _text(value: Any) -> str:
+    if not isinstance(value, str | Word):
+        raise TypeError(f"{quote(plain(value))} is not text")
+    return str(value)
+
+
 FUNCTIONS: dict[str, Callable[..., Any]] = {
     "sum": _sum,
     "mean": _mean,
@@ -125,10 +132,10 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "get": lambda table, key, otherwise: exact(table.get(key, otherwise)),
     "within": lambda members, table: all(is_member(exact(member), table) for member in members),
     "never_falls": lambda group: all(a <= b for a, b in pairwise(_values(group))),
-    "words": lambda text: len(text.split()),
-    "lines": lambda text: len(text.splitlines()),
-    "lower": lambda text: text.lower(),
-    "split": lambda text, separator: [part.strip() for part in text.split(separator)],
+    "words": lambda text: len(_text(text).split()),
+    "lines": lambda text: len(_text(text).splitlines()),
+    "lower": lambda text: _text(text).lower(),
+    "split": lambda text, separator: [part.strip() for part in _text(text).split(separator)],
 }
 RESERVED_NAMES = [name for name in FUNCTIONS if name not in ("ceil", "floor")]
 """A released spec may use any other name for a value of its own, so a new function's is not reserved."""

@@ -1,13 +1,14 @@
 """What changed between two editions, in the words that the summary, the page and the digest share."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 
 from msgspec import Struct
 
 from engine.domain.changes import Cause, Changes, ItemChange, Placing, RatingChange, Reading
 from engine.domain.criteria import answer_text
 from engine.domain.ratings import FileRater, Rater
-from engine.errors import first_few
+from engine.errors import count, first_few
 from engine.report.terminal import number
 from engine.report.wording import decision_notice, rater_name
 from engine.scoring.labels import band_label, format_remaining_time
@@ -47,20 +48,39 @@ def movement(changes: Changes, rubric: Rubric) -> str:
     start, end = map(format_remaining_time, (before.remaining_seconds, after.remaining_seconds))
     if not (moved := after.remaining_seconds - before.remaining_seconds):
         return f"The clock stayed at {end}, and the points {points}."
-    way = f"{abs(moved):,.2f} seconds {'closer' if moved < 0 else 'further away'}"
     reading = f"still reads {end}" if start == end else f"went from {start} to {end}"
-    return f"The clock {reading}, {way}, and the points {points}."
+    return f"The clock {reading}, {_way(moved)}, and the points {points}."
 
 
 def cause_grid(changes: Changes, rubric: Rubric) -> Grid:
-    """The causes that played a part."""
-    rows = []
+    rows = [
+        [label, f"{items:,}", *_figures(changes, rubric, points, seconds)]
+        for label, items, points, seconds in _causes(changes)
+    ]
+    return Grid(["Cause", f">{rubric.items.plural.capitalize()}", *_figure_headings(changes, rubric)], rows)
+
+
+def causes_in_brief(changes: Changes, rubric: Rubric) -> str:
+    """Each with its items, and with what it did to the clock or else to the total."""
+    sentences = []
+    for label, items, points, seconds in _causes(changes):
+        effect = _way(seconds) if seconds else f"{signed(points)} to the total" if points else ""
+        touched = count(items, rubric.items.singular, rubric.items.plural) if items else ""
+        sentences.append(f"{label}: {', '.join(filter(None, (touched, effect)))}.")
+    return " ".join(sentences)
+
+
+def _causes(changes: Changes) -> Iterator[tuple[str, int, float, float]]:
+    """The label, items, points and seconds of each that played a part."""
     for cause, label in _LABELS.items():
         items, points = sum(cause in change.points for change in changes.items), changes.points.get(cause, 0)
         seconds = changes.seconds.get(cause, 0) if changes.seconds else 0
         if items or points or seconds:
-            rows.append([label, f"{items:,}", *_figures(changes, rubric, points, seconds)])
-    return Grid(["Cause", f">{rubric.items.plural.capitalize()}", *_figure_headings(changes, rubric)], rows)
+            yield label, items, points, seconds
+
+
+def _way(seconds: float) -> str:
+    return f"{abs(seconds):,.2f} seconds {'closer' if seconds < 0 else 'further away'}"
 
 
 def item_grid(changes: Changes, items: list[ItemChange], rubric: Rubric, *, by_id: bool = False) -> Grid:

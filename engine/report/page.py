@@ -4,6 +4,7 @@ import base64
 import hashlib
 from collections import Counter
 from collections.abc import Iterator
+from fractions import Fraction
 from heapq import nlargest
 from pathlib import Path
 from typing import Any
@@ -15,11 +16,19 @@ from engine.domain.criteria import answer_text
 from engine.editions.edition import Edition
 from engine.errors import count
 from engine.report.cautions import effect_of_doubts, effect_of_failures
-from engine.report.change_wording import Grid, cause_grid, edition_grid, item_grid, movement, rules_note
+from engine.report.change_wording import (
+    Grid,
+    cause_grid,
+    causes_in_brief,
+    edition_grid,
+    item_grid,
+    movement,
+    rules_note,
+)
 from engine.report.charts import clock_face, clock_path
 from engine.report.explanation.method import conditions_of, rules_of
 from engine.report.explanation.steps import Working
-from engine.report.explanation.terms import figure
+from engine.report.explanation.terms import brief_figure, figure
 from engine.report.item_views import ItemView, ItemViewer, anchor_of
 from engine.report.shared_markup import SharedMarkup
 from engine.report.tallies import Tally, averages, level_tallies, outcome_tallies
@@ -37,6 +46,7 @@ _PAGE_SIZE = 100
 class _News(Struct, frozen=True):
     since: str
     lede: str
+    in_brief: str
     causes: Grid
     items: Grid
     anchors: list[str | None]
@@ -77,7 +87,7 @@ def page_pieces(edition: Edition) -> Iterator[str]:
         path=clock_path(edition),
         tags=Counter(tag for view in views for tag in view.tags),
         raters=Counter(rated_by(entry.outcome) for entry, _ in edition.scored),
-        scores=[view.score for view in views if view.score is not None],
+        average=_average_score(edition),
         averages=(means := averages(edition)),
         tallies=_tallies(edition, has_averages=bool(means)),
         failed=[view for view in views if "error" in view.tags],
@@ -99,6 +109,11 @@ def page_pieces(edition: Edition) -> Iterator[str]:
     return map(printable, pieces)
 
 
+def _average_score(edition: Edition) -> Fraction | None:
+    scores = [calculation.exact_score for _, calculation in edition.scored if calculation.exact_score is not None]
+    return Fraction(sum(scores), len(scores)) if scores else None
+
+
 def _seconds_moved(view: ItemView) -> float | None:
     return view.step.delta_seconds if view.step else None
 
@@ -116,6 +131,7 @@ def _news(edition: Edition) -> _News | None:
     return _News(
         since=changes.before.generated_at[:10],
         lede=f"{movement(changes, rubric)} {rules_note(changes)}",
+        in_brief=causes_in_brief(changes, rubric),
         causes=cause_grid(changes, rubric),
         items=item_grid(changes, largest, rubric),
         anchors=[anchor_of(change.id) if change.after else None for change in largest],
@@ -142,6 +158,7 @@ def _environment(edition: Edition) -> Environment:
     environment.filters |= {
         "number": number,
         "figure": figure,
+        "brief": brief_figure,
         "band": band_label,
         "answer": answer_text,
         "label": value_label,

@@ -283,3 +283,10 @@ def test_a_word_is_ordered_by_its_scale_and_equals_its_text():
 )
 def test_a_word_is_never_a_number_a_truth_or_a_list(source, cause):
     assert cause in str(failure_of(source, **LEVELS))
+
+
+def test_the_functions_on_text_take_a_word_and_name_what_is_not_text():
+    word = Word("Two, words")
+    assert value_of("[words(x), lines(x), lower(x), split(x, ',')]", x=word) == [2, 1, "two, words", ["Two", "words"]]
+    with pytest.raises(ExpressionError, match=r"0\.5 is not text"):
+        value_of("words(0.5)")

@@ -100,6 +100,24 @@ def reckoned(account):
     return Expression(arithmetic, "the page")({})
 
 
+@pytest.mark.parametrize(
+    ("formula", "score"), [("0.66666 * 3", "1.99998"), ("tone / 50000", "0.00002"), ("2 / 3", "≈0.6667")]
+)
+def test_a_score_is_never_rounded_into_another_band_unmarked(run, visit, formula, score):
+    spec = write_spec(f'{SMALLEST}[calculation]\nscore = "{formula}"')
+    run(
+        write_items("a"),
+        "--spec",
+        spec,
+        "--ratings",
+        write_rows("a,1", header="id,tone"),
+        "--offline",
+        "--report",
+        "page.html",
+    )
+    assert squashed(visit().locator("td.total, .score b")) == [score] * 2
+
+
 def test_with_no_score_there_is_nothing_to_explain(visit, large):
     page = visit(large("scoreless"))
     expect(page.locator(".working")).to_have_count(0)
@@ -234,10 +252,27 @@ def worded(scoring, source, answers=None):
         (
             "1 if a < 2 or not size in ['s'] else 0",
             "1 if A is below 2 or not (Size is in (Small)); otherwise 0",
-            "0 | Because it is not so that (A 3 is below 2 or not (Size Small is in (Small))).",
+            "0 | Because A 3 is at least 2; Size Small is in (Small).",
         ),
+        (
+            "1 if b == 0 and a / b > 1 else 0",
+            "1 if B is 0 and A ÷ B is above 1; otherwise 0",
+            "0 | Because B is 1, not 0.",
+        ),
+        ("1 if a < 1 or b else 0", "1 if A is below 1 or B; otherwise 0", "1 | Because B is 1."),
+        (
+            "a > 1 or (b > 1 and a == 0)",
+            "whether A is above 1 or (B is above 1 and A is 0)",
+            "whether A 3 is above 1 or (B 1 is above 1 and A 3 is 0)",
+        ),
+        ("7 // (b + 1) * 2", "round down (7 ÷ (B + 1)) × 2", "round down (7 ÷ (B 1 + 1)) × 2"),
+        ("scoring.matrix[1][2]", "Matrix [1] [2] 7", "Matrix [1] [2] 7"),
         ("5 if a <= b else 0", "5 if A is at most B; otherwise 0", "0 | Because A 3 is above B 1."),
-        ("size in scoring.sizes", "Size is in Sizes (Small, Large)", "Size Small is in Sizes (Small, Large)"),
+        (
+            "size in scoring.sizes",
+            "whether Size is in Sizes (Small, Large)",
+            "whether Size Small is in Sizes (Small, Large)",
+        ),
     ],
 )
 def test_a_formula_in_words(grouped, source, rule, working):

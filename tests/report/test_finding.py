@@ -7,6 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.helpers import needs, read, stories
+from tests.language.rubrics import write_items, write_rows, write_spec
 from tests.report.pages import QUOTED, anchors, squashed, titles
 
 
@@ -22,7 +23,7 @@ def show_all(page):
 
 def test_search_reads_an_items_own_text_and_nothing_that_all_share(visit, each_large):
     page = visit(each_large)
-    for text in ("zeppelin", 'it\'s "kill switch" - CAFE', "It’s “KILL", "cafe\u0301", QUOTED):
+    for text in ("zeppelin", 'it\'s "kill switch" - CAFE', "It’s “KILL", "cafe\u0301", '"the kill"', QUOTED):
         assert found(page, text) == [f"item-{QUOTED}"], text
     assert found(page, "it’s plain") == ["item-n201"]
     assert found(page, "\"'<i>") == ["item-%22%27%3Ci%3E"]
@@ -115,3 +116,16 @@ def test_a_print_gives_each_source_whole(visit, large):
     expect(page.locator("#applied")).to_contain_text("Only what matches the filter “CANARY” is listed.")
     source = page.get_by_role("link", name="Source").first
     assert source.get_attribute("href") in source.evaluate("link => getComputedStyle(link, '::after').content")
+
+
+def test_a_wide_grid_fits_the_paper(run, visit):
+    keys = [f"criterion{number}" for number in range(20)]
+    criteria = "".join(
+        f'[criteria.{key}]\nlevels = {{ unremarkable = "No.", considerable = "Yes." }}\n' for key in keys
+    )
+    spec = write_spec(f'format = 2\ntitle = "Wide"\n{criteria}')
+    ratings = write_rows("a" + ",considerable" * 20, header=",".join(["id", *keys]))
+    run(write_items("a"), "--spec", spec, "--ratings", ratings, "--offline", "--report", "page.html")
+    page = visit(viewport={"width": 720, "height": 1000})
+    page.emulate_media(media="print")
+    assert page.evaluate("document.documentElement.scrollWidth") == 720

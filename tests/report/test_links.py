@@ -138,6 +138,15 @@ def test_every_item_has_an_anchor_of_its_own_and_links_to_it(visit, each_large):
         assert page.eval_on_selector_all(links, "all => all.map(link => link.hash.slice(1))") == anchors(page)
 
 
+def test_a_phone_that_is_turned_stays_on_its_item(visit, each_large):
+    window = ChromiumWindow(page := visit(each_large, "#item-n150", viewport={"width": 390, "height": 844}))
+    landed = window.top_of("item-n150")
+    for width, height in ((844, 390), (390, 844)):
+        page.set_viewport_size({"width": width, "height": height})
+        window.do("value", "0")
+        assert window.top_of("item-n150") == pytest.approx(landed, abs=2)
+
+
 def test_a_link_to_what_is_not_there_says_so(visit, large):
     page = visit(large("countdown"), f"?show=nonsense&sort=constructor#item-{quote('<b>35')}")
     expect(page.locator("#missing")).to_have_text("The link names the story “<b>35”, which is not in this edition.")

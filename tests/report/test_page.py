@@ -1,5 +1,6 @@
 import json
 import os
+import re
 from pathlib import Path
 
 import pytest
@@ -145,7 +146,7 @@ def test_an_edition_shows_what_changed_and_what_was_withdrawn(server, visit):
     )
     page = visit()
     expect(page.locator("main > :first-child")).to_contain_text("further away")
-    expect(page.locator("#news")).to_contain_text("Withdrawn: 3.")
+    expect(page.locator("#news")).to_contain_text(re.compile(r"Withdrawn: 3 stories, [\d.]+ seconds further away\."))
     expect(page.locator("#editions tbody tr")).to_have_count(2)
     retracted, merged, joined, mended = (page.locator(f"#item-{name}") for name in "abde")
     expect(retracted).to_contain_text(f"Retracted by desk: {HOSTILE}")
@@ -162,3 +163,10 @@ def test_an_edition_shows_what_changed_and_what_was_withdrawn(server, visit):
     page.get_by_label("Band").select_option("")
     page.get_by_label("Search").fill("fictional")
     assert sorted(anchors(page)) == ["item-d", "item-e"]  # a withdrawn story's text is not in the page
+
+
+def test_the_lead_gives_a_cause_that_touched_no_story_its_effect(server, visit):
+    desk = Desk(server)
+    desk.run([story("a")])
+    desk.run(None, "--report", "page.html", config="[clock]\ninitial_evidence_points = 1000")
+    expect(visit().locator("#news")).to_contain_text(re.compile(r"Methodology: 4\d\d\.\d\d seconds closer\."))

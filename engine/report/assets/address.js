@@ -52,14 +52,15 @@ function currentPlace() {
   const marks = [...document.querySelectorAll("header, section[id], article")];
   const mark = marks.findLast((each) => each.getBoundingClientRect().top < innerHeight / 4) ?? marks[0];
   const open = folds().flatMap(([name, details]) => (details.open ? [name] : []));
-  return { stretch, mark: mark.id, top: mark.getBoundingClientRect().top, gridTop: scroller.scrollTop, open };
+  const { top, height } = mark.getBoundingClientRect();
+  return { stretch, mark: mark.id, top, height, width: innerWidth, gridTop: scroller.scrollTop, open };
 }
 
-let keeping;
+const isPrinting = () => stretch.end === Infinity;
+let keeping, lastPlace;
 function keepPlace() {
   clearTimeout(keeping);
-  const isPrinting = stretch.end === Infinity;
-  if (!isPrinting) record("replaceState", currentPlace());
+  if (!isPrinting()) record("replaceState", (lastPlace = currentPlace()));
 }
 
 function keepPlaceSoon() {
@@ -70,12 +71,19 @@ function keepPlaceSoon() {
 function restore(place) {
   if (!showStretchWith(itemAt(place.mark), place.stretch) || !byId(place.mark)) return false;
   folds().forEach(([name, details]) => (details.open = place.open.includes(name)));
+  scrollToPlace(place);
+  requestAnimationFrame(() => scrollToPlace(place)); // after a reload, Firefox goes to the fragment once more
+  return true;
+}
+
+// At another width the same share of the mark is above the window.
+function scrollToPlace(place) {
+  if (!byId(place.mark)) return;
   if (place.mark !== "masthead") layOutAll();
   scroller.scrollTop = place.gridTop;
-  const scroll = () => scrollBy(0, byId(place.mark)?.getBoundingClientRect().top - place.top);
-  scroll();
-  requestAnimationFrame(scroll); // after a reload, Firefox goes to the fragment once more
-  return true;
+  const { top, height } = byId(place.mark).getBoundingClientRect();
+  const isRewrapped = place.width !== innerWidth && place.top < 0;
+  scrollBy(0, top - (isRewrapped ? (place.top * height) / place.height : place.top));
 }
 
 // Fails if the filters leave the item out.
@@ -137,6 +145,12 @@ addEventListener("click", (event) => {
   }
   record(url.href === location.href ? "replaceState" : "pushState", null, url);
   arrive(url, null);
+});
+
+addEventListener("resize", () => {
+  if (!lastPlace || lastPlace.width === innerWidth || isPrinting()) return;
+  scrollToPlace(lastPlace);
+  keepPlaceSoon();
 });
 
 const arriveHere = () => arrive(new URL(location.href), history.state);

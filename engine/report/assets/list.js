@@ -4,6 +4,7 @@ const [search, band, sort, scroller] = ["search", "band", "sort", "scroller"].ma
 const [earlierButtons, moreButtons] = [".earlier", ".more"].map((kind) => document.querySelectorAll(kind));
 const collator = new Intl.Collator(undefined, { numeric: true });
 const figure = new Intl.NumberFormat("en").format;
+const fromFirstLetter = (text) => text.replace(/^\p{P}+/u, "");
 const unscoredLast = (a, b) => (a.score === null) - (b.score === null);
 const orders = {
   highest: (a, b) => unscoredLast(a, b) || b.score - a.score,
@@ -11,7 +12,7 @@ const orders = {
   movement: (a, b) => unscoredLast(a, b) || b.moved - a.moved,
   first: (a, b) => a.position - b.position,
   last: (a, b) => b.position - a.position,
-  title: (a, b) => collator.compare(a.heading, b.heading),
+  title: (a, b) => collator.compare(fromFirstLetter(a.heading), fromFirstLetter(b.heading)),
 };
 const firstPage = { start: 0, end: pageSize };
 let stretch = firstPage;

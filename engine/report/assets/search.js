@@ -26,7 +26,7 @@ function ownWords(item) {
 }
 
 function searched(candidates, query) {
-  const words = folded(query).split(/\s+/).filter(Boolean);
+  const words = folded(query).split(/\s+/).map((word) => word.replace(/^"+|"+$/g, "")).filter(Boolean);
   return candidates.filter((item) => words.every((word) => ownWords(item).includes(word)));
 }
 

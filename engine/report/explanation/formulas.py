@@ -50,7 +50,6 @@ _OPERATORS = {
     "-": ("−", _Grip.SUM),
     "*": ("×", _Grip.PRODUCT),
     "/": ("÷", _Grip.PRODUCT),
-    "//": ("÷ (rounded down)", _Grip.PRODUCT),
     "%": ("modulo", _Grip.PRODUCT),
     "**": ("^", _Grip.POWER),
 }
@@ -99,12 +98,27 @@ class _Phrase(Struct, frozen=True):
         return self.text if self.grip >= grip else self.bracketed
 
 
-def formula_account(expression: Expression, terms: Terms) -> Account:
+def _joined(left: _Phrase, operator: str, right: _Phrase) -> _Phrase:
+    """Brackets also stand where a reader could be in doubt: round an `and` within an `or`, and a negative base."""
+    sign, grip = _OPERATORS[operator]
+    if grip is _Grip.OR:
+        sides = [side.bracketed if side.grip is _Grip.AND else side.within(grip) for side in (left, right)]
+    elif grip is _Grip.POWER and (left.grip is _Grip.POWER or "−" in left.text):
+        sides = [left.bracketed, right.within(grip + 1)]
+    else:
+        sides = [left.within(grip), right.within(grip + 1)]
+    return _Phrase(escape(f" {sign} ").join(sides), grip)
+
+
+def formula_account(expression: Expression, terms: Terms, *, is_a_condition: bool = False) -> Account:
     """For an item, a branch that was not taken is left out, and a note says why."""
     trace = expression.trace(terms.scope) if terms.scope else None
     root = trace.node if trace else parse(expression.source)
     wording = _Wording(terms, root, dict(_values_in(trace)) if trace else {})
-    text = wording.phrase(root).text
+    phrase = wording.phrase(root)
+    # Or one that is false would read as a claim.
+    is_a_test = phrase.grip in (_Grip.OR, _Grip.AND, _Grip.COMPARISON) and not is_a_condition
+    text = "whether " + phrase.text if is_a_test else phrase.text
     reasons = dict.fromkeys(wording.reasons)
     because = [Markup("Because {}.").format(Markup("; ").join(reasons))] if reasons else []
     return Account(text, (*because, *dict.fromkeys(wording.tables)))
@@ -150,12 +164,12 @@ class _Wording:
                 return _Phrase("not " + self.phrase(operand).within(_Grip.WHOLE), _Grip.COMPARISON)
             case Unary(sign, operand):
                 return _Phrase(_OPERATORS[sign][0] + self.phrase(operand).within(_Grip.POWER), _Grip.SIGN)
-            case Binary():
-                sign, grip = _OPERATORS[node.operator]
-                first = self.phrase(node.left)
-                is_loose_base = grip is _Grip.POWER and (first.grip is _Grip.POWER or "−" in first.text)
-                left = first.bracketed if is_loose_base else first.within(grip)
-                return _Phrase(left + f" {sign} " + self.phrase(node.right).within(grip + 1), grip)
+            case Binary(left, "//", right):
+                return _Phrase(
+                    f"{_FUNCTIONS['floor']} " + _joined(self.phrase(left), "/", self.phrase(right)).bracketed
+                )
+            case Binary(left, operator, right):
+                return _joined(self.phrase(left), operator, self.phrase(right))
             case Comparison():
                 return self._comparison(node)
             case Conditional():
@@ -259,12 +273,23 @@ class _Wording:
         if id(node) not in self._traced:
             parts = self._member(node.then), self._member(node.condition), self.phrase(node.otherwise).text
             return _Phrase(Markup("{} if {}; otherwise {}").format(*parts), _Grip.CHOICE)
-        holds = bool(self._known(node.condition))
-        self.reasons.append(self._reason(node.condition, holds=holds))
-        return self.phrase(node.then if holds else node.otherwise)
+        self.reasons.extend([self._fact(part) for part in self._deciding(node.condition)])
+        return self.phrase(node.then if self._known(node.condition) else node.otherwise)
 
-    def _reason(self, condition: Node, *, holds: bool) -> Markup:
+    def _deciding(self, condition: Node) -> list[Node]:
+        """The simple conditions that settled it."""
+        match condition:
+            case Unary("not", operand):
+                return self._deciding(operand)
+            case Binary(left, "and" | "or", right):
+                tried = [side for side in (left, right) if id(side) in self._traced]
+                agreeing = [side for side in tried if bool(self._known(side)) == bool(self._known(condition))]
+                return [part for side in agreeing for part in self._deciding(side)]
+        return [condition]
+
+    def _fact(self, condition: Node) -> Markup:
         """What is so, whichever way it went."""
+        holds = bool(self._known(condition))
         match condition:
             case Comparison(left, [(sign, right)]):
                 sign = sign if holds else _OPPOSITES[sign]
@@ -272,7 +297,9 @@ class _Wording:
                     answer = term(f"{criterion.label} is", shown(self._known(left), criterion))
                     return answer if sign == "==" else answer + f", not {shown(right.value, criterion)}"
                 return self._comparison(Comparison(left, ((sign, right),))).text
-            case Name() | Lookup():
+            case Name(name):
+                return term(f"{self._terms.label(name)} is", shown(self._known(condition), self._criterion(condition)))
+            case Lookup():
                 return self.phrase(condition).text
         phrase = self.phrase(condition)
         return phrase.text if holds else "it is not so that " + phrase.within(_Grip.COMPARISON)
@@ -281,4 +308,5 @@ class _Wording:
 def _constant_label(node: Node) -> str:
     """Empty for anything but a fixed path into `scoring`."""
     path = path_of(node) or ()
-    return value_label(" ".join(map(str, path[1:] or path))) if path[:1] == ("scoring",) else ""
+    steps = [step if isinstance(step, str) and not step[:1].isdigit() else f"[{step}]" for step in path[1:] or path]
+    return value_label(" ".join(steps)) if path[:1] == ("scoring",) else ""

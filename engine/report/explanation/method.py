@@ -27,7 +27,8 @@ def rules_of(scoring: Scoring, names: list[str]) -> list[Rule]:
 
 def conditions_of(scoring: Scoring) -> dict[str, Account]:
     """By criterion: when it applies."""
-    return {key: formula_account(condition, Terms(scoring)) for key, condition in scoring.conditions.items()}
+    terms = Terms(scoring)
+    return {key: formula_account(each, terms, is_a_condition=True) for key, each in scoring.conditions.items()}
 
 
 def _rule(name: str, terms: Terms) -> Rule:

@@ -13,21 +13,23 @@ from engine.report.wording import answer_name, band_heading, value_label, value_
 from engine.scoring.derived import cell_key
 from engine.scoring.formulas import Scoring
 
-_EXACT_DIGITS = 12
-_ROUNDED_DIGITS = 6
 
-
-def figure(value: int | float | Fraction) -> str:
+def figure(value: int | float | Fraction, *, exact_digits: int = 12, rounded_digits: int = 6) -> str:
     """One that had to be rounded says so, or a reader's own sum would seem to be off."""
     fraction = Fraction(exact(value))
     if fraction.denominator == 1:
         return f"{fraction.numerator:,}".replace("-", "−")
     parts = Decimal(fraction.numerator), Decimal(fraction.denominator)
-    decimal = Context(prec=_EXACT_DIGITS).divide(*parts)
+    decimal = Context(prec=max(exact_digits, len(str(int(fraction))) + 2)).divide(*parts)
     if Fraction(decimal) == fraction:
         return f"{decimal:,f}".replace("-", "−")
-    digits = max(_ROUNDED_DIGITS, decimal.adjusted() + 3)
+    digits = max(rounded_digits, decimal.adjusted() + 3)
     return f"≈{Context(prec=digits).divide(*parts):,f}".replace("-", "−")
+
+
+def brief_figure(value: int | float | Fraction) -> str:
+    """For a score, which stands in large type or a narrow column."""
+    return figure(value, exact_digits=7, rounded_digits=4)
 
 
 def shown(value: object, criterion: Criterion | None = None) -> str:
