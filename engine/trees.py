@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 Tree = dict[str, Any]
@@ -34,6 +34,15 @@ def unflatten(leaves: Mapping[KeyPath, Any]) -> Tree:
             table = table.setdefault(parent, {})
         table[key] = value
     return tree
+
+
+def scalars(value: Any) -> Iterator[Any]:
+    """Whatever is neither a table nor a list, at any depth."""
+    if isinstance(value, dict | list):
+        for part in value.values() if isinstance(value, dict) else value:
+            yield from scalars(part)
+    else:
+        yield value
 
 
 def changed_from(base: Mapping[str, Any], tree: Mapping[str, Any]) -> Tree:

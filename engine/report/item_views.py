@@ -10,12 +10,13 @@ from markupsafe import Markup, escape
 from msgspec import Struct
 
 from engine.domain.checklists import POINTS_MET, POINTS_POSSIBLE
+from engine.domain.criteria import Answer, Criterion
 from engine.domain.outcomes import ClockStep, Entry, Outcome, Stability
 from engine.domain.ratings import NO_RATIONALE, FileRater
 from engine.editions.decisions import merged_into, withdrawals
 from engine.editions.edition import Edition
 from engine.errors import shorten
-from engine.report.explanation.steps import Working
+from engine.report.explanation.steps import Working, stepped_names
 from engine.report.shared_markup import SharedMarkup
 from engine.report.wording import (
     as_lines,
@@ -31,7 +32,7 @@ from engine.report.wording import (
 from engine.scoring.stability import split_answers
 from engine.spec.rubric import Rubric
 from engine.spec.stages import Stage
-from engine.trees import Tree
+from engine.trees import Tree, scalars
 
 _FIELD_CHARACTERS = 2_000
 
@@ -104,13 +105,13 @@ class ItemViewer:
         self._state = cache(lambda *parts: share(macros.state(*parts)))
         self._cell = cache(lambda key, answer: share(macros.cell(by_key[key], answer)))
         self._before_reason = cache(lambda key, answer: share(macros.before_reason(by_key[key], answer)))
-        self._no_reason = cache(lambda key, answer: share(macros.no_reason(by_key[key].level(answer))))
+        self._no_reason = cache(lambda key, answer: share(escape(_in_place_of_a_reason(by_key[key], answer))))
         self._step = cache(lambda step: share(macros.step(step)))
         self._working = Working(self._scoring)
         names = self._scoring.names
         others = [name for name in self._scoring.value_names if name not in (names.value, names.band, names.maximum)]
         self._other_outcomes = [name for name in others if name in self._scoring.outcomes]
-        stepped = [*self._working.names, *((POINTS_MET, POINTS_POSSIBLE) if rubric.checklist else ())]
+        stepped = [*stepped_names(self._scoring), *((POINTS_MET, POINTS_POSSIBLE) if rubric.checklist else ())]
         self._other_values = [] if rubric.is_format_1 else [name for name in others if name not in stepped]
         self._after_plain_reason = macros.after_reason(None, None, None, None)
         self._titles = {entry.item.id: rubric.items.title_of(entry.item.fields) for entry in edition.entries}
@@ -130,7 +131,7 @@ class ItemViewer:
             "withdrawn" if withdrawal else status,
             "review" if outcome.needs_review else None,
         ]
-        title, summary = roles.title_of(fields), None if withdrawal else fields.get(roles.summary)
+        title, summary = self._titles[entry.item.id], None if withdrawal else fields.get(roles.summary)
         own_fields = [] if rubric.is_format_1 or roles.summary or withdrawal else list(self._own_fields(fields))
         steps = self._working.steps(outcome.answers, fields) if outcome.calculation else []
         seen = [entry.item.id, title, summary, *(passage.text for passage in own_fields)]
@@ -227,11 +228,15 @@ def _values(outcome: Outcome, names: list[str]) -> list[Passage]:
     return [Passage(None, value_label(name), value_text(values[name]), False) for name in names if values]
 
 
+def _in_place_of_a_reason(criterion: Criterion, answer: Answer) -> str:
+    level = criterion.level(answer)
+    return f"{level.text} (The level’s wording; no rationale was supplied.)" if level and level.text else NO_RATIONALE
+
+
 def _words(value: object) -> set[str]:
     """Of every text and number within it."""
-    if isinstance(value, dict | list):
-        return set().union(*map(_words, value.values() if isinstance(value, dict) else value))
-    return set() if value is None or isinstance(value, bool) else set(str(value).split())
+    texts = (str(each) for each in scalars(value) if each is not None and not isinstance(each, bool))
+    return {word for text in texts for word in text.split()}
 
 
 def _as_text(value: object) -> object:

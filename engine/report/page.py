@@ -27,7 +27,6 @@ from engine.report.change_wording import (
 )
 from engine.report.charts import clock_face, clock_path
 from engine.report.explanation.method import conditions_of, rules_of
-from engine.report.explanation.steps import Working
 from engine.report.explanation.terms import brief_figure, figure
 from engine.report.item_views import ItemView, ItemViewer, anchor_of
 from engine.report.shared_markup import SharedMarkup
@@ -95,7 +94,7 @@ def page_pieces(edition: Edition) -> Iterator[str]:
         doubted=[view for view in views if "review" in view.tags],
         doubts_effect=effect_of_doubts(edition),
         movers=nlargest(_MOVERS, filter(_seconds_moved, views), key=lambda view: _seconds_moved(view) or 0),
-        rules=rules_of(scoring, Working(scoring).names if scoring.is_format_1 else list(scoring.derived)),
+        rules=rules_of(scoring),
         conditions=conditions_of(scoring),
         parts=parts,
         shared=shared,

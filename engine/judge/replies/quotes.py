@@ -7,7 +7,7 @@ from typing import Any
 
 from engine.domain.criteria import Criterion, answer_from_json
 from engine.spec.rubric import Rubric
-from engine.trees import Tree, dotted
+from engine.trees import Tree, dotted, scalars
 
 _PLAIN = str.maketrans(
     dict.fromkeys('‘’‚‛′‹›“”„‟″«»"', "'")
@@ -31,11 +31,7 @@ def _says_something(tokens: str) -> bool:
 
 
 def _texts(value: Any) -> Iterator[str]:
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, dict | list):
-        for part in value.values() if isinstance(value, dict) else value:
-            yield from _texts(part)
+    return (each for each in scalars(value) if isinstance(each, str))
 
 
 def check_quotes(rubric: Rubric, item: Tree, assessment: Tree, asked: Sequence[Criterion] = ()) -> list[str]:

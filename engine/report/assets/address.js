@@ -9,6 +9,7 @@ const itemAt = (anchor) => items.find((item) => item.anchor === anchor);
 // As it was written or, failing that, as someone typed it or a mail program passed it on.
 function linkedItem(anchor) {
   const wanted = decoded(anchor);
+  if (!wanted.startsWith("item-")) return undefined;
   return itemAt(anchor) ?? items.find((item) => decoded(item.anchor) === wanted);
 }
 
@@ -47,7 +48,7 @@ function folds() {
   });
 }
 
-// The first card in view, or else the section, with how far down the window it stands.
+// The last card or section that starts above the window's top quarter line, with how far down it stands.
 function currentPlace() {
   const marks = [...document.querySelectorAll("header, section[id], article")];
   const mark = marks.findLast((each) => each.getBoundingClientRect().top < innerHeight / 4) ?? marks[0];

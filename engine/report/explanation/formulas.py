@@ -240,7 +240,7 @@ class _Wording:
 
     def _call(self, node: Call) -> _Phrase:
         match node:
-            case Call("value", [argument]) if valued_name(node) and (criterion := self._criterion(argument)):
+            case Call("value", [argument]) if criterion := self._criterion(argument):
                 return _Phrase(self._terms.level_value(criterion))
             case Call("sum", [group]) if members := self._members(group):
                 return _Phrase(Markup(" + ").join(members.values()), _Grip.SUM)

@@ -6,7 +6,7 @@ from msgspec import Struct
 from engine.errors import first_few
 from engine.report.change_wording import Grid
 from engine.report.explanation.formulas import Account, formula_account
-from engine.report.explanation.steps import band_range
+from engine.report.explanation.steps import band_range, stepped_names
 from engine.report.explanation.terms import Terms, shown
 from engine.scoring.derived import Bands, Formula, Table
 from engine.scoring.formulas import Scoring
@@ -21,7 +21,9 @@ class Rule(Struct, frozen=True):
     grid: Grid | None = None
 
 
-def rules_of(scoring: Scoring, names: list[str]) -> list[Rule]:
+def rules_of(scoring: Scoring) -> list[Rule]:
+    """Of each value that a card shows."""
+    names = stepped_names(scoring) if scoring.is_format_1 else scoring.derived
     return [_rule(name, Terms(scoring)) for name in names]
 
 

@@ -21,14 +21,17 @@ class Step(Struct, frozen=True):
     account: Account
 
 
+def stepped_names(scoring: Scoring) -> list[str]:
+    """The derived values that lead to the score or to an outcome, in working order."""
+    return scoring.needed_for({scoring.names.value, *scoring.outcomes})
+
+
 class Working:
     """Many items share a step, so each is worded once."""
 
     def __init__(self, scoring: Scoring) -> None:
         self._scoring = scoring
-        self.names = scoring.needed_for({scoring.names.value, *scoring.outcomes})
-        """Of the values that get a step."""
-        self._reads = {name: sorted(scoring.derived[name].reads - {"scoring"}) for name in self.names}
+        self._reads = {name: sorted(scoring.derived[name].reads - {"scoring"}) for name in stepped_names(scoring)}
         self._steps: dict[tuple[str, str], Step] = {}
 
     def steps(self, answers: Answers, fields: Tree) -> list[Step]:
