@@ -63,10 +63,14 @@ def count(number: int, singular: str, plural: str = "") -> str:
     return f"{number:,} {singular if number == 1 else plural or singular + 's'}"
 
 
-def raise_grouped(file: object, places_by_cause: Mapping[str, Sequence[str]]) -> None:
-    """Raise one problem a cause, so that a fault repeated on 500 rows reads as one line."""
+def grouped(file: object, places_by_cause: Mapping[str, Sequence[str]]) -> list[str]:
+    """One problem a cause, so that a fault repeated on 500 rows reads as one line."""
     problems = [f"{file}: {first_few(places)}: {cause}" for cause, places in places_by_cause.items()]
     if len(problems) > _CAUSES_SHOWN:
         problems[_CAUSES_SHOWN:] = [f"{file}: and {len(problems) - _CAUSES_SHOWN:,} more problems."]
-    if problems:
+    return problems
+
+
+def raise_grouped(file: object, places_by_cause: Mapping[str, Sequence[str]]) -> None:
+    if problems := grouped(file, places_by_cause):
         raise RubricateError(*problems)

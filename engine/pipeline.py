@@ -10,7 +10,8 @@ from pydantic import BaseModel
 from engine.inputs.items import Dataset
 from engine.inputs.rated_rows import RatingsFile
 from engine.judge.backends.endpoint import Client
-from engine.operations.run import Run, RunOptions, start_entries
+from engine.operations.first_entries import first_entries
+from engine.operations.run import Run, RunOptions
 from engine.results.schemas import declared_schema
 from engine.results.writing import result_document
 from engine.spec.config import Config, StrPath
@@ -41,6 +42,7 @@ def evaluate(
     """Run every item through the methodology."""
     methodology = Methodology.require(config)
     options = RunOptions(client, offline, concurrency, Path(store) if store else None, repeats)
-    edition = Run(methodology, start_entries(dataset, methodology, ratings), options).finish()
+    entries, skipped = first_entries(dataset, methodology, ratings)
+    edition = Run(methodology, entries, options, skipped).finish()
     model = build_model(declared_schema(methodology.spec), "Result", Result)
     return model.model_validate(result_document(edition))

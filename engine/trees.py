@@ -45,6 +45,21 @@ def scalars(value: Any) -> Iterator[Any]:
         yield value
 
 
+def levels(value: Any) -> Iterator[list[Any]]:
+    """The value, then all that it holds, and so on down. Keys count where they are not ASCII."""
+    level = [value]
+    while level:
+        yield level
+        level, above = [], level
+        for node in above:
+            if type(node) is dict:
+                if not "".join(node).isascii():
+                    level += node
+                level += node.values()
+            elif type(node) is list:
+                level += node
+
+
 def changed_from(base: Mapping[str, Any], tree: Mapping[str, Any]) -> Tree:
     """The smallest overlay that gives `base` the values of `tree`."""
     old = flatten(base)

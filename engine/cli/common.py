@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated, TypeVar
 import typer
 from msgspec import to_builtins
 
-from engine.errors import RubricateError
+from engine.errors import RubricateError, quote
 from engine.inputs.dates import DateOrder
 from engine.report.terminal import say, warn
 
@@ -51,7 +51,32 @@ DateOrderOption = Annotated[
     DateOrder | None,
     typer.Option(help="How to read a date such as 01/02/2026, if its column does not tell."),
 ]
+MapOption = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--map", metavar="FIELD=TEMPLATE", help="Fill a field from other columns, as in 'summary={body}'. Repeat it."
+    ),
+]
+EncodingOption = Annotated[
+    str | None, typer.Option(metavar="NAME", help="The encoding of a file that is not Unicode, such as cp1251.")
+]
+SkipInvalidOption = Annotated[
+    bool, typer.Option("--skip-invalid", help="Go on without the rows that are invalid, and list them.")
+]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON instead of text.")]
+
+
+def templates(maps: list[str] | None) -> dict[str, str]:
+    """By field."""
+    found: dict[str, str] = {}
+    for given in maps or []:
+        field, equals, template = (part.strip() for part in given.partition("="))
+        if not (field and equals):
+            raise typer.BadParameter(f"write FIELD=TEMPLATE, and not {quote(given)}.", param_hint="--map")
+        if field in found:
+            raise typer.BadParameter(f"{quote(field)} is given twice. Write {{a|b}} for either.", param_hint="--map")
+        found[field] = template
+    return found
 
 
 @contextmanager

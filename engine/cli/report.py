@@ -8,14 +8,18 @@ from typer import Argument, Option
 from engine.cli.common import (
     ConfigOption,
     DateOrderOption,
+    EncodingOption,
+    MapOption,
+    SkipInvalidOption,
     SpecOption,
     left_to_the_exit,
     report_kind,
     reported_errors,
+    templates,
     write_report,
 )
 from engine.errors import RubricateError
-from engine.inputs.dates import DateOrder
+from engine.inputs.options import ReadOptions, read_options
 from engine.report.terminal import notice, say
 
 
@@ -33,6 +37,9 @@ def report(
     ] = None,
     spec: SpecOption = None,
     config_file: ConfigOption = None,
+    maps: MapOption = None,
+    skip_invalid: SkipInvalidOption = False,
+    encoding: EncodingOption = None,
     date_order: DateOrderOption = None,
 ) -> None:
     """Turn a result into a web page, a digest or a sheet of its ratings; or items into a blank sheet."""
@@ -41,8 +48,8 @@ def report(
         raise typer.BadParameter("give either a result or --input.", param_hint="RESULT")
     if input_file and not is_sheet:
         raise typer.BadParameter("with --input, the name must end in .csv.", param_hint="--output")
-    if result and (spec or config_file or date_order):
-        raise typer.BadParameter("--spec, --config and --date-order go only with --input. See `rescore`.")
+    if result and (spec or config_file or date_order or maps or skip_invalid or encoding):
+        raise typer.BadParameter("--spec, --config and the flags for reading go only with --input. See `rescore`.")
 
     from engine.files.writing import require_new
     from engine.operations.rescore import open_edition
@@ -53,7 +60,8 @@ def report(
         else:
             require_new(output)
         if input_file:
-            _write_blank_sheet(input_file, output, spec, config_file, date_order)
+            reading = read_options(templates(maps), encoding, notice, date_order=date_order, skips_invalid=skip_invalid)
+            _write_blank_sheet(input_file, output, spec, config_file, reading)
         elif result:
             write_report(left_to_the_exit(open_edition(result)), output, replaces=replaces)
 
@@ -70,15 +78,18 @@ def _require_replaceable(path: Path, *, is_sheet: bool, overwrite: bool) -> None
 
 
 def _write_blank_sheet(
-    items: Path, output: Path, spec: str | None, config_file: Path | None, date_order: DateOrder | None
+    items: Path, output: Path, spec: str | None, config_file: Path | None, reading: ReadOptions
 ) -> None:
     from engine.files.writing import write_new
-    from engine.inputs.items import load_dataset
+    from engine.inputs.items import read_items
+    from engine.inputs.routing import for_items
     from engine.operations.configuration import open_config
     from engine.report.blank_sheet import blank_sheet_text
+    from engine.report.skipped import print_skipped
     from engine.spec.methodology import Methodology
 
     methodology = Methodology.require(open_config(config_file, spec, notice))
-    dataset = load_dataset(items, methodology, date_order=date_order, notice=notice)
+    dataset = read_items(items, methodology, for_items(reading, methodology))
     write_new(output, blank_sheet_text(dataset, methodology.spec))
     say(f"Saved {output}. Fill it in, and give it to `run --input {items} --ratings {output}`.")
+    print_skipped(dataset.skipped)

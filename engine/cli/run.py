@@ -9,11 +9,15 @@ from typer import Option
 from engine.cli.common import (
     ConfigOption,
     DateOrderOption,
+    EncodingOption,
+    MapOption,
     ReportOption,
+    SkipInvalidOption,
     SpecOption,
     deliver,
     left_to_the_exit,
     reported_errors,
+    templates,
 )
 from engine.errors import count
 from engine.report.terminal import notice, progress, say
@@ -23,7 +27,7 @@ _STORE = Path(".rubricate/replies.sqlite")
 
 def run(
     input_file: Annotated[
-        Path | None, Option("--input", metavar="FILE", help="The items: JSON, JSON Lines, CSV, TSV or xlsx.")
+        Path | None, Option("--input", metavar="FILE", help="The items: a table, JSON, a feed or a folder of texts.")
     ] = None,
     last: Annotated[
         Path | None,
@@ -40,6 +44,9 @@ def run(
     ratings: Annotated[
         Path | None, Option(metavar="FILE", help="Ratings to use in place of a model's; with --from, corrections.")
     ] = None,
+    maps: MapOption = None,
+    skip_invalid: SkipInvalidOption = False,
+    encoding: EncodingOption = None,
     date_order: DateOrderOption = None,
     validate_only: Annotated[bool, Option("--validate-only", help="Check the files, and do no more.")] = False,
     offline: Annotated[bool, Option("--offline", help="Make no request: use --ratings and the store.")] = False,
@@ -67,6 +74,8 @@ def run(
         raise typer.BadParameter("it is required, except with --from.", param_hint="--input")
     if rerate and last is None:
         raise typer.BadParameter("it goes only with --from.", param_hint="--rerate")
+    if maps and not (input_file or ratings):
+        raise typer.BadParameter("it goes only with --input or --ratings.", param_hint="--map")
     if output is None and not (validate_only or estimate):
         raise typer.BadParameter("it is required, except with --validate-only or --estimate.", param_hint="--output")
     if batch and (no_store or offline):
@@ -78,8 +87,10 @@ def run(
 
     from engine.cli.signals import orderly_stop
     from engine.files.writing import require_new
+    from engine.inputs.options import read_options
     from engine.operations.run import RunOptions
     from engine.operations.starting import Sources, first_edition, next_edition
+    from engine.report.skipped import print_skipped
     from engine.report.spending import print_estimate
 
     with reported_errors():
@@ -92,7 +103,8 @@ def run(
             max_cost=max_cost,
             notice=notice,
         )
-        sources = Sources(input_file, ratings, spec, config_file, provider, model, date_order, limit)
+        reading = read_options(templates(maps), encoding, notice, date_order=date_order, skips_invalid=skip_invalid)
+        sources = Sources(input_file, ratings, spec, config_file, provider, model, reading, limit)
         job = next_edition(last, sources, rerate or [], options) if last else first_edition(sources, options)
         methodology, items = left_to_the_exit(job).methodology, job.methodology.spec.items
         if validate_only:
@@ -100,8 +112,10 @@ def run(
             say(f"Valid: {total}, {methodology.shown_profile} profile. No request was made.")
             if ratings and not last:
                 say(f"{ratings} rates {sum(bool(entry.item.ratings) for entry in job.entries):,} of them.")
+            print_skipped(job.skipped)
         elif estimate:
             print_estimate(job.estimate())
+            print_skipped(job.skipped)
         elif output:
             require_new(output, report)
             if not offline:

@@ -12,6 +12,7 @@ from msgspec.structs import asdict, replace
 from engine.domain.changes import Changes, Reading
 from engine.domain.failures import CALCULATION, Failure, FailureKind
 from engine.domain.outcomes import Calculation, ClockReading, Entry, Outcome
+from engine.domain.skipped import SkippedRow
 from engine.domain.usage import Usage
 from engine.editions.derivation import stage_scope
 from engine.errors import ExpressionError
@@ -41,6 +42,8 @@ class History(Struct, frozen=True):
     """The earlier ones of a running index, oldest first."""
     changes: Changes | None = None
     """Since the last of those."""
+    skipped: tuple[SkippedRow, ...] = ()
+    """Of the input files that it was made from."""
 
 
 @dataclass(frozen=True)

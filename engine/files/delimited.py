@@ -1,12 +1,12 @@
-"""Delimited text, in whatever encoding and dialect a spreadsheet saved it."""
+"""Delimited text, in whatever dialect a spreadsheet or a database wrote it."""
 
-import codecs
 import csv
 import re
-from collections.abc import Callable, Iterator
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
-from operator import itemgetter
 from pathlib import Path
+from typing import IO, Literal
 
 from engine.errors import Notice, RubricateError
 from engine.files.limits import MAX_RECORD_CHARACTERS, MAX_VALUES, over_limit
@@ -15,61 +15,22 @@ Row = list[object]
 HEADER_ROWS = 50
 """How far down a header may stand."""
 
+_Quoting = Literal["doubled", "backslash", "none"]
 _SEPARATORS = ",;\t|"
-_LINE = re.compile(r"[^\r\n]*(?:\r*\n|\r)|[^\r\n]+")
-_UTF8_LETTER = re.compile(rb"\xe2\x80[\x80-\xbf]|\xc3[\xa0-\xbf]")
+_ESCAPED = re.compile(r'\\(["\\])')
 _SAMPLE = 200_000
 
 
-def decode(path: Path, data: bytes, notice: Notice) -> str:
-    start = data[:200]
-    if data.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
-        encoding = "utf-32"
-    elif data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        encoding = "utf-16"
-    elif start.count(0) > len(start) // 3:
-        encoding = "utf-16-le" if start[1::2].count(0) > start[::2].count(0) else "utf-16-be"
-    else:
-        encoding = "utf-8-sig"
-    try:
-        return data.decode(encoding)
-    except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-    # Text that is partly UTF-8 is damaged, and would turn to nonsense as Windows-1252.
-    if encoding == "utf-8-sig" and not data.startswith(codecs.BOM_UTF8) and not _UTF8_LETTER.search(data):
-        try:
-            text = data.decode("cp1252")
-            notice(f"{path} is not UTF-8, so it was read as Windows-1252.")
-            return text
-        except UnicodeDecodeError:
-            pass
-    raise RubricateError(f"{path}: line {line}: the text is damaged, or in an unknown encoding. Save it as UTF-8.")
-
-
-def lines_of(text: str) -> Iterator[str]:
-    """Split at line ends only, never at other Unicode separators."""
-    return map(itemgetter(0), _LINE.finditer(text))
-
-
-def delimited_rows(path: Path, text: str, fit: Callable[[Row], int], notice: Notice) -> Iterator[Row]:
+def delimited_rows(path: Path, text: IO[str], fit: Callable[[Row], int], notice: Notice) -> Iterator[Row]:
     """The rows, by the separator under which some early row fits best as a header."""
     csv.field_size_limit(max(csv.field_size_limit(), MAX_RECORD_CHARACTERS))
-
-    def best_fit(separator: str) -> int:
-        lines = islice(lines_of(text[:_SAMPLE]), HEADER_ROWS)
-        return max((fit(list(next(csv.reader([line.rstrip()], delimiter=separator), []))) for line in lines), default=0)
-
-    separator = max(_SEPARATORS, key=best_fit)
-    if text.count(separator) > MAX_VALUES:
-        raise over_limit(path, MAX_VALUES, "cells")
-    if separator == "\t" and _fails(_reader(text, separator)):
-        # Tab-separated text is often written with no quoting at all; a quotation mark is then just a character.
-        reader: Iterator[list[str]] = csv.reader(lines_of(text), delimiter=separator, quoting=csv.QUOTE_NONE)
-    else:
-        reader = _reader(text, separator)
+    separator = _separator(re.split(r"\r*\n|\r", text.read(_SAMPLE), maxsplit=HEADER_ROWS), fit)
+    quoting = _quoting(path, text, separator)
+    if quoting == "backslash":
+        notice(f'{path} writes a quotation mark as \\", and was read so.')
     number = 0
     try:
-        for number, row in enumerate(reader, 1):
+        for number, row in enumerate(_rows(path, text, separator, quoting), 1):
             if separator == "\t" and any("\n" in cell and cell.count("\t") >= len(row) - 1 > 0 for cell in row):
                 notice(f"{path}: row {number}: a quoted cell seems to take in other rows. Check its quotation marks.")
             yield list(row)
@@ -80,14 +41,50 @@ def delimited_rows(path: Path, text: str, fit: Callable[[Row], int], notice: Not
         raise RubricateError(f"{path}: row {number + 1}: {cause}.") from None
 
 
-def _reader(text: str, separator: str) -> Iterator[list[str]]:
-    return csv.reader(lines_of(text), delimiter=separator, skipinitialspace=True, strict=True)
+def _separator(lines: Iterable[str], fit: Callable[[Row], int]) -> str:
+    """Where no heading is known, the one that gives the first line most cells."""
+    top = [line.rstrip() for line in islice(lines, HEADER_ROWS) if line.strip()] or [""]
+
+    def merit(separator: str) -> tuple[int, int]:
+        rows = [list[object](next(csv.reader([line], delimiter=separator))) for line in top]
+        best = max(map(fit, rows))
+        return best, 0 if best else len(rows[0])
+
+    return max(_SEPARATORS, key=merit)
 
 
-def _fails(reader: Iterator[list[str]]) -> bool:
-    try:
-        for _ in reader:
-            pass
-    except csv.Error:
-        return True
-    return False
+def _quoting(path: Path, text: IO[str], separator: str) -> _Quoting:
+    """The standard one, unless only another can read the whole text. Tab-separated text often has none at all."""
+    text.seek(0)
+    others: list[_Quoting] = ["backslash"] if any('\\"' in line for line in text) else []
+    others += ["none"] if separator == "\t" else []
+    for quoting in ("doubled", *others) if others else ():
+        try:
+            deque(_rows(path, text, separator, quoting), maxlen=0)
+        except csv.Error:
+            continue
+        return quoting
+    return "none" if separator == "\t" else "doubled"
+
+
+def _rows(path: Path, text: IO[str], separator: str, quoting: _Quoting) -> Iterator[list[str]]:
+    cells = ahead = 0
+
+    def lines() -> Iterator[str]:
+        nonlocal ahead
+        text.seek(0)
+        for line in text:
+            ahead += line.count(separator)  # before the row is built
+            if cells + ahead > MAX_VALUES:
+                raise over_limit(path, MAX_VALUES, "cells")
+            # The csv module's own escapes would drop every other backslash too.
+            yield _ESCAPED.sub(_unescaped, line) if quoting == "backslash" else line
+
+    reader = csv.reader(lines(), delimiter=separator, skipinitialspace=True, strict=True)
+    for row in csv.reader(lines(), delimiter=separator, quoting=csv.QUOTE_NONE) if quoting == "none" else reader:
+        cells, ahead = cells + max(len(row) - 1, 0), 0
+        yield row
+
+
+def _unescaped(escape: re.Match[str]) -> str:
+    return '""' if escape[1] == '"' else "\\"

@@ -7,6 +7,8 @@ from engine.files.reading import MEGABYTE
 
 MAX_FILE_BYTES = 256 * MEGABYTE
 """Also the limit on a workbook once it is unpacked."""
+MAX_FEED_BYTES = 16 * MEGABYTE
+"""Its parser is slow, and holds several copies."""
 MAX_RECORDS = 100_000
 MAX_RECORD_CHARACTERS = 1_000_000
 MAX_VALUES = 5_000_000

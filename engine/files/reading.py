@@ -1,48 +1,49 @@
 """Read a file within a size limit, or say why not."""
 
-import codecs
+import io
 import sys
 import tomllib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
-from engine.errors import RubricateError
+from engine.errors import Notice, RubricateError, ignore
 from engine.files.strict_json import MAX_DEPTH, JsonError, parse_json
+from engine.files.text import UTF_8, as_stream
 from engine.trees import Tree
 
 MEGABYTE = 2**20
 MAX_SPEC_BYTES = 4 * MEGABYTE
-UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
 
-def read_bytes(path: Path, limit: int) -> bytes:
-    pieces, taken = [], 0
+@contextmanager
+def opened(path: Path, limit: int) -> Iterator[IO[bytes]]:
+    """It can be read more than once, even from a pipe."""
     try:
-        with path.open("rb") as file:
-            size = path.stat().st_size  # a pipe has none, and comes in pieces
-            while max(size, taken) <= limit and (piece := file.read(max(size - taken, MEGABYTE))):
-                pieces.append(piece)
-                taken += len(piece)
+        with path.open("rb") as given:
+            file = given if path.is_file() else io.BytesIO(given.read(limit + 1))
+            if file.seek(0, io.SEEK_END) > limit:
+                raise RubricateError(f"{path}: is larger than the limit of {limit // MEGABYTE} MB. Split it.")
+            file.seek(0)
+            yield file
     except OSError as error:
         raise RubricateError(f"{path}: cannot be read: {error.strerror}. Check the path.") from None
-    if max(size, taken) > limit:
-        raise RubricateError(f"{path}: is larger than the limit of {limit // MEGABYTE} MB. Split it.")
-    return b"".join(pieces)
 
 
-def read_text(path: Path) -> str:
-    return as_utf8(path, read_bytes(path, MAX_SPEC_BYTES))
+def read_text(path: Path, encoding: str = UTF_8, notice: Notice = ignore) -> str:
+    """With any line end."""
+    with opened(path, MAX_SPEC_BYTES) as file, as_stream(path, file, encoding, notice) as text:
+        return text.read()
 
 
-def as_utf8(path: Path, data: bytes) -> str:
-    """With or without a byte-order mark, and with any line end."""
-    try:
-        text = data.decode("utf-8-sig")
-    except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        cause = "it is UTF-16" if data.startswith(UTF16_MARKS) else "it is not UTF-8"
-        raise RubricateError(f"{path}: line {line}: {cause}. Save the file as UTF-8.") from None
-    return text.replace("\r\n", "\n").replace("\r", "\n") if b"\r" in data else text
+def in_utf8(path: Path, file: IO[bytes], encoding: str = UTF_8, notice: Notice = ignore) -> bytes:
+    """For a JSON parser, with plain line ends. In pieces, since one emoji makes a whole text four times as large."""
+    converted = io.BytesIO()
+    with as_stream(path, file, encoding, notice) as text:
+        while piece := text.read(MEGABYTE):
+            converted.write(piece.encode())
+    return converted.getvalue()
 
 
 def read_toml(path: Path) -> Tree:

@@ -1,70 +1,39 @@
 """JSON without the leniencies that would hide a fault."""
 
-import json
 import math
-import re
 from typing import Any
 
-from engine.errors import quote
+import jiter
+
+from engine.trees import levels
 
 MAX_DEPTH = 64
-SURROGATE = re.compile("[\ud800-\udfff]")
+TOO_DEEP = f"it is nested more than {MAX_DEPTH} levels deep"
 
 
 class JsonError(ValueError):
     """The text is not acceptable JSON."""
 
 
-def parse_json(text: str) -> Any:
-    """Refuses repeated keys, NaN, Infinity, lone surrogates and deep nesting."""
-    try:
-        value = _DECODER.decode(text)
-    except json.JSONDecodeError as error:
-        raise JsonError(f"line {error.lineno}, column {error.colno}: {error.msg}") from None
-    except RecursionError:
-        raise JsonError(f"it is nested more than {MAX_DEPTH} levels deep") from None
-    except JsonError:
-        raise
-    except ValueError:
-        raise JsonError("a number has too many digits") from None
-    _inspect(value)
+def parse_json(text: str | bytes) -> Any:
+    """Refuses repeated keys, lone surrogates, numbers that are not finite, and deep nesting."""
+    value = parse_trusted_json(text.encode() if isinstance(text, str) else text)
+    for depth, level in enumerate(levels(value)):
+        if depth > MAX_DEPTH:
+            raise JsonError(TOO_DEEP)
+        if math.inf in level or -math.inf in level:
+            raise JsonError("a number is beyond the limit of about 1.8e308")
     return value
 
 
-def _inspect(value: Any) -> None:
-    level = [value]
-    for _ in range(MAX_DEPTH + 1):
-        below: list[Any] = []
-        for node in level:
-            if type(node) is dict:
-                if not "".join(node).isascii():
-                    below += node
-                below += node.values()
-            elif type(node) is list:
-                below += node
-            elif type(node) is str and not node.isascii() and SURROGATE.search(node):
-                raise JsonError(f"{quote(node)} holds a lone surrogate, which is not a character")
-        if not below:
-            return
-        level = below
-    raise JsonError(f"it is nested more than {MAX_DEPTH} levels deep")
-
-
-def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    table = dict(pairs)
-    if len(table) < len(pairs):
-        seen: set[str] = set()
-        for key, _ in pairs:
-            if key in seen:
-                raise JsonError(f"the key {quote(key)} is repeated in the object that opens {quote(pairs[0])}")
-            seen.add(key)
-    return table
-
-
-def _finite(text: str) -> float:
-    if not math.isfinite(number := float(text)):
-        raise JsonError(f"{quote(text)} is not a finite number")
-    return number
-
-
-_DECODER = json.JSONDecoder(object_pairs_hook=_unique, parse_constant=_finite, parse_float=_finite)
+def parse_trusted_json(data: bytes) -> Any:
+    """For a large file of our own. It lets 1e999 and 200 levels through."""
+    try:
+        return jiter.from_json(data, allow_inf_nan=False, catch_duplicate_keys=True, cache_mode="keys")
+    except ValueError as error:
+        cause = str(error)
+    if cause.startswith("expected value") and (b"NaN" in data or b"Infinity" in data):
+        cause += " (JSON has no NaN or Infinity)"
+    if "hex escape" in cause:
+        cause += " (a lone surrogate is half of a character)"
+    raise JsonError(TOO_DEEP if cause.startswith("recursion limit") else cause)

@@ -7,6 +7,7 @@ from typing import Any
 from engine.domain.checklists import MET, NOT_MET
 from engine.domain.criteria import Answer, Criterion, LevelKey, Scale, selection
 from engine.errors import quote, suggest
+from engine.inputs.cells import marks_missing
 from engine.inputs.formula_escaping import unescape_formula
 from engine.spec.criteria import spoken
 
@@ -31,6 +32,11 @@ class AnswerReader:
             **{spoken(level.name): level.key for level in levels},
             **{spoken(answer): answer for answer in criterion.answers},
         }
+
+    def is_missing(self, cell: Any) -> bool:
+        """It is a mark such as NA, to which no level answers."""
+        is_multi = self._criterion.scale is Scale.MULTI
+        return marks_missing(cell) and spoken(cell) not in (*self._by_name, *(_NOTHING_CHOSEN if is_multi else ()))
 
     def read(self, cell: Any) -> Answer:
         criterion = self._criterion

@@ -1,5 +1,6 @@
 """A table's cell as the value that a schema asks for. What does not fit is passed on, for validation to name."""
 
+import json
 import re
 from collections.abc import Callable
 from datetime import datetime, time
@@ -12,24 +13,48 @@ from engine.spec.schemas import types_of
 from engine.trees import Tree
 
 _TRUTHS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
+_MISSING = frozenset("na n/a n.a n.a. #n/a #na <na> nan null none - -- – — . ?".split())
 _NUMBER = re.compile(r"([+-]?\d{1,18})(?:[.,](\d+))?")
 _SCIENTIFIC = re.compile(r"[+-]?\d(?:[.,]\d+)?[eE][+-]?\d\d?")
 _THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}")
 _remembering = lru_cache(maxsize=4096, typed=True)  # ratings and dates repeat down a column
 
 
+def is_blank(cell: object) -> bool:
+    return cell is None or (isinstance(cell, str) and not cell.strip())
+
+
+def marks_missing(cell: object) -> bool:
+    """What R, pandas, a spreadsheet or a person writes for no value."""
+    return isinstance(cell, str) and cell.strip().lower() in _MISSING
+
+
 def as_text(cell: object) -> str:
     if isinstance(cell, str):
         return (re.sub(r"\r+\n?", "\n", cell) if "\r" in cell else cell).strip()
-    if isinstance(cell, float) and cell.is_integer():
+    if isinstance(cell, float) and cell.is_integer() and abs(cell) <= 2**53:  # beyond, its digits are not all known
         return str(int(cell))
+    if isinstance(cell, dict | list):
+        return json.dumps(cell, ensure_ascii=False)
     if isinstance(cell, datetime) and cell.time() == time():
         return cell.date().isoformat()
     return str(cell)
 
 
 def cell_reader(schema: Tree, order: DateOrder, *, decimal_comma: bool) -> Callable[[object], Any]:
-    """For one column."""
+    """For one column. It gives None for a mark of no value, unless that could be the field's own text."""
+    read = _scalar_reader(schema, order, decimal_comma)
+    is_text = read is as_text and "format" not in schema
+
+    def reader(cell: object) -> Any:
+        if isinstance(cell, dict | list):
+            return cell
+        return None if not is_text and marks_missing(cell) else read(cell)
+
+    return reader
+
+
+def _scalar_reader(schema: Tree, order: DateOrder, decimal_comma: bool) -> Callable[[object], Any]:
     kinds = types_of(schema)
     if schema.get("format") == "date":
         return _remembering(lambda cell: day.isoformat() if (day := readings(cell).get(order)) else as_text(cell))
@@ -39,10 +64,10 @@ def cell_reader(schema: Tree, order: DateOrder, *, decimal_comma: bool) -> Calla
         return _remembering(
             lambda cell: _number(cell if isinstance(cell, float) else as_text(cell), schema, decimal_comma)
         )
-    return _json if "object" in kinds or "array" in kinds else as_text
+    return as_json if "object" in kinds or "array" in kinds else as_text
 
 
-def _json(cell: object) -> Any:
+def as_json(cell: object) -> Any:
     try:
         return parse_json(as_text(cell))
     except JsonError:

@@ -6,9 +6,10 @@ from collections.abc import Mapping
 from functools import lru_cache
 from zlib import crc32
 
+from engine.inputs.cells import marks_missing
 from engine.inputs.dates import readings
 from engine.inputs.formula_escaping import unescape_formula
-from engine.inputs.tables import heading_key
+from engine.inputs.layout import heading_key
 
 _VERSION = "v1:"
 _SIZE = 4
@@ -31,6 +32,7 @@ def changed_cells(cells: Mapping[str, str], checksum: str) -> frozenset[str] | N
         name
         for name, text in cells.items()
         if _checksum(name, text) not in known
+        and not (marks_missing(text) and _checksum(name, "") in known)
         and not any(_checksum(name, day.isoformat()) in known for day in readings(text[:40]).values())
     )
     return changed if len(changed) < len(cells) else None

@@ -5,7 +5,7 @@ from functools import cached_property
 from msgspec import Struct
 
 from engine.domain.checklists import MAX_ENTRIES, blank_entries
-from engine.inputs.tables import heading_key
+from engine.inputs.layout import heading_key
 from engine.spec.rubric import Rubric
 from engine.trees import Tree
 

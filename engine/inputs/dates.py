@@ -20,8 +20,8 @@ def readings(cell: object) -> dict[DateOrder, date]:
     if isinstance(cell, date):
         return _either(cell.date() if isinstance(cell, datetime) else cell)
     text = str(cell).strip().lower()
-    if found := re.fullmatch(r"([1-7]\d{4})(?:[.,]\d+)?", text):
-        return _either(_SPREADSHEET_EPOCH + timedelta(days=int(found[1])))
+    if day := serial_day(cell):
+        return _either(day)
     if found := re.fullmatch(r"([12]\d{9})(?:\d{3})?(?:\.\d+)?", text):
         return _either(datetime.fromtimestamp(int(found[1]), UTC).date())
     text = re.sub(r"^(\d{4})(\d\d)(\d\d)(?:\.0|t\d{4,6}.*)?$", r"\1-\2-\3", _TIME.sub("", text))
@@ -34,8 +34,8 @@ def readings(cell: object) -> dict[DateOrder, date]:
     if len(months) == 1 and len(numbers) == 2:
         if all(len(number) < 4 for number in numbers) and not re.search(r"\d\W*[a-z]+\W*\d", text):
             return {}  # "10-12 March" is a span of days, not a day in 2012
-        year, day = numbers if len(numbers[0]) == 4 else reversed(numbers)
-        return _either(_day(year, str(months[0]), day))
+        year, of_month = numbers if len(numbers[0]) == 4 else reversed(numbers)
+        return _either(_day(year, str(months[0]), of_month))
     if months or len(numbers) != 3:
         return {}
     if len(numbers[0]) == 4:
@@ -43,6 +43,14 @@ def readings(cell: object) -> dict[DateOrder, date]:
     first, second, year = numbers
     options: dict[DateOrder, date | None] = {"dmy": _day(year, second, first), "mdy": _day(year, first, second)}
     return {order: found_day for order, found_day in options.items() if found_day}
+
+
+def serial_day(cell: object) -> date | None:
+    """A spreadsheet's count of days. In text, one before 1970 is more likely some other number."""
+    if not (found := re.fullmatch(r"([1-7]\d{4})(?:[.,]\d+)?", str(cell).strip())):
+        return None
+    day = _SPREADSHEET_EPOCH + timedelta(days=int(found[1]))
+    return day if day.year >= 1970 or isinstance(cell, float) else None
 
 
 def settle_order(cells: Iterable[tuple[str, object]]) -> DateOrder:

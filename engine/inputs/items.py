@@ -1,16 +1,21 @@
 """Read the items to be rated."""
 
 from collections import defaultdict
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from engine.errors import ExpressionError, Notice, first_few, ignore, quote, raise_grouped, shorten
+from engine.domain.skipped import SkippedRow
+from engine.errors import ExpressionError, Notice, first_few, ignore, shorten
+from engine.inputs.bad_rows import BadRows
 from engine.inputs.dates import DateOrder
+from engine.inputs.layout import Layout, heading_key
+from engine.inputs.options import ReadOptions, read_options
 from engine.inputs.records import read_records
-from engine.inputs.tables import Layout, heading_key
+from engine.inputs.routing import for_items
 from engine.spec.config import Config, StrPath
 from engine.spec.methodology import Methodology
-from engine.spec.rubric import ItemRoles
+from engine.spec.rubric import ItemRoles, Rubric
 from engine.trees import Tree
 
 _WARNINGS_SHOWN = 10
@@ -21,32 +26,63 @@ class Dataset:
     """Valid items with distinct ids, in the order given."""
 
     items: list[Tree]
+    skipped: tuple[SkippedRow, ...] = ()
 
 
 def load_dataset(
-    path: StrPath, config: Config, *, date_order: DateOrder | None = None, notice: Notice = ignore
+    path: StrPath,
+    config: Config,
+    *,
+    date_order: DateOrder | None = None,
+    columns: Mapping[str, str] | None = None,
+    encoding: str | None = None,
+    skip_invalid: bool = False,
+    notice: Notice = ignore,
 ) -> Dataset:
-    """The items in a JSON, JSON Lines, CSV, TSV or xlsx file, checked against the methodology's schema."""
+    """The items in a file or a folder, checked against the methodology's schema."""
     methodology = Methodology.require(config)
+    options = read_options(columns, encoding, notice, date_order=date_order, skips_invalid=skip_invalid)
+    return read_items(Path(path), methodology, for_items(options, methodology))
+
+
+def read_items(path: Path, methodology: Methodology, options: ReadOptions) -> Dataset:
     rubric, roles = methodology.spec, methodology.spec.items
-    layout = Layout(
+    items, bad_rows = [], BadRows(path, roles.plural, options)
+    for place, item in read_records(path, _layout(rubric), options, bad_rows):
+        if fault := rubric.checklist and _scoring_fault(item, methodology):
+            bad_rows.add(place, item[roles.id], fault)
+        else:
+            items.append(item)
+    skipped = bad_rows.settle(len(items))
+    if rubric.takes_any_fields:
+        _note_evidence(path, set[str]().union(*items), rubric, options.notice)
+    note_shared_sources([], items, roles, options.notice)
+    return Dataset(items, skipped)
+
+
+def _layout(rubric: Rubric) -> Layout:
+    roles = rubric.items
+    parts = {roles.summary: "summary", roles.title: "title", roles.url: "url", roles.date: "date", roles.id: "id"}
+    return Layout(
         rubric.item_validator,
         roles.plural,
         roles.id,
         roles.aliases,
+        parts,
         roles.extra,
         takes_any=rubric.takes_any_fields,
         is_lenient=not rubric.is_format_1,
+        gives_ids=True,
     )
-    items = [item for _, item in read_records(Path(path), layout, date_order, notice)]
-    if rubric.checklist:
-        _require_scorable(Path(path), items, methodology)
-    if rubric.takes_any_fields:
-        keys, names = {heading_key(criterion.key) for criterion in rubric.criteria}, set[str]().union(*items)
-        if given_away := sorted(name for name in names if heading_key(name) in keys):
-            notice(f"{path}: the model will see {first_few(given_away)}. If those hold ratings, remove them.")
-    note_shared_sources([], items, roles, notice)
-    return Dataset(items)
+
+
+def _note_evidence(path: Path, names: set[str], rubric: Rubric, notice: Notice) -> None:
+    """No schema says which fields these items must have, or must not."""
+    keys, evidence = {heading_key(criterion.key) for criterion in rubric.criteria}, rubric.items.evidence
+    if given_away := sorted(name for name in names if heading_key(name) in keys):
+        notice(f"{path}: the model will see {first_few(given_away)}. If those hold ratings, remove them.")
+    if names and (absent := [name for name in evidence if name not in names]):
+        notice(f"{path}: no {rubric.items.singular} has {first_few(absent)}, which the model is to read. See --map.")
 
 
 def note_shared_sources(earlier: list[Tree], items: list[Tree], roles: ItemRoles, notice: Notice) -> None:
@@ -66,14 +102,11 @@ def _by_source(items: list[Tree], roles: ItemRoles) -> defaultdict[str, list[str
     return by_source
 
 
-def _require_scorable(path: Path, items: list[Tree], methodology: Methodology) -> None:
+def _scoring_fault(item: Tree, methodology: Methodology) -> str:
     """No proof covers an item's own points, so they are tried before a reply is paid for."""
-    faults = defaultdict(list)
-    for item in items:
-        scoring = methodology.scoring.for_item(item)
-        try:
-            scoring.derive(scoring.completed({}))
-        except ExpressionError as error:
-            cause = f"its checklist cannot be scored: {error.cause} Correct its points: some may need to be above 0."
-            faults[cause].append(quote(item[methodology.spec.items.id]))
-    raise_grouped(path, faults)
+    scoring = methodology.scoring.for_item(item)
+    try:
+        scoring.derive(scoring.completed({}))
+    except ExpressionError as error:
+        return f"its checklist cannot be scored: {error.cause} Correct its points: some may need to be above 0."
+    return ""

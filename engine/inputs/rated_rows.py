@@ -1,17 +1,23 @@
 """What a ratings file says of each item, and whether that fits the items."""
 
-from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Self
 
 from msgspec import Struct
 
 from engine.domain.criteria import Answer, Criterion
 from engine.domain.ratings import Decision, FileRater
-from engine.errors import quote, raise_grouped, suggest
+from engine.domain.skipped import SkippedRow
+from engine.errors import quote, suggest
+from engine.inputs.bad_rows import BadRows
+from engine.inputs.ids import ChangedIds
+from engine.inputs.options import ReadOptions
 from engine.spec.criteria import spoken
 from engine.trees import Tree
+
+_SUGGESTED = 5
 
 
 class Origin(Struct, frozen=True):
@@ -48,24 +54,35 @@ class RatedRow(Struct, frozen=True):
 class RatingsFile:
     path: Path
     rows: dict[str, RatedRow]
+    options: ReadOptions = field(default_factory=ReadOptions)
+    skipped: tuple[SkippedRow, ...] = ()
 
-    def require_known(self, ids: Collection[str]) -> None:
-        unknown = [name for name in self.rows if name not in ids]
-        faults = {
-            f"the id {quote(name)} is unknown. {suggest(name, ids) if index < 5 else ''}".strip(): [
-                self.rows[name].place
-            ]
-            for index, name in enumerate(unknown)
-        }
-        raise_grouped(self.path, faults)
-
-    def require_fitting(self, criteria_by_id: Mapping[str, Sequence[Criterion]], *, whole: bool) -> None:
-        """A row rates only what its item has. If `whole`, it rates all of that or nothing."""
-        faults = defaultdict(list)
+    def without(self, fault_of: Callable[[str, RatedRow], str], *, may_be_totals: bool = False) -> Self:
+        """The rows with a fault are refused, or else skipped."""
+        bad_rows = BadRows(self.path, "ratings", self.options, may_be_totals=may_be_totals)
         for name, row in self.rows.items():
-            if name in criteria_by_id and (fault := _misfit(row, criteria_by_id[name], whole=whole)):
-                faults[fault].append(row.place)
-        raise_grouped(self.path, faults)
+            if fault := fault_of(name, row):
+                bad_rows.add(row.place, name, fault)
+        rows = {name: row for name, row in self.rows.items() if row.place not in bad_rows}
+        return replace(self, rows=rows, skipped=self.skipped + bad_rows.settle(len(rows)))
+
+    def of_known(self, ids: Collection[str], skipped_items: Sequence[SkippedRow] = ()) -> Self:
+        unknown = [name for name in self.rows if name not in ids]
+        changed, left_out = ChangedIds(ids if unknown else ()), {each.id: each for each in skipped_items}
+
+        def fault(name: str) -> str:
+            if name in left_out:
+                return f"it rates {left_out[name].place} of {left_out[name].file}, which is skipped. Correct that row."
+            remedy = changed.cause(name) or (suggest(name, ids) if name in unknown[:_SUGGESTED] else "Correct it.")
+            return f"the id {quote(name)} is unknown. {remedy}"
+
+        return self.without(lambda name, _: "" if name in ids else fault(name), may_be_totals=True)
+
+    def fitting(self, criteria_of: Callable[[str], Sequence[Criterion] | None], *, whole: bool) -> Self:
+        """A row rates only what its item has. If `whole`, it rates all of that or nothing."""
+        return self.without(
+            lambda name, row: _misfit(row, criteria, whole=whole) if (criteria := criteria_of(name)) else ""
+        )
 
 
 def _misfit(row: RatedRow, criteria: Sequence[Criterion], *, whole: bool) -> str:

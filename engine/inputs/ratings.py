@@ -1,5 +1,6 @@
 """Read ratings that people, or another run, supply in a file."""
 
+import dataclasses
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -9,17 +10,20 @@ from msgspec.structs import replace
 
 from engine.domain.criteria import NOT_APPLICABLE, Answer
 from engine.domain.ratings import Decision
-from engine.errors import Notice, RubricateError, first_few, ignore, quote, raise_grouped
+from engine.errors import Notice, RubricateError, first_few, ignore, quote
 from engine.inputs.answers import AnswerReader
-from engine.inputs.cells import cell_reader
+from engine.inputs.bad_rows import BadRows, file_name
+from engine.inputs.cells import cell_reader, marks_missing
 from engine.inputs.checksums import changed_cells
 from engine.inputs.columns import DECISION, EDITORIAL_DECISION, RATED_BY, REVIEW, Columns
 from engine.inputs.decisions import is_decision, read_decision
 from engine.inputs.formula_escaping import unescape_formula
+from engine.inputs.layout import Inspector, Layout, heading_key
+from engine.inputs.options import ReadOptions, read_options
 from engine.inputs.rated_rows import Origin, RatedRow, RatingsFile
 from engine.inputs.records import read_records
-from engine.inputs.tables import Inspector, Layout, heading_key
-from engine.scoring.formulas import Scoring
+from engine.inputs.routing import for_ratings
+from engine.inputs.suggestions import map_flag
 from engine.spec.config import Config, StrPath
 from engine.spec.methodology import Methodology
 from engine.spec.models import Validator
@@ -30,21 +34,36 @@ _ANYTHING = {"default": None}
 _COLUMNS_NAMED = 12
 
 
-def load_ratings(path: StrPath, config: Config, *, notice: Notice = ignore) -> RatingsFile:
+def load_ratings(
+    path: StrPath,
+    config: Config,
+    *,
+    columns: Mapping[str, str] | None = None,
+    encoding: str | None = None,
+    skip_invalid: bool = False,
+    notice: Notice = ignore,
+) -> RatingsFile:
     """Records with `id`, a rating for each criterion, and optional `<key>_rationale`, `author` and `reason`."""
-    return _Reader(Path(path), Methodology.require(config), corrects=False).read(notice)
+    methodology = Methodology.require(config)
+    options = read_options(columns, encoding, notice, skips_invalid=skip_invalid)
+    return read_ratings(Path(path), methodology, for_ratings(options, methodology))
 
 
-def load_corrections(path: Path, methodology: Methodology, notice: Notice) -> RatingsFile:
-    """The same, for a result that exists: its prose and flags can be set too."""
-    return _Reader(path, methodology, corrects=True).read(notice)
+def read_ratings(path: Path, methodology: Methodology, options: ReadOptions) -> RatingsFile:
+    return _Reader(path, methodology, options, corrects=False).read()
+
+
+def read_corrections(path: Path, methodology: Methodology, options: ReadOptions) -> RatingsFile:
+    """The same, for a result that exists: its prose and flags can be set too, and no row is ever skipped."""
+    return _Reader(path, methodology, dataclasses.replace(options, skips_invalid=None), corrects=True).read()
 
 
 class _Reader:
-    def __init__(self, path: Path, methodology: Methodology, *, corrects: bool) -> None:
+    def __init__(self, path: Path, methodology: Methodology, options: ReadOptions, *, corrects: bool) -> None:
         rubric = methodology.spec
         self._path = path
-        self._file_name = path.name.encode(errors="replace").decode()  # a path may hold bytes that are no text
+        self._file_name = file_name(path)
+        self._options = options
         self._methodology = methodology
         self._corrects = corrects
         self._columns = columns = Columns(rubric)
@@ -56,20 +75,22 @@ class _Reader:
         if columns.decision == DECISION or DECISION in columns.shown:
             self._decision_columns = [EDITORIAL_DECISION, DECISION]
         self._origins: dict[str, Origin] = {}
-        self._faults: dict[str, list[str]] = defaultdict(list)
+        self._bad_rows = BadRows(path, "ratings", options)
         self._unread: dict[str, list[str]] = defaultdict(list)
 
-    def read(self, notice: Notice) -> RatingsFile:
-        records = read_records(self._path, self._layout(), None, notice)
+    def read(self) -> RatingsFile:
+        records, notice = read_records(self._path, self._layout(), self._options, self._bad_rows), self._options.notice
         rows = {unescape_formula(found["id"]): self._row(place, found) for place, found in records}
-        raise_grouped(self._path, self._faults)
+        rows = {name: row for name, row in rows.items() if row.place not in self._bad_rows}
+        skipped = self._bad_rows.settle(len(rows))
         if self._unread:
             cells = [f"{quote(column)} ({first_few(places, 3)})" for column, places in self._unread.items()]
             notice(f"{self._path}: these changed cells are not read: {first_few(cells, _COLUMNS_NAMED)}.")
         if rows and not any(map(self._says_something, rows.values())):
             keys = first_few(list(self._rationale_columns), 30)
-            raise RubricateError(f"{self._path}: holds no rating. Fill in columns named {keys}.")
-        return RatingsFile(self._path, rows)
+            flag = map_flag(next(iter(self._rationale_columns)), "COLUMN")
+            raise RubricateError(f"{self._path}: holds no rating. Fill in columns named {keys}, or give {flag}.")
+        return RatingsFile(self._path, rows, self._options, skipped)
 
     def _says_something(self, row: RatedRow) -> bool:
         return bool(row.scores or row.decision or row.texts or (self._corrects and row.origin))
@@ -82,6 +103,7 @@ class _Reader:
             "ratings",
             "id",
             columns.aliases,
+            roles={"id": "id"},
             unread=columns.shown,
             is_lenient=not self._methodology.spec.is_format_1,
             inspect=self._inspector,
@@ -106,16 +128,14 @@ class _Reader:
             was_flagged = bool(cells.get(review)) or review in edited
             self._origins[place] = Origin(bool(cells.get(rated_by)), shown, was_flagged, changed)
 
-        return Inspector(see, names_unread=bool(checksum)) if checksum or rated_by else None
+        return Inspector(see, is_our_sheet=bool(checksum)) if checksum or rated_by else None
 
     def _row(self, place: str, found: Tree) -> RatedRow:
         origin = self._origins.pop(place, None)
         changed = origin.changed if origin else None
         scores = {key: found[key] for key in self._rationale_columns if found[key] is not None}
         if self._readers:
-            scores, faults = _answers(scores, self._readers, self._methodology.scoring)
-            for fault in faults:
-                self._faults[fault].append(f"{place} ({quote(found['id'])})")
+            scores = self._answers(place, found["id"], scores)
         rationales = {
             key: unescape_formula(found[column]).strip()
             for key, column in self._rationale_columns.items()
@@ -135,9 +155,29 @@ class _Reader:
             self._note_unread(row, changed - {decided_in})
         return row
 
+    def _answers(self, place: str, name: str, cells: Tree) -> dict[str, Answer]:
+        """A criterion that the row's other answers rule out may be left blank."""
+        answers, scoring = {}, self._methodology.scoring
+        for key, cell in cells.items():
+            try:
+                if self._readers[key].is_missing(cell):
+                    self._bad_rows.add_mark(place, cell)
+                elif cell != "":
+                    answers[key] = self._readers[key].read(cell)
+            except ValueError as error:
+                self._bad_rows.add(place, name, f"{key} {error}")
+        for key in scoring.conditions:
+            if key not in answers and scoring.applies(key, answers) is False:
+                answers[key] = NOT_APPLICABLE
+        return answers
+
     def _decision_column(self, found: Tree, changed: frozenset[str] | None) -> str | None:
         for name in self._decision_columns:
-            if found[name] not in (None, "") and (changed is None or name in changed):
+            if (
+                found[name] not in (None, "")
+                and not marks_missing(found[name])
+                and (changed is None or name in changed)
+            ):
                 cell, outcomes = str(found[name]), self._methodology.scoring.outcomes
                 if name not in self._columns.shown or (is_decision(cell) and cell not in outcomes.get(name, [])):
                     return name
@@ -148,7 +188,7 @@ class _Reader:
             return read_decision(unescape_formula(str(found[column])), row.rater)
         except ValueError as error:
             if self._corrects:
-                self._faults[f"{column} {error}"].append(f"{row.place} ({quote(found['id'])})")
+                self._bad_rows.add(row.place, found["id"], f"{column} {error}")
             else:  # a first set of ratings may have a column of this name for its own ends
                 self._unread[column].append(row.place)
         return None
@@ -173,18 +213,3 @@ def _field_value(cell: Any, schema: Tree) -> Any:
     if cell is None:
         return None if "null" in types_of(schema) else ""
     return cell_reader(schema, "dmy", decimal_comma=False)(unescape_formula(cell)) if isinstance(cell, str) else cell
-
-
-def _answers(cells: Tree, readers: Mapping[str, AnswerReader], scoring: Scoring) -> tuple[dict[str, Answer], list[str]]:
-    """With the faults. A criterion that the row's other answers rule out may be left blank."""
-    answers, faults = {}, []
-    for key, cell in cells.items():
-        try:
-            if cell != "":
-                answers[key] = readers[key].read(cell)
-        except ValueError as error:
-            faults.append(f"{key} {error}")
-    for key in scoring.conditions:
-        if key not in answers and scoring.applies(key, answers) is False:
-            answers[key] = NOT_APPLICABLE
-    return answers, faults

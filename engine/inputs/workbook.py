@@ -1,25 +1,36 @@
 """The sheets of an xlsx workbook. It is measured first, since a tiny file can unpack to any size."""
 
-import io
 import re
 import zipfile
+from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import IO
 from xml.parsers import expat
 
 from python_calamine import CalamineWorkbook, SheetVisibleEnum
 
-from engine.errors import Notice, RubricateError, first_few
-from engine.files.delimited import Row
+from engine.errors import Notice, RubricateError, first_few, quote
+from engine.files.delimited import HEADER_ROWS, Row
 from engine.files.limits import MAX_FILE_BYTES, MAX_VALUES, over_limit
 
 _CELL_NAME = re.compile(r"\$?([A-Za-z]{1,7})\$?(\d+)")
 
 
-def read_sheets(path: Path, data: bytes, notice: Notice) -> dict[str, list[Row]]:
-    """The visible sheets, by name."""
+def best_sheet(path: Path, file: IO[bytes], fit: Callable[[Row], int], needed: int, notice: Notice) -> Iterator[Row]:
+    """The rows of the visible sheet with data whose header fits best. A whole header fills `needed` fields."""
+    sheets = _read_sheets(path, file, notice)
+    fits = {name: max(map(fit, rows[:HEADER_ROWS]), default=0) for name, rows in sheets.items()}
+    best = max(fits, key=lambda name: (fits[name] >= needed and len(sheets[name]) > 1, fits[name]), default="")
+    if sum(map(bool, sheets.values())) > 1:
+        notice(f"{path} has several sheets. Only {quote(best)} was read.")
+    return iter(sheets.get(best, []))
+
+
+def _read_sheets(path: Path, file: IO[bytes], notice: Notice) -> dict[str, list[Row]]:
     try:
-        valueless = _measure(path, data)
-        workbook = CalamineWorkbook.from_filelike(io.BytesIO(data))
+        valueless = _measure(path, file)
+        file.seek(0)
+        workbook = CalamineWorkbook.from_filelike(file)
         names = [sheet.name for sheet in workbook.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
         sheets = {name: workbook.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in names}
     except (RubricateError, KeyboardInterrupt):
@@ -33,9 +44,9 @@ def read_sheets(path: Path, data: bytes, notice: Notice) -> dict[str, list[Row]]
     return {name: [list(row) for row in rows] for name, rows in sheets.items()}
 
 
-def _measure(path: Path, data: bytes) -> list[str]:
+def _measure(path: Path, file: IO[bytes]) -> list[str]:
     """Raises if the workbook is over a limit. Gives the cells that show something but have no value."""
-    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+    with zipfile.ZipFile(file) as archive:
         archive.getinfo("[Content_Types].xml")
         members = sorted(archive.infolist(), key=lambda member: "sharedstrings" not in member.filename.lower())
         if sum(member.file_size for member in members) > MAX_FILE_BYTES:
@@ -44,7 +55,7 @@ def _measure(path: Path, data: bytes) -> list[str]:
         for member in members:
             with archive.open(member) as part:  # reading fails if a part is larger than it claims
                 if member.filename.lower().endswith((".xml", ".rels")):
-                    gauge.read(part.read())
+                    gauge.read(part)
                 elif member.filename.lower().endswith("workbook.bin"):
                     raise ValueError("a binary workbook cannot be measured")
     return gauge.valueless
@@ -62,14 +73,14 @@ class _Gauge:
         self._awaits_value = False
         self.valueless: list[str] = []
 
-    def read(self, xml: bytes) -> None:
+    def read(self, xml: IO[bytes]) -> None:
         self._earlier_cells += self._height * self._width
         self._row = self._column = self._height = self._width = 0
         parser = expat.ParserCreate()
         parser.buffer_text = True
         parser.StartElementHandler, parser.CharacterDataHandler = self._open, self._text
         parser.StartDoctypeDeclHandler = self._refuse
-        parser.Parse(xml, True)
+        parser.ParseFile(xml)
 
     def _open(self, name: str, attributes: dict[str, str]) -> None:
         self._element = element = name.rpartition(":")[2]

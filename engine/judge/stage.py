@@ -11,12 +11,12 @@ from engine.domain.criteria import Criterion
 from engine.domain.failures import Failure, FailureKind
 from engine.errors import count, shorten
 from engine.expressions.functions import plain
-from engine.files.strict_json import SURROGATE
 from engine.judge.backends import Backend
 from engine.judge.bodies import BodyBuilder, Turn
 from engine.judge.exchange import Deferred, Fault, Label, RawReply, Request
 from engine.judge.replies.checking import CheckedReply, ReplyChecker
 from engine.judge.replies.envelope import Reply, read_reply
+from engine.judge.replies.strict_json import SURROGATE
 from engine.spec.methodology import Methodology
 from engine.spec.prompts import instructions
 from engine.spec.schemas import for_provider

@@ -5,12 +5,13 @@ import json
 from collections.abc import Callable, Iterator
 from operator import attrgetter
 from pathlib import Path
-from typing import IO, Annotated, Any, Literal
+from typing import Annotated, Any, Literal
 
 import msgspec
 
 from engine.errors import RubricateError
-from engine.files.reading import MEGABYTE, UTF16_MARKS
+from engine.files.reading import MEGABYTE
+from engine.files.text import UTF_8, encoding_of
 from engine.spec.ledger import Source
 from engine.spec.ledger_checks import even_out
 from engine.trees import Tree, unflatten
@@ -37,7 +38,9 @@ class Reader:
     def batches(self, path: Path) -> Iterator[list[Any]]:
         try:
             with path.open("rb") as file:
-                stream, first = _as_utf8_lines(file), 1
+                encoding, first = encoding_of(file.peek()[:4]), 1
+                # A stray byte must neither stop the reading, nor make two names one.
+                stream = io.TextIOWrapper(file, encoding, "surrogateescape" if encoding == UTF_8 else "replace")
                 while lines := stream.readlines(MEGABYTE):
                     yield self._decode_all(lines, first)
                     first += len(lines)
@@ -46,13 +49,13 @@ class Reader:
         except OSError as error:
             raise RubricateError(f"{path}: cannot be read: {error.strerror}. Check the file.") from None
 
-    def _decode_all(self, lines: list[bytes], first: int) -> list[Any]:
+    def _decode_all(self, lines: list[str], first: int) -> list[Any]:
         records, decode = [], self._decode
         for number, line in enumerate(lines, first):
             try:
                 records.append(decode(line))
             except (ValueError, RecursionError):
-                if not line.decode("utf-8-sig", "replace").strip():
+                if not (line := line.lstrip("\ufeff")).strip():
                     continue
                 if (parsed := _parse(line)) is not None:
                     records.append(self._mend(parsed, self._type, self._layout, top=True))
@@ -93,18 +96,9 @@ class Reader:
         return kind(*values)
 
 
-def _as_utf8_lines(file: io.BufferedReader) -> IO[bytes]:
-    start = file.peek()
-    if start.startswith(UTF16_MARKS):
-        return io.BytesIO(file.read().decode("utf-16", "replace").encode())
-    if b"\r{" in start and b"\n" not in start:
-        return io.BytesIO(file.read().replace(b"\r", b"\n"))
-    return file
-
-
-def _parse(line: bytes) -> Tree | None:
+def _parse(line: str) -> Tree | None:
     try:
-        parsed = json.loads(line.decode("utf-8-sig", "surrogateescape"), strict=False)
+        parsed = json.loads(line, strict=False)
     except (ValueError, RecursionError):
         return None
     return parsed if isinstance(parsed, dict) else None

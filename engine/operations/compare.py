@@ -13,9 +13,14 @@ from engine.domain.criteria import Answer, Criterion
 from engine.domain.outcomes import Calculation, Score
 from engine.domain.ratings import Rating
 from engine.editions.derivation import assessment_of, broken_rules
-from engine.errors import Notice, RubricateError, first_few
+from engine.errors import Notice, RubricateError, first_few, quote
 from engine.files.reading import read_toml
-from engine.inputs.ratings import load_ratings
+from engine.inputs.ids import ChangedIds, is_rounded
+from engine.inputs.options import ReadOptions
+from engine.inputs.rated_rows import RatedRow, RatingsFile
+from engine.inputs.ratings import read_ratings
+from engine.inputs.routing import for_ratings
+from engine.inputs.totals import is_totals_label
 from engine.operations.configuration import open_config
 from engine.operations.saved_rules import carried_over, check_criteria, refitted_items
 from engine.results.reading import SavedResult, read_result_json, result_from
@@ -35,6 +40,8 @@ from engine.statistics.comparison import (
 
 _DISAGREEMENTS_LISTED = 10
 _KEYS_NAMED = 20
+_OF_A_RESULT = {"provenance", "methodology_profile", "prompt_sha256"}
+_Source = SavedResult | RatingsFile
 
 
 class Coverage(Struct, frozen=True):
@@ -96,9 +103,9 @@ class Side(Struct, frozen=True):
     """By id: those that the item has."""
 
 
-def compare_files(a: Path, b: Path, *, spec: str | None, config_file: Path | None, notice: Notice) -> Comparison:
+def compare_files(a: Path, b: Path, *, spec: str | None, config_file: Path | None, reading: ReadOptions) -> Comparison:
     """The rules are the first result's, unless others are given."""
-    chosen = load_spec(spec) if spec else None
+    chosen, notice = load_spec(spec) if spec else None, reading.notice
     results = [_open_result(path, chosen) for path in (a, b)]
     if saved := results[0] or results[1]:
         given = read_toml(config_file) if config_file else None
@@ -107,9 +114,13 @@ def compare_files(a: Path, b: Path, *, spec: str | None, config_file: Path | Non
         methodology = Methodology.require(open_config(config_file, spec, notice))
     for result in filter(None, results):
         check_criteria(result.methodology, methodology, notice)
+    reading = for_ratings(reading, methodology, beside_ratings=not saved)
+    sources = [result or read_ratings(path, methodology, reading) for path, result in zip((a, b), results, strict=True)]
     sides = [
-        _side(path, own, _scorings(methodology, other) | _scorings(methodology, own), methodology, notice)
-        for path, own, other in zip((a, b), results, reversed(results), strict=True)
+        _side(
+            path, _matched(own, other), _scorings(methodology, other) | _scorings(methodology, own), methodology, notice
+        )
+        for path, own, other in zip((a, b), sources, reversed(sources), strict=True)
     ]
     first, second = sides
     if methodology.spec.checklist and (unlike := _with_other_checklists(first, second)):
@@ -188,9 +199,9 @@ def _comparable(a: Side, b: Side, name: str) -> tuple[Answers, Answers]:
     return {key: answer for key, answer in a.answers[name].items() if key in alike}, b.answers[name]
 
 
-def _scorings(methodology: Methodology, result: SavedResult | None) -> dict[str, Scoring]:
+def _scorings(methodology: Methodology, result: _Source) -> dict[str, Scoring]:
     """By id, where the items bring criteria. Only a result has those."""
-    if not (result and methodology.spec.checklist):
+    if not (isinstance(result, SavedResult) and methodology.spec.checklist):
         return {}
     items = refitted_items(result.items, result.methodology, methodology)
     return {item.id: methodology.scoring.for_item(item.fields) for item in items}
@@ -201,13 +212,26 @@ def _open_result(path: Path, spec: Spec | None) -> SavedResult | None:
     if path.suffix.lower() != ".json":
         return None
     document = read_result_json(path)
-    return None if isinstance(document, dict) and "ratings" in document else result_from(document, path, spec)
+    is_result = isinstance(document, dict) and "ratings" not in document and document.keys() & _OF_A_RESULT
+    return result_from(document, path, spec) if is_result else None
 
 
-def _side(
-    path: Path, result: SavedResult | None, scorings: dict[str, Scoring], methodology: Methodology, notice: Notice
-) -> Side:
-    given = _saved_ratings(result) if result else _file_ratings(path, scorings, methodology, notice)
+def _matched(source: _Source, other: _Source) -> _Source:
+    """Either side may have ids of its own, but not a row of totals or an id that a spreadsheet has changed."""
+    if isinstance(source, SavedResult):
+        return source
+    ids = {item.id for item in other.items} if isinstance(other, SavedResult) else other.rows.keys()
+    changed = ChangedIds(ids - source.rows.keys())
+
+    def fault(name: str, _: RatedRow) -> str:
+        is_suspect = name not in ids and (is_totals_label(name) or is_rounded(name) or changed.original(name))
+        return f"the other side has no id {quote(name)}. {changed.cause(name)}" if is_suspect else ""
+
+    return source.without(fault, may_be_totals=True)
+
+
+def _side(path: Path, source: _Source, scorings: dict[str, Scoring], methodology: Methodology, notice: Notice) -> Side:
+    given = _saved_ratings(source) if isinstance(source, SavedResult) else _file_ratings(source, scorings)
     side, illegal = Side(str(path), {}, {}, {}, {}), []
     has_checklist = methodology.spec.checklist is not None
     general = methodology.scoring.with_entries(blank_entries(MAX_ENTRIES)) if has_checklist else methodology.scoring
@@ -242,12 +266,9 @@ def _saved_ratings(result: SavedResult) -> dict[str, dict[str, Rating]]:
     return counted
 
 
-def _file_ratings(
-    path: Path, scorings: dict[str, Scoring], methodology: Methodology, notice: Notice
-) -> dict[str, dict[str, Rating]]:
-    given, ratings = {}, load_ratings(path, methodology, notice=notice)
-    ratings.require_fitting({name: scoring.criteria for name, scoring in scorings.items()}, whole=False)
-    for name, row in ratings.rows.items():
+def _file_ratings(ratings: RatingsFile, scorings: dict[str, Scoring]) -> dict[str, dict[str, Rating]]:
+    given, criteria = {}, {name: scoring.criteria for name, scoring in scorings.items()}
+    for name, row in ratings.fitting(criteria.get, whole=False).rows.items():
         rater, rationales = row.rater, row.rationales
         given[name] = {key: Rating(key, answer, rationales.get(key, ""), rater) for key, answer in row.scores.items()}
     return given

@@ -40,10 +40,10 @@ class Corrector:
 
     def apply(self, entries: Mapping[str, Entry], before: Mapping[str, Entry], notice: Notice) -> list[Entry]:
         """Both are by the ids that the file uses. A new item is not in `before`."""
-        ratings, rubric = self._ratings, self._methodology.spec
-        ratings.require_known(entries)
-        criteria = {name: rubric.criteria_for(entries[name].item.fields) for name in ratings.rows}
-        ratings.require_fitting(criteria, whole=False)
+        criteria_for = self._methodology.spec.criteria_for
+        ratings = self._ratings.of_known(entries).fitting(
+            lambda name: criteria_for(entries[name].item.fields), whole=False
+        )
         after = dict(entries)
         for name, row in ratings.rows.items():
             after[name] = self._with_row(entries[name], before.get(name), row)

@@ -12,7 +12,7 @@ from engine.operations.saved_rules import current_spec, note_dropped_rules, over
 from engine.spec.base import Spec
 from engine.spec.loading import load_spec
 from engine.spec.methodology import Methodology
-from engine.spec.settings import CONNECTION, ONE_STAGE
+from engine.spec.settings import COLUMNS, CONNECTION, ONE_STAGE
 from engine.spec.shipped import shipped_names
 from engine.trees import KeyPath, Tree, changed_from, flatten, overlay, unflatten
 
@@ -51,7 +51,7 @@ def next_config(last: Methodology, given: Given, source: str, notice: Notice) ->
         return chosen.on_every_stage(provider=given.provider, model=given.model)
 
     own = unflatten({key: value for key, value in flatten(kept).items() if not _is_of_a_server(key, last)})
-    if rows := kept.get("providers") if "providers" in last.spec.every_stage_keys else None:
+    if rows := kept.get("providers") if "providers" in last.spec.optional_keys else None:
         own = overlay({"providers": {name: {} for name in rows}}, own)
     methodology, as_recorded = methodology_with(own), methodology_with(kept)
     if given.provider or not _has_lost_its_server(as_recorded, methodology):
@@ -73,7 +73,7 @@ def _with_prompts(spec: Spec) -> Spec:
 
 def _settings_of(last: Methodology, spec: Spec) -> Tree:
     """Those that were chosen, without what the provider or the model implied: that follows any new choice."""
-    values, top = last.values, last.spec.every_stage_keys
+    values, top = last.values, last.spec.optional_keys
     choice = {key: values[key] for key in top if key in values}
     for stage in (stage.name for stage in last.spec.stages if "provider" in values[stage.name]):
         choice[stage] = {"provider": values[stage]["provider"]}
@@ -84,7 +84,7 @@ def _settings_of(last: Methodology, spec: Spec) -> Tree:
 def _known_to(spec: Spec, values: Tree) -> Tree:
     """Without the keys of another spec."""
     rubric = Methodology.of(spec).spec
-    open_keys, stages = {*CONNECTION, *rubric.every_stage_keys}, {stage.name for stage in rubric.stages}
+    open_keys, stages = {*CONNECTION, *rubric.optional_keys}, {stage.name for stage in rubric.stages}
     known = flatten(spec.defaults).keys()
     kept = {
         key: value
@@ -95,8 +95,10 @@ def _known_to(spec: Spec, values: Tree) -> Tree:
 
 
 def _without_choices(kept: Tree, config: Tree, last: Methodology) -> Tree:
-    """A config's provider or model for every stage must not be hidden by those that the stages had."""
-    chosen = [key for key in _CHOICES if key in config and key in last.spec.every_stage_keys]
+    """A config's provider or model must not be hidden by those that the stages had, nor its columns mixed with old."""
+    if COLUMNS in config and COLUMNS in last.spec.optional_keys:
+        kept = {key: value for key, value in kept.items() if key != COLUMNS}
+    chosen = [key for key in _CHOICES if key in config and key in last.spec.optional_keys]
     if "provider" in chosen:
         chosen.append("base_url")
         is_another = config["provider"] != last.values.get("provider", config["provider"])
@@ -110,7 +112,7 @@ def _is_of_a_server(key: KeyPath, last: Methodology) -> bool:
         case ("base_url",):
             return True
         case ("providers", _, name):
-            return name in _OF_A_SERVER and "providers" in last.spec.every_stage_keys
+            return name in _OF_A_SERVER and "providers" in last.spec.optional_keys
         case (stage, "base_url"):
             return stage in last.servers
     return False

@@ -16,6 +16,7 @@ from engine.editions.edition import Edition, History, assemble
 from engine.editions.outdating import has_moved, with_changes_noted
 from engine.editions.rounds import to_be_rated_again, with_inapplicable_settled, without_output
 from engine.errors import Notice, RubricateError, first_few, quote, suggest
+from engine.inputs.ids import ChangedIds
 from engine.inputs.items import Dataset, note_shared_sources
 from engine.inputs.rated_rows import RatingsFile
 from engine.judge.cost.estimate import Estimate
@@ -35,7 +36,7 @@ _NAMED = 20
 class News:
     """What an edition brings."""
 
-    dataset: Dataset
+    dataset: Dataset | None
     ratings: RatingsFile | None
     rerate: Sequence[str]
     limit: int | None
@@ -50,10 +51,12 @@ class NextEdition:
         check_criteria(last.methodology, methodology, options.notice)
         refitted = refitted_items([entry.item for entry in last.entries], last.methodology, methodology)
         self._before = {item.id: entry for item, entry in zip(refitted, last.entries, strict=True)}
-        by_id = {item.id: derive(item, methodology) for item in self._with_input(refitted, news.dataset)}
+        self.skipped = news.dataset.skipped if news.dataset else last.history.skipped
+        by_id = {item.id: derive(item, methodology) for item in self._with_input(refitted, news.dataset or Dataset([]))}
         entries = list(by_id.values())
         if news.ratings:
-            entries = Corrector(news.ratings, last.methodology, methodology).apply(by_id, self._before, options.notice)
+            ratings = news.ratings.of_known(by_id, self.skipped)
+            entries = Corrector(ratings, last.methodology, methodology).apply(by_id, self._before, options.notice)
         again = _to_rate_again(entries, news.rerate, options.notice)
         self.entries = [self._prepared(entry, entry.item.id in again) for entry in self._limited(entries, news.limit)]
         self.due = [entry for entry in self.entries if entry.outcome.due]
@@ -68,7 +71,7 @@ class NextEdition:
         hashes = last.prompt_hashes | {stage: digest for stage, digest in run.prompt_hashes.items() if stage in asked}
         by_id = {entry.item.id: entry for entry in (*self.entries, *judged)}
         entries = map(self._without_dead_prose, by_id.values())
-        history = History(hashes, run.usage, foreign_notes=last.foreign_notes)
+        history = History(hashes, run.usage, foreign_notes=last.foreign_notes, skipped=self.skipped)
         return following(self._last, assemble(self.methodology, entries, history))
 
     def estimate(self) -> Estimate:
@@ -96,6 +99,11 @@ class NextEdition:
         new = [Item(name, fields) for name, fields in given.items() if name not in self._before]
         if left_out := [item.fields for item in items if item.id not in given]:
             note_shared_sources(left_out, [item.fields for item in new], rubric.items, self._options.notice)
+            changed = ChangedIds(item.id for item in items if item.id not in given)
+            if twins := [f"{item.id} ({was})" for item in new if (was := changed.original(item.id))]:
+                self._options.notice(
+                    f"a spreadsheet may have changed these ids, which now count as new: {first_few(twins)}."
+                )
         kept = []
         for item in items:
             fields = given.get(item.id, item.fields)

@@ -11,8 +11,10 @@ from engine.editions.edition import Edition, assemble
 from engine.editions.outdating import reworded_keys, with_changes_noted
 from engine.errors import Notice, RubricateError, first_few, ignore
 from engine.files.reading import read_toml
+from engine.inputs.options import ReadOptions
 from engine.inputs.rated_rows import RatingsFile
-from engine.inputs.ratings import load_corrections
+from engine.inputs.ratings import read_corrections
+from engine.inputs.routing import for_ratings
 from engine.operations.corrections import Corrector
 from engine.operations.saved_rules import carried_over, check_criteria, current_spec, note_dropped_rules, refitted_items
 from engine.results.reading import Claim, SavedResult, read_result
@@ -22,16 +24,16 @@ from engine.spec.methodology import Methodology
 
 
 def rescore_file(
-    path: Path, *, spec: str | None, config_file: Path | None, ratings_file: Path | None, notice: Notice
+    path: Path, *, spec: str | None, config_file: Path | None, ratings_file: Path | None, reading: ReadOptions
 ) -> Edition:
-    chosen = load_spec(spec) if spec else None
+    chosen, notice = load_spec(spec) if spec else None, reading.notice
     saved = read_result(path, chosen)
     given = read_toml(config_file) if config_file else None
     rules = chosen or current_spec(saved.methodology, notice)
     methodology = carried_over(saved.methodology, rules, given, str(config_file or path))
     if given is not None:
         note_dropped_rules(given, config_file, saved.methodology, notice)
-    ratings = load_corrections(ratings_file, methodology, notice) if ratings_file else None
+    ratings = read_corrections(ratings_file, methodology, for_ratings(reading, methodology)) if ratings_file else None
     edition = rescore(saved, methodology, ratings, notice)
     return _in_its_index(edition, saved) if saved.history.editions else edition
 

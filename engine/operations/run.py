@@ -3,23 +3,16 @@
 from __future__ import annotations
 
 import asyncio
-from collections import defaultdict, deque
+from collections import deque
 from collections.abc import Callable, Mapping
 from contextlib import AsyncExitStack, closing, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from msgspec.structs import replace
-
-from engine.domain.items import Item
 from engine.domain.outcomes import Entry
-from engine.editions.decisions import decided
-from engine.editions.derivation import derive
+from engine.domain.skipped import SkippedRow
 from engine.editions.edition import Edition, History, assemble
-from engine.editions.supplied import default_fault, may_hide_a_correction, row_fault, supplied_ratings
-from engine.errors import ExpressionError, Notice, RubricateError, RunStopped, count, first_few, ignore, raise_grouped
-from engine.inputs.items import Dataset
-from engine.inputs.rated_rows import RatingsFile
+from engine.errors import ExpressionError, Notice, RubricateError, RunStopped, count, ignore
 from engine.judge.backends import Backend
 from engine.judge.backends.batch import BatchBackend
 from engine.judge.backends.by_stage import ByStage
@@ -34,7 +27,6 @@ from engine.judge.cost.estimate import Estimate
 from engine.judge.cost.prices import Prices
 from engine.judge.item import ItemJudge, Progress
 from engine.judge.tasks import Interruption, finish_all, run_blocking
-from engine.operations.corrections import check_merges
 from engine.spec.methodology import Methodology
 from engine.trees import sha256
 
@@ -60,45 +52,14 @@ class RunOptions:
             raise RubricateError("concurrency and repeats must be at least 1.")
 
 
-def start_entries(
-    dataset: Dataset, methodology: Methodology, ratings: RatingsFile | None, notice: Notice = ignore
-) -> list[Entry]:
-    """An entry for each item, already rated where the ratings file rates it."""
-    rubric = methodology.spec
-    items = {fields[rubric.items.id]: fields for fields in dataset.items}
-    if ratings is None:
-        return [derive(Item(name, fields), methodology) for name, fields in items.items()]
-    ratings.require_known(items)
-    ratings.require_fitting({name: rubric.criteria_for(fields) for name, fields in items.items()}, whole=True)
-    entries, faults, doubtful = [], defaultdict(list), []
-    for name, fields in items.items():
-        row = ratings.rows.get(name)
-        entry = derive(Item(name, fields, supplied_ratings(row) if row else ()), methodology)
-        if row and (fault := row_fault(entry) or default_fault(entry)):
-            faults[fault].append(row.place)
-        if row and may_hide_a_correction(row, entry):
-            entry = derive(Item(name, fields, supplied_ratings(replace(row, rationales={}))), methodology)
-            doubtful.append(row.place)
-        entries.append(
-            derive(decided(entry, row.decision), methodology)
-            if row and row.decision and row.decision.act.withdraws
-            else entry
-        )
-    raise_grouped(ratings.path, faults)
-    check_merges(entries, ratings, notice)
-    if any(row.origin and row.origin.was_rated for row in ratings.rows.values()):
-        loss = "which starts afresh and loses who rated what, the flags and the earlier corrections"
-        notice(f"{ratings.path} is a result's sheet. Use `run --from RESULT --ratings`, and not a plain run, {loss}.")
-    if doubtful:
-        notice(f"{ratings.path}: {first_few(doubtful)}: a rating seems changed, so the row's rationales are not used.")
-    return entries
-
-
 class Run:
     """Good for one `finish` or one `estimate`."""
 
-    def __init__(self, methodology: Methodology, entries: list[Entry], options: RunOptions) -> None:
+    def __init__(
+        self, methodology: Methodology, entries: list[Entry], options: RunOptions, skipped: tuple[SkippedRow, ...] = ()
+    ) -> None:
         self.methodology = methodology
+        self.skipped = skipped
         self.entries = entries
         self.size = len(entries)
         self._options = options
@@ -129,7 +90,7 @@ class Run:
         except RunStopped as stop:
             raise RunStopped(f"{stop}\n{self._way_on()}") from None
         hashes = {name: sha256(judge.instructions) for name, judge in self._judge.stages.items()}
-        return self._finished, History(hashes, self._judge.usage(self._budget.lost_requests))
+        return self._finished, History(hashes, self._judge.usage(self._budget.lost_requests), skipped=self.skipped)
 
     def estimate(self) -> Estimate:
         estimate, judges = Estimate(self._prices), self._judge.stages

@@ -10,6 +10,7 @@ from engine.editions.edition import Edition
 from engine.errors import count
 from engine.report.change_wording import Grid, cause_grid, edition_grid, item_grid, movement, rules_note
 from engine.report.item_views import passages, source_of
+from engine.report.skipped import skipped_note
 from engine.report.terminal import number, one_line
 from engine.report.wording import answer_name, shows_stale_prose
 from engine.scoring.labels import band_label, format_remaining_time
@@ -44,6 +45,8 @@ def _blocks(edition: Edition) -> Iterator[str]:
     yield escaped(f"{made} {count(len(edition.scored), singular, plural)} counted.")
     if failed := sum(bool(entry.outcome.failure) for entry in edition.entries):
         yield f"**Incomplete:** {escaped(count(failed, singular, plural))} failed."
+    if edition.history.skipped:
+        yield escaped(skipped_note(edition.history.skipped))
     if changes:
         yield "## What changed"
         yield escaped(f"{movement(changes, rubric)} {rules_note(changes)}")

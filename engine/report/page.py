@@ -30,6 +30,7 @@ from engine.report.explanation.method import conditions_of, rules_of
 from engine.report.explanation.terms import brief_figure, figure
 from engine.report.item_views import ItemView, ItemViewer, anchor_of
 from engine.report.shared_markup import SharedMarkup
+from engine.report.skipped import skipped_note
 from engine.report.tallies import Tally, averages, level_tallies, outcome_tallies
 from engine.report.terminal import number, printable
 from engine.report.wording import answer_name, band_heading, other_doubts, rated_by, value_label
@@ -91,6 +92,7 @@ def page_pieces(edition: Edition) -> Iterator[str]:
         tallies=_tallies(edition, has_averages=bool(means)),
         failed=[view for view in views if "error" in view.tags],
         failures_effect=effect_of_failures(edition),
+        skipped=edition.history.skipped and skipped_note(edition.history.skipped),
         doubted=[view for view in views if "review" in view.tags],
         doubts_effect=effect_of_doubts(edition),
         movers=nlargest(_MOVERS, filter(_seconds_moved, views), key=lambda view: _seconds_moved(view) or 0),

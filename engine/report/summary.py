@@ -7,6 +7,7 @@ from engine.errors import count, first_few, shorten
 from engine.expressions.functions import plain
 from engine.report.changes import print_history
 from engine.report.reliability import print_reliability
+from engine.report.skipped import print_skipped
 from engine.report.spending import print_usage
 from engine.report.tallies import level_tallies, outcome_tallies
 from engine.report.terminal import number, one_line, say, table
@@ -45,6 +46,7 @@ def print_summary(edition: Edition) -> None:
         print_reliability(edition.reliability)
     if stale := [entry.item.id for entry in edition.entries if shows_stale_prose(entry.outcome, rubric)]:
         say(f"\nStale prose, written for other ratings or another score: {first_few(stale)}.")
+    print_skipped(history.skipped)
     _print_outdated(edition)
     _print_failures(edition)
 

@@ -10,6 +10,7 @@ from engine.domain.failures import Failure
 from engine.domain.items import Edit, Replaced
 from engine.domain.outcomes import Stability
 from engine.domain.ratings import MAX_SAMPLES, Act, Decision, FileRater, Rater, Round
+from engine.domain.skipped import SkippedRow
 from engine.domain.usage import Attempt, Usage
 from engine.editions.edition import Stamp
 from engine.trees import Tree
@@ -87,6 +88,7 @@ class Provenance(Struct, frozen=True, kw_only=True, omit_defaults=True):
     rescored_from: tuple[Stamp, ...] = ()
     editions: tuple[Reading, ...] = ()
     changes: Changes | None = None
+    skipped: tuple[SkippedRow, ...] = ()
     reliability: Any = None
     """Derived, so it is never read."""
     items: dict[str, Tree]

@@ -1,20 +1,20 @@
 """Open a saved result, ours or one without provenance."""
 
-from codecs import BOM_UTF8
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import jiter
 from msgspec import Struct, ValidationError, convert
 from msgspec.structs import fields
 
 from engine.domain.items import Item
 from engine.editions.edition import History, Stamp
 from engine.errors import ExpressionError, RubricateError, quote, raise_grouped
-from engine.files.reading import MEGABYTE, as_utf8, read_bytes
+from engine.files.reading import MEGABYTE, in_utf8, opened
+from engine.files.strict_json import JsonError, parse_trusted_json
+from engine.files.text import encoding_of
 from engine.results.provenance import FORMAT, Provenance
 from engine.results.records import saved_item
 from engine.results.schemas import head_schema, record_schema
@@ -68,19 +68,17 @@ def looks_like_a_result(path: Path) -> bool:
     """Whatever its name."""
     try:
         with path.open("rb") as file:
-            return file.read(4096).removeprefix(BOM_UTF8).lstrip().startswith(b"{")
+            start = file.read(4096)
+        return start.decode(encoding_of(start), "replace").lstrip().startswith("{")
     except OSError as error:
         raise RubricateError(f"{path}: cannot be read: {error.strerror}. Choose a new name.") from None
 
 
 def read_result_json(path: Path) -> Any:
-    data = read_bytes(path, _MAX_BYTES)
     try:
-        return jiter.from_json(
-            data.removeprefix(BOM_UTF8), allow_inf_nan=False, catch_duplicate_keys=True, cache_mode="keys"
-        )
-    except ValueError as error:
-        as_utf8(path, data)  # another encoding is the likelier cause
+        with opened(path, _MAX_BYTES) as file:
+            return parse_trusted_json(in_utf8(path, file))
+    except JsonError as error:
         raise RubricateError(f"{path}: is not valid JSON: {error}. Correct it there.") from None
 
 
@@ -103,6 +101,7 @@ def result_from(document: Any, path: Path, fallback: Spec | None = None) -> Save
         foreign_notes=foreign,
         editions=provenance.editions if provenance else (),
         changes=provenance.changes if provenance else None,
+        skipped=provenance.skipped if provenance else (),
     )
     return SavedResult(methodology, items, claims, Stamp(head.generated_at, head.methodology_profile), history)
 

@@ -81,7 +81,7 @@ def _config_in_use(methodology: Methodology) -> Tree:
     config = unflatten({key: value for key, value in values.items() if key not in additions})
     # Whole, since a row that was added may be empty.
     return config | {
-        key: methodology.values[key] for key in methodology.spec.every_stage_keys if key in methodology.values
+        key: methodology.values[key] for key in methodology.spec.optional_keys if key in methodology.values
     }
 
 
@@ -103,6 +103,7 @@ def _provenance(edition: Edition) -> Tree:
         rescored_from=history.rescored_from,
         editions=history.editions,
         changes=history.changes,
+        skipped=history.skipped,
         reliability=edition.reliability,
         items={},
         methodology=SpecCopy(rubric.name, rubric.shipped, rubric.documents, is_released, rubric.templates),

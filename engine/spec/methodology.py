@@ -13,6 +13,7 @@ from engine.spec.base import Spec
 from engine.spec.config import Config
 from engine.spec.providers import row_name
 from engine.spec.rubric import Rubric
+from engine.spec.settings import COLUMNS
 from engine.trees import Tree, overlay
 
 
@@ -34,7 +35,7 @@ class Methodology(Config):
         chosen = {key: value for key, value in (("provider", provider), ("model", model)) if value is not None}
         if not chosen:
             return self
-        top_level = {key: value for key, value in chosen.items() if key in self.spec.every_stage_keys}
+        top_level = {key: value for key, value in chosen.items() if key in self.spec.optional_keys}
         overrides = overlay(self.overrides, top_level)
         for stage, server in self.servers.items():
             overrides[stage] = overrides.get(stage, {}) | chosen
@@ -44,6 +45,11 @@ class Methodology(Config):
         if provider and (main := self.spec.provider_choice(self.values).named_main) and row_name(provider) != main:
             overrides = {key: value for key, value in overrides.items() if key not in ("base_url", "api")}
         return self.of(self.spec, overrides, "the command line")
+
+    @property
+    def columns(self) -> dict[str, str]:
+        """By field: the template that fills it in an input file."""
+        return dict(self.values.get(COLUMNS, {})) if COLUMNS in self.spec.optional_keys else {}
 
     @cached_property
     def servers(self) -> dict[str, Server]:

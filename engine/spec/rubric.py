@@ -192,7 +192,7 @@ class Rubric(Spec):
         return self.scoring(self.defaults).value_names
 
     def provider_choice(self, values: Tree) -> ProviderChoice:
-        return ProviderChoice(values, self.every_stage_keys, list(self.data["stages"]))
+        return ProviderChoice(values, self.optional_keys, list(self.data["stages"]))
 
     @cached_property
     def schemas(self) -> dict[str, Tree]:
@@ -267,7 +267,7 @@ class Rubric(Spec):
         keys["scoring"] = schema_for(self.data["scoring"])
         if self.has_clock:
             keys["clock"] = record(settings.with_defaults(settings.CLOCK, self.data["clock"]))
-        return record(keys | self.overlay_schemas, self.every_stage_keys)
+        return record(keys | self.overlay_schemas, self.optional_keys)
 
     @cached_property
     def overlay_schemas(self) -> Tree:
@@ -279,9 +279,9 @@ class Rubric(Spec):
         return super().rule_keys(values) | set(flatten({key: values[key] for key in self.overlay_schemas}))
 
     @cached_property
-    def every_stage_keys(self) -> Tree:
+    def optional_keys(self) -> Tree:
         taken = {*self.data.get("settings", {}), *self.data["stages"]}
-        return {key: schema for key, schema in settings.EVERY_STAGE.items() if key not in taken}
+        return {key: schema for key, schema in settings.OPTIONAL_KEYS.items() if key not in taken}
 
     def rules(self, values: Tree) -> Tree:
         return deciding_rules(self, values)

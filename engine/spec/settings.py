@@ -79,14 +79,21 @@ PROVIDER = {
     "cuts_prompts": optional("string", "For a server that cuts a long prompt rather than refuse it: the remedy."),
 }
 
+COLUMNS = "columns"
+
 # A spec may have taken one of these names for a setting or a stage, and then keeps it.
-EVERY_STAGE = {
+OPTIONAL_KEYS = {
     "provider": optional("string", 'The kind of server, as in: provider = "ollama"', minLength=1),
     "model": optional("string", 'For stages that name none, as in: model = "qwen3:8b"', minLength=1),
     "providers": optional(
         "object",
         'Add or change a provider, as in: providers.mine = { base_url = "http://127.0.0.1:9000/v1" }',
         additionalProperties={"type": "object", "properties": PROVIDER, "additionalProperties": False},
+    ),
+    COLUMNS: optional(
+        "object",
+        'Fill a field from an input\'s other columns, as in: columns.summary = "{description}"',
+        additionalProperties=_NAME,
     ),
 }
 

@@ -7,10 +7,10 @@ from fnmatch import fnmatch
 from pathlib import Path
 from typing import Any, Self
 
-from engine.errors import RubricateError, ignore
-from engine.files.delimited import decode
-from engine.files.reading import MAX_SPEC_BYTES, read_bytes, read_json, read_text, read_toml
+from engine.errors import RubricateError
+from engine.files.reading import read_json, read_text, read_toml
 from engine.files.strict_json import JsonError, parse_json
+from engine.files.text import ANY_USUAL, UTF_8
 from engine.trees import Tree
 
 MAIN_FILE = "methodology.toml"
@@ -63,7 +63,7 @@ class Source:
             return self.inner[name]
         path = self.folder / name
         is_spreadsheet = path.suffix not in (".toml", ".json", ".j2")
-        return decode(path, read_bytes(path, MAX_SPEC_BYTES), ignore) if is_spreadsheet else read_text(path)
+        return read_text(path, ANY_USUAL if is_spreadsheet else UTF_8)
 
     def document(self, name: str) -> Any:
         if name not in self.inner:

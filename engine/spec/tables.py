@@ -1,5 +1,6 @@
 """A spec's decision tables: reading their rows, and the faults in those."""
 
+import io
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
@@ -92,7 +93,9 @@ def rows_from_csv(path: Path, text: str, inputs: Sequence[str], table_name: str)
     def fit(row: Sequence[object]) -> int:
         return len({str(cell).strip().casefold() for cell in row} & set(wanted))
 
-    rows = [[str(cell).strip() for cell in row] for row in delimited_rows(path, text, fit, ignore)]
+    rows = [
+        [str(cell).strip() for cell in row] for row in delimited_rows(path, io.StringIO(text, newline=""), fit, ignore)
+    ]
     start = next((index for index, row in enumerate(rows) if fit(row) == len(set(wanted))), None)
     headings = [] if start is None else [cell.casefold() for cell in rows[start]]
     others = [index for index, heading in enumerate(headings) if heading and heading not in wanted]

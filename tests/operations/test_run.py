@@ -172,7 +172,7 @@ def test_offline_never_invents_a_rating(run, server):
     [
         ({"alpha": "20000000"}, "row 2 ('alpha') has 2: t1 must be one of 0, 1."),
         ({"alfa": "0" * 8}, "row 2: the id 'alfa'"),
-        ({"alpha": "00"}, "row 2: no rating"),
+        ({"alpha": "00"}, "row 2 ('alpha'): no rating"),
     ],
 )
 def test_bad_ratings_name_their_row(run, rows, complaint):

@@ -131,7 +131,8 @@ def test_unsound_notes_are_named(run, rescore, notes, complaint):
 def test_a_result_as_an_editor_saves_it(run, rescore):
     text = json.dumps(example_run(run), indent=1).replace("\n", "\r\n")
     assert rescore(write("r.json", text.encode("utf-8-sig")))["stories"] == read(run.output)["stories"]
-    rescore(write("r.json", text.encode("utf-16")), status=1)
-    assert "it is UTF-16. Save the file as UTF-8." in rescore.printed
+    assert rescore(write("r.json", text.encode("utf-16")))["stories"] == read(run.output)["stories"]
+    rescore(write("r.json", text.replace("Skynet", "Skynét").encode("cp1252")), status=1)
+    assert "is damaged, or in another encoding. Save it as UTF-8." in rescore.printed
     rescore(write("r.json", text.replace('"complete"', '"complete": false, "complete"')), status=1)
     assert 'duplicate key "complete"' in rescore.printed

@@ -88,7 +88,7 @@ def test_repeats_sheets_corrections_and_comparison(run, rescore, cli, server):
 @pytest.mark.parametrize(
     ("item", "row", "complaint"),
     [
-        (response("a", -5), "a,met,", "'a': its checklist cannot be scored"),
+        (response("a", -5), "a,met,", "('a'): its checklist cannot be scored"),
         (response("a"), "a,met,", "rubrics must have at least 1 item"),
         (response("a", *[1] * 201), "a,met,", "rubrics must have at most 200 items"),
         (response("a", 5), "a,met,met", "its checklist has no criterion_2"),

@@ -6,7 +6,7 @@ from functools import partial
 from msgspec import Struct
 
 from engine.domain.criteria import Criterion
-from engine.files.strict_json import JsonError, parse_json
+from engine.files.strict_json import JsonError
 from engine.judge.bodies import Turn
 from engine.judge.exchange import Fault, FaultKind, RawReply
 from engine.judge.replies.answers import answers_in, is_json
@@ -14,6 +14,7 @@ from engine.judge.replies.cut_prompts import PromptMeasure
 from engine.judge.replies.envelope import CUT_OFF, Reply, read_reply
 from engine.judge.replies.quotes import check_quotes
 from engine.judge.replies.ratings import settle_answers
+from engine.judge.replies.strict_json import parse_reply
 from engine.judge.replies.tokens import Tokens
 from engine.scoring.answers import assessed_answers
 from engine.spec.methodology import Methodology
@@ -68,7 +69,7 @@ class ReplyChecker:
             if others:
                 return CheckedReply(reply, flaws=[_SEVERAL_ANSWERS])
         try:
-            output = self._validator.validate(parse_json(text))
+            output = self._validator.validate(parse_reply(text))
         except JsonError as error:
             return CheckedReply(reply, flaws=[f"The reply is not valid JSON: {error}."])
         except SchemaMismatchError as error:

@@ -8,10 +8,10 @@ from msgspec.structs import replace
 
 from engine.domain.settings import Api
 from engine.errors import quote, shorten
-from engine.files.strict_json import SURROGATE
 from engine.judge.exchange import Fault, FaultKind, RawReply
 from engine.judge.replies.answers import is_json
 from engine.judge.replies.loose import as_table, as_tables, as_text, first_table, parsed
+from engine.judge.replies.strict_json import SURROGATE
 from engine.judge.replies.tokens import Tokens, read_tokens
 from engine.trees import Tree
 

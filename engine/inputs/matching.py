@@ -1,0 +1,152 @@
+"""Where in a table each field is: under its own heading or an alias, or wherever a map says."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from engine.errors import Notice, RubricateError, first_few, quote, suggest
+from engine.files.delimited import Row
+from engine.inputs.cells import as_json, as_text, is_blank
+from engine.inputs.column_maps import ColumnMap
+from engine.inputs.layout import Layout, heading_key
+from engine.inputs.suggestions import columns_of, holds_kind, map_flag, missing_columns
+from engine.inputs.tables import CellOf, Cells, Table, at
+
+# How well a heading names a field. Common headings come after aliases, in their order.
+_EXACT, _RESPELT, _ALIAS, _COMMON, _GUESS = 0, 1, 2, 3, 100
+
+
+def header_fit(layout: Layout, maps: Sequence[ColumnMap]) -> Callable[[Row], int]:
+    """How many fields a row would fill, as a header."""
+    mapped = {heading_key(name): name for each in maps for slot in each.slots for name in slot}
+    known = mapped | layout.by_heading
+    return lambda row: len({known.get(heading_key(cell)) for cell in row[:1000]} - {None})
+
+
+class Matching:
+    def __init__(self, path: Path, table: Table, layout: Layout, maps: Sequence[ColumnMap], notice: Notice) -> None:
+        self._path, self._table, self._layout, self._notice = path, table, layout, notice
+        self._by_key = defaultdict(list)
+        for index, heading in enumerate(table.headings):
+            self._by_key[heading_key(heading)].append(index)
+        self.cell_of: dict[str, CellOf] = {}
+        """By field."""
+        self.named: dict[int, str] = {}
+        """By column: the field that it is."""
+        self.used: set[int] = set()
+        """The columns that go into some field."""
+        self._problems: list[str] = []
+        for column_map in maps:
+            self._apply(column_map)
+        self._match_headings({each.field for each in maps if not each.is_optional})
+        if self._problems:
+            raise RubricateError(*self._problems)
+
+    def _apply(self, column_map: ColumnMap) -> None:
+        sources = {name: self._source(name) for slot in column_map.slots for name in slot}
+        absent = [name for name, source in sources.items() if source is None]
+        lack = f"{self._path}: {column_map.origin}: no column is named {first_few(list(map(quote, absent)))}"
+        if any(all(sources[name] is None for name in slot) for slot in column_map.slots):
+            if column_map.is_optional:
+                self._notice(f"{lack}, so it does not apply to this file.")
+            else:
+                self._problems.append(f"{lack}. {suggest(absent[0], columns_of(self._table))}")
+            return
+        if absent:
+            self._notice(f"{lack}, which counts as blank.")
+        found = {name: source for name, source in sources.items() if source}
+        self.used.update(index for index, _ in found.values())
+        parts = [
+            part if isinstance(part, str) else [found[name][1] for name in part if name in found]
+            for part in column_map.parts
+        ]
+        self.cell_of[column_map.field] = lambda cells: _filled(parts, cells)
+
+    def _source(self, name: str) -> tuple[int, CellOf] | None:
+        """The column of that name, or else a key within one."""
+        if (index := self._index(name)) is not None:
+            return index, at(index)
+        heading, *keys = name.split(".")
+        if not keys or (outer := self._index(heading)) is None:
+            return None
+
+        def nested(cells: Cells) -> object:
+            return _within(cells.get(outer), keys)
+
+        return (outer, nested) if any(self._table.column(nested)) else None
+
+    def _index(self, name: str) -> int | None:
+        alike = self._by_key.get(heading_key(name), [])
+        indexes = [index for index in alike if self._table.headings[index] == name] or alike * bool(heading_key(name))
+        if len(indexes) > 1:
+            self._problems.append(f"{self._path}: several columns are named {quote(name)}. Rename all but one.")
+        return next(iter(indexes), None)
+
+    def _match_headings(self, mapped: set[str]) -> None:
+        claims, layout = defaultdict[str, list[int]](list), self._layout
+        for key, indexes in self._by_key.items():
+            if (name := layout.by_heading.get(key)) and name not in self.cell_of:
+                claims[name] += indexes
+        for name, indexes in claims.items():
+            index = self._best(name, indexes)
+            self.cell_of[name], self.named[index] = at(index), name
+        self.used.update(self.named)
+        if missing := [name for name in layout.required if name not in self.cell_of and name not in mapped]:
+            self._problems += missing_columns(self._path, self._table, layout, missing, self.used)
+
+    def _best(self, name: str, indexes: list[int]) -> int:
+        """An alias whose cells are of another kind, such as a True or False under `Published`, comes last."""
+        table, schema = self._table, self._layout.fields.get(name, {})
+        ranks = {index: self._rank(name, table.headings[index]) for index in indexes}
+        merits = {
+            index: (len(indexes) > 1 and rank >= _ALIAS and not holds_kind(schema, table.column(at(index))), rank)
+            for index, rank in ranks.items()
+        }
+        best, *rivals = [index for index in indexes if merits[index] == min(merits.values())]
+        heading = table.headings[best]
+        if rivals:
+            headings = first_few([quote(table.headings[index]) for index in (best, *rivals)])
+            remedy = f"Rename all but one, or choose: {map_flag(name, heading)}"
+            self._problems.append(f"{self._path}: {table.header_place}: {headings} all stand for {name}. {remedy}")
+        elif ranks[best] == _GUESS or ranks[best] > min(ranks.values()):
+            guess = f"{quote(heading)} is taken as the {name}, which is a guess"
+            self._notice(f"{self._path}: {guess}. To choose, give {map_flag(name, 'COLUMN')}.")
+        return best
+
+    def _rank(self, name: str, heading: str) -> int:
+        key, layout = heading_key(heading), self._layout
+        if heading == name:
+            return _EXACT
+        if key == heading_key(name):
+            is_named = heading in layout.aliases.get(name, [])
+            return _GUESS if heading.startswith("_") and not is_named else _RESPELT  # `_id` is a database's own
+        if key in map(heading_key, layout.aliases.get(name, [])):
+            return _ALIAS
+        return _COMMON + list(map(heading_key, layout.common_headings(name))).index(key)
+
+
+def _filled(parts: Sequence[str | list[CellOf]], cells: Cells) -> object:
+    """Blank where all of its columns are. One column alone keeps its type."""
+    values = [part if isinstance(part, str) else _first(part, cells) for part in parts]
+    taken = [value for part, value in zip(parts, values, strict=True) if not isinstance(part, str)]
+    if taken and all(value is None for value in taken):
+        return None
+    if len(parts) == 1:
+        return values[0]
+    return "".join(
+        part if isinstance(part, str) else "" if value is None else as_text(value)
+        for part, value in zip(parts, values, strict=True)
+    )
+
+
+def _first(sources: list[CellOf], cells: Cells) -> object:
+    return next((cell for cell_of in sources if (cell := cell_of(cells)) is not None), None)
+
+
+def _within(cell: object, keys: list[str]) -> object:
+    value = as_json(cell) if isinstance(cell, str) else cell
+    for key in keys:
+        if isinstance(value, list):
+            value = {str(position): member for position, member in enumerate(value)}
+        value = value.get(key) if isinstance(value, dict) else None
+    return None if is_blank(value) else value

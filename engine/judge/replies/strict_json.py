@@ -1,0 +1,57 @@
+"""A reply's JSON. Its errors are quoted in corrections, and so in request keys: they cannot become jiter's."""
+
+import json
+import math
+import re
+from typing import Any
+
+from engine.errors import quote
+from engine.files.strict_json import MAX_DEPTH, TOO_DEEP, JsonError
+from engine.trees import levels
+
+SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+def parse_reply(text: str) -> Any:
+    """Refuses repeated keys, NaN, Infinity, lone surrogates and deep nesting."""
+    try:
+        value = _DECODER.decode(text)
+    except json.JSONDecodeError as error:
+        raise JsonError(f"line {error.lineno}, column {error.colno}: {error.msg}") from None
+    except RecursionError:
+        raise JsonError(TOO_DEEP) from None
+    except JsonError:
+        raise
+    except ValueError:
+        raise JsonError("a number has too many digits") from None
+    _inspect(value)
+    return value
+
+
+def _inspect(value: Any) -> None:
+    for depth, level in enumerate(levels(value)):
+        if depth > MAX_DEPTH:
+            raise JsonError(TOO_DEEP)
+        for node in level:
+            if type(node) is str and not node.isascii() and SURROGATE.search(node):
+                raise JsonError(f"{quote(node)} holds a lone surrogate, which is not a character")
+
+
+def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    table = dict(pairs)
+    if len(table) < len(pairs):
+        seen: set[str] = set()
+        for key, _ in pairs:
+            if key in seen:
+                raise JsonError(f"the key {quote(key)} is repeated in the object that opens {quote(pairs[0])}")
+            seen.add(key)
+    return table
+
+
+def _finite(text: str) -> float:
+    if not math.isfinite(number := float(text)):
+        raise JsonError(f"{quote(text)} is not a finite number")
+    return number
+
+
+_DECODER = json.JSONDecoder(object_pairs_hook=_unique, parse_constant=_finite, parse_float=_finite)
