@@ -1,0 +1,84 @@
+from pathlib import Path
+
+import pytest
+
+from engine import RubricateError, load_config
+from tests.helpers import write
+from tests.language.rubrics import SMALLEST, write_spec
+
+RSS = """<?xml version="1.0" encoding="{}"?>
+<rss version="2.0" xmlns:content="http://purl.org/rss/1.0/modules/content/"><channel><title>Invented</title>
+<item><title>Café &amp; robot</title><link>https://example.com/a</link>
+<pubDate>Sat, 14 Feb 2026 23:30:00 -0500</pubDate>
+<description>&lt;p&gt;It &lt;b&gt;slipped&lt;/b&gt;.&lt;/p&gt;&lt;p&gt;1 &amp;lt; 2&lt;/p&gt;
+&lt;script&gt;x()&lt;/script&gt;</description>
+<content:encoded><![CDATA[<p>At length.</p>]]></content:encoded></item>
+</channel></rss>"""
+ATOM = """<feed xmlns="http://www.w3.org/2005/Atom"><title>Invented</title>
+<entry><id>https://example.com/a</id><title>Café &amp; robot</title><link href="https://example.com/a"/>
+<updated>2026-02-14T23:30:00-05:00</updated><summary>It slipped.\n1 &lt; 2</summary>
+<content type="xhtml"><div xmlns="http://www.w3.org/1999/xhtml"><p>At length.</p></div></content></entry></feed>"""
+STORY = {
+    "id": "https://example.com/a",
+    "title": "Café & robot",
+    "source_url": "https://example.com/a",
+    "published_date": "2026-02-14",
+    "summary": "It slipped.\n1 < 2",
+    "content": "At length.",
+    "reddit_post_url": None,
+    "subreddit": None,
+    "metadata": {},
+}
+FEEDS = {
+    "feed.rss": RSS.format("utf-8"),
+    "latin.xml": RSS.format("iso-8859-1").encode("latin-1"),
+    "wide.xml": RSS.format("utf-16").encode("utf-16"),
+    "feed": "\ufeff" + ATOM,
+}
+
+
+@pytest.mark.parametrize("name", FEEDS)
+def test_a_feed_gives_plain_text_and_the_written_day(items, name):
+    assert (items(name, FEEDS[name]), items.notes) == ([STORY], "")
+
+
+def test_unsound_xml_gets_a_note(items):
+    assert items("f.xml", FEEDS["feed.rss"].replace("Café &amp;", "Café &")) == [STORY]
+    assert "is not sound XML" in items.notes
+
+
+@pytest.mark.parametrize(
+    ("content", "complaint"),
+    [(ATOM[:-20], "is cut off"), ('<!DOCTYPE feed [<!ENTITY a SYSTEM "notes.txt">]>' + ATOM, "declares XML entities")],
+)
+def test_a_feed_that_cannot_be_trusted(items, content, complaint):
+    with pytest.raises(RubricateError, match=complaint):
+        items("f.atom", content)
+
+
+def test_a_folder_has_an_item_for_each_text(items):
+    config = load_config(spec=write_spec(SMALLEST))
+    for folder in ("docs/old", "docs/.git"):
+        Path(folder).mkdir(parents=True)
+    write("docs/a.md", "---\r\nx: 1\r\n---\r\n# Café\r\n\r\nBody\r\n".encode("cp1252"))
+    write("docs/old/v1.2.TXT", "Plain".encode("utf-16"))
+    for name in (".git/b.md", "._a.md", "c.png"):
+        write(f"docs/{name}", "x")
+    assert items("docs", config=config) == [
+        {"id": "a", "title": "Café", "text": "---\nx: 1\n---\n# Café\n\nBody"},
+        {"id": "old/v1.2", "title": "v1.2", "text": "Plain"},
+    ]
+    assert "and not c.png." in items.notes
+    write("docs/empty.md", "\n")
+    with pytest.raises(RubricateError, match=r"empty\.md: is empty"):
+        items("docs", config=config)
+    assert len(items("docs", config=config, skip_invalid=True)) == 2
+
+
+def test_a_folder_for_a_schema_of_its_own(items):
+    Path("docs").mkdir()
+    with pytest.raises(RubricateError, match=r"holds no \.md or \.txt file"):
+        items("docs")
+    write("docs/2026-02-14.txt", "It slipped.")
+    [item] = items("docs", columns={"published_date": "{id}", "source_url": "https://example.com/{id}"})
+    assert (item["published_date"], item["summary"]) == ("2026-02-14", "It slipped.")
