@@ -19,6 +19,8 @@ CellOf = Callable[[Cells], object]
 Placed = tuple[str, Any]
 """A record, with where it stands in its file."""
 
+_END_OF_FENCE = ["```"]  # of a table that was copied from a chat
+
 
 @dataclass(frozen=True)
 class Table:
@@ -37,18 +39,16 @@ class Table:
         if not fit(header):
             start, header = max(top, key=lambda pair: len(_cells(pair[1])), default=(0, []))
         table = cls(f"row {start}", [as_text(cell) for cell in header], deque())
-        filled = (
-            (number, cells) for number, row in chain(top[start:], numbered) if row != header and (cells := _cells(row))
-        )
+        body = ((number, row) for number, row in chain(top[start:], numbered) if row not in (header, _END_OF_FENCE))
+        filled = ((number, cells) for number, row in body if (cells := _cells(row)))
         for seen, (number, cells) in enumerate(filled):
             if seen == MAX_RECORDS:
                 raise over_limit(path, MAX_RECORDS, bad_rows.plural)
             if max(cells) < len(header):
                 table.rows.append((f"row {number}", cells))
             else:
-                bad_rows.add(
-                    f"row {number}", None, "has more cells than the header. Quote a cell that holds the separator."
-                )
+                cause = "has more cells than the header. Quote a cell that holds the separator."
+                bad_rows.add(f"row {number}", None, cause)
         return table
 
     @classmethod

@@ -1,13 +1,16 @@
 """The sheets of an xlsx workbook. It is measured first, since a tiny file can unpack to any size."""
 
+import pickle
 import re
 import zipfile
+from collections import deque
 from collections.abc import Callable, Iterator
+from itertools import islice
 from pathlib import Path
 from typing import IO
 from xml.parsers import expat
 
-from python_calamine import CalamineWorkbook, SheetVisibleEnum
+from python_calamine import CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
 from engine.errors import Notice, RubricateError, first_few, quote
 from engine.files.delimited import HEADER_ROWS, Row
@@ -19,20 +22,25 @@ _CELL_NAME = re.compile(r"\$?([A-Za-z]{1,7})\$?(\d+)")
 def best_sheet(path: Path, file: IO[bytes], fit: Callable[[Row], int], needed: int, notice: Notice) -> Iterator[Row]:
     """The rows of the visible sheet with data whose header fits best. A whole header fills `needed` fields."""
     sheets = _read_sheets(path, file, notice)
-    fits = {name: max(map(fit, rows[:HEADER_ROWS]), default=0) for name, rows in sheets.items()}
+    fits = {
+        name: max((fit(pickle.loads(row)) for row in islice(rows, HEADER_ROWS)), default=0)
+        for name, rows in sheets.items()
+    }
     best = max(fits, key=lambda name: (fits[name] >= needed and len(sheets[name]) > 1, fits[name]), default="")
     if sum(map(bool, sheets.values())) > 1:
         notice(f"{path} has several sheets. Only {quote(best)} was read.")
-    return iter(sheets.get(best, []))
+    rows = sheets.get(best, deque())
+    return (pickle.loads(rows.popleft()) for _ in range(len(rows)))
 
 
-def _read_sheets(path: Path, file: IO[bytes], notice: Notice) -> dict[str, list[Row]]:
+def _read_sheets(path: Path, file: IO[bytes], notice: Notice) -> dict[str, deque[bytes]]:
+    """The rows stay packed until the reader has let go of its own copy, and are let go as they are unpacked."""
     try:
         valueless = _measure(path, file)
         file.seek(0)
         workbook = CalamineWorkbook.from_filelike(file)
         names = [sheet.name for sheet in workbook.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
-        sheets = {name: workbook.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in names}
+        sheets = {name: _packed_rows(workbook.get_sheet_by_name(name)) for name in names}
     except (RubricateError, KeyboardInterrupt):
         raise
     except BaseException:  # the reader is native code, and its panics are not Exceptions
@@ -41,7 +49,12 @@ def _read_sheets(path: Path, file: IO[bytes], notice: Notice) -> dict[str, list[
         notice(
             f"{path}: cells with an error, or a formula with no saved value, count as blank: {first_few(valueless)}."
         )
-    return {name: [list(row) for row in rows] for name, rows in sheets.items()}
+    return sheets
+
+
+def _packed_rows(sheet: CalamineSheet) -> deque[bytes]:
+    margin = [""] * (sheet.start[1] if sheet.start else 0)
+    return deque(pickle.dumps([*margin, *row]) for row in sheet.iter_rows())
 
 
 def _measure(path: Path, file: IO[bytes]) -> list[str]:

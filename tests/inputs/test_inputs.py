@@ -68,6 +68,8 @@ FORMS = {
     "tab.tsv": text(delimiter="\t"),
     "hinted.csv": "sep=;\n" + text(delimiter=";"),
     "mac.csv": text().replace("\r\n", "\n").replace("\n", "\r"),
+    "fenced.csv": f"```csv\n{text()}```\n",
+    "indented.xlsx": workbook([[], *([None, None, *row] for row in [HEADER, *ROWS])]),
     "bom.csv": "\ufeff" + text(),
     "unicode.txt": text(delimiter="\t").encode("utf-16"),
     "unmarked.txt": text(delimiter="\t").encode("utf-16-be"),
