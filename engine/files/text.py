@@ -17,6 +17,7 @@ UTF_8 = "utf-8-sig"
 ANY_USUAL = "any usual"
 """As an `encoding`: also what spreadsheets and Windows programs write with no mark."""
 
+_REMEDIES = {UTF_8: "Save it as UTF-8.", ANY_USUAL: "Save it as UTF-8, or name its encoding, as in --encoding cp1251."}
 _UNICODE = ["utf_8", "utf_16", "utf_32"]
 _UNMARKED = ["cp1252", "utf_16_le", "utf_16_be"]
 _NONSENSE = re.compile("[À-ÿ]{4}|Ã[\xa0-¿]|â€")  # another alphabet, or damaged UTF-8, taken for Windows-1252
@@ -61,5 +62,5 @@ def as_stream(
             text.seek(0)
             text.reconfigure(errors="replace")
             line = next((number for number, line in enumerate(text, 1) if "\ufffd" in line), 1)
-            remedy = "Save it as UTF-8" + ("." if encoding == UTF_8 else ", or name its encoding: --encoding cp1251.")
+            remedy = _REMEDIES.get(encoding, f"It is not {encoding}: check --encoding.")
             raise RubricateError(f"{path}: line {line}: is damaged, or in another encoding. {remedy}") from None

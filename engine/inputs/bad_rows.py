@@ -31,6 +31,8 @@ class BadRows:
         self._causes: set[str] = set()
         self._totals: dict[str, None] = {}
         self._marks: dict[str, list[str]] = defaultdict(list)
+        self.invalid_totals: list[SkippedRow] = []
+        """Left out for their label, which a real item could have as its id."""
         self.advice: list[str] = []
         """Problems of the whole file that may lie behind those of its rows."""
 
@@ -42,6 +44,7 @@ class BadRows:
         name = name.strip() or None if isinstance(name, str) else None
         if name and self._may_be_totals and is_totals_label(name):
             self.add_totals(place)
+            self.invalid_totals.append(self._skipped([_Fault(place, name, cause, found)]))
         elif len(self._faults[place]) < _CAUSES_KEPT or not self._options.skips_invalid:
             self._faults[place].append(_Fault(place, name, cause, found))
             self._causes.add(cause)
@@ -68,10 +71,10 @@ class BadRows:
         if (bad := len(self._faults)) and not self._options.skips_invalid:
             tally = f"{bad:,} of {count(bad + good_rows, 'row')} {'is' if bad == 1 else 'are'} invalid"
             raise RubricateError(*self._problems(), *self._offer(tally))
-        return tuple(
-            SkippedRow(file_name(self._path), place, faults[0].id, tuple(map(_with_value, faults)))
-            for place, faults in self._faults.items()
-        )
+        return tuple(map(self._skipped, self._faults.values()))
+
+    def _skipped(self, faults: list[_Fault]) -> SkippedRow:
+        return SkippedRow(file_name(self._path), faults[0].place, faults[0].id, tuple(map(_with_value, faults)))
 
     def _problems(self) -> list[str]:
         places_by_cause = defaultdict(list)

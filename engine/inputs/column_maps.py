@@ -22,7 +22,7 @@ class ColumnMap(Struct, frozen=True):
     @classmethod
     def parse(cls, field: str, template: str, source: str, *, is_optional: bool = False) -> Self:
         origin = f"{source} {quote(field)}"
-        if not (field + template).isprintable() and re.search("[\ud800-\udfff]", field + template):
+        if re.search("[\ud800-\udfff]", field + template):
             raise RubricateError(f"{origin}: holds bytes that are not text. Type it in a UTF-8 terminal.")
         if not template.strip():
             raise RubricateError(f"{origin}: is blank. Name a column in braces, as in {{title}}.")

@@ -12,6 +12,7 @@ DateOrder = Literal["dmy", "mdy"]
 _MONTHS = "january february march april may june july august september october november december".split()
 _FILLERS = "monday tuesday wednesday thursday friday saturday sunday st nd rd th of at".split()
 _TIME = re.compile(r"(?:t|[\s,]+)\d{1,2}:\d\d.*")
+_TIME_BEFORE_YEAR = re.compile(r"^([a-z]{3} [a-z]{3} +\d\d?) [\d:]{8}(?: [+-]\d{4}| [a-z]{3,4})?( \d{4})\b.*")
 _SPREADSHEET_EPOCH = date(1899, 12, 30)
 
 
@@ -22,9 +23,10 @@ def readings(cell: object) -> dict[DateOrder, date]:
     text = str(cell).strip().lower()
     if day := serial_day(cell):
         return _either(day)
-    if found := re.fullmatch(r"([12]\d{9})(?:\d{3})?(?:\.\d+)?", text):
+    if found := re.fullmatch(r"(?:/date\()?([12]\d{9})(?:\d{3}){0,3}(?:\.\d+|\)/)?", text):
         return _either(datetime.fromtimestamp(int(found[1]), UTC).date())
-    text = re.sub(r"^(\d{4})(\d\d)(\d\d)(?:\.0|t\d{4,6}.*)?$", r"\1-\2-\3", _TIME.sub("", text))
+    text = _TIME_BEFORE_YEAR.sub(r"\1\2", text)
+    text = re.sub(r"^(\d{4})(\d\d)(\d\d)(?:\.0|t\d{4,6}.*|\d{6})?$", r"\1-\2-\3", _TIME.sub("", text))
     numbers, months = re.findall(r"\d+", text), []
     for word in re.findall(r"[a-z]+", text):
         named = [number for number, month in enumerate(_MONTHS, 1) if len(word) > 2 and month.startswith(word)]

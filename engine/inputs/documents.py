@@ -12,7 +12,7 @@ from engine.inputs.bad_rows import BadRows
 from engine.inputs.options import ReadOptions
 from engine.inputs.tables import Table
 
-_SUFFIXES = (".md", ".markdown", ".txt")
+_SUFFIXES = (".md", ".txt")
 # Any front matter, and then a heading of the first rank.
 _TITLE = re.compile(r"(?:---\n.*?\n---\n)?\s*# +([^\n]+)", re.DOTALL)
 

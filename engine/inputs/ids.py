@@ -16,6 +16,13 @@ def is_rounded(name: object) -> bool:
     return isinstance(name, str) and bool(_ROUNDED.fullmatch(name))
 
 
+def duplicate_remedy(name: str) -> str:
+    if is_rounded(name):
+        return ROUNDED
+    doubt = " A spreadsheet can make one number of two ids, such as 1.1 and 1.10." if _AS_SHOWN.fullmatch(name) else ""
+    return f"Give each its own, or remove one.{doubt}"
+
+
 class ChangedIds:
     def __init__(self, known: Iterable[str]) -> None:
         self._by_value = {_value(name): name for name in known if _NUMBER.fullmatch(name)}

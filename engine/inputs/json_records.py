@@ -23,6 +23,7 @@ from engine.inputs.tables import Placed, Table
 from engine.spec.models import SchemaMismatchError
 from engine.trees import KeyPath, Tree
 
+_USUAL_NAMES = ("articles", "data", "entries", "items", "records", "results", "rows")
 _Unparsed = deque[tuple[str, bytes]]
 """Each record with its place. It is let go once it is read, so that the next can reuse its memory."""
 
@@ -45,6 +46,7 @@ class JsonRecords:
                 else "Correct it there."
             )
             raise RubricateError(f"{self._path}: is not valid JSON: {error}. {remedy}") from None
+        self._doubt(keys, arrays, document)
         is_strict = keys == (plural,) and not self._options.maps
         if is_strict and (unknown := [key for key in document if key != plural]):
             if not self._layout.is_lenient:
@@ -71,13 +73,21 @@ class JsonRecords:
         plural = self._layout.plural
         if (plural,) in arrays:
             return (plural,)
-        candidates = [keys for keys, array in arrays.items() if not is_empty(array)] or list(arrays)
+        usual = [keys for keys in arrays if keys and keys[-1] in _USUAL_NAMES]
+        candidates = usual or [keys for keys, array in arrays.items() if not is_empty(array)] or list(arrays)
         if len(candidates) == 1:
             return candidates[0]
         if candidates:
             names = first_few([quote(".".join(keys)) for keys in candidates])
             raise RubricateError(f"{self._path}: has several arrays of records: {names}. Rename one to '{plural}'.")
         raise RubricateError(f'{self._path}: holds no array of records. Write {{"{plural}": [{{...}}, ...]}}.')
+
+    def _doubt(self, keys: KeyPath, arrays: dict[KeyPath, Raw], document: Any) -> None:
+        layout = self._layout
+        if keys and keys[-1] not in (layout.plural, *_USUAL_NAMES) and len(document) > 1 and layout.id in document:
+            raise RubricateError(f"{self._path}: seems to be one record. Put it in an array: [{{...}}].")
+        if any(other != keys and not is_empty(array) for other, array in arrays.items()):
+            self._options.notice(f"{self._path} has several arrays. Only {quote('.'.join(keys))} was read.")
 
     def _strictly(self, unparsed: _Unparsed) -> Iterator[Placed]:
         first = None

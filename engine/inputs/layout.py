@@ -13,7 +13,7 @@ _COMMON_HEADINGS = {
     "title": ["headline"],
     "url": ["url", "link", "permalink"],
     "date": ["date", "published", "publishedAt", "pubDate", "created_utc", "created_at"],
-    "summary": ["summary", "description", "abstract", "text", "selftext", "body"],
+    "summary": ["summary", "description", "abstract", "excerpt", "text", "selftext", "body"],
 }
 
 
@@ -42,7 +42,7 @@ class Layout:
     is_lenient: bool = False
     """In JSON, an id may be a number, and other keys may stand beside the array of records."""
     gives_ids: bool = False
-    """Its ids are new, and not those of records elsewhere."""
+    """Its ids are new. One that refers to a record elsewhere is checked against that."""
     inspect: Callable[[Sequence[str]], Inspector | None] = lambda headings: None
     """Given a table's headings, it may ask to see the text of each row."""
 

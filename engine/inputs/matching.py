@@ -6,11 +6,13 @@ from pathlib import Path
 
 from engine.errors import Notice, RubricateError, first_few, quote, suggest
 from engine.files.delimited import Row
-from engine.inputs.cells import as_json, as_text, is_blank
+from engine.inputs.cells import marks_missing
 from engine.inputs.column_maps import ColumnMap
+from engine.inputs.filling import Source, filled, without_keys
 from engine.inputs.layout import Layout, heading_key
 from engine.inputs.suggestions import columns_of, holds_kind, map_flag, missing_columns
 from engine.inputs.tables import CellOf, Cells, Table, at
+from engine.spec.schemas import types_of
 
 # How well a heading names a field. Common headings come after aliases, in their order.
 _EXACT, _RESPELT, _ALIAS, _COMMON, _GUESS = 0, 1, 2, 3, 100
@@ -34,13 +36,22 @@ class Matching:
         self.named: dict[int, str] = {}
         """By column: the field that it is."""
         self.used: set[int] = set()
-        """The columns that go into some field."""
+        """The columns that go into some field, whole."""
+        self._used_keys: dict[int, list[list[str]]] = defaultdict(list)
         self._problems: list[str] = []
         for column_map in maps:
             self._apply(column_map)
         self._match_headings({each.field for each in maps if not each.is_optional})
         if self._problems:
             raise RubricateError(*self._problems)
+
+    def unread(self, cells: Cells) -> Cells:
+        """What goes into no field."""
+        rest = {index: cell for index, cell in cells.items() if index not in self.used}
+        for index in self._used_keys.keys() & rest.keys():
+            if (remainder := without_keys(rest.pop(index), self._used_keys[index])) != {}:
+                rest[index] = remainder
+        return dict(sorted(rest.items())) if self._used_keys else rest
 
     def _apply(self, column_map: ColumnMap) -> None:
         sources = {name: self._source(name) for slot in column_map.slots for name in slot}
@@ -55,25 +66,31 @@ class Matching:
         if absent:
             self._notice(f"{lack}, which counts as blank.")
         found = {name: source for name, source in sources.items() if source}
-        self.used.update(index for index, _ in found.values())
+        for source in found.values():
+            if source.keys:
+                self._used_keys[source.index].append(source.keys)
+            else:
+                self.used.add(source.index)
+        is_copy = len(column_map.parts) == len(sources) == 1  # the field itself then decides what NA means
+        cell_of = {name: source.cell if is_copy else self._unmarked(name, source) for name, source in found.items()}
         parts = [
-            part if isinstance(part, str) else [found[name][1] for name in part if name in found]
+            part if isinstance(part, str) else [cell_of[name] for name in part if name in found]
             for part in column_map.parts
         ]
-        self.cell_of[column_map.field] = lambda cells: _filled(parts, cells)
+        self.cell_of[column_map.field] = lambda cells: filled(parts, cells)
 
-    def _source(self, name: str) -> tuple[int, CellOf] | None:
-        """The column of that name, or else a key within one."""
+    def _source(self, name: str) -> Source | None:
         if (index := self._index(name)) is not None:
-            return index, at(index)
+            return Source(index, [])
         heading, *keys = name.split(".")
         if not keys or (outer := self._index(heading)) is None:
             return None
+        return source if any(self._table.column((source := Source(outer, keys)).cell)) else None
 
-        def nested(cells: Cells) -> object:
-            return _within(cells.get(outer), keys)
-
-        return (outer, nested) if any(self._table.column(nested)) else None
+    def _unmarked(self, name: str, source: Source) -> CellOf:
+        if marked := [place for place, cell in self._table.column(source.cell) if marks_missing(cell)]:
+            self._notice(f"{self._path}: {first_few(marked)}: the mark of no value in {quote(name)} counts as blank.")
+        return lambda cells: None if marks_missing(cell := source.cell(cells)) else cell
 
     def _index(self, name: str) -> int | None:
         alike = self._by_key.get(heading_key(name), [])
@@ -86,13 +103,18 @@ class Matching:
         claims, layout = defaultdict[str, list[int]](list), self._layout
         for key, indexes in self._by_key.items():
             if (name := layout.by_heading.get(key)) and name not in self.cell_of:
-                claims[name] += indexes
-        for name, indexes in claims.items():
+                claims[name] += [index for index in indexes if not self._is_nested_text(name, index)]
+        for name, indexes in ((name, indexes) for name, indexes in claims.items() if indexes):
             index = self._best(name, indexes)
             self.cell_of[name], self.named[index] = at(index), name
         self.used.update(self.named)
         if missing := [name for name in layout.required if name not in self.cell_of and name not in mapped]:
             self._problems += missing_columns(self._path, self._table, layout, missing, self.used)
+
+    def _is_nested_text(self, name: str, index: int) -> bool:
+        """As in `"title": {"rendered": …}`. The field is then missing, and the error suggests the key."""
+        is_text = self._table.has_types and "string" in types_of(self._layout.fields[name])
+        return is_text and {type(cell) for _, cell in self._table.column(at(index))} == {dict}
 
     def _best(self, name: str, indexes: list[int]) -> int:
         """An alias whose cells are of another kind, such as a True or False under `Published`, comes last."""
@@ -123,30 +145,3 @@ class Matching:
         if key in map(heading_key, layout.aliases.get(name, [])):
             return _ALIAS
         return _COMMON + list(map(heading_key, layout.common_headings(name))).index(key)
-
-
-def _filled(parts: Sequence[str | list[CellOf]], cells: Cells) -> object:
-    """Blank where all of its columns are. One column alone keeps its type."""
-    values = [part if isinstance(part, str) else _first(part, cells) for part in parts]
-    taken = [value for part, value in zip(parts, values, strict=True) if not isinstance(part, str)]
-    if taken and all(value is None for value in taken):
-        return None
-    if len(parts) == 1:
-        return values[0]
-    return "".join(
-        part if isinstance(part, str) else "" if value is None else as_text(value)
-        for part, value in zip(parts, values, strict=True)
-    )
-
-
-def _first(sources: list[CellOf], cells: Cells) -> object:
-    return next((cell for cell_of in sources if (cell := cell_of(cells)) is not None), None)
-
-
-def _within(cell: object, keys: list[str]) -> object:
-    value = as_json(cell) if isinstance(cell, str) else cell
-    for key in keys:
-        if isinstance(value, list):
-            value = {str(position): member for position, member in enumerate(value)}
-        value = value.get(key) if isinstance(value, dict) else None
-    return None if is_blank(value) else value

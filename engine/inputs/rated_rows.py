@@ -10,7 +10,7 @@ from msgspec import Struct
 from engine.domain.criteria import Answer, Criterion
 from engine.domain.ratings import Decision, FileRater
 from engine.domain.skipped import SkippedRow
-from engine.errors import quote, suggest
+from engine.errors import quote, raise_grouped, suggest
 from engine.inputs.bad_rows import BadRows
 from engine.inputs.ids import ChangedIds
 from engine.inputs.options import ReadOptions
@@ -56,6 +56,7 @@ class RatingsFile:
     rows: dict[str, RatedRow]
     options: ReadOptions = field(default_factory=ReadOptions)
     skipped: tuple[SkippedRow, ...] = ()
+    invalid_totals: Sequence[SkippedRow] = ()
 
     def without(self, fault_of: Callable[[str, RatedRow], str], *, may_be_totals: bool = False) -> Self:
         """The rows with a fault are refused, or else skipped."""
@@ -67,6 +68,7 @@ class RatingsFile:
         return replace(self, rows=rows, skipped=self.skipped + bad_rows.settle(len(rows)))
 
     def of_known(self, ids: Collection[str], skipped_items: Sequence[SkippedRow] = ()) -> Self:
+        raise_grouped(self.path, {each.causes[0]: [each.place] for each in self.invalid_totals if each.id in ids})
         unknown = [name for name in self.rows if name not in ids]
         changed, left_out = ChangedIds(ids if unknown else ()), {each.id: each for each in skipped_items}
 

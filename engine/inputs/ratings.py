@@ -90,7 +90,7 @@ class _Reader:
             keys = first_few(list(self._rationale_columns), 30)
             flag = map_flag(next(iter(self._rationale_columns)), "COLUMN")
             raise RubricateError(f"{self._path}: holds no rating. Fill in columns named {keys}, or give {flag}.")
-        return RatingsFile(self._path, rows, self._options, skipped)
+        return RatingsFile(self._path, rows, self._options, skipped, self._bad_rows.invalid_totals)
 
     def _says_something(self, row: RatedRow) -> bool:
         return bool(row.scores or row.decision or row.texts or (self._corrects and row.origin))
@@ -140,10 +140,11 @@ class _Reader:
             key: unescape_formula(found[column]).strip()
             for key, column in self._rationale_columns.items()
             # One that was left beside a changed rating argues for the earlier one.
-            if found[column] and not (changed and key in changed and column not in changed)
+            if found[column]
+            and (origin or not marks_missing(found[column]))
+            and not (changed and key in changed and column not in changed)
         }
-        author = unescape_formula(found["author"] or "") or None
-        reason = unescape_formula(found["reason"] or "") or None
+        author, reason = _words(found["author"]), _words(found["reason"])
         has_checklist = self._methodology.spec.checklist
         asked = {key: text for key in scores if (text := found.get(f"{key}_text"))} if has_checklist else {}
         row = RatedRow(self._file_name, place, scores, rationales, author, reason, asked, origin=origin)
@@ -206,6 +207,11 @@ class _Reader:
         read |= {f"{each.key}_text" for each in self._columns.criteria if each.is_from_item}
         for column in sorted(changed - read):
             self._unread[column].append(row.place)
+
+
+def _words(cell: str | None) -> str | None:
+    """R writes NA in a blank cell, and that signs nothing."""
+    return unescape_formula(cell) if cell and not marks_missing(cell) else None
 
 
 def _field_value(cell: Any, schema: Tree) -> Any:

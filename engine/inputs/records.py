@@ -13,7 +13,7 @@ from engine.files.reading import in_utf8, opened
 from engine.files.text import ANY_USUAL, as_stream, encoding_of
 from engine.inputs.bad_rows import BadRows, named_place
 from engine.inputs.documents import folder_table
-from engine.inputs.ids import ROUNDED, is_rounded
+from engine.inputs.ids import duplicate_remedy
 from engine.inputs.json_records import JsonRecords
 from engine.inputs.layout import Layout
 from engine.inputs.matching import header_fit
@@ -47,7 +47,7 @@ def read_records(path: Path, layout: Layout, options: ReadOptions, bad_rows: Bad
         if (first := places.setdefault(record[layout.id], place)) == place:
             yield place, record
         else:
-            remedy = ROUNDED if is_rounded(name) else "Give each its own, or remove one."
+            remedy = duplicate_remedy(record[layout.id])
             bad_rows.add(place, name, f"duplicate {layout.id} {quote(name)}, first in {first}. {remedy}")
 
 
@@ -86,7 +86,7 @@ def _table(path: Path, file: IO[bytes], kind: str, layout: Layout, options: Read
     if kind == ".xml":
         from engine.inputs.feeds import feed_table
 
-        if (feed := feed_table(path, file, notice)) is None:
+        if (feed := feed_table(path, file, options.encoding, notice)) is None:
             raise RubricateError(f"{path}: is markup, but no feed. The formats that are read are {_FORMATS}.")
         return feed
     if kind == ".xlsx":

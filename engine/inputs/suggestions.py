@@ -4,7 +4,7 @@ import re
 import shlex
 from collections.abc import Collection, Iterable
 from difflib import SequenceMatcher
-from itertools import islice
+from itertools import islice, product
 from pathlib import Path
 
 from engine.errors import first_few, quote
@@ -37,7 +37,10 @@ def columns_of(table: Table) -> _Columns:
                     columns.setdefault(f"{heading}.{key}", []).extend(_as_sample(value))
             elif heading in columns:
                 columns[heading] += _as_sample(cell)
-    return dict(islice(columns.items(), _COLUMNS_SEEN))
+    parents = {name.rpartition(".")[0] for name in columns}
+    return dict(
+        islice(((name, cells) for name, cells in columns.items() if cells or name not in parents), _COLUMNS_SEEN)
+    )
 
 
 def _as_sample(cell: object) -> list[str]:
@@ -94,10 +97,12 @@ def _likely_map(name: str, layout: Layout, columns: _Columns, taken: set[str]) -
 
 
 def _likely_id(columns: _Columns, taken: set[str]) -> str:
+    rows = max(map(len, columns.values()), default=0)
+
     def merit(heading: str) -> tuple[bool, bool, bool, bool, float]:
         cells = columns[heading]
-        is_distinct = 0 < len(cells) == len(set(cells))
-        is_address = is_distinct and cells[0].startswith("http")
+        is_distinct = len(set(cells)) == rows
+        is_address = any(cell.startswith("http") for cell in cells)
         is_id_like = bool(_ID_LIKE.search(heading)) and heading not in taken
         return is_distinct, is_id_like, is_address, not heading.startswith("_"), -len("".join(cells))
 
@@ -105,10 +110,8 @@ def _likely_id(columns: _Columns, taken: set[str]) -> str:
 
 
 def _likeness(heading: str, names: list[str]) -> float:
-    key = heading_key(heading.rpartition(".")[2])
-    return max(
-        max(SequenceMatcher(None, key, wanted).ratio(), 0.8 * (wanted in key)) for wanted in map(heading_key, names)
-    )
+    pairs = product(map(heading_key, heading.split(".")), map(heading_key, names))
+    return max(max(SequenceMatcher(None, key, wanted).ratio(), 0.8 * (wanted in key)) for key, wanted in pairs)
 
 
 def _mean_words(cells: list[str]) -> float:

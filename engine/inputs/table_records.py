@@ -50,7 +50,11 @@ def table_records(
                 bad_rows.add_mark(place, cell)
             else:
                 record[name] = value
-        more = {others[index]: _other(cell, keeps_types) for index, cell in cells.items() if index in others}
+        more = {
+            others[index]: _other(cell, keeps_types)
+            for index, cell in matching.unread(cells).items()
+            if index in others
+        }
         if layout.gives_ids and is_rounded(record.get(layout.id)):
             bad_rows.add(place, record[layout.id], f"its {layout.id} has lost digits. {ROUNDED}")
         elif not layout.extra:
@@ -70,7 +74,7 @@ def _drop_totals(table: Table, id_of: CellOf, bad_rows: BadRows) -> None:
         place, cells = table.rows[-1]
         name = id_of(cells)
         others = {index: as_text(cell) for index, cell in cells.items() if cell is not name}
-        above = (cells for _, cells in islice(table.rows, len(table.rows) - 1))
+        above = [cells for _, cells in islice(table.rows, len(table.rows) - 1)]
         if not is_totals_row("" if name is None else as_text(name), others, above):
             return
         bad_rows.add_totals(place)
@@ -82,7 +86,7 @@ def _name_others(path: Path, table: Table, layout: Layout, matching: Matching, n
     names: dict[int, str] = {}
     are_fields = layout.takes_any and not layout.extra
     taken = set(matching.cell_of if are_fields else ())
-    for index in sorted(set[int]().union(*(cells for _, cells in table.rows)) - matching.used):
+    for index in sorted(set[int]().union(*(matching.unread(cells) for _, cells in table.rows))):
         name = table.headings[index].removeprefix(f"{layout.extra}.") or f"column {index + 1}"
         names[index] = f"{name} (column {index + 1})" if name in taken else name
         taken.add(name)

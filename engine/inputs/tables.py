@@ -7,6 +7,7 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any, Self
 
+from engine.errors import RubricateError
 from engine.files.delimited import HEADER_ROWS, Row
 from engine.files.limits import MAX_RECORDS, over_limit
 from engine.inputs.bad_rows import BadRows
@@ -40,15 +41,20 @@ class Table:
             start, header = max(top, key=lambda pair: len(_cells(pair[1])), default=(0, []))
         table = cls(f"row {start}", [as_text(cell) for cell in header], deque())
         body = ((number, row) for number, row in chain(top[start:], numbered) if row not in (header, _END_OF_FENCE))
-        filled = ((number, cells) for number, row in body if (cells := _cells(row)))
-        for seen, (number, cells) in enumerate(filled):
+        filled = ((number, row, cells) for number, row in body if (cells := _cells(row)))
+        are_all_wider, seen = True, 0
+        for seen, (number, row, cells) in enumerate(filled):
             if seen == MAX_RECORDS:
                 raise over_limit(path, MAX_RECORDS, bad_rows.plural)
+            are_all_wider &= len(row) == len(header) + 1
             if max(cells) < len(header):
                 table.rows.append((f"row {number}", cells))
             else:
                 cause = "has more cells than the header. Quote a cell that holds the separator."
                 bad_rows.add(f"row {number}", None, cause)
+        if are_all_wider and seen and len(table.rows) <= seen:  # the others would be read one column off
+            remedy = "If each row begins with its number, as R writes them, give that column a heading."
+            raise RubricateError(f"{path}: every row has one cell more than the header. {remedy}")
         return table
 
     @classmethod

@@ -58,8 +58,14 @@ EXPORTS = {
     "nested.json": (
         json.dumps({"response": {"docs": [POST | {"tags": ["a", "b"], "by": {"n": 1}}]}}),
         {"content": "{tags.1}"},
-        {"content": "b", "metadata": {"by": {"n": 1}}},
+        {"content": "b", "metadata": {"tags": ["a", "b"], "by": {"n": 1}}},
     ),
+    "siblings.json": (
+        json.dumps({"includes": {"users": [{"id": 1}]}, "data": [POST | {"by": {"name": "r", "karma": 2}}]}),
+        {"subreddit": "{by.name}"},
+        {"subreddit": "r", "metadata": {"by": {"karma": 2}}},
+    ),
+    "marked.csv": (f"id,date,title,url,summary,a\nk9,{DAY},{TAIL},NA", {"summary": "{a|summary}"}, {}),
     "ours.json": (json.dumps({"stories": [POST]}), {"summary": "{selftext}"}, {}),
     "dump.jsonl": (json.dumps(POST | {"selftext": " "}), {"summary": "{selftext|title}"}, {"summary": TITLE}),
     "year.csv": (
@@ -110,6 +116,8 @@ def test_a_guess_gets_a_note(items):
             json.dumps({"data": {"children": [{"kind": "t3", "data": POST}]}}),
             PLAIN | {"metadata": {"kind": "t3"}},
         ),
+        ("s.json", json.dumps([POST | {"id": {"$oid": "k9"}, "title": {"rendered": TITLE}}]), PLAIN),
+        ("s.json", json.dumps([NEWS | {"source": {"id": "x"}}, NEWS | {"url": URL + "b"}]), {"id": URL}),
         ("s.jsonl", json.dumps(POST), PLAIN),
     ],
 )
@@ -117,7 +125,7 @@ def test_the_maps_that_an_error_suggests_do_the_job(items, name, content, differ
     with pytest.raises(RubricateError, match="its columns are '") as caught:
         items(name, content)
     flags = [shlex.split(flag)[0] for flag in re.findall(r"try --map (.*)", str(caught.value))]
-    [item] = items(name, content, columns=dict(flag.split("=", 1) for flag in flags))
+    item, *_ = items(name, content, columns=dict(flag.split("=", 1) for flag in flags))
     assert item == item | differences
 
 
@@ -155,6 +163,32 @@ def test_a_valid_record_keeps_its_values_beside_one_that_is_not(items):
     config, kept = load_config(spec=write_spec(SMALLEST)), {"id": "a", "note": " x ", "none": None, "n": 1.5}
     assert items("s.json", json.dumps([kept]), config) == [kept]
     assert items("s.json", json.dumps([kept, {"id": 2.0, "n": [1]}]), config) == [kept, {"id": "2", "n": [1]}]
+
+
+@pytest.mark.parametrize(
+    "stamp",
+    [
+        "Sat Feb 14 23:00:00 +0000 2026",
+        "Sat Feb 14 23:00:00 2026",
+        "20260214101500",
+        "/Date(1771070400000)/",
+        1771070400 * 10**9,
+    ],
+)
+def test_the_timestamps_of_exports(items, stamp):
+    assert items("s.json", json.dumps([POST | {"created_utc": stamp}])) == [PLAIN]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "complaint"),
+    [
+        ("s.json", json.dumps({"id": "a", "tags": [{"id": 5}]}), "seems to be one record"),
+        ("s.tsv", "id\ttext\tnote\n1\ta\tA\t\n2\tb\tB\tx", "every row has one cell more"),
+    ],
+)
+def test_what_would_be_read_as_other_items_is_refused(items, name, content, complaint):
+    with pytest.raises(RubricateError, match=complaint):
+        items(name, content, load_config(spec=write_spec(SMALLEST)), skip_invalid=True)
 
 
 def test_a_count_of_days_gets_a_note_or_is_refused(items):

@@ -43,8 +43,16 @@ def test_a_feed_gives_plain_text_and_the_written_day(items, name):
 
 
 def test_unsound_xml_gets_a_note(items):
-    assert items("f.xml", FEEDS["feed.rss"].replace("Café &amp;", "Café &")) == [STORY]
+    assert items("f.xml", FEEDS["feed.rss"].replace("Café", "Caf&eacute;")) == [STORY]
     assert "is not sound XML" in items.notes
+
+
+def test_what_a_careless_feed_means_is_kept(items):
+    feed = FEEDS["feed.rss"].replace("Café &amp;", "AT&T Ж").replace(".com/a", ".com/a?x=1&copy=2")
+    feed = feed.replace("At length.", "R&amp;D at 10<sup>26</sup></p><pre>a\nb</pre><p>")
+    [item] = items("f.xml", feed.encode("cp1251"), encoding="cp1251")
+    assert (item["title"], item["content"]) == ("AT&T Ж robot", "R&D at 10^26\na\nb")
+    assert item["source_url"].endswith("?x=1&copy=2")
 
 
 @pytest.mark.parametrize(

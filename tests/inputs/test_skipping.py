@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from engine import evaluate, load_dataset
-from tests.helpers import KEYS, by_id, read_sheet, story, write, write_ratings, write_sheet
+from tests.helpers import FIXTURES, KEYS, by_id, read, read_sheet, story, substance, write, write_ratings, write_sheet
 
 TABLE = """id,title,url,date,summary
 a,T,https://example.com/a,2026-01-01,S
@@ -36,6 +36,12 @@ def test_skipped_rows_are_listed_and_stay_on_record(run, rescore, server):
     assert skipped(rescore(run.output, "--report", "digest.md")) == skipped(result)
     assert "3 invalid rows" in Path("digest.md").read_text("utf-8")
     assert skipped(run([story("b")], "--from", run.output)) == []
+
+
+def test_a_stored_result_keeps_its_skipped_rows_and_columns(rescore):
+    saved, again = read(FIXTURES / "inputs/result.json"), rescore(FIXTURES / "inputs/result.json")
+    assert substance(again) == substance(saved) and again["config"]["columns"] == {"id": "x-{id}"}
+    assert again["provenance"]["skipped"] == saved["provenance"]["skipped"] != []
 
 
 def test_a_bad_line_of_json_is_a_row(config):

@@ -53,8 +53,16 @@ def test_a_row_of_totals_is_left_out(run, last):
 def test_but_not_a_story_of_that_name_or_a_row_that_lacks_its_id(run):
     ratings = write_ratings({"a": ZEROS, "Total": "11100000"})
     assert run([story("a"), story("Total")], "--ratings", ratings, "--offline")["cumulative_points"] > 0
-    run([story("a")], "--ratings", write_ratings({"a": ZEROS, "": "11100000"}), status=1)
+    run([story("a")], "--ratings", write_ratings({"a": "11100000", "": "11100000"}), status=1)
     assert "row 3: id is missing" in run.printed
+    run([story("a"), story("sum")], "--ratings", write_ratings({"a": ZEROS, "sum": "70000000"}), status=1)
+    assert "row 3: t1 must be one of 0, 1. It has 7." in run.printed
+
+
+def test_a_mark_of_no_value_signs_nothing(run, rescore):
+    example_run(run)
+    rescore(run.output, "--ratings", write("r.csv", "id,decision,author,reason\nrefund-bot,retract,NA,NA"), status=1)
+    assert "needs an author and a reason" in rescore.printed
 
 
 @pytest.mark.parametrize(
