@@ -80,8 +80,11 @@ def _rows(path: Path, text: IO[str], separator: str, quoting: _Quoting) -> Itera
             # The csv module's own escapes would drop every other backslash too.
             yield _ESCAPED.sub(_unescaped, line) if quoting == "backslash" else line
 
-    reader = csv.reader(lines(), delimiter=separator, skipinitialspace=True, strict=True)
-    for row in csv.reader(lines(), delimiter=separator, quoting=csv.QUOTE_NONE) if quoting == "none" else reader:
+    if quoting == "none":
+        reader = csv.reader(lines(), delimiter=separator, quoting=csv.QUOTE_NONE)
+    else:
+        reader = csv.reader(lines(), delimiter=separator, skipinitialspace=True, strict=True)
+    for row in reader:
         cells, ahead = cells + max(len(row) - 1, 0), 0
         yield row
 

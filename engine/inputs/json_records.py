@@ -90,20 +90,17 @@ class JsonRecords:
             self._options.notice(f"{self._path} has several arrays. Only {quote('.'.join(keys))} was read.")
 
     def _strictly(self, unparsed: _Unparsed) -> Iterator[Placed]:
-        first = None
-        for place, record in self._parsed(unparsed):
-            if first is None:
-                first = Table.of_records(place, [(place, record)])
-                self._advise(first)
+        for index, (place, record) in enumerate(self._parsed(unparsed)):
+            if index == 0:
+                self._advise(Table.of_records(place, [(place, record)]))
             yield place, record
 
     def _advise(self, first: Table) -> None:
         """Its faults may be those of an export that needs a map."""
         layout, headings = self._layout, first.headings
-        if (missing := [name for name in layout.required if name not in headings]) and set(headings) - set(
-            layout.fields
-        ):
-            used = [index for index, heading in enumerate(headings) if heading in layout.fields]
+        missing = [name for name in layout.required if name not in headings]
+        used = [index for index, heading in enumerate(headings) if heading in layout.fields]
+        if missing and len(used) < len(headings):
             self._bad_rows.advice += missing_columns(self._path, first, layout, missing, used)
 
     def _like_a_table(self, unparsed: _Unparsed) -> Iterator[Placed]:
@@ -114,9 +111,9 @@ class JsonRecords:
             yield from self._parsed(unparsed)
             return
         table = Table.of_records(unparsed[0][0], self._parsed(unparsed))
-        for place, record in (
-            table_records(self._path, table, self._layout, self._options, self._bad_rows) if table.rows else ()
-        ):
+        if not table.rows:
+            return
+        for place, record in table_records(self._path, table, self._layout, self._options, self._bad_rows):
             yield place, self._record(valid.pop(place)) if place in valid else record
 
     def _is_valid(self, data: bytes) -> bool:
@@ -131,7 +128,9 @@ class JsonRecords:
             try:
                 record = self._record(data)
             except JsonError as error:
-                cause = str(error).partition(" at line ")[0] if "[" in place else str(error).replace("line 1 ", "")
+                # The parser counts from the record's start, which only on a line of its own is a place in the file.
+                is_line = place.startswith("line ")
+                cause = str(error).replace("line 1 ", "") if is_line else str(error).partition(" at line ")[0]
                 self._bad_rows.add(place, None, f"is not valid JSON: {cause}. Correct it.")
                 continue
             if isinstance(record, dict):

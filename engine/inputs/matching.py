@@ -93,8 +93,10 @@ class Matching:
         return lambda cells: None if marks_missing(cell := source.cell(cells)) else cell
 
     def _index(self, name: str) -> int | None:
-        alike = self._by_key.get(heading_key(name), [])
-        indexes = [index for index in alike if self._table.headings[index] == name] or alike * bool(heading_key(name))
+        key = heading_key(name)
+        alike = self._by_key.get(key, [])
+        exact = [index for index in alike if self._table.headings[index] == name]
+        indexes = exact if exact or not key else alike  # a name with no letter or digit is like no other
         if len(indexes) > 1:
             self._problems.append(f"{self._path}: several columns are named {quote(name)}. Rename all but one.")
         return next(iter(indexes), None)

@@ -42,17 +42,18 @@ class Table:
         table = cls(f"row {start}", [as_text(cell) for cell in header], deque())
         body = ((number, row) for number, row in chain(top[start:], numbered) if row not in (header, _END_OF_FENCE))
         filled = ((number, row, cells) for number, row in body if (cells := _cells(row)))
-        are_all_wider, seen = True, 0
-        for seen, (number, row, cells) in enumerate(filled):
-            if seen == MAX_RECORDS:
+        widths: list[int] = []
+        for number, row, cells in filled:
+            if len(widths) == MAX_RECORDS:
                 raise over_limit(path, MAX_RECORDS, bad_rows.plural)
-            are_all_wider &= len(row) == len(header) + 1
+            widths.append(len(row))
             if max(cells) < len(header):
                 table.rows.append((f"row {number}", cells))
             else:
                 cause = "has more cells than the header. Quote a cell that holds the separator."
                 bad_rows.add(f"row {number}", None, cause)
-        if are_all_wider and seen and len(table.rows) <= seen:  # the others would be read one column off
+        some_overflow = len(table.rows) < len(widths)
+        if some_overflow and len(widths) > 1 and set(widths) == {len(header) + 1}:  # the rest would be one column off
             remedy = "If each row begins with its number, as R writes them, give that column a heading."
             raise RubricateError(f"{path}: every row has one cell more than the header. {remedy}")
         return table
