@@ -31,9 +31,8 @@ def feed_table(path: Path, file: IO[bytes], encoding: str, notice: Notice) -> Ta
         data = _CDATA_OR_AMPERSAND.sub(lambda found: found[1] or b"&amp;", data)
     headers = {} if encoding == ANY_USUAL else {"content-type": f"text/xml; charset={encoding_of(data, encoding)}"}
     try:
-        feed = feedparser.parse(
-            io.BytesIO(data), response_headers=headers
-        )  # bare bytes could be taken for a file's name
+        # Bare bytes could be taken for a file's name.
+        feed = feedparser.parse(io.BytesIO(data), response_headers=headers)
     except (ValueError, LookupError, OverflowError, AssertionError) as error:
         raise RubricateError(f"{path}: is not a sound feed: {error}. Save it again.") from None
     if not feed.get("version"):

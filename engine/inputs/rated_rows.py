@@ -10,7 +10,7 @@ from msgspec import Struct
 from engine.domain.criteria import Answer, Criterion
 from engine.domain.ratings import Decision, FileRater
 from engine.domain.skipped import SkippedRow
-from engine.errors import quote, raise_grouped, suggest
+from engine.errors import first_few, quote, raise_grouped, suggest
 from engine.inputs.bad_rows import BadRows
 from engine.inputs.ids import ChangedIds
 from engine.inputs.options import ReadOptions
@@ -79,6 +79,17 @@ class RatingsFile:
             return f"the id {quote(name)} is unknown. {remedy}"
 
         return self.without(lambda name, _: "" if name in ids else fault(name), may_be_totals=True)
+
+    def note_lookalikes(self, ids: Collection[str]) -> None:
+        """Where both `1.1` and `1.10` are ids, a spreadsheet moves the second's row to the first."""
+        unrated = ChangedIds(name for name in ids if name not in self.rows)
+        doubts = [
+            f"{row.place} is taken for {quote(name)}, not {quote(other)}"
+            for name, row in self.rows.items()
+            if name in ids and (other := unrated.original(name))
+        ]
+        if doubts:
+            self.options.notice(f"{self.path}: {first_few(doubts)}. A spreadsheet writes both alike, so check the id.")
 
     def fitting(self, criteria_of: Callable[[str], Sequence[Criterion] | None], *, whole: bool) -> Self:
         """A row rates only what its item has. If `whole`, it rates all of that or nothing."""

@@ -41,6 +41,7 @@ class Corrector:
     def apply(self, entries: Mapping[str, Entry], before: Mapping[str, Entry], notice: Notice) -> list[Entry]:
         """Both are by the ids that the file uses. A new item is not in `before`."""
         criteria_for = self._methodology.spec.criteria_for
+        self._ratings.note_lookalikes(entries)
         ratings = self._ratings.of_known(entries).fitting(
             lambda name: criteria_for(entries[name].item.fields), whole=False
         )

@@ -27,6 +27,7 @@ def first_entries(
     def rated(name: str, row: RatedRow) -> Entry:
         return derive(Item(name, items[name], supplied_ratings(row)), methodology)
 
+    ratings.note_lookalikes(items)
     ratings = ratings.of_known(items, dataset.skipped).fitting(
         lambda name: rubric.criteria_for(items[name]), whole=True
     )

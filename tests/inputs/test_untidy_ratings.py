@@ -80,6 +80,19 @@ def test_an_id_that_a_spreadsheet_has_changed(run, original, changed, cause):
     assert "A spreadsheet" in run.printed and cause in run.printed
 
 
+@pytest.mark.parametrize(
+    ("rated", "is_noted"), [(["1.1"], True), (["1.10"], False), (["1.1", "1.10"], False), (["2"], False)]
+)
+def test_an_id_that_a_spreadsheet_could_have_made_of_another(run, rescore, rated, is_noted):
+    ids = ["1.1", "1.10", "2"]
+    run([story(name) for name in ids], "--ratings", write_ratings(dict.fromkeys(ids, ZEROS)))
+    rescore(run.output, "--ratings", write_ratings(dict.fromkeys(rated, ZEROS), "again.csv"))
+    assert ("row 2 is taken for '1.1', not '1.10'" in rescore.printed) == is_noted
+    assert ("A spreadsheet" in rescore.printed) == is_noted
+    run([story(name) for name in ids], "--ratings", "again.csv", "--validate-only")
+    assert run.printed.count("A spreadsheet") == is_noted
+
+
 def test_the_same_in_other_places(items, cli, run, server):
     with pytest.raises(RubricateError, match="has lost digits"):
         items("s.xlsx", workbook([list(story("a")), [1.47871841234567e18, *list(story("a").values())[1:]]]))
