@@ -18,6 +18,7 @@ ANY_USUAL = "any usual"
 """As an `encoding`: also what spreadsheets and Windows programs write with no mark."""
 
 _REMEDIES = {UTF_8: "Save it as UTF-8.", ANY_USUAL: "Save it as UTF-8, or name its encoding, as in --encoding cp1251."}
+_OPENING = 2**17  # enough where only a byte-order mark can change the answer
 _UNICODE = ["utf_8", "utf_16", "utf_32"]
 _UNMARKED = ["cp1252", "utf_16_le", "utf_16_be"]
 _NONSENSE = re.compile("[À-ÿ]{4}|Ã[\xa0-¿]|â€")  # another alphabet, or damaged UTF-8, taken for Windows-1252
@@ -51,7 +52,7 @@ def as_stream(
     path: Path, file: IO[bytes], encoding: str = UTF_8, notice: Notice = ignore, *, newline: str | None = None
 ) -> Iterator[IO[str]]:
     """`newline` is as for `open`."""
-    found = encoding_of(file.read(), encoding)
+    found = encoding_of(file.read(_OPENING if encoding == UTF_8 else -1), encoding)
     file.seek(0)
     if found == "cp1252" and encoding == ANY_USUAL:
         notice(f"{path} is not UTF-8, so it was read as Windows-1252. If its letters look wrong, give --encoding.")

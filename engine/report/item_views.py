@@ -235,8 +235,8 @@ def _in_place_of_a_reason(criterion: Criterion, answer: Answer) -> str:
 
 def _words(value: object) -> set[str]:
     """Of every text and number within it."""
-    texts = (str(each) for each in scalars(value) if each is not None and not isinstance(each, bool))
-    return {word for text in texts for word in text.split()}
+    texts = [str(each) for each in scalars(value) if each is not None and not isinstance(each, bool)]
+    return set(" ".join(texts).split())
 
 
 def _as_text(value: object) -> object:

@@ -2,6 +2,7 @@
 
 from decimal import Context, Decimal
 from fractions import Fraction
+from functools import lru_cache
 
 from markupsafe import Markup, escape
 
@@ -14,6 +15,7 @@ from engine.scoring.derived import cell_key
 from engine.scoring.formulas import Scoring
 
 
+@lru_cache(maxsize=4096, typed=True)  # scores repeat down a page
 def figure(value: int | float | Fraction, *, exact_digits: int = 12, rounded_digits: int = 6) -> str:
     """One that had to be rounded says so, or a reader's own sum would seem to be off."""
     fraction = Fraction(exact(value))
