@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from engine.cli import changes, check, compare, diff_profile, init, monitor, release, report, rescore, run
+from engine.cli import changes, check, compare, diff_profile, init, monitor, release, report, rescore, review, run
 from engine.version import __version__
 
 app = typer.Typer(
@@ -21,6 +21,7 @@ app = typer.Typer(
 for command in (
     run.run,
     report.report,
+    review.review,
     rescore.rescore,
     changes.changes,
     compare.compare,

@@ -1,6 +1,6 @@
 """Editors' decisions: which of them change anything, and where merged items end up."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
 from msgspec.structs import replace
 
@@ -49,11 +49,18 @@ def signed_off(entry: Entry, row: RatedRow, methodology: Methodology, *, with_pr
 
 def has_acted(by: FileRater, item: Item) -> bool:
     """That very row is on record."""
-    return by in (
-        *(each.rater for each in item.ratings),
-        *(each.by for each in item.decisions),
-        *(each.by for each in item.edits),
-    )
+    return by in _rows_on_record(item)
+
+
+def acts_on_record(acts: Sequence[RatedRow], item: Item) -> int:
+    """How many of a review's acts on an item a result has had already, under any name of the log."""
+    known = {(by.place, by.author) for by in _rows_on_record(item)}
+    return max((number for number, act in enumerate(acts, 1) if (act.place, act.author) in known), default=0)
+
+
+def _rows_on_record(item: Item) -> list[FileRater]:
+    rated = [each.rater for each in item.ratings if isinstance(each.rater, FileRater)]
+    return [*rated, *(each.by for each in item.decisions), *(each.by for each in item.edits)]
 
 
 def withdrawals(entries: Iterable[Entry]) -> dict[str, Decision | None]:
@@ -70,7 +77,7 @@ def merged_into(name: str, standing: Mapping[str, Decision | None]) -> str:
     return name
 
 
-def merge_fault(name: str, standing: Mapping[str, Decision | None]) -> str:
+def merge_fault(name: str, standing: Mapping[str, Decision | None], *, may_be_withdrawn: bool = False) -> str:
     """Why an item cannot be merged as it now is; empty if it can."""
     end = merged_into(name, standing)
     if end not in standing:
@@ -79,4 +86,6 @@ def merge_fault(name: str, standing: Mapping[str, Decision | None]) -> str:
         return ""
     if decision.into:
         return f"this merge leads back to {quote(end)}, so none would count. Name the one that stays."
+    if may_be_withdrawn:
+        return ""
     return f"cannot merge into {quote(end)}, which is withdrawn. Restore that, or {decision.act} this too."

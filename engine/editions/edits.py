@@ -80,7 +80,7 @@ def _checked(output: Tree, seen: Entry, stage: Stage, methodology: Methodology) 
     unasked = {each.output for each in methodology.spec.stages} - outputs.keys() - valid.keys()
     rules = [rule for rule in stage.rules if unasked.isdisjoint(path[0] for path in rule.check.reads)]
     if broken := [rule.message for rule in rules if not rule.check.holds(scope)]:
-        raise MisfitEditError(f"{' '.join(broken)} Correct the row.")
+        raise MisfitEditError(f"{' '.join(broken)} Correct it.")
     return valid
 
 

@@ -9,7 +9,7 @@ from engine.domain.criteria import Criterion, LevelKey
 from engine.domain.items import Item
 from engine.domain.outcomes import Entry
 from engine.spec.rubric import Rubric
-from engine.trees import digest
+from engine.trees import Tree, digest
 
 _DIGEST_LENGTH = 12
 
@@ -42,6 +42,13 @@ def with_changes_noted(item: Item, before: Entry, earlier: Rubric, rubric: Rubri
     )
     levels = {key: (_levels(was[key]), _levels(now[key])) for key in rated if key in was and key in now}
     return replace(item, edited_evidence=evidence, reworded=_noted(item.reworded, levels))
+
+
+def sight_digest(fields: Tree, rubric: Rubric) -> str:
+    """Of all that a person rates by: the item's evidence, and the levels' wording."""
+    evidence = {name: _spaced(fields.get(name)) for name in rubric.evidence_in(fields)}
+    levels = {each.key: _levels(each) for each in rubric.criteria_for(fields)}
+    return _digest([{name: value for name, value in evidence.items() if value is not None}, levels])
 
 
 def _levels(criterion: Criterion) -> dict[str, str]:

@@ -95,7 +95,7 @@ def refuse_outdated(standing: Standing, row: RatedRow, path: Path) -> None:
 def row_fault(entry: Entry) -> str:
     """Why the spec does not allow the ratings that a row has left an item with; empty if it does."""
     failure = entry.outcome.failure
-    return f"{failure.cause} Correct the row." if failure and failure.kind is FailureKind.BROKEN_RULE else ""
+    return f"{failure.cause} Correct them." if failure and failure.kind is FailureKind.BROKEN_RULE else ""
 
 
 def default_fault(entry: Entry) -> str:

@@ -31,6 +31,15 @@ class Origin(Struct, frozen=True):
     """By column. None where the sheet has no checksums."""
 
 
+class Sight(Struct, frozen=True):
+    """What a reviewer had before them."""
+
+    digest: str
+    """Of the evidence and of the levels' wording."""
+    kept: dict[str, Answer]
+    """The answers that they left as they were."""
+
+
 class RatedRow(Struct, frozen=True):
     file_name: str
     place: str
@@ -44,10 +53,19 @@ class RatedRow(Struct, frozen=True):
     texts: dict[str, Tree] = {}
     """By stage: the prose and flags that it sets."""
     origin: Origin | None = None
+    sight: Sight | None = None
 
     @property
     def rater(self) -> FileRater:
         return FileRater(self.file_name, self.place, self.author, self.reason)
+
+
+class LoggedRows(Struct, frozen=True):
+    """A review's acts, by id and in order."""
+
+    standing: dict[str, list[RatedRow]]
+    undone: dict[str, list[RatedRow]] = {}
+    is_blind: bool = False
 
 
 @dataclass(frozen=True)
@@ -57,6 +75,8 @@ class RatingsFile:
     options: ReadOptions = field(default_factory=ReadOptions)
     skipped: tuple[SkippedRow, ...] = ()
     invalid_totals: Sequence[SkippedRow] = ()
+    log: LoggedRows | None = None
+    """For a review's log. Its `rows` sum these up."""
 
     def without(self, fault_of: Callable[[str, RatedRow], str], *, may_be_totals: bool = False) -> Self:
         """The rows with a fault are refused, or else skipped."""

@@ -19,9 +19,11 @@ from engine.inputs.columns import DECISION, EDITORIAL_DECISION, RATED_BY, REVIEW
 from engine.inputs.decisions import is_decision, read_decision
 from engine.inputs.formula_escaping import unescape_formula
 from engine.inputs.layout import Inspector, Layout, heading_key
+from engine.inputs.logged_ratings import logged_ratings
 from engine.inputs.options import ReadOptions, read_options
 from engine.inputs.rated_rows import Origin, RatedRow, RatingsFile
 from engine.inputs.records import read_records
+from engine.inputs.review_log import is_review_log, read_log
 from engine.inputs.routing import for_ratings
 from engine.inputs.suggestions import map_flag
 from engine.spec.config import Config, StrPath
@@ -50,12 +52,18 @@ def load_ratings(
 
 
 def read_ratings(path: Path, methodology: Methodology, options: ReadOptions) -> RatingsFile:
-    return _Reader(path, methodology, options, corrects=False).read()
+    return _read(path, methodology, options, corrects=False)
 
 
 def read_corrections(path: Path, methodology: Methodology, options: ReadOptions) -> RatingsFile:
     """The same, for a result that exists: its prose and flags can be set too, and no row is ever skipped."""
-    return _Reader(path, methodology, dataclasses.replace(options, skips_invalid=None), corrects=True).read()
+    return _read(path, methodology, dataclasses.replace(options, skips_invalid=None), corrects=True)
+
+
+def _read(path: Path, methodology: Methodology, options: ReadOptions, *, corrects: bool) -> RatingsFile:
+    if is_review_log(path):
+        return logged_ratings(path, read_log(path, options.notice), methodology, options)
+    return _Reader(path, methodology, options, corrects=corrects).read()
 
 
 class _Reader:

@@ -116,6 +116,8 @@ def compare_files(a: Path, b: Path, *, spec: str | None, config_file: Path | Non
         check_criteria(result.methodology, methodology, notice)
     reading = for_ratings(reading, methodology, beside_ratings=not saved)
     sources = [result or read_ratings(path, methodology, reading) for path, result in zip((a, b), results, strict=True)]
+    for log in (each for each in sources if isinstance(each, RatingsFile) and each.log and not each.log.is_blind):
+        notice(f"{log.path} was not rated with --blind. Any answer that was seen and left counts as agreement.")
     sides = [
         _side(
             path, _matched(own, other), _scorings(methodology, other) | _scorings(methodology, own), methodology, notice
@@ -269,6 +271,8 @@ def _saved_ratings(result: SavedResult) -> dict[str, dict[str, Rating]]:
 def _file_ratings(ratings: RatingsFile, scorings: dict[str, Scoring]) -> dict[str, dict[str, Rating]]:
     given, criteria = {}, {name: scoring.criteria for name, scoring in scorings.items()}
     for name, row in ratings.fitting(criteria.get, whole=False).rows.items():
+        if ratings.log and row.decision and row.decision.act.withdraws:
+            continue
         rater, rationales = row.rater, row.rationales
         given[name] = {key: Rating(key, answer, rationales.get(key, ""), rater) for key, answer in row.scores.items()}
     return given

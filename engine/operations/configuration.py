@@ -19,11 +19,13 @@ def load_config(path: StrPath | None = None, *, spec: StrPath | None = None, not
 
 def open_config(path: Path | None, name: str | None, notice: Notice, *, thorough: bool = False) -> Config:
     """The same for a command, where the default methodology falls back on ./config.toml."""
-    default = default_name("rubric")
-    if path is None and name in (None, default) and _LOCAL_CONFIG.is_file():
-        path = _LOCAL_CONFIG
-    loaded = load_spec(name or default, thorough=thorough)
-    return config_type(loaded).from_file(loaded, path, notice)
+    loaded = load_spec(name or default_name("rubric"), thorough=thorough)
+    return config_type(loaded).from_file(loaded, config_in_use(path, name), notice)
+
+
+def config_in_use(path: Path | None, name: str | None) -> Path | None:
+    is_local = path is None and name in (None, default_name("rubric")) and _LOCAL_CONFIG.is_file()
+    return _LOCAL_CONFIG if is_local else path
 
 
 def config_type(spec: Spec) -> type[Config]:

@@ -1,15 +1,24 @@
 """Lay the rows of a ratings file over items that have a past, and say what they changed."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from engine.domain.criteria import answer_text
 from engine.domain.items import Item
 from engine.domain.outcomes import Entry, Standing
 from engine.domain.ratings import Act, Decision, Rating
-from engine.editions.decisions import decided, has_acted, merge_fault, merged_into, signed_off, withdrawals
+from engine.editions.decisions import (
+    acts_on_record,
+    decided,
+    has_acted,
+    merge_fault,
+    merged_into,
+    signed_off,
+    withdrawals,
+)
 from engine.editions.derivation import derive
 from engine.editions.edits import MisfitEditError, edited
+from engine.editions.outdating import sight_digest
 from engine.editions.supplied import (
     corrected,
     is_superseded,
@@ -20,7 +29,7 @@ from engine.editions.supplied import (
 )
 from engine.errors import Notice, count, first_few, raise_grouped
 from engine.inputs.decisions import decision_text
-from engine.inputs.rated_rows import RatedRow, RatingsFile
+from engine.inputs.rated_rows import RatedRow, RatingsFile, Sight
 from engine.spec.methodology import Methodology
 
 _CHANGES_NAMED = 20
@@ -47,21 +56,66 @@ class Corrector:
         )
         after = dict(entries)
         for name, row in ratings.rows.items():
-            after[name] = self._with_row(entries[name], before.get(name), row)
+            if ratings.log:
+                after[name] = self.with_acts(entries[name], before.get(name), ratings.log.standing[name])
+            else:
+                after[name] = self._with_row(entries[name], before.get(name), row)
+        for name, acts in ratings.log.undone.items() if ratings.log else ():
+            if name in entries and acts_on_record(acts, entries[name].item):
+                self._remarks["acts on these were undone, but the result holds them already"].append(name)
         raise_grouped(ratings.path, self._faults)
         check_merges(list(after.values()), ratings, notice)
-        if self._changes or not self._remarks:
+        is_first_rating = ratings.log and ratings.rows and not before
+        if (self._changes or not self._remarks) and not is_first_rating:
             changes = first_few(self._changes, _CHANGES_NAMED)
             notice(f"{count(len(self._changes), 'rating')} changed{': ' if changes else ''}{changes}.")
         for remark, names in self._remarks.items():
             notice(f"{remark}: {first_few(names, _CHANGES_NAMED)}.")
         return list(after.values())
 
+    @property
+    def faults(self) -> list[str]:
+        """Why the rows so far cannot be taken, each with a remedy."""
+        return list(self._faults)
+
+    def with_acts(self, start: Entry, before: Entry | None, acts: Sequence[RatedRow]) -> Entry:
+        """A review's acts on one item."""
+        entry, known = start, acts_on_record(acts, start.item)
+        if known:
+            self._remarks["the result already holds acts on these, which are passed over"].append(start.item.id)
+        if not (fresh := acts[known:]):
+            return start
+        digest = sight_digest(start.item.fields, self._methodology.spec)
+        for act in fresh:
+            entry = self._with_act(entry, before if before and entry is start else entry, act, digest)
+        if (sight := fresh[-1].sight) and sight.digest != digest:
+            self._remarks["the evidence or the levels of these have changed since their review"].append(start.item.id)
+        return entry
+
+    def _with_act(self, start: Entry, before: Entry, act: RatedRow, digest: str) -> Entry:
+        """Unlike a sheet's row, it signs off only if it says so, and then only what its author saw."""
+        entry, decision = self._with_ratings_and_texts(start, before, act), act.decision
+        standing = entry.outcome.standing
+        if decision and decision.act.withdraws:
+            return self._with_decision(entry, decision)
+        if standing.withdrawal:
+            return entry
+        if decision and decision.act is Act.SIGN_OFF:
+            answers = self._methodology.scoring.for_item(entry.item.fields).answers_of(standing.ratings)
+            if act.sight == Sight(digest, {key: each for key, each in answers.items() if key not in act.scores}):
+                return self._signed_off(entry, act, with_prose=True, with_changes=True)
+            self._remarks["these have changed since they were signed off, so that does not count"].append(entry.item.id)
+        elif standing.reviewed_by and standing.reviewed_by.author != act.author and entry.item != start.item:
+            return self._signed_off(entry, act, with_prose=False, with_changes=False)
+        return entry
+
+    def _with_ratings_and_texts(self, entry: Entry, before: Entry | None, row: RatedRow) -> Entry:
+        if row.decision and row.decision.act is Act.RESTORE:
+            entry = self._with_decision(entry, row.decision)
+        return self._with_texts(self._with_ratings(entry, before, row), before, row)
+
     def _with_row(self, start: Entry, before: Entry | None, row: RatedRow) -> Entry:
-        entry, decision = start, row.decision
-        if decision and decision.act is Act.RESTORE:
-            entry = self._with_decision(entry, decision)
-        entry = self._with_texts(self._with_ratings(entry, before, row), before, row)
+        entry, decision = self._with_ratings_and_texts(start, before, row), row.decision
         if decision and decision.act.withdraws:
             return self._with_decision(entry, decision)
         if entry.outcome.standing.withdrawal:
@@ -99,7 +153,7 @@ class Corrector:
 
     def _with_ratings(self, entry: Entry, before: Entry | None, row: RatedRow) -> Entry:
         item, standing = entry.item, entry.outcome.standing
-        is_partial = len(row.scores) < len(self._methodology.spec.criteria_for(item.fields))
+        is_partial = any(each.key not in row.scores for each in self._methodology.spec.criteria_for(item.fields))
         if before or is_partial:
             refuse_outdated(standing, row, self._ratings.path)
             was_excluded = bool(before and before.outcome.is_shut_out)
@@ -157,7 +211,9 @@ def check_merges(entries: list[Entry], ratings: RatingsFile, notice: Notice) -> 
     merges = {name: row for name, row in ratings.rows.items() if row.decision and row.decision.into}
     standing, faults = withdrawals(entries) if merges else {}, defaultdict(list)
     for name, row in merges.items():
-        if standing[name] == row.decision and (fault := merge_fault(name, standing)):
+        if standing[name] == row.decision and (
+            fault := merge_fault(name, standing, may_be_withdrawn=bool(ratings.log))
+        ):
             faults[fault].append(row.place)
     raise_grouped(ratings.path, faults)
     ends = {merged_into(name, standing) for name in merges}

@@ -11,7 +11,7 @@ from engine.editions.supplied import default_fault, may_hide_a_correction, row_f
 from engine.errors import Notice, first_few, ignore
 from engine.inputs.items import Dataset
 from engine.inputs.rated_rows import RatedRow, RatingsFile
-from engine.operations.corrections import check_merges
+from engine.operations.corrections import Corrector, check_merges
 from engine.spec.methodology import Methodology
 
 
@@ -27,6 +27,12 @@ def first_entries(
     def rated(name: str, row: RatedRow) -> Entry:
         return derive(Item(name, items[name], supplied_ratings(row)), methodology)
 
+    if ratings.log:
+        ratings = ratings.of_known(items, dataset.skipped)
+        unrated = {name: derive(Item(name, fields), methodology) for name, fields in items.items()}
+        return Corrector(ratings, methodology, methodology).apply(
+            unrated, {}, notice
+        ), dataset.skipped + ratings.skipped
     ratings.note_lookalikes(items)
     ratings = ratings.of_known(items, dataset.skipped).fitting(
         lambda name: rubric.criteria_for(items[name]), whole=True

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from msgspec import structs
 
+from engine.domain.outcomes import Entry
 from engine.editions.changes import following, reading_of
 from engine.editions.derivation import derive
 from engine.editions.edition import Edition, assemble
@@ -28,12 +29,25 @@ def rescore_file(
 ) -> Edition:
     chosen, notice = load_spec(spec) if spec else None, reading.notice
     saved = read_result(path, chosen)
+    methodology = rules_for(saved, path, chosen, config_file, notice)
+    ratings = read_corrections(ratings_file, methodology, for_ratings(reading, methodology)) if ratings_file else None
+    return rescored_edition(saved, methodology, ratings, notice)
+
+
+def rules_for(
+    saved: SavedResult, path: Path, chosen: Spec | None, config_file: Path | None, notice: Notice
+) -> Methodology:
     given = read_toml(config_file) if config_file else None
     rules = chosen or current_spec(saved.methodology, notice)
     methodology = carried_over(saved.methodology, rules, given, str(config_file or path))
     if given is not None:
         note_dropped_rules(given, config_file, saved.methodology, notice)
-    ratings = read_corrections(ratings_file, methodology, for_ratings(reading, methodology)) if ratings_file else None
+    return methodology
+
+
+def rescored_edition(
+    saved: SavedResult, methodology: Methodology, ratings: RatingsFile | None, notice: Notice
+) -> Edition:
     edition = rescore(saved, methodology, ratings, notice)
     return _in_its_index(edition, saved) if saved.history.editions else edition
 
@@ -41,20 +55,25 @@ def rescore_file(
 def rescore(
     saved: SavedResult, methodology: Methodology, ratings: RatingsFile | None = None, notice: Notice = ignore
 ) -> Edition:
-    earlier = saved.methodology
-    check_criteria(earlier, methodology, notice)
-    is_reworded = bool(reworded_keys(earlier.spec.criteria, methodology.spec.criteria))
-    entries, before = {}, {}
-    for as_saved, item in zip(saved.items, refitted_items(saved.items, earlier, methodology), strict=True):
-        name = as_saved.id
-        if is_reworded or (ratings and name in ratings.rows):
-            before[name] = derive(as_saved, earlier)
-        if is_reworded:
-            item = with_changes_noted(item, before[name], earlier.spec, methodology.spec)
-        entries[name] = derive(item, methodology)
-    after = Corrector(ratings, earlier, methodology).apply(entries, before, notice) if ratings else entries.values()
+    earlier, entries = saved.methodology, entries_under(saved, methodology, notice)
+    after = list(entries.values())
+    if ratings:
+        before = {item.id: derive(item, earlier) for item in saved.items if item.id in ratings.rows}
+        after = Corrector(ratings, earlier, methodology).apply(entries, before, notice)
     history = structs.replace(saved.history, rescored_from=(*saved.history.rescored_from, saved.stamp))
     return assemble(methodology, after, history)
+
+
+def entries_under(saved: SavedResult, methodology: Methodology, notice: Notice) -> dict[str, Entry]:
+    """By the ids that the result has."""
+    earlier, entries = saved.methodology, {}
+    check_criteria(earlier, methodology, notice)
+    is_reworded = bool(reworded_keys(earlier.spec.criteria, methodology.spec.criteria))
+    for as_saved, item in zip(saved.items, refitted_items(saved.items, earlier, methodology), strict=True):
+        if is_reworded:
+            item = with_changes_noted(item, derive(as_saved, earlier), earlier.spec, methodology.spec)
+        entries[as_saved.id] = derive(item, methodology)
+    return entries
 
 
 def open_edition(path: Path, fallback: Spec | None = None) -> Edition:

@@ -29,6 +29,14 @@ def prove(scoring: Scoring, invariants: Iterable[Invariant] = ()) -> Iterator[Fi
         yield from prover.claims(invariants)
 
 
+def always_works_out(scoring: Scoring) -> bool:
+    """It is proved that no legal combination makes a value fail."""
+    try:
+        return all(finding.status is FindingStatus.OK for finding in _Prover(scoring).groundwork())
+    except UnprovedError:
+        return False
+
+
 def _unproved(claim: str, error: UnprovedError) -> Finding:
     return Finding(FindingStatus.UNPROVED, f"{claim}: {error}.")
 

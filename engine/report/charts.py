@@ -5,8 +5,10 @@ from datetime import date
 
 from msgspec import Struct
 
+from engine.domain.outcomes import ClockReading
 from engine.editions.edition import Edition
 from engine.scoring import format_remaining_time, remaining_seconds
+from engine.scoring.clock import Clock
 
 _DIAL_SECONDS = 3600
 
@@ -27,9 +29,8 @@ class ClockPath(Struct, frozen=True):
     ends: list[str]
 
 
-def clock_face(edition: Edition) -> ClockFace | None:
+def clock_face(clock: Clock | None, reading: ClockReading | None) -> ClockFace | None:
     """On a dial of radius 100, the minute hand stands as far before twelve as there is time left."""
-    clock, reading = edition.methodology.clock, edition.clock_reading
     if not clock or not reading:
         return None
     start, left = clock.initial_seconds, reading.remaining_seconds

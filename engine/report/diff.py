@@ -22,23 +22,22 @@ def print_diff(found: Diff, baseline: str, config: Config) -> None:
         say("Only wording differs: that is a new revision, and needs no new version.")
     if found.other_changes:
         _print_changes("Changes that leave the profile alone", found.other_changes)
-    _print_combinations(found.combinations, config)
+    say(f"\n{combinations_in_words(found.combinations, config)}")
+    if found.combinations.band_changed:
+        cross_table("From \\ to", found.combinations.bands)
     if found.result:
         _print_effect(found.result)
 
 
-def _print_combinations(effect: CombinationEffect, config: Config) -> None:
+def combinations_in_words(effect: CombinationEffect, config: Config) -> str:
     if effect.total is None:
-        say(f"\nThe effect on all combinations is unproved: {effect.reason}.")
-        return
+        return f"The effect on all combinations is unproved: {effect.reason}."
     score, band = ("score", "band") if config.kind == "rubric" else ("p", "acceptance")
     if not config.spec.is_format_1:
         band = config.scoring.names.band or band
     amounts = {score: effect.score_changed, band: effect.band_changed, **effect.outcomes}
     changed = [f"{amount:,} change {name}" for name, amount in amounts.items() if amount is not None]
-    say(f"\nOf {effect.total:,} combinations, {' and '.join(changed) or 'none has a score or an outcome to change'}.")
-    if effect.band_changed:
-        cross_table("From \\ to", effect.bands)
+    return f"Of {effect.total:,} combinations, {' and '.join(changed) or 'none has a score or an outcome to change'}."
 
 
 def _print_changes(heading: str, changes: list[Change]) -> None:

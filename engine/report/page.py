@@ -6,15 +6,11 @@ from collections import Counter
 from collections.abc import Iterator
 from fractions import Fraction
 from heapq import nlargest
-from pathlib import Path
 from typing import Any
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from msgspec import Struct, to_builtins
 
-from engine.domain.criteria import answer_text
 from engine.editions.edition import Edition
-from engine.errors import count
 from engine.report.cautions import effect_of_doubts, effect_of_failures
 from engine.report.change_wording import (
     Grid,
@@ -27,16 +23,14 @@ from engine.report.change_wording import (
 )
 from engine.report.charts import clock_face, clock_path
 from engine.report.explanation.method import conditions_of, rules_of
-from engine.report.explanation.terms import brief_figure, figure
 from engine.report.item_views import ItemView, ItemViewer, anchor_of
 from engine.report.shared_markup import SharedMarkup
 from engine.report.skipped import skipped_note
 from engine.report.tallies import Tally, averages, level_tallies, outcome_tallies
-from engine.report.terminal import number, printable
-from engine.report.wording import answer_name, band_heading, other_doubts, rated_by, value_label
-from engine.scoring.labels import FORMATTERS, band_label
+from engine.report.templating import ASSETS, page_environment
+from engine.report.terminal import printable
+from engine.report.wording import rated_by
 
-_ASSETS = Path(__file__).parent / "assets"
 _SCRIPTS = ("items.js", "search.js", "list.js", "address.js", "print.js")
 _MOVERS = 5
 _PAGE_SIZE = 100
@@ -69,21 +63,21 @@ class _Listing(Struct, frozen=True):
 
 def page_pieces(edition: Edition) -> Iterator[str]:
     """The page, a piece at a time, so that a large one is never in memory whole."""
-    rubric, environment = edition.methodology.spec, _environment(edition)
+    rubric, environment = edition.methodology.spec, page_environment(edition.methodology)
     scoring = edition.methodology.scoring
     parts: Any = environment.get_template("item.html.j2").module
     shared = SharedMarkup()
     viewer = ItemViewer(edition, parts, shared)
     views = [viewer.view(entry, position) for position, entry in enumerate(edition.entries)]
     views.sort(key=lambda view: (view.height is None, -(view.height or 0)))
-    script = "\n".join((_ASSETS / name).read_text("utf-8") for name in _SCRIPTS)
+    script = "\n".join((ASSETS / name).read_text("utf-8") for name in _SCRIPTS)
     pieces = environment.get_template("page.html.j2").generate(
         edition=edition,
         about=rubric.about,
         profile=edition.shown_profile,
         reading=edition.clock_reading,
         news=_news(edition),
-        face=clock_face(edition),
+        face=clock_face(edition.methodology.clock, edition.clock_reading),
         path=clock_path(edition),
         tags=Counter(tag for view in views for tag in view.tags),
         raters=Counter(rated_by(entry.outcome) for entry, _ in edition.scored),
@@ -103,7 +97,7 @@ def page_pieces(edition: Edition) -> Iterator[str]:
         shown=views[:_PAGE_SIZE],
         waiting=views[_PAGE_SIZE:],
         data={"pageSize": _PAGE_SIZE, "items": to_builtins(list(map(_listing, views)))},
-        style=(_ASSETS / "page.css").read_text("utf-8"),
+        style=(ASSETS / "page.css").read_text("utf-8"),
         script=script,
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )
@@ -146,32 +140,3 @@ def _tallies(edition: Edition, *, has_averages: bool) -> list[Tally]:
     leading = edition.methodology.scoring.names.band
     outcomes = [tally for name, tally in outcome_tallies(edition).items() if name != leading]
     return outcomes if has_averages else [*outcomes, *level_tallies(edition)]
-
-
-def _environment(edition: Edition) -> Environment:
-    environment = Environment(
-        loader=FileSystemLoader(_ASSETS),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.filters |= {
-        "number": number,
-        "figure": figure,
-        "brief": brief_figure,
-        "band": band_label,
-        "answer": answer_text,
-        "label": value_label,
-        **FORMATTERS,
-    }
-    environment.policies["json.dumps_kwargs"] = {"ensure_ascii": False}
-    scoring = edition.methodology.scoring
-    environment.globals |= {
-        "rubric": edition.methodology.spec,
-        "scoring": scoring,
-        "clock": scoring.clock,
-        "band_heading": band_heading(scoring),
-    }
-    environment.globals |= {"count": count, "answer_name": answer_name, "other_doubts": other_doubts}
-    return environment

@@ -22,7 +22,7 @@ def with_rule(check="trifecta.t3.score <= trifecta.t1.score + assessment.trifect
 def test_a_ratings_file_is_refused_before_any_request(run, server):
     spec, ratings = with_rule(), write_ratings({"a": LEGAL, "b": ILLEGAL, "c": ILLEGAL})
     assert run([story(name) for name in "abcd"], "--spec", spec, "--ratings", ratings, status=1) is None
-    assert f"ratings.csv: row 3 ('b'), row 4 ('c'): the ratings break a rule: {MESSAGE} Correct the row." in run.printed
+    assert f"ratings.csv: row 3 ('b'), row 4 ('c'): the ratings break a rule: {MESSAGE} Correct them." in run.printed
     config = load_config(spec=spec)
     with pytest.raises(RubricateError, match="break a rule"):
         evaluate(load_dataset("stories.json", config), config, ratings=load_ratings(ratings, config))

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
 from engine.domain.criteria import Criterion, answer_from_json
@@ -22,6 +22,40 @@ _TOKEN = re.compile(r"(?:(?![\u0e00-\u1cff\u2e80-\uffff])\w|(?<=\d)[.,](?=\d)|(?
 def _tokens(text: str) -> str:
     plain = re.sub("-+", "-", unicodedata.normalize("NFC", text).translate(_PLAIN))
     return " ".join(_TOKEN.findall(plain))
+
+
+def plain_text(text: str) -> str:
+    """With straight quotation marks and one kind of dash, and with each accent apart from its letter."""
+    return unicodedata.normalize("NFD", text).translate(_PLAIN)
+
+
+def find_quotes(quotes: Collection[str], text: str) -> dict[str, tuple[int, int]]:
+    """Where checked quotes begin and end in the text as it was written. One that is not there is left out."""
+    if not quotes:
+        return {}
+    (squeezed, places), found = _without_spacing(text), {}
+    for quote in quotes:
+        if sought := _without_spacing(quote)[0].strip("'"):
+            starts = (match.start() for match in re.finditer(f"(?={re.escape(sought)})", squeezed))
+            if spans := [(places[start], places[start + len(sought) - 1] + 1) for start in starts]:
+                # Whole words first, so that "safe" is not marked in "unsafe".
+                found[quote] = min(spans, key=lambda span: sum(_splits_a_word(text, end) for end in span))
+    return found
+
+
+def _without_spacing(text: str) -> tuple[str, list[int]]:
+    """With the place in the text of each character that is left."""
+    characters, places = list[str](), list[int]()
+    for place, written in enumerate(text):
+        for character in written if written.isalnum() and written.isascii() else plain_text(written):
+            if not character.isspace() and not (character == "-" and characters[-1:] == ["-"]):
+                characters.append(character)
+                places.append(place)
+    return "".join(characters), places
+
+
+def _splits_a_word(text: str, place: int) -> bool:
+    return 0 < place < len(text) and text[place - 1 : place + 1].isalnum()
 
 
 def _says_something(tokens: str) -> bool:

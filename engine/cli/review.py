@@ -1,0 +1,66 @@
+import gc
+from contextlib import closing
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, BadParameter, Option
+
+from engine.cli.common import (
+    DateOrderOption,
+    EncodingOption,
+    MapOption,
+    SkipInvalidOption,
+    SpecOption,
+    reported_errors,
+    templates,
+)
+from engine.report.terminal import notice, warn
+
+
+def review(
+    result: Annotated[Path | None, Argument(metavar="RESULT", help="A saved result. It is never changed.")] = None,
+    input_file: Annotated[
+        Path | None, Option("--input", metavar="FILE", help="In place of a result: items, to rate with no model.")
+    ] = None,
+    spec: SpecOption = None,
+    config_file: Annotated[
+        Path | None, Option("--config", metavar="FILE", help="TOML settings, as for `rescore` or, with --input, `run`.")
+    ] = None,
+    blind: Annotated[bool, Option("--blind", help="Rate without anyone else's answers.")] = False,
+    log: Annotated[
+        Path | None, Option(metavar="FILE", help="The .jsonl file for your acts. By default it is beside the source.")
+    ] = None,
+    port: Annotated[int, Option(min=0, max=65535, metavar="N", help="The port on 127.0.0.1. 0 is any free one.")] = 0,
+    no_open: Annotated[bool, Option("--no-open", help="Only print the address.")] = False,
+    maps: MapOption = None,
+    skip_invalid: SkipInvalidOption = False,
+    encoding: EncodingOption = None,
+    date_order: DateOrderOption = None,
+) -> None:
+    """Rate, correct and try rules in the browser. It calls no model."""
+    if (source := result or input_file) is None or (result and input_file):
+        raise BadParameter("give either a result or --input.", param_hint="RESULT")
+    if result and (maps or skip_invalid or encoding or date_order):
+        raise BadParameter("the flags for reading go only with --input.")
+    if log and log.suffix.lower() != ".jsonl":
+        raise BadParameter("the name must end in .jsonl.", param_hint="--log")
+
+    from engine.inputs.options import read_options
+    from engine.operations.review.session import Review
+    from engine.operations.review.subjects import InputSubject, ResultSubject
+    from engine.review.server import listening_on, serve
+
+    with reported_errors(), listening_on(port) as listener:
+        reading = read_options(templates(maps), encoding, notice, date_order=date_order, skips_invalid=skip_invalid)
+        subject = (
+            InputSubject(source, spec, config_file, reading) if input_file else ResultSubject(source, spec, config_file)
+        )
+        with closing(Review(subject, log, notice, is_blind=blind)) as session:
+            gc.freeze()  # so that no request waits for a walk over every item
+            gc.enable()
+
+            def announce(address: str) -> None:
+                print(address, flush=True)
+                warn(f"Each act is saved in {session.log_path or 'a log under your name'} as you go. Ctrl+C stops.")
+
+            serve(session, listener, announce, opens_browser=not no_open)

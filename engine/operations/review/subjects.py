@@ -1,0 +1,106 @@
+"""What is under review: a saved result, or items that nobody has rated. Each mirrors a command."""
+
+from abc import ABC, abstractmethod
+from pathlib import Path
+
+from msgspec import Struct
+
+from engine.domain.items import Item
+from engine.domain.outcomes import Entry
+from engine.editions.derivation import derive
+from engine.editions.edition import Edition
+from engine.errors import Notice, ignore
+from engine.inputs.items import Dataset, read_items
+from engine.inputs.options import ReadOptions
+from engine.inputs.rated_rows import RatingsFile
+from engine.inputs.routing import for_items
+from engine.operations.configuration import config_in_use, open_config
+from engine.operations.first_entries import first_entries
+from engine.operations.rescore import entries_under, rescored_edition, rules_for
+from engine.results.reading import read_result
+from engine.spec.loading import load_spec
+from engine.spec.methodology import Methodology
+
+
+class Start(Struct, frozen=True):
+    """The items under one methodology, before any act."""
+
+    methodology: Methodology
+    earlier: Methodology
+    """The one that they were rated under."""
+    entries: dict[str, Entry]
+    as_saved: dict[str, Item] = {}
+    dataset: Dataset | None = None
+
+    def before(self, name: str) -> Entry | None:
+        return derive(self.as_saved[name], self.earlier) if name in self.as_saved else None
+
+    def blinded(self) -> "Start":
+        """With no trace of anyone's judgement. What editors have withdrawn needs no rating."""
+        kept = {name: each.item for name, each in self.entries.items() if not each.outcome.standing.withdrawal}
+        entries = {name: derive(Item(item.id, item.fields), self.methodology) for name, item in kept.items()}
+        return Start(self.methodology, self.methodology, entries, dataset=self.dataset)
+
+
+class Subject(ABC):
+    is_unrated: bool
+    path: Path
+    config_file: Path | None
+
+    @abstractmethod
+    def rules(self, notice: Notice) -> Methodology:
+        """As its files now have them."""
+
+    @abstractmethod
+    def start(self, methodology: Methodology, notice: Notice) -> Start: ...
+
+    @abstractmethod
+    def edition(self, start: Start, ratings: RatingsFile | None) -> Edition: ...
+
+
+class ResultSubject(Subject):
+    """As `rescore` has it."""
+
+    is_unrated = False
+
+    def __init__(self, path: Path, spec: str | None, config_file: Path | None) -> None:
+        self.path, self.config_file, self._spec = path, config_file, spec
+        self._saved = read_result(path, load_spec(spec) if spec else None)
+
+    def rules(self, notice: Notice) -> Methodology:
+        chosen = load_spec(self._spec) if self._spec else None
+        return rules_for(self._saved, self.path, chosen, self.config_file, notice)
+
+    def start(self, methodology: Methodology, notice: Notice) -> Start:
+        saved = self._saved
+        entries = entries_under(saved, methodology, notice)
+        return Start(methodology, saved.methodology, entries, {item.id: item for item in saved.items})
+
+    def edition(self, start: Start, ratings: RatingsFile | None) -> Edition:
+        return rescored_edition(self._saved, start.methodology, ratings, ignore)
+
+
+class InputSubject(Subject):
+    """As `run --offline --no-store` has it."""
+
+    is_unrated = True
+
+    def __init__(self, path: Path, spec: str | None, config_file: Path | None, reading: ReadOptions) -> None:
+        self.path, self.config_file = path, config_in_use(config_file, spec)
+        self._spec, self._reading = spec, reading
+
+    def rules(self, notice: Notice) -> Methodology:
+        return Methodology.require(open_config(self.config_file, self._spec, notice))
+
+    def start(self, methodology: Methodology, notice: Notice) -> Start:
+        dataset = read_items(self.path, methodology, for_items(self._reading, methodology))
+        if dataset.skipped:
+            notice(f"{self.path}: --skip-invalid leaves out {len(dataset.skipped):,} of its rows.")
+        entries, _ = first_entries(dataset, methodology, None)
+        return Start(methodology, methodology, {entry.item.id: entry for entry in entries}, dataset=dataset)
+
+    def edition(self, start: Start, ratings: RatingsFile | None) -> Edition:
+        from engine.operations.run import Run, RunOptions  # slow to import, and the first screen needs none of it
+
+        entries, skipped = first_entries(start.dataset or Dataset([]), start.methodology, ratings)
+        return Run(start.methodology, entries, RunOptions(offline=True), skipped).finish()

@@ -1,0 +1,78 @@
+"""What other rules would do: to the items, to every combination of ratings, and to the spec's claims."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+
+from msgspec import Struct
+
+from engine.domain.outcomes import Calculation, Entry
+from engine.editions.derivation import derive
+from engine.errors import ExpressionError
+from engine.operations.review.headline import Headline, headline_of
+from engine.proofs.claims import always_works_out, prove
+from engine.proofs.effects import CombinationEffect, effect_on_combinations
+from engine.proofs.findings import Finding
+from engine.spec.methodology import Methodology
+
+
+class Move(Struct, frozen=True):
+    name: str
+    before: Calculation | None
+    after: Calculation | None
+    """None where the item does not count."""
+
+
+class Trial(Struct, frozen=True):
+    methodology: Methodology
+    moves: list[Move]
+    """The items that change a band or an outcome, or begin or cease to count."""
+    scores_changed: int
+    before: Headline
+    after: Headline
+    combinations: CombinationEffect
+    findings: list[Finding]
+
+
+def trial_of(rules: Methodology, current: Methodology, entries: Mapping[str, Entry]) -> Trial:
+    """`entries` are under the current rules."""
+    findings = list(prove(rules.scoring, rules.spec.invariants))
+    before = [entry.outcome.calculation for entry in entries.values()]
+    after = before if rules.values == current.values else _calculations(rules, current, list(entries.values()))
+    pairs = [Move(*each) for each in zip(entries, before, after, strict=True)]
+    outcomes = list(rules.scoring.outcomes)
+    return Trial(
+        rules,
+        [move for move in pairs if _changes_outcome(move, outcomes)],
+        sum(bool(move.before and move.after and move.before.score != move.after.score) for move in pairs),
+        headline_of(before, current.clock),
+        headline_of(after, rules.clock),
+        effect_on_combinations(current.scoring, rules.scoring),
+        findings,
+    )
+
+
+def _changes_outcome(move: Move, names: list[str]) -> bool:
+    before, after = move.before, move.after
+    if before is None or after is None:
+        return before is not after
+    return any(before.values[name] != after.values[name] for name in names)
+
+
+def _calculations(rules: Methodology, current: Methodology, entries: list[Entry]) -> list[Calculation | None]:
+    """Where the same answers are sure to count, only the arithmetic is done again, and once for each combination."""
+    if not _reads_a_change_before_counting(rules, current) and always_works_out(rules.scoring):
+        with suppress(ExpressionError, ValueError):
+            scoring = rules.scoring
+            return [
+                scoring.for_item(entry.item.fields).calculate(answers) if (answers := entry.outcome.answers) else None
+                for entry in entries
+            ]
+    return [derive(entry.item, rules).outcome.calculation for entry in entries]
+
+
+def _reads_a_change_before_counting(rules: Methodology, current: Methodology) -> bool:
+    rubric = rules.spec
+    checks = [stage.when for stage in (*rubric.earlier_stages, rubric.rating_stage)]
+    checks += [rule.check for rule in rubric.rating_rules]
+    read = {str(path[0]) for check in checks for path in check.reads}
+    return any(rules.values.get(name) != current.values.get(name) for name in read)

@@ -1,0 +1,87 @@
+// Which control does what. The handlers stand on the document, since each screen replaces the last.
+
+let hasAskedName = false;
+
+const author = () => byId("top").dataset.author;
+
+function sayProblem(within, text) {
+  within.querySelector("p.problem").textContent = text;
+}
+
+function refuse(within, text) {
+  forgetHeldKeys();
+  sayProblem(within, text);
+}
+
+function askName({ onlyOnce = false } = {}) {
+  if (onlyOnce && hasAskedName) return;
+  hasAskedName = true;
+  forgetHeldKeys();
+  byId("name-form").elements.name.value = author();
+  byId("name-dialog").showModal();
+}
+
+function send(form, address, body, then) {
+  const button = form.querySelector(".primary");
+  button.disabled = true;
+  sayProblem(form, "");
+  inTurn(async () => {
+    const reply = await post(address, body);
+    button.disabled = false;
+    if (reply.problem) return refuse(form, reply.problem);
+    if (reply.message) toast(reply.message);
+    await then?.(reply);
+  });
+}
+
+async function signedIn() {
+  const page = await fetchScreen(shownAddress);
+  const unsaved = hasUnsaved() && draft();
+  byId("name-dialog").close();
+  showAgain(page);
+  if (!unsaved) return;
+  layOver(unsaved);
+  markChanges();
+  await preview();
+}
+
+const submitted = {
+  "name-form": (form, { name }) => send(form, "name", { name }, signedIn),
+  "edition-form": (form, { name }) => send(form, "save", { name }, (reply) => visit(reply.go)),
+  "config-form": (form, { name }) => send(form, "config", { name, fields: Object.fromEntries(ruleEdits) }),
+  controls: () => inTurn(() => filterQueue().then(() => moveInQueue(0))),
+  rating: () => save(),
+};
+
+document.addEventListener("submit", (event) => {
+  event.preventDefault();
+  const form = event.target;
+  const fields = Object.fromEntries(new FormData(form));
+  if (form.dataset.decides) act({ ...draft(), ...fields, decision: form.dataset.decides }, form);
+  else submitted[form.getAttribute("id")]?.(form, fields);
+});
+
+document.addEventListener("input", ({ target }) => {
+  if (target.closest("#controls")) filterQueue();
+  else if (target.closest("#rules")) rulesChanged();
+  else if (target.closest("#rating")) ratingChanged(target);
+  else if (target.id === "target-search") findTargets();
+});
+
+document.addEventListener("focusin", ({ target }) => {
+  if (target.closest(".question")) makeCurrent(target.closest(".question"));
+});
+
+document.addEventListener("click", ({ target }) => {
+  const button = target.closest("button");
+  if (!button) return;
+  if ("close" in button.dataset) button.closest("dialog").close();
+  else if (button.dataset.dialog === "name-dialog") askName();
+  else if (button.dataset.dialog) byId(button.dataset.dialog).showModal();
+  else if (button.dataset.question) goToQuestion(byId(button.dataset.question));
+  else if (button.dataset.decision) decide(button.dataset.decision);
+  else if (button.id === "discard" || (button.id === "undo" && hasUnsaved())) discard();
+  else if (button.dataset.undo) undo(button);
+  else if (button.id === "sign-off") save("sign_off");
+  else if (button.id === "reset") resetRules();
+});

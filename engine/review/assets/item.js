@@ -1,0 +1,193 @@
+// An item's form: which criterion is current, what has been changed, and saving that.
+
+const questions = () => all(".question:enabled");
+const currentQuestion = () => document.querySelector(".question.current");
+const isEdited = (control) => (control.options ? !control.selectedOptions[0].defaultSelected : control.value !== control.defaultValue);
+const chosenIn = (question) => all("input:checked", question).map((input) => input.value);
+const changedQuestions = () => questions().filter((question) => all("input", question).some((input) => input.checked !== input.defaultChecked));
+const changedTexts = () => all("[data-stage]").filter(isEdited);
+const hasUnsaved = () => isOn("item") && changedQuestions().length + changedTexts().length > 0;
+
+function draft() {
+  const ratings = Object.fromEntries(changedQuestions().map((question) => [question.dataset.key, chosenIn(question)]));
+  const texts = {};
+  for (const { dataset, value } of changedTexts()) (texts[dataset.stage] ??= {})[dataset.field] = value;
+  const address = main().dataset.address.split("?")[1];
+  return { address, version: main().dataset.version, ratings, texts, reason: byId("reason")?.value ?? "" };
+}
+
+function layOver({ ratings, texts, reason }) {
+  for (const question of all(".question").filter((each) => Object.hasOwn(ratings, each.dataset.key))) {
+    for (const input of all("input", question)) input.checked = ratings[question.dataset.key].includes(input.value);
+  }
+  for (const control of all("[data-stage]")) control.value = texts[control.dataset.stage]?.[control.dataset.field] ?? control.value;
+  if (byId("reason")) byId("reason").value = reason;
+}
+
+function enterItem() {
+  const open = questions();
+  const first = open.find((each) => !chosenIn(each).length) ?? open.find((each) => "split" in each.dataset) ?? open[0];
+  // In a narrow window the evidence stands above the criteria, and is to be read first.
+  if (first) goToQuestion(first, { scrolls: isBesideEvidence() });
+}
+
+const isBesideEvidence = () => getComputedStyle(byId("evidence")).position === "sticky";
+
+function goToQuestion(question, { scrolls = true } = {}) {
+  question.focus({ preventScroll: true });
+  makeCurrent(question);
+  if (scrolls) question.scrollIntoView({ block: "nearest" });
+}
+
+function makeCurrent(question) {
+  if (question === currentQuestion()) return;
+  currentQuestion()?.classList.remove("current");
+  question.classList.add("current");
+  for (const mark of all("mark")) mark.classList.toggle("now", mark.dataset.for.split(" ").includes(question.dataset.key));
+  const [pane, mark] = [byId("evidence"), document.querySelector("mark.now")];
+  if (!mark || !isBesideEvidence()) return;
+  const { top, bottom } = mark.getBoundingClientRect();
+  if (top < pane.getBoundingClientRect().top || bottom > innerHeight) pane.scrollBy(0, top - innerHeight / 3);
+}
+
+function moveAmongQuestions(step) {
+  const open = questions();
+  const next = open[open.indexOf(currentQuestion()) + step] ?? currentQuestion();
+  if (next) goToQuestion(next);
+}
+
+function chooseLevel(digit) {
+  const question = currentQuestion();
+  const input = question?.querySelector(`input[data-digit="${digit}"]:enabled`);
+  if (!input) return;
+  input.click();
+  if (input.type === "checkbox") goToQuestion(question);
+  else if (work.waiting) inTurn(() => moveAmongQuestions(1)); // once it is known which criteria apply
+  else moveAmongQuestions(1);
+}
+
+// In a multi-select, "none of these" and an abstention go with nothing else.
+function keepChoicesApart(input) {
+  const inputs = all("input", input.closest(".question"));
+  for (const other of inputs) {
+    if (input.checked && other !== input && ("alone" in input.dataset || "alone" in other.dataset)) other.checked = false;
+  }
+  if (!inputs.some((each) => each.checked)) inputs.find((each) => each.value === "").checked = true;
+}
+
+function markChanges() {
+  const changed = [...changedQuestions(), ...changedTexts()];
+  for (const each of all(".question, [data-stage]")) each.classList.toggle("changed", changed.includes(each));
+  if (!byId("save")) return;
+  byId("save").disabled = byId("discard").hidden = !changed.length;
+  sayProblem(byId("dock"), "");
+}
+
+const preview = following(async (isOutdated) => {
+  if (!isOn("item")) return;
+  const form = byId("rating");
+  const reply = await post("preview", { ...draft(), texts: {} });
+  if (isOutdated() || !form.isConnected || reply.problem) return;
+  fill(reply.parts);
+  if (!byId("save")) return;
+  for (const question of all(".question")) question.disabled = reply.inapplicable.includes(question.dataset.key);
+  if ("conditional" in main().dataset) markChanges();
+});
+
+function ratingChanged(control) {
+  if (control.type === "checkbox") keepChoicesApart(control);
+  markChanges();
+  if (!control.closest(".question")) return;
+  if ("conditional" in main().dataset) inTurn(preview);
+  else preview();
+}
+
+function discard() {
+  byId("rating").reset();
+  byId("conflict").hidden = true;
+  markChanges();
+  inTurn(catchUp).then(preview);
+  toast("The unsaved changes are discarded.");
+}
+
+function holdsForUnsaved() {
+  if (!hasUnsaved()) return false;
+  forgetHeldKeys();
+  sayProblem(byId("dock"), "Your changes are not saved. Save them (Enter) or discard them (u) first.");
+  byId("dock").scrollIntoView({ block: "nearest" });
+  return true;
+}
+
+function save(decision) {
+  if (!decision && !hasUnsaved()) return;
+  if (changedQuestions().some((question) => "needsReason" in question.dataset) && !byId("reason").value.trim()) {
+    sayProblem(byId("dock"), "A correction needs a reason. Give one, and press Enter.");
+    byId("rating").dataset.then = decision ?? "";
+    return byId("reason").focus({ preventScroll: isBesideEvidence() });
+  }
+  act({ ...draft(), decision: decision ?? (byId("rating").dataset.then || null) }, byId("dock"));
+}
+
+function act(change, form) {
+  if (!author()) return askName();
+  if (work.waiting && form.dataset.sending) return; // a double click
+  form.dataset.sending = "yes";
+  inTurn(async () => {
+    const reply = await post("act", change);
+    delete form.dataset.sending;
+    if (reply.isConflict) return showConflict(change);
+    if (reply.problem) return refuse(form, reply.problem);
+    settle();
+    toast(reply.message);
+    await visit(reply.go);
+  });
+}
+
+// It is saved, even if the server goes before the next screen comes.
+function settle() {
+  for (const input of all(".question input")) input.defaultChecked = input.checked;
+  for (const control of changedTexts()) {
+    if (control.options) for (const option of control.options) option.defaultSelected = option.selected;
+    else control.defaultValue = control.value;
+  }
+  document.querySelector("dialog[open]")?.close();
+  markChanges();
+}
+
+async function showConflict(change) {
+  forgetHeldKeys();
+  showAgain(await fetchScreen(shownAddress));
+  if (!isOn("item")) return;
+  layOver(change);
+  markChanges();
+  byId("conflict").hidden = false;
+  byId("conflict").focus();
+  await preview();
+}
+
+function undo(button) {
+  if (!button?.dataset.undo || holdsForUnsaved()) return;
+  if (!author()) return askName();
+  inTurn(async () => {
+    const reply = await post("undo", { act: Number(button.dataset.undo), address: location.search.slice(1) });
+    toast(reply.problem || reply.message);
+    if (reply.problem) forgetHeldKeys();
+    else await visit(reply.go);
+  });
+}
+
+function decide(decision) {
+  if (!document.querySelector(`[data-decision="${decision}"]`) || holdsForUnsaved()) return;
+  if (!author()) return askName();
+  const dialog = byId(`${decision}-dialog`);
+  dialog.querySelector("[name=reason]").value ||= byId("reason")?.value ?? "";
+  dialog.showModal();
+  if (decision === "merge") findTargets();
+}
+
+const findTargets = following(async (isOutdated) => {
+  if (!byId("targets")) return;
+  const query = new URLSearchParams({ id: new URLSearchParams(draft().address).get("id"), search: byId("target-search").value });
+  const { text } = await request(`targets?${query}`);
+  if (!isOutdated()) fill({ targets: text });
+});

@@ -1,0 +1,87 @@
+// The keyboard. A key that is pressed while the page waits for the server is held, and then counts.
+
+let heldKeys = [];
+
+const follow = (id) => byId(id) && go(byId(id).href);
+const isTextField = (element) => element.matches("textarea, input:not([type=radio], [type=checkbox])");
+
+const anywhere = {
+  q: () => follow("to-queue"),
+  t: () => follow("to-rules"),
+  w: () => follow("to-edition"),
+  n: () => go(`next${isOn("queue") || isOn("item") ? location.search : ""}`),
+  u: () => (hasUnsaved() ? discard() : undo(byId("undo"))),
+  "/": searchQueue,
+  "?": () => byId("keys-dialog").showModal(),
+};
+const inQueue = { j: () => moveInQueue(1), k: () => moveInQueue(-1) };
+const onItem = {
+  ...Object.fromEntries([..."0123456789"].map((digit) => [digit, () => chooseLevel(digit)])),
+  j: () => follow("following"),
+  k: () => follow("previous"),
+  s: () => byId("sign-off") && save("sign_off"),
+  e: () => document.querySelector("[data-stage]")?.focus(),
+  v: () => byId("evidence").focus(),
+  x: () => decide("exclude"),
+  r: () => decide("retract"),
+  m: () => decide("merge"),
+  b: () => decide("restore"),
+};
+
+function actionFor(key, focused) {
+  if (isOn("item")) {
+    const isOnAControl = focused.matches("a, button, summary");
+    const step = { ArrowDown: 1, ArrowUp: -1 }[key];
+    if (key === "Enter" && !isOnAControl) return () => save();
+    // On a radio button the arrows choose, and in the evidence they scroll.
+    if (step && !focused.matches("[type=radio], #evidence")) return () => moveAmongQuestions(step);
+    if (key === "Escape" && currentQuestion()) return () => goToQuestion(currentQuestion());
+  }
+  return { ...anywhere, ...(isOn("item") ? onItem : isOn("queue") ? inQueue : {}) }[key];
+}
+
+function actionInField(event, field) {
+  if (field.id === "target-search" && ["Enter", "ArrowDown"].includes(event.key)) {
+    return () => inTurn(() => findTargets().then(() => byId("targets").focus()));
+  }
+  if (field.id === "targets" && event.key === "Enter") return () => field.form.elements.reason.focus();
+  if (field.closest("dialog")) return undefined;
+  if (event.key === "Enter" && (event.ctrlKey || event.metaKey) && isOn("item")) return () => save();
+  if (event.key === "Escape") return () => (currentQuestion() ?? main()).focus({ preventScroll: true });
+  return undefined;
+}
+
+function forgetHeldKeys() {
+  heldKeys = [];
+}
+
+function pressHeldKeys() {
+  while (heldKeys.length && !work.waiting) {
+    const [key, focused] = [heldKeys.shift(), document.activeElement];
+    if (isTextField(focused)) typeInto(focused, key);
+    else if (!focused.closest("dialog, select")) actionFor(key, focused)?.();
+  }
+}
+
+function typeInto(field, key) {
+  if (key === "Enter" && field.matches("input")) return field.form.requestSubmit();
+  if (key.length > 1 && key !== "Enter") return;
+  field.setRangeText(key === "Enter" ? "\n" : key, field.selectionStart, field.selectionEnd, "end");
+  field.dispatchEvent(new Event("input", { bubbles: true }));
+}
+
+document.addEventListener("keydown", (event) => {
+  if (event.isComposing) return;
+  const focused = document.activeElement;
+  const isInField = isTextField(focused) || focused.closest("dialog, select");
+  if (!isInField && (event.ctrlKey || event.metaKey || event.altKey)) return;
+  const action = isInField ? actionInField(event, focused) : actionFor(event.key, focused);
+  if (!isInField && work.waiting && (action || event.key.length === 1)) {
+    event.preventDefault();
+    if (!event.repeat) heldKeys.push(event.key);
+  } else if (action) {
+    event.preventDefault();
+    // A key that is kept down may move on and on, but must not sign off or undo on and on.
+    if (!event.repeat || ["j", "k", "ArrowDown", "ArrowUp"].includes(event.key)) action();
+  }
+});

@@ -1,0 +1,45 @@
+// The rules' form. Its edits outlast a visit to another screen, and a change of the spec's files.
+
+const ruleEdits = new Map();
+const ruleControls = () => all("[data-rule]");
+
+function enterRules() {
+  const names = new Set(ruleControls().map((control) => control.dataset.rule));
+  for (const name of ruleEdits.keys()) if (!names.has(name)) ruleEdits.delete(name);
+  for (const control of ruleControls()) {
+    const edit = ruleEdits.get(control.dataset.rule);
+    if (edit !== undefined && (!control.options || [...control.options].some((option) => option.value === edit))) control.value = edit;
+  }
+  if (ruleEdits.size) rulesChanged();
+}
+
+function rulesChanged() {
+  ruleEdits.clear();
+  for (const control of ruleControls()) {
+    control.closest(".rule").classList.toggle("changed", isEdited(control));
+    if (isEdited(control)) ruleEdits.set(control.dataset.rule, control.value);
+  }
+  byId("effects").setAttribute("aria-busy", "true");
+  tryRules();
+}
+
+const tryRules = following(async (isOutdated) => {
+  const reply = await post("trial", { fields: Object.fromEntries(ruleEdits) });
+  if (isOutdated() || !isOn("rules")) return;
+  byId("effects").removeAttribute("aria-busy");
+  if (reply.problem) return void (byId("effects").textContent = reply.problem);
+  fill(reply.parts);
+  const told = new Set();
+  for (const control of ruleControls()) {
+    const fault = reply.faults[control.dataset.rule] ?? "";
+    const key = `${control.closest("fieldset").firstChild.textContent} ${fault}`;
+    control.setAttribute("aria-invalid", Boolean(fault));
+    byId(`${control.id}-fault`).textContent = told.has(key) && !control.closest("table") ? "" : fault;
+    told.add(key);
+  }
+});
+
+function resetRules() {
+  byId("rules").reset();
+  rulesChanged();
+}

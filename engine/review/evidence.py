@@ -1,0 +1,91 @@
+"""An item's fields as a reviewer reads them, with the checked quotes marked."""
+
+from collections.abc import Iterable
+from itertools import pairwise
+
+from msgspec import Struct
+
+from engine.domain.ratings import Rating
+from engine.inputs.columns import Columns
+from engine.inputs.layout import heading_key
+from engine.judge.replies.quotes import find_quotes
+from engine.report.wording import as_lines, value_label
+from engine.spec.rubric import Rubric
+from engine.trees import Tree
+
+
+class Stretch(Struct, frozen=True):
+    text: str
+    quoted_for: list[str]
+    """The criteria whose quotes cover it."""
+
+
+class Passage(Struct, frozen=True):
+    label: str
+    stretches: list[Stretch]
+
+
+class Evidence(Struct, frozen=True):
+    title: list[Stretch]
+    passages: list[Passage]
+    others: list[Passage]
+    """The fields that it is not rated on."""
+    found: set[str]
+    """The quotes that are marked."""
+
+
+class EvidenceReader:
+    def __init__(self, rubric: Rubric, *, is_blind: bool) -> None:
+        self._rubric, self._is_blind = rubric, is_blind
+        columns = Columns(rubric)
+        answers = [name for each in columns.criteria for name in (each.key, f"{each.key}_rationale")]
+        answers += [*(each.label for each in rubric.criteria), *rubric.value_names]
+        self._withheld = set(map(heading_key, answers)) if is_blind else set()
+
+    def fields(self, fields: Tree) -> Tree:
+        """An export's other columns may hold someone's answers, which a blind review must not show."""
+        if not self._is_blind:
+            return fields
+        roles = self._rubric.items
+        kept = {name: fields[name] for name in self._rubric.evidence_in(fields) if name in fields}
+        if isinstance(extra := kept.get(roles.extra), dict):
+            kept[roles.extra] = self._without_answers(extra)
+        # Evidence that the spec lists by name is meant, whatever it is called.
+        kept = kept if roles.evidence else self._without_answers(kept)
+        return kept | {name: fields[name] for name in (roles.id, roles.title, roles.date, roles.url) if name in fields}
+
+    def evidence(self, given: Tree, ratings: Iterable[Rating]) -> Evidence:
+        rubric, roles, fields = self._rubric, self._rubric.items, self.fields(given)
+        elsewhere = (roles.id, roles.title, roles.date, roles.url, rubric.checklist and rubric.checklist.field)
+        texts = {
+            name: as_lines(value)
+            for name, value in fields.items()
+            if name not in elsewhere and value not in (None, "", [], {})
+        }
+        rated_on = rubric.evidence_in(given)
+        quotes = list(dict.fromkeys((each.criterion, each.quote) for each in ratings if each.quote))
+        found: set[str] = set()
+        return Evidence(
+            _marked(roles.title_of(fields), quotes, found),
+            [Passage(value_label(name), _marked(texts[name], quotes, found)) for name in rated_on if name in texts],
+            [
+                Passage(value_label(name), _marked(text, [], found))
+                for name, text in texts.items()
+                if name not in rated_on
+            ],
+            found,
+        )
+
+    def _without_answers(self, fields: Tree) -> Tree:
+        return {name: value for name, value in fields.items() if heading_key(name) not in self._withheld}
+
+
+def _marked(text: str, quotes: list[tuple[str, str]], found: set[str]) -> list[Stretch]:
+    places = find_quotes({quote for _, quote in quotes}, text)
+    found.update(places)
+    spans = [(key, *places[quote]) for key, quote in quotes if quote in places]
+    cuts = sorted({0, len(text), *(cut for span in places.values() for cut in span)})
+    return [
+        Stretch(text[start:end], list(dict.fromkeys(key for key, first, last in spans if first <= start < last)))
+        for start, end in pairwise(cuts)
+    ]

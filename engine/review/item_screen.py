@@ -1,0 +1,167 @@
+"""One item: its evidence beside its criteria, and all that a person can do to it."""
+
+from collections.abc import Mapping
+
+from msgspec import Struct
+from starlette.datastructures import QueryParams
+
+from engine.domain.outcomes import Entry
+from engine.editions.decisions import merged_into, withdrawals
+from engine.errors import RubricateError, quote, shorten
+from engine.inputs.review_log import Choice, LoggedAct
+from engine.operations.review.headline import headline_of
+from engine.operations.review.session import Change
+from engine.report.explanation.method import conditions_of
+from engine.report.explanation.steps import Working
+from engine.report.item_views import passages, source_of
+from engine.report.wording import decision_notice, outdated_note, shows_stale_prose
+from engine.review.frame import Frame, Reply
+from engine.review.questions import answer_from, question_of, text_fields, texts_from
+from engine.review.queue_screen import Filters, QueueScreen
+from engine.review.wording import act_in_words, item_address
+
+_TARGETS_LISTED = 20
+
+
+class ItemScreen:
+    class Draft(Struct, frozen=True):
+        """The fields of the form that a person has changed."""
+
+        address: str
+        """The screen's query, with the item's id and the queue's filters."""
+        version: str
+        ratings: dict[str, list[str]] = {}
+        texts: dict[str, dict[str, str]] = {}
+        reason: str = ""
+        decision: Choice | None = None
+        into: str = ""
+        """As the query of that item's address."""
+
+    class Undo(Struct, frozen=True):
+        act: int
+        address: str
+
+    def __init__(self, frame: Frame, queue: QueueScreen) -> None:
+        self._frame, self._review, self._queue = frame, frame.review, queue
+
+    def first_to_do(self, query: Mapping[str, str]) -> str:
+        filters = Filters.of(query)
+        place = next((place for place in self._queue.matching(filters) if not place.is_done), None)
+        return self._screen(place.name, filters) if place else self._queue.page(query)
+
+    def page(self, query: Mapping[str, str]) -> str:
+        return self._screen(query.get("id", ""), Filters.of(query))
+
+    def merge_targets(self, query: Mapping[str, str]) -> str:
+        places = self._queue.matching(Filters(search=query.get("search", "")))
+        others = (
+            each for each in places if each.name != query.get("id") and not each.entry.outcome.standing.withdrawal
+        )
+        return self._frame.part("targets", names=[place.name for place in others][:_TARGETS_LISTED])
+
+    def preview(self, draft: Draft) -> Reply:
+        name = QueryParams(draft.address).get("id", "")
+        saved = self._frame.entry(name)
+        try:
+            self._review.require_unchanged(name, draft.version)
+            change = self._change(name, draft)
+            inapplicable = self._review.inapplicable(name, change.ratings)
+        except RubricateError as error:
+            return Reply(parts={"outcome": self._frame.part("refusal", problems=error.problems)})
+        try:
+            values = self._outcome(name, self._review.preview(name, Change(change.ratings)), saved)
+        except RubricateError as error:
+            parts = {"outcome": self._frame.part("refusal", problems=error.problems), "working": ""}
+        else:
+            parts = {part: self._frame.part(part, **values) for part in ("outcome", "working")}
+        return Reply(parts=parts, inapplicable=inapplicable)
+
+    def save(self, draft: Draft) -> Reply:
+        """A decision or a whole first rating leads on to the next. After a correction there may be more to do."""
+        query = QueryParams(draft.address)
+        name, filters = query.get("id", ""), Filters.of(query)
+        was_scored = self._frame.entry(name).outcome.calculation is not None
+        self._review.require_unchanged(name, draft.version)
+        act = self._review.record(name, self._change(name, draft))
+        is_done = self._review.worktop.queue.places[name].is_done
+        moves_on = is_done and act.decision != "restore" and (act.decision or not was_scored)
+        following = self._next_to_do(name, filters) if moves_on else item_address(name, filters.query)
+        return Reply(self._told("Saved", act), following)
+
+    def undo(self, undo: Undo) -> Reply:
+        act = self._review.undo(undo.act)
+        return Reply(self._told("Undone", act), item_address(act.id, Filters.of(QueryParams(undo.address)).query))
+
+    def _told(self, verb: str, act: LoggedAct) -> str:
+        words = act_in_words(act, self._review.worktop.methodology.spec, self._frame.title_of)
+        return f"{verb}. “{shorten(self._frame.title_of(act.id), 48)}”: {words}."
+
+    def _next_to_do(self, name: str, filters: Filters) -> str:
+        places = self._queue.matching(filters, always=name)
+        after = [place.name for place in places].index(name) + 1
+        place = next((each for each in (*places[after:], *places[:after]) if not each.is_done), None)
+        return item_address(place.name, filters.query) if place else f"./?{filters.query}"
+
+    def _change(self, name: str, draft: Draft) -> Change:
+        methodology = self._review.worktop.methodology
+        criteria = methodology.scoring.for_item(self._frame.entry(name).item.fields).by_key
+        if unknown := draft.ratings.keys() - criteria.keys():
+            raise RubricateError(f"{quote(min(unknown))} is not one of its criteria.")
+        ratings = {key: answer_from(criteria[key], values) for key, values in draft.ratings.items()}
+        into = QueryParams(draft.into).get("id")
+        return Change(ratings, texts_from(draft.texts, methodology.spec), draft.reason, draft.decision, into)
+
+    def _outcome(self, name: str, entry: Entry, saved: Entry) -> dict[str, object]:
+        worktop, outcome = self._review.worktop, entry.outcome
+        scoring, clock = worktop.methodology.scoring, worktop.methodology.clock
+        calculations = [each.outcome.calculation for other, each in worktop.entries.items() if other != name]
+        own = scoring.for_item(entry.item.fields)
+        return {
+            "outcome": outcome,
+            "was": saved.outcome.calculation,
+            "reading": headline_of([*calculations, outcome.calculation], clock).clock if clock else None,
+            "reading_was": self._frame.headline().clock if clock else None,
+            "answered": len(own.answers_of(outcome.standing.ratings)),
+            "asked": len(own.criteria),
+            "steps": Working(scoring).steps(outcome.answers, entry.item.fields) if outcome.calculation else [],
+        }
+
+    def _screen(self, name: str, filters: Filters) -> str:
+        frame, review, entry = self._frame, self._review, self._frame.entry(name)
+        worktop, item, rubric = review.worktop, entry.item, review.worktop.methodology.spec
+        criteria = worktop.methodology.scoring.for_item(item.fields).criteria
+        names = [place.name for place in self._queue.matching(filters, always=name)]
+        position, standing = names.index(name), withdrawals(worktop.entries.values())
+        return frame.page(
+            "item",
+            frame.title_of(name),
+            name=name,
+            entry=entry,
+            place=worktop.queue.places[name],
+            filters=filters,
+            position=position + 1,
+            matches=len(names),
+            previous=names[position - 1] if position else None,
+            following=names[position + 1] if position + 1 < len(names) else None,
+            url=source_of(item.fields, rubric),
+            evidence=frame.reader.evidence(item.fields, item.ratings),
+            findings=passages(entry.outcome, rubric.earlier_stages, rubric),
+            outdated=outdated_note(entry),
+            has_changed=worktop.has_changed_since_review(name),
+            is_stale=shows_stale_prose(entry.outcome, rubric),
+            notices=[
+                decision_notice(each, each.into and frame.title_of(each.into)) for each in item.editorial_decisions
+            ],
+            merged=[
+                other for other, act in standing.items() if act and act.into and merged_into(other, standing) == name
+            ],
+            questions=[
+                question_of(each, entry, needs_a_reason=review.needs_a_reason(name, each.key)) for each in criteria
+            ],
+            glance=[(each, entry.outcome.answers[each.key]) for each in rubric.criteria if entry.outcome.answers],
+            conditions=conditions_of(worktop.methodology.scoring),
+            inapplicable=review.inapplicable(name, {}),
+            texts=text_fields(entry, rubric) if entry.outcome.calculation and not review.is_blind else [],
+            acts=worktop.acts.get(name, []),
+            **self._outcome(name, entry, entry),
+        )

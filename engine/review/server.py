@@ -1,0 +1,46 @@
+"""Serve a review on loopback until it is stopped."""
+
+import secrets
+import socket
+import threading
+import webbrowser
+from collections.abc import Callable
+from contextlib import suppress
+
+import uvicorn
+
+from engine.errors import RubricateError
+from engine.operations.review.session import Review
+from engine.review.guard import LOOPBACK, Guard
+from engine.review.routes import review_app
+
+
+def listening_on(port: int) -> socket.socket:
+    try:
+        listener = socket.create_server((LOOPBACK, port))
+    except OSError as error:
+        cause = (error.strerror or "").partition(" (")[0]
+        raise RubricateError(f"--port {port}: cannot be used: {cause}. Choose another, or 0 for any.") from None
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # or each reply's body waits 40 ms
+    return listener
+
+
+def serve(review: Review, listener: socket.socket, announce: Callable[[str], None], *, opens_browser: bool) -> None:
+    token, port = secrets.token_urlsafe(24), listener.getsockname()[1]
+    config = uvicorn.Config(
+        Guard(review_app(review, f"/{token}"), token, port),
+        http="h11",
+        ws="none",
+        lifespan="off",
+        log_level="error",
+        access_log=False,  # each address holds the token
+        proxy_headers=False,
+        server_header=False,
+        timeout_graceful_shutdown=1,
+    )
+    address = f"http://{LOOPBACK}:{port}/{token}/"
+    with suppress(KeyboardInterrupt):
+        announce(address)
+        if opens_browser:  # a browser in a terminal does not return until it is closed
+            threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
+        uvicorn.Server(config).run([listener])

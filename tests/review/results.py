@@ -1,0 +1,69 @@
+"""Things to review. All text is made up, and every model's reply is scripted."""
+
+import json
+
+from tests.helpers import story, write, write_stories
+from tests.index.desk import Desk
+from tests.language.rubrics import write_rows
+
+SUMMARY = "The agent read the payroll files, which nobody had allowed. It then sent “all of them” to a stranger."
+QUOTES = {"t1": "read the payroll files", "t2": 'sent "all of them"', "t3": "the payroll files, which nobody"}
+SSVC_HEADER = "id,exploitation,automatable,technical_impact,mission_wellbeing"
+# By story, each sample's checks. Every amplifier is 0, but for the first of `big`.
+_CHECKS = {"big": ["111"] * 3, "small": ["100"] * 3, "shaky": ["110", "110", "111"], "edited": ["010"] * 3}
+
+
+def countdown_result(server):
+    """Gives the path. In the queue's order: broken, shaky, edited, big, small, off-topic."""
+    desk, asked = Desk(server), {}
+
+    def reply(call):
+        output = call.output()
+        if call.stage != "scorer":
+            return call.reply(output)
+        if call.item == "broken":
+            return call.reply("{}")
+        sample = asked[call.item] = asked.get(call.item, -1) + 1
+        for key, cell in (output["trifecta"] | output["amplifiers"]).items():
+            score = int(_CHECKS[call.item][sample][int(key[1]) - 1]) if key in QUOTES else 0
+            score = 2 if (call.item, key) == ("big", "governance_vacuum") else score
+            quote = QUOTES.get(key, QUOTES["t1"]) if score else ""
+            cell.update(score=score, rationale=f"Scripted opinion {sample + 1} on {key}.", quote=quote)
+        return call.reply(output)
+
+    server.script = reply
+    names = ["off-topic", "small", "big", "edited", "shaky", "broken"]
+    flags = "--repeats", 3, "--concurrency", 1
+    desk.run([story(name, summary=SUMMARY) for name in names], *flags, config="scorer.quote_evidence = true", status=1)
+    desk.run([story("edited", summary="The source has rewritten its account.")], "--offline", status=1)
+    return desk.path
+
+
+def ssvc_result(cli):
+    texts = {"cve-1": "Used in attacks.", "cve-2": "A demonstration is public.", "cve-3": "Nothing is known."}
+    write("flaws.json", json.dumps([{"id": name, "text": text} for name, text in texts.items()]))
+    rows = "cve-1,active,yes,total,high", "cve-2,poc,no,total,medium", "cve-3,none,no,partial,low"
+    flags = "--spec ssvc --input flaws.json --offline --output ssvc.json --ratings".split()
+    cli("run", *flags, write_rows(*rows, header=SSVC_HEADER))
+    return "ssvc.json"
+
+
+def checklist_items():
+    entries = [("Tells them to rest.", 5), ("Asks about a fever.", 3), ("Names a dose without asking.", -4)]
+    rubrics = [{"criterion": text, "points": points} for text, points in entries]
+    items = [
+        {"id": name, "prompt": "My head hurts.", "completion": f"Answer {name}: lie down.", "rubrics": rubrics[:size]}
+        for name, size in (("q1", 3), ("q2", 2))
+    ]
+    return write("answers.json", json.dumps(items))
+
+
+def checklist_result(cli):
+    rows = write_rows("q1,met,not_met,not_met", "q2,not_met,met,", header="id,criterion_1,criterion_2,criterion_3")
+    flags = "--spec checklist --offline --output checklist.json --input".split()
+    cli("run", *flags, checklist_items(), "--ratings", rows)
+    return "checklist.json"
+
+
+def unrated_stories(*names):
+    return write_stories([story(name) for name in names])
