@@ -5,6 +5,7 @@ import pytest
 
 from engine.version import __version__
 from tests.helpers import EXAMPLES, ROOT, needs, read
+from tests.review.running import Running
 
 pytestmark = needs("TEST_INSTALL")
 
@@ -22,6 +23,14 @@ def test_it_runs_outside_the_checkout(server, source):
         check=True,
     )
     subprocess.run(["env/bin/rubricate", "check"], check=True)
+    running = Running("o.json", command=["env/bin/rubricate"])
+    try:
+        running.as_("Ann").act("refund-bot", decision="sign_off")
+        assert all(map(running.get, ["", "next", "rules", "edition", "review.css", "review.js"]))
+        running.post("save", name="reviewed")
+    finally:
+        running.stop()
+    assert "Signed off by" in Path("reviewed.html").read_text("utf-8")
     result = read("o.json")
     assert subprocess.check_output(["env/bin/rubricate", "--version"], text=True) == f"rubricate {__version__}\n"
     assert (result["complete"], result["methodology_profile"], len(result["stories"])) == (True, "published", 20)

@@ -1,6 +1,7 @@
 """Ratings outlast the evidence and the wording that they were given for. An item keeps note of what has changed."""
 
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
 from typing import Any
 
 from msgspec.structs import replace
@@ -46,9 +47,15 @@ def with_changes_noted(item: Item, before: Entry, earlier: Rubric, rubric: Rubri
 
 def sight_digest(fields: Tree, rubric: Rubric) -> str:
     """Of all that a person rates by: the item's evidence, and the levels' wording."""
-    evidence = {name: _spaced(fields.get(name)) for name in rubric.evidence_in(fields)}
-    levels = {each.key: _levels(each) for each in rubric.criteria_for(fields)}
-    return _digest([{name: value for name, value in evidence.items() if value is not None}, levels])
+    given = {name: fields.get(name) for name in rubric.evidence_in(fields)}
+    spaced = {name: " ".join(each.split()) if isinstance(each, str) else each for name, each in given.items()}
+    evidence = {name: value for name, value in spaced.items() if value not in (None, "", [], {})}
+    return _digest([evidence, _wording_digest(tuple(rubric.criteria_for(fields)))])
+
+
+@lru_cache(maxsize=1)
+def _wording_digest(criteria: tuple[Criterion, ...]) -> str:
+    return _digest({each.key: _levels(each) for each in criteria})
 
 
 def _levels(criterion: Criterion) -> dict[str, str]:

@@ -105,10 +105,15 @@ class Space:
         return self._lifter.whole(self.value(name))
 
     def value_at(self, diagram: Diagram, answers: Answers) -> Any:
-        positions, store = self.variables.positions(answers), self.store
-        while not store.is_leaf(diagram):
-            diagram = store.contents[diagram][positions[store.variables[diagram]]]
-        return store.contents[diagram]
+        return self.store.contents[self.leaves_at([diagram], answers)[0]]
+
+    def leaves_at(self, diagrams: Sequence[Diagram], answers: Answers) -> tuple[Diagram, ...]:
+        positions, store, leaves = self.variables.positions(answers), self.store, []
+        for diagram in diagrams:
+            while not store.is_leaf(diagram):
+                diagram = store.contents[diagram][positions[store.variables[diagram]]]
+            leaves.append(diagram)
+        return tuple(leaves)
 
     def failing(self, name: str) -> Diagram:
         """The legal combinations for which it cannot be worked out, although all that it reads can."""

@@ -30,10 +30,11 @@ class Start(Struct, frozen=True):
     """The one that they were rated under."""
     entries: dict[str, Entry]
     as_saved: dict[str, Item] = {}
+    """Empty where the rules are the same, and so is each entry."""
     dataset: Dataset | None = None
 
     def before(self, name: str) -> Entry | None:
-        return derive(self.as_saved[name], self.earlier) if name in self.as_saved else None
+        return derive(self.as_saved[name], self.earlier) if name in self.as_saved else self.entries.get(name)
 
     def blinded(self) -> "Start":
         """With no trace of anyone's judgement. What editors have withdrawn needs no rating."""
@@ -74,7 +75,10 @@ class ResultSubject(Subject):
     def start(self, methodology: Methodology, notice: Notice) -> Start:
         saved = self._saved
         entries = entries_under(saved, methodology, notice)
-        return Start(methodology, saved.methodology, entries, {item.id: item for item in saved.items})
+        is_the_same = methodology.rules == saved.methodology.rules
+        return Start(
+            methodology, saved.methodology, entries, {} if is_the_same else {each.id: each for each in saved.items}
+        )
 
     def edition(self, start: Start, ratings: RatingsFile | None) -> Edition:
         return rescored_edition(self._saved, start.methodology, ratings, ignore)

@@ -5,6 +5,8 @@ from contextlib import suppress
 
 from msgspec import Struct
 
+from engine.diagrams.store import Diagram, UnprovedError
+from engine.domain.criteria import Answer
 from engine.domain.outcomes import Calculation, Entry
 from engine.editions.derivation import derive
 from engine.errors import ExpressionError
@@ -12,6 +14,7 @@ from engine.operations.review.headline import Headline, headline_of
 from engine.proofs.claims import always_works_out, prove
 from engine.proofs.effects import CombinationEffect, effect_on_combinations
 from engine.proofs.findings import Finding
+from engine.scoring.formulas import Scoring
 from engine.spec.methodology import Methodology
 
 
@@ -59,15 +62,39 @@ def _changes_outcome(move: Move, names: list[str]) -> bool:
 
 
 def _calculations(rules: Methodology, current: Methodology, entries: list[Entry]) -> list[Calculation | None]:
-    """Where the same answers are sure to count, only the arithmetic is done again, and once for each combination."""
+    """Where the same answers are sure to count, only the arithmetic is done again."""
     if not _reads_a_change_before_counting(rules, current) and always_works_out(rules.scoring):
         with suppress(ExpressionError, ValueError):
-            scoring = rules.scoring
-            return [
-                scoring.for_item(entry.item.fields).calculate(answers) if (answers := entry.outcome.answers) else None
-                for entry in entries
-            ]
+            shortcut = _Shortcut(rules.scoring)
+            return [shortcut.calculation(entry) if entry.outcome.answers else None for entry in entries]
     return [derive(entry.item, rules).outcome.calculation for entry in entries]
+
+
+class _Shortcut:
+    """The proofs' diagrams tell which answers give one score and the same outcomes. Those share one calculation.
+
+    So only a calculation's score and outcomes are the item's own.
+    """
+
+    def __init__(self, scoring: Scoring) -> None:
+        self._scoring = scoring
+        self._diagrams: list[Diagram] = []
+        self._by_leaves: dict[tuple[Diagram, ...], Calculation] = {}
+        self._by_answers: dict[tuple[Answer, ...], Calculation] = {}
+        if not scoring.checklist:
+            with suppress(UnprovedError), scoring.space.attempt():
+                names = filter(None, (scoring.names.value, *scoring.outcomes))
+                self._diagrams = [scoring.space.diagram(name) for name in names]
+
+    def calculation(self, entry: Entry) -> Calculation:
+        scoring, answers = self._scoring, entry.outcome.answers
+        if not self._diagrams:
+            return scoring.for_item(entry.item.fields).calculate(answers)
+        if (combination := tuple(answers.values())) not in self._by_answers:
+            if (leaves := scoring.space.leaves_at(self._diagrams, answers)) not in self._by_leaves:
+                self._by_leaves[leaves] = scoring.calculate(answers)
+            self._by_answers[combination] = self._by_leaves[leaves]
+        return self._by_answers[combination]
 
 
 def _reads_a_change_before_counting(rules: Methodology, current: Methodology) -> bool:

@@ -8,11 +8,6 @@ function sayProblem(within, text) {
   within.querySelector("p.problem").textContent = text;
 }
 
-function refuse(within, text) {
-  forgetHeldKeys();
-  sayProblem(within, text);
-}
-
 function askName({ onlyOnce = false } = {}) {
   if (onlyOnce && hasAskedName) return;
   hasAskedName = true;
@@ -21,14 +16,20 @@ function askName({ onlyOnce = false } = {}) {
   byId("name-dialog").showModal();
 }
 
-function send(form, address, body, then) {
-  const button = form.querySelector(".primary");
-  button.disabled = true;
+// The form loses the focus meanwhile, or what is typed next would go into a field that is about to be replaced.
+function send(form, address, body, { then, onConflict } = {}) {
+  if (form.dataset.sending) return; // a double click
+  const focused = document.activeElement;
+  form.dataset.sending = "yes";
+  focused.blur();
   sayProblem(form, "");
   inTurn(async () => {
     const reply = await post(address, body);
-    button.disabled = false;
-    if (reply.problem) return refuse(form, reply.problem);
+    delete form.dataset.sending;
+    if (reply.problem) forgetHeldKeys();
+    if (reply.isConflict && onConflict) return onConflict();
+    if (reply.problem || !then) focused.focus({ preventScroll: true });
+    if (reply.problem) return sayProblem(form, reply.problem);
     if (reply.message) toast(reply.message);
     await then?.(reply);
   });
@@ -46,8 +47,8 @@ async function signedIn() {
 }
 
 const submitted = {
-  "name-form": (form, { name }) => send(form, "name", { name }, signedIn),
-  "edition-form": (form, { name }) => send(form, "save", { name }, (reply) => visit(reply.go)),
+  "name-form": (form, { name }) => send(form, "name", { name }, { then: signedIn }),
+  "edition-form": (form, { name }) => send(form, "save", { name }, { then: (reply) => visit(reply.go) }),
   "config-form": (form, { name }) => send(form, "config", { name, fields: Object.fromEntries(ruleEdits) }),
   controls: () => inTurn(() => filterQueue().then(() => moveInQueue(0))),
   rating: () => save(),

@@ -130,17 +130,11 @@ function save(decision) {
 
 function act(change, form) {
   if (!author()) return askName();
-  if (work.waiting && form.dataset.sending) return; // a double click
-  form.dataset.sending = "yes";
-  inTurn(async () => {
-    const reply = await post("act", change);
-    delete form.dataset.sending;
-    if (reply.isConflict) return showConflict(change);
-    if (reply.problem) return refuse(form, reply.problem);
+  const then = (reply) => {
     settle();
-    toast(reply.message);
-    await visit(reply.go);
-  });
+    return visit(reply.go);
+  };
+  send(form, "act", change, { then, onConflict: () => showConflict(change) });
 }
 
 // It is saved, even if the server goes before the next screen comes.
@@ -155,7 +149,6 @@ function settle() {
 }
 
 async function showConflict(change) {
-  forgetHeldKeys();
   showAgain(await fetchScreen(shownAddress));
   if (!isOn("item")) return;
   layOver(change);
@@ -174,6 +167,12 @@ function undo(button) {
     if (reply.problem) forgetHeldKeys();
     else await visit(reply.go);
   });
+}
+
+function editProse() {
+  const field = document.querySelector("[data-stage]");
+  field?.focus();
+  field?.scrollIntoView({ block: "center" });
 }
 
 function decide(decision) {

@@ -4,6 +4,7 @@ let heldKeys = [];
 
 const follow = (id) => byId(id) && go(byId(id).href);
 const isTextField = (element) => element.matches("textarea, input:not([type=radio], [type=checkbox])");
+const isInField = (element) => isTextField(element) || element.closest("dialog, select") !== null;
 
 const anywhere = {
   q: () => follow("to-queue"),
@@ -20,7 +21,7 @@ const onItem = {
   j: () => follow("following"),
   k: () => follow("previous"),
   s: () => byId("sign-off") && save("sign_off"),
-  e: () => document.querySelector("[data-stage]")?.focus(),
+  e: editProse,
   v: () => byId("evidence").focus(),
   x: () => decide("exclude"),
   r: () => decide("retract"),
@@ -42,7 +43,10 @@ function actionFor(key, focused) {
 
 function actionInField(event, field) {
   if (field.id === "target-search" && ["Enter", "ArrowDown"].includes(event.key)) {
-    return () => inTurn(() => findTargets().then(() => byId("targets").focus()));
+    return () => {
+      field.blur();
+      inTurn(() => findTargets().then(() => byId("targets").focus()));
+    };
   }
   if (field.id === "targets" && event.key === "Enter") return () => field.form.elements.reason.focus();
   if (field.closest("dialog")) return undefined;
@@ -58,8 +62,10 @@ function forgetHeldKeys() {
 function pressHeldKeys() {
   while (heldKeys.length && !work.waiting) {
     const [key, focused] = [heldKeys.shift(), document.activeElement];
-    if (isTextField(focused)) typeInto(focused, key);
-    else if (!focused.closest("dialog, select")) actionFor(key, focused)?.();
+    const action = isInField(focused) ? actionInField({ key }, focused) : actionFor(key, focused);
+    if (action) action();
+    else if (isTextField(focused)) typeInto(focused, key);
+    else if (key === "Enter" && focused.matches("a, button, summary")) focused.click();
   }
 }
 
@@ -73,10 +79,9 @@ function typeInto(field, key) {
 document.addEventListener("keydown", (event) => {
   if (event.isComposing) return;
   const focused = document.activeElement;
-  const isInField = isTextField(focused) || focused.closest("dialog, select");
-  if (!isInField && (event.ctrlKey || event.metaKey || event.altKey)) return;
-  const action = isInField ? actionInField(event, focused) : actionFor(event.key, focused);
-  if (!isInField && work.waiting && (action || event.key.length === 1)) {
+  if (!isInField(focused) && (event.ctrlKey || event.metaKey || event.altKey)) return;
+  const action = isInField(focused) ? actionInField(event, focused) : actionFor(event.key, focused);
+  if (!isInField(focused) && work.waiting && (action || event.key.length === 1 || event.key === "Enter")) {
     event.preventDefault();
     if (!event.repeat) heldKeys.push(event.key);
   } else if (action) {
@@ -84,4 +89,9 @@ document.addEventListener("keydown", (event) => {
     // A key that is kept down may move on and on, but must not sign off or undo on and on.
     if (!event.repeat || ["j", "k", "ArrowDown", "ArrowUp"].includes(event.key)) action();
   }
+});
+
+// The browser's own scrolling would leave the control under the bar or the dock.
+document.addEventListener("keyup", ({ key, target }) => {
+  if (key === "Tab" && target.closest("main") && !target.closest("#dock")) target.scrollIntoView({ block: "nearest" });
 });

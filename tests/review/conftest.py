@@ -1,0 +1,47 @@
+import pytest
+
+from tests.report.conftest import browser  # noqa: F401
+from tests.review.results import countdown_result
+from tests.review.running import Running
+from tests.review.tabs import Tab
+
+
+@pytest.fixture
+def review():
+    """Starts the command. A traceback on its terminal fails the test."""
+    started = []
+
+    def start(*arguments, **options):
+        started.append(Running(*arguments, **options))
+        return started[-1]
+
+    yield start
+    for printed in [running.stop() for running in started]:
+        assert "Traceback" not in printed, printed
+
+
+@pytest.fixture
+def countdown(server):
+    path = countdown_result(server)
+    server.calls.clear()
+    yield path
+    assert server.calls == []
+
+
+@pytest.fixture
+def tab(browser, review):  # noqa: F811
+    """Opens a review. A request to any other address, a blocked one, or an error in the page fails the test."""
+    troubles, pages = [], []
+
+    def open_tab(running, ending="", **options):
+        pages.append(page := browser.new_page(**{"viewport": {"width": 1280, "height": 800}} | options))
+        page.on("request", lambda request: request.url.startswith(running.address) or troubles.append(request.url))
+        page.on("console", lambda said: said.text.startswith("Failed to load resource") or troubles.append(said.text))
+        page.on("pageerror", lambda error: troubles.append(error))
+        page.goto(running.address + ending)
+        return Tab(page)
+
+    yield open_tab
+    for page in pages:
+        page.close()
+    assert troubles == []

@@ -1,0 +1,49 @@
+"""A browser's tab, driven from the keyboard."""
+
+from playwright.sync_api import expect
+
+expect.set_options(timeout=15_000)
+
+
+class Tab:
+    def __init__(self, page):
+        self.page = page
+
+    def __getitem__(self, selector):
+        return self.page.locator(selector)
+
+    def press(self, *keys):
+        """As fast as can be, and then waits for the page."""
+        for key in keys:
+            self.page.keyboard.press(key)
+        return self.settled()
+
+    def type(self, text):
+        self.page.keyboard.type(text)
+        return self.settled()
+
+    def settled(self):
+        self.page.wait_for_selector("body:not([data-busy])")
+        return self
+
+    def shows(self, selector, *texts):
+        for text in texts:
+            expect(self[selector]).to_contain_text(text)
+        return self
+
+    def is_at(self, title):
+        expect(self["h1"]).to_have_text(title)
+        return self
+
+    def texts(self, selector):
+        return [" ".join(text.split()) for text in self[selector].all_text_contents()]
+
+    def lists(self, *titles):
+        expect(self[".places a"]).to_have_text(list(titles))
+        return self
+
+    def rule(self, name):
+        return self[f'[data-rule="{name}"]']
+
+    def chosen(self, key):
+        return self[f"#ask-{key} :checked"].evaluate_all("all => all.map(each => each.value)")

@@ -1,0 +1,209 @@
+"""An editor's screens, in a real browser."""
+
+import json
+import signal
+from pathlib import Path
+
+from playwright.sync_api import expect
+
+from tests.helpers import by_id, read, story, write_stories
+from tests.language.rubrics import EVERY_KIND, write_items, write_spec
+from tests.review.results import checklist_items, checklist_result, ssvc_result, unrated_stories
+from tests.review.running import but_for_its_time, lines_of
+
+CASES = [f"Case {name}" for name in ("broken", "shaky", "edited", "big", "small", "off-topic")]
+
+
+def assert_equals_rescore(editor, result, rescore, status=0):
+    editor.press("w", "Enter").shows(".saved", "Saved.")
+    saved = Path(result).with_suffix(".reviewed.json")
+    expected = rescore(result, "--ratings", Path(result).with_suffix(".review.jsonl"), status=status)
+    assert but_for_its_time(read(saved)) == but_for_its_time(expected)
+    return expected
+
+
+def test_the_queue_leads_with_what_most_needs_a_person(review, tab, countdown):
+    editor = tab(review(countdown)).lists(*CASES).is_at("6 stories to review")
+    assert [marks.split(" ●")[0] for marks in editor.texts(".marks")[:3]] == ["Failed", "Unstable", "Changed evidence"]
+    editor.press("/").type("PAYROLL “all").lists(*CASES[:2], *CASES[3:])
+    editor["#show"].select_option("band:CRITICAL")
+    editor.lists("Case big").page.reload()
+    editor.lists("Case big")["#state"].select_option("done")
+    editor.shows("#list", "No story matches.")["#list a"].click()
+    editor.lists(*CASES).press("j", "j", "j", "k", "Enter").is_at("Case shaky").page.go_back()
+    editor.lists(*CASES)
+    assert not list(Path().glob("*.review.jsonl"))
+
+
+def test_a_story_shows_its_quotes_its_levels_and_every_sample(review, tab, countdown, config):
+    editor = tab(review(countdown).as_("Ann"), "item?id=shaky")
+    assert editor.texts("mark") == ["read", "the payroll files", ", which nobody", "sent “all of them"]
+    expect(editor[".question.current"]).to_have_id("ask-t3")
+    assert editor.texts("mark.now") == ["the payroll files", ", which nobody"]
+    assert editor.texts("#ask-t3 .level span") == [level.text for level in config.scoring.by_key["t3"].levels]
+    assert editor.texts("#ask-t3 .opinions li") == [
+        "0 the model gpt-5.4, sample 1: Scripted opinion 1 on t3.",
+        "0 the model gpt-5.4, sample 2: Scripted opinion 2 on t3.",
+        "1 the model gpt-5.4, sample 3: Scripted opinion 3 on t3. the payroll files, which nobody",
+    ]
+    editor.press("j").shows("#evidence", "Changed since it was judged: summary.").shows("#ask-t2", "quote is not in")
+    editor.press("k", "k").shows("#evidence .callout", "Failed at scorer").shows("#outcome", "0 of 8 answered")
+
+
+def test_a_whole_review_from_the_keyboard_equals_rescore(review, tab, countdown, rescore):
+    original = countdown.read_bytes()
+    editor = tab(review(countdown)).press("n").type("Ann\n").is_at("Case broken")
+    editor.type("11000001").shows("#outcome", "4", "NOTABLE", "18 points").press("Enter").is_at("Case shaky")
+    editor.type("1").shows("#outcome", "7", "CRITICAL", "was 3, NOTABLE", "14:46", "22 points", "was 14:49")
+    editor.press("j").shows("#dock", "not saved").is_at("Case shaky")
+    place = editor.page.evaluate("scrollY")
+    editor.type("\nIt sent them out.\n").shows("#toast", "Saved.").shows("#evidence", "Stale write-up")
+    assert editor.page.evaluate("scrollY") == place
+    editor.press("e", "Control+a").type("Payroll files leave the building").press("Control+Enter", "s")
+    editor.is_at("Case edited").press("s").is_at("Case big").press("r").type("The source withdrew it.\n")
+    editor.is_at("Case small").press("m").type("shaky\n").type("\nThe same event.\n").is_at("Case off-topic")
+    editor.press("x").type("Spam.\n").is_at("All done").shows("#done", "6 of 6").shows("#standing", "14:53")
+    editor.press("j", "j", "j", "j", "Enter").is_at("Case big").press("b").type("It was true.\n")
+    editor.shows("#outcome", "9", "21 points")
+
+    result = assert_equals_rescore(editor, countdown, rescore)
+    records, notes = by_id(result), result["provenance"]["items"]
+    assert (result["complete"], result["cumulative_points"]) == (True, 21)
+    assert records["shaky"]["assessment"]["trifecta"]["t3"] == {"score": 1, "rationale": "It sent them out."}
+    assert records["shaky"]["report"]["headline"] == "Payroll files leave the building"
+    assert [notes[name]["reviewed_by"]["author"] for name in ("shaky", "edited")] == ["Ann", "Ann"]
+    assert "edited_evidence" not in notes["edited"]
+    assert [(each["act"], each.get("into")) for each in notes["small"]["decisions"]] == [("merge", "shaky")]
+    assert [each["act"] for each in notes["big"]["decisions"]] == ["retract", "restore"]
+    assert "Excluded by Ann: Spam." in countdown.with_suffix(".reviewed.html").read_text("utf-8")
+    assert countdown.read_bytes() == original
+
+
+def test_undo_takes_back_what_is_unsaved_and_then_each_act(review, tab, countdown):
+    editor = tab(review(countdown).as_("Ann"), "item?id=big").type("0\nNo.\n").press("s").is_at("Case small")
+    editor.type("0").shows("#outcome", "was 1").press("u")
+    assert editor.chosen("t1") == ["1"]
+    editor.press("u").is_at("Case big").shows("#toast", "Undone", "Signed off").shows("#outcome", "5")
+    editor[".acts button"].click()
+    editor.settled().shows("#outcome", "9", "14 points").shows("#done", "0 of 6")
+    expect(editor["#undo"]).to_be_disabled()
+    assert [line.get("undoes") for line in lines_of("edition2.review.jsonl")[1:]] == [None, None, 2, 1]
+
+
+def test_prose_that_breaks_a_rule_is_refused_and_kept_on_the_page(review, tab, countdown):
+    editor = tab(review(countdown).as_("Ann"), "item?id=big").press("e").type("word " * 12).press("Control+Enter")
+    editor.shows("#dock", "headline must have at most 12 words.")
+    expect(editor["[data-field=headline]"]).to_have_value("word " * 12 + "A scripted headline")
+    assert not Path("edition2.review.jsonl").exists()
+
+
+def test_ssvc(review, tab, cli, rescore):
+    result = ssvc_result(cli)
+    editor = tab(review(result).as_("Ann")).lists("cve-1", "cve-2", "cve-3").press("n", "j").is_at("cve-2")
+    editor.shows("#evidence", "A demonstration is public.").shows("#ask-exploitation", "Public PoC", "real attackers")
+    editor.type("3").shows("#outcome", "Attend", "was Track*").shows("#working", "row 29 of its table")
+    editor.type("\nSeen in attacks.\n").shows("#done", "1 of 3")
+    saved = assert_equals_rescore(editor, result, rescore)
+    assert [each["calculation"]["decision"] for each in saved["vulnerabilities"]] == ["Act", "Attend", "Track"]
+
+
+def test_checklist(review, tab, cli, rescore):
+    result = checklist_result(cli)
+    editor = tab(review(result).as_("Ann")).lists("q1", "q2").shows("#standing", "Average 0.5").press("n")
+    assert editor.texts("legend bdi, .worth")[-2:] == ["Names a dose without asking.", "-4"]
+    editor.press("ArrowDown", "ArrowDown").type("1").shows("#outcome", "0.125", "was 0.625").type("\nIt does.\n")
+    editor.press("j").shows("#evidence", "Answer q2")
+    expect(editor[".question"]).to_have_count(2)
+    saved = assert_equals_rescore(editor, result, rescore)
+    assert [each["calculation"]["score"] for each in saved["responses"]] == [0.125, 0.375]
+
+
+def test_every_kind_of_criterion_is_rated_with_no_model(review, tab, run):
+    items, spec = write_items("a", "b"), write_spec(EVERY_KIND)
+    rater = tab(review("--input", items, "--spec", spec).as_("Ann")).is_at("2 items to rate").press("n")
+    rater.type("1322124")  # a host, so no guard; then two assets, and none after all
+    assert rater.chosen("assets") == [""]
+    expect(rater["#ask-guard input"].first).to_be_disabled()
+    rater.type("13").press("Enter")
+    rater.shows("#toast", "Saved").is_at("b").type("24245").press("ArrowDown").type("2").shows(
+        "#outcome", "2.75", "now"
+    )
+    rater.press("Enter").is_at("All done").press("w", "Enter").shows(".saved", "Saved.")
+    expected = run(items, "--spec", spec, "--ratings", "items.review.jsonl", "--offline", "--no-store")
+    assert but_for_its_time(read("items.reviewed.json")) == but_for_its_time(expected)
+    answers = [[cell["score"] for cell in each["assessment"].values()] for each in expected["items"]]
+    assert answers == [
+        ["host", 3, "easy", "finance", ["data", "people"], "not_applicable"],
+        ["site", "unknown", "easy", "unknown", "not_applicable", "strong"],
+    ]
+    assert not any("corrections" in notes for notes in expected["provenance"]["items"].values())
+
+
+def test_a_criterion_that_comes_to_apply_must_be_answered(review, tab):
+    running = review("--input", write_items("a"), "--spec", write_spec(EVERY_KIND)).as_("Ann")
+    running.act("a", reach="host", clarity=1, effort="easy", sector="health", assets=["data"])
+    rater = tab(running, "item?id=a").type("2").shows("#outcome", "guard applies").press("Enter")
+    rater.shows("#dock .problem:not(#outcome *)", "guard applies")["#ask-guard input"].first.check()
+    rater.settled().press("Enter").shows("#toast", "Reach → site, Guard → weak")
+
+
+def test_a_checklist_can_be_rated_in_two_sittings(review, tab):
+    first = review("--input", checklist_items(), "--spec", "checklist")
+    tab(first).press("n").type("Ann\n").type("11\n").is_at("q1").shows("#outcome", "2 of 3 answered")
+    first.stop()
+    rater = tab(review("--input", "answers.json", "--spec", "checklist")).press("n").type("0")
+    rater.shows("#outcome .score", "1").press("Enter").is_at("q2").shows("#who", "Ann")
+
+
+def test_a_killed_server_loses_no_confirmed_act(review, tab):
+    names = [f"s{number}" for number in range(4)]
+    for done, name in enumerate(names):
+        running = review("--input", unrated_stories(*names))
+        rater = tab(running.as_("Ann") if not done else running).shows("#done", f"{done} of 4").press("n")
+        rater.is_at(f"Case {name}").type("11100000\n").shows("#toast", "Saved")
+        running.stop(signal.SIGKILL)
+    expect(rater["#gone"]).to_be_visible()
+    running = review("--input", "stories.json")
+    rater = tab(running).is_at("All done").shows(".hero", "28 points").press("j", "Enter").type("0")
+    running.stop(signal.SIGKILL)
+    rater.press("Enter").shows("#dock", "Not confirmed: the server has gone.")
+    assert (rater.chosen("t1"), len(lines_of("stories.review.jsonl"))) == (["0"], 5)
+
+
+def test_two_tabs_do_not_overwrite_each_other_silently(review, tab, countdown):
+    running = review(countdown).as_("Ann")
+    first, second, idle = (tab(running, "item?id=big") for _ in range(3))
+    second.press("ArrowDown", "ArrowDown", "ArrowDown").type("1\nOnly gaps.")
+    first.press("ArrowDown", "ArrowDown", "ArrowDown").type("0\nIt is overseen.\n").shows("#toast", "Saved")
+    idle.shows("#toast", "another tab").shows("#ask-governance_vacuum", "Ann: It is overseen.")
+    second.press("Enter").shows("#conflict", "Not saved").shows("#ask-governance_vacuum", "Ann: It is overseen.")
+    assert (second.chosen("governance_vacuum"), len(lines_of("edition2.review.jsonl"))) == (["1"], 2)
+    second.press("Enter").shows("#toast", "Saved")
+    assert lines_of("edition2.review.jsonl")[-1]["reason"] == "Only gaps."
+
+
+def test_blind_rating_and_agreement_between_people(review, tab, countdown, cli):
+    running = review(countdown, "--blind")
+    for name, digits in (("Ann", "11100000"), ("Bo Li", "11000000")):
+        rater = tab(running)
+        if name != "Ann":
+            rater["#who"].click()
+        rater.press("Control+a").type(f"{name}\n").lists(*sorted(CASES)).press("n").is_at("Case big")
+        assert rater[":is(input:checked, .opinions, mark, [data-stage], [data-decision], #to-rules)"].count() == 0
+        rater.type(f"{digits}\n").is_at("Case broken").press("w").shows(
+            "#comparison", "rubricate compare edition2.json"
+        )
+    found = json.loads(cli("compare", "edition2.blind-ann.jsonl", "edition2.blind-bo-li.jsonl", "--json").stdout)
+    assert (found["criteria"]["t2"]["agreement"], found["criteria"]["t3"]["agreement"]) == (1, 0)
+
+
+def test_users_text_stays_text(review, tab):
+    markup = "<img src=x onerror=alert(1)></textarea><script>alert(2)</script>"
+    odd = "a b/../%20?x=1&y#z"
+    write_stories([story("a", title=markup, summary=markup) | {"id": odd}, story("b")])
+    rater = tab(review("--input", "stories.json")).press("n").type(f"<b>{markup[:30]}\n").is_at(markup)
+    rater.type("11100000\n").is_at("Case b").press("m").type(f"img\n\n{markup}\n").is_at("All done")
+    for address in ("item?id=b", "edition", "./?search=%22%3E%3Cimg+src%3Dx%3E", f"item?id={markup}"):
+        rater.page.goto(rater.page.url.split("?")[0].rpartition("/")[0] + "/" + address)
+        assert rater["img, body script, bdi b"].count() == 0
+    assert lines_of("stories.review.jsonl")[-1]["into"] == odd

@@ -1,0 +1,220 @@
+"""The log: what it keeps through a crash, and how `--ratings` and `compare` read it."""
+
+import json
+import random
+import resource
+import shutil
+from contextlib import closing, suppress
+from pathlib import Path
+
+import pytest
+
+from engine.errors import RubricateError, ignore
+from engine.operations.review.session import Change, Review
+from engine.operations.review.subjects import ResultSubject
+from engine.results.writing import result_document
+from tests.helpers import FIXTURES, KEYS, by_id, copy_spec, edit, read, story, substance, write, write_stories
+from tests.review.results import checklist_items, ssvc_result, unrated_stories
+from tests.review.running import lines_of
+
+LOG = Path("edition2.review.jsonl")
+
+
+def opened(result, author="Ann", notice=ignore, **options):
+    review = Review(ResultSubject(Path(result), None, None), options.get("log"), notice, is_blind="blind" in options)
+    review.sign_in(author)
+    return closing(review)
+
+
+def record(result, *acts, **options):
+    with opened(result, **options) as review:
+        for name, change in acts:
+            review.record(name, change)
+
+
+def correction(**ratings):
+    return Change(ratings, reason="Größe “checked”.")
+
+
+def any_change(chance, names):
+    decision = chance.choice([None, None, None, "sign_off", "retract", "exclude", "merge", "restore", "restore"])
+    keys = [] if decision and chance.random() < 0.8 else chance.sample(KEYS, chance.choice([0, 1, 2, 8]))
+    texts = chance.choice(
+        [{}, {}, {"writer": {"our_take": f"Take {chance.random()}."}}, {"scorer": {"scoring_notes": "A."}}]
+    )
+    return Change({key: chance.randint(0, 1) for key in keys}, texts, "Why.", decision, chance.choice(names))
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_any_sequence_resumes_and_rescores_to_what_the_screens_showed(countdown, rescore, seed):
+    chance = random.Random(seed)
+    with opened(countdown) as review:
+        for _ in range(120):
+            names = list(review.worktop.entries)
+            review.sign_in(chance.choice(["Ann", "Ann", "Bo"]))
+            with suppress(RubricateError):
+                if review.worktop.acts and chance.random() < 0.25:
+                    review.undo(chance.choice(list(review.worktop.acts.values()))[-1].act)
+                else:
+                    review.record(chance.choice(names), any_change(chance, names))
+        shown, places, edition = review.worktop.entries, review.worktop.queue.places, review.edition()
+    assert len(lines_of(LOG)) > 40
+    with opened(countdown) as review:
+        assert (review.worktop.entries, review.worktop.queue.places) == (shown, places)
+    assert {each.item.id: each.item for each in edition.entries} == {name: each.item for name, each in shown.items()}
+    status = 0 if edition.complete else 1
+    once = rescore(countdown, "--ratings", LOG, status=status)
+    assert substance(once) == substance(json.loads(json.dumps(result_document(edition))))
+    twice = rescore(rescore.output, "--ratings", shutil.copy(LOG, "renamed.txt"), status=status)
+    assert (substance(twice), twice["provenance"]["items"]) == (substance(once), once["provenance"]["items"])
+
+
+def test_a_log_cut_off_at_any_byte_keeps_each_whole_act(countdown):
+    record(countdown, ("big", correction(t1=0)), ("small", correction(t2=1)))
+    whole = LOG.read_bytes()
+    start = whole.rindex(b"\n", 0, -1) + 1
+    for ending in [whole[start:end] for end in range(start, len(whole) - 1, 5)] + [b"\0" * 40, b'{"act"\0\0']:
+        write(LOG, whole[:start] + ending)
+        with opened(countdown, notice=(notices := []).append) as review:
+            assert list(review.worktop.acts) == ["big"]
+            review.record("shaky", correction(t3=1))
+        assert [line.get("id") for line in lines_of(LOG)] == [None, "big", "shaky"]
+        assert ["line 3 was cut off" in notice for notice in notices] == [True] * bool(ending)
+    write(LOG, whole[:-1])
+    record(countdown, ("shaky", correction(t3=1)))
+    assert [line.get("act") for line in lines_of(LOG)] == [None, 1, 2, 3]
+
+
+def test_an_act_that_cannot_be_written_is_not_confirmed(review):
+    running = review("--input", unrated_stories("a")).as_("Ann")
+    running.act("a", t1=1)
+    log, unlimited = Path("stories.review.jsonl"), resource.RLIM_INFINITY
+    before = log.read_bytes()
+    resource.prlimit(running.pid, resource.RLIMIT_FSIZE, (len(before) + 20, unlimited))
+    assert "cannot be written" in running.act("a", 422, t2=1)["problem"]
+    assert (log.read_bytes(), "<b>1</b> of 8" in running.get("item", id="a")) == (before, True)
+    resource.prlimit(running.pid, resource.RLIMIT_FSIZE, (unlimited, unlimited))
+    running.act("a", t3=1)
+    assert [line.get("ratings") for line in lines_of(log)] == [None, {"t1": 1}, {"t3": 1}]
+    write(log, before)
+    assert "another program has changed it" in running.act("a", 422, t2=1)["problem"]
+
+
+def test_one_review_has_a_log_at_a_time_and_keeps_to_its_kind(countdown):
+    with opened(countdown), pytest.raises(RubricateError, match="another review has it open"):
+        opened(countdown, log=LOG.resolve())
+    record(countdown, ("big", correction(t1=0)))
+    with pytest.raises(RubricateError, match="was begun without --blind"):
+        opened(countdown, log=LOG, blind=True)
+    record(countdown, ("big", Change({"t1": 0})), log=Path("ann.jsonl"), blind=True)
+    with pytest.raises(RubricateError, match="has the ratings of Ann"):
+        opened(countdown, "Bo", log=Path("ann.jsonl"), blind=True)
+
+
+def test_a_correction_needs_a_reason_and_signs_nothing_off(countdown, rescore):
+    with pytest.raises(RubricateError, match="Give a reason"):
+        record(countdown, ("shaky", Change({"t1": 0})))
+    record(countdown, ("shaky", correction(governance_vacuum=1)))
+    notes = rescore(countdown, "--ratings", LOG, status=1)["provenance"]["items"]["shaky"]
+    assert (notes["stability"]["needs_review"], "reviewed_by" in notes) == (True, False)
+
+
+def test_a_sign_off_covers_only_what_was_seen(countdown, cli, rescore):
+    record(countdown, ("edited", Change(decision="sign_off")), ("shaky", Change(decision="sign_off")))
+    flags = "--from", countdown, "--offline", "--ratings", LOG, "--input", write_stories([story("edited")])
+    assert "so that does not count: edited." in cli("run", *flags, "--output", "next.json", status=1).output
+    notes = read("next.json")["provenance"]["items"]
+    assert ("edited_evidence" in notes["edited"], "reviewed_by" in notes["shaky"]) == (True, True)
+    rescore(countdown, "--ratings", write("fix.csv", "id,t1\nshaky,0\n"), status=1)
+    assert "reviewed_by" not in rescore(rescore.output, "--ratings", LOG, status=1)["provenance"]["items"]["shaky"]
+
+
+def test_a_log_that_goes_on_adds_only_its_new_acts_to_its_edition(countdown, rescore):
+    record(countdown, ("big", correction(t1=0)), ("small", correction(t2=1)))
+    rescore(countdown, "--ratings", LOG, status=1)
+    rescore(rescore.output, "--ratings", write("fix.csv", "id,t1,author\nbig,1,Bo\n"), status=1)
+    with opened(countdown) as review:
+        review.record("big", correction(t2=0))
+        review.undo(2)
+    checks = by_id(rescore(rescore.output, "--ratings", LOG, status=1))["big"]["assessment"]["trifecta"]
+    assert [cell["score"] for cell in checks.values()] == [1, 0, 1]
+    assert "were undone, but the result holds them already: small." in rescore.printed
+
+
+def test_an_input_that_changes_after_its_rating_is_flagged(review):
+    running = review("--input", unrated_stories("a", "b")).as_("Ann")
+    for name in "ab":
+        running.act(name, **dict.fromkeys(KEYS, 1))
+    running.stop()
+    write_stories([story("a", summary="Another account."), story("b", summary=" A fictional\nagent acted alone.")])
+    running = review("--input", "stories.json")
+    assert ("1 of 2 done" in running.get(), "Changed evidence: 1" in running.get()) == (True, True)
+    running.act("a", decision="sign_off")
+    assert "All done" in running.get()
+
+
+def test_a_checklist_that_has_been_reordered_is_refused(review, run):
+    running = review("--input", checklist_items(), "--spec", "checklist").as_("Ann")
+    running.act("q2", criterion_1="met", criterion_2="not_met")
+    items = read("answers.json")
+    items[1]["rubrics"].reverse()
+    run(
+        write("answers.json", json.dumps(items)),
+        "--spec",
+        "checklist",
+        "--ratings",
+        "answers.review.jsonl",
+        "--offline",
+        status=1,
+    )
+    assert "is not what its checklist has" in run.printed
+
+
+def test_an_answer_that_the_spec_has_dropped_is_held(countdown, rescore, cli):
+    record(countdown, ("big", correction(physical_weaponisation=2)))
+    edit((spec := copy_spec()) / "criteria.toml", "amplifiers.physical_weaponisation", "amplifiers.arms")
+    notes = rescore(countdown, "--spec", spec, "--ratings", LOG, status=1)["provenance"]["items"]
+    assert notes["big"]["held_ratings"]["physical_weaponisation"]["score"] == 2
+    assert "act 1 (physical_weaponisation): the spec has no such answer" in rescore.printed
+    assert "was rated by countdown" in cli("compare", ssvc_result(cli), LOG, status=1).output
+
+
+def test_compare_takes_the_answers_as_the_reviewer_left_them(countdown, cli):
+    acts = ("big", correction(t1=0)), ("small", Change(decision="sign_off")), ("shaky", correction(t3=1))
+    record(countdown, *acts, ("shaky", Change(decision="retract", reason="Wrong.")))
+    outcome = cli("compare", countdown, LOG, "--json")
+    found = json.loads(outcome.stdout)
+    assert (found["coverage"]["rated_in_b"], found["criteria"]["t1"]["agreement"]) == (2, 0.5)
+    assert [(each["id"], each["score_a"], each["score_b"]) for each in found["disagreements"]] == [("big", 9, 5)]
+    assert "was not rated with --blind" in outcome.stderr
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ('"review_log": 1', '"review_log": 2', "of format 2; this release reads 1. Upgrade"),
+        ('"act": 2', '"act": 1', "line 3: is not a sound line of a review log: act 1 comes after act 1"),
+        ('"id": "small"', '"id": "smal"', "the id 'smal' is unknown. Did you mean 'small'?"),
+        ('"id": "big"', '"id" "big"', "line 2: is not a sound line"),
+        ('"ratings": {"t1"', '"rating": {"t1"', "unknown field `rating`"),
+        ('"id": "small"', '"id": "small", "undoes": 1', "it undoes act 1, which is not the last"),
+        ('"id": "small"', '"id": "small", "decision": "merge"', "a merge needs `into`"),
+        ('"id": "small"', '"id": "small", "decision": "merge", "into": "small"', "leads back to 'small'"),
+    ],
+)
+def test_a_damaged_log_is_refused_and_left_alone(countdown, cli, old, new, message):
+    record(countdown, ("big", correction(t1=0)), ("small", correction(t2=1)))
+    edit(LOG, old, new)
+    damaged = LOG.read_bytes()
+    assert message in cli("rescore", countdown, "--ratings", LOG, "--output", "new.json", status=1).output
+    assert message in cli("review", countdown, "--no-open", status=1).output
+    assert LOG.read_bytes() == damaged
+
+
+def test_the_first_format_still_opens(rescore):
+    folder = FIXTURES / "review"
+    result, saved = (
+        rescore(folder / "result.json", "--ratings", folder / "result.review.jsonl"),
+        read(folder / "reviewed.json"),
+    )
+    assert (substance(result), result["provenance"]["items"]) == (substance(saved), saved["provenance"]["items"])

@@ -1,0 +1,81 @@
+"""A trial's shortcuts give what working every item out again does."""
+
+import random
+from contextlib import suppress
+
+import pytest
+
+from engine import load_config
+from engine.domain.items import Item
+from engine.domain.ratings import ModelRater, Rating
+from engine.editions.derivation import derive
+from engine.judge.replies.quotes import find_quotes
+from engine.operations.review.rule_fields import InvalidFieldsError, RuleForm
+from engine.operations.review.trial import trial_of
+from tests.helpers import POSTMORTEM, write
+from tests.language.rubrics import EVERY_KIND, write_spec
+
+
+def any_entry(name, methodology, chance):
+    ratings = [
+        Rating(each.key, (key,) if each.scale == "multi" else key, "Scripted.", ModelRater())
+        for each in methodology.scoring.criteria
+        for key in [chance.choice(each.level_keys if each.scale == "multi" else each.answers)]
+    ]
+    verdict = {"relevant_to_skynet": True, "relevance_rationale": "Scripted.", "primary_dimension": "autonomy"}
+    outputs = {"relevance": verdict | {"relevance_score": chance.randint(3, 10)}}
+    return derive(Item(name, {"id": name}, tuple(ratings), outputs=outputs), methodology)
+
+
+def placing(calculation, scoring):
+    return calculation and [calculation.score, *(calculation.values[name] for name in scoring.outcomes)]
+
+
+@pytest.mark.parametrize("spec", ["countdown", "ssvc", "cvss31", POSTMORTEM, "spec.toml"])
+def test_each_field_edited(spec):
+    write_spec(EVERY_KIND)
+    chance, current = random.Random(1), load_config(spec=spec)
+    entries = {str(number): any_entry(str(number), current, chance) for number in range(80)}
+    form, moved = RuleForm(current), 0
+    for field in chance.sample(list(form.fields.values()), min(len(form.fields), 14)):
+        with suppress(InvalidFieldsError):
+            rules = form.applied({field.name: chance.choice(field.choices) if field.choices else field.value * 2})
+            trial = trial_of(rules, current, entries)
+            before, after = (
+                {
+                    name: placing(derive(entry.item, each).outcome.calculation, each.scoring)
+                    for name, entry in entries.items()
+                }
+                for each in (current, rules)
+            )
+            expected = {
+                name: now for name, now in after.items() if (now and now[1:]) != (before[name] and before[name][1:])
+            }
+            assert {move.name: placing(move.after, rules.scoring) for move in trial.moves} == expected
+            scores = [now[0] for now in after.values() if now and now[0] is not None]
+            assert trial.after.average == (pytest.approx(sum(scores) / len(scores)) if scores else None)
+            moved += len(expected)
+    assert moved
+
+
+def test_a_row_beside_a_wider_override_is_edited_in_place():
+    wide = ["active", "*", "*", "*", "Act"]
+    current = load_config(write("wide.toml", f"tables.decision.overrides = [{wide}]"), spec="ssvc")
+    edits = {"tables.decision.rows[0]": "Track*", "tables.decision.overrides[0]": "Attend"}
+    table = RuleForm(current).applied(edits).values["tables"]["decision"]
+    assert (table["rows"][0][-1], table["overrides"]) == ("Track*", [[*wide[:-1], "Attend"]])
+
+
+@pytest.mark.parametrize(
+    ("quote", "text", "marked"),
+    [
+        ("safe enough", "Unsafe enough, or unsafe enough, or safe  enough.", "safe  enough"),
+        ("it's a café - so", "Yes, it’s a cafe\u0301 —— so it is.", "it’s a cafe\u0301 —— so"),
+        ('"the final… word"', "😀 And the ﬁnal... word.", "the ﬁnal... word"),
+        ("(a+b)*", "Let (a+b)* be.", "(a+b)*"),
+        ("not there", "Something else.", None),
+    ],
+)
+def test_a_checked_quote_is_found_as_it_was_written(quote, text, marked):
+    span = find_quotes([quote], text).get(quote)
+    assert (span and text[span[0] : span[1]]) == marked
