@@ -53,11 +53,14 @@ class ItemScreen:
         return self._screen(query.get("id", ""), Filters.of(query))
 
     def merge_targets(self, query: Mapping[str, str]) -> str:
-        places = self._queue.matching(Filters(search=query.get("search", "")))
+        search = query.get("search", "").strip()
+        places = self._queue.matching(Filters(search))
         others = (
             each for each in places if each.name != query.get("id") and not each.entry.outcome.standing.withdrawal
         )
-        return self._frame.part("targets", names=[place.name for place in others][:_TARGETS_LISTED])
+        return self._frame.part(
+            "targets", names=[place.name for place in others][:_TARGETS_LISTED], is_searched=bool(search)
+        )
 
     def preview(self, draft: Draft) -> Reply:
         name = QueryParams(draft.address).get("id", "")

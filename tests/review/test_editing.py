@@ -47,7 +47,7 @@ def test_a_story_shows_its_quotes_its_levels_and_every_sample(review, tab, count
         "1 the model gpt-5.4, sample 3: Scripted opinion 3 on t3. the payroll files, which nobody",
     ]
     editor.press("j").shows("#evidence", "Changed since it was judged: summary.").shows("#ask-t2", "quote is not in")
-    editor.press("k", "k").shows("#evidence .callout", "Failed at scorer").shows("#outcome", "0 of 8 answered")
+    editor.press("k", "k").shows("#evidence .callout", "At scorer: no valid reply").shows("#outcome", "0 of 8 answered")
 
 
 def test_a_whole_review_from_the_keyboard_equals_rescore(review, tab, countdown, rescore):

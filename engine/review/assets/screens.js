@@ -1,6 +1,7 @@
 // The server renders every screen. This puts one in place without a reload, and keeps it current.
 
 const PULSE_MILLISECONDS = 1000;
+const MOST_MISSES = 30; // a server that is started again has another address
 const TOAST_MILLISECONDS = 6000;
 let toastTimer;
 let shownAddress = location.href;
@@ -103,19 +104,21 @@ async function catchUp() {
   showAgain(page);
 }
 
-async function pulse() {
+async function pulse(misses = 0) {
   try {
     const { text } = await request("pulse");
+    misses = 0;
     if (!work.waiting && text !== byId("top").dataset.version) await inTurn(catchUp);
   } catch (error) {
     if (!(error instanceof GoneError)) throw error;
+    misses += 1;
   } finally {
-    setTimeout(pulse, PULSE_MILLISECONDS);
+    if (misses < MOST_MISSES) setTimeout(pulse, PULSE_MILLISECONDS, misses);
   }
 }
 
 document.addEventListener("click", (event) => {
-  const link = event.target.closest("a[href]:not([target], .skip)");
+  const link = event.target.closest("a[href]:not([target], [href^='#'])");
   if (!link || event.ctrlKey || event.metaKey || event.shiftKey || event.altKey) return;
   event.preventDefault();
   go(link.href);
