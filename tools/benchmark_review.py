@@ -14,7 +14,8 @@ from pathlib import Path
 
 from playwright.sync_api import Browser, Page
 
-from engine.operations.review.session import Change, Review
+from engine.operations.review.composing import Change
+from engine.operations.review.session import Review
 from engine.operations.review.subjects import ResultSubject
 from tools.benchmark_page import wordy
 from tools.browser import chromium

@@ -1,8 +1,10 @@
 """A person's changes to prose, and to the flags and notes beside the ratings."""
 
+import operator
+
 from msgspec.structs import replace
 
-from engine.domain.items import Edit, Item
+from engine.domain.items import Edit, Item, ProseBasis
 from engine.domain.outcomes import Entry
 from engine.domain.ratings import FileRater, Remarks
 from engine.editions.derivation import current_basis, stage_scope
@@ -18,15 +20,25 @@ class MisfitEditError(Exception):
     """Its text is a cause and a remedy."""
 
 
-def edited(item: Item, seen: Entry, stage: Stage, row: RatedRow, methodology: Methodology, *, is_older: bool) -> Item:
-    """Only a field that differs is an edit.
+def edited(
+    item: Item,
+    seen: Entry,
+    stage: Stage,
+    row: RatedRow,
+    methodology: Methodology,
+    basis: ProseBasis | None,
+    *,
+    is_exact: bool = False,
+) -> Item:
+    """Only a field that differs is an edit. A spreadsheet changes spacing, so that counts only if the row `is_exact`.
 
-    `seen` is the item with a score, as the person had it before them, unless their sheet `is_older`.
+    `seen` is the item with a score, and `basis` the numbers that the person had before them, if those are known.
     """
     schemas, given, by = methodology.spec.own_fields(stage), row.texts[stage.name], row.rater
     standing = {name: value for name, value in seen.outcome.outputs.get(stage.output, {}).items() if name in schemas}
     alike = [edit.by for edit in item.edits if edit.stage == stage.name and _is_within(given, edit.fields)]
-    fields = {name: value for name, value in given.items() if not _is_the_same(value, standing.get(name))}
+    is_the_same = operator.eq if is_exact else _is_the_same
+    fields = {name: value for name, value in given.items() if not is_the_same(value, standing.get(name))}
     if not fields or ((last := item.last_edit(stage.name)) and is_replayed(by, alike, last.by)):
         return item
     # Fields that a rule ties together stand or fall together, or a model's next reply could break the rule.
@@ -46,7 +58,6 @@ def edited(item: Item, seen: Entry, stage: Stage, row: RatedRow, methodology: Me
         return replace(
             item, remarks=(*item.remarks, remarks), edits=(*item.edits, Edit(stage.name, by, fields, earlier))
         )
-    basis = None if is_older else current_basis(seen.outcome.answers, seen.outcome.calculation)
     item = replace(item, outputs={**item.outputs, stage.output: output})
     return _with_prose_edit(item, stage, Edit(stage.name, by, fields, earlier, basis), methodology)
 

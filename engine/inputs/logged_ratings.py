@@ -11,7 +11,7 @@ from engine.domain.ratings import Act, Decision
 from engine.errors import RubricateError, first_few
 from engine.inputs.bad_rows import file_name
 from engine.inputs.options import ReadOptions
-from engine.inputs.rated_rows import LoggedRows, RatedRow, RatingsFile, Sight
+from engine.inputs.rated_rows import ActRow, LoggedRows, RatedRow, RatingsFile
 from engine.inputs.review_log import LoggedAct, ReviewLog, standing_acts
 from engine.spec.methodology import Methodology
 
@@ -23,29 +23,32 @@ def logged_ratings(path: Path, log: ReviewLog, methodology: Methodology, options
     undone = {act.undoes for act in log.acts}
     undone_rows: dict[str, list[RatedRow]] = {}
     for act in (act for act in log.acts if act.act in undone):
-        undone_rows.setdefault(act.id, []).append(row_of(act, name))
+        undone_rows.setdefault(act.id, []).append(row_of(act, name).row)
     rows = {item: _summed_up(own) for item, own in acts.items()}
     return RatingsFile(path, rows, options, log=LoggedRows(acts, undone_rows, log.header.blind))
 
 
-def row_of(act: LoggedAct, log_name: str) -> RatedRow:
+def row_of(act: LoggedAct, log_name: str) -> ActRow:
     """Its place has the time, so that a result can tell it from the act of that number in any other log."""
     scores = {key: selection(answer) if isinstance(answer, tuple) else answer for key, answer in act.ratings.items()}
-    place, sight = f"act {act.act} at {act.at}", Sight(act.saw, act.kept)
-    row = RatedRow(log_name, place, scores, {}, act.author, act.reason, act.asked, texts=act.texts, sight=sight)
-    return replace(row, decision=Decision(Act(act.decision), row.rater, act.into)) if act.decision else row
+    place = f"act {act.act} at {act.at}"
+    row = RatedRow(log_name, place, scores, {}, act.author, act.reason, act.asked, texts=act.texts)
+    if act.decision:
+        row = replace(row, decision=Decision(Act(act.decision), row.rater, act.into))
+    return ActRow(row, act.saw, act.kept, act.showed, act.admits)
 
 
-def _summed_up(acts: Sequence[RatedRow]) -> RatedRow:
+def _summed_up(acts: Sequence[ActRow]) -> RatedRow:
     """The answers as the reviewer left them, and the last withdrawal or restoration."""
-    row = replace(acts[-1], scores={}, rationales={}, asked={}, decision=None)
+    total = replace(acts[-1].row, scores={}, rationales={}, asked={}, decision=None)
     for act in acts:
-        row.scores.update((act.sight.kept if act.sight else {}) | act.scores)
-        row.rationales.update(dict.fromkeys(act.scores, act.reason or ""))
-        row.asked.update(act.asked)
-        if act.decision and act.decision.act is not Act.SIGN_OFF:
-            row = replace(row, decision=act.decision)
-    return row
+        row = act.row
+        total.scores.update(act.kept | row.scores)
+        total.rationales.update(dict.fromkeys(row.scores, row.reason or ""))
+        total.asked.update(row.asked)
+        if row.decision and row.decision.act is not Act.SIGN_OFF:
+            total = replace(total, decision=row.decision)
+    return total
 
 
 def _check_scales(path: Path, log: ReviewLog, methodology: Methodology, options: ReadOptions) -> None:
@@ -53,7 +56,7 @@ def _check_scales(path: Path, log: ReviewLog, methodology: Methodology, options:
     rubric, scoring = methodology.spec, methodology.scoring
     criteria = scoring.with_entries(blank_entries(MAX_ENTRIES if rubric.checklist else 0)).by_key
     acts = [act for own in standing_acts(log.acts).values() for act in own]
-    given = [(act.act, key, answer) for act in acts for key, answer in row_of(act, "").scores.items()]
+    given = [(act.act, key, answer) for act in acts for key, answer in row_of(act, "").row.scores.items()]
     misfits = [f"act {number} ({key})" for number, key, answer in given if answer not in criteria.get(key, ())]
     if misfits and len(misfits) == len(given) and log.header.spec != rubric.name:
         raise RubricateError(f"{path}: was rated by {log.header.spec}, and no answer fits {rubric.name}. Check --spec.")

@@ -14,6 +14,7 @@ from engine.errors import first_few, quote, raise_grouped, suggest
 from engine.inputs.bad_rows import BadRows
 from engine.inputs.ids import ChangedIds
 from engine.inputs.options import ReadOptions
+from engine.inputs.review_log import Shown
 from engine.spec.criteria import spoken
 from engine.trees import Tree
 
@@ -31,15 +32,6 @@ class Origin(Struct, frozen=True):
     """By column. None where the sheet has no checksums."""
 
 
-class Sight(Struct, frozen=True):
-    """What a reviewer had before them."""
-
-    digest: str
-    """Of the evidence and of the levels' wording."""
-    kept: dict[str, Answer]
-    """The answers that they left as they were."""
-
-
 class RatedRow(Struct, frozen=True):
     file_name: str
     place: str
@@ -53,17 +45,26 @@ class RatedRow(Struct, frozen=True):
     texts: dict[str, Tree] = {}
     """By stage: the prose and flags that it sets."""
     origin: Origin | None = None
-    sight: Sight | None = None
 
     @property
     def rater(self) -> FileRater:
         return FileRater(self.file_name, self.place, self.author, self.reason)
 
 
+class ActRow(Struct, frozen=True):
+    """An act of a review, with what its author saw. The log's LoggedAct explains these."""
+
+    row: RatedRow
+    saw: str
+    kept: dict[str, Answer]
+    showed: Shown | None
+    admits: bool
+
+
 class LoggedRows(Struct, frozen=True):
     """A review's acts, by id and in order."""
 
-    standing: dict[str, list[RatedRow]]
+    standing: dict[str, list[ActRow]]
     undone: dict[str, list[RatedRow]] = {}
     is_blind: bool = False
 

@@ -36,6 +36,12 @@ class Header(Struct, frozen=True, forbid_unknown_fields=True):
     blind: bool
 
 
+class Shown(Struct, frozen=True, omit_defaults=True):
+    score: int | float | None = None
+    band: str | None = None
+    gap_closed_percent: float | None = None
+
+
 class LoggedAct(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
     act: int
     """Its number. They rise."""
@@ -49,10 +55,14 @@ class LoggedAct(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=T
     decision: Choice | None = None
     into: str | None = None
     undoes: int | None = None
+    admits: bool = False
+    """It rates an item that a gate had excluded."""
     kept: dict[str, Answer] = {}
     """The other answers, which the author saw and left."""
     asked: dict[str, str] = {}
     """The text of each of a checklist's entries that it rates."""
+    showed: Shown | None = None
+    """The numbers that its prose or its sign-off is for."""
     saw: str = ""
     """A digest of the evidence and of the levels' wording."""
 

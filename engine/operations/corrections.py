@@ -1,12 +1,13 @@
 """Lay the rows of a ratings file over items that have a past, and say what they changed."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from engine.domain.criteria import answer_text
 from engine.domain.items import Item
 from engine.domain.outcomes import Entry, Standing
 from engine.domain.ratings import Act, Decision, Rating
+from engine.editions.acts import replayed
 from engine.editions.decisions import (
     acts_on_record,
     decided,
@@ -16,9 +17,8 @@ from engine.editions.decisions import (
     signed_off,
     withdrawals,
 )
-from engine.editions.derivation import derive
+from engine.editions.derivation import current_basis, derive
 from engine.editions.edits import MisfitEditError, edited
-from engine.editions.outdating import sight_digest
 from engine.editions.supplied import (
     corrected,
     is_superseded,
@@ -29,7 +29,7 @@ from engine.editions.supplied import (
 )
 from engine.errors import Notice, count, first_few, raise_grouped
 from engine.inputs.decisions import decision_text
-from engine.inputs.rated_rows import RatedRow, RatingsFile, Sight
+from engine.inputs.rated_rows import ActRow, RatedRow, RatingsFile
 from engine.spec.methodology import Methodology
 
 _CHANGES_NAMED = 20
@@ -57,65 +57,42 @@ class Corrector:
         after = dict(entries)
         for name, row in ratings.rows.items():
             if ratings.log:
-                after[name] = self.with_acts(entries[name], before.get(name), ratings.log.standing[name])
+                after[name] = self._with_acts(entries[name], ratings.log.standing[name])
             else:
                 after[name] = self._with_row(entries[name], before.get(name), row)
-        for name, acts in ratings.log.undone.items() if ratings.log else ():
-            if name in entries and acts_on_record(acts, entries[name].item):
+        for name, undone in ratings.log.undone.items() if ratings.log else ():
+            if name in entries and acts_on_record(undone, entries[name].item):
                 self._remarks["acts on these were undone, but the result holds them already"].append(name)
         raise_grouped(ratings.path, self._faults)
         check_merges(list(after.values()), ratings, notice)
-        is_first_rating = ratings.log and ratings.rows and not before
-        if (self._changes or not self._remarks) and not is_first_rating:
+        if self._changes or not self._remarks:
             changes = first_few(self._changes, _CHANGES_NAMED)
             notice(f"{count(len(self._changes), 'rating')} changed{': ' if changes else ''}{changes}.")
         for remark, names in self._remarks.items():
             notice(f"{remark}: {first_few(names, _CHANGES_NAMED)}.")
         return list(after.values())
 
-    @property
-    def faults(self) -> list[str]:
-        """Why the rows so far cannot be taken, each with a remedy."""
-        return list(self._faults)
-
-    def with_acts(self, start: Entry, before: Entry | None, acts: Sequence[RatedRow]) -> Entry:
-        """A review's acts on one item."""
-        entry, known = start, acts_on_record(acts, start.item)
-        if known:
-            self._remarks["the result already holds acts on these, which are passed over"].append(start.item.id)
-        if not (fresh := acts[known:]):
-            return start
-        digest = sight_digest(start.item.fields, self._methodology.spec)
-        for act in fresh:
-            entry = self._with_act(entry, before if before and entry is start else entry, act, digest)
-        if (sight := fresh[-1].sight) and sight.digest != digest:
-            self._remarks["the evidence or the levels of these have changed since their review"].append(start.item.id)
-        return entry
-
-    def _with_act(self, start: Entry, before: Entry, act: RatedRow, digest: str) -> Entry:
-        """Unlike a sheet's row, it signs off only if it says so, and then only what its author saw."""
-        entry, decision = self._with_ratings_and_texts(start, before, act), act.decision
-        standing = entry.outcome.standing
-        if decision and decision.act.withdraws:
-            return self._with_decision(entry, decision)
-        if standing.withdrawal:
-            return entry
-        if decision and decision.act is Act.SIGN_OFF:
-            answers = self._methodology.scoring.for_item(entry.item.fields).answers_of(standing.ratings)
-            if act.sight == Sight(digest, {key: each for key, each in answers.items() if key not in act.scores}):
-                return self._signed_off(entry, act, with_prose=True, with_changes=True)
-            self._remarks["these have changed since they were signed off, so that does not count"].append(entry.item.id)
-        elif standing.reviewed_by and standing.reviewed_by.author != act.author and entry.item != start.item:
-            return self._signed_off(entry, act, with_prose=False, with_changes=False)
-        return entry
-
-    def _with_ratings_and_texts(self, entry: Entry, before: Entry | None, row: RatedRow) -> Entry:
-        if row.decision and row.decision.act is Act.RESTORE:
-            entry = self._with_decision(entry, row.decision)
-        return self._with_texts(self._with_ratings(entry, before, row), before, row)
+    def _with_acts(self, start: Entry, acts: Sequence[ActRow]) -> Entry:
+        replay = replayed(start, acts, self._methodology)
+        before, item, standing = start.item, replay.entry.item, start.outcome.standing
+        for caution in replay.cautions:
+            self._remarks[caution].append(item.id)
+        if not standing.ratings and replay.entry.outcome.standing.ratings:
+            self._remarks["rated"].append(item.id)
+        else:
+            last_words = {rating.criterion: rating for rating in item.ratings[len(before.ratings) :]}
+            self._note_changes(item, standing, last_words.values())
+        for edit in item.edits[len(before.edits) :]:
+            self._remarks["edited"] += [f"{item.id} {name}" for name in edit.fields]
+        for decision in item.decisions[len(before.decisions) :]:
+            self._remarks["decided"].append(f"{item.id} {decision_text(decision)}")
+        return replay.entry
 
     def _with_row(self, start: Entry, before: Entry | None, row: RatedRow) -> Entry:
-        entry, decision = self._with_ratings_and_texts(start, before, row), row.decision
+        entry, decision = start, row.decision
+        if decision and decision.act is Act.RESTORE:
+            entry = self._with_decision(entry, decision)
+        entry = self._with_texts(self._with_ratings(entry, before, row), before, row)
         if decision and decision.act.withdraws:
             return self._with_decision(entry, decision)
         if entry.outcome.standing.withdrawal:
@@ -153,7 +130,7 @@ class Corrector:
 
     def _with_ratings(self, entry: Entry, before: Entry | None, row: RatedRow) -> Entry:
         item, standing = entry.item, entry.outcome.standing
-        is_partial = any(each.key not in row.scores for each in self._methodology.spec.criteria_for(item.fields))
+        is_partial = len(row.scores) < len(self._methodology.spec.criteria_for(item.fields))
         if before or is_partial:
             refuse_outdated(standing, row, self._ratings.path)
             was_excluded = bool(before and before.outcome.is_shut_out)
@@ -171,6 +148,12 @@ class Corrector:
         return after
 
     def _note_ratings(self, item: Item, standing: Standing, row: RatedRow, added: tuple[Rating, ...]) -> None:
+        self._note_changes(item, standing, added)
+        for key, answer in row.scores.items():
+            if answer != standing.answer(key) and is_superseded(key, item, standing, row):
+                self._remarks["these cells are older than the ratings that stand"].append(f"{item.id} {key}")
+
+    def _note_changes(self, item: Item, standing: Standing, added: Iterable[Rating]) -> None:
         for rating in added:
             name, earlier = f"{item.id} {rating.criterion}", standing.answer(rating.criterion)
             if earlier == rating.answer:
@@ -179,9 +162,6 @@ class Corrector:
                 self._changes.append(
                     f"{name} {answer_text('none' if earlier is None else earlier)} → {answer_text(rating.answer)}"
                 )
-        for key, answer in row.scores.items():
-            if answer != standing.answer(key) and is_superseded(key, item, standing, row):
-                self._remarks["these cells are older than the ratings that stand"].append(f"{item.id} {key}")
 
     def _with_texts(self, entry: Entry, before: Entry | None, row: RatedRow) -> Entry:
         for stage in (stage for stage in self._methodology.spec.stages if stage.name in row.texts):
@@ -189,8 +169,9 @@ class Corrector:
             if (seen := self._as_seen(entry)) is None:
                 self._remarks["these have no score, so their prose and flags are not read"].append(item.id)
                 break
+            basis = None if is_older else current_basis(seen.outcome.answers, seen.outcome.calculation)
             try:
-                entry = self._derive(edited(item, seen, stage, row, self._methodology, is_older=is_older), entry)
+                entry = self._derive(edited(item, seen, stage, row, self._methodology, basis), entry)
             except MisfitEditError as error:
                 self._faults[str(error)].append(row.place)
             for edit in entry.item.edits[len(item.edits) :]:

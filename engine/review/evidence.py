@@ -6,7 +6,7 @@ from itertools import pairwise
 from msgspec import Struct
 
 from engine.domain.ratings import Rating
-from engine.inputs.columns import Columns
+from engine.inputs.columns import DECISION, EDITORIAL_DECISION, RATED_BY, REVIEW, Columns
 from engine.inputs.layout import heading_key
 from engine.judge.replies.quotes import find_quotes
 from engine.report.wording import as_lines, value_label
@@ -32,6 +32,8 @@ class Evidence(Struct, frozen=True):
     """The fields that it is not rated on."""
     found: set[str]
     """The quotes that are marked."""
+    withheld: list[str]
+    """The names of the evidence that a blind review does not show."""
 
 
 class EvidenceReader:
@@ -39,7 +41,9 @@ class EvidenceReader:
         self._rubric, self._is_blind = rubric, is_blind
         columns = Columns(rubric)
         answers = [name for each in columns.criteria for name in (each.key, f"{each.key}_rationale")]
-        answers += [*(each.label for each in rubric.criteria), *rubric.value_names]
+        answers += [*(each.label for each in rubric.criteria), *rubric.value_names, "calculation"]
+        answers += [name for stage in rubric.stages for name in (stage.output, *rubric.stage_fields[stage.name])]
+        answers += ["author", "reason", DECISION, EDITORIAL_DECISION, RATED_BY, REVIEW]
         self._withheld = set(map(heading_key, answers)) if is_blind else set()
 
     def fields(self, fields: Tree) -> Tree:
@@ -58,7 +62,7 @@ class EvidenceReader:
         rubric, roles, fields = self._rubric, self._rubric.items, self.fields(given)
         elsewhere = (roles.id, roles.title, roles.date, roles.url, rubric.checklist and rubric.checklist.field)
         texts = {
-            name: as_lines(value)
+            name: _as_text(value)
             for name, value in fields.items()
             if name not in elsewhere and value not in (None, "", [], {})
         }
@@ -74,10 +78,27 @@ class EvidenceReader:
                 if name not in rated_on
             ],
             found,
+            _left_out({name: given[name] for name in rated_on if name in given}, fields),
         )
 
     def _without_answers(self, fields: Tree) -> Tree:
-        return {name: value for name, value in fields.items() if heading_key(name) not in self._withheld}
+        kept = {name: value for name, value in fields.items() if heading_key(name) not in self._withheld}
+        return {name: self._without_answers(each) if isinstance(each, dict) else each for name, each in kept.items()}
+
+
+def _as_text(value: object) -> str:
+    """A list of tables, such as a conversation, has a line for each field and a gap after each table."""
+    if isinstance(value, dict):
+        return "\n".join(f"{name}: {as_lines(part)}" for name, part in value.items())
+    if isinstance(value, list) and any(isinstance(each, dict) for each in value):
+        return "\n\n".join(map(_as_text, value))
+    return as_lines(value)
+
+
+def _left_out(given: Tree, shown: Tree) -> list[str]:
+    names = [name for name in given if name not in shown]
+    inner = (name for name in given if name in shown and isinstance(given[name], dict))
+    return names + [each for name in inner for each in _left_out(given[name], shown[name])]
 
 
 def _marked(text: str, quotes: list[tuple[str, str]], found: set[str]) -> list[Stretch]:

@@ -16,7 +16,7 @@ from engine.review.evidence import EvidenceReader
 from engine.review.wording import FLAG_NAMES, act_in_words, item_address
 
 _ASSETS = Path(__file__).parent / "assets"
-_SCRIPTS = ("requests.js", "screens.js", "queue.js", "item.js", "rules.js", "forms.js", "keys.js")
+_SCRIPTS = ("requests.js", "screens.js", "queue.js", "item.js", "conflicts.js", "rules.js", "forms.js", "keys.js")
 
 
 class Reply(Struct, frozen=True):
@@ -27,6 +27,8 @@ class Reply(Struct, frozen=True):
     """The screen to show next."""
     parts: dict[str, str] = {}
     """By element id: markup to put in it."""
+    author: str = ""
+    """A name that was given, as it is recorded."""
     problem: str = ""
     faults: dict[str, str] = {}
     """By field of the rules."""

@@ -9,8 +9,9 @@ from engine.domain.outcomes import Entry
 from engine.editions.decisions import merged_into, withdrawals
 from engine.errors import RubricateError, quote, shorten
 from engine.inputs.review_log import Choice, LoggedAct
+from engine.operations.review.composing import Change
 from engine.operations.review.headline import headline_of
-from engine.operations.review.session import Change
+from engine.operations.review.queue import Flag
 from engine.report.explanation.method import conditions_of
 from engine.report.explanation.steps import Working
 from engine.report.item_views import passages, source_of
@@ -30,6 +31,7 @@ class ItemScreen:
         address: str
         """The screen's query, with the item's id and the queue's filters."""
         version: str
+        author: str = ""
         ratings: dict[str, list[str]] = {}
         texts: dict[str, dict[str, str]] = {}
         reason: str = ""
@@ -39,6 +41,7 @@ class ItemScreen:
 
     class Undo(Struct, frozen=True):
         act: int
+        author: str
         address: str
 
     def __init__(self, frame: Frame, queue: QueueScreen) -> None:
@@ -53,14 +56,11 @@ class ItemScreen:
         return self._screen(query.get("id", ""), Filters.of(query))
 
     def merge_targets(self, query: Mapping[str, str]) -> str:
-        search = query.get("search", "").strip()
+        search, own = query.get("search", "").strip().casefold(), query.get("id")
         places = self._queue.matching(Filters(search))
-        others = (
-            each for each in places if each.name != query.get("id") and not each.entry.outcome.standing.withdrawal
-        )
-        return self._frame.part(
-            "targets", names=[place.name for place in others][:_TARGETS_LISTED], is_searched=bool(search)
-        )
+        names = [each.name for each in places if each.name != own and Flag.WITHDRAWN not in each.flags]
+        names.sort(key=lambda name: (name.casefold() != search, search not in self._frame.title_of(name).casefold()))
+        return self._frame.part("targets", names=names[:_TARGETS_LISTED], is_searched=bool(search))
 
     def preview(self, draft: Draft) -> Reply:
         name = QueryParams(draft.address).get("id", "")
@@ -68,21 +68,17 @@ class ItemScreen:
         try:
             self._review.require_unchanged(name, draft.version)
             change = self._change(name, draft)
-            inapplicable = self._review.inapplicable(name, change.ratings)
         except RubricateError as error:
-            return Reply(parts={"outcome": self._frame.part("refusal", problems=error.problems)})
-        try:
-            values = self._outcome(name, self._review.preview(name, Change(change.ratings)), saved)
-        except RubricateError as error:
-            parts = {"outcome": self._frame.part("refusal", problems=error.problems), "working": ""}
-        else:
-            parts = {part: self._frame.part(part, **values) for part in ("outcome", "working")}
-        return Reply(parts=parts, inapplicable=inapplicable)
+            return Reply(parts={"outcome": self._frame.part("refusal", problems=error.problems)}, problem=str(error))
+        values = self._outcome(name, self._review.preview(name, Change(change.ratings)), saved)
+        parts = {part: self._frame.part(part, **values) for part in ("outcome", "working")}
+        return Reply(parts=parts, inapplicable=self._review.composer(name).inapplicable(change.ratings))
 
     def save(self, draft: Draft) -> Reply:
         """A decision or a whole first rating leads on to the next. After a correction there may be more to do."""
         query = QueryParams(draft.address)
         name, filters = query.get("id", ""), Filters.of(query)
+        self._review.require_author(draft.author)
         was_scored = self._frame.entry(name).outcome.calculation is not None
         self._review.require_unchanged(name, draft.version)
         act = self._review.record(name, self._change(name, draft))
@@ -92,6 +88,7 @@ class ItemScreen:
         return Reply(self._told("Saved", act), following)
 
     def undo(self, undo: Undo) -> Reply:
+        self._review.require_author(undo.author)
         act = self._review.undo(undo.act)
         return Reply(self._told("Undone", act), item_address(act.id, Filters.of(QueryParams(undo.address)).query))
 
@@ -133,6 +130,7 @@ class ItemScreen:
         frame, review, entry = self._frame, self._review, self._frame.entry(name)
         worktop, item, rubric = review.worktop, entry.item, review.worktop.methodology.spec
         criteria = worktop.methodology.scoring.for_item(item.fields).criteria
+        composer = review.composer(name)
         names = [place.name for place in self._queue.matching(filters, always=name)]
         position, standing = names.index(name), withdrawals(worktop.entries.values())
         return frame.page(
@@ -150,7 +148,7 @@ class ItemScreen:
             evidence=frame.reader.evidence(item.fields, item.ratings),
             findings=passages(entry.outcome, rubric.earlier_stages, rubric),
             outdated=outdated_note(entry),
-            has_changed=worktop.has_changed_since_review(name),
+            cautions=worktop.cautions.get(name, []),
             is_stale=shows_stale_prose(entry.outcome, rubric),
             notices=[
                 decision_notice(each, each.into and frame.title_of(each.into)) for each in item.editorial_decisions
@@ -158,12 +156,10 @@ class ItemScreen:
             merged=[
                 other for other, act in standing.items() if act and act.into and merged_into(other, standing) == name
             ],
-            questions=[
-                question_of(each, entry, needs_a_reason=review.needs_a_reason(name, each.key)) for each in criteria
-            ],
+            questions=[question_of(each, entry, needs_a_reason=composer.needs_a_reason(each.key)) for each in criteria],
             glance=[(each, entry.outcome.answers[each.key]) for each in rubric.criteria if entry.outcome.answers],
             conditions=conditions_of(worktop.methodology.scoring),
-            inapplicable=review.inapplicable(name, {}),
+            inapplicable=composer.inapplicable({}),
             texts=text_fields(entry, rubric) if entry.outcome.calculation and not review.is_blind else [],
             acts=worktop.acts.get(name, []),
             **self._outcome(name, entry, entry),

@@ -141,9 +141,9 @@ def _choices(criterion: Criterion, answer: Answer | None) -> list[Choice]:
 
 def _digits(criterion: Criterion, wanted: int) -> list[str]:
     """A numbered level goes by its number, a checklist's entry by 0 and 1, and any other by its position."""
-    own = ["0", "1"] if criterion.is_from_item else list(map(str, criterion.level_keys))
-    if not set(own) <= set(_DIGITS):
-        own = []
+    keys = ["0", "1"] if criterion.is_from_item else list(map(str, criterion.level_keys))
+    own = [key if key in set(_DIGITS) else "" for key in keys]
+    own = own if any(own) else []
     free = [digit for digit in _DIGITS if digit not in own]
     return [*own, *free, *[""] * wanted][:wanted]
 

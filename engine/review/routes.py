@@ -35,7 +35,7 @@ def review_app(review: Review, prefix: str) -> Starlette:
 
     def sign_in(given: _Name) -> Reply:
         review.sign_in(given.name)
-        return Reply()
+        return Reply(author=review.author)
 
     async def pulse(_: Request) -> Response:
         review.follow_files()

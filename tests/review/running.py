@@ -22,7 +22,7 @@ class Running:
             env=os.environ | ({"PYTHONPATH": str(ROOT)} if command is RUBRICATE else {}),
             **options,
         )
-        self.pid, self.printed = self._process.pid, None
+        self.pid, self.printed, self.author = self._process.pid, None, ""
         self.address = self._process.stdout.readline().strip()
         assert self.address, self.stop()
         self.port, self.prefix = urlsplit(self.address).port, urlsplit(self.address).path
@@ -59,6 +59,7 @@ class Running:
 
     def as_(self, name):
         self.post("name", name=name)
+        self.author = name
         return self
 
     def version_of(self, name):
@@ -66,12 +67,18 @@ class Running:
 
     def act(self, name, status=200, *, into=None, reason="", decision=None, texts=None, **answers):
         ratings = {key: each if isinstance(each, list) else [str(each)] for key, each in answers.items()}
-        change = {"ratings": ratings, "reason": reason, "decision": decision, "texts": texts or {}}
+        change = {
+            "ratings": ratings,
+            "reason": reason,
+            "decision": decision,
+            "texts": texts or {},
+            "author": self.author,
+        }
         change |= {"into": urlencode({"id": into})} if into else {}
         return self.post("act", status, address=urlencode({"id": name}), version=self.version_of(name), **change)
 
     def undo(self, number, status=200):
-        return self.post("undo", status, act=number, address="")
+        return self.post("undo", status, act=number, author=self.author, address="")
 
 
 def lines_of(path):

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from playwright.sync_api import expect
 
-from tests.helpers import by_id, read, story, write_stories
-from tests.language.rubrics import EVERY_KIND, write_items, write_spec
+from tests.helpers import by_id, edit, read, story, write_stories
+from tests.language.rubrics import EVERY_KIND, SMALLEST, write_items, write_spec
 from tests.review.results import checklist_items, checklist_result, ssvc_result, unrated_stories
 from tests.review.running import but_for_its_time, lines_of
 
@@ -207,3 +207,52 @@ def test_users_text_stays_text(review, tab):
         rater.page.goto(rater.page.url.split("?")[0].rpartition("/")[0] + "/" + address)
         assert rater["img, body script, bdi b"].count() == 0
     assert lines_of("stories.review.jsonl")[-1]["into"] == odd
+
+
+def test_slips_record_nothing_that_was_not_meant(review, tab, countdown):
+    editor = tab(review(countdown).as_("Ann"), "item?id=big")
+    editor.type("700").shows("#toast", "has the key 7")
+    assert editor.chosen("t1") == editor.chosen("t2") == ["1"]
+    editor["#ask-t1 input"].first.check()
+    editor.press("s").shows("#dock", "needs a reason").press("Escape", "u", "e").type("New ").press("Escape", "u", "U")
+    editor.press("Enter").shows("#toast", "Edited headline.")
+    editor["#reason"].fill("A thought.")
+    editor.press("Escape", "u")
+    editor["#sign-off"].click()
+    editor.is_at("Case small").page.mouse.down(click_count=2)
+    editor.page.mouse.up(click_count=2)
+    acts = [(line["id"], line.get("decision")) for line in lines_of("edition2.review.jsonl")[1:]]
+    assert (editor.settled().texts("h1"), acts) == (["Case small"], [("big", None), ("big", "sign_off")])
+
+
+def test_a_conflict_shows_both_texts(review, tab, countdown):
+    running = review(countdown).as_("Ann")
+    editor = tab(running, "item?id=big").press("e", "Control+a").type("Mine")
+    running.act("big", texts={"writer": {"headline": "Theirs"}})
+    editor.press("Control+Enter").shows("#conflict", "would replace this headline: Theirs")
+    running.act("big", decision="retract", reason="Wrong.")
+    editor.press("Enter").shows("#conflict", "has no field now: Mine")
+
+
+def test_a_choice_is_dropped_if_its_level_moves(review, tab):
+    spec = write_spec(SMALLEST)
+    rater = tab(review("--input", write_items("a"), "--spec", spec).as_("Ann")).press("n").type("2")
+    edit(spec, '["Curt."', '["Rude.", "Curt."')
+    rater.page.wait_for_function("() => !document.getElementById('top').dataset.version.startsWith('0.')")
+    rater.press("Enter").shows("#conflict", "levels of tone have changed")
+    assert rater.chosen("tone") == []
+
+
+def test_a_digit_is_its_own_rating_on_a_long_scale(review, tab):
+    spec = write_spec(SMALLEST.replace('["Curt.", "Polite.", "Friendly."]', str([f"Level {n}." for n in range(11)])))
+    rater = tab(review("--input", write_items("a"), "--spec", spec).as_("Ann")).press("n").type("7")
+    assert (rater.chosen("tone"), rater.texts(".level")[-1]) == (["7"], "10 Level 10.")
+
+
+def test_a_tab_never_acts_or_sees_under_another_tabs_name(review, tab):
+    running = review("--input", unrated_stories("a"), "--blind").as_("Ann")
+    ann = tab(running).press("n").type("11100000")
+    running.as_("Bo").act("a", t1=0)
+    ann.shows("#name-dialog", "Another tab now reviews as Bo").press("Escape", "Enter")
+    ann.shows("#dock", "changed the name to Bo").shows("#who", "Ann")
+    assert (ann[".opinions"].count(), len(lines_of("stories.blind-bo.jsonl"))) == (0, 2)

@@ -10,7 +10,8 @@ from pathlib import Path
 import pytest
 
 from engine.errors import RubricateError, ignore
-from engine.operations.review.session import Change, Review
+from engine.operations.review.composing import Change
+from engine.operations.review.session import Review
 from engine.operations.review.subjects import ResultSubject
 from engine.results.writing import result_document
 from tests.helpers import FIXTURES, KEYS, by_id, copy_spec, edit, read, story, substance, write, write_stories
@@ -122,7 +123,7 @@ def test_a_correction_needs_a_reason_and_signs_nothing_off(countdown, rescore):
 def test_a_sign_off_covers_only_what_was_seen(countdown, cli, rescore):
     record(countdown, ("edited", Change(decision="sign_off")), ("shaky", Change(decision="sign_off")))
     flags = "--from", countdown, "--offline", "--ratings", LOG, "--input", write_stories([story("edited")])
-    assert "so that does not count: edited." in cli("run", *flags, "--output", "next.json", status=1).output
+    assert "saw something else: edited." in cli("run", *flags, "--output", "next.json", status=1).output
     notes = read("next.json")["provenance"]["items"]
     assert ("edited_evidence" in notes["edited"], "reviewed_by" in notes["shaky"]) == (True, True)
     rescore(countdown, "--ratings", write("fix.csv", "id,t1\nshaky,0\n"), status=1)
@@ -147,7 +148,7 @@ def test_an_input_that_changes_after_its_rating_is_flagged(review):
         running.act(name, **dict.fromkeys(KEYS, 1))
     running.stop()
     write_stories([story("a", summary="Another account."), story("b", summary=" A fictional\nagent acted alone.")])
-    running = review("--input", "stories.json")
+    running = review("--input", "stories.json").as_("Ann")
     assert ("1 of 2 done" in running.get(), "Changed evidence: 1" in running.get()) == (True, True)
     running.act("a", decision="sign_off")
     assert "All done" in running.get()
@@ -218,3 +219,75 @@ def test_the_first_format_still_opens(rescore):
         read(folder / "reviewed.json"),
     )
     assert (substance(result), result["provenance"]["items"]) == (substance(saved), saved["provenance"]["items"])
+
+
+def prose(text, **others):
+    return Change(texts={"writer": {"our_take": text} | others})
+
+
+def test_a_spec_that_has_tightened_leaves_out_only_what_no_longer_fits(countdown, rescore, review):
+    acts = prose("Kept.", headline="one two three four five six seven eight nine"), correction(t1=0), correction(t3=0)
+    record(countdown, *(("big", act) for act in acts), ("small", correction(t1=0, t3=1)))
+    edit((spec := copy_spec()) / "methodology.toml", "<= 12", "<= 8")
+    rule = '[[stages.scorer.rules]]\ncheck = "trifecta.t1.score >= trifecta.t3.score"\nmessage = "No t3 without t1."\n'
+    edit(spec / "methodology.toml", "[stages.writer]\n", f"{rule}[stages.writer]\n")
+    records = by_id(rescore(countdown, "--spec", spec, "--ratings", LOG, status=1))
+    assert (records["big"]["calculation"]["total_score"], records["big"]["report"]["our_take"]) == (3, "Kept.")
+    assert ("left out: big." in rescore.printed, "No t3 without t1." in records["small"]["error"]) == (True, True)
+    running = review(countdown, "--spec", spec).as_("Ann")
+    assert "does not fit now" in running.get("item", id="big")
+    assert "No t3 without t1." in running.act("big", 422, t3=1, reason="Why.")["problem"]
+    running.act("small", t3=0, reason="Mended.")
+
+
+def test_prose_is_for_the_numbers_that_its_author_saw(countdown, rescore, review):
+    config = write("heavy.toml", "scoring.trifecta_points = [0, 1, 3, 9]")
+    whole = {"headline": "Eleven", "metadata_line": "a · b · c", "the_story": "One.", "our_take": "At 11."}
+    running = review(countdown, "--config", config).as_("Ann")
+    running.act("big", texts={"writer": whole})
+    running.act("big", texts={"writer": {"our_take": "At\n\n11."}})
+    running.act("big", 422, texts={"writer": {"our_take": "At\n\n11. "}})
+    assert "0 of 6 done" in running.get()
+    result = rescore(countdown, "--config", config, "--ratings", LOG, status=1)
+    assert (by_id(result)["big"]["report"]["our_take"], "stale" in result["provenance"]["items"]["big"]) == (
+        "At\n\n11.",
+        False,
+    )
+    assert (
+        rescore(countdown, "--ratings", LOG, status=1)["provenance"]["items"]["big"]["stale"]["writer"]["score"] == 11
+    )
+
+
+def test_a_rating_opens_a_gate_only_if_its_author_saw_it_shut(countdown, rescore, review):
+    config = write("strict.toml", "minimum_relevance_score = 10")
+    record(countdown, ("big", correction(t1=0)))
+    review(countdown, "--config", config).as_("Ann").act("small", t2=1, reason="It belongs.")
+    records = by_id(rescore(countdown, "--config", config, "--ratings", LOG))
+    assert [records[name]["status"] for name in ("big", "small")] == ["excluded", "assessed"]
+    notes = rescore(countdown, "--ratings", LOG, status=1)["provenance"]["items"]
+    assert notes["small"]["rated_by"]["source"] == "model"
+
+
+def test_an_act_that_agreed_with_another_correction_is_not_taken_twice(countdown, rescore):
+    record(countdown, ("big", correction(t1=0)))
+    rescore.output = countdown
+    for ratings in (write("bo.csv", "id,t1,author\nbig,0,Bo\n"), LOG, write("cy.csv", "id,t1,author\nbig,1,Cy\n"), LOG):
+        result = rescore(rescore.output, "--ratings", ratings, status=1)
+    assert by_id(result)["big"]["calculation"]["total_score"] == 9
+
+
+def test_a_first_rating_in_parts_is_no_correction_once_it_is_whole(countdown, rescore):
+    record(countdown, ("broken", Change({"t1": 1})))
+    assert rescore(countdown, "--ratings", LOG, status=1)["provenance"]["items"]["broken"]["corrections"]
+    record(countdown, ("broken", Change(dict.fromkeys(KEYS[1:], 0))))
+    notes = rescore(countdown, "--ratings", LOG)["provenance"]["items"]["broken"]
+    assert ("corrections" in notes, notes["rated_by"]["author"]) == (False, "Ann")
+
+
+def test_a_log_is_not_shared_by_accident(countdown, cli):
+    for name in ("मीना", "मोना", "Ann Lee"):
+        record(countdown, ("big", Change({"t1": 0})), author=name, blind=True)
+    with pytest.raises(RubricateError, match="has the ratings of Ann Lee"):
+        opened(countdown, "ann.lee", blind=True)
+    record(countdown, ("big", correction(t1=0)))
+    assert "is the log of edition2.json" in cli("review", shutil.copy(countdown, "edition2.txt"), status=1).output

@@ -120,12 +120,12 @@ def test_a_blind_server_sends_nothing_of_others_answers(review, countdown, cli):
 
 def test_a_blind_review_withholds_columns_that_hold_answers(review):
     write("flaws.csv", "id,text,Exploitation,decision,automatable_rationale\ncve-1,A flaw.,leaked,leaked,leaked\n")
-    write_stories([story("a", metadata={"t1": "leaked", "total_score": "leaked", "desk": "shown"})])
+    write_stories([story("a", metadata={"t1": "leaked", "old": {"our_take": "leaked"}, "desk": "shown"})])
     for arguments, name in ((["flaws.csv", "--spec", "ssvc"], "cve-1"), (["stories.json"], "a")):
         running = review("--input", *arguments, "--blind")
         assert "leaked" not in running.get("item", id=name)
         assert "matches" in running.get(search="leaked")
-    assert "desk: shown" in running.get("item", id="a")
+    assert re.search("desk: shown.*hold answers: t1, our_take", running.get("item", id="a"), re.DOTALL)
 
 
 def test_it_opens_the_browser_on_the_port_that_it_is_given(review, cli, monkeypatch):

@@ -2,15 +2,31 @@
 
 from pathlib import Path
 
+from engine.errors import ignore
+from engine.operations.review.subjects import Subject
 from engine.spec.base import Spec
 from engine.spec.methodology import Methodology
 
-Stamps = dict[Path, tuple[int, int] | None]
+_Stamps = dict[Path, tuple[int, int] | None]
+"""Each file's time and size. None for one that could be there, and is not."""
 
 
-def stamps_of(spec: Spec, config_file: Path | None) -> Stamps:
-    """Each file's time and size. None for one that could be there, and is not."""
-    return {path: _stamp(path) for path in (*_files_of(spec), *filter(None, [config_file]))}
+class RulesFiles:
+    def __init__(self, subject: Subject, methodology: Methodology) -> None:
+        self._subject, self._spec = subject, methodology.spec
+        self._stamps: _Stamps | None = self._present_stamps()
+
+    def changed_rules(self) -> Methodology | None:
+        """None if no file has been touched. Raises RubricateError for as long as they have a fault."""
+        if (stamps := self._present_stamps()) == self._stamps:
+            return None
+        self._stamps = None  # a fault may be in a file that we do not know of, so the next call reads them again
+        methodology = self._subject.rules(ignore)
+        self._spec, self._stamps = methodology.spec, stamps
+        return methodology
+
+    def _present_stamps(self) -> _Stamps:
+        return {path: _stamp(path) for path in (*_files_of(self._spec), *filter(None, [self._subject.config_file]))}
 
 
 def is_the_same(a: Methodology, b: Methodology) -> bool:

@@ -38,11 +38,11 @@ class Queue:
 
     def __init__(self, entries: Mapping[str, Entry], methodology: Methodology, *, is_unrated: bool) -> None:
         self._scoring, self._is_unrated = methodology.scoring, is_unrated
-        places = (self._place(name, entry, has_acts=False, has_changed=False) for name, entry in entries.items())
+        places = (self._place(name, entry, is_checked=False, has_changed=False) for name, entry in entries.items())
         self.places = {place.name: place for place in sorted(places, key=self._urgency)}
 
-    def update(self, name: str, entry: Entry, *, has_acts: bool, has_changed: bool) -> None:
-        self.places[name] = self._place(name, entry, has_acts=has_acts, has_changed=has_changed)
+    def update(self, name: str, entry: Entry, *, is_checked: bool, has_changed: bool) -> None:
+        self.places[name] = self._place(name, entry, is_checked=is_checked, has_changed=has_changed)
 
     @property
     def done(self) -> int:
@@ -52,9 +52,9 @@ class Queue:
     def flag_counts(self) -> Counter[Flag]:
         return Counter(flag for place in self.places.values() for flag in place.flags)
 
-    def _place(self, name: str, entry: Entry, *, has_acts: bool, has_changed: bool) -> Place:
+    def _place(self, name: str, entry: Entry, *, is_checked: bool, has_changed: bool) -> Place:
         outcome, flags = entry.outcome, self._flags(entry.outcome, has_changed)
-        is_seen = has_acts or outcome.standing.reviewed_by is not None
+        is_seen = is_checked or outcome.standing.reviewed_by is not None
         is_settled = not (outcome.needs_review or has_changed) and bool(outcome.calculation or outcome.is_shut_out)
         return Place(name, entry, flags, Flag.WITHDRAWN in flags or (is_seen and is_settled))
 

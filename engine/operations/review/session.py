@@ -1,40 +1,28 @@
 """One person's review: their acts, each on disk before it counts, and the edition that those make."""
 
 import re
-from collections.abc import Mapping
-from contextlib import suppress
+import unicodedata
 from datetime import UTC, datetime
 from pathlib import Path
 
-from msgspec import Struct
 from msgspec.structs import replace
 
-from engine.domain.criteria import NOT_APPLICABLE, Answer
 from engine.domain.outcomes import Entry
+from engine.editions.acts import Replay
 from engine.editions.edition import Edition
-from engine.errors import ExpressionError, Notice, RubricateError, ignore, quote
+from engine.errors import Notice, RubricateError
 from engine.inputs.bad_rows import file_name
 from engine.inputs.options import ReadOptions
 from engine.inputs.ratings import read_corrections
-from engine.inputs.review_log import FORMAT, Choice, Header, LoggedAct, ReviewLog
-from engine.operations.review.following import is_the_same, stamps_of
+from engine.inputs.review_log import FORMAT, Header, LoggedAct, ReviewLog
+from engine.operations.review.composing import Change, Composer
+from engine.operations.review.following import RulesFiles, is_the_same
 from engine.operations.review.log_file import LogFile
 from engine.operations.review.subjects import Start, Subject
 from engine.operations.review.worktop import Worktop
 from engine.spec.methodology import Methodology
-from engine.trees import Tree
 
 _LONGEST_NAME = 60
-
-
-class Change(Struct, frozen=True):
-    """What a person wants done to one item."""
-
-    ratings: dict[str, Answer] = {}
-    texts: dict[str, Tree] = {}
-    reason: str = ""
-    decision: Choice | None = None
-    into: str | None = None
 
 
 class ConflictError(RubricateError):
@@ -48,9 +36,9 @@ class Review:
         self.rules_faults: tuple[str, ...] = ()
         """Why the methodology's files, as they now are, cannot be followed."""
         self.rules_version = 0
-        self._loaded = methodology = subject.rules(notice)
-        self._stamps, self._is_unreadable = stamps_of(methodology.spec, subject.config_file), False
-        self._has_a_log_each = is_blind and log_path is None
+        methodology = subject.rules(notice)
+        self._files = RulesFiles(subject, methodology)
+        self._is_log_chosen, self._has_a_log_each = log_path is not None, is_blind and log_path is None
         self._file: LogFile | None = None
         start = self._start(methodology)
         if self._has_a_log_each:
@@ -87,38 +75,38 @@ class Review:
         if not 0 < len(author) <= _LONGEST_NAME:
             raise RubricateError(f"Give a name, of at most {_LONGEST_NAME} characters.")
         if self._has_a_log_each:
-            path = self._beside_the_subject("blind-" + re.sub(r"\W+", "-", author.casefold()))
+            path = self._beside_the_subject("blind-" + _for_a_file_name(author))
             if path != self.log_path:
-                self._open(path, self.worktop.start)
+                self._open(path, self.worktop.start, author)
                 self.rules_version += 1  # so that an open tab saves nothing into another person's log
-        elif self.is_blind and self._acts and author != self.author:
-            raise RubricateError(f"{self.log_path} has the ratings of {self.author}. Start again with another --log.")
+        if self.is_blind and self._file:
+            _require_own(self._file, author)
         self.author = author
 
+    def composer(self, name: str) -> Composer:
+        return Composer(self.worktop, name, self.author, is_blind=self.is_blind)
+
     def preview(self, name: str, change: Change) -> Entry:
-        return self.worktop.tried(name, [*self.worktop.acts.get(name, []), self._act_for(name, change)])
+        act = self.composer(name).act_for(change, self._next_act(name))
+        return self.worktop.replay(name, [*self.worktop.acts.get(name, []), act]).entry
+
+    def require_author(self, name: str) -> None:
+        """The name that a tab shows."""
+        if name != self.author:
+            raise RubricateError(f"Another tab has changed the name to {self.author}. Give yours again.")
 
     def require_unchanged(self, name: str, seen_version: str) -> None:
         if seen_version != self.version_of(name):
             raise ConflictError("This has changed since the page showed it, in another tab or by the rules’ files.")
 
-    def inapplicable(self, name: str, ratings: Mapping[str, Answer]) -> list[str]:
-        """The criteria that the others' answers rule out, with these ratings over those that stand."""
-        entry, ruled_out = self.worktop.entries[name], []
-        scoring = self.worktop.methodology.scoring.for_item(entry.item.fields)
-        answers = {**scoring.answers_of(entry.outcome.standing.ratings), **ratings}
-        for key in scoring.conditions:
-            with suppress(ExpressionError):  # it is reported when the item is worked out
-                if scoring.applies(key, answers) is False:
-                    answers[key] = NOT_APPLICABLE
-                    ruled_out.append(key)
-        return ruled_out
-
     def record(self, name: str, change: Change) -> LoggedAct:
         """Raises RubricateError, and then nothing has changed."""
-        act = self._act_for(name, change)
-        self._require_sense(act)
-        self._commit(act, [*self.worktop.acts.get(name, []), act])
+        composer = self.composer(name)
+        act = composer.act_for(change, self._next_act(name))
+        standing = [*self.worktop.acts.get(name, []), act]
+        replay = self.worktop.replay(name, standing)
+        composer.require_sense(act, replay)
+        self._commit(act, standing, replay)
         return act
 
     def undo(self, number: int) -> LoggedAct:
@@ -126,14 +114,9 @@ class Review:
         own = next((acts for acts in self.worktop.acts.values() if acts[-1].act == number), None)
         if own is None:
             raise ConflictError("That act has been undone, or followed by another, in another tab.")
-        self._commit(replace(self._next_act(own[-1].id), undoes=number), own[:-1])
+        name = own[-1].id
+        self._commit(replace(self._next_act(name), undoes=number), own[:-1], self.worktop.replay(name, own[:-1]))
         return own[-1]
-
-    def needs_a_reason(self, name: str, key: str) -> bool:
-        """To change an answer that someone else gave is to correct it."""
-        start, acts = self.worktop.start.entries[name], self.worktop.acts.get(name, [])
-        by_others = any(key in act.ratings and act.author != self.author for act in acts)
-        return not self.is_blind and (by_others or key in start.outcome.standing.ratings)
 
     def edition(self) -> Edition:
         """From the log as it is on disk, as the command line would make it."""
@@ -145,14 +128,11 @@ class Review:
 
     def follow_files(self) -> None:
         """Until they are sound again, the last sound rules stay."""
-        stamps = stamps_of(self._loaded.spec, self.subject.config_file)
-        if stamps == self._stamps and not self._is_unreadable:  # then the fault may be in a file that we do not know
-            return
-        self._stamps, self._is_unreadable = stamps, True
         try:
-            self._loaded, self._is_unreadable = self.subject.rules(ignore), False
-            if not is_the_same(self._loaded, self.worktop.methodology):
-                self.worktop = self._worktop(self._start(self._loaded), self._file)
+            if (methodology := self._files.changed_rules()) is None:
+                return
+            if not is_the_same(methodology, self.worktop.methodology):
+                self.worktop = self._worktop(self._start(methodology), self._file)
                 self.rules_version += 1
             self.rules_faults = ()
         except RubricateError as error:
@@ -173,9 +153,14 @@ class Review:
     def _header(self, start: Start) -> Header:
         return Header(FORMAT, file_name(self.subject.path), start.methodology.spec.name, self.is_blind)
 
-    def _open(self, path: Path, start: Start) -> None:
-        file = LogFile(path, self._header(start), self._notice)
+    def _open(self, path: Path, start: Start, author: str = "") -> None:
+        file = LogFile(path, header := self._header(start), self._notice)
         try:
+            if file.log.header.of != header.of and not self._is_log_chosen:
+                remedy = "Name it with --log to go on with it here, or name another."
+                raise RubricateError(f"{path}: is the log of {file.log.header.of}. {remedy}")
+            if author:
+                _require_own(file, author)
             self.worktop = self._worktop(start, file)
         except RubricateError:
             file.close()
@@ -191,51 +176,22 @@ class Review:
         now = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
         return LoggedAct(self._acts[-1].act + 1 if self._acts else 1, now, self.author, name)
 
-    def _act_for(self, name: str, change: Change) -> LoggedAct:
-        entry = self.worktop.entries[name]
-        scoring = self.worktop.methodology.scoring.for_item(entry.item.fields)
-        for key, answer in change.ratings.items():
-            if answer not in scoring.by_key.get(key, ()):
-                raise RubricateError(f"{quote(key)} cannot be {quote(answer)}. Choose one of its levels.")
-        standing = scoring.answers_of(entry.outcome.standing.ratings)
-        answers = standing | change.ratings | dict.fromkeys(self.inapplicable(name, change.ratings), NOT_APPLICABLE)
-        ratings = {key: answers[key] for key in scoring.by_key if answers.get(key) != standing.get(key)}
-        has_weighed_them = bool(ratings) or change.decision == "sign_off"
-        return replace(
-            self._next_act(name),
-            reason=change.reason.strip() or None,
-            ratings=ratings,
-            texts=change.texts,
-            decision=change.decision,
-            into=change.into if change.decision == "merge" else None,
-            kept={key: each for key, each in answers.items() if has_weighed_them and key not in ratings},
-            asked={key: scoring.by_key[key].label for key in ratings if scoring.by_key[key].is_from_item},
-            saw=self.worktop.digest(name),
-        )
-
-    def _require_sense(self, act: LoggedAct) -> None:
-        outcome = self.worktop.entries[act.id].outcome
-        if self.is_blind and (act.texts or act.decision not in (None, "sign_off")):
-            raise RubricateError("A blind review takes only ratings.")
-        if not (act.ratings or act.texts or act.decision):
-            raise RubricateError("Nothing has changed.")
-        if act.decision == "merge" and not act.into:
-            raise RubricateError("Choose the one that it joins.")
-        if act.decision == "restore" and not (outcome.standing.withdrawal or outcome.is_shut_out):
-            raise RubricateError("It is not withdrawn, so there is nothing to restore.")
-        if outcome.standing.withdrawal and act.decision in (None, "sign_off"):
-            raise RubricateError("It is withdrawn. Restore it first.")
-        is_correction = any(self.needs_a_reason(act.id, key) for key in act.ratings)
-        if not act.reason and (is_correction or act.decision not in (None, "sign_off")):
-            raise RubricateError("Give a reason, which readers will see.")
-
-    def _commit(self, act: LoggedAct, standing: list[LoggedAct]) -> None:
+    def _commit(self, act: LoggedAct, standing: list[LoggedAct], replay: Replay) -> None:
         if not (self.author and self._file):
             raise RubricateError("Give your name first.")
-        entry = self.worktop.tried(act.id, standing)
-        if act.texts and not entry.outcome.calculation:
-            raise RubricateError("It has no score, so it can have no prose or flags. Rate it first.")
-        if act.decision == "sign_off" and not (entry.outcome.calculation or entry.outcome.is_shut_out):
-            raise RubricateError("It has no score to sign off. Rate every criterion first.")
+        self.worktop.require_sound_merge(act.id, replay)
         self._file.append(act)
-        self.worktop.settle(act.id, standing, entry)
+        self.worktop.settle(act.id, standing, replay)
+
+
+def _for_a_file_name(author: str) -> str:
+    """Its letters, marks and digits, in any script."""
+    kept = (each if unicodedata.category(each)[0] in "LMN" else "-" for each in author.casefold())
+    return re.sub("-+", "-", "".join(kept))
+
+
+def _require_own(file: LogFile, author: str) -> None:
+    """For a blind log."""
+    if (acts := file.log.acts) and acts[0].author.casefold() != author.casefold():
+        remedy = "Give a name that is less like it, or start again with another --log."
+        raise RubricateError(f"{file.path} has the ratings of {acts[0].author}. {remedy}")

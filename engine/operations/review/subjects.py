@@ -26,21 +26,14 @@ class Start(Struct, frozen=True):
     """The items under one methodology, before any act."""
 
     methodology: Methodology
-    earlier: Methodology
-    """The one that they were rated under."""
     entries: dict[str, Entry]
-    as_saved: dict[str, Item] = {}
-    """Empty where the rules are the same, and so is each entry."""
     dataset: Dataset | None = None
-
-    def before(self, name: str) -> Entry | None:
-        return derive(self.as_saved[name], self.earlier) if name in self.as_saved else self.entries.get(name)
 
     def blinded(self) -> "Start":
         """With no trace of anyone's judgement. What editors have withdrawn needs no rating."""
         kept = {name: each.item for name, each in self.entries.items() if not each.outcome.standing.withdrawal}
         entries = {name: derive(Item(item.id, item.fields), self.methodology) for name, item in kept.items()}
-        return Start(self.methodology, self.methodology, entries, dataset=self.dataset)
+        return Start(self.methodology, entries, self.dataset)
 
 
 class Subject(ABC):
@@ -73,12 +66,7 @@ class ResultSubject(Subject):
         return rules_for(self._saved, self.path, chosen, self.config_file, notice)
 
     def start(self, methodology: Methodology, notice: Notice) -> Start:
-        saved = self._saved
-        entries = entries_under(saved, methodology, notice)
-        is_the_same = methodology.rules == saved.methodology.rules
-        return Start(
-            methodology, saved.methodology, entries, {} if is_the_same else {each.id: each for each in saved.items}
-        )
+        return Start(methodology, entries_under(self._saved, methodology, notice))
 
     def edition(self, start: Start, ratings: RatingsFile | None) -> Edition:
         return rescored_edition(self._saved, start.methodology, ratings, ignore)
@@ -101,7 +89,7 @@ class InputSubject(Subject):
         if dataset.skipped:
             notice(f"{self.path}: --skip-invalid leaves out {len(dataset.skipped):,} of its rows.")
         entries, _ = first_entries(dataset, methodology, None)
-        return Start(methodology, methodology, {entry.item.id: entry for entry in entries}, dataset=dataset)
+        return Start(methodology, {entry.item.id: entry for entry in entries}, dataset)
 
     def edition(self, start: Start, ratings: RatingsFile | None) -> Edition:
         from engine.operations.run import Run, RunOptions  # slow to import, and the first screen needs none of it

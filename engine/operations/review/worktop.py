@@ -1,67 +1,52 @@
 """The items as a review's acts leave them, under one methodology. Each goes the way that `--ratings` takes it."""
 
 from collections.abc import Sequence
-from functools import cached_property
 from pathlib import Path
 
-from engine.domain.outcomes import Entry
+from engine.editions.acts import Caution, Replay, replayed
 from engine.editions.decisions import merge_fault, withdrawals
-from engine.editions.outdating import sight_digest
 from engine.errors import Notice, RubricateError, ignore
 from engine.inputs.bad_rows import file_name
 from engine.inputs.logged_ratings import logged_ratings, row_of
 from engine.inputs.options import ReadOptions
-from engine.inputs.rated_rows import RatingsFile
 from engine.inputs.review_log import LoggedAct, ReviewLog, standing_acts
-from engine.operations.corrections import Corrector
+from engine.operations.corrections import check_merges
 from engine.operations.review.queue import Queue
 from engine.operations.review.subjects import Start
 
 
 class Worktop:
     def __init__(self, start: Start, path: Path, log: ReviewLog, notice: Notice, *, is_unrated: bool) -> None:
-        self.start, self.methodology, self._path = start, start.methodology, path
-        self._is_unrated = is_unrated
-        self.acts = standing_acts(log.acts)
+        self.start, self.methodology, self._log_name = start, start.methodology, file_name(path)
+        self.entries = dict(start.entries)
+        self.queue = Queue(start.entries, start.methodology, is_unrated=is_unrated)
+        self.acts: dict[str, list[LoggedAct]] = {}
         """By id: those that have not been undone."""
-        ratings = logged_ratings(path, log, self.methodology, ReadOptions(notice=notice))
-        before = {name: entry for name in ratings.rows if (entry := start.before(name))}
-        after = Corrector(ratings, start.earlier, self.methodology).apply(start.entries, before, ignore)
-        self.entries = dict(zip(start.entries, after, strict=True))
+        self.cautions: dict[str, list[Caution]] = {}
+        criteria_for = self.methodology.spec.criteria_for
+        ratings = logged_ratings(path, log, self.methodology, ReadOptions(notice=notice)).of_known(self.entries)
+        ratings.fitting(lambda name: criteria_for(self.entries[name].item.fields), whole=False)
+        for name, acts in standing_acts(log.acts).items():
+            self.settle(name, acts, self.replay(name, acts))
+        check_merges(list(self.entries.values()), ratings, ignore)
 
-    @cached_property
-    def queue(self) -> Queue:
-        queue = Queue(self.start.entries, self.methodology, is_unrated=self._is_unrated)
-        for name in self.acts:
-            self._requeue(queue, name)
-        return queue
-
-    def digest(self, name: str) -> str:
-        return sight_digest(self.entries[name].item.fields, self.methodology.spec)
-
-    def has_changed_since_review(self, name: str) -> bool:
-        return name in self.acts and self.acts[name][-1].saw != self.digest(name)
-
-    def tried(self, name: str, acts: Sequence[LoggedAct]) -> Entry:
+    def replay(self, name: str, acts: Sequence[LoggedAct]) -> Replay:
         """What the item would come to if these were its acts."""
-        start, rows = self.start, [row_of(act, file_name(self._path)) for act in acts]
-        corrector = Corrector(RatingsFile(self._path, {}), start.earlier, self.methodology)
-        entry = corrector.with_acts(start.entries[name], start.before(name), rows)
-        if corrector.faults:
-            raise RubricateError(*corrector.faults)
-        withdrawal = entry.outcome.standing.withdrawal
-        if withdrawal and withdrawal.into and withdrawal != self.entries[name].outcome.standing.withdrawal:
-            standing = withdrawals(self.entries.values()) | {entry.item.id: withdrawal}
-            if fault := merge_fault(entry.item.id, standing):
+        return replayed(self.start.entries[name], [row_of(act, self._log_name) for act in acts], self.methodology)
+
+    def require_sound_merge(self, name: str, replay: Replay) -> None:
+        item, withdrawal = replay.entry.item, replay.entry.outcome.standing.withdrawal
+        is_new = withdrawal != self.entries[name].outcome.standing.withdrawal
+        if withdrawal and withdrawal.into and is_new:
+            standing = withdrawals(self.entries.values()) | {item.id: withdrawal}
+            if fault := merge_fault(item.id, standing):
                 raise RubricateError(fault)
-        return entry
 
-    def settle(self, name: str, acts: list[LoggedAct], entry: Entry) -> None:
-        self.entries[name], self.acts[name] = entry, acts
-        if not acts:
+    def settle(self, name: str, acts: list[LoggedAct], replay: Replay) -> None:
+        self.entries[name], self.cautions[name] = replay.entry, replay.cautions
+        if acts:
+            self.acts[name] = acts
+        else:
             del self.acts[name]
-        self._requeue(self.queue, name)
-
-    def _requeue(self, queue: Queue, name: str) -> None:
-        has_changed = self.has_changed_since_review(name)
-        queue.update(name, self.entries[name], has_acts=name in self.acts, has_changed=has_changed)
+        is_checked = any(act.ratings or act.decision for act in acts)  # to mend its prose is not to check it
+        self.queue.update(name, replay.entry, is_checked=is_checked, has_changed=Caution.UNSEEN in replay.cautions)

@@ -1,24 +1,29 @@
 // Which control does what. The handlers stand on the document, since each screen replaces the last.
 
 let hasAskedName = false;
+let givenName = null;
 
-const author = () => byId("top").dataset.author;
+const authorOf = (page) => page.getElementById("top").dataset.author;
+const author = () => givenName ?? authorOf(document);
+// This tab must neither show another person's blind ratings, nor act under their name.
+const isAnothers = (page) => author() !== "" && authorOf(page) !== author();
 
 function sayProblem(within, text) {
   within.querySelector("p.problem").textContent = text;
 }
 
-function askName({ onlyOnce = false } = {}) {
+function askName({ onlyOnce = false, because = "" } = {}) {
   if (onlyOnce && hasAskedName) return;
   hasAskedName = true;
   forgetHeldKeys();
   byId("name-form").elements.name.value = author();
+  sayProblem(byId("name-form"), because);
   byId("name-dialog").showModal();
 }
 
 // The form loses the focus meanwhile, or what is typed next would go into a field that is about to be replaced.
 function send(form, address, body, { then, onConflict } = {}) {
-  if (form.dataset.sending) return; // a double click
+  if (form.dataset.sending) return;
   const focused = document.activeElement;
   form.dataset.sending = "yes";
   focused.blur();
@@ -35,10 +40,12 @@ function send(form, address, body, { then, onConflict } = {}) {
   });
 }
 
-async function signedIn() {
+async function signedIn(reply) {
+  givenName = reply.author;
   const page = await fetchScreen(shownAddress);
   const unsaved = hasUnsaved() && draft();
   byId("name-dialog").close();
+  if (unsaved && unsaved.version !== page.getElementById("screen").dataset.version) return showConflict(unsaved);
   showAgain(page);
   if (!unsaved) return;
   layOver(unsaved);
@@ -73,6 +80,17 @@ document.addEventListener("focusin", ({ target }) => {
   if (target.closest(".question")) makeCurrent(target.closest(".question"));
 });
 
+// The second click of a double click would land on the next screen's button, and act on what nobody has seen.
+document.addEventListener(
+  "click",
+  (event) => {
+    if (event.detail < 2 || !event.target.closest("button")) return;
+    event.preventDefault();
+    event.stopPropagation();
+  },
+  true,
+);
+
 document.addEventListener("click", ({ target }) => {
   const button = target.closest("button");
   if (!button) return;
@@ -81,7 +99,7 @@ document.addEventListener("click", ({ target }) => {
   else if (button.dataset.dialog) byId(button.dataset.dialog).showModal();
   else if (button.dataset.question) goToQuestion(byId(button.dataset.question));
   else if (button.dataset.decision) decide(button.dataset.decision);
-  else if (button.id === "discard" || (button.id === "undo" && hasUnsaved())) discard();
+  else if (button.id === "discard" || (button.id === "undo" && canDiscard())) discard();
   else if (button.dataset.undo) undo(button);
   else if (button.id === "sign-off") save("sign_off");
   else if (button.id === "reset") resetRules();

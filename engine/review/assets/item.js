@@ -1,5 +1,9 @@
 // An item's form: which criterion is current, what has been changed, and saving that.
 
+const PAUSE_AFTER_A_SLIP_MILLISECONDS = 800;
+let digitsResumeAt = 0;
+let discarded = null;
+
 const questions = () => all(".question:enabled");
 const currentQuestion = () => document.querySelector(".question.current");
 const isEdited = (control) => (control.options ? !control.selectedOptions[0].defaultSelected : control.value !== control.defaultValue);
@@ -7,13 +11,14 @@ const chosenIn = (question) => all("input:checked", question).map((input) => inp
 const changedQuestions = () => questions().filter((question) => all("input", question).some((input) => input.checked !== input.defaultChecked));
 const changedTexts = () => all("[data-stage]").filter(isEdited);
 const hasUnsaved = () => isOn("item") && changedQuestions().length + changedTexts().length > 0;
+const canDiscard = () => hasUnsaved() || Boolean(byId("reason")?.value);
 
 function draft() {
   const ratings = Object.fromEntries(changedQuestions().map((question) => [question.dataset.key, chosenIn(question)]));
   const texts = {};
   for (const { dataset, value } of changedTexts()) (texts[dataset.stage] ??= {})[dataset.field] = value;
   const address = main().dataset.address.split("?")[1];
-  return { address, version: main().dataset.version, ratings, texts, reason: byId("reason")?.value ?? "" };
+  return { address, version: main().dataset.version, author: author(), ratings, texts, reason: byId("reason")?.value ?? "" };
 }
 
 function layOver({ ratings, texts, reason }) {
@@ -59,7 +64,13 @@ function moveAmongQuestions(step) {
 function chooseLevel(digit) {
   const question = currentQuestion();
   const input = question?.querySelector(`input[data-digit="${digit}"]:enabled`);
-  if (!input) return;
+  if (!question) return;
+  // After a slip, the rest of a quick run of digits would land on the wrong criteria.
+  if (!input || performance.now() < digitsResumeAt) {
+    if (!input) toast(`No level of “${question.querySelector("bdi").textContent}” has the key ${digit}.`);
+    digitsResumeAt = performance.now() + PAUSE_AFTER_A_SLIP_MILLISECONDS;
+    return forgetHeldKeys();
+  }
   input.click();
   if (input.type === "checkbox") goToQuestion(question);
   else if (work.waiting) inTurn(() => moveAmongQuestions(1)); // once it is known which criteria apply
@@ -87,14 +98,15 @@ const preview = following(async (isOutdated) => {
   if (!isOn("item")) return;
   const form = byId("rating");
   const reply = await post("preview", { ...draft(), texts: {} });
-  if (isOutdated() || !form.isConnected || reply.problem) return;
+  if (isOutdated() || !form.isConnected) return;
   fill(reply.parts);
-  if (!byId("save")) return;
+  if (reply.problem || !byId("save")) return;
   for (const question of all(".question")) question.disabled = reply.inapplicable.includes(question.dataset.key);
   if ("conditional" in main().dataset) markChanges();
 });
 
 function ratingChanged(control) {
+  if (control.id !== "reason") delete byId("rating").dataset.then;
   if (control.type === "checkbox") keepChoicesApart(control);
   markChanges();
   if (!control.closest(".question")) return;
@@ -103,11 +115,21 @@ function ratingChanged(control) {
 }
 
 function discard() {
+  discarded = draft();
   byId("rating").reset();
+  delete byId("rating").dataset.then;
   byId("conflict").hidden = true;
   markChanges();
   inTurn(catchUp).then(preview);
-  toast("The unsaved changes are discarded.");
+  toast("The unsaved changes are discarded. Shift+U brings them back.");
+}
+
+function bringBackDiscarded() {
+  const { address, version } = draft();
+  if (discarded?.address !== address || discarded.version !== version) return;
+  layOver(discarded);
+  markChanges();
+  inTurn(preview);
 }
 
 function holdsForUnsaved() {
@@ -119,7 +141,7 @@ function holdsForUnsaved() {
 }
 
 function save(decision) {
-  if (!decision && !hasUnsaved()) return;
+  if (!decision && !hasUnsaved()) return byId("save") && sayProblem(byId("dock"), "Nothing has changed, so there is nothing to save.");
   if (changedQuestions().some((question) => "needsReason" in question.dataset) && !byId("reason").value.trim()) {
     sayProblem(byId("dock"), "A correction needs a reason. Give one, and press Enter.");
     byId("rating").dataset.then = decision ?? "";
@@ -148,21 +170,11 @@ function settle() {
   markChanges();
 }
 
-async function showConflict(change) {
-  showAgain(await fetchScreen(shownAddress));
-  if (!isOn("item")) return;
-  layOver(change);
-  markChanges();
-  byId("conflict").hidden = false;
-  byId("conflict").focus();
-  await preview();
-}
-
 function undo(button) {
   if (!button?.dataset.undo || holdsForUnsaved()) return;
   if (!author()) return askName();
   inTurn(async () => {
-    const reply = await post("undo", { act: Number(button.dataset.undo), address: location.search.slice(1) });
+    const reply = await post("undo", { act: Number(button.dataset.undo), author: author(), address: location.search.slice(1) });
     toast(reply.problem || reply.message);
     if (reply.problem) forgetHeldKeys();
     else await visit(reply.go);

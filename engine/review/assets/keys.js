@@ -11,7 +11,7 @@ const anywhere = {
   t: () => follow("to-rules"),
   w: () => follow("to-edition"),
   n: () => go(`next${isOn("queue") || isOn("item") ? location.search : ""}`),
-  u: () => (hasUnsaved() ? discard() : undo(byId("undo"))),
+  u: () => (canDiscard() ? discard() : undo(byId("undo"))),
   "/": searchQueue,
   "?": () => byId("keys-dialog").showModal(),
 };
@@ -22,6 +22,7 @@ const onItem = {
   k: () => follow("previous"),
   s: () => byId("sign-off") && save("sign_off"),
   e: editProse,
+  U: bringBackDiscarded,
   v: () => byId("evidence").focus(),
   x: () => decide("exclude"),
   r: () => decide("retract"),

@@ -3,14 +3,15 @@
 const byId = (id) => document.getElementById(id);
 const all = (selector, within = document) => [...within.querySelectorAll(selector)];
 
-class GoneError extends Error {}
+// It ends a task, and the person has been told why.
+class ToldError extends Error {}
 
 async function request(address, options) {
   const response = await fetch(address, options).catch(() => null);
   // A refusal means that another review, with another token, now has this port.
   const text = response && response.status !== 403 ? await response.text().catch(() => null) : null;
   byId("gone").hidden = text !== null;
-  if (text === null) throw new GoneError();
+  if (text === null) throw new ToldError();
   return { status: response.status, text, isJson: response.headers.get("content-type") === "application/json" };
 }
 
@@ -22,7 +23,7 @@ async function post(address, body) {
     if (isJson) return { ...JSON.parse(text), isConflict: status === 409 };
     return { problem: status === 413 ? "Not saved: that is more than 1 MB. Shorten it." : "Not saved: the server failed. Its terminal says why." };
   } catch (error) {
-    if (error instanceof GoneError) return { problem: "Not confirmed: the server has gone. Copy any text that you want to keep." };
+    if (error instanceof ToldError) return { problem: "Not confirmed: the server has gone. Copy any text that you want to keep." };
     throw error;
   }
 }
@@ -37,7 +38,7 @@ function inTurn(task) {
     .then(task)
     .catch((error) => {
       forgetHeldKeys();
-      if (!(error instanceof GoneError)) reportError(error);
+      if (!(error instanceof ToldError)) reportError(error);
     })
     .then(() => {
       work.waiting -= 1;
@@ -58,7 +59,7 @@ function following(task) {
         await task(() => isWanted);
       }
     } catch (error) {
-      if (!(error instanceof GoneError)) throw error;
+      if (!(error instanceof ToldError)) throw error;
     } finally {
       running = null;
     }

@@ -1,6 +1,8 @@
-// The rules' form. Its edits outlast a visit to another screen, and a change of the spec's files.
+// The rules' form. Its edits outlast a reload, a visit to another screen, and a change of the spec's files.
 
-const ruleEdits = new Map();
+// The token is in the key, so that another review on this port does not inherit them.
+const RULES_KEY = `rules ${location.pathname.split("/")[1]}`;
+const ruleEdits = new Map(JSON.parse(sessionStorage.getItem(RULES_KEY)));
 const ruleControls = () => all("[data-rule]");
 
 function enterRules() {
@@ -19,6 +21,7 @@ function rulesChanged() {
     control.closest(".rule").classList.toggle("changed", isEdited(control));
     if (isEdited(control)) ruleEdits.set(control.dataset.rule, control.value);
   }
+  sessionStorage.setItem(RULES_KEY, JSON.stringify([...ruleEdits]));
   byId("effects").setAttribute("aria-busy", "true");
   tryRules();
 }

@@ -29,9 +29,10 @@ function fill(parts = {}) {
 
 async function fetchScreen(address) {
   const page = new DOMParser().parseFromString((await request(address)).text, "text/html");
-  if (page.getElementById("screen")) return page;
-  toast("The server failed to show that. Its terminal says why.");
-  throw new GoneError();
+  if (!page.getElementById("screen")) toast("The server failed to show that. Its terminal says why.");
+  else if (isAnothers(page)) askName({ because: `Another tab now reviews as ${authorOf(page)}. One person reviews at a time.` });
+  else return page;
+  throw new ToldError();
 }
 
 function takeFrom(page, ...ids) {
@@ -108,9 +109,9 @@ async function pulse(misses = 0) {
   try {
     const { text } = await request("pulse");
     misses = 0;
-    if (!work.waiting && text !== byId("top").dataset.version) await inTurn(catchUp);
+    if (!work.waiting && !byId("name-dialog").open && text !== byId("top").dataset.version) await inTurn(catchUp);
   } catch (error) {
-    if (!(error instanceof GoneError)) throw error;
+    if (!(error instanceof ToldError)) throw error;
     misses += 1;
   } finally {
     if (misses < MOST_MISSES) setTimeout(pulse, PULSE_MILLISECONDS, misses);
