@@ -8,18 +8,18 @@ from msgspec.structs import replace
 from engine.domain.checklists import MAX_ENTRIES, blank_entries
 from engine.domain.criteria import selection
 from engine.domain.ratings import Act, Decision
-from engine.errors import RubricateError, first_few
+from engine.errors import Notice, RubricateError, first_few
 from engine.inputs.bad_rows import file_name
 from engine.inputs.options import ReadOptions
 from engine.inputs.rated_rows import ActRow, LoggedRows, RatedRow, RatingsFile
-from engine.inputs.review_log import LoggedAct, ReviewLog, standing_acts
+from engine.inputs.review_log import Header, LoggedAct, ReviewLog, standing_acts
 from engine.spec.methodology import Methodology
 
 
 def logged_ratings(path: Path, log: ReviewLog, methodology: Methodology, options: ReadOptions) -> RatingsFile:
     name = file_name(path)
     acts = {item: [row_of(act, name) for act in own] for item, own in standing_acts(log.acts).items()}
-    _check_scales(path, log, methodology, options)
+    _check_scales(path, log.header, [act.row for own in acts.values() for act in own], methodology, options.notice)
     undone = {act.undoes for act in log.acts}
     undone_rows: dict[str, list[RatedRow]] = {}
     for act in (act for act in log.acts if act.act in undone):
@@ -51,17 +51,16 @@ def _summed_up(acts: Sequence[ActRow]) -> RatedRow:
     return total
 
 
-def _check_scales(path: Path, log: ReviewLog, methodology: Methodology, options: ReadOptions) -> None:
+def _check_scales(path: Path, header: Header, rows: list[RatedRow], methodology: Methodology, notice: Notice) -> None:
     """A spec may change after a review. As in a result, an answer that it no longer has stays on record."""
     rubric, scoring = methodology.spec, methodology.scoring
     criteria = scoring.with_entries(blank_entries(MAX_ENTRIES if rubric.checklist else 0)).by_key
-    acts = [act for own in standing_acts(log.acts).values() for act in own]
-    given = [(act.act, key, answer) for act in acts for key, answer in row_of(act, "").row.scores.items()]
-    misfits = [f"act {number} ({key})" for number, key, answer in given if answer not in criteria.get(key, ())]
-    if misfits and len(misfits) == len(given) and log.header.spec != rubric.name:
-        raise RubricateError(f"{path}: was rated by {log.header.spec}, and no answer fits {rubric.name}. Check --spec.")
+    given = [(row.place, key, answer) for row in rows for key, answer in row.scores.items()]
+    misfits = [f"{place} ({key})" for place, key, answer in given if answer not in criteria.get(key, ())]
+    if misfits and len(misfits) == len(given) and header.spec != rubric.name:
+        raise RubricateError(f"{path}: was rated by {header.spec}, and no answer fits {rubric.name}. Check --spec.")
     if misfits:
-        options.notice(f"{path}: {first_few(misfits)}: the spec has no such answer, so it is held and does not count.")
+        notice(f"{path}: {first_few(misfits)}: the spec has no such answer, so it is held and does not count.")
     stages = {stage.name for stage in (rubric.rating_stage, *rubric.later_stages)}
-    if unread := [f"act {act.act} ({stage})" for act in acts for stage in act.texts if stage not in stages]:
-        options.notice(f"{path}: {first_few(unread)}: the spec has no such stage to edit, so its text is not read.")
+    if unread := [f"{row.place} ({stage})" for row in rows for stage in row.texts if stage not in stages]:
+        notice(f"{path}: {first_few(unread)}: the spec has no such stage to edit, so its text is not read.")

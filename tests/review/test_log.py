@@ -176,7 +176,7 @@ def test_an_answer_that_the_spec_has_dropped_is_held(countdown, rescore, cli):
     edit((spec := copy_spec()) / "criteria.toml", "amplifiers.physical_weaponisation", "amplifiers.arms")
     notes = rescore(countdown, "--spec", spec, "--ratings", LOG, status=1)["provenance"]["items"]
     assert notes["big"]["held_ratings"]["physical_weaponisation"]["score"] == 2
-    assert "act 1 (physical_weaponisation): the spec has no such answer" in rescore.printed
+    assert "(physical_weaponisation): the spec has no such answer" in rescore.printed
     assert "was rated by countdown" in cli("compare", ssvc_result(cli), LOG, status=1).output
 
 

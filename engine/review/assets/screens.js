@@ -4,6 +4,7 @@ const PULSE_MILLISECONDS = 1000;
 const MOST_MISSES = 30; // a server that is started again has another address
 const TOAST_MILLISECONDS = 6000;
 let toastTimer;
+let caughtUpWith;
 let shownAddress = location.href;
 
 const main = () => byId("screen");
@@ -43,6 +44,7 @@ function takeFrom(page, ...ids) {
 }
 
 function show(page) {
+  caughtUpWith = null;
   document.title = page.title;
   document.body.className = page.body.className;
   takeFrom(page, "top", "screen");
@@ -109,7 +111,9 @@ async function pulse(misses = 0) {
   try {
     const { text } = await request("pulse");
     misses = 0;
-    if (!work.waiting && !byId("name-dialog").open && text !== byId("top").dataset.version) await inTurn(catchUp);
+    if (work.waiting || byId("name-dialog").open || [caughtUpWith, byId("top").dataset.version].includes(text)) return;
+    caughtUpWith = text;
+    await inTurn(catchUp);
   } catch (error) {
     if (!(error instanceof ToldError)) throw error;
     misses += 1;
