@@ -46,6 +46,8 @@ class Item(Struct, frozen=True):
     decisions: tuple[Decision, ...] = ()
     repeats: int = 1
     """How many samples were asked for at first."""
+    panel: tuple[str, ...] = ()
+    """Of whom, as in a Round."""
     rounds: tuple[Round, ...] = ()
     edits: tuple[Edit, ...] = ()
     replaced: tuple[Replaced, ...] = ()
@@ -73,6 +75,10 @@ class Item(Struct, frozen=True):
     def editorial_decisions(self) -> list[Decision]:
         """Its withdrawals and restorations, in order. Readers are told of them."""
         return [each for each in self.decisions if each.act.withdraws or each.act is Act.RESTORE]
+
+    def asking(self, number: int) -> Round:
+        """A later round, or for 0 what was asked at first."""
+        return self.rounds[number - 1] if number else Round(self.repeats, panel=self.panel)
 
     def edited_fields(self, stage: str) -> Tree:
         """What people have set. No model's reply replaces it."""

@@ -3,7 +3,7 @@
 from enum import StrEnum, auto
 from typing import Annotated
 
-from msgspec import Meta, Struct
+from msgspec import UNSET, Meta, Struct, UnsetType
 
 from engine.domain.criteria import Answer
 from engine.trees import Tree
@@ -14,6 +14,14 @@ MAX_SAMPLES = 10_000
 
 class ModelRater(Struct, frozen=True, tag_field="source", tag="model"):
     model: str | None = None
+    member: str | UnsetType = UNSET
+    """Its name in a panel."""
+
+
+class PanelRater(Struct, frozen=True, tag_field="source", tag="panel"):
+    """The consensus of these members. Each one's own answers are samples."""
+
+    members: tuple[str, ...]
 
 
 class FileRater(Struct, frozen=True, tag_field="source", tag="file"):
@@ -33,7 +41,7 @@ class UnknownRater(Struct, frozen=True, tag_field="source", tag="unknown"):
     """The result that holds the rating does not say who gave it."""
 
 
-Rater = ModelRater | FileRater | UnknownRater
+Rater = ModelRater | PanelRater | FileRater | UnknownRater
 
 
 class Rating(Struct, frozen=True):
@@ -58,6 +66,8 @@ class Round(Struct, frozen=True, omit_defaults=True):
     samples: Annotated[int, Meta(ge=1, le=MAX_SAMPLES)] = 1
     criteria: tuple[str, ...] = ()
     """Those that the item lacked. With none, it is rated again on all of them."""
+    panel: tuple[str, ...] = ()
+    """The members, who take the samples in turn. Empty where one model gives them all."""
 
 
 class Remarks(Struct, frozen=True):

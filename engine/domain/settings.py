@@ -1,7 +1,7 @@
 """The config values that the engine itself understands. engine/spec/settings.py has their limits and defaults."""
 
 from collections.abc import Mapping
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from msgspec import Struct
 
@@ -38,8 +38,23 @@ class Provider(Struct, frozen=True):
     cuts_prompts: str = ""
 
 
+class Seat(NamedTuple):
+    """One model's place in a run: a stage, or one member of its panel."""
+
+    stage: str
+    member: str = ""
+
+    @property
+    def table(self) -> str:
+        """Where the config has its settings."""
+        return f"[[{self.stage}.panel]] for {self.member}" if self.member else f"[{self.stage}]"
+
+    def named_in(self, cause: str) -> str:
+        return f"the panel's {self.member}: {cause}" if self.member else cause
+
+
 class Server(Struct, frozen=True):
-    """Where the config sends a stage's requests."""
+    """Where the config sends a seat's requests."""
 
     provider: Provider
     base_url: str

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from decimal import Decimal
 from typing import Self
 
-from msgspec import Struct
+from msgspec import UNSET, Struct, UnsetType
 
 
 class Attempt(Struct, frozen=True):
@@ -16,6 +16,8 @@ class Attempt(Struct, frozen=True):
     output_tokens: int | None = None
     searches: int | None = None
     cost_usd: float | None = None
+    member: str | UnsetType = UNSET
+    """Of a panel."""
 
 
 class Totals(Struct, frozen=True):
@@ -44,9 +46,16 @@ class Totals(Struct, frozen=True):
         )
 
 
-class Usage(Struct, frozen=True):
+class MemberUsage(Struct, frozen=True):
+    bought: Totals
+    reused: Totals
+
+
+class Usage(Struct, frozen=True, omit_defaults=True):
     bought: Totals
     reused: Totals
     total: Totals
     lost_requests: int
     """Those that got no reply but may have been billed, such as ones that timed out."""
+    members: dict[str, MemberUsage] = {}
+    """Each one's part of the above, in a run with a panel."""

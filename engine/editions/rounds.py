@@ -15,7 +15,6 @@ from engine.scoring.consensus import (
     missing_samples,
     remarks_of,
     round_samples,
-    samples_asked,
     standing_of,
 )
 from engine.spec.methodology import Methodology
@@ -31,10 +30,13 @@ class Question(Struct, frozen=True):
 
 
 def question_for(entry: Entry, methodology: Methodology, repeats: int) -> Question:
-    """For an item whose rating stage is due. A round that was begun is finished, whatever `repeats` is now."""
-    item, standing = entry.item, entry.outcome.standing
+    """For an item whose rating stage is due. A round that was begun is finished, whatever `repeats` is now.
+
+    Another panel begins another round, so that no member answers in the place of one that is missing.
+    """
+    item, standing, fresh = entry.item, entry.outcome.standing, new_round(methodology, repeats)
     if not (item.ratings or item.rounds):
-        return Question(replace(item, repeats=repeats), (), list(range(repeats)))
+        return Question(replace(item, repeats=fresh.samples, panel=fresh.panel), (), list(range(fresh.samples)))
     scoring = methodology.scoring.for_item(item.fields)
     answers = scoring.answers_of(standing.ratings)
     is_whole = standing.awaits_rerating or not standing.ratings
@@ -43,9 +45,21 @@ def question_for(entry: Entry, methodology: Methodology, repeats: int) -> Questi
     given = round_samples(item, number)
     is_the_same = item.rounds[-1].criteria == lacking if item.rounds else is_whole
     is_the_same &= all(sample.keys() == set(lacking or scoring.by_key) for sample in given.values())
-    if is_the_same and (missing := missing_samples(item, number)):
+    if is_the_same and item.asking(number).panel == fresh.panel and (missing := missing_samples(item, number)):
         return Question(item, lacking, missing)
-    return Question(replace(item, rounds=(*item.rounds, Round(repeats, lacking))), lacking, list(range(repeats)))
+    rounds = (*item.rounds, replace(fresh, criteria=lacking))
+    return Question(replace(item, rounds=rounds), lacking, list(range(fresh.samples)))
+
+
+def new_round(methodology: Methodology, repeats: int) -> Round:
+    """Each member of a panel is asked `repeats` times."""
+    return Round(repeats * max(len(methodology.panel), 1), panel=methodology.panel)
+
+
+def has_another_panel(item: Item) -> bool:
+    """Its last round has other members than the one before it that asked for every criterion."""
+    earlier = [asked for asked in map(item.asking, range(len(item.rounds))) if not asked.criteria]
+    return bool(earlier) and set(earlier[-1].panel) != set(item.rounds[-1].panel)
 
 
 def answered(item: Item, replies: Mapping[int, tuple[ModelRater, Tree]], methodology: Methodology) -> Item:
@@ -55,7 +69,7 @@ def answered(item: Item, replies: Mapping[int, tuple[ModelRater, Tree]], methodo
     criteria = [each for each in rubric.criteria_for(item.fields) if not asked or each.key in asked]
     ratings, remarks = list(item.ratings), list(item.remarks)
     for position, (rater, output) in replies.items():
-        sample = position if samples_asked(item, number) > 1 else None
+        sample = position if item.asking(number).samples > 1 else None
         for criterion in criteria:
             cell = criterion.cell_in(output)
             said = answer_from_json(cell["score"]), cell["rationale"], rater, cell.get("quote")
@@ -92,7 +106,7 @@ def to_be_rated_again(entry: Entry, methodology: Methodology, repeats: int) -> I
             return replace(item, edited_evidence={})
     if not outcome.standing.ratings or outcome.standing.awaits_rerating:
         return item
-    return replace(item, rounds=(*item.rounds, Round(repeats)), failure=None)
+    return replace(item, rounds=(*item.rounds, new_round(methodology, repeats)), failure=None)
 
 
 def without_output(item: Item, stage: str, output: str) -> Item:

@@ -1,22 +1,25 @@
 """Take one item through the stages that are due, and put what comes back on its record."""
 
 from collections.abc import Mapping, Sequence
+from itertools import combinations
 
-from msgspec import Struct
+from msgspec import UNSET, Struct
 from msgspec.structs import replace
 
-from engine.domain.criteria import answer_from_json
+from engine.domain.criteria import Criterion, answer_from_json
 from engine.domain.failures import Failure, FailureKind
 from engine.domain.items import Item, Replaced
 from engine.domain.outcomes import Entry
 from engine.domain.ratings import ModelRater
-from engine.domain.usage import Attempt, Totals, Usage
+from engine.domain.settings import Seat
+from engine.domain.usage import Attempt, MemberUsage, Totals, Usage
 from engine.editions.derivation import assessment_of, current_basis, derive, stage_scope
-from engine.editions.rounds import Question, answered, question_for, without_output
-from engine.errors import ExpressionError
+from engine.editions.rounds import Question, answered, has_another_panel, new_round, question_for, without_output
+from engine.errors import ExpressionError, RubricateError
 from engine.judge.backends import Backend
 from engine.judge.cost.prices import Prices
 from engine.judge.exchange import Deferred, Request
+from engine.judge.replies.envelope import Reply
 from engine.judge.stage import Conversation, StageJudge
 from engine.judge.tasks import finish_all
 from engine.spec.methodology import Methodology
@@ -34,15 +37,14 @@ class ItemJudge:
     """Good for one run, whose replies it counts."""
 
     def __init__(
-        self, methodology: Methodology, addresses: Mapping[str, str], repeats: int, prices: Mapping[str, Prices]
+        self, methodology: Methodology, addresses: Mapping[Seat, str], repeats: int, prices: Mapping[Seat, Prices]
     ) -> None:
-        """`addresses` and `prices` are by stage."""
-        self.stages = {
-            each.name: StageJudge(methodology, each, addresses[each.name]) for each in methodology.spec.stages
-        }
         self._methodology = methodology
         self._addresses = addresses
-        self._by_criteria: dict[tuple[str, ...], StageJudge] = {}
+        self.stages = {stage.name: self._judges(stage) for stage in methodology.spec.stages}
+        """A judge for each stage, or for each member of its panel."""
+        _require_distinct(self.stages[methodology.spec.rating_stage.name])
+        self._by_criteria: dict[tuple[str, ...], list[StageJudge]] = {}
         self._repeats = repeats
         self._prices = prices
         self._bought: list[Attempt] = []
@@ -50,25 +52,30 @@ class ItemJudge:
 
     def usage(self, lost_requests: int) -> Usage:
         total = Totals.of(self._bought + self._reused)
-        return Usage(Totals.of(self._bought), Totals.of(self._reused), total, lost_requests)
+        members = {
+            name: MemberUsage(_totals_of(name, self._bought), _totals_of(name, self._reused))
+            for name in self._methodology.panel
+        }
+        return Usage(Totals.of(self._bought), Totals.of(self._reused), total, lost_requests, members)
 
-    def samples(self, stage: Stage) -> range:
-        return range(self._repeats if stage.rates else 1)
-
-    def judge_for(self, stage: str, item: Item, alone: tuple[str, ...] = ()) -> StageJudge:
+    def judges_for(self, stage: str, item: Item, alone: tuple[str, ...] = ()) -> list[StageJudge]:
         """The rating stage's reply has a field for each criterion that the item brings, or for those asked `alone`."""
-        judge, rubric = self.stages[stage], self._methodology.spec
-        if not (judge.stage.rates and (rubric.checklist or alone)):
-            return judge
+        rubric = self._methodology.spec
+        if not (stage == rubric.rating_stage.name and (rubric.checklist or alone)):
+            return self.stages[stage]
         asked = [criterion for criterion in rubric.criteria_for(item.fields) if not alone or criterion.key in alone]
         if (keys := tuple(criterion.key for criterion in asked)) not in self._by_criteria:
-            self._by_criteria[keys] = StageJudge(self._methodology, judge.stage, self._addresses[stage], asked)
+            self._by_criteria[keys] = self._judges(rubric.rating_stage, asked)
         return self._by_criteria[keys]
+
+    def _judges(self, stage: Stage, asked: Sequence[Criterion] = ()) -> list[StageJudge]:
+        seats = (config.seat for config in self._methodology.seats_of(stage.name))
+        return [StageJudge(self._methodology, stage, seat, self._addresses[seat], asked) for seat in seats]
 
     def scope(self, entry: Entry) -> Tree:
         """A stage that is asked again sees what it would if it had never been asked."""
         outputs, due = entry.outcome.outputs, entry.outcome.due
-        if due and (stage := self.stages[due[0]].stage).output in outputs:
+        if due and (stage := self.stages[due[0]][0].stage).output in outputs:
             calculation = None if stage.rates else entry.outcome.calculation
             others = {name: output for name, output in outputs.items() if name != stage.output}
             return stage_scope(self._methodology, entry.item, others, calculation)
@@ -79,17 +86,17 @@ class ItemJudge:
         asked: set[str] = set()
         while name := next((name for name in entry.outcome.due if name not in asked), None):
             asked.add(name)
-            rates = self.stages[name].stage.rates
+            rates = self.stages[name][0].stage.rates
             question = question_for(entry, self._methodology, self._repeats) if rates else Question(entry.item, (), [0])
-            judge = self.judge_for(name, entry.item, question.criteria)
+            judges = self.judges_for(name, entry.item, question.criteria)
             try:
-                endings = await self._ask(judge, entry, question, backend)
+                endings = await self._ask(judges, entry, question, backend)
             except ExpressionError as error:
                 entry = self._failed(entry, Failure(name, FailureKind.ARITHMETIC, error.cause, error.remedy))
                 continue
             conversations = [ending for ending in endings if isinstance(ending, Conversation)]
             if len(conversations) == len(endings):
-                entry = derive(self._recorded(entry, question, judge, conversations), self._methodology)
+                entry = derive(self._recorded(entry, question, judges, conversations), self._methodology)
             elif not offline:
                 return Progress(entry, [ending.request for ending in endings if isinstance(ending, Deferred)])
             else:
@@ -97,7 +104,7 @@ class ItemJudge:
         return Progress(entry)
 
     async def _ask(
-        self, judge: StageJudge, entry: Entry, question: Question, backend: Backend
+        self, judges: Sequence[StageJudge], entry: Entry, question: Question, backend: Backend
     ) -> list[Conversation | Deferred]:
         item, scope, settled = entry.item, self.scope(entry), {}
         if question.criteria:
@@ -105,22 +112,26 @@ class ItemJudge:
             settled = assessment_of(others, entry.outcome.standing.ratings)
 
         async def ask(sample: int) -> Conversation | Deferred:
-            ending = await judge.ask(scope, backend, sample, settled)
-            if isinstance(ending, Conversation) and self._is_on_record(ending, judge.stage, question):
+            repeat, member = divmod(sample, len(judges))
+            judge = judges[member]
+            ending = await judge.ask(scope, backend, repeat, settled)
+            if isinstance(ending, Conversation) and self._is_on_record(ending, judge, question):
                 # To rate again is to want another reply, so it takes a sample number that the item has not had.
-                return await judge.ask(scope, backend, sample + _answers_on_record(item), settled)
+                return await judge.ask(scope, backend, repeat + _answers_on_record(item), settled)
             return ending
 
         return await finish_all(map(ask, question.samples))
 
-    def _is_on_record(self, conversation: Conversation, stage: Stage, question: Question) -> bool:
+    def _is_on_record(self, conversation: Conversation, judge: StageJudge, question: Question) -> bool:
         """The store has given a judgement that the item has had before."""
         item, output, rubric = question.item, conversation.ending, self._methodology.spec
         if isinstance(output, Failure) or not conversation.replies[-1].reused or question.criteria:
             return False
-        if not stage.rates:
+        if not (stage := judge.stage).rates:
             return stage in rubric.earlier_stages and Replaced(stage.name, output) in item.replaced
-        rater = ModelRater(conversation.replies[-1].model)
+        if has_another_panel(item):  # that is what is new, and the members who stay are not paid twice
+            return False
+        rater = _rater(judge, conversation)
         said = {
             (each.criterion, each.answer, each.rationale)
             for each in item.ratings
@@ -133,7 +144,8 @@ class ItemJudge:
         """With no reply for the stage that is due. Prose is then skipped, and any other stage fails, unless it has."""
         if entry.outcome.calculation or not entry.outcome.due or entry.outcome.standing.ratings or entry.item.failure:
             return entry
-        lack = f"only {stored_samples} of {self._repeats} samples are stored" if stored_samples else "no ratings"
+        samples = new_round(self._methodology, self._repeats).samples
+        lack = f"only {stored_samples} of {samples} samples are stored" if stored_samples else "no ratings"
         cause, remedy = f"{lack}, and the run is offline.", "Use --ratings, or drop --offline."
         return self._failed(entry, Failure(entry.outcome.due[0], FailureKind.OFFLINE, cause, remedy))
 
@@ -141,14 +153,17 @@ class ItemJudge:
         return derive(replace(entry.item, failure=failure), self._methodology)
 
     def _recorded(
-        self, entry: Entry, question: Question, judge: StageJudge, conversations: Sequence[Conversation]
+        self, entry: Entry, question: Question, judges: Sequence[StageJudge], conversations: Sequence[Conversation]
     ) -> Item:
-        stage, item = judge.stage, self._with_replies(question.item, judge, conversations)
-        valid = {
-            sample: (ModelRater(each.replies[-1].model), each.ending)
-            for sample, each in zip(question.samples, conversations, strict=True)
-            if not isinstance(each.ending, Failure)
-        }
+        stage, item, valid, failures = judges[0].stage, question.item, {}, dict[Seat, Failure]()
+        for sample, conversation in zip(question.samples, conversations, strict=True):
+            judge = judges[sample % len(judges)]
+            item = self._with_replies(item, judge, conversation.replies)
+            if isinstance(conversation.ending, Failure):
+                failures.setdefault(judge.seat, conversation.ending)
+            else:
+                valid[sample] = _rater(judge, conversation), conversation.ending
+        item = replace(item, failure=_joined(list(failures.values())))
         if stage.rates:
             return answered(item, valid, self._methodology)
         if not valid:
@@ -160,17 +175,42 @@ class ItemJudge:
             item = replace(item, written_for={**item.written_for, stage.name: basis})
         return item
 
-    def _with_replies(self, item: Item, judge: StageJudge, conversations: Sequence[Conversation]) -> Item:
-        name, replies = judge.stage.name, [reply for each in conversations for reply in each.replies]
-        attempts = [self._prices[name].attempt(reply, name, judge.settings.model) for reply in replies]
+    def _with_replies(self, item: Item, judge: StageJudge, replies: Sequence[Reply]) -> Item:
+        name, seat = judge.stage.name, judge.seat
+        attempts = [self._prices[seat].attempt(reply, seat, judge.settings.model) for reply in replies]
         for reply, attempt in zip(replies, attempts, strict=True):
             (self._reused if reply.reused else self._bought).append(attempt)
         return replace(
             item,
             runs={**item.runs, name: [*item.runs.get(name, []), *(reply.run for reply in replies if reply.run)]},
             attempts=(*item.attempts, *attempts),
-            failure=next((each.ending for each in conversations if isinstance(each.ending, Failure)), None),
         )
+
+
+def _require_distinct(members: Sequence[StageJudge]) -> None:
+    for first, second in combinations(members, 2):
+        if first.fixed_part == second.fixed_part:
+            cause = f"the panel's {first.seat.member} and {second.seat.member} would be sent the same requests"
+            raise RubricateError(f"{cause}, so one reply would count twice. Remove one, or use --repeats.")
+
+
+def _rater(judge: StageJudge, conversation: Conversation) -> ModelRater:
+    return ModelRater(conversation.replies[-1].model, judge.seat.member or UNSET)
+
+
+def _totals_of(member: str, attempts: Sequence[Attempt]) -> Totals:
+    return Totals.of([attempt for attempt in attempts if attempt.member == member])
+
+
+def _joined(failures: Sequence[Failure]) -> Failure | None:
+    """One that tells of every member that failed."""
+    if not failures:
+        return None
+    return replace(
+        failures[0],
+        cause=" Also ".join(each.cause for each in failures),
+        remedy=" ".join(dict.fromkeys(each.remedy for each in failures)),
+    )
 
 
 def _answers_on_record(item: Item) -> int:

@@ -9,6 +9,7 @@ from msgspec import Struct
 from engine.domain.checklists import CHECKLIST
 from engine.domain.criteria import Criterion
 from engine.domain.failures import Failure, FailureKind
+from engine.domain.settings import Seat
 from engine.errors import count, shorten
 from engine.expressions.functions import plain
 from engine.judge.backends import Backend
@@ -37,21 +38,23 @@ class Conversation(Struct, frozen=True):
 
 
 class StageJudge:
-    def __init__(self, methodology: Methodology, stage: Stage, endpoint: str, asked: Sequence[Criterion] = ()) -> None:
+    def __init__(
+        self, methodology: Methodology, stage: Stage, seat: Seat, endpoint: str, asked: Sequence[Criterion] = ()
+    ) -> None:
         """`asked` are the criteria that its replies rate: by default, the spec's own."""
-        asked = asked or methodology.spec.criteria
-        self.stage = stage
-        self.settings = methodology.stage_settings[stage.name]
-        self.instructions = instructions(methodology, stage, asked)
-        self._provider = methodology.servers[stage.name].provider
+        asked, config = asked or methodology.spec.criteria, methodology.seats[seat]
+        self.stage, self.seat = stage, seat
+        self.settings = config.settings
+        self.instructions = instructions(methodology.spec, stage, config, asked)
+        self._provider = config.server.provider
         self._roles = methodology.spec.items
         self._checklist = methodology.spec.checklist if stage.rates else None
         self._asked = {criterion.key for criterion in asked}
         self._shows_settled = methodology.spec.limits_ratings  # else those ratings could only sway the model
-        self._checker = ReplyChecker(methodology, stage, self.instructions, asked)
+        self._checker = ReplyChecker(methodology, stage, config, self.instructions, asked)
         schema = for_provider(self._checker.schema)
         self._bodies = BodyBuilder(stage.output, schema, self.instructions, self.settings, self._provider)
-        self._fixed_part = digest([endpoint, self._provider.api, self._bodies.body([])])
+        self.fixed_part = digest([endpoint, self._provider.api, self._bodies.body([])])
 
     async def ask(self, scope: Tree, backend: Backend, sample: int, settled: Tree) -> Conversation | Deferred:
         """`settled` is the assessment of the criteria that are not asked."""
@@ -104,12 +107,12 @@ class StageJudge:
     def _request(
         self, scope: Tree, turns: list[Turn], sample: int, choose: Callable[[Sequence[RawReply]], RawReply | None]
     ) -> Request:
-        key, item = digest([self._fixed_part, sample, turns]), scope[self._roles.singular][self._roles.id]
+        key, item = digest([self.fixed_part, sample, turns]), scope[self._roles.singular][self._roles.id]
         label, body = Label(key, item, self.stage.name, sample), self._bodies.body(turns, sample)
-        return Request(label, self._provider, self.settings, body, choose)
+        return Request(label, self.seat, self._provider, self.settings, body, choose)
 
     def _failure(self, fault: Fault) -> Failure:
-        return Failure(self.stage.name, FailureKind.PROVIDER, fault.cause, fault.remedy)
+        return Failure(self.stage.name, FailureKind.PROVIDER, self.seat.named_in(fault.cause), fault.remedy)
 
     def _still_invalid(self, last: CheckedReply) -> Failure:
         remedy = "Run again, or raise max_iterations."
@@ -119,7 +122,8 @@ class StageJudge:
             if self._provider.api == "responses":
                 remedy = 'If the server ignores JSON schemas here, name it with --provider, or set api = "chat".'
         attempts, flaws = count(self.settings.max_iterations, "attempt"), shorten(" ".join(last.flaws), 400)
-        return Failure(self.stage.name, FailureKind.INVALID_REPLY, f"no valid reply in {attempts}: {flaws}", remedy)
+        cause = self.seat.named_in(f"no valid reply in {attempts}: {flaws}")
+        return Failure(self.stage.name, FailureKind.INVALID_REPLY, cause, remedy)
 
 
 def _reusable(

@@ -5,14 +5,14 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from engine.errors import Notice
+from engine.errors import Notice, ignore
 from engine.files.reading import read_toml
 from engine.judge.backends.endpoint import address_from_environment
 from engine.operations.saved_rules import current_spec, note_dropped_rules, overridden_rules
 from engine.spec.base import Spec
 from engine.spec.loading import load_spec
 from engine.spec.methodology import Methodology
-from engine.spec.settings import COLUMNS, CONNECTION, ONE_STAGE
+from engine.spec.settings import COLUMNS, CONNECTION, ONE_STAGE, PANEL
 from engine.spec.shipped import shipped_names
 from engine.trees import KeyPath, Tree, changed_from, flatten, overlay, unflatten
 
@@ -46,18 +46,15 @@ def next_config(last: Methodology, given: Given, source: str, notice: Notice) ->
         kept = overlay(kept, overridden_rules(last))
     kept = _without_choices(_known_to(spec, kept), config, last)
 
-    def methodology_with(values: Tree) -> Methodology:
+    def methodology_with(values: Tree, notice: Notice = ignore) -> Methodology:
         chosen = Methodology.of(spec, overlay(values, config), str(given.config_file or source))
-        return chosen.on_every_stage(provider=given.provider, model=given.model)
+        return chosen.on_every_stage(provider=given.provider, model=given.model, notice=notice)
 
-    own = unflatten({key: value for key, value in flatten(kept).items() if not _is_of_a_server(key, last)})
-    if rows := kept.get("providers") if "providers" in last.spec.optional_keys else None:
-        own = overlay({"providers": {name: {} for name in rows}}, own)
-    methodology, as_recorded = methodology_with(own), methodology_with(kept)
+    methodology, as_recorded = methodology_with(_without_servers(kept, last), notice), methodology_with(kept)
     if given.provider or not _has_lost_its_server(as_recorded, methodology):
         if any(
-            methodology.servers[stage].provider.key_variable != server.provider.key_variable
-            for stage, server in as_recorded.servers.items()
+            methodology.seats[seat].server.provider.key_variable != recorded.server.provider.key_variable
+            for seat, recorded in as_recorded.seats.items()
         ):
             notice(f"{source} names a key variable, which is never taken from a result. Set yours in --config.")
         return NextConfig(methodology, has_foreign_server=False)
@@ -89,7 +86,7 @@ def _known_to(spec: Spec, values: Tree) -> Tree:
     kept = {
         key: value
         for key, value in flatten({name: part for name, part in values.items() if name not in open_keys}).items()
-        if key in known or (key[0] in stages and key[1] in ONE_STAGE)
+        if key in known or (key[0] in stages and key[1] in ONE_STAGE) or key == (rubric.rating_stage.name, PANEL)
     }
     return unflatten(kept) | {name: part for name, part in values.items() if name in open_keys}
 
@@ -107,6 +104,17 @@ def _without_choices(kept: Tree, config: Tree, last: Methodology) -> Tree:
     return kept | {name: {key: value for key, value in kept[name].items() if key not in chosen} for name in stages}
 
 
+def _without_servers(kept: Tree, last: Methodology) -> Tree:
+    """A result may come from anyone, so it must not say where requests and keys go."""
+    own = unflatten({key: value for key, value in flatten(kept).items() if not _is_of_a_server(key, last)})
+    if rows := kept.get("providers") if "providers" in last.spec.optional_keys else None:
+        own = overlay({"providers": {name: {} for name in rows}}, own)
+    stage = last.spec.rating_stage.name
+    if panel := own.get(stage, {}).get(PANEL):
+        own[stage][PANEL] = [{key: value for key, value in member.items() if key != "base_url"} for member in panel]
+    return own
+
+
 def _is_of_a_server(key: KeyPath, last: Methodology) -> bool:
     match key:
         case ("base_url",):
@@ -119,9 +127,9 @@ def _is_of_a_server(key: KeyPath, last: Methodology) -> bool:
 
 
 def _has_lost_its_server(as_recorded: Methodology, methodology: Methodology) -> bool:
-    """A stage would go to its provider's usual address instead, which its items may never have been meant for."""
-    for stage, server in methodology.servers.items():
-        recorded = as_recorded.servers[stage]
+    """A seat would go to its provider's usual address instead, which its items may never have been meant for."""
+    for seat, config in methodology.seats.items():
+        server, recorded = config.server, as_recorded.seats[seat].server
         is_addressed = server.base_url or (server.is_main and address_from_environment())
         if not is_addressed and (recorded.base_url or recorded.provider.base_url) != server.provider.base_url:
             return True

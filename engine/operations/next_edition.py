@@ -61,6 +61,8 @@ class NextEdition:
         self.entries = [self._prepared(entry, entry.item.id in again) for entry in self._limited(entries, news.limit)]
         self.due = [entry for entry in self.entries if entry.outcome.due]
         self.size = len(self.due)
+        if methodology.panel and set(methodology.panel) != set(last.methodology.panel) and not news.rerate:
+            options.notice("what is rated already stays as it is. `--rerate all` has the new panel rate that too.")
 
     def finish(self, on_item_finished: Callable[[], None] = lambda: None) -> Edition:
         last, nothing = self._last.history, Totals.of([])

@@ -15,8 +15,8 @@ from engine.editions.edition import Edition, History, assemble
 from engine.errors import ExpressionError, Notice, RubricateError, RunStopped, count, ignore
 from engine.judge.backends import Backend
 from engine.judge.backends.batch import BatchBackend
-from engine.judge.backends.by_stage import ByStage
-from engine.judge.backends.connection import Connection, connections_by_stage
+from engine.judge.backends.by_seat import BySeat
+from engine.judge.backends.connection import Connection, connections_by_seat
 from engine.judge.backends.endpoint import Client
 from engine.judge.backends.live import LiveBackend
 from engine.judge.backends.store import Store
@@ -63,7 +63,7 @@ class Run:
         self.entries = entries
         self.size = len(entries)
         self._options = options
-        self._connections = connections_by_stage(
+        self._connections = connections_by_seat(
             methodology,
             tier=_tier(methodology, options),
             concurrency=options.concurrency,
@@ -71,11 +71,11 @@ class Run:
             notice=options.notice,
         )
         self._prices = {
-            stage: Prices(methodology.connection.prices, connection.endpoint.provider.price_list, connection.tier)
-            for stage, connection in self._connections.items()
+            seat: Prices(methodology.connection.prices, connection.endpoint.provider.price_list, connection.tier)
+            for seat, connection in self._connections.items()
         }
         self._budget = Budget(options.max_cost, self._prices)
-        addresses = {stage: connection.endpoint.url for stage, connection in self._connections.items()}
+        addresses = {seat: connection.endpoint.url for seat, connection in self._connections.items()}
         self._judge = ItemJudge(methodology, addresses, options.repeats, self._prices)
         self._finished: list[Entry] = []
         self._on_finished: Callable[[], None] = lambda: None
@@ -89,23 +89,23 @@ class Run:
             run_blocking(self._finish)
         except RunStopped as stop:
             raise RunStopped(f"{stop}\n{self._way_on()}") from None
-        hashes = {name: sha256(judge.instructions) for name, judge in self._judge.stages.items()}
+        hashes = {name: sha256(judges[0].instructions) for name, judges in self._judge.stages.items()}
         return self._finished, History(hashes, self._judge.usage(self._budget.lost_requests), skipped=self.skipped)
 
     def estimate(self) -> Estimate:
-        estimate, judges = Estimate(self._prices), self._judge.stages
+        estimate, stages = Estimate(self._prices), list(self._judge.stages)
         for progress in run_blocking(self._look_in_store):
             estimate.items.append(progress.entry.item.id)
             current, scope = progress.deferred[0].label.stage, self._judge.scope(progress.entry)
             for request in progress.deferred:
-                estimate.add(request, judges[current].settings.max_iterations, certain=True)
-            for name in list(judges)[list(judges).index(current) + 1 :]:
-                judge = self._judge.judge_for(name, progress.entry.item)
+                estimate.add(request, certain=True)
+            for name in stages[stages.index(current) + 1 :]:
+                judges = self._judge.judges_for(name, progress.entry.item)
                 with suppress(ExpressionError):  # a gate that reads outputs still to come may yet open
-                    if not judge.stage.when.holds(scope):
+                    if not judges[0].stage.when.holds(scope):
                         continue
-                for _ in self._judge.samples(judge.stage):
-                    estimate.add(judge.outline(scope), judge.settings.max_iterations, certain=False)
+                for judge in judges * (self._options.repeats if judges[0].stage.rates else 1):
+                    estimate.add(judge.outline(scope), certain=False)
         return estimate
 
     async def _look_in_store(self) -> list[Progress]:
@@ -130,7 +130,7 @@ class Run:
     async def _finish_live(self, store: Store) -> None:
         traffic = Traffic(self._budget, self._options.notice)
         live = {connection: LiveBackend(connection, store, traffic) for connection in self._distinct_connections}
-        backend = StoredBackend(store, self._by_stage(live))
+        backend = StoredBackend(store, self._by_seat(live))
         # More items than places keeps every place busy while the last items go through their stages.
         at_once = max(3 * sum(connection.concurrency for connection in live) - 2, _FEWEST_UNDER_WAY)
         try:
@@ -149,18 +149,18 @@ class Run:
             connection: BatchBackend(connection, store, self._budget, options.interruption, options.notice)
             for connection in self._distinct_connections
         }
-        while waiting := await self._advance(entries, self._by_stage(backends)):
+        while waiting := await self._advance(entries, self._by_seat(backends)):
             requests = [request for progress in waiting for request in progress.deferred]
             for connection, backend in backends.items():
-                await backend.fetch([each for each in requests if self._connections[each.label.stage] is connection])
+                await backend.fetch([each for each in requests if self._connections[each.seat] is connection])
             entries = [progress.entry for progress in waiting]
 
     @property
     def _distinct_connections(self) -> list[Connection]:
         return list(dict.fromkeys(self._connections.values()))
 
-    def _by_stage(self, backends: Mapping[Connection, Backend]) -> Backend:
-        return ByStage({stage: backends[connection] for stage, connection in self._connections.items()})
+    def _by_seat(self, backends: Mapping[Connection, Backend]) -> Backend:
+        return BySeat({seat: backends[connection] for seat, connection in self._connections.items()})
 
     async def _advance(self, entries: list[Entry], backend: Backend, at_once: int = 1) -> list[Progress]:
         """Take each item as far as the backend allows. Gives those that wait for a deferred request."""

@@ -14,7 +14,7 @@ from engine.spec.changes import beyond_wording, changes_between
 from engine.spec.loading import load_spec
 from engine.spec.methodology import Methodology
 from engine.spec.models import SchemaMismatchError
-from engine.spec.settings import COLUMNS, CONNECTION, ONE_STAGE
+from engine.spec.settings import COLUMNS, CONNECTION, ONE_STAGE, PANEL
 from engine.spec.shipped import shipped_names
 from engine.trees import Tree, changed_from, dotted, flatten, overlay, unflatten
 
@@ -60,7 +60,7 @@ def carried_over(
     values = Methodology.of(spec, overlay(kept, given or {}), source).overrides
     # Some settings tell how the replies were bought, which no rescore changes: not even by setting one that was not.
     for name in (stage.name for stage in saved.spec.stages if stage.name in kept):
-        values[name] = _as_bought(values[name] | kept[name], saved.values[name], ONE_STAGE)
+        values[name] = _as_bought(values[name] | kept[name], saved.values[name], [*ONE_STAGE, PANEL])
     optional = [
         key for key in saved.spec.optional_keys if key not in spec.defaults and not (key == COLUMNS and key in values)
     ]

@@ -35,7 +35,7 @@ class Sources(Struct, frozen=True):
 def first_edition(sources: Sources, options: RunOptions) -> Run:
     notice, limit = options.notice, sources.limit
     methodology = Methodology.require(open_config(sources.config, sources.spec, notice))
-    methodology = methodology.on_every_stage(provider=sources.provider, model=sources.model)
+    methodology = methodology.on_every_stage(provider=sources.provider, model=sources.model, notice=notice)
     dataset, items = _dataset(sources, methodology) or Dataset([]), methodology.spec.items
     entries, skipped = first_entries(dataset, methodology, _ratings(sources, methodology, read_ratings), notice)
     if limit is not None and limit < len(entries):

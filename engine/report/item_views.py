@@ -21,6 +21,7 @@ from engine.report.shared_markup import SharedMarkup
 from engine.report.wording import (
     as_lines,
     decision_notice,
+    members_by_sample,
     outdated_note,
     prose_authors,
     rated_by,
@@ -113,7 +114,7 @@ class ItemViewer:
         self._other_outcomes = [name for name in others if name in self._scoring.outcomes]
         stepped = [*stepped_names(self._scoring), *((POINTS_MET, POINTS_POSSIBLE) if rubric.checklist else ())]
         self._other_values = [] if rubric.is_format_1 else [name for name in others if name not in stepped]
-        self._after_plain_reason = macros.after_reason(None, None, None, None)
+        self._after_plain_reason = macros.after_reason(None, None, None, None, None)
         self._titles = {entry.item.id: rubric.items.title_of(entry.item.fields) for entry in edition.entries}
         self._merged: dict[str, list[Source]] = defaultdict(list)
         standing = withdrawals(edition.entries)
@@ -177,7 +178,14 @@ class ItemViewer:
         for key, criterion in scoring.by_key.items():
             rating = standing.ratings[key]
             is_anothers = rating.round and rating.rater != standing.rated_by
-            notes = rating.quote, split.get(key), corrections.get(key), is_anothers and rater_name(rating.rater)
+            members = key in split and members_by_sample(entry.item, criterion)
+            notes = (
+                rating.quote,
+                split.get(key),
+                members,
+                corrections.get(key),
+                is_anothers and rater_name(rating.rater),
+            )
             if criterion.is_from_item:
                 yield self._macros.before_reason(criterion, rating.answer)
             else:

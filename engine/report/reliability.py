@@ -2,12 +2,13 @@
 
 from engine.errors import count, first_few
 from engine.report.terminal import one_line, say, statistic, table
+from engine.report.wording import sampled_by
 from engine.scoring import format_remaining_time
 from engine.scoring.stability import Reliability
 
 
 def print_reliability(reliability: Reliability) -> None:
-    say(f"\nAgreement between {reliability.repeats} samples, least reliable last:")
+    say(f"\nAgreement between {one_line(sampled_by(reliability))}, least reliable last:")
     rows = (
         [key, statistic(found.alpha), f"{found.unanimous:,} of {found.items:,}"]
         for key, found in reliability.criteria.items()

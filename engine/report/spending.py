@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from engine.domain.usage import Totals, Usage
 from engine.errors import count
-from engine.report.terminal import say, table
+from engine.report.terminal import one_line, say, table
 
 if TYPE_CHECKING:  # `rescore` prints usage too, and needs no judge
     from engine.judge.cost.estimate import Estimate
@@ -17,6 +17,9 @@ def print_usage(usage: Usage) -> None:
         if part.replies:
             tokens = f"{part.input_tokens:,} tokens in ({part.cached_tokens:,} cached), {part.output_tokens:,} out"
             say(f"{label}: {count(part.replies, 'reply', 'replies')}, {tokens}, {_cost(part)}.")
+    for name, own in usage.members.items():
+        bought = f"{own.bought.replies:,} bought" + (f", {_cost(own.bought)}" if own.bought.replies else "")
+        say(f"  The panel's {one_line(name)}: {bought}; {own.reused.replies:,} reused.")
     if usage.lost_requests:
         say(f"{count(usage.lost_requests, 'request')} got no reply, and may have been billed as well.")
     elif usage.reused.replies and not usage.bought.replies:
@@ -38,7 +41,10 @@ def print_estimate(estimate: Estimate) -> None:
     if estimate.reasons:
         table(["Id", "Why it needs a call"], estimate.reasons.items())
         say()
-    rows = ([stage, f"{estimate.certain[stage]:,}", f"{calls:,}"] for stage, calls in estimate.possible.items())
+    rows = (
+        [": ".join(filter(None, seat)), f"{estimate.certain[seat]:,}", f"{calls:,}"]
+        for seat, calls in estimate.possible.items()
+    )
     table(["Stage", ">Calls due now", ">If all pass the gates"], rows)
     calls = f"{estimate.certain.total():,} to {estimate.possible.total():,}"
     say(f"\nCalls still needed: {calls}, or up to {estimate.most_calls:,} with corrections.")

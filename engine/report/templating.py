@@ -8,7 +8,7 @@ from engine.domain.criteria import answer_text
 from engine.errors import count
 from engine.report.explanation.terms import brief_figure, figure
 from engine.report.terminal import number
-from engine.report.wording import answer_name, band_heading, other_doubts, value_label
+from engine.report.wording import answer_name, band_heading, other_doubts, sampled_by, value_label
 from engine.scoring.labels import FORMATTERS, band_label
 from engine.spec.methodology import Methodology
 
@@ -39,6 +39,9 @@ def page_environment(methodology: Methodology, *more_folders: Path) -> Environme
         "scoring": scoring,
         "clock": scoring.clock,
         "band_heading": band_heading(scoring),
+        "count": count,
+        "answer_name": answer_name,
+        "other_doubts": other_doubts,
+        "sampled_by": sampled_by,
     }
-    environment.globals |= {"count": count, "answer_name": answer_name, "other_doubts": other_doubts}
     return environment

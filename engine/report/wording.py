@@ -3,11 +3,13 @@
 from engine.domain.criteria import Answer, Criterion, answer_text
 from engine.domain.items import Item
 from engine.domain.outcomes import Entry, Outcome, Stability
-from engine.domain.ratings import Act, Decision, FileRater, ModelRater, Rater
+from engine.domain.ratings import Act, Decision, FileRater, ModelRater, PanelRater, Rater
 from engine.errors import first_few, shorten
 from engine.report.terminal import number
+from engine.scoring.consensus import member_of, samples_of
 from engine.scoring.formulas import Scoring
 from engine.scoring.labels import band_label
+from engine.scoring.stability import Reliability
 from engine.spec.rubric import Rubric
 
 _DONE = {Act.RETRACT: "Retracted", Act.EXCLUDE: "Excluded", Act.MERGE: "Merged", Act.RESTORE: "Restored"}
@@ -15,8 +17,10 @@ _DONE = {Act.RETRACT: "Retracted", Act.EXCLUDE: "Excluded", Act.MERGE: "Merged",
 
 def rater_name(rater: Rater | None) -> str:
     match rater:
-        case ModelRater(model=model):
-            return f"the model {model or '(unnamed)'}"
+        case ModelRater(model=model, member=member):
+            return f"the model {member or model or '(unnamed)'}"
+        case PanelRater(members=members):
+            return f"a panel of {', '.join(members[:-1])} and {members[-1]}"
         case FileRater(file=file, author=author):
             return f"{file}, marked “{author}”" if author else file
     return "an unrecorded source"
@@ -25,7 +29,7 @@ def rater_name(rater: Rater | None) -> str:
 def rated_by(outcome: Outcome) -> str:
     """Who or what rated an item."""
     standing = outcome.standing
-    if not isinstance(standing.rated_by, ModelRater | FileRater):
+    if not isinstance(standing.rated_by, ModelRater | PanelRater | FileRater):
         return rater_name(None) if outcome.calculation else ""
     later = (rating.rater for rating in standing.ratings.values() if rating.round)
     source = " and ".join(dict.fromkeys(map(rater_name, (standing.rated_by, *later))))
@@ -79,6 +83,18 @@ def value_text(value: object) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"
     return number(value) if isinstance(value, int | float) else band_label(str(value or "–"))
+
+
+def members_by_sample(item: Item, criterion: Criterion) -> list[str]:
+    """Who gave each sample's answer to a criterion. Empty where one model gave them all."""
+    given = (sample.get(criterion.key) for sample in samples_of(item).values())
+    members = [member_of(rating) for rating in given if rating and rating.answer in criterion]
+    return members if all(members) else []
+
+
+def sampled_by(reliability: Reliability) -> str:
+    samples = f"{reliability.repeats} samples"
+    return f"{samples} from the panel of {', '.join(reliability.members)}" if reliability.members else samples
 
 
 def other_doubts(stability: Stability) -> list[str]:

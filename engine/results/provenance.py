@@ -44,12 +44,13 @@ class LogEntry(Struct, frozen=True, omit_defaults=True):
     """The stage's own, as they came with a sample or in a later round."""
 
 
-class Log(Struct, frozen=True):
+class Log(Struct, frozen=True, omit_defaults=True):
     """Every rating in order, for an item whose other notes cannot tell who gave which."""
 
     repeats: Annotated[int, Meta(ge=1, le=MAX_SAMPLES)]
     rounds: tuple[Round, ...]
     entries: list[LogEntry]
+    panel: tuple[str, ...] = ()
 
 
 class ItemProvenance(Struct, frozen=True, omit_defaults=True):

@@ -6,12 +6,11 @@ from msgspec.structs import replace
 from engine.domain.items import Item
 from engine.domain.ratings import Rating, Remarks
 from engine.results.provenance import Cell, Log, LogEntry
-from engine.scoring.consensus import samples_asked
 from engine.scoring.formulas import Scoring
 
 
 def log_of(item: Item) -> Log | None:
-    if not item.rounds and len({rating.rater for rating in item.ratings if not rating.is_correction}) < 2:
+    if not (item.rounds or item.panel) and len({each.rater for each in item.ratings if not each.is_correction}) < 2:
         return None
     remarks = {(each.round, each.sample): each.fields for each in item.remarks if each.round or each.sample is not None}
     entries: list[LogEntry] = []
@@ -21,14 +20,14 @@ def log_of(item: Item) -> Log | None:
         if not entries or replace(entries[-1], ratings={}) != entry or rating.criterion in entries[-1].ratings:
             entries.append(entry)
         entries[-1].ratings[rating.criterion] = Cell(rating.answer, rating.rationale, rating.quote)
-    return Log(item.repeats, item.rounds, entries)
+    return Log(item.repeats, item.rounds, entries, item.panel)
 
 
 def logged_item(log: Log, scoring: Scoring) -> Item:
     """An item that holds only what the log does."""
-    item, ratings, remarks = Item("", {}, repeats=log.repeats, rounds=log.rounds), [], []
+    item, ratings, remarks = Item("", {}, repeats=log.repeats, panel=log.panel, rounds=log.rounds), [], []
     for entry in log.entries:
-        if not (0 <= entry.round <= len(log.rounds) and 0 <= (entry.sample or 0) < samples_asked(item, entry.round)):
+        if not (0 <= entry.round <= len(log.rounds) and 0 <= (entry.sample or 0) < item.asking(entry.round).samples):
             raise ValidationError("the log has a rating from a round or a sample that it does not list")
         for key, cell in entry.ratings.items():
             group = scoring.by_key[key].group if key in scoring.by_key else ""

@@ -69,6 +69,7 @@ def saved_item(record: Tree, notes: Tree, methodology: Methodology) -> Item:
         remarks=(*sampled.remarks, Remarks(remarks)) if remarks else sampled.remarks,
         decisions=provenance.decisions or implied_decisions(provenance.rated_by, provenance.reviewed_by),
         repeats=sampled.repeats,
+        panel=sampled.panel,
         rounds=sampled.rounds,
         edits=provenance.edits,
         replaced=provenance.replaced,

@@ -11,6 +11,7 @@ from engine.domain.ratings import NO_RATIONALE, FileRater, Rating
 from engine.errors import RubricateError, quote
 from engine.inputs.cells import as_text, cell_reader
 from engine.report.wording import answer_name, rater_name, value_label
+from engine.scoring.consensus import member_of
 from engine.scoring.labels import band_label
 from engine.spec.rubric import Rubric
 from engine.spec.schemas import types_of
@@ -151,7 +152,7 @@ def _digits(criterion: Criterion, wanted: int) -> list[str]:
 def _opinion(rating: Rating, criterion: Criterion, standing: Standing) -> Opinion:
     rater, reason = rating.rater, "" if rating.rationale == NO_RATIONALE else rating.rationale
     who = rater.author if isinstance(rater, FileRater) and rater.author else rater_name(rater)
-    who += "" if rating.sample is None else f", sample {rating.sample + 1}"
+    who += "" if rating.sample is None or member_of(rating) else f", sample {rating.sample + 1}"
     who += f", round {rating.round + 1}" if rating.round else ""
     is_numbered = criterion.is_numbered and criterion.level(rating.answer)
     answer = str(rating.answer) if is_numbered else answer_name(criterion, rating.answer)

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from engine.domain.criteria import NOT_APPLICABLE, UNKNOWN, Answer, Criterion, Scale, selection
 from engine.domain.items import Item
 from engine.domain.outcomes import Correction, Standing
-from engine.domain.ratings import Act, Rater, Rating
+from engine.domain.ratings import Act, ModelRater, PanelRater, Rater, Rating
 from engine.errors import ExpressionError
 from engine.scoring.formulas import Scoring
 from engine.trees import Tree
@@ -104,6 +104,9 @@ def consensus_of(item: Item, number: int, scoring: Scoring) -> Consensus | None:
         return Consensus(samples[0], (), None, rater)
     votes = _votes(samples, scoring)
     ratings, typical = _in_typical_words(votes, samples, scoring)
+    if len(panel := item.asking(number).panel) > 1:
+        rater = PanelRater(panel)
+        ratings = {key: replace(rating, rater=rater) for key, rating in ratings.items()}
     return Consensus(ratings, tuple(key for key, vote in votes.items() if vote.is_tie), typical, rater)
 
 
@@ -111,13 +114,9 @@ def remarks_of(item: Item, number: int, sample: int | None) -> Tree:
     return next((each.fields for each in item.remarks if (each.round, each.sample) == (number, sample)), {})
 
 
-def samples_asked(item: Item, number: int) -> int:
-    return item.rounds[number - 1].samples if number else item.repeats
-
-
 def missing_samples(item: Item, number: int) -> list[int]:
     given = round_samples(item, number)
-    return [sample for sample in range(samples_asked(item, number)) if sample not in given]
+    return [sample for sample in range(item.asking(number).samples) if sample not in given]
 
 
 def round_samples(item: Item, number: int) -> dict[int, Sample]:
@@ -138,6 +137,21 @@ def samples_of(item: Item) -> dict[int, Sample]:
             if asked.samples > 1:
                 samples |= {n: samples.get(n, {}) | each for n, each in later.items()}
     return {number: sample for number, sample in sorted(samples.items()) if sample}
+
+
+def member_of(rating: Rating) -> str:
+    """Empty unless one member of a panel gave it."""
+    return (rating.rater.member or "") if isinstance(rating.rater, ModelRater) else ""
+
+
+def ratings_by_member(item: Item, scoring: Scoring) -> dict[str, Sample]:
+    """What each member of its panel said; with repeats, the consensus of that member's own samples."""
+    own: dict[str, dict[int, Sample]] = {}
+    for number, sample in samples_of(item).items():
+        for key, rating in sample.items():
+            if member := member_of(rating):
+                own.setdefault(member, {}).setdefault(number, {})[key] = rating
+    return {name: _in_typical_words(_votes(samples, scoring), samples, scoring)[0] for name, samples in own.items()}
 
 
 def distance(criterion: Criterion | None, a: Answer, b: Answer) -> int:

@@ -30,6 +30,8 @@ class Reliability(Struct, frozen=True, omit_defaults=True):
     needs_review: list[str]
     points_range: tuple[int, int] | None = None
     remaining_seconds_range: tuple[float, float] | None = None
+    members: tuple[str, ...] = ()
+    """Of the panels that gave the samples."""
 
 
 def sampled_answers(item: Item, scoring: Scoring) -> list[dict[str, Answer]]:
@@ -93,11 +95,12 @@ def reliability_of(entries: Sequence[Entry], scoring: Scoring, clock: Clock | No
     ranked = {key: found[key] for key in most_reliable_first({key: each.alpha for key, each in found.items()})}
     repeats = max(len(samples_of(item)) for item in items)
     flagged = [entry.item.id for entry in entries if entry.outcome.is_unstable]
+    members = tuple(dict.fromkeys(member for item in items for member in item.asking(len(item.rounds)).panel))
     if clock is None:
-        return Reliability(repeats, ranked, flagged)
+        return Reliability(repeats, ranked, flagged, members=members)
     low, high = _points_range(entries, clock)
     seconds = remaining_seconds(high, clock), remaining_seconds(low, clock)
-    return Reliability(repeats, ranked, flagged, (low, high), seconds)
+    return Reliability(repeats, ranked, flagged, (low, high), seconds, members)
 
 
 def _is_measured(entry: Entry) -> bool:

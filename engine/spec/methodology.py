@@ -4,17 +4,26 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
-from msgspec import convert
+from msgspec import Struct, convert
 
-from engine.domain.settings import ConnectionSettings, Server, StageSettings
+from engine.domain.settings import ConnectionSettings, Seat, Server, StageSettings
+from engine.errors import Notice, RubricateError, ignore
 from engine.scoring.clock import Clock
 from engine.scoring.formulas import Scoring
 from engine.spec.base import Spec
 from engine.spec.config import Config
 from engine.spec.providers import row_name
 from engine.spec.rubric import Rubric
-from engine.spec.settings import COLUMNS
+from engine.spec.settings import COLUMNS, PANEL
 from engine.trees import Tree, overlay
+
+
+class SeatConfig(Struct, frozen=True):
+    seat: Seat
+    server: Server
+    settings: StageSettings
+    values: Tree
+    """The same settings, as a prompt reads them."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -30,7 +39,7 @@ class Methodology(Config):
         implied = given.spec.provider_choice(given.values).implied(given.overrides)
         return replace(given, values=overlay(given.values, implied))
 
-    def on_every_stage(self, *, provider: str | None, model: str | None) -> Self:
+    def on_every_stage(self, *, provider: str | None, model: str | None, notice: Notice = ignore) -> Self:
         """As the flags of those names have it, over anything in the config."""
         chosen = {key: value for key, value in (("provider", provider), ("model", model)) if value is not None}
         if not chosen:
@@ -42,9 +51,22 @@ class Methodology(Config):
             # What the config says of another provider's server must not draw this one's requests, and key.
             if provider and server.is_named and row_name(provider) != server.provider.name:
                 overrides[stage].pop("base_url", None)
+        if self.panel and model is not None:
+            notice(f"--model is for every stage, so {model} rates alone, in place of the panel.")
+            del overrides[self.spec.rating_stage.name][PANEL]
+        elif provider:
+            self._require_members_at(provider)
         if provider and (main := self.spec.provider_choice(self.values).named_main) and row_name(provider) != main:
             overrides = {key: value for key, value in overrides.items() if key not in ("base_url", "api")}
         return self.of(self.spec, overrides, "the command line")
+
+    def _require_members_at(self, provider: str) -> None:
+        stage = self.spec.rating_stage.name
+        for name, member in zip(self.panel, self.values[stage].get(PANEL, []), strict=True):
+            is_placed = "provider" in member or member.get("base_url")
+            if is_placed and self.seats[Seat(stage, name)].server.provider.name != row_name(provider):
+                cause = f"--provider is for every stage, but the panel's {name} has a server of its own"
+                raise RubricateError(f"{cause}. Set provider in the config instead.")
 
     @property
     def columns(self) -> dict[str, str]:
@@ -53,7 +75,7 @@ class Methodology(Config):
 
     @cached_property
     def servers(self) -> dict[str, Server]:
-        """By stage."""
+        """By stage. A panel's members may have others: see `seats`."""
         return self.spec.provider_choice(self.values).servers(self.overrides)
 
     @cached_property
@@ -69,5 +91,18 @@ class Methodology(Config):
         return convert(self.values, ConnectionSettings)
 
     @cached_property
-    def stage_settings(self) -> dict[str, StageSettings]:
-        return {stage.name: convert(self.values[stage.name], StageSettings) for stage in self.spec.stages}
+    def seats(self) -> dict[Seat, SeatConfig]:
+        """Every model that a run asks, in the order of the stages."""
+        choice = self.spec.provider_choice(self.values)
+        return {
+            seat: SeatConfig(seat, choice.server(own, self.overrides), convert(own, StageSettings), own)
+            for seat, own in choice.seats().items()
+        }
+
+    def seats_of(self, stage: str) -> list[SeatConfig]:
+        return [config for seat, config in self.seats.items() if seat.stage == stage]
+
+    @cached_property
+    def panel(self) -> tuple[str, ...]:
+        """Its members' names. Empty where one model rates."""
+        return tuple(seat.member for seat in self.seats if seat.member)

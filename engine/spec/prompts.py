@@ -9,13 +9,15 @@ from msgspec.structs import asdict
 from engine.domain import criteria
 from engine.errors import RubricateError
 from engine.files.reading import read_text
-from engine.spec.methodology import Methodology
+from engine.spec.methodology import SeatConfig
 from engine.spec.replies import reply_schema
+from engine.spec.rubric import Rubric
 from engine.spec.schemas import for_provider
 from engine.spec.shipped import HOME
 from engine.spec.shorthand import DEFAULT_PROMPT
 from engine.spec.stages import Stage
 from engine.spec.templates import render
+from engine.trees import Tree
 
 _SCHEMA_IN_PROMPT = "{}\n\nYour reply must be one JSON object that fits this JSON Schema:\n\n{}"
 
@@ -39,24 +41,25 @@ class Criterion:
         return self.options[-1].key
 
 
-def instructions(methodology: Methodology, stage: Stage, asked: Sequence[criteria.Criterion] | None = None) -> str:
+def instructions(
+    rubric: Rubric, stage: Stage, config: SeatConfig, asked: Sequence[criteria.Criterion] | None = None
+) -> str:
     """`asked` may be only some of the spec's criteria, and may hold those that an item brings."""
-    rubric, text = methodology.spec, prompt_text(methodology, stage, asked)
-    if methodology.servers[stage.name].provider.structured_output == "json_schema":
+    text = prompt_text(rubric, stage, config.values, asked)
+    if config.server.provider.structured_output == "json_schema":
         return text
-    schema = reply_schema(rubric, stage, quoted=methodology.stage_settings[stage.name].quote_evidence, asked=asked)
+    schema = reply_schema(rubric, stage, quoted=config.settings.quote_evidence, asked=asked)
     return _SCHEMA_IN_PROMPT.format(text, json.dumps(for_provider(schema), ensure_ascii=False))
 
 
-def prompt_text(methodology: Methodology, stage: Stage, asked: Sequence[criteria.Criterion] | None = None) -> str:
-    rubric = methodology.spec
+def prompt_text(rubric: Rubric, stage: Stage, settings: Tree, asked: Sequence[criteria.Criterion] | None = None) -> str:
     keys = {criterion.key for criterion in asked or rubric.criteria}
     groups = [
         asdict(group) | {"criteria": shown}
         for group in rubric.groups
         if (shown := [_for_template(each) for each in group.criteria if each.key in keys])
     ]
-    variables = {"groups": groups, "stage": stage, "settings": methodology.values[stage.name]}
+    variables = {"groups": groups, "stage": stage, "settings": settings}
     if not rubric.is_format_1:  # whose templates may test whether a name is defined
         variables["fields"] = rubric.stage_fields[stage.name]
     if stage.prompt == DEFAULT_PROMPT:
@@ -67,7 +70,7 @@ def prompt_text(methodology: Methodology, stage: Stage, asked: Sequence[criteria
         if keys >= {criterion.key for criterion in rubric.criteria}:
             raise
     # A template may count on having every criterion. The reply's schema still has only those that are asked.
-    return prompt_text(methodology, stage)
+    return prompt_text(rubric, stage, settings)
 
 
 def _for_template(given: criteria.Criterion) -> Criterion:

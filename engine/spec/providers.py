@@ -1,16 +1,18 @@
-"""Which provider and model each stage has, from the table of providers and a config."""
+"""Which provider and model each stage and each member of a panel has, from the table of providers and a config."""
 
 import json
 import re
+from collections import Counter
 from collections.abc import Collection, Iterator
 from functools import cache, cached_property
 from urllib.parse import urlsplit
 
 from msgspec import convert
 
-from engine.domain.settings import Provider, Server
+from engine.domain.settings import Provider, Seat, Server
 from engine.errors import quote, suggest
 from engine.files.reading import read_toml
+from engine.spec.settings import PANEL
 from engine.spec.shipped import SHIPPED
 from engine.trees import Tree, overlay
 
@@ -20,6 +22,7 @@ _CARRY_THE_QUESTION = ("model", "messages", "input", "instructions")
 # The budget rests on these, or the reply could not be read without them.
 _BOUND_THE_REPLY = ("max_completion_tokens", "max_output_tokens", "max_tool_calls")
 _NOT_FOR_EXTRA_BODY = (*_CARRY_THE_QUESTION, *_BOUND_THE_REPLY, "max_tokens", "n", "service_tier", "stream", "tools")
+_FOR_ONE_PROVIDER = ("base_url", "extra_body")
 _SECRET_FIELD = re.compile(r'(api.?key|authorization|secret|password)[\w-]*":', re.IGNORECASE)
 
 
@@ -37,26 +40,45 @@ def row_name(typed: str) -> str:
 class ProviderChoice:
     """`top_keys` are the top-level keys that mean what the engine means by them."""
 
-    def __init__(self, values: Tree, top_keys: Collection[str], stages: list[str]) -> None:
+    def __init__(self, values: Tree, top_keys: Collection[str], stages: list[str], model_defaults: Tree) -> None:
         self._values = values
         self._top = {key: values[key] for key in top_keys if key in values}
         self._stages = {stage: values[stage] for stage in stages}
+        self._model_defaults = model_defaults
 
     def servers(self, overrides: Tree) -> dict[str, Server]:
-        """By stage. The top-level address and API are those of the run's provider, and reach no other."""
-        servers = {}
+        """By stage."""
+        return {stage: self.server(own, overrides) for stage, own in self._stages.items()}
+
+    def server(self, own: Tree, overrides: Tree) -> Server:
+        """For a seat's table. The top-level address and API are those of the run's provider, and reach no other."""
+        name = self._name_in(own)
+        is_main = name == self._main
+        keys = ["request_timeout_seconds", "api"] if is_main else ["request_timeout_seconds"]
+        row = self._rows[name] | {key: self._values[key] for key in keys if key in overrides}
+        return Server(
+            provider=convert(row | {"name": name}, Provider),
+            base_url=own.get("base_url") or (self._values["base_url"] if is_main else ""),
+            is_main=is_main,
+            is_named="provider" in own or "provider" in self._top,
+        )
+
+    def seats(self) -> dict[Seat, Tree]:
+        """Each with its table. A panel's members take the place of their stage."""
+        seats: dict[Seat, Tree] = {}
         for stage, own in self._stages.items():
-            name = self._name_for(stage)
-            is_main = name == self._main
-            keys = ["request_timeout_seconds", "api"] if is_main else ["request_timeout_seconds"]
-            row = self._rows[name] | {key: self._values[key] for key in keys if key in overrides}
-            servers[stage] = Server(
-                provider=convert(row | {"name": name}, Provider),
-                base_url=own.get("base_url") or (self._values["base_url"] if is_main else ""),
-                is_main=is_main,
-                is_named="provider" in own or "provider" in self._top,
-            )
-        return servers
+            shared = {key: value for key, value in own.items() if key != PANEL}
+            members = {Seat(stage, _member_name(each)): self._member(each, shared) for each in own.get(PANEL, [])}
+            seats |= members or {Seat(stage): shared}
+        return seats
+
+    def _member(self, given: Tree, stage: Tree) -> Tree:
+        """It is asked just as it would be alone, so that a panel reuses those replies."""
+        if (name := self._name_in(stage | given)) != self._name_in(stage):
+            effort = self._rows[name].get("reasoning_effort") or self._model_defaults["reasoning_effort"]
+            stage = {key: value for key, value in stage.items() if key not in _FOR_ONE_PROVIDER}
+            stage["reasoning_effort"] = effort
+        return stage | {key: value for key, value in given.items() if key != "name"}
 
     def implied(self, overrides: Tree) -> Tree:
         """The values that follow from the choice, where the config does not set them."""
@@ -72,6 +94,11 @@ class ProviderChoice:
     def problems(self) -> Iterator[str]:
         tables = {"": self._top | {"base_url": self._values["base_url"]}}
         tables |= {f"{stage}.": own for stage, own in self._stages.items()}
+        for stage, own in self._stages.items():
+            tables |= {f"{stage}.{PANEL}[{index}].": member for index, member in enumerate(own.get(PANEL, []))}
+            names = Counter(map(_member_name, own.get(PANEL, [])))
+            for name in (name for name, uses in names.items() if uses > 1):
+                yield f"{stage}.{PANEL} has {quote(name)} twice. Give each its own name, or use --repeats."
         tables |= {f"providers.{name}.": row for name, row in self._top.get("providers", {}).items()}
         for place, table in tables.items():
             if "provider" in table and row_name(table["provider"]) not in self._rows:
@@ -92,13 +119,17 @@ class ProviderChoice:
     @cached_property
     def _main(self) -> str:
         """The top-level provider; without one, the one that all stages have."""
-        names = set(map(self._name_for, self._stages))
+        names = set(map(self._name_in, self._stages.values()))
         if "provider" not in self._top and len(names) == 1:
             return names.pop()
         return row_name(self._top.get("provider", DEFAULT_PROVIDER))
 
-    def _name_for(self, stage: str) -> str:
-        return row_name(self._stages[stage].get("provider") or self._top.get("provider", DEFAULT_PROVIDER))
+    def _name_in(self, table: Tree) -> str:
+        return row_name(table.get("provider") or self._top.get("provider", DEFAULT_PROVIDER))
+
+
+def _member_name(member: Tree) -> str:
+    return str(member.get("name") or member["model"])
 
 
 def _table_problems(table: Tree) -> Iterator[str]:

@@ -192,7 +192,7 @@ class Rubric(Spec):
         return self.scoring(self.defaults).value_names
 
     def provider_choice(self, values: Tree) -> ProviderChoice:
-        return ProviderChoice(values, self.optional_keys, list(self.data["stages"]))
+        return ProviderChoice(values, self.optional_keys, list(self.data["stages"]), self.data["model_defaults"])
 
     @cached_property
     def schemas(self) -> dict[str, Tree]:
@@ -262,8 +262,9 @@ class Rubric(Spec):
         keys = self.setting_schemas() | settings.CONNECTION
         for stage in self.stages:
             model = settings.with_defaults(settings.MODEL, self.data["model_defaults"])
-            abilities = (settings.SEARCH if stage.search else {}) | (settings.RATING if stage.rates else {})
-            keys[stage.name] = record(model | abilities, settings.ONE_STAGE)
+            own = model | (settings.SEARCH if stage.search else {})
+            rating, panel = (settings.RATING, settings.panel_setting(own)) if stage.rates else ({}, {})
+            keys[stage.name] = record(own | rating, settings.ONE_STAGE | panel)
         keys["scoring"] = schema_for(self.data["scoring"])
         if self.has_clock:
             keys["clock"] = record(settings.with_defaults(settings.CLOCK, self.data["clock"]))
@@ -294,9 +295,10 @@ class Rubric(Spec):
             yield from unreadable
             return
         yield from configured_problems(self, self.scoring(values), values)
+        values_by_stage = [values[stage.name] for stage in self.stages]
         if (clock := values.get("clock")) and clock["floor_seconds"] >= clock["initial_seconds"]:
             yield "clock.floor_seconds must be below clock.initial_seconds. Lower it."
-        searching = [values[stage.name] for stage in self.stages if values[stage.name].get("web_search")]
+        searching = [own for own in values_by_stage if own.get("web_search") and not own.get(settings.PANEL)]
         if values["api"] == "chat" and any("provider" not in stage for stage in searching):
             yield 'web_search needs api = "responses". Change one of them.'
         yield from self.provider_choice(values).problems()

@@ -113,6 +113,18 @@ SEARCH = {
     "max_tool_calls": setting("integer", 5, "Searches allowed in each request.", minimum=1),
 }
 
+PANEL = "panel"
+MOST_MEMBERS = 20
+
+
+def panel_setting(stage_keys: Tree) -> Tree:
+    """A member may set any of its stage's keys for itself."""
+    own = {key: {k: v for k, v in part.items() if k != "default"} for key, part in stage_keys.items()}
+    member = {"properties": own | ONE_STAGE | {"name": _NAME}, "required": ["model"], "additionalProperties": False}
+    description = 'Several models rate, as in: panel = [{ model = "a" }, { model = "b", provider = "anthropic" }]'
+    return {PANEL: optional("array", description, items={"type": "object"} | member, maxItems=MOST_MEMBERS)}
+
+
 RATING = {"quote_evidence": setting("boolean", False, "Each rating above 0 must quote the item, and is checked.")}
 
 CLOCK = {

@@ -122,7 +122,7 @@ class BatchBackend:
         self._budget.settle(request, response)
         if isinstance(response, Fault):
             if response.kind is FaultKind.STOPS_RUN:
-                raise RunStopped(str(response))
+                raise RunStopped(request.seat.named_in(str(response)))
             self._failures[key] += 1
             self._failed_tries[key] = self._failed_tries.get(key, ()) + response.failed_tries
             is_final = response.kind in (FaultKind.FAILS_ITEM, FaultKind.FLAGGED)

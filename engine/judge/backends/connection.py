@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 from typing import TYPE_CHECKING
 
+from engine.domain.settings import Seat
 from engine.errors import Notice, RubricateError, RunStopped
 from engine.judge.backends.endpoint import Client, Endpoint, find_endpoint
 from engine.spec.methodology import Methodology
@@ -41,21 +42,22 @@ class Connection:
             await self.transport.aclose()
 
 
-def connections_by_stage(
+def connections_by_seat(
     methodology: Methodology, *, tier: str, concurrency: int | None, client: Client | None, notice: Notice
-) -> dict[str, Connection]:
-    """Stages with the same server share one."""
-    connections: dict[str, Connection] = {}
+) -> dict[Seat, Connection]:
+    """Seats with the same server share one."""
+    connections: dict[Seat, Connection] = {}
     notice = cache(notice)  # once, and not for each stage
-    for stage, server in methodology.servers.items():
-        provider, endpoint = server.provider, find_endpoint(server, client, notice)
-        if provider.api == "chat" and methodology.stage_settings[stage].web_search:
-            cause = f"{stage}.web_search needs the Responses API, and {provider.name} is asked by chat"
+    for seat, config in methodology.seats.items():
+        provider, endpoint = config.server.provider, find_endpoint(config.server, client, notice)
+        if provider.api == "chat" and config.settings.web_search:
+            cause = f"{seat.stage}.web_search needs the Responses API, and {provider.name} is asked by chat"
+            cause = seat.named_in(cause)
             raise RubricateError(f'{cause}. Turn it off, or set api = "responses" under [providers.{provider.name}].')
         own_tier = "auto" if "service_tier" in provider.omit and tier != "batch" else tier
         is_patient = own_tier == "flex" and "request_timeout_seconds" not in methodology.overrides
         timeout = _FLEX_TIMEOUT_SECONDS if is_patient else provider.request_timeout_seconds
         retries, places = methodology.connection.api_max_retries, concurrency or provider.concurrency
         shared = next((each for each in connections.values() if each.endpoint == endpoint), None)
-        connections[stage] = shared or Connection(endpoint, own_tier, timeout, retries, places)
+        connections[seat] = shared or Connection(endpoint, own_tier, timeout, retries, places)
     return connections

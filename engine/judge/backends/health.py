@@ -4,9 +4,11 @@ Items are taken from all over the input, so a streak of failures is unlikely unl
 sends little but what failed before, so the store remembers those requests, and they make no streak.
 """
 
+from msgspec.structs import replace
+
 from engine.errors import RunStopped, first_few
 from engine.judge.backends.store import Store
-from engine.judge.exchange import Fault, FaultKind, Label
+from engine.judge.exchange import Fault, FaultKind, Label, Request
 
 _FAILURES_FROM_THE_START = 5
 _FAILURES_IN_A_ROW = 10
@@ -26,7 +28,8 @@ class Health:
         self._answered_at = now
         self._streak.clear()
 
-    def failed(self, label: Label, fault: Fault, first_sent_at: float) -> None:
+    def failed(self, request: Request, fault: Fault, first_sent_at: float) -> None:
+        label, fault = request.label, replace(fault, cause=request.seat.named_in(fault.cause))
         self._failed[label] = fault
         is_news = self._answered_at is None or first_sent_at > self._answered_at
         if is_news and not self._store.has_failed(label.key):

@@ -59,10 +59,10 @@ class LiveBackend:
                 await self._save(request.label, response)
                 return replace(response, failed_tries=tries.failed)
             if response.kind in (FaultKind.STOPS_RUN, FaultKind.UNREACHABLE):
-                raise RunStopped(str(response))
+                raise RunStopped(request.seat.named_in(str(response)))
             is_for_all = response.kind in _WORTH_A_PAUSE and not self._is_singled_out(response, tries)
             if not (is_for_all and self._lane.pause(response, tries.sent_at[-1])):
-                self.health.failed(request.label, response, tries.sent_at[0])
+                self.health.failed(request, response, tries.sent_at[0])
                 return replace(response, failed_tries=tries.failed)
 
     async def _send_until_settled(self, request: Request, tries: _Tries) -> RawReply | Fault:

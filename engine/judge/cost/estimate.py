@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from decimal import Decimal
 
+from engine.domain.settings import Seat
 from engine.judge.cost.prices import Prices
 from engine.judge.exchange import Request
 
@@ -13,11 +14,10 @@ _UNWRITTEN_BYTES = 8_000  # room for what a request will quote from replies that
 
 @dataclass
 class Estimate:
-    prices: Mapping[str, Prices]
-    """By stage."""
-    certain: Counter[str] = field(default_factory=Counter)
-    possible: Counter[str] = field(default_factory=Counter)
-    """By stage, if every gate lets every item through. Corrections come on top."""
+    prices: Mapping[Seat, Prices]
+    certain: Counter[Seat] = field(default_factory=Counter)
+    possible: Counter[Seat] = field(default_factory=Counter)
+    """If every gate lets every item through. Corrections come on top."""
     items: list[str] = field(default_factory=list)
     """The ids of those that need a call."""
     reasons: dict[str, str] = field(default_factory=dict)
@@ -27,11 +27,12 @@ class Estimate:
     high: Decimal = Decimal(0)
     unpriced: set[str] = field(default_factory=set)
 
-    def add(self, request: Request, attempts: int, *, certain: bool) -> None:
-        self.certain[request.label.stage] += certain
-        self.possible[request.label.stage] += 1
+    def add(self, request: Request, *, certain: bool) -> None:
+        attempts = request.settings.max_iterations
+        self.certain[request.seat] += certain
+        self.possible[request.seat] += 1
         self.most_calls += attempts
-        prices = self.prices[request.label.stage]
+        prices = self.prices[request.seat]
         least, most = prices.least(request), prices.most(request, prices.tier, _UNWRITTEN_BYTES)
         if least is None or most is None:
             self.unpriced.add(request.model)

@@ -4,7 +4,9 @@ from collections.abc import Mapping
 from decimal import Decimal
 from functools import lru_cache
 
-from engine.domain.settings import Rates
+from msgspec import UNSET
+
+from engine.domain.settings import Rates, Seat
 from engine.domain.usage import Attempt
 from engine.judge.exchange import Request
 from engine.judge.replies.envelope import Reply
@@ -37,12 +39,13 @@ class Prices:
         models = (reply.model, asked_model) if as_asked else (reply.model,)
         return None if reply.tokens is None else self.of(reply.tokens, models, reply.tier)
 
-    def attempt(self, reply: Reply, stage: str, asked_model: str) -> Attempt:
+    def attempt(self, reply: Reply, seat: Seat, asked_model: str) -> Attempt:
+        member = seat.member or UNSET
         if (tokens := reply.tokens) is None:
-            return Attempt(stage)
+            return Attempt(seat.stage, member=member)
         cost = self.of_reply(reply, asked_model)
         counts = tokens.input_tokens, tokens.cached_tokens, tokens.output_tokens, tokens.searches
-        return Attempt(stage, *counts, cost_usd=None if cost is None else float(cost))
+        return Attempt(seat.stage, *counts, cost_usd=None if cost is None else float(cost), member=member)
 
     def of(self, tokens: Tokens, models: tuple[str, ...], tier: str) -> Decimal | None:
         """In US dollars, by the first model whose price is known; the config's prices come first."""

@@ -17,7 +17,7 @@ from engine.judge.replies.ratings import settle_answers
 from engine.judge.replies.strict_json import parse_reply
 from engine.judge.replies.tokens import Tokens
 from engine.scoring.answers import assessed_answers
-from engine.spec.methodology import Methodology
+from engine.spec.methodology import Methodology, SeatConfig
 from engine.spec.models import SchemaMismatchError, Validator
 from engine.spec.replies import reply_schema, stored_answer
 from engine.spec.stages import Stage
@@ -39,13 +39,15 @@ class CheckedReply(Struct, frozen=True):
 
 
 class ReplyChecker:
-    def __init__(self, methodology: Methodology, stage: Stage, instructions: str, asked: Sequence[Criterion]) -> None:
+    def __init__(
+        self, methodology: Methodology, stage: Stage, config: SeatConfig, instructions: str, asked: Sequence[Criterion]
+    ) -> None:
         self._asked = asked
         self._rubric = methodology.spec
         self._stage = stage
-        self._provider = methodology.servers[stage.name].provider
+        self._provider = config.server.provider
         self._prompt = PromptMeasure(instructions, is_known_to_cut=bool(self._provider.cuts_prompts))
-        self._settings = methodology.stage_settings[stage.name]
+        self._settings = config.settings
         self._scoring = methodology.scoring
         schema = partial(reply_schema, self._rubric, stage, quoted=self._settings.quote_evidence, asked=asked)
         self.schema = schema()

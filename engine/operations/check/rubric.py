@@ -1,7 +1,6 @@
 """Is a rubric sound?"""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
 from engine.domain.checklists import MET, NOT_MET, entry_criterion
 from engine.domain.criteria import Criterion, answer_from_json
@@ -12,7 +11,7 @@ from engine.proofs.claims import prove
 from engine.proofs.findings import Finding, summed_up
 from engine.scoring import calculate_score, format_remaining_time
 from engine.spec.methodology import Methodology
-from engine.spec.prompts import instructions, prompt_text
+from engine.spec.prompts import prompt_text
 from engine.spec.replies import reply_schema
 from engine.spec.schemas import for_provider, types_of, walk
 from engine.trees import Tree
@@ -41,15 +40,16 @@ def check_rubric(methodology: Methodology) -> Iterator[Finding]:
 def _prompt_faults(methodology: Methodology) -> Iterator[str]:
     """Each prompt is also tried with each switch flipped, so that no branch waits for a run to fail."""
     for stage in methodology.spec.stages:
-        settings = methodology.values[stage.name]
+        settings = methodology.seats_of(stage.name)[0].values
         flips = [{key: not value} for key, value in settings.items() if isinstance(value, bool)]
         try:
             for flip in [{}, *flips]:
-                instructions(replace(methodology, values=methodology.values | {stage.name: settings | flip}), stage)
+                prompt_text(methodology.spec, stage, settings | flip)
         except RubricateError as error:
             yield str(error)
             continue
-        if stage.rates and (left_out := _left_out(prompt_text(methodology, stage), methodology.spec.criteria)):
+        text = prompt_text(methodology.spec, stage, settings)
+        if stage.rates and (left_out := _left_out(text, methodology.spec.criteria)):
             place = methodology.spec.place(f"stages.{stage.name}.prompt")
             yield f"{place}: {stage.prompt} leaves out {first_few(left_out)}. Have it loop over `groups`."
 
