@@ -37,6 +37,8 @@ class Layout:
     """The object field that takes other columns. With none, they are left out."""
     unread: Sequence[str] = ()
     """Columns to leave out without a notice."""
+    telltales: Sequence[str] = ()
+    """Other headings that mark a row as the header."""
     takes_any: bool = False
     """Each other column is a field of its own."""
     is_lenient: bool = False

@@ -21,7 +21,7 @@ _EXACT, _RESPELT, _ALIAS, _COMMON, _GUESS = 0, 1, 2, 3, 100
 def header_fit(layout: Layout, maps: Sequence[ColumnMap]) -> Callable[[Row], int]:
     """How many fields a row would fill, as a header."""
     mapped = {heading_key(name): name for each in maps for slot in each.slots for name in slot}
-    known = mapped | layout.by_heading
+    known = {heading_key(name): name for name in layout.telltales} | mapped | layout.by_heading
     return lambda row: len({known.get(heading_key(cell)) for cell in row[:1000]} - {None})
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from engine.domain.criteria import NOT_APPLICABLE, Answer
+from engine.domain.criteria import Answer
 from engine.domain.ratings import Decision
 from engine.errors import Notice, RubricateError, first_few, ignore, quote
 from engine.inputs.answers import AnswerReader
@@ -20,6 +20,7 @@ from engine.inputs.decisions import is_decision, read_decision
 from engine.inputs.formula_escaping import unescape_formula
 from engine.inputs.layout import Inspector, Layout, heading_key
 from engine.inputs.logged_ratings import logged_ratings
+from engine.inputs.long_ratings import LONG_HEADINGS, refuse_long_file
 from engine.inputs.options import ReadOptions, read_options
 from engine.inputs.rated_rows import Origin, RatedRow, RatingsFile
 from engine.inputs.records import read_records
@@ -113,12 +114,14 @@ class _Reader:
             columns.aliases,
             roles={"id": "id"},
             unread=columns.shown,
+            telltales=LONG_HEADINGS[:2],
             is_lenient=not self._methodology.spec.is_format_1,
             inspect=self._inspector,
         )
 
     def _inspector(self, headings: Sequence[str]) -> Inspector | None:
         """For a sheet that we exported."""
+        refuse_long_file(self._path, headings, self._columns)
         columns, found = self._columns, {heading_key(heading): heading for heading in headings}
         names = columns.checksum, RATED_BY, REVIEW, self._methodology.spec.score_names.value
         checksum, rated_by, review, score = (found.get(heading_key(name), "") for name in names)
@@ -175,10 +178,7 @@ class _Reader:
                     answers[key] = self._readers[key].read(cell)
             except ValueError as error:
                 self._bad_rows.add(place, name, f"{key} {error}")
-        for key in scoring.conditions:
-            if key not in answers and scoring.applies(key, answers) is False:
-                answers[key] = NOT_APPLICABLE
-        return answers
+        return answers | scoring.ruled_out(answers)
 
     def _decision_column(self, found: Tree, changed: frozenset[str] | None) -> str | None:
         for name in self._decision_columns:

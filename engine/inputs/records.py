@@ -31,7 +31,7 @@ _FORMATS = "CSV, TSV, xlsx, JSON, JSON Lines, RSS, Atom, and a folder with a .md
 def read_records(path: Path, layout: Layout, options: ReadOptions, bad_rows: BadRows) -> Iterator[Placed]:
     """The valid ones. Read to the end, and settle `bad_rows`, before using any."""
     places: dict[str, str] = {}
-    for place, given in _unchecked_records(path, layout, options, bad_rows):
+    for place, given in unchecked_records(path, layout, options, bad_rows):
         name = given.get(layout.id)
         if len(json.dumps(given, ensure_ascii=False, separators=(",", ":"))) > MAX_RECORD_CHARACTERS:
             bad_rows.add(place, name, f"is over the limit of {MAX_RECORD_CHARACTERS:,} characters. Shorten it.")
@@ -51,7 +51,7 @@ def read_records(path: Path, layout: Layout, options: ReadOptions, bad_rows: Bad
             bad_rows.add(place, name, f"duplicate {layout.id} {quote(name)}, first in {first}. {remedy}")
 
 
-def _unchecked_records(path: Path, layout: Layout, options: ReadOptions, bad_rows: BadRows) -> Iterable[Placed]:
+def unchecked_records(path: Path, layout: Layout, options: ReadOptions, bad_rows: BadRows) -> Iterable[Placed]:
     if os.path.isdir(path):  # noqa: PTH112, since Path.is_dir can raise
         table = folder_table(path, options, bad_rows)
     else:

@@ -2,7 +2,7 @@
 
 from engine.domain.criteria import answer_text
 from engine.errors import shorten
-from engine.operations.compare import Comparison, Disagreement, SideClocks
+from engine.operations.compare.two import Comparison, Disagreement, SideClocks
 from engine.report.terminal import cross_table, number, one_line, say, statistic, table
 from engine.scoring import format_remaining_time
 from engine.statistics.comparison import CriterionAgreement

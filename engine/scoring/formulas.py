@@ -107,6 +107,14 @@ class Scoring:
         values = {criterion.key: in_formula(criterion, answers[criterion.key]) for criterion in given}
         return condition.holds(values | by_group(given, values))
 
+    def ruled_out(self, answers: Answers) -> dict[str, Answer]:
+        """The criteria that have no answer, and that the others' answers make not applicable."""
+        found: dict[str, Answer] = {}
+        for key in self.conditions:
+            if key not in answers and self.applies(key, {**answers, **found}) is False:
+                found[key] = NOT_APPLICABLE
+        return found
+
     def misapplied(self, answers: Answers) -> list[str]:
         """What is wrong with the answers to criteria that have a `when`. A model is sent these words."""
         faults = []

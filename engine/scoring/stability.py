@@ -1,5 +1,6 @@
 """How far repeated samples agree: on one item, and over many."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 from msgspec import Struct
@@ -117,7 +118,7 @@ def _answers_on(criterion: Criterion, samples: list[dict[str, Answer]]) -> list[
 def _criterion_reliability(criterion: Criterion, units: list[list[Answer]]) -> CriterionReliability:
     repeated = [unit for unit in units if len(unit) > 1]
     unanimous = sum(len(set(unit)) == 1 for unit in repeated)
-    return CriterionReliability(alpha_on(criterion, repeated), len(repeated), unanimous)
+    return CriterionReliability(alpha_on(criterion, Counter(map(tuple, repeated))), len(repeated), unanimous)
 
 
 def _points_range(entries: Sequence[Entry], clock: Clock) -> tuple[int, int]:

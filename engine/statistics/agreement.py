@@ -4,6 +4,8 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
 from itertools import permutations
+from math import sqrt
+from typing import Any
 
 from engine.domain.criteria import Answer, Criterion, Scale
 
@@ -23,11 +25,22 @@ def weighted_kappa(pairs: Mapping[Pair, int]) -> float | None:
     return float(1 - Fraction(total * observed, by_chance)) if by_chance and total > 1 else None
 
 
-def ordinal_alpha(units: Iterable[Sequence[int]]) -> float | None:
-    """Krippendorff's alpha. Each unit lists the ratings that it got; one with fewer than two says nothing."""
+def correlation(pairs: Mapping[Pair, int]) -> float | None:
+    """Pearson's."""
+    total = sum_a = sum_b = products = squares_a = squares_b = 0
+    for (a, b), amount in pairs.items():
+        total, sum_a, sum_b = total + amount, sum_a + amount * a, sum_b + amount * b
+        products += amount * a * b
+        squares_a, squares_b = squares_a + amount * a * a, squares_b + amount * b * b
+    spreads = (total * squares_a - sum_a**2) * (total * squares_b - sum_b**2)
+    return (total * products - sum_a * sum_b) / sqrt(spreads) if spreads else None
+
+
+def ordinal_alpha(units: Iterable[tuple[Sequence[int], int]]) -> float | None:
+    """Krippendorff's alpha, from each unit's ratings and how many units have them. A lone rating says nothing."""
     coincidences: dict[Pair, Fraction] = {}
     totals: Counter[int] = Counter()
-    for unit, amount in Counter(tuple(sorted(unit)) for unit in units if len(unit) > 1).items():
+    for unit, amount in ((unit, amount) for unit, amount in units if len(unit) > 1):
         counts = Counter(unit)
         totals.update({value: amount * times for value, times in counts.items()})
         for a, b in permutations(counts, 2):
@@ -55,24 +68,24 @@ def unordered_kappa(pairs: Mapping[tuple[Categories, Categories], int]) -> float
     return float(1 - Fraction(total * observed, by_chance)) if by_chance and total > 1 else None
 
 
-def unordered_alpha(units: Iterable[Sequence[Categories]]) -> float | None:
+def unordered_alpha(units: Iterable[tuple[Sequence[Categories], int]]) -> float | None:
     """Krippendorff's alpha with that same distance: the nominal form, for single categories."""
     observed, totals, ratings = Fraction(0), Counter[str](), 0
-    for unit in (unit for unit in units if len(unit) > 1):
+    for unit, amount in ((unit, amount) for unit, amount in units if len(unit) > 1):
         counts = Counter(category for answer in unit for category in answer)
-        observed += Fraction(sum(times * (len(unit) - times) for times in counts.values()), len(unit) - 1)
-        totals += counts
-        ratings += len(unit)
+        observed += Fraction(amount * sum(times * (len(unit) - times) for times in counts.values()), len(unit) - 1)
+        totals.update({category: amount * times for category, times in counts.items()})
+        ratings += amount * len(unit)
     by_chance = sum(times * (ratings - times) for times in totals.values())
     return float(1 - (ratings - 1) * observed / by_chance) if by_chance else None
 
 
-def alpha_on(criterion: Criterion, units: Sequence[Sequence[Answer]]) -> float | None:
-    """In the form of its scale. An ordinal one has no place for an abstention, which then counts as missing."""
+def alpha_on(criterion: Criterion, units: Mapping[Any, int]) -> float | None:
+    """From how many units have each tuple of answers. On an ordinal scale, an abstention counts as missing."""
     if criterion.scale is not Scale.ORDINAL:
-        return unordered_alpha([list(map(categories_of, unit)) for unit in units])
+        return unordered_alpha((list(map(categories_of, unit)), amount) for unit, amount in units.items())
     ranks = ranks_of(criterion)
-    return ordinal_alpha([ranks[answer] for answer in unit if answer in ranks] for unit in units)
+    return ordinal_alpha(([ranks[each] for each in unit if each in ranks], amount) for unit, amount in units.items())
 
 
 def ranks_of(criterion: Criterion) -> dict[Answer, int]:

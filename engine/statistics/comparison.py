@@ -6,11 +6,20 @@ These types are also the layout of `compare --json`. Differences are B less A.
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from fractions import Fraction
+from math import sqrt
 
 from msgspec import Struct
 
 from engine.domain.criteria import Answer, Criterion, Scale
-from engine.statistics.agreement import categories_of, most_reliable_first, ranks_of, unordered_kappa, weighted_kappa
+from engine.statistics.agreement import (
+    alpha_on,
+    categories_of,
+    correlation,
+    most_reliable_first,
+    ranks_of,
+    unordered_kappa,
+    weighted_kappa,
+)
 from engine.statistics.bootstrap import Kappa, KappaInterval, Table, kappa_intervals
 
 AnswerPair = tuple[Answer, Answer]
@@ -26,9 +35,25 @@ class CriterionAgreement(Struct, frozen=True, omit_defaults=True):
     bias: float | None
     a_higher: int | None
     b_higher: int | None
+    alpha: float | None
+    rmse: float | None
+    correlation: float | None
     scale: Scale = Scale.ORDINAL
     unranked: int = 0
     """On an ordinal scale: the items in which a side abstained. They count in `agreement` alone."""
+
+
+class PairedRatings(Struct, frozen=True):
+    """The figures that need no resampling, and so can be given for any number of raters."""
+
+    pairs: int
+    agreement: float | None
+    weighted_kappa: float | None
+    ranked: int
+    """The pairs in which both chose a level of an ordinal scale. What follows is of those, and in levels."""
+    bias: float | None
+    rmse: float | None
+    correlation: float | None
 
 
 class ScoreAgreement(Struct, frozen=True):
@@ -52,6 +77,22 @@ def criteria_agreement(
         for key, interval in zip(pairs, intervals, strict=True)
     }
     return {key: found[key] for key in most_reliable_first({key: each.weighted_kappa for key, each in found.items()})}
+
+
+def paired_ratings(criterion: Criterion, answers: Counter[AnswerPair]) -> PairedRatings:
+    table = _on_its_scale(criterion, answers)
+    ranks = table if criterion.scale is Scale.ORDINAL else {}
+    ranked = sum(ranks.values())
+    mean_square = _mean(sum(amount * (b - a) ** 2 for (a, b), amount in ranks.items()), ranked)
+    return PairedRatings(
+        pairs=answers.total(),
+        agreement=_mean(sum(amount for (a, b), amount in answers.items() if a == b), answers.total()),
+        weighted_kappa=_form(criterion)(table),
+        ranked=ranked,
+        bias=_mean(sum(amount * (b - a) for (a, b), amount in ranks.items()), ranked),
+        rmse=None if mean_square is None else sqrt(mean_square),
+        correlation=correlation(ranks),
+    )
 
 
 def score_agreement(
@@ -83,19 +124,21 @@ def _on_its_scale(criterion: Criterion, answers: Counter[AnswerPair]) -> Table:
 def _agreement(
     criterion: Criterion, answers: Counter[AnswerPair], table: Table, interval: KappaInterval
 ) -> CriterionAgreement:
-    items, is_ordinal = answers.total(), criterion.scale is Scale.ORDINAL
-    ranks = table if is_ordinal else {}
+    paired, is_ordinal = paired_ratings(criterion, answers), criterion.scale is Scale.ORDINAL
     return CriterionAgreement(
-        items=items,
-        agreement=_mean(sum(amount for (a, b), amount in answers.items() if a == b), items),
-        weighted_kappa=_form(criterion)(table),
+        items=paired.pairs,
+        agreement=paired.agreement,
+        weighted_kappa=paired.weighted_kappa,
         kappa_interval=interval.bounds,
         defined_resamples=interval.defined_resamples,
-        bias=_mean(sum(amount * (b - a) for (a, b), amount in ranks.items()), sum(ranks.values())),
-        a_higher=sum(amount for (a, b), amount in ranks.items() if a > b) if is_ordinal else None,
-        b_higher=sum(amount for (a, b), amount in ranks.items() if a < b) if is_ordinal else None,
+        bias=paired.bias,
+        a_higher=sum(amount for (a, b), amount in table.items() if a > b) if is_ordinal else None,
+        b_higher=sum(amount for (a, b), amount in table.items() if a < b) if is_ordinal else None,
+        alpha=alpha_on(criterion, answers),
+        rmse=paired.rmse,
+        correlation=paired.correlation,
         scale=criterion.scale,
-        unranked=items - sum(table.values()),
+        unranked=paired.pairs - sum(table.values()),
     )
 
 

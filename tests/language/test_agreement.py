@@ -86,7 +86,9 @@ def test_the_nominal_forms_equal_the_libraries():
             {"unknown": float("nan")} if form == "ordinal" else {}
         )
         by_rater = [[codes[unit[rater]] for unit in units] for rater in range(3)]
-        assert alpha_on(by_key[key], units) == pytest.approx(krippendorff.alpha(by_rater, level_of_measurement=form))
+        assert alpha_on(by_key[key], Counter(map(tuple, units))) == pytest.approx(
+            krippendorff.alpha(by_rater, level_of_measurement=form)
+        )
     pairs = [(str(a), str(b)) for a, b, _ in units]
     table = Counter((categories_of(a), categories_of(b)) for a, b in pairs)
     assert unordered_kappa(table) == pytest.approx(cohen_kappa_score(*zip(*pairs, strict=True)))

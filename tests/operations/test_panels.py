@@ -1,3 +1,4 @@
+import json
 import re
 from collections import Counter
 from contextlib import ExitStack
@@ -5,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.helpers import KEYS, by_id, read, read_sheet, story, substance, write
+from tests.helpers import KEYS, by_id, read, read_sheet, story, substance, write, write_ratings
 from tests.judge.batch_server import BatchServer
 from tools.scripted_server import ScriptedServer, api_error
 
@@ -85,6 +86,15 @@ def test_a_panel_has_the_consensus_and_flags_of_repeats_and_keeps_who_said_what(
     assert (substance(again), again["provenance"]["items"]) == (substance(result), result["provenance"]["items"])
     cli("report", run.output, "--output", "sheet.csv")
     assert {row["rated_by"] for row in read_sheet("sheet.csv")} == {"a panel of a, b and c"}
+
+
+def test_members_can_be_compared_with_one_another_and_with_people(run, cli):
+    run(STORIES, "--repeats", 2, config=panel("abc"))
+    people = write_ratings(SAYS["b"], "people.csv")
+    assert json.loads(cli("compare", run.output, people, "--json").stdout)["scores"]["mean_difference"] == 0.5
+    found = json.loads(cli("compare", run.output, people, "--members", "--json").stdout)
+    assert {rater["name"]: rater["total"] for rater in found["raters"]} == {"a": 7, "b": 9, "c": 8, "people.csv": 9}
+    assert "--members" in cli("compare", run.output, status=1).output
 
 
 def test_each_member_has_its_own_provider_key_and_price(run, server, monkeypatch):

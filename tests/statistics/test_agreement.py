@@ -32,7 +32,7 @@ def test_alpha_matches_the_krippendorff_package_with_ratings_missing(more):
     units = [[1, 1, math.nan, math.nan], *more]
     coders = list(map(list, zip(*units, strict=True)))
     expected = krippendorff.alpha(coders, value_domain=[0, 1, 2, 3], level_of_measurement="ordinal")
-    found = ordinal_alpha([rating for rating in unit if not math.isnan(rating)] for unit in units)
+    found = ordinal_alpha(([rating for rating in unit if not math.isnan(rating)], 1) for unit in units)
     assert found == (None if math.isnan(expected) else pytest.approx(expected, abs=1e-12))
 
 
@@ -61,7 +61,7 @@ def test_the_interval_narrows_with_more_items():
 def test_what_is_undefined_is_none():
     assert [weighted_kappa(pairs) for pairs in ({}, {(0, 0): 9}, {(0, 1): 1})] == [None] * 3
     assert kappa_intervals([{}, {(0, 0): 9}]) == [(None, 0)] * 2
-    assert (ordinal_alpha([[1, 1], [2]]), ordinal_alpha([])) == (None, None)
+    assert (ordinal_alpha([([1, 1], 1), ([2], 1)]), ordinal_alpha([])) == (None, None)
 
 
 def test_the_least_reliable_comes_last():

@@ -1,6 +1,8 @@
 from collections import defaultdict
 from fractions import Fraction
+from statistics import correlation
 
+import pytest
 from msgspec.structs import replace
 
 from engine.domain.criteria import Criterion, Level
@@ -18,10 +20,12 @@ def test_each_criterions_figures():
     )
     assert list(found) == ["unrated", "same", "mixed"]
     [interval] = kappa_intervals([{pair: mixed.count(pair) for pair in mixed}], [weighted_kappa])
-    assert replace(found["mixed"], weighted_kappa=None) == CriterionAgreement(10, 0.6, None, *interval, 0.4, 1, 3)
+    figures = replace(found["mixed"], weighted_kappa=None, alpha=None)
+    pearson = pytest.approx(correlation(*zip(*mixed, strict=True)))
+    assert figures == CriterionAgreement(10, 0.6, None, *interval, 0.4, 1, 3, None, 1.0, pearson)
     assert (found["same"].weighted_kappa, found["unrated"]) == (
         1,
-        CriterionAgreement(0, None, None, None, 0, None, 0, 0),
+        CriterionAgreement(0, None, None, None, 0, None, 0, 0, None, None, None),
     )
 
 

@@ -1,0 +1,113 @@
+"""Any number of raters: all together, in pairs, and each against the rest.
+
+These types are also the layout of `compare --json`.
+"""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+
+from msgspec import Struct
+
+from engine.domain.checklists import measured_as
+from engine.domain.criteria import Answer, Scale
+from engine.expressions.functions import plain
+from engine.operations.compare.sides import ClockTotal, Side, clock_total, scores_between
+from engine.spec.methodology import Methodology
+from engine.statistics.agreement import most_reliable_first
+from engine.statistics.comparison import PairedRatings, ScoreAgreement
+from engine.statistics.raters import Coincidences, Overall, overall
+
+
+class CriterionAlpha(Struct, frozen=True):
+    alpha: float | None
+    items: int
+    """Those with two ratings or more."""
+    ratings: int
+    scale: Scale
+
+
+class RaterAgreement(Struct, frozen=True):
+    name: str
+    items: int
+    scored: int
+    total: float | None
+    """Of the scores of those. None where the spec has none."""
+    clock: ClockTotal | None
+    overall: Overall
+    criteria: dict[str, PairedRatings]
+    """Against the rest. A bias is this rater's less theirs."""
+    alpha_without: dict[str, float | None]
+    """How far the rest agree with one another."""
+
+
+class PairAgreement(Struct, frozen=True):
+    a: str
+    b: str
+    overall: Overall
+    criteria: dict[str, PairedRatings]
+    scores: ScoreAgreement
+
+
+class ManyRaters(Struct, frozen=True):
+    methodology_profile: str
+    criteria: dict[str, CriterionAlpha]
+    """Least reliable last."""
+    raters: list[RaterAgreement]
+    pairs: list[PairAgreement]
+    """Those with a rating in common."""
+
+
+def compare_many(sides: Sequence[Side], methodology: Methodology) -> ManyRaters:
+    measured, units = methodology.scoring.measured, _units(sides)
+    found = {key: Coincidences(criterion, units[key].values()) for key, criterion in measured.items()}
+    alphas = {key: each.alpha() for key, each in found.items()}
+    found = {key: found[key] for key in most_reliable_first(alphas)}
+    return ManyRaters(
+        methodology.profile,
+        {
+            key: CriterionAlpha(alphas[key], each.items, each.ratings, measured[key].scale)
+            for key, each in found.items()
+        },
+        [_against_the_rest(number, side, found, methodology) for number, side in enumerate(sides)],
+        _pairs(sides, found, methodology),
+    )
+
+
+def _units(sides: Sequence[Side]) -> dict[str, dict[tuple[str, str, str], dict[int, Answer]]]:
+    """By measured criterion. An item's own criterion is the same for two raters only if it has the same words."""
+    units: dict[str, dict[tuple[str, str, str], dict[int, Answer]]] = defaultdict(lambda: defaultdict(dict))
+    for number, side in enumerate(sides):
+        for name, answers in side.answers.items():
+            for key, answer in answers.items():
+                criterion = side.criteria[name][key]
+                units[measured_as(criterion)][name, key, criterion.label][number] = answer
+    return units
+
+
+def _against_the_rest(
+    number: int, side: Side, found: Mapping[str, Coincidences], methodology: Methodology
+) -> RaterAgreement:
+    criteria, clock = {key: each.against_the_rest(number) for key, each in found.items()}, methodology.clock
+    scores = [each.exact_score for each in side.calculations.values() if each.exact_score is not None]
+    return RaterAgreement(
+        name=side.name,
+        items=len(side.answers),
+        scored=len(side.calculations),
+        total=plain(sum(scores)) if scores else None,
+        clock=clock_total(side, side.calculations, clock) if clock else None,
+        overall=overall(criteria.values()),
+        criteria=criteria,
+        alpha_without={key: each.alpha_without(number) for key, each in found.items()},
+    )
+
+
+def _pairs(sides: Sequence[Side], found: Mapping[str, Coincidences], methodology: Methodology) -> list[PairAgreement]:
+    by_pair: dict[tuple[int, int], dict[str, PairedRatings]] = defaultdict(dict)
+    for key, each in found.items():
+        for numbers, paired in each.by_pair().items():
+            by_pair[numbers][key] = paired
+    pairs = ((sides[a], sides[b], by_pair[a, b]) for a, b in sorted(by_pair))
+    return [
+        PairAgreement(a.name, b.name, overall(criteria.values()), criteria, scores_between(a, b, methodology))
+        for a, b, criteria in pairs
+    ]

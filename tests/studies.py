@@ -1,0 +1,42 @@
+"""Rubrics and results for tables of `item,rater,criterion,rating`: our random ones, and two public studies'."""
+
+import json
+import os
+from pathlib import Path
+
+from tests.helpers import read_sheet, write, write_sheet
+
+HANNA_CRITERIA = ["relevance", "coherence", "empathy", "surprise", "engagement", "complexity"]
+LLM_RUBRIC_MODEL = "llm:gpt-3.5:argmax"
+
+
+def study(name):
+    return Path(os.environ["REFERENCE_DATA"], name, "ratings.csv")
+
+
+def numbered_spec(keys, levels, *, score="", scale="ordinal", more=""):
+    wording = "".join(f'{level} = "Level {level}."\n' for level in levels)
+    criteria = "".join(f'[criteria.{key}]\nscale = "{scale}"\n[criteria.{key}.levels]\n{wording}' for key in keys)
+    calculation = f'[calculation]\nscore = "{score}"\n' if score else ""
+    return write("study.toml", f'format = 2\ntitle = "Study"\n{criteria}{calculation}{more}')
+
+
+def write_long(rows, name="long.csv"):
+    return write_sheet(name, [dict(zip(["item", "rater", "criterion", "rating"], row, strict=True)) for row in rows])
+
+
+def q0_ratings():
+    """The model's and the people's, by item."""
+    rows = [row for row in read_sheet(study("llm-rubric")) if row["criterion"] == "Q0"]
+    return [
+        {row["item"]: {"Q0": int(row["rating"])} for row in rows if (row["rater"] == LLM_RUBRIC_MODEL) == is_model}
+        for is_model in (True, False)
+    ]
+
+
+def result_of(cli, spec, ratings, name="result.json", *flags):
+    """`ratings` are by item, and then by criterion."""
+    items = write("items.json", json.dumps([{"id": item, "text": f"The text of {item}."} for item in ratings]))
+    rated = write_sheet("rated.csv", [{"id": item} | answers for item, answers in ratings.items()])
+    cli("run", "--spec", spec, "--input", items, "--ratings", rated, "--offline", "--output", name, *flags)
+    return Path(name)
