@@ -119,9 +119,9 @@ def assert_extends(sheet, earlier):
         assert list(row.items())[: len(was)] == list(was.items())
 
 
-def write_sheet(path, rows):
+def write_sheet(path, rows, delimiter=";"):
     with Path(path).open("w", encoding="utf-8", newline="") as file:
-        writer = csv.DictWriter(file, rows[0], delimiter=";")
+        writer = csv.DictWriter(file, rows[0], delimiter=delimiter)
         writer.writeheader()
         writer.writerows(rows)
     return path

@@ -40,3 +40,8 @@ def result_of(cli, spec, ratings, name="result.json", *flags):
     rated = write_sheet("rated.csv", [{"id": item} | answers for item, answers in ratings.items()])
     cli("run", "--spec", spec, "--input", items, "--ratings", rated, "--offline", "--output", name, *flags)
     return Path(name)
+
+
+def fill(sheet, ratings):
+    """Rates an audit's sheet, as far as `ratings` has its ids."""
+    return write_sheet(sheet, [row | ratings.get(row["id"], {}) for row in read_sheet(sheet)], ",")

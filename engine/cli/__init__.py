@@ -7,7 +7,20 @@ from typing import Annotated
 
 import typer
 
-from engine.cli import changes, check, compare, diff_profile, init, monitor, release, report, rescore, review, run
+from engine.cli import (
+    audit,
+    changes,
+    check,
+    compare,
+    diff_profile,
+    init,
+    monitor,
+    release,
+    report,
+    rescore,
+    review,
+    run,
+)
 from engine.version import __version__
 
 app = typer.Typer(
@@ -25,6 +38,7 @@ for command in (
     rescore.rescore,
     changes.changes,
     compare.compare,
+    audit.audit,
     monitor.monitor,
     init.init,
     check.check,

@@ -17,6 +17,7 @@ from engine.report.terminal import say, warn
 
 if TYPE_CHECKING:
     from engine.editions.edition import Edition
+    from engine.report.audit import AuditView
 
 T = TypeVar("T")
 
@@ -109,14 +110,17 @@ def deliver(edition: Edition, output: Path, report: Path | None) -> None:
     raise typer.Exit(0 if edition.complete else 1)
 
 
-def write_report(edition: Edition, path: Path, *, replaces: bool = False) -> None:
+def write_report(edition: Edition, path: Path, *, replaces: bool = False, audit: AuditView | None = None) -> None:
     from engine.files.writing import write_new, write_over
     from engine.report.digest import digest_text
     from engine.report.page import page_pieces
     from engine.report.sheet import sheet_text
 
-    text_of = {".csv": sheet_text, ".md": digest_text}.get(path.suffix.lower(), page_pieces)
-    (write_over if replaces else write_new)(path, text_of(edition))
+    write, kind = write_over if replaces else write_new, path.suffix.lower()
+    if kind == ".csv":
+        write(path, sheet_text(edition))
+    else:
+        write(path, digest_text(edition, audit) if kind == ".md" else page_pieces(edition, audit))
     say(f"Saved {path}")
 
 

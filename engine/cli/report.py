@@ -1,6 +1,8 @@
+from __future__ import annotations
+
 import os
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from typer import Argument, Option
@@ -22,6 +24,10 @@ from engine.errors import RubricateError
 from engine.inputs.options import ReadOptions, read_options
 from engine.report.terminal import notice, say
 
+if TYPE_CHECKING:
+    from engine.editions.edition import Edition
+    from engine.report.audit import AuditView
+
 
 def report(
     output: Annotated[
@@ -32,6 +38,10 @@ def report(
     ],
     result: Annotated[Path | None, Argument(metavar="RESULT", help="A saved result.")] = None,
     overwrite: Annotated[bool, Option("--overwrite", help="Replace a page or a digest that exists.")] = False,
+    audit: Annotated[
+        list[Path] | None,
+        Option(metavar="SHEET", help="Show the estimate from these ratings, as for `audit --ratings`."),
+    ] = None,
     input_file: Annotated[
         Path | None, Option("--input", metavar="FILE", help="In place of a result: items, for a blank sheet.")
     ] = None,
@@ -46,9 +56,11 @@ def report(
     is_sheet = output.suffix.lower() == ".csv"
     if (result is None) == (input_file is None):
         raise typer.BadParameter("give either a result or --input.", param_hint="RESULT")
+    if audit and is_sheet:
+        raise typer.BadParameter("it goes only with a result's page or digest.", param_hint="--audit")
     if input_file and not is_sheet:
         raise typer.BadParameter("with --input, the name must end in .csv.", param_hint="--output")
-    if result and (spec or config_file or date_order or maps or skip_invalid or encoding):
+    if result and (spec or config_file or date_order or maps or skip_invalid or (encoding and not audit)):
         raise typer.BadParameter("--spec, --config and the flags for reading go only with --input. See `rescore`.")
 
     from engine.files.writing import require_new
@@ -59,11 +71,23 @@ def report(
             _require_replaceable(output, is_sheet=is_sheet, overwrite=overwrite)
         else:
             require_new(output)
+        reading = read_options(templates(maps), encoding, notice, date_order=date_order, skips_invalid=skip_invalid)
         if input_file:
-            reading = read_options(templates(maps), encoding, notice, date_order=date_order, skips_invalid=skip_invalid)
             _write_blank_sheet(input_file, output, spec, config_file, reading)
         elif result:
-            write_report(left_to_the_exit(open_edition(result)), output, replaces=replaces)
+            edition = left_to_the_exit(open_edition(result))
+            view = _audited(edition, result, audit, reading) if audit else None
+            write_report(edition, output, replaces=replaces, audit=view)
+
+
+def _audited(edition: Edition, result: Path, sheets: list[Path], reading: ReadOptions) -> AuditView:
+    from engine.operations.audit.draws import Population
+    from engine.operations.audit.estimates import audit_of
+    from engine.operations.audit.returns import read_returns
+    from engine.report.audit import audit_view
+
+    population = Population(edition, result)
+    return audit_view(audit_of(population, read_returns(population, sheets, None, reading)), edition)
 
 
 def _require_replaceable(path: Path, *, is_sheet: bool, overwrite: bool) -> None:

@@ -27,6 +27,9 @@ def review(
         Path | None, Option("--config", metavar="FILE", help="TOML settings, as for `rescore` or, with --input, `run`.")
     ] = None,
     blind: Annotated[bool, Option("--blind", help="Rate without anyone else's answers.")] = False,
+    audit: Annotated[
+        Path | None, Option(metavar="SHEET", help="Rate, blind, only what `audit --sample` drew into this sheet.")
+    ] = None,
     log: Annotated[
         Path | None, Option(metavar="FILE", help="The .jsonl file for your acts. By default it is beside the source.")
     ] = None,
@@ -40,22 +43,27 @@ def review(
     """Rate, correct and try rules in the browser. It calls no model."""
     if (source := result or input_file) is None or (result and input_file):
         raise BadParameter("give either a result or --input.", param_hint="RESULT")
-    if result and (maps or skip_invalid or encoding or date_order):
+    if audit and (input_file or spec or config_file):
+        raise BadParameter("it goes with a result, and with that result's own rules.", param_hint="--audit")
+    if result and (maps or skip_invalid or (encoding and not audit) or date_order):
         raise BadParameter("the flags for reading go only with --input.")
     if log and log.suffix.lower() != ".jsonl":
         raise BadParameter("the name must end in .jsonl.", param_hint="--log")
 
     from engine.inputs.options import read_options
     from engine.operations.review.session import Review
-    from engine.operations.review.subjects import InputSubject, ResultSubject
+    from engine.operations.review.subjects import AuditSubject, InputSubject, ResultSubject, Subject
     from engine.review.server import listening_on, serve
 
     with reported_errors(), listening_on(port) as listener:
         reading = read_options(templates(maps), encoding, notice, date_order=date_order, skips_invalid=skip_invalid)
-        subject = (
-            InputSubject(source, spec, config_file, reading) if input_file else ResultSubject(source, spec, config_file)
-        )
-        with closing(Review(subject, log, notice, is_blind=blind)) as session:
+        if audit:
+            subject: Subject = AuditSubject(source, audit, reading)
+        elif input_file:
+            subject = InputSubject(source, spec, config_file, reading)
+        else:
+            subject = ResultSubject(source, spec, config_file)
+        with closing(Review(subject, log, notice, is_blind=blind or bool(audit))) as session:
             gc.freeze()  # so that no request waits for a walk over every item
             gc.enable()
 

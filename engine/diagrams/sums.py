@@ -1,4 +1,4 @@
-"""A sum, kept as its terms for as long as can be. Its highest value and its direction seldom need the whole diagram."""
+"""A sum, kept as its terms for as long as can be. Its extremes and its direction seldom need the whole diagram."""
 
 import math
 from collections import Counter
@@ -38,14 +38,14 @@ class Sum:
             return None
         return Sum(self.store, (*self.terms, *(self.store.apply(neg, term) for term in other.terms)))
 
-    def highest(self, legal: Diagram) -> Any:
-        """None if it has no value anywhere. A term that shares no variable with the rest is raised alone."""
+    def extreme(self, legal: Diagram, pick: Callable[..., Any]) -> Any:
+        """By `min` or `max`. None if it has no value anywhere. A term that shares no variable is picked alone."""
         store = self.store
         uses = Counter(variable for part in (*self.terms, legal) for variable in store.support(part))
         free = [term for term in self.terms if all(uses[variable] == 1 for variable in store.support(term))]
         tied = Sum(store, tuple((Counter(self.terms) - Counter(free)).elements())).diagram
         parts = [store.values(part) for part in (store.choose(legal, tied, FAILED), *free)]
-        return self._finished(sum(map(max, parts))) if all(parts) else None
+        return self._finished(sum(map(pick, parts))) if all(parts) else None
 
     def _finished(self, total: Any) -> Any:
         for function in self.finish:

@@ -68,6 +68,11 @@ class Columns:
         return _free_name(CHECKSUM, "row", self._of_the_spec)
 
     @cached_property
+    def draw(self) -> str:
+        """In an audit's sheet."""
+        return _free_name("audit_draw", "row", self._of_the_spec)
+
+    @cached_property
     def texts(self) -> dict[str, TextColumn]:
         """By heading: the field's name, after its stage's output where that alone is taken."""
         rubric, columns = self._rubric, {}
@@ -87,7 +92,7 @@ class Columns:
     def _read(self) -> set[str]:
         aliases = (alias for names in self.aliases.values() for alias in names)
         names = (*self.of_ratings, *aliases, *self.texts, DECISION, EDITORIAL_DECISION, self.checksum, RATED_BY, REVIEW)
-        return set(map(heading_key, names))
+        return set(map(heading_key, (*names, self.draw)))
 
     @cached_property
     def _of_the_spec(self) -> set[str]:

@@ -25,7 +25,7 @@ def logged_ratings(path: Path, log: ReviewLog, methodology: Methodology, options
     for act in (act for act in log.acts if act.act in undone):
         undone_rows.setdefault(act.id, []).append(row_of(act, name).row)
     rows = {item: _summed_up(own) for item, own in acts.items()}
-    return RatingsFile(path, rows, options, log=LoggedRows(acts, undone_rows, log.header.blind))
+    return RatingsFile(path, rows, options, log=LoggedRows(acts, undone_rows, log.header.blind, log.header.draw))
 
 
 def row_of(act: LoggedAct, log_name: str) -> ActRow:

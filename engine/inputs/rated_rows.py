@@ -30,6 +30,8 @@ class Origin(Struct, frozen=True):
     was_flagged: bool
     changed: frozenset[str] | None
     """By column. None where the sheet has no checksums."""
+    draw: str = ""
+    """In an audit's sheet."""
 
 
 class RatedRow(Struct, frozen=True):
@@ -67,6 +69,7 @@ class LoggedRows(Struct, frozen=True):
     standing: dict[str, list[ActRow]]
     undone: dict[str, list[RatedRow]] = {}
     is_blind: bool = False
+    draw: str = ""
 
 
 @dataclass(frozen=True)

@@ -123,8 +123,8 @@ class _Reader:
         """For a sheet that we exported."""
         refuse_long_file(self._path, headings, self._columns)
         columns, found = self._columns, {heading_key(heading): heading for heading in headings}
-        names = columns.checksum, RATED_BY, REVIEW, self._methodology.spec.score_names.value
-        checksum, rated_by, review, score = (found.get(heading_key(name), "") for name in names)
+        names = columns.checksum, RATED_BY, REVIEW, self._methodology.spec.score_names.value, columns.draw
+        checksum, rated_by, review, score, draw = (found.get(heading_key(name), "") for name in names)
         known = {*columns.of_ratings, *columns.shown, *columns.texts, columns.decision}
 
         def see(place: str, cells: dict[str, str]) -> None:
@@ -137,9 +137,9 @@ class _Reader:
             edited = changed or frozenset()
             shown = "" if score in edited else cells.get(score, "")
             was_flagged = bool(cells.get(review)) or review in edited
-            self._origins[place] = Origin(bool(cells.get(rated_by)), shown, was_flagged, changed)
+            self._origins[place] = Origin(bool(cells.get(rated_by)), shown, was_flagged, changed, cells.get(draw, ""))
 
-        return Inspector(see, is_our_sheet=bool(checksum)) if checksum or rated_by else None
+        return Inspector(see, is_our_sheet=bool(checksum)) if checksum or rated_by or draw else None
 
     def _row(self, place: str, found: Tree) -> RatedRow:
         origin = self._origins.pop(place, None)

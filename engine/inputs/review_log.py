@@ -27,13 +27,15 @@ _Name = Annotated[str, Meta(min_length=1)]
 _OPENING = re.compile(r'\s*\{[^{}]*"review_log"\s*:\s*\d')
 
 
-class Header(Struct, frozen=True, forbid_unknown_fields=True):
+class Header(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
     review_log: int
     """The format's version."""
     of: str
     """The name of the result or input that was reviewed."""
     spec: str
     blind: bool
+    draw: str = ""
+    """In an audit: as its sheet has it."""
 
 
 class Shown(Struct, frozen=True, omit_defaults=True):

@@ -1,9 +1,14 @@
 """Items as a CSV in which people rate them: the evidence, and each criterion with its levels in words."""
 
+from collections.abc import Iterator, Mapping, Sequence
+
 from engine.domain.criteria import Criterion, Scale
+from engine.domain.items import Item
 from engine.errors import shorten
+from engine.inputs.blinding import Blinder
 from engine.inputs.columns import Columns
 from engine.inputs.items import Dataset
+from engine.inputs.rated_rows import RatedRow
 from engine.report.sheet import checklist_text, csv_text
 from engine.report.wording import as_lines
 from engine.spec.rubric import Rubric
@@ -13,11 +18,33 @@ _CELL_CHARACTERS = 32_000  # Excel takes 32,767
 
 
 def blank_sheet_text(dataset: Dataset, rubric: Rubric) -> str:
+    return csv_text(*_blank_table(dataset.items, rubric), Columns(rubric).checksum)
+
+
+def audit_sheet_text(drawn: Sequence[Item], rubric: Rubric, mark: str, so_far: Mapping[str, RatedRow]) -> str:
+    """Every row names the draw, so that the sheet can be sorted or split."""
+    blinder, columns, checklist = Blinder(rubric), Columns(rubric), rubric.checklist
+    questions = [{checklist.field: item.fields[checklist.field]} if checklist else {} for item in drawn]
+    headings, rows = _blank_table(
+        [blinder.shown(item.fields) | own for item, own in zip(drawn, questions, strict=True)], rubric
+    )
+    filled = (row | _cells_of(so_far.get(row["id"])) | {columns.draw: mark} for row in rows)
+    return csv_text([*headings, columns.draw], filled, columns.checksum)
+
+
+def _cells_of(row: RatedRow | None) -> Tree:
+    if row is None:
+        return {}
+    rationales = {f"{key}_rationale": text for key, text in row.rationales.items()}
+    return {**row.scores, **rationales, "author": row.author, "reason": row.reason}
+
+
+def _blank_table(items: Sequence[Tree], rubric: Rubric) -> tuple[list[str], Iterator[Tree]]:
     columns, checklist = Columns(rubric), rubric.checklist
-    given = (name for item in dataset.items for name, value in item.items() if value not in (None, "", [], {}))
+    given = (name for item in items for name, value in item.items() if value not in (None, "", [], {}))
     fields = [name for name in dict.fromkeys(given) if name not in (rubric.items.id, checklist and checklist.field)]
     evidence = {name: columns.unread_name(name, rubric.items.singular) for name in fields}
-    criteria = max(map(rubric.criteria_for, dataset.items), key=len, default=rubric.criteria)
+    criteria = max(map(rubric.criteria_for, items), key=len, default=rubric.criteria)
     wording = {
         each.key: f"{each.key}_text" if each.is_from_item else columns.unread_name(f"{each.key}_levels", "of")
         for each in criteria
@@ -31,7 +58,7 @@ def blank_sheet_text(dataset: Dataset, rubric: Rubric) -> str:
         shown |= {wording[criterion.key]: _levels(criterion) for criterion in rubric.criteria_for(item)}
         return {"id": item[rubric.items.id]} | {name: shorten(text, _CELL_CHARACTERS) for name, text in shown.items()}
 
-    return csv_text([*headings, "author", "reason"], map(row, dataset.items), columns.checksum)
+    return [*headings, "author", "reason"], map(row, items)
 
 
 def _levels(criterion: Criterion) -> str:

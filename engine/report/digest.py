@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 from urllib.parse import quote
 
 from engine.domain.changes import Cause, Changes, ItemChange
@@ -15,6 +16,9 @@ from engine.report.terminal import number, one_line
 from engine.report.wording import answer_name, shows_stale_prose
 from engine.scoring.labels import band_label, format_remaining_time
 from engine.spec.rubric import Rubric
+
+if TYPE_CHECKING:
+    from engine.report.audit import AuditView
 
 _MOST_ITEMS = 50
 _MOST_EDITIONS = 12
@@ -30,11 +34,11 @@ def escaped(text: object) -> str:
     return _OPENS_A_BLOCK.sub(r"\1\\", inline)
 
 
-def digest_text(edition: Edition) -> str:
-    return "\n\n".join(filter(None, _blocks(edition))) + "\n"
+def digest_text(edition: Edition, audit: "AuditView | None" = None) -> str:
+    return "\n\n".join(filter(None, _blocks(edition, audit))) + "\n"
 
 
-def _blocks(edition: Edition) -> Iterator[str]:
+def _blocks(edition: Edition, audit: "AuditView | None") -> Iterator[str]:
     rubric, changes, reading = edition.methodology.spec, edition.history.changes, edition.clock_reading
     singular, plural = rubric.items.singular, rubric.items.plural
     time = f": {format_remaining_time(reading.remaining_seconds)} remaining" if reading else ""
@@ -43,6 +47,9 @@ def _blocks(edition: Edition) -> Iterator[str]:
         f"{edition.stamp.generated_at[:10]}, methodology {rubric.about.full_version}, {edition.shown_profile} profile."
     )
     yield escaped(f"{made} {count(len(edition.scored), singular, plural)} counted.")
+    if audit:
+        yield f"**Audit:** {escaped(audit.meaning)}"
+        yield _table(audit.figures)
     if failed := sum(bool(entry.outcome.failure) for entry in edition.entries):
         yield f"**Incomplete:** {escaped(count(failed, singular, plural))} failed."
     if edition.history.skipped:

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator
 from fractions import Fraction
 from heapq import nlargest
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct, to_builtins
 
@@ -30,6 +30,9 @@ from engine.report.tallies import Tally, averages, level_tallies, outcome_tallie
 from engine.report.templating import ASSETS, page_environment
 from engine.report.terminal import printable
 from engine.report.wording import rated_by
+
+if TYPE_CHECKING:  # a page with no audit needs none of its statistics
+    from engine.report.audit import AuditView
 
 _SCRIPTS = ("items.js", "search.js", "list.js", "address.js", "print.js")
 _MOVERS = 5
@@ -61,7 +64,7 @@ class _Listing(Struct, frozen=True):
     unseen: str
 
 
-def page_pieces(edition: Edition) -> Iterator[str]:
+def page_pieces(edition: Edition, audit: "AuditView | None" = None) -> Iterator[str]:
     """The page, a piece at a time, so that a large one is never in memory whole."""
     rubric, environment = edition.methodology.spec, page_environment(edition.methodology)
     scoring = edition.methodology.scoring
@@ -73,6 +76,7 @@ def page_pieces(edition: Edition) -> Iterator[str]:
     script = "\n".join((ASSETS / name).read_text("utf-8") for name in _SCRIPTS)
     pieces = environment.get_template("page.html.j2").generate(
         edition=edition,
+        audit=audit,
         about=rubric.about,
         profile=edition.shown_profile,
         reading=edition.clock_reading,

@@ -22,7 +22,6 @@ class EditionScreen:
     def page(self, _query: Mapping[str, str]) -> str:
         review = self._review
         acts = sorted((act for own in review.worktop.acts.values() for act in own), key=lambda act: -act.act)
-        other = "ANOTHER.jsonl" if review.subject.is_unrated else str(review.subject.path)
         return self._frame.page(
             "edition",
             "Your ratings" if review.is_blind else "Save edition",
@@ -32,7 +31,7 @@ class EditionScreen:
             free_name=self._frame.free_name("reviewed", ".json", ".html"),
             folder=self._frame.folder.resolve(),
             saved=self._saved,
-            comparison=shlex.join(["rubricate", "compare", other, str(review.log_path)]),
+            comparison=review.log_path and shlex.join(["rubricate", *review.subject.next_command(review.log_path)]),
         )
 
     def save(self, saving: Saving) -> Reply:

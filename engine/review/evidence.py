@@ -6,8 +6,7 @@ from itertools import pairwise
 from msgspec import Struct
 
 from engine.domain.ratings import Rating
-from engine.inputs.columns import DECISION, EDITORIAL_DECISION, RATED_BY, REVIEW, Columns
-from engine.inputs.layout import heading_key
+from engine.inputs.blinding import Blinder
 from engine.judge.replies.quotes import find_quotes
 from engine.report.wording import as_lines, value_label
 from engine.spec.rubric import Rubric
@@ -38,25 +37,10 @@ class Evidence(Struct, frozen=True):
 
 class EvidenceReader:
     def __init__(self, rubric: Rubric, *, is_blind: bool) -> None:
-        self._rubric, self._is_blind = rubric, is_blind
-        columns = Columns(rubric)
-        answers = [name for each in columns.criteria for name in (each.key, f"{each.key}_rationale")]
-        answers += [*(each.label for each in rubric.criteria), *rubric.value_names, "calculation"]
-        answers += [name for stage in rubric.stages for name in (stage.output, *rubric.stage_fields[stage.name])]
-        answers += ["author", "reason", DECISION, EDITORIAL_DECISION, RATED_BY, REVIEW]
-        self._withheld = set(map(heading_key, answers)) if is_blind else set()
+        self._rubric, self._blinder = rubric, Blinder(rubric) if is_blind else None
 
     def fields(self, fields: Tree) -> Tree:
-        """An export's other columns may hold someone's answers, which a blind review must not show."""
-        if not self._is_blind:
-            return fields
-        roles = self._rubric.items
-        kept = {name: fields[name] for name in self._rubric.evidence_in(fields) if name in fields}
-        if isinstance(extra := kept.get(roles.extra), dict):
-            kept[roles.extra] = self._without_answers(extra)
-        # Evidence that the spec lists by name is meant, whatever it is called.
-        kept = kept if roles.evidence else self._without_answers(kept)
-        return kept | {name: fields[name] for name in (roles.id, roles.title, roles.date, roles.url) if name in fields}
+        return self._blinder.shown(fields) if self._blinder else fields
 
     def evidence(self, given: Tree, ratings: Iterable[Rating]) -> Evidence:
         rubric, roles, fields = self._rubric, self._rubric.items, self.fields(given)
@@ -78,12 +62,8 @@ class EvidenceReader:
                 if name not in rated_on
             ],
             found,
-            _left_out({name: given[name] for name in rated_on if name in given}, fields),
+            self._blinder.withheld(given) if self._blinder else [],
         )
-
-    def _without_answers(self, fields: Tree) -> Tree:
-        kept = {name: value for name, value in fields.items() if heading_key(name) not in self._withheld}
-        return {name: self._without_answers(each) if isinstance(each, dict) else each for name, each in kept.items()}
 
 
 def _as_text(value: object) -> str:
@@ -93,12 +73,6 @@ def _as_text(value: object) -> str:
     if isinstance(value, list) and any(isinstance(each, dict) for each in value):
         return "\n\n".join(map(_as_text, value))
     return as_lines(value)
-
-
-def _left_out(given: Tree, shown: Tree) -> list[str]:
-    names = [name for name in given if name not in shown]
-    inner = (name for name in given if name in shown and isinstance(given[name], dict))
-    return names + [each for name in inner for each in _left_out(given[name], shown[name])]
 
 
 def _marked(text: str, quotes: list[tuple[str, str]], found: set[str]) -> list[Stretch]:

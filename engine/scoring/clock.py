@@ -23,7 +23,12 @@ class Clock:
 
 def remaining_seconds(points: float, clock: Clock) -> float:
     """The time left after `points` in all. Never zero."""
-    return clock.floor_seconds + _gap_seconds(points, clock)
+    return seconds_at(_checked(points), clock)
+
+
+def seconds_at(points: float, clock: Clock) -> float:
+    """The same for an estimate, which may have a fraction or fall below zero."""
+    return clock.floor_seconds + _gap_seconds(max(points, 0), clock)
 
 
 def gap_closed_percent(score: float, clock: Clock) -> float:
@@ -55,7 +60,7 @@ def advance(points: int, score: float, clock: Clock) -> ClockStep:
 
 
 def _gap_seconds(points: float, clock: Clock) -> float:
-    fraction, whole = math.modf(min(_checked(points) / clock.half_scale_points, _HALVINGS_TO_NOTHING))
+    fraction, whole = math.modf(min(points / clock.half_scale_points, _HALVINGS_TO_NOTHING))
     # Whole halvings come last and are exact, so nothing underflows early.
     gap = (clock.initial_seconds - clock.floor_seconds) * 2.0**-fraction
     return max(math.ldexp(gap, -int(whole)), _SMALLEST)

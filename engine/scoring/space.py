@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property, reduce
 from typing import TYPE_CHECKING, Any
@@ -79,6 +79,12 @@ class Space:
         self._scope = scoring.arranged(self._answers) | {"scoring": self.store.leaf(scoring.constants)}
         self._scope[VALUE_OF] = scoring.level_value
         self._lifter = Lifter(self.store, self._scope)
+        self._assumed: set[str] = set()
+
+    def assume(self, values: Mapping[str, Any]) -> None:
+        """Before anything is asked: fix values that only an item holds."""
+        self._scope |= {name: self.store.leaf(value) for name, value in values.items()}
+        self._assumed |= values.keys()
 
     @contextmanager
     def attempt(self) -> Iterator[None]:
@@ -92,7 +98,7 @@ class Space:
         """Only what it reads is worked out."""
         scoring, needed = self.scoring, self.scoring.needed_for({name})
         read = {name}.union(*(scoring.derived[other].reads for other in needed))
-        if scoring.checklist and read & {CHECKLIST, POINTS_MET, POINTS_POSSIBLE}:
+        if scoring.checklist and read & ({CHECKLIST, POINTS_MET, POINTS_POSSIBLE} - self._assumed):
             raise UnprovedError("it depends on criteria that only the items hold")
         for other in (other for other in needed if other not in self._scope):
             self._scope[other] = self._derived(scoring.derived[other])
@@ -136,11 +142,14 @@ class Space:
         return self._lifter.truth(self._lifter.lift(parse(expression.source)))
 
     def highest(self) -> Any:
-        """The score's. None if no legal combination has one."""
+        return self.extreme(max)
+
+    def extreme(self, pick: Callable[..., Any]) -> Any:
+        """The score's, by `min` or `max`. None if no legal combination has one."""
         score = self.value(self.scoring.names.value)
         if isinstance(score, Sum):
-            return score.highest(self.legal)
-        return max(self.store.values(self.store.choose(self.legal, self._lifter.whole(score), FAILED)), default=None)
+            return score.extreme(self.legal, pick)
+        return pick(self.store.values(self.store.choose(self.legal, self._lifter.whole(score), FAILED)), default=None)
 
     @cached_property
     def possible(self) -> Diagram:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.helpers import KEYS, by_id, read, read_sheet, story, substance, write, write_ratings
+from tests.helpers import FIXTURES, KEYS, by_id, read, read_sheet, story, substance, write, write_ratings
 from tests.judge.batch_server import BatchServer
 from tools.scripted_server import ScriptedServer, api_error
 
@@ -178,6 +178,13 @@ def test_a_members_address_is_never_taken_from_a_result(run, carry_on, server):
         asked(other)
         carry_on(run.output, "--rerate", "all", status=1)
         assert "names a server of its own" in carry_on.printed and not other.calls
+
+
+def test_a_stored_panels_result_opens_whole(rescore):
+    stored = read(path := FIXTURES / "audit/panel-result.json")
+    again = rescore(path)
+    assert substance(again) == substance(stored)
+    assert all(again["provenance"][key] == stored["provenance"][key] for key in ("items", "usage", "reliability"))
 
 
 def test_a_rescore_keeps_the_panel_that_rated(run, rescore):

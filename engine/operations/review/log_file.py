@@ -57,6 +57,8 @@ class LogFile:
         if log.header.blind != header.blind:
             was = "with" if log.header.blind else "without"
             raise RubricateError(f"{path}: was begun {was} --blind. Go on in that way, or choose another --log.")
+        if log.header.draw != header.draw:
+            raise RubricateError(f"{path}: was not begun for the same audit's draw. Choose another --log.")
         return log, len(data)
 
     def _extend(self, line: bytes) -> None:

@@ -151,7 +151,8 @@ class Review:
         return start.blinded() if self.is_blind else start
 
     def _header(self, start: Start) -> Header:
-        return Header(FORMAT, file_name(self.subject.path), start.methodology.spec.name, self.is_blind)
+        name = file_name(self.subject.path)
+        return Header(FORMAT, name, start.methodology.spec.name, self.is_blind, self.subject.draw)
 
     def _open(self, path: Path, start: Start, author: str = "") -> None:
         file = LogFile(path, header := self._header(start), self._notice)

@@ -1,4 +1,4 @@
-"""What is under review: a saved result, or items that nobody has rated. Each mirrors a command."""
+"""What is under review: a saved result, an audit's draw, or items that nobody has rated. Each mirrors a command."""
 
 from abc import ABC, abstractmethod
 from pathlib import Path
@@ -9,14 +9,16 @@ from engine.domain.items import Item
 from engine.domain.outcomes import Entry
 from engine.editions.derivation import derive
 from engine.editions.edition import Edition
-from engine.errors import Notice, ignore
+from engine.errors import Notice, RubricateError, ignore
 from engine.inputs.items import Dataset, read_items
 from engine.inputs.options import ReadOptions
 from engine.inputs.rated_rows import RatingsFile
 from engine.inputs.routing import for_items
+from engine.operations.audit.draws import Population
+from engine.operations.audit.returns import is_whole, read_returns
 from engine.operations.configuration import config_in_use, open_config
 from engine.operations.first_entries import first_entries
-from engine.operations.rescore import entries_under, rescored_edition, rules_for
+from engine.operations.rescore import entries_under, open_edition, rescored_edition, rules_for
 from engine.results.reading import read_result
 from engine.spec.loading import load_spec
 from engine.spec.methodology import Methodology
@@ -40,6 +42,11 @@ class Subject(ABC):
     is_unrated: bool
     path: Path
     config_file: Path | None
+    draw: str = ""
+
+    def next_command(self, log: Path) -> list[str]:
+        """What a blind log is for."""
+        return ["compare", "ANOTHER.jsonl" if self.is_unrated else str(self.path), str(log)]
 
     @abstractmethod
     def rules(self, notice: Notice) -> Methodology:
@@ -70,6 +77,33 @@ class ResultSubject(Subject):
 
     def edition(self, start: Start, ratings: RatingsFile | None) -> Edition:
         return rescored_edition(self._saved, start.methodology, ratings, ignore)
+
+
+class AuditSubject(Subject):
+    """The rows of an audit's sheet that are still to be rated, under the rules that they were drawn by."""
+
+    is_unrated = True
+
+    def __init__(self, result: Path, sheet: Path, reading: ReadOptions) -> None:
+        self.path, self.config_file = sheet, None
+        self._population = Population(open_edition(result), result)
+        self._returns = read_returns(self._population, [sheet], None, reading)
+        self.draw = self._returns.draw.mark
+        if not self._returns.draw.size:
+            raise RubricateError(f"{sheet}: is not an audit's sheet. Draw one with `audit --sample`.")
+
+    def rules(self, notice: Notice) -> Methodology:
+        return self._population.edition.methodology
+
+    def start(self, methodology: Methodology, notice: Notice) -> Start:
+        drawn, rows = self._population.drawn(self._returns.draw), self._returns.rows
+        return Start(methodology, {each.item.id: each for each in drawn if not is_whole(rows.get(each.item.id), each)})
+
+    def edition(self, start: Start, ratings: RatingsFile | None) -> Edition:
+        raise RubricateError("An audit makes no edition.")
+
+    def next_command(self, log: Path) -> list[str]:
+        return ["audit", str(self._population.path), "--ratings", str(self.path), "--ratings", str(log)]
 
 
 class InputSubject(Subject):

@@ -1,0 +1,91 @@
+from __future__ import annotations
+
+import shlex
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, BadParameter, Option
+
+from engine.cli.common import EncodingOption, JsonOption, print_json, reported_errors
+from engine.errors import count, first_few
+from engine.report.terminal import notice, say
+
+if TYPE_CHECKING:
+    from engine.operations.audit.draws import Draw, Population
+    from engine.operations.audit.returns import Returns
+
+
+def audit(
+    result: Annotated[Path, Argument(metavar="RESULT", help="A saved result.")],
+    sample: Annotated[
+        int | None, Option(min=1, metavar="N", help="Draw N items. With --ratings, make that draw N in all.")
+    ] = None,
+    seed: Annotated[int | None, Option(min=0, max=10**18, metavar="S", help="Which draw. The default is 0.")] = None,
+    output: Annotated[Path | None, Option(metavar="SHEET", help="The new .csv for people to fill in.")] = None,
+    ratings: Annotated[
+        list[Path] | None,
+        Option(metavar="SHEET", help="The filled sheet, or the log of `review --audit`. Repeat it for shared work."),
+    ] = None,
+    encoding: EncodingOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Draw a blind sample for people to rate; then estimate what they would have said of every item."""
+    if not (sample or ratings):
+        raise BadParameter("give --sample to draw a sheet, or --ratings to read one.")
+    if (sample is None) != (output is None):
+        raise BadParameter("--sample and --output go together.")
+    if output and output.suffix.lower() != ".csv":
+        raise BadParameter("the name must end in .csv.", param_hint="--output")
+    if output and as_json:
+        raise BadParameter("it cannot go with --sample.", param_hint="--json")
+
+    from engine.files.writing import require_new
+    from engine.inputs.options import read_options
+    from engine.operations.audit.draws import Population
+    from engine.operations.audit.estimates import audit_of
+    from engine.operations.audit.returns import read_returns
+    from engine.operations.rescore import open_edition
+    from engine.report.audit import print_audit
+
+    with reported_errors():
+        require_new(output)
+        population = Population(open_edition(result), result)
+        returns = read_returns(population, ratings, seed, read_options(None, encoding, notice)) if ratings else None
+        if sample and output:
+            _write_sheet(
+                population, population.draw(returns.draw.seed if returns else seed or 0, sample), returns, output
+            )
+        elif returns and as_json:
+            print_json(audit_of(population, returns))
+        elif returns:
+            print_audit(found := audit_of(population, returns), population.edition)
+            if found.larger:
+                given = [part for path in returns.paths for part in ("--ratings", path)]
+                flags = "--sample", found.larger[0].sample, "--output", "NEW.csv"
+                say(f"To extend it: {_command('audit', result, *given, *flags)}")
+
+
+def _write_sheet(population: Population, draw: Draw, returns: Returns | None, output: Path) -> None:
+    from engine.files.writing import write_new
+    from engine.inputs.blinding import Blinder
+    from engine.operations.audit.estimates import outlook_with_no_difference
+    from engine.report.audit import margin
+    from engine.report.blank_sheet import audit_sheet_text
+
+    rubric, outlook = population.edition.methodology.spec, outlook_with_no_difference(population, draw)
+    drawn, rows = [entry.item for entry in population.drawn(draw)], returns.rows if returns else {}
+    write_new(output, audit_sheet_text(drawn, rubric, draw.mark, rows))
+    blinder = Blinder(rubric)
+    if withheld := list(dict.fromkeys(name for item in drawn for name in blinder.withheld(item.fields))):
+        notice(f"these fields may hold someone's answers, so the sheet leaves them out: {first_few(withheld, 12)}.")
+    among = count(len(population.entries), rubric.items.singular, rubric.items.plural)
+    kept = f", with the ratings so far of {sum(item.id in rows for item in drawn):,}" if returns else ""
+    say(f"Saved {output}: {draw.size:,} of the {among} that no person has settled, by seed {draw.seed}{kept}.")
+    say(f"If people find no difference at all, expect {margin(outlook, population.edition)}.")
+    review = _command("review", population.path, "--blind", "--audit", output)
+    say(f"Have every row rated, in the sheet or with: {review}")
+    say(f"Then: {_command('audit', population.path, '--ratings', output)}")
+
+
+def _command(*words: object) -> str:
+    return shlex.join(["rubricate", *map(str, words)])

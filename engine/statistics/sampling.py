@@ -1,0 +1,110 @@
+"""What a random sample says of a sum over all items. Each item adds a difference: a person's value less a model's."""
+
+from collections.abc import Sequence
+from fractions import Fraction
+from math import sqrt
+from typing import NamedTuple, Self
+
+import numpy as np
+
+CONFIDENCE = 0.95
+_WINNINGS_NEEDED = 2 / (1 - CONFIDENCE)  # at either end
+_HALVINGS = 50
+
+# The capital is spread over bettors, each of whom stakes a fixed share of theirs on every item. Bold ones get most,
+# since they do best on the small samples that people rate. Any such spread keeps the guarantee.
+_STAKES = 0.99 * 0.7 ** np.arange(16)
+_SPREAD = 1 / ((np.arange(16) + 1) * (np.arange(16) + 2))
+
+# Where Student's interval held in tools/simulate_audits.py.
+_FEWEST_ITEMS = 30
+_FEWEST_DIFFERENCES = 20
+_MOST_SWAY = 0.75  # in standard errors: how far one item, of a kind that the sample has missed, could move the estimate
+_ITEMS_FOR_A_SKEW = 25  # times its square: Cochran's rule
+
+Number = int | Fraction
+
+
+class Interval(NamedTuple):
+    low: float
+    high: float
+
+    @property
+    def half_width(self) -> float:
+        return (self.high - self.low) / 2
+
+
+class Sample(NamedTuple):
+    """All in the order of the draw, which was without replacement."""
+
+    differences: np.ndarray
+    """Of the items that were rated."""
+    least: np.ndarray
+    most: np.ndarray
+    """What each item's difference could be, for all of the items."""
+
+    @classmethod
+    def of(cls, differences: Sequence[Number], least: Sequence[Number], most: Sequence[Number]) -> Self:
+        return cls(*(np.array(numbers, dtype=float) for numbers in (differences, least, most)))
+
+    def continued(self, size: int) -> "Sample":
+        """As it would be if further items differed just as these have."""
+        return self._replace(differences=np.resize(self.differences, size).clip(self.least[:size], self.most[:size]))
+
+
+def estimated_sum(differences: Sequence[Number], items: int) -> Fraction:
+    return Fraction(sum(differences) * items, len(differences))
+
+
+def guaranteed_interval(sample: Sample) -> Interval:
+    """It holds the sum at every size of the sample at once, in 95% of draws or more, whatever the differences are.
+
+    The method is betting without replacement: Waudby-Smith and Ramdas, arXiv:2010.09686.
+    """
+    differences, least, most = sample
+    return Interval(_lowest_sum(sample), -_lowest_sum(Sample(-differences, -most, -least)))
+
+
+def _lowest_sum(sample: Sample) -> float:
+    """A sum is ruled out once betting that the next difference beats the mean that it leaves has won enough."""
+    differences, size = sample.differences, len(sample.differences)
+    ruled_out, plausible = (float(differences.sum() + ends[size:].sum()) for ends in (sample.least, sample.most))
+    sums_before = np.cumsum(differences) - differences
+    items_left = len(sample.least) - np.arange(size)
+    floors = np.minimum.accumulate(sample.least[::-1])[::-1][:size]
+    for _ in range(_HALVINGS if size else 0):
+        tried = (ruled_out + plausible) / 2
+        room = (tried - sums_before) / items_left - floors
+        returns = np.divide(differences - floors, room, out=np.ones(size), where=room > 0)
+        growth = np.log1p(np.outer(_STAKES, returns - 1)).cumsum(axis=1)
+        capital = _SPREAD @ np.exp(growth.clip(max=100)) / _SPREAD.sum()
+        ruled_out, plausible = (tried, plausible) if capital.max() >= _WINNINGS_NEEDED else (ruled_out, tried)
+    return ruled_out
+
+
+def standard_error(sample: Sample) -> float:
+    """Of the estimated sum. It needs two differences."""
+    size, items = len(sample.differences), len(sample.least)
+    return items * sqrt((1 - size / items) * sample.differences.var(ddof=1) / size)
+
+
+def student_interval(sample: Sample) -> Interval:
+    """It is blind to a kind of difference that the sample has missed. See `student_holds`."""
+    from scipy.special import stdtrit
+
+    estimate = len(sample.least) * float(sample.differences.mean())
+    margin = float(stdtrit(len(sample.differences) - 1, (1 + CONFIDENCE) / 2)) * standard_error(sample)
+    return Interval(estimate - margin, estimate + margin)
+
+
+def student_holds(sample: Sample) -> bool:
+    """Differences are many, not lopsided, and large beside the largest that there could be."""
+    differences, size = sample.differences, len(sample.differences)
+    if min(size, len(sample.least) - size) < _FEWEST_ITEMS or np.count_nonzero(differences) < _FEWEST_DIFFERENCES:
+        return False
+    mean, deviation = differences.mean(), differences.std()
+    reach = max(sample.most.max() - mean, mean - sample.least.min())
+    if reach >= _MOST_SWAY * deviation * sqrt(size):
+        return False
+    skew = np.mean((differences - mean) ** 3) / deviation**3
+    return bool(size >= _ITEMS_FOR_A_SKEW * skew**2)

@@ -1,0 +1,266 @@
+import json
+import random
+import re
+import shlex
+from collections import Counter
+from pathlib import Path
+from statistics import fmean
+
+import pytest
+
+from engine import load_config
+from engine.operations.audit.draws import Population
+from engine.operations.rescore import open_edition
+from tests.helpers import (
+    EXAMPLES,
+    FIXTURES,
+    KEYS,
+    ROOT,
+    example_run,
+    needs,
+    read_sheet,
+    stories,
+    write,
+    write_ratings,
+    write_sheet,
+)
+from tests.review.results import checklist_result, ssvc_result
+from tests.studies import fill, numbered_spec, q0_ratings, result_of
+
+ITEMS = 200
+_chance = random.Random(0)
+MODEL = {f"i{n}": {"a": _chance.randint(2, 4), "b": _chance.randint(1, 4)} for n in range(ITEMS)}
+PEOPLE = {name: {"a": _chance.randint(1, 3), "b": own["b"]} for name, own in MODEL.items()}
+
+
+def score(answers):
+    return answers["a"] * answers["b"]
+
+
+def ids(sheet):
+    return [row["id"] for row in read_sheet(sheet)]
+
+
+@pytest.fixture
+def result(cli):
+    return result_of(cli, numbered_spec("ab", range(1, 5), score="a * b"), MODEL)
+
+
+@pytest.fixture
+def draw(cli):
+    def invoke(result, size, *flags, name="sheet.csv"):
+        invoke.printed = cli("audit", result, "--sample", size, "--output", name, *flags).output
+        return Path(name)
+
+    return invoke
+
+
+@pytest.fixture
+def audit(cli):
+    def invoke(result, *sheets, status=0):
+        flags = [part for sheet in sheets for part in ("--ratings", sheet)]
+        outcome = cli("audit", result, *flags, "--json", status=status)
+        return outcome.output if status else json.loads(outcome.stdout)
+
+    return invoke
+
+
+def test_the_estimate_is_of_final_scores_and_its_range_holds_the_truth(result, draw, audit, cli):
+    sheet = fill(draw(result, 80), PEOPLE)
+    found, model = audit(result, sheet), sum(map(score, MODEL.values()))
+    total, differences = found["total"], [score(PEOPLE[name]) - score(MODEL[name]) for name in ids(sheet)]
+    assert (total["model"], total["estimate"]) == (model, pytest.approx(model + ITEMS * fmean(differences)))
+    assert total["low"] < sum(map(score, PEOPLE.values())) < total["high"] < model
+    assert total["low"] < found["approximate"]["total"]["low"] < found["approximate"]["total"]["high"] < total["high"]
+    assert found["average"] == pytest.approx({name: value / ITEMS for name, value in total.items()})
+    bias = fmean(MODEL[name]["a"] - PEOPLE[name]["a"] for name in ids(sheet))
+    assert [found["criteria"][key]["bias"] for key in "ab"] == pytest.approx([bias, 0])
+    assert (found["clock"], found["shares"], found["different"]) == (None, None, sum(map(bool, differences)))
+
+    printed = cli("audit", result, "--ratings", sheet).output
+    assert "Approximate, with no guarantee" in printed and f"the model is higher by {bias:.2f}" in printed
+    command = shlex.split(printed.splitlines()[-1].removeprefix("To extend it: rubricate"))
+    cli(*command)
+    assert ids("NEW.csv")[:80] == ids(sheet) and "80 of the 160 drawn are not" in audit(result, "NEW.csv", status=1)
+    larger = audit(result, fill("NEW.csv", PEOPLE))["total"]
+    assert total["low"] <= larger["low"] < larger["high"] <= total["high"]
+    assert found["larger"] == [
+        {"sample": 160, "half_width": pytest.approx((larger["high"] - larger["low"]) / 2, rel=0.3)},
+        {"sample": ITEMS, "half_width": 0},
+    ]
+
+
+def test_an_audit_that_finds_no_difference_has_width_and_no_t_interval(result, draw, audit):
+    found = audit(result, fill(draw(result, 50), MODEL))
+    total = found["total"]
+    assert total["low"] < total["estimate"] == total["model"] < total["high"] and found["approximate"] is None
+    assert f"±{round((total['high'] - total['low']) / 2)} on the total" in draw.printed
+
+
+def test_a_sample_of_everything_is_exact(result, draw, audit):
+    found, truth = audit(result, fill(draw(result, 999), PEOPLE)), sum(map(score, PEOPLE.values()))
+    assert [found["total"][name] for name in ("estimate", "low", "high")] == [truth] * 3 and found["larger"] == []
+
+
+def test_every_item_is_as_likely_in_every_place(result):
+    population = Population(open_edition(result), result)
+    drawn = Counter(entry.item.id for seed in range(400) for entry in population.order(seed)[:50])
+    chi_squared = sum((drawn[name] - 100) ** 2 / 75 for name in MODEL)
+    assert 150 < chi_squared < 255  # 199 degrees of freedom
+
+
+def test_the_sheet_has_evidence_and_wording_and_nobodys_answers(run, server, draw):
+    run([each | {"metadata": {"t1": "leaked", "desk": "science"}} for each in stories(6)])
+    text = draw(run.output, 4).read_text("utf-8")
+    rows = read_sheet("sheet.csv")
+    assert len(rows) == 4 and not any(row[key] or row[f"{key}_rationale"] for row in rows for key in KEYS)
+    assert all(part in text for part in ("A fictional agent", "science", load_config().spec.criteria[0].levels[1].text))
+    assert (
+        not re.search("Scripted|scripted|leaked|total_score|severity", text) and "leaves them out: t1" in draw.printed
+    )
+    assert ids(draw(run.output, 4, "--seed", 0, name="same.csv")) == ids("sheet.csv")
+    assert ids(draw(run.output, 4, "--seed", 1, name="other.csv")) != ids("sheet.csv")
+
+
+def test_what_people_settled_counts_exactly_and_the_clock_follows_the_total(run, rescore, draw, audit):
+    example_run(run, config="clock.initial_evidence_points = 100")
+    rows = "harbour-takeover,0,,,\napproval-gate,,Ann,It is right.,sign off\naudit-delay,,Ann,It was denied.,retract\n"
+    model = rescore(run.output, "--ratings", write("fix.csv", f"id,t1,author,reason,decision\n{rows}"))[
+        "cumulative_points"
+    ]
+    everything = ids(draw(rescore.output, 20, name="all.csv"))
+    assert len(everything) == 17 and not {"harbour-takeover", "approval-gate", "audit-delay"} & set(everything)
+    own = {row["id"]: {key: row[key] for key in KEYS} for row in read_sheet(EXAMPLES / "ratings.csv")}
+    lacking = next(name for name in everything if own[name]["physical_weaponisation"] == "0")
+    own[lacking]["physical_weaponisation"] = 1
+    size = max(everything.index(lacking) + 1, 10)
+    found = audit(rescore.output, fill(draw(rescore.output, size), own))
+    total = found["total"]
+    assert (found["settled"], total["model"], total["estimate"]) == (2, model, pytest.approx(model + 17 / size))
+    ends = {"model": "model", "estimate": "estimate", "low": "high", "high": "low"}
+    assert found["clock"] == pytest.approx({name: 900 * 2 ** (-total[end] / 1000) for name, end in ends.items()})
+    assert total["low"] >= 100 and total["low"] % 1 == total["high"] % 1 == 0
+
+
+def test_with_no_total_it_gives_the_shares_of_each_outcome_or_level(cli, draw, audit):
+    answers = {"exploitation": "none", "automatable": "no", "technical_impact": "partial", "mission_wellbeing": "low"}
+    result = ssvc_result(cli)
+    found = audit(result, fill(draw(result, 3), dict.fromkeys(["cve-1", "cve-2", "cve-3"], answers)))
+    [shares] = found["shares"].values()
+    assert found["total"] is None and [each["estimate"] for each in shares.values()] == [1, 0, 0, 0]
+    assert sum(each["model"] for each in shares.values()) == pytest.approx(1)
+
+    result = result_of(cli, numbered_spec("ab", range(1, 5), scale="nominal"), MODEL)
+    found = audit(result, fill(draw(result, 100, name="levels.csv"), PEOPLE))
+    for level, share in found["shares"]["a"].items():
+        assert share["low"] <= fmean(each["a"] == int(level) for each in PEOPLE.values()) <= share["high"]
+    assert (found["shares"]["a"]["1"]["model"], found["shares"]["a"]["1"]["low"] > 0.1) == (0, True)
+    assert re.search(r"A: 1: Level 1 +0% +\d+% +\d+% to \d+%", cli("audit", result, "--ratings", "levels.csv").output)
+
+
+def test_a_checklists_range_allows_for_each_items_own_points(cli, draw, audit):
+    result = checklist_result(cli)
+    [name] = ids(draw(result, 1))
+    all_met = {"q1": dict.fromkeys(["criterion_1", "criterion_2", "criterion_3"], "met")}
+    found = audit(result, fill("sheet.csv", all_met | {"q2": {"criterion_1": "met", "criterion_2": "met"}}))
+    assert (found["total"]["low"], found["total"]["high"]) == {"q1": (0.5, 1.5), "q2": (0.5, 2.25)}[name]
+    assert found["criteria"]["checklist"]["pairs"] == {"q1": 3, "q2": 2}[name]
+
+
+def test_a_sheet_may_be_sorted_split_and_stripped(result, draw, audit, cli):
+    rows = read_sheet(fill(draw(result, 40, "--seed", 7), PEOPLE))
+    found = audit(result, "sheet.csv")
+    assert audit(result, write_sheet("sorted.csv", sorted(rows, key=lambda row: row["id"]))) == found
+    assert audit(result, write_sheet("ann.csv", rows[::2]), write_sheet("bo.csv", rows[1::2])) == found
+    bare = write_sheet("bare.csv", [{key: row[key] for key in ("id", "a", "b")} for row in rows])
+    assert "Give the --seed" in audit(result, bare, status=1)
+    assert json.loads(cli("audit", result, "--ratings", bare, "--seed", 7, "--json").stdout) == found
+
+
+def test_skipped_rows_are_refused_and_what_comes_before_them_can_be_kept(result, draw, audit, cli):
+    rows = read_sheet(fill(draw(result, 20), PEOPLE))
+    for name, changed in {
+        "blank": [*rows[:12], rows[12] | {"a": "", "b": ""}, *rows[13:]],
+        "partly": [*rows[:12], rows[12] | {"b": "NA"}, *rows[13:]],
+        "removed": rows[:12] + rows[13:],
+        "unfinished": rows[:12],
+    }.items():
+        refusal = audit(result, write_sheet(f"{name}.csv", changed), status=1)
+        assert f"Rate {rows[12]['id']}" in refusal and "first 12 drawn" in refusal
+    cli(*shlex.split(refusal.rpartition(": rubricate ")[2]))
+    assert audit(result, "NEW.csv")["sample"] == 12
+
+
+def test_nothing_else_passes_for_the_sample(result, draw, audit, cli):
+    rows = read_sheet(fill(draw(result, 10), PEOPLE))
+    other = next(name for name in MODEL if name not in ids("sheet.csv"))
+    cli("report", result, "--output", "seen.csv")
+    another = result_of(cli, "study.toml", MODEL | {"i0": {"a": 1, "b": 1}}, "another.json")
+    log = write("seen.jsonl", '{"review_log": 1, "of": "result.json", "spec": "study", "blind": false}\n')
+    refusals = {
+        f"{other}: not drawn": [write_sheet("added.csv", [*rows, rows[0] | {"id": other}])],
+        "not drawn": [write_sheet("swapped.csv", [*rows[1:], rows[0] | {"id": other}])],
+        "a result's own answers": ["seen.csv"],
+        "in sight": [log],
+        "other items, evidence or ratings": [fill(draw(another, 10, name="theirs.csv"), PEOPLE)],
+        "different draws": ["sheet.csv", fill(draw(result, 10, "--seed", 1, name="again.csv"), PEOPLE)],
+        "another rating for a": ["sheet.csv", write_sheet("second.csv", [rows[0] | {"a": 4}])],
+        "names no draw": [write_sheet("later.csv", [row | {"audit_draw": "v2:x"} for row in rows])],
+        "holds no rating": [draw(result, 10, name="blank.csv")],
+    }
+    for message, sheets in refusals.items():
+        assert message in audit(result, *sheets, status=1)
+
+
+def test_an_audit_outlasts_a_change_of_weights(run, rescore, draw, audit):
+    example_run(run)
+    zeros = {row["id"]: dict.fromkeys(KEYS, 0) for row in read_sheet(EXAMPLES / "ratings.csv")}
+    sheet = fill(draw(run.output, 20), zeros)
+    heavier = rescore(run.output, config="scoring.trifecta_points = [0, 2, 4, 7]")
+    assert audit(rescore.output, sheet)["total"] == {
+        "model": heavier["cumulative_points"],
+        "estimate": 0,
+        "low": 0,
+        "high": 0,
+    }
+
+
+def test_with_nothing_left_to_audit_it_says_so(run, rescore, cli):
+    run(stories(1), "--ratings", write_ratings({"s000": "0" * 8}), "--offline")
+    rescore(run.output, "--ratings", write_ratings({"s000": "1" + "0" * 7}))
+    assert (
+        "people have settled every story"
+        in cli("audit", rescore.output, "--sample", 1, "--output", "s.csv", status=1).output
+    )
+
+
+@pytest.mark.parametrize("flags", ["", "--sample 3", "--sample 3 --output s.xlsx", "--ratings s.csv --output t.csv"])
+def test_bad_usage(cli, flags):
+    cli("audit", "result.json", *flags.split(), status=2)
+
+
+def test_the_digest_has_the_estimate_and_the_range(result, draw, cli, audit):
+    total = audit(result, fill(draw(result, 50), PEOPLE))["total"]
+    cli("report", result, "--audit", "sheet.csv", "--output", "digest.md")
+    cells = re.search(
+        r"Total score \| ([\d,]+) \| ([\d,]+) \| ([\d,]+) to ([\d,]+)", Path("digest.md").read_text("utf-8")
+    )
+    model, estimate, low, high = (int(cell.replace(",", "")) for cell in cells.groups())
+    assert (model, estimate) == (total["model"], total["estimate"])
+    assert total["low"] - 1 < low <= total["low"] and total["high"] <= high < total["high"] + 1
+    cli("report", result, "--audit", "sheet.csv", "--output", "s.csv", status=2)
+
+
+def test_a_sheet_and_a_log_of_the_first_format_still_open(audit, draw):
+    folder = FIXTURES / "audit"
+    found = audit(folder / "panel-result.json", folder / "sheet.csv", folder / "sheet.blind-test.jsonl")
+    assert (found["sample"], found["total"]["model"], found["total"]["estimate"]) == (4, 41, 20)
+    assert ids(draw(folder / "panel-result.json", 4, "--seed", 5)) == ids(folder / "sheet.csv")
+
+
+@needs("REFERENCE_DATA")
+def test_the_manual_shows_what_an_audit_of_llm_rubric_reports(cli, draw):
+    model, people = q0_ratings()
+    result = result_of(cli, numbered_spec(["Q0"], range(1, 5), score="Q0"), model)
+    printed = cli("audit", result, "--ratings", fill(draw(result, 50), people)).output
+    assert " ".join(printed.split()) in " ".join((ROOT / "docs/audit.md").read_text("utf-8").split())

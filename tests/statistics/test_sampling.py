@@ -1,0 +1,87 @@
+from fractions import Fraction
+from itertools import combinations
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from engine.statistics.sampling import (
+    Sample,
+    estimated_sum,
+    guaranteed_interval,
+    standard_error,
+    student_holds,
+    student_interval,
+)
+from tests.helpers import needs
+from tests.studies import study
+from tools.simulate_audits import llm_rubric_case, made_up_cases, trial
+
+SCORES = st.lists(st.tuples(st.integers(0, 5), st.integers(0, 5)), min_size=2, max_size=40)
+
+
+def sample_of(pairs, size, top=5):
+    """Each pair is the model's score and the person's."""
+    return Sample.of([b - a for a, b in pairs[:size]], [-a for a, _ in pairs], [top - a for a, _ in pairs])
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_the_estimate_and_the_t_interval_equal_svys(seed):
+    svy, polars = pytest.importorskip("svy"), pytest.importorskip("polars")
+    chance = np.random.RandomState(seed)
+    pairs, size = chance.randint(0, 6, (chance.randint(120, 400), 2)).tolist(), chance.randint(3, 100)
+    sample, items = sample_of(pairs, size), len(pairs)
+    frame = polars.DataFrame({"y": sample.differences, "weight": items / size, "items": items})
+    [theirs] = svy.Sample(frame, design=svy.Design(wgt="weight", pop_size="items")).estimation.total("y").estimates
+    ours = [estimated_sum([b - a for a, b in pairs[:size]], items), standard_error(sample), *student_interval(sample)]
+    assert list(map(float, ours)) == pytest.approx([theirs.est, theirs.se, theirs.lci, theirs.uci], rel=1e-9)
+
+
+@given(SCORES)
+def test_a_larger_sample_never_widens_the_interval_and_the_whole_closes_it(pairs):
+    intervals = [
+        guaranteed_interval(sample_of(pairs, size)) for size in (0, len(pairs) // 2, len(pairs) - 1, len(pairs))
+    ]
+    truth = sum(b - a for a, b in pairs)
+    assert (intervals[0], intervals[-1]) == ((-sum(a for a, _ in pairs), sum(5 - a for a, _ in pairs)), (truth, truth))
+    if intervals[1].low <= truth <= intervals[1].high:
+        assert intervals[1].low - 1e-6 <= intervals[2].low and intervals[2].high <= intervals[1].high + 1e-6
+
+
+def test_over_every_possible_draw_each_end_misses_at_most_once_in_forty():
+    misses = []
+    for places in combinations(range(30), 2):  # of the two items in which the whole difference lies
+        pairs = [(0, int(place in places)) for place in range(30)]
+        misses.append(guaranteed_interval(sample_of(pairs, 27, top=1)).high < 2)
+    assert 0 < Fraction(sum(misses), len(misses)) <= Fraction(1, 40)
+
+
+def test_with_no_difference_the_interval_is_not_much_wider_than_it_must_be():
+    low, high = guaranteed_interval(sample_of([(0, 0)] * 100_000, 50, top=1))
+    must = 1 - 0.025 ** (1 / 50)  # the share of wrong items that 50 draws all miss once in forty
+    assert (low, must < high / 100_000 < 1.2 * must) == (0, True)
+
+
+def test_the_t_interval_is_not_offered_where_it_could_mislead():
+    varied = [(2, 2 + index % 5 - 2) for index in range(300)]
+    assert student_holds(sample_of(varied, 50))
+    assert not student_holds(sample_of(varied, 29))
+    assert not student_holds(sample_of(varied[:79], 50))
+    assert not student_holds(sample_of(varied, 50, top=17))  # one unseen item could outweigh them all
+    assert not student_holds(sample_of([(2, 3)] * 300, 50))
+    assert not student_holds(sample_of([(2, 2)] * 31 + [(2, 0), (2, 4)] * 100, 50))
+    assert not student_holds(sample_of(([(0, 1)] * 9 + [(0, 5)]) * 30, 100))  # lopsided
+
+
+@pytest.mark.parametrize("case", list(made_up_cases()), ids=lambda case: case.name)
+def test_the_guarantee_holds_in_simulation(case):
+    found = trial(case, case.sizes[0], audits=100)
+    assert found.guaranteed_holds >= 0.95 and found.student_shown - found.student_shown_and_holds <= 0.05
+
+
+@needs("REFERENCE_DATA")
+def test_the_guarantee_holds_on_llm_rubric():
+    case = llm_rubric_case(study("llm-rubric"))
+    assert (case.model.sum(), case.people.sum()) == (806, 630)
+    assert trial(case, 50, audits=200).guaranteed_holds >= 0.95

@@ -1,0 +1,143 @@
+"""How often an audit's intervals hold the people's total, and how wide they are. Seeded.
+
+uv run python -m tools.simulate_audits [--llm-rubric RATINGS.csv] [--audits N]
+
+The ratings are LLM-Rubric's, as `item,rater,criterion,rating`. It exits 1 if a guaranteed interval falls short.
+"""
+
+import argparse
+import csv
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from statistics import fmean
+from typing import NamedTuple
+
+import numpy as np
+
+from engine.statistics.sampling import CONFIDENCE, Sample, guaranteed_interval, student_holds, student_interval
+from tools.generate import table
+
+_ITEMS = 300
+_TOP_SCORE = 17
+_RANDOM_CASES = 300
+
+
+class Case(NamedTuple):
+    name: str
+    model: np.ndarray
+    people: np.ndarray
+    sizes: Sequence[int]
+    scale: tuple[int, int] = (0, _TOP_SCORE)
+
+
+class Trial(NamedTuple):
+    """Shares of the audits, and mean half-widths as shares of the people's total."""
+
+    guaranteed_holds: float
+    guaranteed_width: float
+    student_holds: float
+    student_width: float
+    student_shown: float
+    student_shown_and_holds: float
+
+
+def made_up(name: str, sizes: Sequence[int], *errors: tuple[float, Sequence[int]]) -> Case:
+    """Most scores are low, as in the news. Each error is a share of the items, with what people add to them."""
+    chance = np.random.RandomState([0])
+    model = np.minimum(chance.geometric(0.2, _ITEMS) - 1, _TOP_SCORE)
+    people = model.copy()
+    for share, amounts in errors:
+        for amount in chance.choice(amounts, round(share * _ITEMS)):
+            has_room = (people == model) & (model + amount >= 0) & (model + amount <= _TOP_SCORE)
+            if has_room.any():
+                people[chance.choice(np.flatnonzero(has_room))] += amount
+    return Case(name, model, people, sizes)
+
+
+def made_up_cases() -> Iterator[Case]:
+    yield made_up("none", [50])
+    yield made_up("2%, by 10", [20, 50], (0.02, [10]))
+    yield made_up("5%, by 4", [100], (0.05, [4]))
+    yield made_up("30%, by −2 to 4", [50], (0.3, range(-2, 5)))
+    yield made_up("90%, by −6 to 6", [50, 100], (0.9, range(-6, 7)))
+    yield made_up("80% by 1, and 2% by 10", [50], (0.02, [10]), (0.8, [-1, 1]))
+
+
+def llm_rubric_case(path: Path) -> Case:
+    with path.open(encoding="utf-8") as file:
+        rows = sorted((row for row in csv.DictReader(file) if row["criterion"] == "Q0"), key=lambda row: row["item"])
+    model, people = ([int(row["rating"]) for row in rows if row["rater"].startswith(kind)] for kind in ("llm", "human"))
+    return Case("LLM-Rubric’s Q0", np.array(model), np.array(people), [20, 50, 100], (1, 4))
+
+
+def random_case(seed: int) -> Case:
+    """Any scale, with common differences of any spread and lean, and a few as large as can be."""
+    chance = np.random.RandomState([seed])
+    top, items = chance.choice([1, 3, 4, 10, 17, 100]), chance.choice([150, 300, 1000])
+    shares = chance.beta(chance.uniform(0.5, 4), chance.uniform(0.5, 4), size=int(items))
+    model = np.asarray(chance.binomial(top, shares))
+    noise = top * chance.normal(chance.uniform(-0.2, 0.2), chance.uniform(0.05, 0.5), items)
+    people = (model + noise.round() * (chance.random_sample(items) < chance.uniform(0.1, 1))).clip(0, top)
+    people[chance.random_sample(items) < chance.choice([0, 0.01, 0.03])] = chance.choice([0, top])
+    return Case(f"random {seed}", model, people, [chance.choice([30, 50, 100, items // 2])], (0, top))
+
+
+def samples(case: Case, size: int, audits: int) -> Iterator[Sample]:
+    chance, differences = np.random.RandomState([size]), (case.people - case.model).astype(float)
+    for _ in range(audits):
+        order = chance.permutation(len(differences))
+        yield Sample(differences[order[:size]], *((end - case.model[order]).astype(float) for end in case.scale))
+
+
+def student_sweep(cases: int, audits: int) -> str:
+    """The rule for showing the t interval, tried on populations that were not chosen for it."""
+    counts = []
+    for case in map(random_case, range(cases)):
+        truth, drawn = (case.people - case.model).sum(), samples(case, case.sizes[0], audits)
+        held = [low <= truth <= high for low, high in map(student_interval, filter(student_holds, drawn))]
+        counts.append((len(held), sum(held)))
+    shown, holds = map(sum, zip(*counts, strict=True))
+    worst = max(own - held for own, held in counts) / audits
+    return (
+        f"Over {cases} random populations, t is shown in {shown / cases / audits:.1%} of audits, and then holds in "
+        f"{holds / shown:.1%}. In the worst population, {worst:.1%} of audits show one that misses."
+    )
+
+
+def trial(case: Case, size: int, audits: int) -> Trial:
+    truth, total, rows = (case.people - case.model).sum(), case.people.sum(), []
+    for sample in samples(case, size, audits):
+        guaranteed, student, is_shown = guaranteed_interval(sample), student_interval(sample), student_holds(sample)
+        holds = [each.low <= truth <= each.high for each in (guaranteed, student)]
+        widths = [each.half_width / total for each in (guaranteed, student)]
+        rows.append((holds[0], widths[0], holds[1], widths[1], is_shown, is_shown and holds[1]))
+    return Trial(*map(fmean, zip(*rows, strict=True)))
+
+
+def _row(case: Case, size: int, found: Trial) -> list[object]:
+    shown = found.student_shown
+    return [
+        case.name,
+        size,
+        f"{found.guaranteed_holds:.1%}, ±{found.guaranteed_width:.0%}",
+        f"{found.student_holds:.1%}, ±{found.student_width:.0%}",
+        f"{shown:.1%}",
+        f"{found.student_shown_and_holds / shown:.1%}" if shown else "",
+    ]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--llm-rubric", type=Path)
+    parser.add_argument("--audits", type=int, default=2000)
+    arguments = parser.parse_args()
+    cases = [*made_up_cases(), *([llm_rubric_case(arguments.llm_rubric)] if arguments.llm_rubric else [])]
+    trials = [(case, size, trial(case, size, arguments.audits)) for case in cases for size in case.sizes]
+    headings = ["Items on which people differ", "Sample", "Guaranteed", "t, always", "t is shown", "and then holds"]
+    print(table(headings, (_row(*each) for each in trials)))
+    print(student_sweep(_RANDOM_CASES, arguments.audits))
+    raise SystemExit(any(found.guaranteed_holds < CONFIDENCE for _, _, found in trials))
+
+
+if __name__ == "__main__":
+    main()
