@@ -1,5 +1,6 @@
 """A table with a row for each rating, `item,rater,criterion,rating`, as studies with many raters publish them."""
 
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -17,6 +18,7 @@ from engine.inputs.layout import Layout, heading_key
 from engine.inputs.options import ReadOptions
 from engine.inputs.rated_rows import RatedRow, RatingsFile
 from engine.inputs.records import unchecked_records
+from engine.spec.criteria import spoken
 from engine.spec.methodology import Methodology
 from engine.spec.models import Validator
 from engine.spec.schemas import record
@@ -59,6 +61,8 @@ class _Reader:
         """By rater, and then by item."""
         self._places: dict[tuple[str, str, str], str] = {}
         self._unknown: dict[str, None] = {}
+        self._spellings: dict[str, dict[str, None]] = {}
+        """Of each rater's name."""
 
     def read(self) -> LongFile:
         path, bad_rows = self._path, self._bad_rows
@@ -75,6 +79,9 @@ class _Reader:
             raise RubricateError(f"{path}: holds no rating. {remedy}")
         if unknown:
             options.notice(f"{path}: {spec} has no criterion {unknown}, so those rows are left out.")
+        for first, *others in self._spellings.values():
+            if others:
+                options.notice(f"{path}: {first_few(list(map(quote, others)))} is taken for the rater {quote(first)}.")
         for row in (row for rows in self._rows.values() for row in rows.values()):
             row.scores.update(self._methodology.scoring.ruled_out(row.scores))
         return LongFile({rater: RatingsFile(path, rows, options) for rater, rows in self._rows.items()})
@@ -91,9 +98,14 @@ class _Reader:
             self._bad_rows.add_mark(place, cell)
         else:
             try:
-                self._keep(place, item, rater, key, self._readers[key].read(cell))
+                self._keep(place, item, self._as_first_spelt(rater), key, self._readers[key].read(cell))
             except ValueError as error:
                 self._bad_rows.add(place, item, f"{key} {error}")
+
+    def _as_first_spelt(self, rater: str) -> str:
+        spellings = self._spellings.setdefault(spoken(unicodedata.normalize("NFKC", rater)), {})
+        spellings[rater] = None
+        return next(iter(spellings))
 
     def _keep(self, place: str, item: str, rater: str, key: str, answer: Answer) -> None:
         rows = self._rows.setdefault(rater, {})

@@ -6,10 +6,10 @@ from math import ceil, floor, log10
 from msgspec import Struct
 
 from engine.editions.edition import Edition
-from engine.errors import count
+from engine.errors import count, first_few
 from engine.operations.audit.estimates import Audit, Figure, Outlook, Range
 from engine.report.change_wording import Grid
-from engine.report.terminal import number, say, statistic, table
+from engine.report.terminal import number, one_line, say, statistic, table
 from engine.report.wording import answer_name, value_label
 from engine.scoring.labels import band_label, format_remaining_time
 
@@ -122,6 +122,7 @@ def _meaning(audit: Audit, edition: Edition, as_rated: str, estimate: str, span:
         sentences.append(f"Counted as editors settled them: {audit.settled:,} more.")
     if audit.uncounted:
         sentences.append(f"Not covered: {audit.uncounted:,} that failed or that a gate excluded.")
+    sentences.append(f"The audit’s ratings are from {one_line(first_few(audit.rated_by))}.")
     return " ".join(filter(None, sentences))
 
 

@@ -5,6 +5,7 @@ import shlex
 from collections import Counter
 from pathlib import Path
 from statistics import fmean
+from unittest.mock import ANY
 
 import pytest
 
@@ -169,9 +170,11 @@ def test_a_checklists_range_allows_for_each_items_own_points(cli, draw, audit):
 
 def test_a_sheet_may_be_sorted_split_and_stripped(result, draw, audit, cli):
     rows = read_sheet(fill(draw(result, 40, "--seed", 7), PEOPLE))
-    found = audit(result, "sheet.csv")
+    found = audit(result, "sheet.csv") | {"rated_by": ANY}
     assert audit(result, write_sheet("sorted.csv", sorted(rows, key=lambda row: row["id"]))) == found
     assert audit(result, write_sheet("ann.csv", rows[::2]), write_sheet("bo.csv", rows[1::2])) == found
+    signed = [row | {"author": "Ann"} for row in rows[::2]]
+    assert audit(result, write_sheet("ann.csv", signed), "bo.csv")["rated_by"] == ["Ann", "bo.csv"]
     bare = write_sheet("bare.csv", [{key: row[key] for key in ("id", "a", "b")} for row in rows])
     assert "Give the --seed" in audit(result, bare, status=1)
     assert json.loads(cli("audit", result, "--ratings", bare, "--seed", 7, "--json").stdout) == found

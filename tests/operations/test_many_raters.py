@@ -86,7 +86,7 @@ def test_a_long_file_as_people_save_it(compare):
     clean = compare(
         write_long([("a", "x", "c", 1), ("a", "y", "c", 2), ("b", "x", "c", 3), ("b", "y", "c", 3)]), "--spec", spec
     )
-    rows = "Study 4\n\nRater;ID;Rating;Criterion\n x ;a;1.0;C\ny;a;Level 2;c\nx;b;3;c\ny;b;3;c\ny;b;3;c\nz;b;NA;c\n"
+    rows = "Study 4\n\nRater;ID;Rating;Criterion\n x ;a;1.0;C\ny;a;Level 2;c\nX.;b;3;c\ny;b;3;c\ny;b;3;c\nz;b;NA;c\n"
     assert compare(write("saved.csv", rows.encode("utf-16")), "--spec", spec) == clean
 
 

@@ -50,6 +50,8 @@ class Outlook(Struct, frozen=True):
 class Audit(Struct, frozen=True):
     seed: int
     sample: int
+    rated_by: list[str]
+    """The sample's authors or, where a row names none, its file."""
     different: int
     """Of the sample: those on which people gave any other answer."""
     population: int
@@ -79,6 +81,7 @@ def audit_of(population: Population, returns: Returns) -> Audit:
     return Audit(
         seed=returns.draw.seed,
         sample=size,
+        rated_by=sorted({row.author or row.file_name for row in returns.rows.values()}),
         different=sum(each.outcome.answers != population.entries[each.item.id].outcome.answers for each in by_people),
         population=items,
         settled=counted - items,
