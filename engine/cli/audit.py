@@ -78,6 +78,10 @@ def _write_sheet(population: Population, draw: Draw, returns: Returns | None, ou
     blinder = Blinder(rubric)
     if withheld := list(dict.fromkeys(name for item in drawn for name in blinder.withheld(item.fields))):
         notice(f"these fields may hold someone's answers, so the sheet leaves them out: {first_few(withheld, 12)}.")
+    if beyond := len(rows.keys() - {item.id for item in drawn}):
+        notice(
+            f"{count(beyond, 'rated row')} from later in the draw left out. Keep the old files, to extend from those."
+        )
     among = count(len(population.entries), rubric.items.singular, rubric.items.plural)
     kept = f", with the ratings so far of {sum(item.id in rows for item in drawn):,}" if returns else ""
     say(f"Saved {output}: {draw.size:,} of the {among} that no person has settled, by seed {draw.seed}{kept}.")

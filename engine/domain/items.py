@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from engine.domain.criteria import Answer
 from engine.domain.failures import Failure
-from engine.domain.ratings import Act, Decision, FileRater, Rating, Remarks, Round
+from engine.domain.ratings import Act, Decision, FileRater, Member, Rating, Remarks, Round
 from engine.domain.usage import Attempt
 from engine.trees import Tree
 
@@ -46,7 +46,7 @@ class Item(Struct, frozen=True):
     decisions: tuple[Decision, ...] = ()
     repeats: int = 1
     """How many samples were asked for at first."""
-    panel: tuple[str, ...] = ()
+    panel: tuple[Member, ...] = ()
     """Of whom, as in a Round."""
     rounds: tuple[Round, ...] = ()
     edits: tuple[Edit, ...] = ()

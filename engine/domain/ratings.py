@@ -18,6 +18,13 @@ class ModelRater(Struct, frozen=True, tag_field="source", tag="model"):
     """Its name in a panel."""
 
 
+class Member(Struct, frozen=True):
+    """Of a panel. With another model under the same name, it is another member."""
+
+    name: str
+    model: str
+
+
 class PanelRater(Struct, frozen=True, tag_field="source", tag="panel"):
     """The consensus of these members. Each one's own answers are samples."""
 
@@ -66,7 +73,7 @@ class Round(Struct, frozen=True, omit_defaults=True):
     samples: Annotated[int, Meta(ge=1, le=MAX_SAMPLES)] = 1
     criteria: tuple[str, ...] = ()
     """Those that the item lacked. With none, it is rated again on all of them."""
-    panel: tuple[str, ...] = ()
+    panel: tuple[Member, ...] = ()
     """The members, who take the samples in turn. Empty where one model gives them all."""
 
 

@@ -1,6 +1,7 @@
 """What a model is asked about an item's ratings, and the records that its answers become."""
 
 from collections.abc import Mapping
+from itertools import pairwise
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -8,7 +9,7 @@ from msgspec.structs import replace
 from engine.domain.criteria import NOT_APPLICABLE, answer_from_json
 from engine.domain.items import Item, Replaced
 from engine.domain.outcomes import Entry
-from engine.domain.ratings import ModelRater, Rating, Remarks, Round, UnknownRater
+from engine.domain.ratings import Member, ModelRater, Rating, Remarks, Round, UnknownRater
 from engine.editions.derivation import derive
 from engine.scoring.consensus import (
     consensus_of,
@@ -56,10 +57,22 @@ def new_round(methodology: Methodology, repeats: int) -> Round:
     return Round(repeats * max(len(methodology.panel), 1), panel=methodology.panel)
 
 
-def has_another_panel(item: Item) -> bool:
-    """Its last round has other members than the one before it that asked for every criterion."""
-    earlier = [asked for asked in map(item.asking, range(len(item.rounds))) if not asked.criteria]
-    return bool(earlier) and set(earlier[-1].panel) != set(item.rounds[-1].panel)
+def last_panel(item: Item) -> tuple[Member, ...]:
+    """The last one that was asked for every criterion."""
+    return item.asking(_whole_rounds(item)[-1]).panel
+
+
+def last_asked_anew(item: Item) -> int:
+    """The last round that wanted replies which the item had not had, or 0.
+
+    A round that changes the panel wants none: the members who stay give what they gave in that one, at no cost.
+    """
+    pairs = pairwise(_whole_rounds(item))
+    return max((later for earlier, later in pairs if item.asking(earlier).panel == item.asking(later).panel), default=0)
+
+
+def _whole_rounds(item: Item) -> list[int]:
+    return [number for number in range(len(item.rounds) + 1) if not item.asking(number).criteria]
 
 
 def answered(item: Item, replies: Mapping[int, tuple[ModelRater, Tree]], methodology: Methodology) -> Item:

@@ -24,7 +24,7 @@ from engine.spec.models import Validator
 from engine.spec.schemas import record
 from engine.trees import Tree
 
-LONG_HEADINGS = ("rater", "criterion", "rating")
+LONG_HEADINGS = ("rater", "criterion")
 _NAMES = ("item", "rater", "criterion")
 _KEYS_NAMED = 12
 
@@ -39,9 +39,15 @@ class LongFile(Struct, frozen=True):
 
 def refuse_long_file(path: Path, headings: Sequence[str], columns: Columns) -> None:
     found, keys = set(map(heading_key, headings)), {heading_key(criterion.key) for criterion in columns.criteria}
-    if found >= set(LONG_HEADINGS) and found & keys <= {"rating"}:
-        remedy = "Give it a row for each id, and a column for each criterion."
-        raise LongFileError(f"{path}: has a row for each rating, which only `compare` reads. {remedy}")
+    # A spec's own criterion may be named `rating`. Then only `item`, in place of `id`, tells.
+    if not found >= {"criterion", "rating"} or (found & keys) - ({"rating"} if "item" in found else set()):
+        return
+    if "rater" not in found or found.isdisjoint(("item", "id")):
+        raise RubricateError(
+            f"{path}: seems to have a row for each rating. Name its columns {', '.join(_NAMES)}, rating."
+        )
+    remedy = "Give it a row for each id, and a column for each criterion."
+    raise LongFileError(f"{path}: has a row for each rating, which only `compare` reads. {remedy}")
 
 
 def read_long_file(path: Path, methodology: Methodology, options: ReadOptions) -> LongFile:

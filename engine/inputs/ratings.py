@@ -113,8 +113,8 @@ class _Reader:
             "id",
             columns.aliases,
             roles={"id": "id"},
-            unread=columns.shown,
-            telltales=LONG_HEADINGS[:2],
+            unread=[*columns.shown, columns.draw],
+            telltales=LONG_HEADINGS,
             is_lenient=not self._methodology.spec.is_format_1,
             inspect=self._inspector,
         )

@@ -10,11 +10,11 @@ from engine.domain.criteria import Criterion, answer_from_json
 from engine.domain.failures import Failure, FailureKind
 from engine.domain.items import Item, Replaced
 from engine.domain.outcomes import Entry
-from engine.domain.ratings import ModelRater
+from engine.domain.ratings import MAX_SAMPLES, ModelRater
 from engine.domain.settings import Seat
 from engine.domain.usage import Attempt, MemberUsage, Totals, Usage
 from engine.editions.derivation import assessment_of, current_basis, derive, stage_scope
-from engine.editions.rounds import Question, answered, has_another_panel, new_round, question_for, without_output
+from engine.editions.rounds import Question, answered, last_asked_anew, new_round, question_for, without_output
 from engine.errors import ExpressionError, RubricateError
 from engine.judge.backends import Backend
 from engine.judge.cost.prices import Prices
@@ -53,8 +53,8 @@ class ItemJudge:
     def usage(self, lost_requests: int) -> Usage:
         total = Totals.of(self._bought + self._reused)
         members = {
-            name: MemberUsage(_totals_of(name, self._bought), _totals_of(name, self._reused))
-            for name in self._methodology.panel
+            each.name: MemberUsage(_totals_of(each.name, self._bought), _totals_of(each.name, self._reused))
+            for each in self._methodology.panel
         }
         return Usage(Totals.of(self._bought), Totals.of(self._reused), total, lost_requests, members)
 
@@ -117,7 +117,7 @@ class ItemJudge:
             ending = await judge.ask(scope, backend, repeat, settled)
             if isinstance(ending, Conversation) and self._is_on_record(ending, judge, question):
                 # To rate again is to want another reply, so it takes a sample number that the item has not had.
-                return await judge.ask(scope, backend, repeat + _answers_on_record(item), settled)
+                return await judge.ask(scope, backend, repeat + _unused_sample(item, judge.stage), settled)
             return ending
 
         return await finish_all(map(ask, question.samples))
@@ -129,13 +129,11 @@ class ItemJudge:
             return False
         if not (stage := judge.stage).rates:
             return stage in rubric.earlier_stages and Replaced(stage.name, output) in item.replaced
-        if has_another_panel(item):  # that is what is new, and the members who stay are not paid twice
-            return False
-        rater = _rater(judge, conversation)
+        model, anew = conversation.replies[-1].model, last_asked_anew(item)
         said = {
             (each.criterion, each.answer, each.rationale)
             for each in item.ratings
-            if each.rater == rater and each.round < len(item.rounds)
+            if isinstance(each.rater, ModelRater) and each.rater.model == model and each.round < anew
         }
         cells = ((criterion.key, criterion.cell_in(output)) for criterion in rubric.criteria_for(item.fields))
         return all((key, answer_from_json(cell["score"]), cell["rationale"]) in said for key, cell in cells)
@@ -213,6 +211,9 @@ def _joined(failures: Sequence[Failure]) -> Failure | None:
     )
 
 
-def _answers_on_record(item: Item) -> int:
-    """At least as many as any stage has been asked for."""
-    return item.repeats + sum(each.samples for each in item.rounds[:-1]) + len(item.replaced)
+def _unused_sample(item: Item, stage: Stage) -> int:
+    """Beyond any that the stage had been asked for. A panel's depends only on its round, to be found again later."""
+    anew = last_asked_anew(item) if stage.rates else len(item.rounds)
+    if stage.rates and item.asking(anew).panel:
+        return MAX_SAMPLES * anew
+    return item.repeats + sum(each.samples for each in item.rounds[: max(anew - 1, 0)]) + len(item.replaced)

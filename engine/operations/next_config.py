@@ -51,6 +51,9 @@ def next_config(last: Methodology, given: Given, source: str, notice: Notice) ->
         return chosen.on_every_stage(provider=given.provider, model=given.model, notice=notice)
 
     methodology, as_recorded = methodology_with(_without_servers(kept, last), notice), methodology_with(kept)
+    own = config.get(stage := methodology.spec.rating_stage.name, {})
+    if methodology.panel and PANEL not in own and ("model" in own or "model" in config):
+        notice(f"the panel of {source} goes on rating. To end it, set {PANEL} = [] under [{stage}].")
     if given.provider or not _has_lost_its_server(as_recorded, methodology):
         if any(
             methodology.seats[seat].server.provider.key_variable != recorded.server.provider.key_variable
@@ -130,6 +133,8 @@ def _has_lost_its_server(as_recorded: Methodology, methodology: Methodology) -> 
     """A seat would go to its provider's usual address instead, which its items may never have been meant for."""
     for seat, config in methodology.seats.items():
         server, recorded = config.server, as_recorded.seats[seat].server
+        if as_recorded.as_listed.get(seat, {}).get("base_url") != methodology.as_listed.get(seat, {}).get("base_url"):
+            return True  # the run's one address cannot stand in for a member's own
         is_addressed = server.base_url or (server.is_main and address_from_environment())
         if not is_addressed and (recorded.base_url or recorded.provider.base_url) != server.provider.base_url:
             return True

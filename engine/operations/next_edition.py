@@ -8,13 +8,13 @@ from msgspec import structs
 
 from engine.domain.items import Item
 from engine.domain.outcomes import Entry, Standing
-from engine.domain.ratings import FileRater
+from engine.domain.ratings import FileRater, Member
 from engine.domain.usage import Totals, Usage
 from engine.editions.changes import following
 from engine.editions.derivation import derive
 from engine.editions.edition import Edition, History, assemble
 from engine.editions.outdating import has_moved, with_changes_noted
-from engine.editions.rounds import to_be_rated_again, with_inapplicable_settled, without_output
+from engine.editions.rounds import last_panel, to_be_rated_again, with_inapplicable_settled, without_output
 from engine.errors import Notice, RubricateError, first_few, quote, suggest
 from engine.inputs.ids import ChangedIds
 from engine.inputs.items import Dataset, note_shared_sources
@@ -57,11 +57,11 @@ class NextEdition:
         if news.ratings:
             ratings = news.ratings.of_known(by_id, self.skipped)
             entries = Corrector(ratings, last.methodology, methodology).apply(by_id, self._before, options.notice)
-        again = _to_rate_again(entries, news.rerate, options.notice)
+        again = _to_rate_again(entries, news.rerate, methodology.panel, options.notice)
         self.entries = [self._prepared(entry, entry.item.id in again) for entry in self._limited(entries, news.limit)]
         self.due = [entry for entry in self.entries if entry.outcome.due]
         self.size = len(self.due)
-        if methodology.panel and set(methodology.panel) != set(last.methodology.panel) and not news.rerate:
+        if methodology.panel and methodology.panel != last.methodology.panel and not news.rerate:
             options.notice("what is rated already stays as it is. `--rerate all` has the new panel rate that too.")
 
     def finish(self, on_item_finished: Callable[[], None] = lambda: None) -> Edition:
@@ -86,7 +86,8 @@ class NextEdition:
         rubric = self.methodology.spec
         if sends and self._config.has_foreign_server:
             cause = "names a server of its own, and no address or key variable is taken from a result"
-            raise RubricateError(f"{self._path}: {cause}. Give yours with --config, OPENAI_BASE_URL or --provider.")
+            remedy = "--config" if self.methodology.panel else "--config, OPENAI_BASE_URL or --provider"
+            raise RubricateError(f"{self._path}: {cause}. Give yours with {remedy}.")
         if any(stage.prompt not in (*rubric.templates, DEFAULT_PROMPT) for stage in rubric.stages):
             raise RubricateError(f"{self._path}: does not hold its spec's prompts. Give --spec, this once.")
         return Run(self.methodology, self.due, self._options)
@@ -165,7 +166,7 @@ def _require_entries_in_place(item: Item, fields: Tree, methodology: Methodology
         raise RubricateError(f"{quote(item.id)}: the entries of its checklist have moved since it was rated. {remedy}")
 
 
-def _to_rate_again(entries: list[Entry], names: Collection[str], notice: Notice) -> set[str]:
+def _to_rate_again(entries: list[Entry], names: Collection[str], panel: tuple[Member, ...], notice: Notice) -> set[str]:
     """`all` passes over the items that a file rated, since those ratings may be a person's."""
     standings = {entry.item.id: entry.outcome.standing for entry in entries}
     if unknown := [name for name in names if name not in standings and name != EVERY_ITEM]:
@@ -182,7 +183,12 @@ def _to_rate_again(entries: list[Entry], names: Collection[str], notice: Notice)
         notice(
             f"--rerate all passes over those that a file rated: {first_few(supplied, _NAMED)}. Name any that you mean."
         )
-    return chosen | (others.keys() - supplied)
+    by_others = {each.item.id for each in entries if each.item.ratings and last_panel(each.item) != panel}
+    every = others.keys() - supplied
+    if panel and (behind := every & by_others) and behind != every:
+        notice(f"--rerate all takes only the {len(behind):,} that this panel has not rated. Repeat it for all anew.")
+        return chosen | behind
+    return chosen | every
 
 
 def _is_supplied(standing: Standing) -> bool:

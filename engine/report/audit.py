@@ -46,7 +46,7 @@ _SHARE = _Form(100, "{:.0%}".format)
 
 def audit_view(audit: Audit, edition: Edition) -> AuditView:
     rows = _rows(audit, edition)
-    cells = [[label, form.one(each.model), form.one(each.estimate), form.range(each)] for label, each, form in rows]
+    cells = [[label, form.one(each.model), form.one(_possible(each)), form.range(each)] for label, each, form in rows]
     grid = Grid(["Figure", ">As rated", ">Estimate for people", f">{audit.confidence:.0%} range"], cells)
     _, as_rated, estimate, span = cells[0] if audit.total else ["", "", "", ""]
     return AuditView(estimate, span, _meaning(audit, edition, as_rated, estimate, span), grid)
@@ -89,6 +89,11 @@ def _rows(audit: Audit, edition: Edition) -> list[tuple[str, Figure, _Form]]:
         return [(label, figure, _amount(figure)) for label, figure in figures.items()]
     shares = (audit.shares or {}).items()
     return [(_share_label(name, word, edition), each, _SHARE) for name, words in shares for word, each in words.items()]
+
+
+def _possible(figure: Figure) -> float:
+    """A sample that happens on the model's few large errors can take the estimate past what ratings could give."""
+    return min(max(figure.estimate, figure.low), figure.high)
 
 
 def _amount(figure: Figure) -> _Form:

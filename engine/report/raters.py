@@ -44,6 +44,7 @@ def _print_criteria(found: ManyRaters) -> None:
             *(statistic(own.criteria[key].weighted_kappa) for own in raters),
         ]
         for key, each in found.criteria.items()
+        if each.items
     )
     table(["Criterion", ">Items", ">Alpha", *(f">{shorten(rater.name, 40)}" for rater in raters)], rows)
 

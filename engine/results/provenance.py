@@ -9,7 +9,7 @@ from engine.domain.criteria import Answer
 from engine.domain.failures import Failure
 from engine.domain.items import Edit, Replaced
 from engine.domain.outcomes import Stability
-from engine.domain.ratings import MAX_SAMPLES, Act, Decision, FileRater, Rater, Round
+from engine.domain.ratings import MAX_SAMPLES, Act, Decision, FileRater, Member, Rater, Round
 from engine.domain.skipped import SkippedRow
 from engine.domain.usage import Attempt, Usage
 from engine.editions.edition import Stamp
@@ -50,7 +50,7 @@ class Log(Struct, frozen=True, omit_defaults=True):
     repeats: Annotated[int, Meta(ge=1, le=MAX_SAMPLES)]
     rounds: tuple[Round, ...]
     entries: list[LogEntry]
-    panel: tuple[str, ...] = ()
+    panel: tuple[Member, ...] = ()
 
 
 class ItemProvenance(Struct, frozen=True, omit_defaults=True):

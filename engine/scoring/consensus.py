@@ -105,7 +105,7 @@ def consensus_of(item: Item, number: int, scoring: Scoring) -> Consensus | None:
     votes = _votes(samples, scoring)
     ratings, typical = _in_typical_words(votes, samples, scoring)
     if len(panel := item.asking(number).panel) > 1:
-        rater = PanelRater(panel)
+        rater = PanelRater(tuple(member.name for member in panel))
         ratings = {key: replace(rating, rater=rater) for key, rating in ratings.items()}
     return Consensus(ratings, tuple(key for key, vote in votes.items() if vote.is_tie), typical, rater)
 

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import cached_property, reduce
+from functools import cached_property, partial, reduce
 from typing import TYPE_CHECKING, Any
 
 from engine.diagrams.lifting import Lifted, Lifter, Selection
 from engine.diagrams.store import FAILED, FALSE, TRUE, Diagram, Store, UnprovedError
 from engine.diagrams.sums import Sum
-from engine.domain.checklists import CHECKLIST, POINTS_MET, POINTS_POSSIBLE
+from engine.domain.checklists import CHECKLIST, MET, POINTS_MET, POINTS_POSSIBLE
 from engine.domain.criteria import NOT_APPLICABLE, Answer, Criterion, LevelKey, Scale, selection
 from engine.errors import ExpressionError
 from engine.expressions import Expression
@@ -79,12 +79,14 @@ class Space:
         self._scope = scoring.arranged(self._answers) | {"scoring": self.store.leaf(scoring.constants)}
         self._scope[VALUE_OF] = scoring.level_value
         self._lifter = Lifter(self.store, self._scope)
-        self._assumed: set[str] = set()
 
-    def assume(self, values: Mapping[str, Any]) -> None:
-        """Before anything is asked: fix values that only an item holds."""
-        self._scope |= {name: self.store.leaf(value) for name, value in values.items()}
-        self._assumed |= values.keys()
+    def add_checklist_points(self) -> None:
+        """For one item's scoring, which has that item's entries among its criteria."""
+        keys, value = [each.key for each in self.scoring.criteria if each.is_from_item], self.scoring.level_value
+        self._scope[POINTS_MET] = Sum(
+            self.store, tuple(self.variables.diagram(key, None, partial(value, key)) for key in keys)
+        )
+        self._scope[POINTS_POSSIBLE] = self.store.leaf(sum(max(value(key, MET), 0) for key in keys))
 
     @contextmanager
     def attempt(self) -> Iterator[None]:
@@ -98,7 +100,7 @@ class Space:
         """Only what it reads is worked out."""
         scoring, needed = self.scoring, self.scoring.needed_for({name})
         read = {name}.union(*(scoring.derived[other].reads for other in needed))
-        if scoring.checklist and read & ({CHECKLIST, POINTS_MET, POINTS_POSSIBLE} - self._assumed):
+        if scoring.checklist and POINTS_MET not in self._scope and read & {CHECKLIST, POINTS_MET, POINTS_POSSIBLE}:
             raise UnprovedError("it depends on criteria that only the items hold")
         for other in (other for other in needed if other not in self._scope):
             self._scope[other] = self._derived(scoring.derived[other])

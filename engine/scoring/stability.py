@@ -13,7 +13,7 @@ from engine.domain.outcomes import Entry, Stability, Standing
 from engine.expressions.functions import plain
 from engine.scoring.answers import Answers
 from engine.scoring.clock import MAX_POINTS, Clock, remaining_seconds
-from engine.scoring.consensus import samples_of
+from engine.scoring.consensus import member_of, samples_of
 from engine.scoring.formulas import Scoring
 from engine.statistics.agreement import alpha_on, most_reliable_first
 
@@ -96,7 +96,8 @@ def reliability_of(entries: Sequence[Entry], scoring: Scoring, clock: Clock | No
     ranked = {key: found[key] for key in most_reliable_first({key: each.alpha for key, each in found.items()})}
     repeats = max(len(samples_of(item)) for item in items)
     flagged = [entry.item.id for entry in entries if entry.outcome.is_unstable]
-    members = tuple(dict.fromkeys(member for item in items for member in item.asking(len(item.rounds)).panel))
+    ratings = (rating for item in items for sample in samples_of(item).values() for rating in sample.values())
+    members = tuple(dict.fromkeys(filter(None, map(member_of, ratings))))
     if clock is None:
         return Reliability(repeats, ranked, flagged, members=members)
     low, high = _points_range(entries, clock)

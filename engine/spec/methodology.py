@@ -6,6 +6,7 @@ from typing import Self
 
 from msgspec import Struct, convert
 
+from engine.domain.ratings import Member
 from engine.domain.settings import ConnectionSettings, Seat, Server, StageSettings
 from engine.errors import Notice, RubricateError, ignore
 from engine.scoring.clock import Clock
@@ -61,11 +62,10 @@ class Methodology(Config):
         return self.of(self.spec, overrides, "the command line")
 
     def _require_members_at(self, provider: str) -> None:
-        stage = self.spec.rating_stage.name
-        for name, member in zip(self.panel, self.values[stage].get(PANEL, []), strict=True):
+        for seat, member in self.as_listed.items():
             is_placed = "provider" in member or member.get("base_url")
-            if is_placed and self.seats[Seat(stage, name)].server.provider.name != row_name(provider):
-                cause = f"--provider is for every stage, but the panel's {name} has a server of its own"
+            if is_placed and self.seats[seat].server.provider.name != row_name(provider):
+                cause = f"--provider is for every stage, but the panel's {seat.member} has a server of its own"
                 raise RubricateError(f"{cause}. Set provider in the config instead.")
 
     @property
@@ -103,6 +103,12 @@ class Methodology(Config):
         return [config for seat, config in self.seats.items() if seat.stage == stage]
 
     @cached_property
-    def panel(self) -> tuple[str, ...]:
-        """Its members' names. Empty where one model rates."""
-        return tuple(seat.member for seat in self.seats if seat.member)
+    def panel(self) -> tuple[Member, ...]:
+        """Empty where one model rates."""
+        return tuple(Member(seat.member, each.settings.model) for seat, each in self.seats.items() if seat.member)
+
+    @cached_property
+    def as_listed(self) -> dict[Seat, Tree]:
+        """Each member's own lines in the config."""
+        seats = (seat for seat in self.seats if seat.member)
+        return dict(zip(seats, self.values[self.spec.rating_stage.name].get(PANEL, []), strict=True))

@@ -33,6 +33,9 @@ class Interval(NamedTuple):
     def half_width(self) -> float:
         return (self.high - self.low) / 2
 
+    def nearest(self, value: float) -> float:
+        return min(max(value, self.low), self.high)
+
 
 class Sample(NamedTuple):
     """All in the order of the draw, which was without replacement."""
@@ -46,6 +49,12 @@ class Sample(NamedTuple):
     @classmethod
     def of(cls, differences: Sequence[Number], least: Sequence[Number], most: Sequence[Number]) -> Self:
         return cls(*(np.array(numbers, dtype=float) for numbers in (differences, least, most)))
+
+    @property
+    def possible(self) -> Interval:
+        """The sum is certain to lie here."""
+        known, size = self.differences.sum(), len(self.differences)
+        return Interval(float(known + self.least[size:].sum()), float(known + self.most[size:].sum()))
 
     def continued(self, size: int) -> "Sample":
         """As it would be if further items differed just as these have."""
@@ -68,7 +77,7 @@ def guaranteed_interval(sample: Sample) -> Interval:
 def _lowest_sum(sample: Sample) -> float:
     """A sum is ruled out once betting that the next difference beats the mean that it leaves has won enough."""
     differences, size = sample.differences, len(sample.differences)
-    ruled_out, plausible = (float(differences.sum() + ends[size:].sum()) for ends in (sample.least, sample.most))
+    ruled_out, plausible = sample.possible
     sums_before = np.cumsum(differences) - differences
     items_left = len(sample.least) - np.arange(size)
     floors = np.minimum.accumulate(sample.least[::-1])[::-1][:size]

@@ -176,8 +176,7 @@ def test_a_sheet_may_be_sorted_split_and_stripped(result, draw, audit, cli):
     signed = [row | {"author": "Ann"} for row in rows[::2]]
     assert audit(result, write_sheet("ann.csv", signed), "bo.csv")["rated_by"] == ["Ann", "bo.csv"]
     bare = write_sheet("bare.csv", [{key: row[key] for key in ("id", "a", "b")} for row in rows])
-    assert "Give the --seed" in audit(result, bare, status=1)
-    assert json.loads(cli("audit", result, "--ratings", bare, "--seed", 7, "--json").stdout) == found
+    assert audit(result, draw(result, 40, "--seed", 7, name="blank.csv"), bare) == found
 
 
 def test_skipped_rows_are_refused_and_what_comes_before_them_can_be_kept(result, draw, audit, cli):
@@ -192,6 +191,18 @@ def test_skipped_rows_are_refused_and_what_comes_before_them_can_be_kept(result,
         assert f"Rate {rows[12]['id']}" in refusal and "first 12 drawn" in refusal
     cli(*shlex.split(refusal.rpartition(": rubricate ")[2]))
     assert audit(result, "NEW.csv")["sample"] == 12
+    draw(result, 12, "--ratings", "blank.csv", name="cut.csv")
+    assert "7 rated rows from later in the draw" in draw.printed
+
+
+def test_no_impossible_figure_is_shown(cli, draw, audit):
+    spec, zeros = numbered_spec("a", [0, 1], score="a"), {name: {"a": 0} for name in MODEL}
+    result = result_of(cli, spec, zeros | {"i0": {"a": 1}})
+    population = Population(open_edition(result), result)
+    seed = next(seed for seed in range(99) if "i0" in [each.item.id for each in population.order(seed)[:50]])
+    total = audit(result, fill(draw(result, 50, "--seed", seed), zeros))["total"]
+    assert (total["estimate"], total["low"]) == (1 - ITEMS / 50, 0)
+    assert re.search(r"Total score +1.0 +0.0 +0.0 to", cli("audit", result, "--ratings", "sheet.csv").output)
 
 
 def test_nothing_else_passes_for_the_sample(result, draw, audit, cli):
@@ -204,6 +215,7 @@ def test_nothing_else_passes_for_the_sample(result, draw, audit, cli):
         f"{other}: not drawn": [write_sheet("added.csv", [*rows, rows[0] | {"id": other}])],
         "not drawn": [write_sheet("swapped.csv", [*rows[1:], rows[0] | {"id": other}])],
         "a result's own answers": ["seen.csv"],
+        "has no column audit_draw": ["rated.csv"],
         "in sight": [log],
         "other items, evidence or ratings": [fill(draw(another, 10, name="theirs.csv"), PEOPLE)],
         "different draws": ["sheet.csv", fill(draw(result, 10, "--seed", 1, name="again.csv"), PEOPLE)],

@@ -105,6 +105,16 @@ def test_an_unsound_long_file_is_refused(cli, rows, message):
     assert message in cli("compare", write_long(rows), "--spec", numbered_spec("c", LEVELS), status=1).output
 
 
+def test_what_only_looks_like_a_long_file(cli, compare):
+    spec = numbered_spec(["rating"], LEVELS)
+    wide = write("wide.csv", "id,rater,criterion,rating\na,x,overall,2\n")
+    assert compare(wide, wide, "--spec", spec)["criteria"]["rating"]["items"] == 1
+    long = write_long([("a", "x", "rating", 1), ("a", "y", "rating", 2)])
+    assert compare(long, "--spec", spec)["criteria"]["rating"]["ratings"] == 2
+    misnamed = write("misnamed.csv", "item,annotator,criterion,rating\na,x,t1,1\n")
+    assert "Name its columns item, rater" in cli("compare", misnamed, status=1).output
+
+
 def test_other_commands_say_that_only_compare_reads_a_long_file(run, rescore):
     example_run(run)
     rescore(run.output, "--ratings", write_long([("approval-gate", "ann", "t1", 1)]), status=1)

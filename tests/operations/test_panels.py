@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.helpers import FIXTURES, KEYS, by_id, read, read_sheet, story, substance, write, write_ratings
+from tests.helpers import FIXTURES, KEYS, by_id, read, read_sheet, story, substance, write, write_ratings, write_stories
 from tests.judge.batch_server import BatchServer
 from tools.scripted_server import ScriptedServer, api_error
 
@@ -137,6 +137,42 @@ def test_a_member_added_to_an_index_is_all_that_is_bought_and_a_rerate_buys_all(
     assert asked(server) == {"a": 1, "b": 1, "d": 1}
 
 
+def test_a_changed_panel_keeps_its_members_latest_answers(run, carry_on, server, monkeypatch):
+    run(STORIES, config=panel("ab"))
+    for model in "ab":
+        monkeypatch.setitem(SAYS, model, SAYS["a"] | {"calm": "10000000"})
+    assert scores(carry_on(run.output, "--rerate", "calm"))["calm"] == 1
+    asked(server)
+    for members, bought in (("abc", {"c": 2}), ("cba", {}), ("cbad", {"d": 2})):
+        assert scores(carry_on(carry_on.output, "--rerate", "all", config=panel(members)))["calm"] == 1
+        assert asked(server) == bought
+
+
+def test_rerating_all_passes_over_what_the_new_panel_has_rated(run, carry_on, server):
+    run(STORIES[:1], config=panel("ab"))
+    carry_on(run.output, "--input", write_stories(STORIES), config=panel("abc"))
+    asked(server)
+    carry_on(carry_on.output, "--rerate", "all")
+    assert asked(server) == {"c": 1}
+
+
+def test_another_model_under_a_members_name_is_another_member(run, carry_on, server):
+    server.script = failing("b")
+    run(STORIES, config=panel("ab", a='name = "x"', b='name = "y"'), status=1)
+    asked(server)
+    result = carry_on(run.output, config=panel("ca", c='name = "x"', a='name = "y"'))
+    assert (asked(server), result["provenance"]["items"]["split"]["stability"]["scores"]) == ({"c": 1}, [1, 0])
+
+
+def test_a_config_does_not_end_a_panel_by_naming_a_model(run, carry_on, server):
+    run(STORIES, config=panel("ab"))
+    carry_on(run.output, config='[scorer]\nmodel = "c"')
+    assert "panel = []" in carry_on.printed
+    asked(server)
+    result = carry_on(carry_on.output, "--rerate", "all", config="[scorer]\npanel = []")
+    assert (asked(server), result["provenance"]["items"]["calm"]["rated_by"]["model"]) == ({"c": 2}, "c")
+
+
 def test_a_members_failure_fails_the_story_and_a_rerun_asks_only_that_member(run, carry_on, server):
     server.script = failing("bc")
     result = run(STORIES, config=panel("abc"), status=1)
@@ -149,11 +185,14 @@ def test_a_members_failure_fails_the_story_and_a_rerun_asks_only_that_member(run
     assert asked(server) == {"b": 1, "c": 1}
 
 
-@pytest.mark.parametrize(("members", "bought", "score"), [("ac", {}, 0), ("cda", {"d": 1}, 1), ("c", {}, 1)])
+@pytest.mark.parametrize(
+    ("members", "bought", "score"), [("ac", {}, 0), ("cda", {"d": 1}, 1), ("c", {}, 1), ("cba", {"b": 1}, 1)]
+)
 def test_nobody_answers_in_a_dropped_members_place(run, carry_on, server, members, bought, score):
     server.script = failing("b")
     run(STORIES, config=panel("abc"), status=1)
     asked(server)
+    server.script = rate
     result = carry_on(run.output, config=panel(members))
     entries = result["provenance"]["items"]["split"]["log"]["entries"]
     assert [entry["by"]["member"] for entry in entries if entry.get("round")] == list(members)
@@ -172,9 +211,10 @@ def test_offline_a_missing_member_leaves_no_smaller_panel(run):
     assert all("only 2 of 3 samples" in each["error"] for each in result["stories"])
 
 
-def test_a_members_address_is_never_taken_from_a_result(run, carry_on, server):
+@pytest.mark.parametrize("provider", ["ollama", "openai"])
+def test_a_members_address_is_never_taken_from_a_result(run, carry_on, server, provider):
     with ScriptedServer(rate) as other:
-        run(STORIES, config=panel("ab", b=f'provider = "ollama"\nbase_url = "{other.url}"'))
+        run(STORIES, config=panel("ab", b=f'provider = "{provider}"\nbase_url = "{other.url}"'))
         asked(other)
         carry_on(run.output, "--rerate", "all", status=1)
         assert "names a server of its own" in carry_on.printed and not other.calls

@@ -1,7 +1,7 @@
 import json
 import shlex
 
-from tests.helpers import KEYS, example_run, read_sheet
+from tests.helpers import KEYS, example_run, read_sheet, write_sheet
 from tests.studies import fill
 
 
@@ -18,6 +18,14 @@ def test_a_blind_review_works_through_what_the_sheet_leaves_blank(run, cli, revi
     command = rater.is_at("All done").press("w").shows("#comparison", "audit")["#comparison"].inner_text()
     found = json.loads(cli(*shlex.split(command)[1:], "--json").stdout)
     assert (found["seed"], found["sample"], found["criteria"]["t1"]["pairs"]) == (4, 3, 3)
+
+
+def test_a_part_of_a_sheet_offers_only_its_own_rows(run, cli, review):
+    example_run(run)
+    cli("audit", run.output, "--sample", 4, "--output", "sheet.csv")
+    rows = read_sheet("sheet.csv")
+    queue = review(run.output, "--audit", write_sheet("half.csv", rows[2:])).as_("Bo").get()
+    assert [f"id={row['id']}" in queue for row in rows] == [False, False, True, True]
 
 
 def test_the_log_names_its_draw_and_serves_no_other(run, cli, review):

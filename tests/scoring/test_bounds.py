@@ -50,6 +50,8 @@ def test_each_checklist_has_its_own(score):
         assert bounds.of(fields) == by_brute_force(scoring.for_item(fields))
 
 
-def test_points_that_add_up_in_too_many_ways_are_refused():
+def test_points_that_add_up_in_very_many_ways():
+    fields = entries(*(2**power for power in range(28)))
+    assert ScoreBounds(load_config(spec="checklist").scoring).of(fields) == (0, 1)
     with pytest.raises(UnprovedError):
-        ScoreBounds(load_config(spec="checklist").scoring).of(entries(*(2**power for power in range(20))))
+        ScoreBounds(load_config(spec=write("b.toml", CHECKLIST.format("points_met * points_met"))).scoring).of(fields)

@@ -33,10 +33,11 @@ class Sum(Struct, frozen=True):
 
     @property
     def interval(self) -> Interval:
-        """Widened to take in the estimate, which costs nothing of the guarantee."""
+        """Widened to take in the estimate, as far as that is possible. This costs nothing of the guarantee."""
         low, high = guaranteed_interval(self.sample)
         ends = (ceil(low), floor(high)) if self.measure.is_whole else (low, high)
-        totals = [*(self.model + end for end in ends), self.estimate]
+        totals = [self.model + end for end in ends]
+        totals.append(Interval(*(self.model + end for end in self.sample.possible)).nearest(float(self.estimate)))
         return Interval(float(min(totals)), float(max(totals)))
 
 

@@ -12,6 +12,7 @@ from engine.domain.outcomes import Entry
 from engine.editions.derivation import derive
 from engine.editions.supplied import row_fault, supplied_ratings
 from engine.errors import RubricateError, first_few, quote
+from engine.inputs.columns import Columns
 from engine.inputs.options import ReadOptions
 from engine.inputs.rated_rows import RatedRow, RatingsFile
 from engine.inputs.ratings import read_corrections
@@ -24,26 +25,25 @@ class Returns(Struct, frozen=True):
     draw: Draw
     rows: dict[str, RatedRow]
     """By id: those of the drawn that have any rating."""
+    listed: set[str]
+    """The ids that have a row, even a blank one."""
 
 
 def read_returns(population: Population, paths: Sequence[Path], seed: int | None, options: ReadOptions) -> Returns:
-    """`seed` is for files that do not carry their draw."""
+    """`seed`, if it is given, must be theirs."""
     files = [_read(path, population, options) for path in paths]
-    rows: dict[str, RatedRow] = {}
+    draw = _marked_draw(files, population, seed)
+    drawn, rows = {entry.item.id for entry in population.drawn(draw)}, dict[str, RatedRow]()
     for file in files:
-        for name, row in ((name, row) for name, row in file.rows.items() if row.scores):
-            rows[name] = _merged(rows[name], row, name) if name in rows else row
-    marked = _marked_draw(files, population, seed)
-    draw = marked or population.draw(seed or 0, len(rows))
-    drawn = {entry.item.id for entry in population.drawn(draw)}
-    for file in files:
-        if others := [name for name in file.rows if name in rows and name not in drawn]:
-            remedy = "Remove those rows. If the draw was extended, give the larger sheet too."
-            if not marked:
-                remedy = "It does not name a draw. Give the --seed of its own, or make one with `audit --sample`."
+        rated = {name: row for name, row in file.rows.items() if row.scores}
+        if others := [name for name in rated if name not in drawn]:
             cause = "not drawn, and only a random sample tells of the rest"
+            remedy = "Remove those rows. If the draw was extended, give the larger sheet too."
             raise RubricateError(f"{file.path}: {first_few(others)}: {cause}. {remedy}")
-    return Returns(paths, draw, rows)
+        rows |= {name: _merged(rows[name], row, name) if name in rows else row for name, row in rated.items()}
+    if len(rows) < len(drawn) and all(file.log for file in files):
+        options.notice("a log has only what its sheet left blank. If that sheet has any ratings, give it too.")
+    return Returns(paths, draw, rows, {name for file in files for name in file.rows})
 
 
 def is_whole(row: RatedRow | None, entry: Entry) -> bool:
@@ -86,21 +86,27 @@ def _marks(file: RatingsFile) -> set[str]:
     return marks - {""}
 
 
-def _marked_draw(files: Sequence[RatingsFile], population: Population, seed: int | None) -> Draw | None:
+def _marked_draw(files: Sequence[RatingsFile], population: Population, seed: int | None) -> Draw:
     """The largest, where a draw has been extended."""
     draws = [draw for file in files for draw in map(Draw.marked, _marks(file)) if draw]
     seeds = sorted({draw.seed for draw in draws} | ({seed} if seed is not None else set()))
+    names = first_few([str(file.path) for file in files])
+    if not draws:
+        column = Columns(population.edition.methodology.spec).draw
+        cause = f"has no column {column}, so nothing shows a random, blind sample"
+        raise RubricateError(f"{names}: {cause}. Give the sheet of `audit --sample` too, or else use `compare`.")
     if len(seeds) > 1:
-        names = first_few([str(file.path) for file in files])
         cause = f"the seeds {first_few(list(map(str, seeds)))} are different draws"
         raise RubricateError(f"{names}: {cause}. Keep to one, and extend it with `audit --ratings --sample`.")
-    return population.draw(seeds[0], max(draw.size for draw in draws)) if draws else None
+    return population.draw(seeds[0], max(draw.size for draw in draws))
 
 
 def _merged(first: RatedRow, second: RatedRow, name: str) -> RatedRow:
     if differing := [key for key, answer in second.scores.items() if first.scores.get(key, answer) != answer]:
         cause = f"{quote(name)} has another rating for {first_few(differing)} in {first.file_name}, {first.place}"
-        raise RubricateError(f"{second.file_name}: {second.place}: {cause}. An audit takes one: keep either.")
+        raise RubricateError(
+            f"{second.file_name}: {second.place}: {cause}. An audit takes one: clear either, or leave a file out."
+        )
     return replace(first, scores=first.scores | second.scores, rationales=second.rationales | first.rationales)
 
 

@@ -44,6 +44,8 @@ def compare_files(
     _note_lone_criteria(sides, [result for result, own in zip(results, by_source, strict=True) for _ in own], notice)
     if len(paths) == len(sides) == 2:
         return compare_two(sides[0], sides[1], methodology)
+    if len({path.resolve() for path in paths}) < len(paths):
+        notice("a file is given twice, so its raters agree with themselves.")
     return compare_many(sides, methodology)
 
 

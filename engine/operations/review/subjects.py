@@ -89,15 +89,15 @@ class AuditSubject(Subject):
         self._population = Population(open_edition(result), result)
         self._returns = read_returns(self._population, [sheet], None, reading)
         self.draw = self._returns.draw.mark
-        if not self._returns.draw.size:
-            raise RubricateError(f"{sheet}: is not an audit's sheet. Draw one with `audit --sample`.")
 
     def rules(self, notice: Notice) -> Methodology:
         return self._population.edition.methodology
 
     def start(self, methodology: Methodology, notice: Notice) -> Start:
-        drawn, rows = self._population.drawn(self._returns.draw), self._returns.rows
-        return Start(methodology, {each.item.id: each for each in drawn if not is_whole(rows.get(each.item.id), each)})
+        returns = self._returns
+        drawn = {entry.item.id: entry for entry in self._population.drawn(returns.draw)}
+        blank = (name for name in drawn if name in returns.listed and not is_whole(returns.rows.get(name), drawn[name]))
+        return Start(methodology, {name: drawn[name] for name in blank})
 
     def edition(self, start: Start, ratings: RatingsFile | None) -> Edition:
         raise RubricateError("An audit makes no edition.")
