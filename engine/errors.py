@@ -1,5 +1,6 @@
 """Errors that a user can act on, and the helpers that word them."""
 
+import shlex
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from difflib import get_close_matches
 
@@ -74,3 +75,8 @@ def grouped(file: object, places_by_cause: Mapping[str, Sequence[str]]) -> list[
 def raise_grouped(file: object, places_by_cause: Mapping[str, Sequence[str]]) -> None:
     if problems := grouped(file, places_by_cause):
         raise RubricateError(*problems)
+
+
+def command_line(*words: object) -> str:
+    """One of ours, for a user to paste into a shell."""
+    return shlex.join(["rubricate", *map(str, words)])

@@ -1,13 +1,12 @@
 from __future__ import annotations
 
-import shlex
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, BadParameter, Option
 
 from engine.cli.common import EncodingOption, JsonOption, print_json, reported_errors
-from engine.errors import count, first_few
+from engine.errors import command_line, count, first_few
 from engine.report.terminal import notice, say
 
 if TYPE_CHECKING:
@@ -43,7 +42,7 @@ def audit(
     from engine.inputs.options import read_options
     from engine.operations.audit.draws import Population
     from engine.operations.audit.estimates import audit_of
-    from engine.operations.audit.returns import read_returns
+    from engine.operations.audit.returns import audit_command, read_returns
     from engine.operations.rescore import open_edition
     from engine.report.audit import print_audit
 
@@ -60,15 +59,14 @@ def audit(
         elif returns:
             print_audit(found := audit_of(population, returns), population.edition)
             if found.larger:
-                given = [part for path in returns.paths for part in ("--ratings", path)]
-                flags = "--sample", found.larger[0].sample, "--output", "NEW.csv"
-                say(f"To extend it: {_command('audit', result, *given, *flags)}")
+                say(f"To extend it: {audit_command(result, returns.paths, new_size=found.larger[0].sample)}")
 
 
 def _write_sheet(population: Population, draw: Draw, returns: Returns | None, output: Path) -> None:
     from engine.files.writing import write_new
     from engine.inputs.blinding import Blinder
     from engine.operations.audit.estimates import outlook_with_no_difference
+    from engine.operations.audit.returns import audit_command
     from engine.report.audit import margin
     from engine.report.blank_sheet import audit_sheet_text
 
@@ -86,10 +84,6 @@ def _write_sheet(population: Population, draw: Draw, returns: Returns | None, ou
     kept = f", with the ratings so far of {sum(item.id in rows for item in drawn):,}" if returns else ""
     say(f"Saved {output}: {draw.size:,} of the {among} that no person has settled, by seed {draw.seed}{kept}.")
     say(f"If people find no difference at all, expect {margin(outlook, population.edition)}.")
-    review = _command("review", population.path, "--blind", "--audit", output)
+    review = command_line("review", population.path, "--blind", "--audit", output)
     say(f"Have every row rated, in the sheet or with: {review}")
-    say(f"Then: {_command('audit', population.path, '--ratings', output)}")
-
-
-def _command(*words: object) -> str:
-    return shlex.join(["rubricate", *map(str, words)])
+    say(f"Then: {audit_command(population.path, [output])}")

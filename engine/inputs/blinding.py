@@ -16,8 +16,7 @@ class Blinder:
         self._withheld = set(map(heading_key, answers))
 
     def shown(self, fields: Tree) -> Tree:
-        roles = self._rubric.items
-        kept = {name: fields[name] for name in self._rubric.evidence_in(fields) if name in fields}
+        roles, kept = self._rubric.items, self._evidence(fields)
         if isinstance(extra := kept.get(roles.extra), dict):
             kept[roles.extra] = self._without_answers(extra)
         # Evidence that the spec lists by name is meant, whatever it is called.
@@ -26,8 +25,10 @@ class Blinder:
 
     def withheld(self, fields: Tree) -> list[str]:
         """The names of the evidence that is not shown."""
-        evidence = {name: fields[name] for name in self._rubric.evidence_in(fields) if name in fields}
-        return _left_out(evidence, self.shown(fields))
+        return _left_out(self._evidence(fields), self.shown(fields))
+
+    def _evidence(self, fields: Tree) -> Tree:
+        return {name: fields[name] for name in self._rubric.evidence_in(fields) if name in fields}
 
     def _without_answers(self, fields: Tree) -> Tree:
         kept = {name: value for name, value in fields.items() if heading_key(name) not in self._withheld}

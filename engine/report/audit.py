@@ -12,6 +12,7 @@ from engine.report.change_wording import Grid
 from engine.report.terminal import number, one_line, say, statistic, table
 from engine.report.wording import answer_name, value_label
 from engine.scoring.labels import band_label, format_remaining_time
+from engine.statistics.sampling import Interval
 
 _DIGITS = 3
 
@@ -93,7 +94,7 @@ def _rows(audit: Audit, edition: Edition) -> list[tuple[str, Figure, _Form]]:
 
 def _possible(figure: Figure) -> float:
     """A sample that happens on the model's few large errors can take the estimate past what ratings could give."""
-    return min(max(figure.estimate, figure.low), figure.high)
+    return Interval(figure.low, figure.high).nearest(figure.estimate)
 
 
 def _amount(figure: Figure) -> _Form:

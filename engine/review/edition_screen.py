@@ -1,6 +1,5 @@
 """Save an edition: a new result and its page. A blind review has only its log to hand on."""
 
-import shlex
 from collections.abc import Mapping
 
 from msgspec import Struct
@@ -31,7 +30,7 @@ class EditionScreen:
             free_name=self._frame.free_name("reviewed", ".json", ".html"),
             folder=self._frame.folder.resolve(),
             saved=self._saved,
-            comparison=review.log_path and shlex.join(["rubricate", *review.subject.next_command(review.log_path)]),
+            comparison=review.log_path and review.subject.next_command(review.log_path),
         )
 
     def save(self, saving: Saving) -> Reply:

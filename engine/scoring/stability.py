@@ -94,9 +94,10 @@ def reliability_of(entries: Sequence[Entry], scoring: Scoring, clock: Clock | No
             units[measured_as(criterion)].append(_answers_on(criterion, samples))
     found = {key: _criterion_reliability(criterion, units[key]) for key, criterion in scoring.measured.items()}
     ranked = {key: found[key] for key in most_reliable_first({key: each.alpha for key, each in found.items()})}
-    repeats = max(len(samples_of(item)) for item in items)
+    by_item = [samples_of(item) for item in items]
+    repeats = max(map(len, by_item))
     flagged = [entry.item.id for entry in entries if entry.outcome.is_unstable]
-    ratings = (rating for item in items for sample in samples_of(item).values() for rating in sample.values())
+    ratings = (rating for given in by_item for sample in given.values() for rating in sample.values())
     members = tuple(dict.fromkeys(filter(None, map(member_of, ratings))))
     if clock is None:
         return Reliability(repeats, ranked, flagged, members=members)

@@ -295,10 +295,10 @@ class Rubric(Spec):
             yield from unreadable
             return
         yield from configured_problems(self, self.scoring(values), values)
-        values_by_stage = [values[stage.name] for stage in self.stages]
         if (clock := values.get("clock")) and clock["floor_seconds"] >= clock["initial_seconds"]:
             yield "clock.floor_seconds must be below clock.initial_seconds. Lower it."
-        searching = [own for own in values_by_stage if own.get("web_search") and not own.get(settings.PANEL)]
+        by_stage = (values[stage.name] for stage in self.stages)
+        searching = [own for own in by_stage if own.get("web_search") and not own.get(settings.PANEL)]
         if values["api"] == "chat" and any("provider" not in stage for stage in searching):
             yield 'web_search needs api = "responses". Change one of them.'
         yield from self.provider_choice(values).problems()

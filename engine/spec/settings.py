@@ -4,6 +4,7 @@ from typing import get_args
 
 from engine.domain.settings import StructuredOutput
 from engine.scoring.clock import MAX_POINTS
+from engine.spec.schemas import record
 from engine.trees import Tree
 
 
@@ -120,9 +121,9 @@ MOST_MEMBERS = 20
 def panel_setting(stage_keys: Tree) -> Tree:
     """A member may set any of its stage's keys for itself."""
     own = {key: {k: v for k, v in part.items() if k != "default"} for key, part in stage_keys.items()}
-    member = {"properties": own | ONE_STAGE | {"name": _NAME}, "required": ["model"], "additionalProperties": False}
+    member = record({"model": own.pop("model")}, own | ONE_STAGE | {"name": _NAME})
     description = 'Several models rate, as in: panel = [{ model = "a" }, { model = "b", provider = "anthropic" }]'
-    return {PANEL: optional("array", description, items={"type": "object"} | member, maxItems=MOST_MEMBERS)}
+    return {PANEL: optional("array", description, items=member, maxItems=MOST_MEMBERS)}
 
 
 RATING = {"quote_evidence": setting("boolean", False, "Each rating above 0 must quote the item, and is checked.")}

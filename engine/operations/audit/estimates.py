@@ -91,7 +91,7 @@ def audit_of(population: Population, returns: Returns) -> Audit:
         average=_figure(score, among=counted) if score else None,
         clock=_on_the_clock(total, clock) if total and clock else None,
         shares=None if score else _shares(sums, counted),
-        approximate=_approximate(score, clock) if score and student_holds(score.sample) else None,
+        approximate=_approximate(score, total, clock) if score and total and student_holds(score.sample) else None,
         criteria=_criteria(population, by_people),
         larger=[_outlook(sums, each, population) for each in larger],
     )
@@ -118,9 +118,8 @@ def _shares(sums: Sequence[Sum], counted: int) -> dict[str, dict[str, Figure]]:
     return shares
 
 
-def _approximate(score: Sum, clock: Clock | None) -> Approximate:
-    model = float(score.model) + (clock.initial_evidence_points if clock else 0)
-    low, high = (model + end for end in student_interval(score.sample))
+def _approximate(score: Sum, total: Figure, clock: Clock | None) -> Approximate:
+    low, high = (total.model + end for end in student_interval(score.sample))
     seconds = Range(seconds_at(high, clock), seconds_at(low, clock)) if clock else None
     return Approximate(Range(low, high), seconds, standard_error(score.sample))
 

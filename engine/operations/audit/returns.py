@@ -1,6 +1,5 @@
 """The sheets and logs that people hand back, and whether they are still the sample that was drawn."""
 
-import shlex
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -11,7 +10,7 @@ from engine.domain.items import Item
 from engine.domain.outcomes import Entry
 from engine.editions.derivation import derive
 from engine.editions.supplied import row_fault, supplied_ratings
-from engine.errors import RubricateError, first_few, quote
+from engine.errors import RubricateError, command_line, first_few, quote
 from engine.inputs.columns import Columns
 from engine.inputs.options import ReadOptions
 from engine.inputs.rated_rows import RatedRow, RatingsFile
@@ -23,6 +22,8 @@ from engine.operations.audit.draws import Draw, Population
 class Returns(Struct, frozen=True):
     paths: Sequence[Path]
     draw: Draw
+    drawn: dict[str, Entry]
+    """By id, in the order of the draw."""
     rows: dict[str, RatedRow]
     """By id: those of the drawn that have any rating."""
     listed: set[str]
@@ -33,7 +34,7 @@ def read_returns(population: Population, paths: Sequence[Path], seed: int | None
     """`seed`, if it is given, must be theirs."""
     files = [_read(path, population, options) for path in paths]
     draw = _marked_draw(files, population, seed)
-    drawn, rows = {entry.item.id for entry in population.drawn(draw)}, dict[str, RatedRow]()
+    drawn, rows = {entry.item.id: entry for entry in population.drawn(draw)}, dict[str, RatedRow]()
     for file in files:
         rated = {name: row for name, row in file.rows.items() if row.scores}
         if others := [name for name in rated if name not in drawn]:
@@ -43,7 +44,14 @@ def read_returns(population: Population, paths: Sequence[Path], seed: int | None
         rows |= {name: _merged(rows[name], row, name) if name in rows else row for name, row in rated.items()}
     if len(rows) < len(drawn) and all(file.log for file in files):
         options.notice("a log has only what its sheet left blank. If that sheet has any ratings, give it too.")
-    return Returns(paths, draw, rows, {name for file in files for name in file.rows})
+    return Returns(paths, draw, drawn, rows, {name for file in files for name in file.rows})
+
+
+def audit_command(result: Path, sheets: Sequence[Path], *, new_size: int | None = None) -> str:
+    """The one that reads these sheets or, with `new_size`, makes their draw that large."""
+    ratings = (word for path in sheets for word in ("--ratings", path))
+    resizing = ("--sample", new_size, "--output", "NEW.csv") if new_size else ()
+    return command_line("audit", result, *ratings, *resizing)
 
 
 def is_whole(row: RatedRow | None, entry: Entry) -> bool:
@@ -52,7 +60,7 @@ def is_whole(row: RatedRow | None, entry: Entry) -> bool:
 
 def peoples_entries(population: Population, returns: Returns) -> list[Entry]:
     """The drawn items as people rated them, in the order of the draw. None may be missing."""
-    drawn, entries = population.drawn(returns.draw), []
+    drawn, entries = list(returns.drawn.values()), []
     _require_every_row(drawn, returns, population.path)
     for item in (entry.item for entry in drawn):
         row = returns.rows[item.id]
@@ -124,9 +132,6 @@ def _require_every_row(drawn: list[Entry], returns: Returns, result: Path) -> No
     )
     remedy = f"Rate {names}."
     if gaps[0]:
-        given = [part for path in returns.paths for part in ("--ratings", str(path))]
-        command = shlex.join(
-            ["rubricate", "audit", str(result), *given, "--sample", str(gaps[0]), "--output", "NEW.csv"]
-        )
+        command = audit_command(result, returns.paths, new_size=gaps[0])
         remedy += f" Or keep only the first {gaps[0]:,} drawn: {command}"
     raise RubricateError(f"{problem}. {remedy}")

@@ -43,12 +43,12 @@ def _prompt_faults(methodology: Methodology) -> Iterator[str]:
         settings = methodology.seats_of(stage.name)[0].values
         flips = [{key: not value} for key, value in settings.items() if isinstance(value, bool)]
         try:
-            for flip in [{}, *flips]:
+            text = prompt_text(methodology.spec, stage, settings)
+            for flip in flips:
                 prompt_text(methodology.spec, stage, settings | flip)
         except RubricateError as error:
             yield str(error)
             continue
-        text = prompt_text(methodology.spec, stage, settings)
         if stage.rates and (left_out := _left_out(text, methodology.spec.criteria)):
             place = methodology.spec.place(f"stages.{stage.name}.prompt")
             yield f"{place}: {stage.prompt} leaves out {first_few(left_out)}. Have it loop over `groups`."

@@ -9,13 +9,13 @@ from engine.domain.items import Item
 from engine.domain.outcomes import Entry
 from engine.editions.derivation import derive
 from engine.editions.edition import Edition
-from engine.errors import Notice, RubricateError, ignore
+from engine.errors import Notice, RubricateError, command_line, ignore
 from engine.inputs.items import Dataset, read_items
 from engine.inputs.options import ReadOptions
 from engine.inputs.rated_rows import RatingsFile
 from engine.inputs.routing import for_items
 from engine.operations.audit.draws import Population
-from engine.operations.audit.returns import is_whole, read_returns
+from engine.operations.audit.returns import audit_command, is_whole, read_returns
 from engine.operations.configuration import config_in_use, open_config
 from engine.operations.first_entries import first_entries
 from engine.operations.rescore import entries_under, open_edition, rescored_edition, rules_for
@@ -44,9 +44,9 @@ class Subject(ABC):
     config_file: Path | None
     draw: str = ""
 
-    def next_command(self, log: Path) -> list[str]:
+    def next_command(self, log: Path) -> str:
         """What a blind log is for."""
-        return ["compare", "ANOTHER.jsonl" if self.is_unrated else str(self.path), str(log)]
+        return command_line("compare", "ANOTHER.jsonl" if self.is_unrated else self.path, log)
 
     @abstractmethod
     def rules(self, notice: Notice) -> Methodology:
@@ -94,16 +94,15 @@ class AuditSubject(Subject):
         return self._population.edition.methodology
 
     def start(self, methodology: Methodology, notice: Notice) -> Start:
-        returns = self._returns
-        drawn = {entry.item.id: entry for entry in self._population.drawn(returns.draw)}
+        returns, drawn = self._returns, self._returns.drawn
         blank = (name for name in drawn if name in returns.listed and not is_whole(returns.rows.get(name), drawn[name]))
         return Start(methodology, {name: drawn[name] for name in blank})
 
     def edition(self, start: Start, ratings: RatingsFile | None) -> Edition:
         raise RubricateError("An audit makes no edition.")
 
-    def next_command(self, log: Path) -> list[str]:
-        return ["audit", str(self._population.path), "--ratings", str(self.path), "--ratings", str(log)]
+    def next_command(self, log: Path) -> str:
+        return audit_command(self._population.path, [self.path, log])
 
 
 class InputSubject(Subject):
