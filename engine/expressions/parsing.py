@@ -11,7 +11,7 @@ from engine.expressions.functions import exact
 from engine.expressions.limits import MAX_DEPTH, MAX_NUMBER, MAX_SOURCE_CHARACTERS
 from engine.expressions.tree import Binary, Call, Comparison, Conditional, ListOf, Literal, Lookup, Name, Node, Unary
 
-_JINJA = Environment()
+_JINJA = Environment(trim_blocks=True, lstrip_blocks=True)  # as for templates, so that Jinja builds one lexer
 _BRACKETS = "_brackets"
 _KEYWORDS = ("and", "or", "not", "in", "if", "else")
 _COMPARISONS = {

@@ -1,18 +1,22 @@
 """A spec with a config laid over its defaults. Each kind of spec has a subclass that parses the values."""
 
+from __future__ import annotations
+
 import os
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import ClassVar, Self
+from typing import TYPE_CHECKING, ClassVar, Self
 
 from engine.errors import Notice, RubricateError, ignore
 from engine.files.reading import read_toml
-from engine.scoring.clock import Clock
-from engine.scoring.formulas import Scoring
 from engine.spec.base import Spec
 from engine.spec.loading import restore_spec
 from engine.trees import Tree, dotted, flatten, overlay, unflatten
+
+if TYPE_CHECKING:  # a ledger needs none of the rubrics' arithmetic
+    from engine.scoring.clock import Clock
+    from engine.scoring.formulas import Scoring
 
 StrPath = str | os.PathLike[str]
 
@@ -53,7 +57,7 @@ class Config:
         return config
 
     @classmethod
-    def require(cls, config: "Config") -> Self:
+    def require(cls, config: Config) -> Self:
         """For where a caller may hand over a config of either kind."""
         if not isinstance(config, cls):
             raise _wrong_kind(config.spec, cls.kind)
