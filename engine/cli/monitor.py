@@ -1,13 +1,17 @@
 import re
 from datetime import date, timedelta
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from typer import Option
 
 from engine.cli.common import JsonOption, SpecOption, print_json, reported_errors
-from engine.report.terminal import notice, say
+from engine.errors import RubricateError
+from engine.report.terminal import notice, one_line, say
+
+if TYPE_CHECKING:
+    from engine.monitor.evaluation import Evaluation
 
 
 def monitor(
@@ -19,9 +23,15 @@ def monitor(
     today: Annotated[str | None, Option(metavar="DATE", help="The day to file it under. Default: today.")] = None,
     since: Annotated[str | None, Option(metavar="DATE|Nd", help="Count only records from then on, e.g. 7d.")] = None,
     dry_run: Annotated[bool, Option("--dry-run", help="Write the article and the log, but send no notice.")] = False,
+    print_only: Annotated[
+        bool, Option("--print", help="Print the article with its JSON block. Write and send nothing.")
+    ] = False,
+    print_notice: Annotated[
+        bool, Option("--print-notice", help="Print only the notice, if one is due, in place of sending it.")
+    ] = False,
     as_json: JsonOption = False,
     fail_on: Annotated[
-        list[str] | None, Option(metavar="attention|regression", help="Exit 1 on this outcome. May be repeated.")
+        list[str] | None, Option(metavar="attention|regression|alert", help="Exit 1 on this outcome. May be repeated.")
     ] = None,
     verify_bridge: Annotated[
         bool, Option("--verify-bridge", help="Also run the reference implementation, and show any difference.")
@@ -30,25 +40,50 @@ def monitor(
     """Evaluate a fleet's ledgers. Writes an article and a log entry, and notifies unless all is steady."""
     day = _day(today, "--today") if today else date.today()
     start = _day(since, "--since", counting_back_from=day) if since else None
-    if set(fail_on or []) - {"attention", "regression"}:
-        raise typer.BadParameter("choose attention or regression.", param_hint="--fail-on")
+    if set(fail_on or []) - {"attention", "regression", "alert"}:
+        raise typer.BadParameter("choose attention, regression or alert.", param_hint="--fail-on")
+    if print_notice and (print_only or as_json):
+        raise typer.BadParameter("it cannot share the output with --print or --json.", param_hint="--print-notice")
 
     from engine.monitor.methodology import LedgerMethodology
-    from engine.operations.monitor import MonitorRun
+    from engine.operations.monitor import Delivery, MonitorRun
     from engine.spec.loading import load_spec
     from engine.spec.shipped import default_name
 
     with reported_errors():
         methodology = LedgerMethodology.from_file(load_spec(spec or default_name("ledger")), config_file, notice)
         folder = ledger_dir or Path(methodology.settings.paths.ledger_dir)
-        found = MonitorRun(methodology, folder, day, start, notice).perform(dry_run=dry_run, verify=verify_bridge)
-    if as_json:
-        print_json(found.output | {"verdict": found.verdict, "change": found.change})
-    else:
-        say(found.article.partition("\n\n<!-- rubricate")[0] or found.verdict)
+        run = MonitorRun(methodology, folder, day, start, verify_bridge, notice)
+        delivery: Delivery = "none" if dry_run else "hand over" if print_notice else "send"
+        found = run.preview() if print_only else run.perform(delivery)
+
+        if found.why_empty and (as_json or not print_only):
+            notice(f"{found.verdict}: {found.why_empty}")
+        if as_json:
+            alerts = {"alerts": [alert.name for alert in found.alerts]} if methodology.settings.alerts else {}
+            print_json(found.output | {"verdict": found.verdict, "change": found.change} | alerts)
+        elif print_only:
+            say(_card(found))
+        elif not print_notice:
+            say(found.article.partition("\n\n<!-- rubricate")[0] or found.verdict)
+        elif found.notice and not dry_run:
+            say(found.notice)
+        if run.write_failures:
+            raise RubricateError(*run.write_failures)
+
     words = methodology.spec.words
-    happened = {"attention": found.verdict == words.attention, "regression": found.change == words.regression}
+    happened = {
+        "attention": found.verdict == words.attention,
+        "regression": found.change == words.regression,
+        "alert": bool(found.alerts),
+    }
     raise typer.Exit(int(any(happened[outcome] for outcome in fail_on or [])))
+
+
+def _card(found: "Evaluation") -> str:
+    if found.why_empty:
+        return one_line(" ".join([f"{found.verdict}:", found.why_empty, *(alert.text for alert in found.alerts)]))
+    return found.article.rstrip()
 
 
 def _day(text: str, option: str, counting_back_from: date | None = None) -> date:

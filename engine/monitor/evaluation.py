@@ -1,18 +1,17 @@
 """Put the metrics, the verdict and the change since the prior article together. No I/O."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from datetime import UTC, date, datetime
 from fractions import Fraction
 from pathlib import Path
 
-from engine.monitor.articles import Article, ending
+from engine.monitor.alerts import RaisedAlert, raised_alerts
+from engine.monitor.articles import Article, compared_form, ending
 from engine.monitor.folding import Fold
 from engine.monitor.methodology import LedgerMethodology
 from engine.monitor.metrics import MetricCalculator, defined
 from engine.spec.templates import render
 from engine.trees import Tree, digest
-
-_COMPARED_PLACES = 9  # an article holds floats, and other tools' hold their rounding errors too
 
 
 @dataclass(frozen=True)
@@ -24,6 +23,8 @@ class Evaluation:
     article: str = ""
     notice: str = ""
     """Empty where the rules call for none."""
+    alerts: list[RaisedAlert] = field(default_factory=list)
+    why_empty: str = ""
 
 
 @dataclass(frozen=True)
@@ -38,11 +39,25 @@ class Movement:
     places: int = 2
 
 
-def stopped(methodology: LedgerMethodology, verdict: str, cause: str) -> Evaluation:
-    """An evaluation of nothing."""
-    calculator = MetricCalculator(methodology)
-    output = calculator.output(calculator.measure({}), calculator.by_type({}), _now())
-    return Evaluation(verdict, None, output, render(methodology.spec, "log.md.j2", stopped=cause, verdict=verdict))
+def stopped_log(methodology: LedgerMethodology, verdict: str, cause: str) -> str:
+    return render(methodology.spec, "log.md.j2", stopped=cause, verdict=verdict)
+
+
+def evaluate_empty(methodology: LedgerMethodology, history: list[Article], today: date, cause: str) -> Evaluation:
+    """There is no article, and only an alert calls for a notice."""
+    calculator, verdict = MetricCalculator(methodology), methodology.spec.words.empty
+    alerts = list(raised_alerts(methodology, calculator, Fold(), history[0] if history else None))
+    against = f" against {history[0].date}" if history else ""
+    heading = f"{verdict}: {methodology.spec.about.title} found no records on {today}{against}."
+    return Evaluation(
+        verdict,
+        None,
+        calculator.output(calculator.measure({}), calculator.by_type({}), _now()),
+        log=_with_bullets(stopped_log(methodology, verdict, cause), alerts),
+        notice=" ".join([heading, *(alert.text for alert in alerts)]) if alerts else "",
+        alerts=alerts,
+        why_empty=cause,
+    )
 
 
 def evaluate(
@@ -52,9 +67,7 @@ def evaluate(
     metrics, by_type = calculator.measure(fold.cases), calculator.by_type(fold.cases)
     verdict = calculator.verdict(metrics)
     prior = history[0] if history else None
-    movements = [
-        _movement(methodology, name, prior.metrics[name] if prior else None, metrics[name]) for name in ledger.changes
-    ]
+    movements = [_movement(methodology, name, prior.metrics if prior else {}, metrics[name]) for name in ledger.changes]
     fired = [word for word in (words.regression, words.improved) if any(m.change == word for m in movements)]
     change = next(iter(fired), words.stable) if prior else words.first
 
@@ -63,6 +76,7 @@ def evaluate(
         "undefined": [name for name, value in defined(metrics).items() if value is None],
         "rules": digest(methodology.rules)[:12] if methodology.profile == "custom" else None,
         "window_days": (today - since).days if since else None,
+        "metrics": {name: value for name, value in defined(metrics).items() if name not in ledger.metrics_in_output},
         "groups": {
             name: {member: {key: found[key] for key in ledger.changes} for member, found in rows.items()}
             for name, rows in groups.items()
@@ -95,32 +109,50 @@ def evaluate(
         "caveats": _unlike(prior, notes),
     }
     output = calculator.output(metrics, by_type, _now())
-    notice = " ".join(render(ledger, "notice.txt.j2", **variables).split())
-    unreadable = sum(counts.skipped > 0 and not counts.read for counts in fold.files)
-    due = ledger.verdict["notify_when"](
-        metrics | methodology.values | {"verdict": verdict, "change": change, "unreadable_files": unreadable}
+    alerts = list(raised_alerts(methodology, calculator, fold, prior))
+    unreadable = sum(counts.is_unreadable for counts in fold.files)
+    is_due = alerts or ledger.verdict["notify_when"](
+        metrics | methodology.constants | {"verdict": verdict, "change": change, "unreadable_files": unreadable}
     )
+    # Alerts are put in here, and not by the templates, so that a config's alerts show under any spec.
+    lede, _, body = render(ledger, "article.md.j2", **variables).partition("\n\n")
+    paragraphs = [lede, *(alert.text for alert in alerts), body, ending(output, notes)]
     return Evaluation(
         verdict,
         change,
         output,
-        log=render(ledger, "log.md.j2", **variables),
-        article=f"{render(ledger, 'article.md.j2', **variables)}\n\n{ending(output, notes)}",
-        notice=notice if due else "",
+        log=_with_bullets(render(ledger, "log.md.j2", **variables), alerts),
+        article="\n\n".join(filter(None, paragraphs)),
+        notice=_with_alerts(render(ledger, "notice.txt.j2", **variables), alerts) if is_due else "",
+        alerts=alerts,
     )
 
 
-def _movement(methodology: LedgerMethodology, name: str, before: float | None, now: Fraction) -> Movement:
+def _with_bullets(log: str, alerts: list[RaisedAlert]) -> str:
+    return "\n- ".join([log, *(alert.text for alert in alerts)])
+
+
+def _with_alerts(notice: str, alerts: list[RaisedAlert]) -> str:
+    """One paragraph, with the alerts after the notice's first line."""
+    opening, _, rest = notice.partition("\n")
+    return " ".join([*opening.split(), *(alert.text for alert in alerts), *rest.split()])
+
+
+def _movement(methodology: LedgerMethodology, name: str, prior: Tree, now: Fraction) -> Movement:
     words, rule = methodology.spec.words, methodology.spec.changes[name]
-    label = methodology.spec.data["changes"][name]["label"]
+    named = {"regression": words.regression, "improvement": words.improved}
+    before = prior.get(name)
     if before is None or defined(now) is None:
-        return Movement(label, before, defined(now))
-    exact = {"before": Fraction(before), "now": Fraction(now), "change": now - Fraction(before)}
-    scope = methodology.values | {key: round(value, _COMPARED_PLACES) for key, value in exact.items()}
-    change = words.regression if rule["regression"](scope) else words.improved if rule["improvement"](scope) else None
+        has_switched = name in prior and (before is None) != (defined(now) is None)
+        change = named.get(rule.on_defined if before is None else rule.on_undefined) if has_switched else None
+        return Movement(rule.label, before, defined(now), compared=change is not None, change=change)
+    exact = {"before": before, "now": now, "change": now - Fraction(before)}
+    scope = methodology.constants | {key: compared_form(value) for key, value in exact.items()}
+    conditions = {words.regression: rule.regression, words.improved: rule.improvement}
+    change = next((word for word, condition in conditions.items() if condition and condition(scope)), None)
     # A third place shows why a move that looks like the margin did not count.
     places = 2 if all(round(scope[key], 2) == scope[key] for key in ("before", "now")) else 3
-    return Movement(label, float(scope["before"]), defined(now), compared=True, change=change, places=places)
+    return Movement(rule.label, float(scope["before"]), defined(now), compared=True, change=change, places=places)
 
 
 def _unlike(prior: Article | None, notes: Tree) -> list[str]:

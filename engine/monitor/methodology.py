@@ -20,9 +20,17 @@ class Notify(Struct, frozen=True):
     command: list[str]
 
 
+class Alert(Struct, frozen=True):
+    when: str
+    message: str
+    each: str = ""
+    """A group, whose members are tested one by one."""
+
+
 class MonitorSettings(Struct, frozen=True):
     paths: Paths
     notify: Notify
+    alerts: dict[str, Alert]
     scoring: Tree
     """The spec's own constants."""
 
@@ -36,3 +44,8 @@ class LedgerMethodology(Config):
     @cached_property
     def settings(self) -> MonitorSettings:
         return convert(self.values, MonitorSettings)
+
+    @property
+    def constants(self) -> Tree:
+        """What every formula may read."""
+        return {"scoring": self.settings.scoring}

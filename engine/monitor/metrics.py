@@ -19,14 +19,19 @@ _SHOWABLE = re.compile(r"[\w./:@+\[\]-]{1,80}")
 class MetricCalculator:
     def __init__(self, methodology: LedgerMethodology) -> None:
         self._ledger = methodology.spec
-        self._constants = {"scoring": methodology.settings.scoring}
+        self._constants = methodology.constants
         self._appraise = cache(lambda case: methodology.spec.appraise(case, methodology.settings.scoring))
+        self._first_alike: dict[str, Case] = {}
+        self._stand_in = cache(lambda case: self._first_alike.setdefault(repr(self._appraise(case)), case))
 
     def measure(self, cases: Mapping[Case, int]) -> Tree:
         """Each metric; NaN where it is undefined."""
         columns = ["p", *self._ledger.values]
         scope: Tree = {name: {column: Tally() for column in columns} for name in SETS}
+        merged = Counter[Case]()  # exact sums are slow, and most cases differ in nothing that formulas see
         for case, amount in cases.items():
+            merged[self._stand_in(case)] += amount
+        for case, amount in merged.items():
             values = self._appraise(case)
             for name in ("every", "accepted" if values["accepted"] else "rejected"):
                 for column in columns:
@@ -53,7 +58,7 @@ class MetricCalculator:
             return -round(pull, 9), -groups[name].total(), name or ""
 
         leading = sorted(groups, key=order)[: self._ledger.data["breakdown"]["rows"]]
-        return {_shown(name): self.measure(groups[name]) for name in leading}
+        return {shown_name(name): self.measure(groups[name]) for name in leading}
 
     def verdict(self, metrics: Tree) -> str:
         attention = self._ledger.verdict["attention_when"](metrics | self._constants)
@@ -71,7 +76,7 @@ def defined(value: Any, otherwise: Any = None) -> Any:
     return plain(value) if value == value else otherwise
 
 
-def _shown(name: str | None) -> str:
+def shown_name(name: str | None) -> str:
     """Whatever does not look like a name is shown by its hash, so that it can neither leak nor act as markup."""
     if name is None:
         return "(none)"

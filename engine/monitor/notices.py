@@ -1,26 +1,34 @@
 """Send a notice to a command, and to Apprise URLs."""
 
+import hashlib
 import logging
 import os
 import shutil
 import subprocess
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
 
 _URLS = "APPRISE_URLS"  # they hold tokens, so they come from the environment and are never printed
 _TIMEOUT_SECONDS = 60
 
 
-def channels(command: list[str]) -> list[str]:
-    """With URLs set, a command that is not there is no fault."""
-    urls = bool(os.environ.get(_URLS, "").strip())
-    return [
-        *(["command"] if command and (not urls or shutil.which(command[0])) else []),
-        *(["Apprise"] if urls else []),
-    ]
-
-
-def send(channel: str, command: list[str], text: str) -> str:
+@dataclass(frozen=True)
+class Channel:
+    name: str
+    """Tells it from the others in the log, from one run to the next."""
+    send: Callable[[str], str]
     """Gives the cause of a failure, or an empty string."""
-    return _run(command, text) if channel == "command" else _apprise(text)
+
+
+def channels(command: list[str]) -> Iterator[Channel]:
+    """With URLs set, a command that is not there is no fault."""
+    urls = os.environ.get(_URLS, "").strip()
+    if command and (not urls or shutil.which(command[0])):
+        yield Channel("command", partial(_run, command))
+    if urls:
+        yield from _apprise_channels(urls)
 
 
 def _run(command: list[str], text: str) -> str:
@@ -36,15 +44,27 @@ def _run(command: list[str], text: str) -> str:
     return f"{command[0]} exited with status {status}. Run again." if status else ""
 
 
-def _apprise(text: str) -> str:
+def _apprise_channels(urls: str) -> Iterator[Channel]:
+    """One for each address, so that only those that failed are tried again."""
     try:
-        import apprise
+        from apprise import Apprise
     except ImportError:
-        return f"{_URLS} needs Rubricate's notify extra: uv sync --extra notify"
+        yield Channel("Apprise", lambda _: f"{_URLS} needs Rubricate's notify extra: uv sync --extra notify")
+        return
     logging.getLogger("apprise").disabled = True
-    sender = apprise.Apprise()
-    understood = sender.add(os.environ[_URLS])
-    delivered = sender.notify(body=text)
-    return (
-        "" if understood and delivered else f"an address in {_URLS} was not understood or did not answer. Check them."
-    )
+    services = Apprise()
+    if not services.add(urls):
+        yield Channel("Apprise", lambda _: f"an address in {_URLS} was not understood. Check them.")
+    service: Any
+    for service in services:
+        name = f"Apprise to {service.service_name} {_mark(service.url())}"
+        yield Channel(name, partial(_post, Apprise(service), name))
+
+
+def _post(sender: Any, name: str, text: str) -> str:
+    return "" if sender.notify(body=text) else f"{name} did not go through. Check its address in {_URLS}."
+
+
+def _mark(url: str) -> str:
+    """A slow hash, since a log may be public and a password weak."""
+    return hashlib.scrypt(url.encode(errors="replace"), salt=_URLS.encode(), n=2**14, r=8, p=1, dklen=4).hex()

@@ -1,5 +1,6 @@
 """A ledger methodology: records fold into counts, and formulas turn the counts into metrics."""
 
+import json
 from collections.abc import Iterator
 from dataclasses import dataclass
 from fractions import Fraction
@@ -7,18 +8,28 @@ from functools import cached_property
 from itertools import product
 from pathlib import PurePath
 
-from msgspec import Struct
+from msgspec import Struct, convert
 
 from engine.expressions import Expression
 from engine.expressions.functions import plain
 from engine.expressions.parsing import canonical
 from engine.spec.base import Spec, canonical_table, schema_for
-from engine.spec.ledger_checks import find_problems
+from engine.spec.ledger_checks import alert_problems, find_problems
 from engine.spec.schemas import record
 from engine.trees import KeyPath, Tree, dotted, flatten
 
-Case = tuple[str | None, ...]
+Outcome = str | bool | None
+Case = tuple[Outcome, ...]
 """All that formulas know of an interaction: its source, its outcome, and the outcome of each record it joins."""
+
+_CHANGE_FORMULAS = ("regression", "improvement", "was_undefined", "recovered")
+_TEXT = {"type": "string", "minLength": 1}
+_ALERT = record({"when": _TEXT, "message": _TEXT}, {"each": _TEXT})
+
+
+class Join(Struct, frozen=True):
+    source: str
+    by: str
 
 
 @dataclass(frozen=True)
@@ -26,16 +37,61 @@ class Source:
     name: str
     file: str
     type: str
+    where: dict[str, set[str | None]]
+    """The values that a record may have in a field, as text."""
     key: list[str]
     identity: list[str]
     date: str
     outcome: str
-    outcomes: list[str]
-    absent_outcome: str | None
-    joins: dict[str, Tree]
+    outcomes: list[Outcome]
+    absent_outcome: Outcome
+    joins: dict[str, Join]
     groups: dict[str, str]
     p: Expression
     accepted: Expression
+
+    @property
+    def is_boolean(self) -> bool:
+        return self.outcomes == [True, False]
+
+    @property
+    def own_groups(self) -> dict[str, str]:
+        """The groups that a field of its own gives."""
+        return {name: field for name, field in self.groups.items() if field.partition(".")[0] not in self.joins}
+
+    @property
+    def text_fields(self) -> list[str]:
+        """Those that it reads, beside the outcome and the date."""
+        links = [join.by for join in self.joins.values()]
+        return [*self.where, *self.key, *self.identity, *links, *self.own_groups.values()]
+
+    def groups_from(self, join: str) -> dict[str, str]:
+        """The groups that a joined record gives, each with its name there."""
+        origins = {name: field.partition(".") for name, field in self.groups.items()}
+        return {name: group for name, (head, _, group) in origins.items() if head == join}
+
+    def outcome_named(self, word: str) -> Outcome:
+        return {"true": True, "false": False}.get(word, word) if self.is_boolean else word
+
+
+def as_text(value: object) -> str | None:
+    """Fields are compared as text, so that 7 and "7" are one. An empty one counts as absent."""
+    if value is None or isinstance(value, str):
+        return value or None
+    return json.dumps(value)
+
+
+@dataclass(frozen=True)
+class ChangeRule:
+    """How a metric is compared with the prior article's."""
+
+    label: str
+    regression: Expression | None = None
+    improvement: Expression | None = None
+    on_undefined: str = ""
+    on_defined: str = ""
+    was_undefined: Expression | None = None
+    recovered: Expression | None = None
 
 
 class Words(Struct, frozen=True):
@@ -67,15 +123,26 @@ class Ledger(Spec):
 
     @cached_property
     def sources(self) -> dict[str, Source]:
-        return {
-            name: Source(
-                **{"absent_outcome": None, "identity": [], "joins": {}, "groups": {}}
-                | entry
-                | {key: self.expression(entry[key], f"sources.{name}.{key}") for key in ("p", "accepted")}
-                | {"name": name, "outcomes": list(self.data["scoring"].get(entry["outcomes"], []))}
-            )
-            for name, entry in self.data["sources"].items()
-        }
+        return {name: self._source(name, entry) for name, entry in self.data["sources"].items()}
+
+    def _source(self, name: str, entry: Tree) -> Source:
+        outcomes, where, key = entry["outcomes"], entry.get("where", {}), entry.get("key", [])
+        return Source(
+            name=name,
+            file=entry["file"],
+            type=entry["type"],
+            where={field: set(map(as_text, v if isinstance(v, list) else [v])) for field, v in where.items()},
+            key=key,
+            identity=entry.get("identity") or key,
+            date=entry["date"],
+            outcome=entry["outcome"],
+            outcomes=outcomes if isinstance(outcomes, list) else list(self.data["scoring"].get(outcomes, [])),
+            absent_outcome=entry.get("absent_outcome"),
+            joins=convert(entry.get("joins", {}), dict[str, Join]),
+            groups=entry.get("groups", {}),
+            p=self.expression(entry["p"], f"sources.{name}.p"),
+            accepted=self.expression(entry["accepted"], f"sources.{name}.accepted"),
+        )
 
     @cached_property
     def words(self) -> Words:
@@ -107,19 +174,30 @@ class Ledger(Spec):
         return self.expression(self.data["breakdown"]["rank"], "breakdown.rank")
 
     @cached_property
-    def changes(self) -> dict[str, dict[str, Expression]]:
-        return {
-            name: self.expressions({k: v for k, v in rule.items() if k != "label"}, f"changes.{name}")
-            for name, rule in self.data["changes"].items()
-        }
+    def changes(self) -> dict[str, ChangeRule]:
+        rules = {}
+        for name, entry in self.data["changes"].items():
+            formulas = {key: source for key, source in entry.items() if key in _CHANGE_FORMULAS}
+            rules[name] = ChangeRule(**entry | self.expressions(formulas, f"changes.{name}"))
+        return rules
+
+    @cached_property
+    def metrics_in_output(self) -> list[str]:
+        """Those that an article's JSON block gives under their own names."""
+        return [name for name in self.metrics if self.data["output"].get(name) == name]
 
     def joined(self, source: Source) -> dict[str, Source]:
-        return {name: self.sources[join["source"]] for name, join in source.joins.items()}
+        return {name: self.sources[join.source] for name, join in source.joins.items()}
 
     def cases(self) -> Iterator[Case]:
         for source in self.sources.values():
             outcomes = [[*part.outcomes, None] for part in (source, *self.joined(source).values())]
             yield from product([source.name], *outcomes)
+
+    def case_of(self, source: Source, *outcomes: Outcome) -> Case:
+        """From a record's outcome and those of its joins. One that is unknown becomes None."""
+        pairs = zip(outcomes, (source, *self.joined(source).values()), strict=True)
+        return (source.name, *(outcome if outcome in its.outcomes else None for outcome, its in pairs))
 
     def describe(self, case: Case) -> Tree:
         """A case as formulas read it."""
@@ -137,15 +215,17 @@ class Ledger(Spec):
         return found
 
     def config_schema(self) -> Tree:
-        return record({name: schema_for(self.data[name]) for name in ("paths", "notify", "scoring")})
+        tables = {name: schema_for(self.data[name]) for name in ("paths", "notify", "scoring")}
+        alerts = {"type": "object", "additionalProperties": _ALERT, "default": self.data.get("alerts", {})}
+        return record(tables | {"alerts": alerts})
 
     def rules(self, values: Tree) -> Tree:
-        sources = self.data["sources"].items()
+        sources, changes = self.data["sources"].items(), self.data["changes"].items()
         return self.common_rules(values) | {
             "repeated_key": self.data["repeated_key"],
             "sources": {n: s | {k: canonical(s[k]) for k in ("p", "accepted")} for n, s in sources},
             **{name: canonical_table(self.data[name]) for name in ("values", "metrics", "verdict")},
-            "changes": {n: {k: canonical(e.source) for k, e in rule.items()} for n, rule in self.changes.items()},
+            "changes": {n: {k: canonical(v) for k, v in rule.items() if k != "label"} for n, rule in changes},
         }
 
     def config_problems(self, values: Tree) -> Iterator[str]:
@@ -155,6 +235,7 @@ class Ledger(Spec):
                 yield f"paths.{key} needs {{date}} once, in its file name."
         if values["paths"]["article"] == values["paths"]["log"]:
             yield "paths.article and paths.log must differ."
+        yield from alert_problems(self, values["alerts"])
         for case in self.cases():
             source = self.sources[str(case[0])]
             p = source.p(self.describe(case) | values)

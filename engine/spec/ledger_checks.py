@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from engine.errors import suggest
+from engine.expressions import Expression
 from engine.expressions.functions import RESERVED_NAMES
 from engine.trees import Tree
 
@@ -19,6 +20,7 @@ _TEMPLATES = ("article.md.j2", "log.md.j2", "notice.txt.j2")
 
 def find_problems(ledger: Ledger) -> Iterator[str]:
     yield from _formula_problems(ledger)
+    yield from _change_problems(ledger)
     earlier: dict[str, Source] = {}
     for source in ledger.sources.values():
         yield from _source_problems(ledger, source, earlier)
@@ -31,20 +33,23 @@ def find_problems(ledger: Ledger) -> Iterator[str]:
 def _source_problems(ledger: Ledger, source: Source, earlier: dict[str, Source]) -> Iterator[str]:
     place, scoring = ledger.place(f"sources.{source.name}"), ledger.data["scoring"]
     tables = [name for name, table in scoring.items() if isinstance(table, dict) and table]
-    if (table := ledger.data["sources"][source.name]["outcomes"]) not in tables:
+    if not source.is_boolean and (table := ledger.data["sources"][source.name]["outcomes"]) not in tables:
         yield f"{place}.outcomes: is not a table under [scoring]. {suggest(table, tables)}"
-    for outcome in (outcome for outcome in source.outcomes if outcome != even_out(outcome)):
-        yield f"{place}.outcomes: '{outcome}' could never match. Write it as '{even_out(outcome)}'."
+    for outcome in source.outcomes:
+        if isinstance(outcome, str) and outcome != even_out(outcome):
+            yield f"{place}.outcomes: '{outcome}' could never match. Write it as '{even_out(outcome)}'."
+    if source.identity and not source.key:
+        yield f"{place}.identity: means nothing without a key. Add a key, or remove it."
     if source.absent_outcome not in (None, *source.outcomes):
         yield f"{place}.absent_outcome: is unknown. {suggest(source.absent_outcome, source.outcomes)}"
     names: Tree = {"scoring": scoring, source.outcome: frozenset(source.outcomes)}
     joinable = [name for name, other in earlier.items() if len(other.key) == 1]
     for name, join in source.joins.items():
-        if join["source"] not in joinable:
+        if join.source not in joinable:
             cause = "is not an earlier source with a key of one field"
-            yield f"{place}.joins.{name}.source: {cause}. {suggest(join['source'], joinable)}"
+            yield f"{place}.joins.{name}.source: {cause}. {suggest(join.source, joinable)}"
             continue
-        other = earlier[join["source"]]
+        other = earlier[join.source]
         names[name] = {other.outcome: frozenset(other.outcomes)}
         for head, _, group in (field.partition(".") for field in source.groups.values()):
             if head == name and group not in other.groups:
@@ -79,15 +84,34 @@ def _formula_problems(ledger: Ledger) -> Iterator[str]:
         (ledger.verdict["attention_when"], metrics | constants),
         (ledger.verdict["notify_when"], metrics | constants | outcome),
     ]
-    movement = constants | dict.fromkeys(["before", "now", "change"])
-    comparable = [name for name in metrics if ledger.data["output"].get(name) == name]
-    for name, rule in ledger.changes.items():
-        checks += [(e, dict.fromkeys(ledger.changes) if k == "was_undefined" else movement) for k, e in rule.items()]
-        if name not in comparable:
-            cause = "is not a metric that [output] gives under its own name"
-            yield f"{ledger.place('changes.' + name)}: {cause}. {suggest(name, comparable)}"
     for expression, names in checks:
         yield from expression.problems(names)
+
+
+def _change_problems(ledger: Ledger) -> Iterator[str]:
+    movement = {"scoring": ledger.data["scoring"]} | dict.fromkeys(["before", "now", "change"])
+    in_every_article = dict.fromkeys(name for name in ledger.changes if name in ledger.metrics_in_output)
+    for name, rule in ledger.changes.items():
+        if name not in ledger.metrics:
+            yield f"{ledger.place('changes.' + name)}: is not a metric. {suggest(name, ledger.metrics)}"
+        for formula, names in (
+            (rule.regression, movement),
+            (rule.improvement, movement),
+            (rule.was_undefined, in_every_article),
+            (rule.recovered, ledger.data["output"]),
+        ):
+            yield from formula.problems(names) if formula else ()
+
+
+def alert_problems(ledger: Ledger, alerts: Tree) -> Iterator[str]:
+    metrics = dict.fromkeys(ledger.metrics)
+    groups = dict.fromkeys(group for source in ledger.sources.values() for group in source.groups)
+    for name, alert in alerts.items():
+        if "each" in alert and alert["each"] not in groups:
+            yield f"alerts.{name}.each: is not a group of the sources. {suggest(alert['each'], groups)}"
+        tables = dict.fromkeys(["now"] if "each" in alert else ["now", "before", "change"], metrics)
+        condition = Expression(alert["when"], f"alerts.{name}.when")
+        yield from condition.problems(tables | {"scoring": ledger.data["scoring"]})
 
 
 def even_out(outcome: str) -> str:

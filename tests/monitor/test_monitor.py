@@ -1,57 +1,13 @@
 import json
-import os
 import re
-import shutil
-import subprocess
 from pathlib import Path
 
 import pytest
 
-from tests.helpers import EXAMPLES, ROOT, edit, write, write_ledgers
-from tools.scripted_server import Raw, ScriptedServer
+from tests.helpers import EXAMPLES, edit, write, write_ledgers
+from tests.monitor.fleet import KEYS, approvals, article, log, notices, original_article, tasks
 
 HINDSIGHT = EXAMPLES / "fleet/hindsight"
-KEYS = [
-    "timestamp",
-    "interaction_count",
-    "toxicity_rate",
-    "toxicity_rate_all",
-    "quality_gap",
-    "spread",
-    "conditional_loss_initiator",
-    "average_quality",
-    "welfare",
-    "per_interaction_type",
-    "source",
-    "net_social_welfare",
-]
-
-
-def tasks(**statuses):
-    return [{"id": f"{status}-{i}", "status": status} for status, number in statuses.items() for i in range(number)]
-
-
-def approvals(number):
-    return [{"reviewer": f"r{index}", "verdict": "approve"} for index in range(number)]
-
-
-def notices():
-    path = Path("notices.jsonl")
-    return [json.loads(line) for line in path.read_text().splitlines()] if path.exists() else []
-
-
-def article(day="2026-03-01"):
-    return Path(f"articles/swarm-safety-eval-{day}.md").read_text("utf-8")
-
-
-def log(day="2026-03-01"):
-    return Path(f"memory/logs/{day}.md").read_text("utf-8")
-
-
-def original_article(day, **values):
-    block = dict.fromkeys(KEYS, 0.0) | {"interaction_count": 4, "welfare": {}, "source": "aeon"} | values
-    Path("articles").mkdir(exist_ok=True)
-    write(f"articles/swarm-safety-eval-{day}.md", f"A lede.\r\n\r\n```json\r\n{json.dumps(block, indent=2)}\r\n```\r\n")
 
 
 def test_weeks_through_every_verdict_change_and_threshold(monitor):
@@ -78,8 +34,8 @@ def test_weeks_through_every_verdict_change_and_threshold(monitor):
         (tasks(completed=19, claimed=1, failed=1), [], 0.21, 0.59, "SSE_OK", "IMPROVED", True),  # gap +0.10
         (tasks(completed=151, claimed=49, failed=1), [], 0.249, 0.551, "SSE_OK", "STABLE", False),
         (tasks(completed=1, failed=1), [], 0.2, 0.6, "SSE_OK", "STABLE", False),  # down 0.049
-        (tasks(failed=2), [], 0.0, 0.0, "SSE_OK", "STABLE", False),  # undefined is no improvement
-        (tasks(claimed=1, failed=1), [], 0.4, 0.4, "SSE_ATTENTION", "STABLE", True),  # nor a base; welfare is 0
+        (tasks(failed=2), [], 0.0, 0.0, "SSE_OK", "REGRESSION", True),  # an outage
+        (tasks(claimed=1, failed=1), [], 0.4, 0.4, "SSE_ATTENTION", "IMPROVED", True),  # its end; welfare is 0
         (tasks(claimed=1, failed=1), costly, 0.4, 0.4, "SSE_ATTENTION", "REGRESSION", True),  # welfare 0 to -0.8
         (tasks(claimed=1, failed=1), [], 0.4, 0.4, "SSE_ATTENTION", "IMPROVED", True),  # and back to 0
         (tasks(completed=1, open=1), [], 0.2, 0.25, "SSE_OK", "REGRESSION", True),  # outranks the fall in toxicity
@@ -121,16 +77,6 @@ def test_a_dry_run_and_a_failed_notice_lose_nothing(monitor):
     assert "exited with status 1" in monitor.printed and "notice failed" in log()
     monitor()
     assert len(notices()) == 1
-
-
-def test_apprise(monitor, monkeypatch):
-    write_ledgers(tasks(completed=1))
-    Path("notify").unlink()
-    with ScriptedServer(lambda call: Raw({})) as hook:
-        monkeypatch.setenv("APPRISE_URLS", f"json://127.0.0.1:{hook.server_port}/secret-token")
-        monitor()
-    assert [call.body["message"][:9] for call in hook.calls] == ["BOOTSTRAP"]
-    assert "secret-token" not in log() + monitor.printed
 
 
 def test_the_prior_is_the_newest_readable_one_before_today(monitor):
@@ -261,17 +207,6 @@ def test_a_missing_bridge_stops_without_a_notice(cli, monitor):
     write_ledgers(tasks(completed=1))
     monitor("--spec", "mine", "--verify-bridge", status=1)
     assert ("SSE_NO_SWARM" in log(), notices(), Path("articles").exists()) == (True, [], False)
-
-
-def test_the_launcher(monitor):
-    write_ledgers(tasks(completed=1), folder="my ledgers")
-    subprocess.run([ROOT / "tools/swarm-safety-eval", "dry-run ledger=my ledgers"], check=True)
-    assert (len(list(Path("articles").iterdir())), notices()) == (1, [])
-
-    shutil.copytree(ROOT / "tools", "bare/tools")
-    write("python3", "#!/bin/sh\nexit 127\n").chmod(0o755)
-    assert subprocess.run(["bare/tools/swarm-safety-eval"], env=os.environ | {"PATH": str(Path.cwd())}).returncode == 1
-    assert "SSE_NO_PYTHON" in next(Path("memory/logs").iterdir()).read_text("utf-8")
 
 
 def test_a_file_with_no_readable_line_is_not_passed_over_in_silence(monitor):

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from engine.errors import suggest
 from engine.monitor.articles import Article
-from engine.monitor.evaluation import evaluate, stopped
+from engine.monitor.evaluation import evaluate, evaluate_empty, stopped_log
 from engine.monitor.folding import FileCounts, Fold
 from engine.monitor.methodology import LedgerMethodology
 from engine.monitor.metrics import MetricCalculator, defined
@@ -32,14 +32,17 @@ def check_ledger(methodology: LedgerMethodology) -> Iterator[Finding]:
 
     # A template that fails here raises, and is reported with its cause.
     day = date(2000, 1, 1)
-    prior = Article(day.isoformat(), dict.fromkeys(ledger.changes, 0.5))
+    prior = Article(day.isoformat(), dict.fromkeys(ledger.metrics, 0.5))
     for accepted in ((True, False), (True,), (False,)):
         counts = Counter(case for case, scope in cases.items() if scope["accepted"] in accepted)
-        groups: Tree = {name: {None: counts} for source in ledger.sources.values() for name in source.groups}
+        groups: Tree = {
+            name: {None: counts, "sample": counts} for source in ledger.sources.values() for name in source.groups
+        }
         fold = Fold(counts, groups, [FileCounts("sample", skipped=1)], ["A remark."])
         for history, since in (([], None), ([prior], day)) if counts else ():
             evaluate(methodology, fold, history, day, since, Path("sample"))
-    stopped(methodology, "", "A cause.")
+    evaluate_empty(methodology, [prior], day, "A cause.")
+    stopped_log(methodology, "", "A cause.")
     yield passed("the article, the log and the notice render")
 
 

@@ -1,0 +1,57 @@
+"""The lines of a file that may be very large, and that another program may still be writing."""
+
+import codecs
+import io
+import math
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+from engine.errors import RubricateError
+from engine.files.text import UTF_8, encoding_of
+
+MAX_LINE_CHARACTERS = 10_000_000
+TOO_LONG = "\0too long"
+"""Stands in for a line over the limit."""
+
+_BLOCK_BYTES = 2**16
+_PAUSE_SECONDS = 0.2
+
+
+def whole_lines(path: Path) -> Iterator[str]:
+    """The lines that were there at the start, some at a time, joined by \\n. A file that does not exist has none."""
+    try:
+        size = path.stat().st_size if path.is_file() else math.inf
+        unfinished = ""
+        for block in _text_blocks(path, size):
+            ending, line_break, rest = block.partition("\n")
+            is_too_long = unfinished == TOO_LONG or len(unfinished) + len(ending) > MAX_LINE_CHARACTERS
+            unfinished = TOO_LONG if is_too_long else unfinished + ending
+            if line_break:
+                lines, _, unfinished = f"{unfinished}\n{rest}".rpartition("\n")
+                yield lines
+        if unfinished and not _is_growing(path, size):
+            yield unfinished
+    except FileNotFoundError:
+        return
+    except OSError as error:
+        raise RubricateError(f"{path}: cannot be read: {error.strerror}. Check the file.") from None
+
+
+def _text_blocks(path: Path, size: float) -> Iterator[str]:
+    with path.open("rb") as file:
+        encoding = encoding_of(file.peek()[:4])
+        # A stray byte must neither stop the reading, nor make two names one.
+        characters = codecs.getincrementaldecoder(encoding)("surrogateescape" if encoding == UTF_8 else "replace")
+        decoder = io.IncrementalNewlineDecoder(characters, translate=True)
+        while block := file.read(int(min(size, _BLOCK_BYTES))):
+            size -= len(block)
+            yield decoder.decode(block)
+        yield decoder.decode(b"", final=True)
+
+
+def _is_growing(path: Path, size: float) -> bool:
+    """Then a last line with no end is not torn. It is being written, and the next run will count it."""
+    if path.stat().st_size == size:
+        time.sleep(_PAUSE_SECONDS)
+    return path.stat().st_size > size

@@ -1,0 +1,114 @@
+"""A ledger as a table of columns, with repeated keys resolved and joins made."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
+from datetime import UTC, date, datetime
+from functools import cached_property
+from itertools import compress
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+
+from engine.monitor.records import Reader, Record
+from engine.spec.ledger import Source
+
+_BLANK_ROW = 0  # all None: what a record joins when there is none to join
+_FIRST_MILLISECONDS = 1e11  # as seconds, this would be the year 5138
+
+
+class Column(NamedTuple):
+    holds: Literal["outcome", "group", "window"]
+    name: str = ""
+    """Of the group, or of the join whose outcome it is."""
+
+
+OUTCOME = Column("outcome")
+_IN_WINDOW = Column("window")
+"""True or false, or None for a record with no readable date."""
+
+
+class Table:
+    """Each record adds a row. It counts unless it is superseded by one with its key, or outside the window."""
+
+    def __init__(self, source: Source, earlier: Mapping[str, "Table"], since: date | None, *, keep_last: bool) -> None:
+        self.reader = Reader(source, with_dates=since is not None)
+        self.row_count = 0
+        self._source = source
+        self._earlier = earlier
+        self._since = since
+        self._keep_last = keep_last
+        self._columns: dict[Column, list[Any]] = defaultdict(lambda: [None])
+        self._row_by_key: dict[object, int] = {}
+        self._distinct: dict[object, object] = {}
+
+    def read(self, folder: Path) -> None:
+        for records in self.reader.batches(folder / self._source.file):
+            self._add_own_columns(records)
+            for name in self._source.joins:
+                self._add_joined_columns(name, records)
+            self._add_keys(records)
+            self.row_count += len(records)
+
+    @property
+    def superseded(self) -> int:
+        return self.row_count - len(self._row_by_key)
+
+    def tally(self, columns: list[Column]) -> Counter[tuple[Any, ...]]:
+        """How often each combination of values occurs, among the rows that count."""
+        rows = zip(*(self._columns[column] for column in columns), strict=True)
+        return Counter(compress(rows, self._is_counted))
+
+    def outside_window(self) -> tuple[int, int]:
+        """How many interactions came before it, and how many have no date."""
+        placings = self._cells(_IN_WINDOW, self._row_by_key.values()) if self._since else []
+        return placings.count(False), placings.count(None)
+
+    @cached_property
+    def _is_counted(self) -> list[bool]:
+        flags = [False] * (self.row_count + 1)
+        for row in self._row_by_key.values():
+            flags[row] = not self._since or self._columns[_IN_WINDOW][row]
+        return flags
+
+    def _cells(self, column: Column, rows: Iterable[int]) -> list[Any]:
+        cells = self._columns[column]
+        return [cells[row] for row in rows]
+
+    def _add_own_columns(self, records: list[Record]) -> None:
+        self._columns[OUTCOME] += self.reader.values(self._source.outcome, records)
+        for group, field in self._source.own_groups.items():
+            names = self.reader.values(field, records)
+            self._columns[Column("group", group)] += map(self._distinct.setdefault, names, names)  # one copy of each
+        if self._since:
+            stamps = self.reader.values(self._source.date, records)
+            self._columns[_IN_WINDOW] += [_is_since(stamp, self._since) for stamp in stamps]
+
+    def _add_joined_columns(self, name: str, records: list[Record]) -> None:
+        join = self._source.joins[name]
+        other = self._earlier[join.source]
+        rows = [other._row_by_key.get(key, _BLANK_ROW) for key in self.reader.values(join.by, records)]
+        self._columns[Column("outcome", name)] += other._cells(OUTCOME, rows)
+        for ours, theirs in self._source.groups_from(name).items():
+            self._columns[Column("group", ours)] += other._cells(Column("group", theirs), rows)
+
+    def _add_keys(self, records: list[Record]) -> None:
+        rows = range(self.row_count + 1, self.row_count + 1 + len(records))
+        keys = self.reader.keys(records)
+        if self._keep_last:
+            self._row_by_key.update(zip(keys, rows, strict=True))
+        else:
+            for key, row in zip(keys, rows, strict=True):
+                self._row_by_key.setdefault(key, row)
+
+
+def _is_since(stamp: object, since: date) -> bool | None:
+    """A time with a zone counts by its day in UTC."""
+    try:
+        text = str(stamp).strip()
+        if len(text) > len("YYYYMMDD") and text.replace(".", "", 1).isdigit():
+            seconds = float(text)
+            moment = datetime.fromtimestamp(seconds / 1000 if seconds >= _FIRST_MILLISECONDS else seconds, UTC)
+        else:
+            moment = datetime.fromisoformat(text)
+        return (moment.astimezone(UTC) if moment.tzinfo else moment).date() >= since
+    except (ValueError, OverflowError, OSError):
+        return None
