@@ -13,7 +13,7 @@ from pathlib import Path
 from tools.measuring import RUBRICATE, measure, median
 
 RECORDS = 200_000
-ROUNDS = 3
+ROUNDS = 5
 BRIDGE = """
 import asyncio, json
 from swarm.bridges.aeon import AeonConfig, AeonRunner

@@ -16,13 +16,17 @@ jobs:
   evaluate:
     runs-on: ubuntu-latest
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
+      - uses: actions/checkout@v7
         with:
           repository: ${{ vars.RUBRICATE_REPOSITORY }}
           path: .tools/rubricate
       - run: pipx run uv sync --no-dev --extra notify --project .tools/rubricate
-      - run: .tools/rubricate/tools/swarm-safety-eval "$OPTIONS"
+      - name: Evaluate, and fail on bad news, so that it shows even with no notice channel
+        run: >-
+          .tools/rubricate/tools/swarm-safety-eval "$OPTIONS"
+          --since 7d --config .tools/rubricate/examples/fleet/alerts.toml
+          --fail-on regression --fail-on attention --fail-on alert
         env:
           OPTIONS: ${{ inputs.options }}
           APPRISE_URLS: ${{ secrets.APPRISE_URLS }}
