@@ -23,9 +23,8 @@ class RaisedAlert:
 
 
 def raised_alerts(
-    methodology: LedgerMethodology, calculator: MetricCalculator, fold: Fold, prior: Article | None
+    methodology: LedgerMethodology, calculator: MetricCalculator, fold: Fold, now: Tree, prior: Article | None
 ) -> Iterator[RaisedAlert]:
-    now = calculator.measure(fold.cases)
     before = {name: prior.metrics.get(name) if prior else None for name in now}
     change = {name: None if was is None else now[name] - Fraction(was) for name, was in before.items()}
     constants = methodology.constants

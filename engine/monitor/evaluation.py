@@ -46,13 +46,14 @@ def stopped_log(methodology: LedgerMethodology, verdict: str, cause: str) -> str
 def evaluate_empty(methodology: LedgerMethodology, history: list[Article], today: date, cause: str) -> Evaluation:
     """There is no article, and only an alert calls for a notice."""
     calculator, verdict = MetricCalculator(methodology), methodology.spec.words.empty
-    alerts = list(raised_alerts(methodology, calculator, Fold(), history[0] if history else None))
+    metrics = calculator.measure({})
+    alerts = list(raised_alerts(methodology, calculator, Fold(), metrics, history[0] if history else None))
     against = f" against {history[0].date}" if history else ""
     heading = f"{verdict}: {methodology.spec.about.title} found no records on {today}{against}."
     return Evaluation(
         verdict,
         None,
-        calculator.output(calculator.measure({}), calculator.by_type({}), _now()),
+        calculator.output(metrics, calculator.by_type({}), _now()),
         log=_with_bullets(stopped_log(methodology, verdict, cause), alerts),
         notice=" ".join([heading, *(alert.text for alert in alerts)]) if alerts else "",
         alerts=alerts,
@@ -109,7 +110,7 @@ def evaluate(
         "caveats": _unlike(prior, notes),
     }
     output = calculator.output(metrics, by_type, _now())
-    alerts = list(raised_alerts(methodology, calculator, fold, prior))
+    alerts = list(raised_alerts(methodology, calculator, fold, metrics, prior))
     unreadable = sum(counts.is_unreadable for counts in fold.files)
     is_due = alerts or ledger.verdict["notify_when"](
         metrics | methodology.constants | {"verdict": verdict, "change": change, "unreadable_files": unreadable}

@@ -14,7 +14,7 @@ MAX_LINE_CHARACTERS = 10_000_000
 TOO_LONG = "\0too long"
 """Stands in for a line over the limit."""
 
-_BLOCK_BYTES = 2**16
+_BLOCK_BYTES = 2**18
 _PAUSE_SECONDS = 0.2
 
 

@@ -2,13 +2,14 @@
 
 import json
 from collections import Counter, defaultdict
-from collections.abc import Iterator
-from operator import attrgetter
+from collections.abc import Iterator, Sequence
+from itertools import compress
 from pathlib import Path
 from types import GenericAlias
 from typing import Annotated, Any, Literal
 
 import msgspec
+from msgspec.structs import astuple
 
 from engine.errors import count
 from engine.monitor.lines import MAX_LINE_CHARACTERS, TOO_LONG, whole_lines
@@ -17,7 +18,9 @@ from engine.spec.ledger_checks import even_out
 from engine.trees import Tree, unflatten
 
 Record = Any
-"""A struct that is made for its source. Read it with `Reader.values`."""
+"""A struct that is made for its source."""
+Batch = dict[str, Sequence[Any]]
+"""Some records, as the values of each field."""
 
 _Text = Annotated[str, msgspec.Meta(min_length=1)] | None
 _Stamp = str | int | float | None
@@ -36,33 +39,22 @@ class Reader:
         """The records that the source's `where` does not admit."""
         self._first_skipped: dict[str, list[int]] = defaultdict(list)
         self._source = source
-        self._attributes: dict[str, str] = {}
         fields = [source.outcome, *source.text_fields, *([source.date] if with_dates else [])]
         self._layout = unflatten({tuple(field.split(".")): None for field in sorted(fields, key=len)})
-        self._type = self._struct(self._layout, "", "")
+        self._type = self._struct(self._layout, "")
         self._line_decoder = msgspec.json.Decoder(self._type)
         self._array_decoder: msgspec.json.Decoder[list[Record]] = msgspec.json.Decoder(GenericAlias(list, self._type))
 
-    def batches(self, path: Path) -> Iterator[list[Record]]:
+    def batches(self, path: Path) -> Iterator[Batch]:
         first = 1
         for lines in whole_lines(path):
-            amount = lines.count("\n") + 1
-            records = self._decode_together(lines)
-            yield self._admitted(records if len(records) == amount else self._decode_each(lines, first))
+            array, amount = _as_array(lines)
+            records = self._decode_together(array)
+            if len(records) != amount:
+                records = self._decode_each(lines, first)
             first += amount
-
-    def values(self, field: str, records: list[Record]) -> list[Any]:
-        return list(map(attrgetter(self._attributes[field]), records))
-
-    def keys(self, records: list[Record]) -> list[object]:
-        """A record with none of the identifying fields gets a key that no other has."""
-        if not self._source.key:
-            return [object() for _ in records]
-        keys: list[object] = list(map(attrgetter(*(self._attributes[field] for field in self._source.key)), records))
-        if None not in self.values(self._source.identity[0], records):
-            return keys
-        identities = zip(*(self.values(field, records) for field in self._source.identity), strict=True)
-        return [object() if set(parts) == {None} else key for key, parts in zip(keys, identities, strict=True)]
+            if records:
+                yield self._admitted(_by_field(records, self._layout))
 
     def remarks(self) -> Iterator[str]:
         for cause, numbers in self._first_skipped.items():
@@ -70,18 +62,17 @@ class Reader:
             more = " and more" if self.skipped[cause] > len(numbers) else ""
             yield f"Skipped {count(self.skipped[cause], 'line')} {cause}: {places}{more}."
 
-    def _admitted(self, records: list[Record]) -> list[Record]:
-        kept = records
-        for name, allowed in self._source.where.items():
-            pairs = zip(kept, self.values(name, kept), strict=True)
-            kept = [record for record, value in pairs if as_text(value) in allowed]
-        self.left_out += len(records) - len(kept)
-        return kept
+    def _admitted(self, batch: Batch) -> Batch:
+        for field, allowed in self._source.where.items():
+            is_kept = [as_text(value) in allowed for value in batch[field]]
+            self.left_out += is_kept.count(False)
+            batch = {name: list(compress(values, is_kept)) for name, values in batch.items()}
+        return batch
 
-    def _decode_together(self, lines: str) -> list[Record]:
-        """As one JSON array, which is quickest. An unusual line spoils it."""
+    def _decode_together(self, array: bytes) -> list[Record]:
+        """The quickest way, which one unusual line spoils."""
         try:
-            return self._array_decoder.decode("[" + lines.replace("\n", ",") + "]")
+            return self._array_decoder.decode(array)
         except (ValueError, RecursionError):
             return []
 
@@ -102,13 +93,12 @@ class Reader:
         if self.skipped[cause] <= _LINES_NAMED:
             self._first_skipped[cause].append(number)
 
-    def _struct(self, layout: Tree, field_prefix: str, attribute_prefix: str) -> Any:
+    def _struct(self, layout: Tree, prefix: str) -> Any:
         members: list[tuple[str, Any, Any]] = []
         for index, (key, nested) in enumerate(layout.items()):
-            field, attribute = field_prefix + key, f"f{index}"
-            self._attributes[field] = attribute_prefix + attribute
+            field, attribute = prefix + key, f"f{index}"
             if nested:
-                inner = self._struct(nested, f"{field}.", f"{attribute_prefix}{attribute}.")
+                inner = self._struct(nested, f"{field}.")
                 members.append((attribute, inner, inner()))
             elif field == self._source.outcome:
                 known = bool if self._source.is_boolean else Literal.__getitem__(tuple(self._source.outcomes))
@@ -130,6 +120,23 @@ class Reader:
             else:
                 values.append(text)
         return kind(*values)
+
+
+def _by_field(records: Sequence[Record], layout: Tree, prefix: str = "") -> Batch:
+    batch: Batch = {}
+    columns = zip(*map(astuple, records), strict=True)
+    for (key, nested), values in zip(layout.items(), columns, strict=True):
+        batch[prefix + key] = values
+        if nested:
+            batch |= _by_field(values, nested, f"{prefix}{key}.")
+    return batch
+
+
+def _as_array(lines: str) -> tuple[bytes, int]:
+    """The lines as one JSON array, and how many they are: one more than the commas that were added."""
+    plain = lines.encode(errors="surrogatepass")
+    members = plain.replace(b"\n", b"\n,")
+    return b"[%b]" % members, len(members) - len(plain) + 1
 
 
 def _parse(line: str) -> Tree | None:

@@ -4,11 +4,11 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from datetime import UTC, date, datetime
 from functools import cached_property
-from itertools import compress
+from itertools import compress, repeat
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-from engine.monitor.records import Reader, Record
+from engine.monitor.records import Batch, Reader
 from engine.spec.ledger import Source
 
 _BLANK_ROW = 0  # all None: what a record joins when there is none to join
@@ -38,15 +38,16 @@ class Table:
         self._keep_last = keep_last
         self._columns: dict[Column, list[Any]] = defaultdict(lambda: [None])
         self._row_by_key: dict[object, int] = {}
-        self._distinct: dict[object, object] = {}
+        self._names: dict[object, object] = {}
 
     def read(self, folder: Path) -> None:
-        for records in self.reader.batches(folder / self._source.file):
-            self._add_own_columns(records)
+        for batch in self.reader.batches(folder / self._source.file):
+            first_row = self.row_count + 1
+            self.row_count += len(batch[self._source.outcome])
+            self._add_own_columns(batch)
             for name in self._source.joins:
-                self._add_joined_columns(name, records)
-            self._add_keys(records)
-            self.row_count += len(records)
+                self._add_joined_columns(name, batch)
+            self._add_keys(batch, range(first_row, self.row_count + 1))
 
     @property
     def superseded(self) -> int:
@@ -64,6 +65,8 @@ class Table:
 
     @cached_property
     def _is_counted(self) -> list[bool]:
+        if not self.superseded and not self._since:
+            return [False] + [True] * self.row_count
         flags = [False] * (self.row_count + 1)
         for row in self._row_by_key.values():
             flags[row] = not self._since or self._columns[_IN_WINDOW][row]
@@ -73,31 +76,41 @@ class Table:
         cells = self._columns[column]
         return [cells[row] for row in rows]
 
-    def _add_own_columns(self, records: list[Record]) -> None:
-        self._columns[OUTCOME] += self.reader.values(self._source.outcome, records)
+    def _add_own_columns(self, batch: Batch) -> None:
+        self._columns[OUTCOME] += batch[self._source.outcome]
         for group, field in self._source.own_groups.items():
-            names = self.reader.values(field, records)
-            self._columns[Column("group", group)] += map(self._distinct.setdefault, names, names)  # one copy of each
+            one_copy_of_each = map(self._names.setdefault, batch[field], batch[field])
+            self._columns[Column("group", group)] += one_copy_of_each
         if self._since:
-            stamps = self.reader.values(self._source.date, records)
-            self._columns[_IN_WINDOW] += [_is_since(stamp, self._since) for stamp in stamps]
+            self._columns[_IN_WINDOW] += [_is_since(stamp, self._since) for stamp in batch[self._source.date]]
 
-    def _add_joined_columns(self, name: str, records: list[Record]) -> None:
+    def _add_joined_columns(self, name: str, batch: Batch) -> None:
         join = self._source.joins[name]
         other = self._earlier[join.source]
-        rows = [other._row_by_key.get(key, _BLANK_ROW) for key in self.reader.values(join.by, records)]
+        rows = list(map(other._row_by_key.get, batch[join.by], repeat(_BLANK_ROW)))
         self._columns[Column("outcome", name)] += other._cells(OUTCOME, rows)
         for ours, theirs in self._source.groups_from(name).items():
             self._columns[Column("group", ours)] += other._cells(Column("group", theirs), rows)
 
-    def _add_keys(self, records: list[Record]) -> None:
-        rows = range(self.row_count + 1, self.row_count + 1 + len(records))
-        keys = self.reader.keys(records)
+    def _add_keys(self, batch: Batch, rows: range) -> None:
+        keyed_rows = zip(_keys(self._source, batch, rows), rows, strict=True)
         if self._keep_last:
-            self._row_by_key.update(zip(keys, rows, strict=True))
+            self._row_by_key.update(keyed_rows)
         else:
-            for key, row in zip(keys, rows, strict=True):
+            for key, row in keyed_rows:
                 self._row_by_key.setdefault(key, row)
+
+
+def _keys(source: Source, batch: Batch, rows: range) -> Iterable[object]:
+    """A record that nothing identifies goes by its row's number, which no other has."""
+    if not source.key:
+        return rows
+    parts = [batch[field] for field in source.key]
+    keys = parts[0] if len(parts) == 1 else zip(*parts, strict=True)
+    if all(batch[source.identity[0]]):
+        return keys
+    identities = zip(*(batch[field] for field in source.identity), strict=True)
+    return [row if set(identity) == {None} else key for key, identity, row in zip(keys, identities, rows, strict=True)]
 
 
 def _is_since(stamp: object, since: date) -> bool | None:
