@@ -3,6 +3,7 @@
 import gc
 import io
 import sys
+from collections.abc import Callable
 from typing import Annotated
 
 import typer
@@ -23,15 +24,7 @@ from engine.cli import (
 )
 from engine.version import __version__
 
-app = typer.Typer(
-    help="Evaluate evidence by a methodology that is written as data.",
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
-for command in (
+_COMMANDS: list[Callable[..., None]] = [
     run.run,
     report.report,
     review.review,
@@ -44,8 +37,7 @@ for command in (
     check.check,
     diff_profile.diff_profile,
     release.release,
-):
-    app.command()(command)
+]
 
 
 def _print_version(asked: bool) -> None:
@@ -54,11 +46,28 @@ def _print_version(asked: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
 def _options(
     version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
 ) -> None:
     pass
+
+
+def _app_of(commands: list[Callable[..., None]]) -> typer.Typer:
+    built = typer.Typer(
+        help="Evaluate evidence by a methodology that is written as data.",
+        callback=_options,
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    for command in commands:
+        built.command()(command)
+    return built
+
+
+app = _app_of(_COMMANDS)
 
 
 def _with_command(arguments: list[str]) -> list[str]:
@@ -74,7 +83,10 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")  # a legacy console must not lose a summary to one character
+    arguments = _with_command(sys.argv[1:])
+    # Typer works out the options of every command that it is given, which takes time.
+    named = [command for command in _COMMANDS if [command.__name__.replace("_", "-")] == arguments[:1]]
     try:
-        app(_with_command(sys.argv[1:]))
+        _app_of(named or _COMMANDS)(arguments)
     finally:
         gc.freeze()  # spares the exit a walk over everything that is left

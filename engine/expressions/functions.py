@@ -19,9 +19,11 @@ class Tally:
 
     def __init__(self) -> None:
         self._amounts: list[tuple[Any, int]] = []
+        self._total: Any = None
 
     def add(self, value: Any, amount: int) -> None:
         self._amounts.append((value, amount))
+        self._total = None
 
     def __len__(self) -> int:
         return sum(amount for _, amount in self._amounts)
@@ -30,7 +32,9 @@ class Tally:
         return iter([value for value, _ in self._amounts] or [math.nan])
 
     def total(self) -> Any:
-        return sum(value * amount for value, amount in self._amounts) if self._amounts else math.nan
+        if self._total is None:
+            self._total = sum(value * amount for value, amount in self._amounts) if self._amounts else math.nan
+        return self._total
 
 
 def exact(value: Any) -> Any:

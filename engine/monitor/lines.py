@@ -24,11 +24,11 @@ def whole_lines(path: Path) -> Iterator[str]:
         size = path.stat().st_size if path.is_file() else math.inf
         unfinished = ""
         for block in _text_blocks(path, size):
-            ending, line_break, rest = block.partition("\n")
-            is_too_long = unfinished == TOO_LONG or len(unfinished) + len(ending) > MAX_LINE_CHARACTERS
-            unfinished = TOO_LONG if is_too_long else unfinished + ending
+            line_end = block.find("\n") if "\n" in block else len(block)
+            if unfinished == TOO_LONG or len(unfinished) + line_end > MAX_LINE_CHARACTERS:
+                unfinished, block = TOO_LONG, block[line_end:]
+            lines, line_break, unfinished = (unfinished + block).rpartition("\n")
             if line_break:
-                lines, _, unfinished = f"{unfinished}\n{rest}".rpartition("\n")
                 yield lines
         if unfinished and not _is_growing(path, size):
             yield unfinished

@@ -79,8 +79,8 @@ class Table:
     def _add_own_columns(self, batch: Batch) -> None:
         self._columns[OUTCOME] += batch[self._source.outcome]
         for group, field in self._source.own_groups.items():
-            one_copy_of_each = map(self._names.setdefault, batch[field], batch[field])
-            self._columns[Column("group", group)] += one_copy_of_each
+            batch[field] = list(map(self._names.setdefault, batch[field], batch[field]))  # one copy of each name
+            self._columns[Column("group", group)] += batch[field]
         if self._since:
             self._columns[_IN_WINDOW] += [_is_since(stamp, self._since) for stamp in batch[self._source.date]]
 
