@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.helpers import ROOT, needs, write, write_ledgers
+from tests.helpers import ROOT, follow_guide, needs, write, write_ledgers
 from tests.monitor.fleet import FLEET, KEYS, article, files, log, notices, tasks
 
 PACKAGES = Path(".tools/rubricate-packages")
@@ -121,3 +121,11 @@ def test_the_workflow_fails_on_bad_news_with_no_channel(cli, statuses, status):
     step = re.search(r"run: >-\n(.*?)\n +env:", (FLEET / "weekly.yml").read_text("utf-8"), re.DOTALL)[1]
     assert subprocess.run(" ".join(step.split()), shell=True, env=os.environ | {"OPTIONS": ""}).returncode == status
     assert "Change vs prior" in log(date.today())
+
+
+def test_the_manuals_commands_and_alerts(monitor):
+    Path("examples").symlink_to(ROOT / "examples")
+    assert follow_guide("fleet.md").count("```json") == 3
+    alerts = re.search(r"```toml\n(.*?)```", (ROOT / "docs/fleet.md").read_text("utf-8"), re.DOTALL)[1]
+    write_ledgers([task | {"repo": "rough"} for task in tasks(claimed=10)])
+    assert monitor("--config", write("c.toml", alerts))["alerts"] == ["rough_repo"]
