@@ -13,8 +13,10 @@ from pathlib import Path
 import tomli_w
 
 from engine.trees import Tree
+from tools.measuring import RUBRICATE, measure
 
 CRITERIA, LEVELS = 20, 4
+TOO_MANY_CRITERIA = 30
 
 
 def weighted_rubric(weights: list[float]) -> Tree:
@@ -64,6 +66,11 @@ def main() -> None:
                 seconds, printed = timed(*command, "--spec", spec)
                 status = "exact" if "is broken" in printed or "change score" in printed else "NOT PROVED"
                 print(f"{name}: {what}: {seconds:.1f} s, {seconds / baseline:.1f} times that, {status}")
+    with tempfile.TemporaryDirectory() as folder:
+        weights = [chance.uniform(1, 10) for _ in range(TOO_MANY_CRITERIA)]
+        (Path(folder) / "spec.toml").write_text(tomli_w.dumps(weighted_rubric(weights)))
+        spent = measure([*RUBRICATE, "check", "--spec", "spec.toml"], Path(folder), status=1)
+        print(f"many decimals: check: {spent}, {'unproved' if 'unproved' in spent.printed else 'exact'}")
 
 
 if __name__ == "__main__":

@@ -43,12 +43,14 @@ class Measure:
         return f"{self.seconds:.2f} s, {self.megabytes:.0f} MB"
 
 
-def measure(command: Sequence[object], folder: Path, variables: Mapping[str, str] | None = None) -> Measure:
+def measure(
+    command: Sequence[object], folder: Path, variables: Mapping[str, str] | None = None, status: int = 0
+) -> Measure:
     # Both sides may cache their bytecode, as they would for a user.
     inherited = {k: v for k, v in os.environ.items() if k != "PYTHONDONTWRITEBYTECODE" and not k.startswith("OPENAI_")}
     full = [sys.executable, "-c", _STOPWATCH, *map(str, command)]
     process = subprocess.run(full, cwd=folder, env={**inherited, **(variables or {})}, capture_output=True, text=True)
-    if process.returncode:
+    if process.returncode != status:
         sys.exit(f"{command} failed:\n{process.stdout[-2000:]}{process.stderr[-2000:]}")
     printed, _, figures = process.stdout.rstrip().rpartition("\n")
     seconds, peak = map(float, figures.split())
