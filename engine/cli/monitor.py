@@ -13,6 +13,8 @@ from engine.report.terminal import notice, one_line, say
 if TYPE_CHECKING:
     from engine.monitor.evaluation import Evaluation
 
+_FAILURES = ("attention", "regression", "alert", "empty")
+
 
 def monitor(
     ledger_dir: Annotated[
@@ -31,7 +33,7 @@ def monitor(
     ] = False,
     as_json: JsonOption = False,
     fail_on: Annotated[
-        list[str] | None, Option(metavar="attention|regression|alert", help="Exit 1 on this outcome. May be repeated.")
+        list[str] | None, Option(metavar="|".join(_FAILURES), help="Exit 1 on this outcome. May be repeated.")
     ] = None,
     verify_bridge: Annotated[
         bool, Option("--verify-bridge", help="Also run the reference implementation, and show any difference.")
@@ -40,8 +42,8 @@ def monitor(
     """Evaluate a fleet's ledgers. Writes an article and a log entry, and notifies unless all is steady."""
     day = _day(today, "--today") if today else date.today()
     start = _day(since, "--since", counting_back_from=day) if since else None
-    if set(fail_on or []) - {"attention", "regression", "alert"}:
-        raise typer.BadParameter("choose attention, regression or alert.", param_hint="--fail-on")
+    if set(fail_on or []) - set(_FAILURES):
+        raise typer.BadParameter(f"choose from {', '.join(_FAILURES)}.", param_hint="--fail-on")
     if print_notice and (print_only or as_json):
         raise typer.BadParameter("it cannot share the output with --print or --json.", param_hint="--print-notice")
 
@@ -76,6 +78,7 @@ def monitor(
         "attention": found.verdict == words.attention,
         "regression": found.change == words.regression,
         "alert": bool(found.alerts),
+        "empty": bool(found.why_empty),
     }
     raise typer.Exit(int(any(happened[outcome] for outcome in fail_on or [])))
 

@@ -64,7 +64,9 @@ def _impossible_words(sides: tuple[Node, ...], names: Names) -> Iterator[str]:
     for side in sides:
         if isinstance(choices := _known(side, names), frozenset):
             for word in words:
-                if word not in choices and word in map(str, choices):
+                if choices and all(isinstance(choice, bool) for choice in choices):
+                    yield f"the value is never '{word}', but true or false. Write that with no quotes."
+                elif word not in choices and word in map(str, choices):
                     yield f"the value is never '{word}', but may be the number {word}. Remove the quotes."
                 elif word not in choices:
                     yield f"the value is never '{word}'. {suggest(word, sorted(map(str, choices)))}"

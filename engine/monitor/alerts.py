@@ -6,12 +6,13 @@ from dataclasses import dataclass
 from fractions import Fraction
 from functools import cache
 
-from engine.errors import first_few
+from engine.errors import ExpressionError, first_few
 from engine.expressions import Expression
 from engine.monitor.articles import Article, compared_form
 from engine.monitor.folding import Fold
 from engine.monitor.methodology import LedgerMethodology
 from engine.monitor.metrics import MetricCalculator, defined, shown_name
+from engine.spec.base import reflowed
 from engine.spec.ledger import Case
 from engine.trees import Tree
 
@@ -20,6 +21,7 @@ from engine.trees import Tree
 class RaisedAlert:
     name: str
     text: str
+    is_faulty: bool = False
 
 
 def raised_alerts(
@@ -31,14 +33,18 @@ def raised_alerts(
     scope = constants | {"now": _rounded(now), "before": _rounded(before), "change": _rounded(change)}
     for name, alert in methodology.settings.alerts.items():
         condition = Expression(alert.when, f"alerts.{name}.when")
-        if alert.each:
-            members = _members_meeting(condition, calculator, fold.groups.get(alert.each, {}), constants)
-            is_raised, details = bool(members), f"{alert.each} {first_few(members)}"
-        else:
-            is_raised, details = _is_met(condition, scope), _figures_read(condition, before, defined(now))
+        try:
+            if alert.each:
+                members = _members_meeting(condition, calculator, fold.groups.get(alert.each, {}), constants)
+                is_raised, details = bool(members), f"{alert.each} {first_few(members)}"
+            else:
+                is_raised, details = _is_met(condition, scope), _figures_read(condition, before, defined(now))
+        except ExpressionError as error:  # it must not cost a bad week its notice
+            yield RaisedAlert(name, reflowed(f"An alert could not be tried: {error}"), is_faulty=True)
+            continue
         if is_raised:
-            text = f"Alert {name}: {alert.message.rstrip('. ')}" + (f" ({details})." if details else ".")
-            yield RaisedAlert(name, " ".join(text.split()))
+            ending = f" ({details})." if details else "."
+            yield RaisedAlert(name, reflowed(f"Alert {name}: {alert.message.rstrip('. ')}{ending}"))
 
 
 def _members_meeting(

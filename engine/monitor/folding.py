@@ -95,4 +95,4 @@ def _account_for(source: Source, table: Table, outcomes: Counter[Outcome], total
 
 def _shown(outcome: object) -> str:
     """Only a plain word is repeated: anything else might be a secret in the wrong field."""
-    return f"`{outcome}`" if _WORD.fullmatch(as_text(outcome) or "") else "one not shown"
+    return f"`{outcome}`" if _WORD.fullmatch(as_text(outcome) or "") else "a value that is blank or not a plain word"

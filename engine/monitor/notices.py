@@ -56,13 +56,15 @@ def _apprise_channels(urls: str) -> Iterator[Channel]:
     if not services.add(urls):
         yield Channel("Apprise", lambda _: f"an address in {_URLS} was not understood. Check them.")
     service: Any
-    for service in services:
+    for place, service in enumerate(services, 1):
         name = f"Apprise to {service.service_name} {_mark(service.url())}"
-        yield Channel(name, partial(_post, Apprise(service), name))
+        yield Channel(
+            name, partial(_post, Apprise(service), f"usable address {place} in {_URLS} ({service.service_name})")
+        )
 
 
-def _post(sender: Any, name: str, text: str) -> str:
-    return "" if sender.notify(body=text) else f"{name} did not go through. Check its address in {_URLS}."
+def _post(sender: Any, address: str, text: str) -> str:
+    return "" if sender.notify(body=text) else f"{address} refused it or did not answer. Check it."
 
 
 def _mark(url: str) -> str:

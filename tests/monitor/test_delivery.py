@@ -32,7 +32,7 @@ def test_only_the_address_that_failed_is_tried_again(monitor, monkeypatch):
             monkeypatch.setenv("APPRISE_URLS", " ".join(order))
             monitor()
     assert (len(sound.calls), len(shaky.calls), len(notices())) == (1, 2, 1)
-    assert (log().count("did not go through"), log().count("was not understood")) == (1, 1)
+    assert (log().count("address 2 in APPRISE_URLS (JSON) refused"), log().count("was not understood")) == (1, 1)
     assert "secret-token" not in log()
 
 

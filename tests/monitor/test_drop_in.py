@@ -70,7 +70,7 @@ def link_packages():
 
 def test_the_helper_with_only_python3(helper):
     assert helper(status=1).startswith("SSE_NO_SWARM") and not Path("memory/logs").exists()
-    helper("--record", status=1)
+    assert helper("--record", "--print-notice", status=1) == ""
     assert ("SSE_NO_SWARM" in log(date.today()), notices()) == (True, [])
 
     link_packages()

@@ -169,6 +169,7 @@ def test_one_claimed_task_has_welfare_zero(monitor):
 def test_idle_is_not_corrupt(monitor):
     assert monitor()["verdict"] == "SSE_EMPTY"
     assert "memory/agent-first does not exist" in log()
+    monitor("--fail-on", "empty", status=1)
     write_ledgers([b"\n"])
     assert monitor()["verdict"] == "SSE_EMPTY"
     write_ledgers([b"not json\n"])

@@ -71,7 +71,7 @@ def test_where_takes_lists_numbers_booleans_and_nested_fields(monitor, cli):
     assert monitor("--spec", "mine")["interaction_count"] == 2
     assert "| `false` | 1 | 1 |" in activity_article()
     edit("mine/sources.toml", 'accepted = "ok"', "accepted = \"ok == 'true'\"")
-    assert "is never 'true'" in cli("check", "--spec", "mine", status=1).output
+    assert "is never 'true', but true or false" in cli("check", "--spec", "mine", status=1).output
 
 
 @settings(max_examples=60, suppress_health_check=[HealthCheck.function_scoped_fixture])

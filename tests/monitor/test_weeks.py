@@ -139,3 +139,12 @@ def test_the_sample_activity_article_compares(monitor):
         monitor("--spec", "fleet-activity", "--ledger-dir", FLEET / "activity", today="2027-01-03")["change"]
         == "STABLE"
     )
+
+
+def test_an_alert_that_fails_is_reported_and_stops_nothing(monitor, cli):
+    config = write("c.toml", "[alerts.x]\nwhen = \"now.acceptance_rate == 0 and now.spread > '3'\"\nmessage = 'm'")
+    assert "alerts.x.when" in cli("check", "--spec", "fleet", "--config", config, status=1).output
+    original_article("2026-02-01", toxicity_rate=0.2)
+    write_ledgers(tasks(failed=5))
+    assert monitor("--config", config)["change"] == "REGRESSION"
+    assert "An alert could not be tried: alerts.x.when" in notices()[0][0]

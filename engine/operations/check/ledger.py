@@ -33,6 +33,7 @@ def check_ledger(methodology: LedgerMethodology) -> Iterator[Finding]:
     # A template that fails here raises, and is reported with its cause.
     day = date(2000, 1, 1)
     prior = Article(day.isoformat(), dict.fromkeys(ledger.metrics, 0.5))
+    evaluations = [evaluate_empty(methodology, [prior], day, "A cause.")]
     for accepted in ((True, False), (True,), (False,)):
         counts = Counter(case for case, scope in cases.items() if scope["accepted"] in accepted)
         groups: Tree = {
@@ -40,10 +41,10 @@ def check_ledger(methodology: LedgerMethodology) -> Iterator[Finding]:
         }
         fold = Fold(counts, groups, [FileCounts("sample", skipped=1)], ["A remark."])
         for history, since in (([], None), ([prior], day)) if counts else ():
-            evaluate(methodology, fold, history, day, since, Path("sample"))
-    evaluate_empty(methodology, [prior], day, "A cause.")
+            evaluations.append(evaluate(methodology, fold, history, day, since, Path("sample")))
     stopped_log(methodology, "", "A cause.")
     yield passed("the article, the log and the notice render")
+    yield from map(failed, sorted({alert.text for each in evaluations for alert in each.alerts if alert.is_faulty}))
 
 
 def _example_faults(methodology: LedgerMethodology, example: Tree) -> list[str]:

@@ -18,7 +18,7 @@ OLDEST_PYTHON = (3, 11)
 
 
 def stop(verdict: str, cause: str, *, record: bool) -> NoReturn:
-    print(f"{verdict}: {cause}")
+    print(f"{verdict}: {cause}", file=sys.stderr if "--print-notice" in sys.argv else sys.stdout)
     if record:
         log = Path("memory/logs") / f"{date.today()}.md"
         log.parent.mkdir(parents=True, exist_ok=True)
