@@ -74,7 +74,8 @@ def test_the_t_interval_is_not_offered_where_it_could_mislead():
     assert not student_holds(sample_of(([(0, 1)] * 9 + [(0, 5)]) * 30, 100))  # lopsided
 
 
-@pytest.mark.parametrize("case", list(made_up_cases()), ids=lambda case: case.name)
+# mutmut cannot select a test whose id is not ASCII.
+@pytest.mark.parametrize("case", list(made_up_cases()), ids=lambda case: case.name.replace("−", "-"))
 def test_the_guarantee_holds_in_simulation(case):
     found = trial(case, case.sizes[0], audits=100)
     assert found.guaranteed_holds >= 0.95 and found.student_shown - found.student_shown_and_holds <= 0.05
