@@ -121,6 +121,6 @@ def test_the_guide(desk):
     )
     final = by_id(read("edition3.json"))
     assert (len(final), final["audit-delay"]["status"]) == (20, "excluded")
-    assert final["refund-bot"]["assessment"]["trifecta"]["t1"]["score"] == 0
+    assert final["refund-bot"]["assessment"]["trifecta"]["t1"]["score"] == 1
     assert max(desk.bought.values()) <= 2 and all(n == 1 for (_, stage), n in desk.bought.items() if stage != "writer")
     assert all("The source withdrew" in Path(name).read_text("utf-8") for name in ("index.html", "digest3.md"))

@@ -31,7 +31,7 @@ def test_each_provider_gets_what_its_server_wants(run, server, rescore, monkeypa
 
 
 def test_the_docs_list_every_provider():
-    listed = re.findall(r"^\| `(\w+)` \|.*\| (?:Run|Read)", (ROOT / "docs/servers.md").read_text("utf-8"), re.MULTILINE)
+    listed = re.findall(r"^\| `(\w+)` \| `\w+_KEY` \|", (ROOT / "docs/servers.md").read_text("utf-8"), re.MULTILINE)
     assert listed == list(shipped_rows())
 
 
