@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from engine.statistics.sampling import (
+    Interval,
     Sample,
     estimated_sum,
     guaranteed_interval,
@@ -86,3 +87,13 @@ def test_the_guarantee_holds_on_llm_rubric():
     case = llm_rubric_case(study("llm-rubric"))
     assert (case.model.sum(), case.people.sum()) == (806, 630)
     assert trial(case, 50, audits=200).guaranteed_holds >= 0.95
+
+
+def test_a_sample_is_continued_within_what_each_item_allows():
+    continued = sample_of([(0, 3), (2, 0), (4, 4), (1, 1), (0, 0), (0, 0)], 2).continued(5)
+    assert continued.differences.tolist() == [3, -2, 1, -1, 3]
+
+
+def test_the_estimate_is_exact_and_is_shown_within_the_possible():
+    assert estimated_sum([1, 0, 0], 10) == Fraction(10, 3)
+    assert [Interval(1, 4).nearest(value) for value in (0, 2, 9)] == [1, 2, 4]

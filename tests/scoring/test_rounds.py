@@ -1,0 +1,41 @@
+from engine import load_config
+from engine.domain.items import Item
+from engine.domain.ratings import Member, ModelRater, PanelRater, Rating, Round
+from engine.scoring.consensus import missing_samples, samples_of, standing_of
+
+SCORING = load_config().scoring
+PANEL = tuple(Member(name, "model") for name in "abc")
+
+
+def samples(criterion, answers, number=0):
+    return [
+        Rating(criterion, answer, "Why.", ModelRater("model"), sample=sample, round=number)
+        for sample, answer in enumerate(answers)
+    ]
+
+
+def answers(ratings):
+    return {key: rating.answer for key, rating in ratings.items()}
+
+
+def test_a_round_for_a_new_criterion_adds_to_each_sample():
+    ratings = (*samples("t1", [0, 1, 1]), *samples("t2", [1, 0, 0], 1))
+    item = Item("a", {}, ratings, repeats=3, rounds=(Round(3, ("t2",)),))
+    assert [answers(sample) for sample in samples_of(item).values()] == [{"t1": 0, "t2": 1}, *[{"t1": 1, "t2": 0}] * 2]
+    assert answers(standing_of(item, SCORING).ratings) == {"t1": 1, "t2": 0}
+
+
+def test_a_panels_round_counts_only_once_every_member_has_answered():
+    def rerated(given):
+        ratings = (*samples("t1", [0, 0]), *samples("t1", given, 1))
+        return Item("a", {}, ratings, repeats=2, rounds=(Round(3, panel=PANEL),))
+
+    waiting = standing_of(rerated([1, 1]), SCORING)
+    assert (missing_samples(rerated([1, 1]), 1), answers(waiting.ratings), waiting.awaits_rerating) == (
+        [2],
+        {"t1": 0},
+        True,
+    )
+    done = standing_of(rerated([1, 1, 0]), SCORING)
+    assert (answers(done.ratings), done.awaits_rerating) == ({"t1": 1}, False)
+    assert done.rated_by == done.ratings["t1"].rater == PanelRater(("a", "b", "c"))
