@@ -11,7 +11,7 @@ from engine.expressions import Expression
 from engine.monitor.articles import Article, compared_form
 from engine.monitor.folding import Fold
 from engine.monitor.methodology import LedgerMethodology
-from engine.monitor.metrics import MetricCalculator, defined, shown_name
+from engine.monitor.metrics import MetricCalculator, defined, figures, shown_name
 from engine.spec.base import reflowed
 from engine.spec.ledger import Case
 from engine.trees import Tree
@@ -27,7 +27,7 @@ class RaisedAlert:
 def raised_alerts(
     methodology: LedgerMethodology, calculator: MetricCalculator, fold: Fold, now: Tree, prior: Article | None
 ) -> Iterator[RaisedAlert]:
-    before = {name: prior.metrics.get(name) if prior else None for name in now}
+    before = {name: prior.metrics.get(name) if prior else None for name in figures(now)}
     change = {name: None if was is None else now[name] - Fraction(was) for name, was in before.items()}
     constants = methodology.constants
     scope = constants | {"now": _rounded(now), "before": _rounded(before), "change": _rounded(change)}
@@ -68,21 +68,22 @@ def _is_met(condition: Expression, scope: Tree) -> bool:
 
 
 def _rounded(metrics: Tree) -> Tree:
-    """A comparison with NaN is false, so a metric that is undefined or unknown raises nothing."""
-    known = {name: value for name, value in metrics.items() if isinstance(defined(value), int | float)}
-    return dict.fromkeys(metrics, math.nan) | {name: compared_form(value) for name, value in known.items()}
+    """One that is undefined or unknown is NaN, which is neither above nor below anything."""
+    missing = {name: math.nan for name, value in metrics.items() if value is None}
+    known = {name: compared_form(value) for name, value in figures(metrics).items() if defined(value) is not None}
+    return metrics | missing | known
 
 
 def _figures_read(condition: Expression, before: Tree, now: Tree) -> str:
     """Each metric that the condition reads, with its prior value if it reads that too."""
     read = {path[:2] for path in condition.reads}
-    figures = []
-    for name in now:
+    shown = []
+    for name in before:
         if read & {("before", name), ("change", name)}:
-            figures.append(f"{name} {_figure(before[name])}→{_figure(now[name])}")
+            shown.append(f"{name} {_figure(before[name])}→{_figure(now[name])}")
         elif ("now", name) in read:
-            figures.append(f"{name} {_figure(now[name])}")
-    return ", ".join(figures)
+            shown.append(f"{name} {_figure(now[name])}")
+    return ", ".join(shown)
 
 
 def _figure(value: float | None) -> str:

@@ -9,7 +9,7 @@ from engine.monitor.alerts import RaisedAlert, raised_alerts
 from engine.monitor.articles import Article, compared_form, ending
 from engine.monitor.folding import Fold
 from engine.monitor.methodology import LedgerMethodology
-from engine.monitor.metrics import MetricCalculator, defined
+from engine.monitor.metrics import MetricCalculator, defined, figures
 from engine.spec.templates import render
 from engine.trees import Tree, digest
 
@@ -77,7 +77,7 @@ def evaluate(
         "undefined": [name for name, value in defined(metrics).items() if value is None],
         "rules": digest(methodology.rules)[:12] if methodology.profile == "custom" else None,
         "window_days": (today - since).days if since else None,
-        "metrics": {name: value for name, value in defined(metrics).items() if name not in ledger.metrics_in_output},
+        "metrics": {k: v for k, v in defined(figures(metrics)).items() if k not in ledger.metrics_in_output},
         "groups": {
             name: {member: {key: found[key] for key in ledger.changes} for member, found in rows.items()}
             for name, rows in groups.items()

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from functools import cache
 from typing import Any
 
-from engine.expressions.functions import Tally, plain
+from engine.expressions.functions import Number, Tally, plain
 from engine.monitor.methodology import LedgerMethodology
 from engine.spec.ledger import Case
 from engine.spec.ledger_checks import SETS
@@ -74,6 +74,11 @@ def defined(value: Any, otherwise: Any = None) -> Any:
     if isinstance(value, Mapping):
         return {key: defined(part, otherwise) for key, part in value.items()}
     return plain(value) if value == value else otherwise
+
+
+def figures(metrics: Tree) -> Tree:
+    """The metrics that are numbers, or undefined. A formula may also give a word or a list."""
+    return {name: value for name, value in metrics.items() if isinstance(value, Number)}
 
 
 def shown_name(name: str | None) -> str:

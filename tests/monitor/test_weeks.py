@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.helpers import FIXTURES, write, write_ledgers
+from tests.helpers import FIXTURES, edit, write, write_ledgers
 from tests.monitor.fleet import ALERTS, FLEET, article, log, notices, original_article, tasks
 
 
@@ -148,3 +148,14 @@ def test_an_alert_that_fails_is_reported_and_stops_nothing(monitor, cli):
     write_ledgers(tasks(failed=5))
     assert monitor("--config", config)["change"] == "REGRESSION"
     assert "An alert could not be tried: alerts.x.when" in notices()[0][0]
+
+
+def test_a_metric_that_is_a_word_spoils_no_article(monitor, cli):
+    shutil.copytree(FIXTURES / "v1/ledger", "mine")
+    edit("mine/metrics.toml", "\n[breakdown]", "size = \"'big' if interaction_count > 9 else 'small'\"\n[breakdown]")
+    config = write("c.toml", "[alerts.big]\nwhen = \"now.size == 'big'\"\nmessage = 'm'")
+    cli("check", "--spec", "mine", "--config", config)
+    flags = ["--spec", "mine", "--config", config, "--ledger-dir", FLEET / "ledgers"]
+    monitor(*flags)
+    found = monitor(*flags, today="2026-03-08")
+    assert (found["change"], found["alerts"]) == ("STABLE", ["big"])
