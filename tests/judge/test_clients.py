@@ -63,6 +63,15 @@ def test_a_stop_reaches_a_notebook_as_the_usual_error(server):
         in_a_notebook(lambda: evaluated(stories(3)))
 
 
+@pytest.fixture
+def _interruptible():
+    """A shell starts a background job with SIGINT ignored."""
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, inherited)
+
+
+@pytest.mark.usefixtures("_interruptible")
 def test_an_interrupted_notebook_buys_no_more_and_keeps_what_it_had(server):
     released = threading.Event()
 
