@@ -6,7 +6,7 @@ import os
 import resource
 import sys
 
-from engine.cli import main
+from engine.__main__ import main
 
 _SET_SECUREBITS, _NO_FIXUP_FOR_ROOT = 28, 4  # or access() still answers as for root
 _CONTEXT = multiprocessing.get_context("forkserver")

@@ -1,6 +1,5 @@
 """The command line. Each command parses, calls and prints, and imports what it needs only when it runs."""
 
-import gc
 import io
 import sys
 from collections.abc import Callable
@@ -77,16 +76,10 @@ def _with_command(arguments: list[str]) -> list[str]:
 
 
 def main() -> None:
-    # We build many small tables and no cycles. A command that talks to a server turns the collector on again.
-    gc.set_threshold(100_000)
-    gc.disable()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")  # a legacy console must not lose a summary to one character
     arguments = _with_command(sys.argv[1:])
     # Typer works out the options of every command that it is given, which takes time.
     named = [command for command in _COMMANDS if [command.__name__.replace("_", "-")] == arguments[:1]]
-    try:
-        _app_of(named or _COMMANDS)(arguments)
-    finally:
-        gc.freeze()  # spares the exit a walk over everything that is left
+    _app_of(named or _COMMANDS)(arguments)

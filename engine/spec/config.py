@@ -90,6 +90,8 @@ class Config:
     def profile(self) -> str:
         if self.spec.is_draft:
             return self.spec.draft_profile
+        if self.spec.is_as_released and not self.overrides:  # spares working out both sets of rules
+            return "published"
         return "published" if self.published and self.published.rules == self.rules else "custom"
 
     @property
