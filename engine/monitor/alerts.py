@@ -2,9 +2,10 @@
 
 import math
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
 from fractions import Fraction
 from functools import cache
+
+from msgspec import Struct
 
 from engine.errors import ExpressionError, first_few
 from engine.expressions import Expression
@@ -17,8 +18,7 @@ from engine.spec.ledger import Case
 from engine.trees import Tree
 
 
-@dataclass(frozen=True)
-class RaisedAlert:
+class RaisedAlert(Struct, frozen=True):
     name: str
     text: str
     is_faulty: bool = False

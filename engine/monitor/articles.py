@@ -3,10 +3,11 @@
 import json
 import re
 from contextlib import suppress
-from dataclasses import dataclass, field
 from datetime import date
 from fractions import Fraction
 from pathlib import Path
+
+from msgspec import Struct, field
 
 from engine.errors import ExpressionError, RubricateError
 from engine.expressions.functions import plain
@@ -24,8 +25,7 @@ _BLOCK = re.compile(r"^ *```json[ \t]*\n(.*?)^ *```", re.DOTALL | re.MULTILINE)
 _NOTES = re.compile(r"^<!-- rubricate (.*) -->$", re.MULTILINE)
 
 
-@dataclass(frozen=True)
-class Article:
+class Article(Struct, frozen=True):
     date: str
     metrics: Tree
     """Those that it tells; None where one was undefined."""

@@ -1,9 +1,11 @@
 """Put the metrics, the verdict and the change since the prior article together. No I/O."""
 
-from dataclasses import asdict, dataclass, field
 from datetime import UTC, date, datetime
 from fractions import Fraction
 from pathlib import Path
+
+from msgspec import Struct, field
+from msgspec.structs import asdict
 
 from engine.monitor.alerts import RaisedAlert, raised_alerts
 from engine.monitor.articles import Article, compared_form, ending
@@ -14,8 +16,7 @@ from engine.spec.templates import render
 from engine.trees import Tree, digest
 
 
-@dataclass(frozen=True)
-class Evaluation:
+class Evaluation(Struct, frozen=True):
     verdict: str
     change: str | None
     output: Tree
@@ -27,8 +28,7 @@ class Evaluation:
     why_empty: str = ""
 
 
-@dataclass(frozen=True)
-class Movement:
+class Movement(Struct, frozen=True):
     """One metric against the prior article's."""
 
     label: str

@@ -2,20 +2,19 @@
 
 import re
 from collections import Counter, defaultdict
-from dataclasses import dataclass, field
 from datetime import date
-from functools import cache, partial
 from pathlib import Path
 
+from msgspec import Struct, field
+
 from engine.errors import count, first_few
-from engine.monitor.tables import OUTCOME, Column, Table
+from engine.monitor.tables import Table
 from engine.spec.ledger import Case, Ledger, Outcome, Source, as_text
 
 _WORD = re.compile(r"[a-z_]{1,24}")
 
 
-@dataclass
-class FileCounts:
+class FileCounts(Struct):
     name: str
     read: int = 0
     counted: int = 0
@@ -31,8 +30,7 @@ class FileCounts:
         return self.skipped > 0 and not (self.read or self.left_out)
 
 
-@dataclass
-class Fold:
+class Fold(Struct):
     cases: Counter[Case] = field(default_factory=Counter)
     groups: dict[str, dict[str | None, Counter[Case]]] = field(default_factory=dict)
     """By breakdown and by member."""
@@ -54,20 +52,16 @@ def fold(ledger: Ledger, folder: Path, since: date | None) -> Fold:
 
 
 def _add(ledger: Ledger, source: Source, table: Table, total: Fold) -> None:
-    case_of = cache(partial(ledger.case_of, source))
-    outcome_columns = [OUTCOME, *(Column("outcome", join) for join in source.joins)]
-    by_group = {group: table.tally([Column("group", group), *outcome_columns]) for group in source.groups}
-    for group, tally in by_group.items():
-        members = total.groups.setdefault(group, defaultdict(Counter))
-        for (member, *outcomes), amount in tally.items():
-            members[as_text(member)][case_of(*outcomes)] += amount
-
-    # Any breakdown adds up to the whole, which saves a pass over the rows.
-    whole = next(iter(by_group.values())) if by_group else table.tally([OUTCOME, *outcome_columns])
     own_outcomes = Counter[Outcome]()
-    for (_, *outcomes), amount in whole.items():
-        total.cases[case_of(*outcomes)] += amount
-        own_outcomes[outcomes[0]] += amount
+    for group in source.groups:
+        total.groups.setdefault(group, defaultdict(Counter))
+    for outcomes, rows in table.counted_rows().items():
+        case = ledger.case_of(source, *outcomes)
+        total.cases[case] += len(rows)
+        own_outcomes[outcomes[0]] += len(rows)
+        for group in source.groups:
+            for member, amount in table.members(group, rows).items():
+                total.groups[group][as_text(member)][case] += amount
     _account_for(source, table, own_outcomes, total)
 
 

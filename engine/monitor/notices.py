@@ -6,16 +6,16 @@ import os
 import shutil
 import subprocess
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from functools import partial
 from typing import Any
+
+from msgspec import Struct
 
 _URLS = "APPRISE_URLS"  # they hold tokens, so they come from the environment and are never printed
 _TIMEOUT_SECONDS = 60
 
 
-@dataclass(frozen=True)
-class Channel:
+class Channel(Struct, frozen=True):
     name: str
     """Tells it from the others in the log, from one run to the next."""
     send: Callable[[str], str]

@@ -4,25 +4,25 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from datetime import UTC, date, datetime
 from functools import cached_property
-from itertools import compress, repeat
+from itertools import repeat
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from engine.monitor.records import Batch, Reader
-from engine.spec.ledger import Source
+from engine.spec.ledger import Outcome, Source
 
 _BLANK_ROW = 0  # all None: what a record joins when there is none to join
 _FIRST_MILLISECONDS = 1e11  # as seconds, this would be the year 5138
 
 
-class Column(NamedTuple):
+class _Column(NamedTuple):
     holds: Literal["outcome", "group", "window"]
     name: str = ""
     """Of the group, or of the join whose outcome it is."""
 
 
-OUTCOME = Column("outcome")
-_IN_WINDOW = Column("window")
+_OUTCOME = _Column("outcome")
+_IN_WINDOW = _Column("window")
 """True or false, or None for a record with no readable date."""
 
 
@@ -36,8 +36,9 @@ class Table:
         self._earlier = earlier
         self._since = since
         self._keep_last = keep_last
-        self._columns: dict[Column, list[Any]] = defaultdict(lambda: [None])
-        self._row_by_key: dict[object, int] = {}
+        self._columns: dict[_Column, list[Any]] = defaultdict(lambda: [None])
+        # With one key that is not text, a dict keeps each key's hash. A large one is then quicker.
+        self._row_by_key: dict[object, int] = {_BLANK_ROW: _BLANK_ROW}
         self._names: dict[object, object] = {}
 
     def read(self, folder: Path) -> None:
@@ -51,36 +52,46 @@ class Table:
 
     @property
     def superseded(self) -> int:
-        return self.row_count - len(self._row_by_key)
+        return self.row_count + 1 - len(self._row_by_key)
 
-    def tally(self, columns: list[Column]) -> Counter[tuple[Any, ...]]:
-        """How often each combination of values occurs, among the rows that count."""
-        rows = zip(*(self._columns[column] for column in columns), strict=True)
-        return Counter(compress(rows, self._is_counted))
+    def counted_rows(self) -> dict[tuple[Outcome, ...], list[int]]:
+        """By their outcome, and those of the joins that formulas read."""
+        found: dict[tuple[Outcome, ...], list[int]] = {(): self._rows_by_window[True]}
+        for column in (_OUTCOME, *(_Column("outcome", join) for join in self._source.joins_in_formulas)):
+            found = {
+                (*outcomes, outcome): part
+                for outcomes, rows in found.items()
+                for outcome, part in self._split(rows, column).items()
+            }
+        return found
+
+    def members(self, group: str, rows: list[int]) -> Counter[object]:
+        return Counter(self._cells(_Column("group", group), rows))
 
     def outside_window(self) -> tuple[int, int]:
         """How many interactions came before it, and how many have no date."""
-        placings = self._cells(_IN_WINDOW, self._row_by_key.values()) if self._since else []
-        return placings.count(False), placings.count(None)
+        return len(self._rows_by_window[False]), len(self._rows_by_window[None])
 
     @cached_property
-    def _is_counted(self) -> list[bool]:
-        if not self.superseded and not self._since:
-            return [False] + [True] * self.row_count
-        flags = [False] * (self.row_count + 1)
-        for row in self._row_by_key.values():
-            flags[row] = not self._since or self._columns[_IN_WINDOW][row]
-        return flags
+    def _rows_by_window(self) -> defaultdict[bool | None, list[int]]:
+        _blank, *rows = self._row_by_key.values()
+        return self._split(rows, _IN_WINDOW) if self._since else defaultdict(list, {True: rows})
 
-    def _cells(self, column: Column, rows: Iterable[int]) -> list[Any]:
+    def _split(self, rows: list[int], column: _Column) -> defaultdict[Any, list[int]]:
+        cells, parts = self._columns[column], defaultdict(list)
+        for row in rows:
+            parts[cells[row]].append(row)
+        return parts
+
+    def _cells(self, column: _Column, rows: list[int]) -> list[Any]:
         cells = self._columns[column]
         return [cells[row] for row in rows]
 
     def _add_own_columns(self, batch: Batch) -> None:
-        self._columns[OUTCOME] += batch[self._source.outcome]
+        self._columns[_OUTCOME] += batch[self._source.outcome]
         for group, field in self._source.own_groups.items():
             batch[field] = list(map(self._names.setdefault, batch[field], batch[field]))  # one copy of each name
-            self._columns[Column("group", group)] += batch[field]
+            self._columns[_Column("group", group)] += batch[field]
         if self._since:
             self._columns[_IN_WINDOW] += [_is_since(stamp, self._since) for stamp in batch[self._source.date]]
 
@@ -88,9 +99,10 @@ class Table:
         join = self._source.joins[name]
         other = self._earlier[join.source]
         rows = list(map(other._row_by_key.get, batch[join.by], repeat(_BLANK_ROW)))
-        self._columns[Column("outcome", name)] += other._cells(OUTCOME, rows)
+        if name in self._source.joins_in_formulas:
+            self._columns[_Column("outcome", name)] += other._cells(_OUTCOME, rows)
         for ours, theirs in self._source.groups_from(name).items():
-            self._columns[Column("group", ours)] += other._cells(Column("group", theirs), rows)
+            self._columns[_Column("group", ours)] += other._cells(_Column("group", theirs), rows)
 
     def _add_keys(self, batch: Batch, rows: range) -> None:
         keyed_rows = zip(_keys(self._source, batch, rows), rows, strict=True)

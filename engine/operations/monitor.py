@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass, field
 from datetime import date
 from pathlib import Path
 from typing import Literal
+
+from msgspec import Struct, field
 
 from engine.errors import Notice, RubricateError
 from engine.files.writing import append_to, write_over
@@ -21,8 +22,7 @@ Delivery = Literal["send", "hand over", "none"]
 """What becomes of a notice that is due."""
 
 
-@dataclass(frozen=True)
-class MonitorRun:
+class MonitorRun(Struct, frozen=True):
     methodology: LedgerMethodology
     folder: Path
     today: date

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterator
-from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
 from itertools import product
@@ -32,8 +31,7 @@ class Join(Struct, frozen=True):
     by: str
 
 
-@dataclass(frozen=True)
-class Source:
+class Source(Struct, frozen=True):
     name: str
     file: str
     type: str
@@ -60,6 +58,12 @@ class Source:
         return {name: field for name, field in self.groups.items() if field.partition(".")[0] not in self.joins}
 
     @property
+    def joins_in_formulas(self) -> list[str]:
+        """Any other join serves only for its groups."""
+        names = {path[0] for path in self.p.reads | self.accepted.reads}
+        return [name for name in self.joins if name in names]
+
+    @property
     def text_fields(self) -> list[str]:
         """Those that it reads, beside the outcome and the date."""
         links = [join.by for join in self.joins.values()]
@@ -81,8 +85,7 @@ def as_text(value: object) -> str | None:
     return json.dumps(value)
 
 
-@dataclass(frozen=True)
-class ChangeRule:
+class ChangeRule(Struct, frozen=True):
     """How a metric is compared with the prior article's."""
 
     label: str
@@ -194,9 +197,10 @@ class Ledger(Spec):
             outcomes = [[*part.outcomes, None] for part in (source, *self.joined(source).values())]
             yield from product([source.name], *outcomes)
 
-    def case_of(self, source: Source, *outcomes: Outcome) -> Case:
-        """From a record's outcome and those of its joins. One that is unknown becomes None."""
-        pairs = zip(outcomes, (source, *self.joined(source).values()), strict=True)
+    def case_of(self, source: Source, own: Outcome, *of_joins: Outcome) -> Case:
+        """From a record's outcome and those of its `joins_in_formulas`. One that is unknown becomes None."""
+        given = dict(zip(source.joins_in_formulas, of_joins, strict=True))
+        pairs = [(own, source), *((given.get(name), other) for name, other in self.joined(source).items())]
         return (source.name, *(outcome if outcome in its.outcomes else None for outcome, its in pairs))
 
     def describe(self, case: Case) -> Tree:

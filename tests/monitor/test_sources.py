@@ -60,6 +60,18 @@ def test_only_dispatch_lines_and_a_torn_one_are_an_idle_fleet(monitor):
     assert "`where`" in monitor.printed
 
 
+@pytest.mark.parametrize("status", ["parent.status", "get(parent, 'status', '')"])
+def test_a_formula_reads_one_join_of_two(monitor, cli, status):
+    cli("init", "mine", "--from", "fleet")
+    second_join = 'joins.parent = { source = "tasks", by = "parentId" }'
+    edit("mine/sources.toml", 'by = "taskId" }', f'by = "taskId" }}\n{second_join}')
+    edit("mine/sources.toml", "decision in scoring.accepted.proofs", f"{status} == 'failed'")
+    proofs = [{"taskId": "completed-0", "parentId": "failed-0", "headCommit": commit} for commit in "ab"]
+    write_ledgers(tasks(completed=1, failed=1), [*proofs, {"taskId": "failed-0", "parentId": "none"}])
+    monitor("--spec", "mine")
+    assert '"acceptance_rate": 0.6' in article()  # one task and two proofs, of five records
+
+
 def test_where_takes_lists_numbers_booleans_and_nested_fields(monitor, cli):
     cli("init", "mine", "--from", "fleet-activity")
     where = 'kind = ["fix", "docs"], "run.number" = 1, live = true'
