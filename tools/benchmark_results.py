@@ -10,6 +10,7 @@ import tempfile
 from pathlib import Path
 
 from engine import load_config
+from engine.trees import Tree, flatten
 from tools.measuring import BASELINE, RUBRICATE, Measure, baseline, measure, median
 from tools.scripted_server import write_stories
 
@@ -36,14 +37,14 @@ def write_ratings(path: Path, seed: int) -> None:
             writer.writerow([f"s{number}", *(part for cell in cells for part in cell)])
 
 
-def timed(command: list[str], job: str, folder: Path) -> tuple[Measure, object]:
+def timed(command: list[str], job: str, folder: Path) -> tuple[Measure, Tree]:
     """With what it gave, where that is JSON, so that the two sides can be held equal."""
     for path in folder.glob("out.*"):
         path.unlink()
     taken = measure([*command, *job.split()], folder)
     if (folder / "out.json").exists():
-        return taken, json.loads((folder / "out.json").read_bytes())["stories"]
-    return taken, json.loads(taken.printed) if "--json" in job else None
+        return taken, {"stories": json.loads((folder / "out.json").read_bytes())["stories"]}
+    return taken, json.loads(taken.printed) if "--json" in job else {}
 
 
 def main(folder: Path) -> None:
@@ -57,7 +58,7 @@ def main(folder: Path) -> None:
         rounds = []
         for _ in range(ROUNDS):
             (mine, given), (theirs, expected) = timed(RUBRICATE, job, folder), timed(earlier, job, folder)
-            if given != expected:
+            if not flatten(expected).items() <= flatten(given).items():  # a later release may add figures
                 raise SystemExit(f"{name} gives another result than {BASELINE}.")
             rounds.append((mine, theirs))
         mine, theirs = (median(side) for side in zip(*rounds, strict=True))
