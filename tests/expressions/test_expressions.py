@@ -190,6 +190,7 @@ def test_only_a_division_by_zero_is_undefined():
     scope = {"empty": empty, "some": some}
     for source in ("1 / len(empty)", "sum(empty)", "mean(empty)", "min(empty)", "round(mean([]), 2)"):
         assert math.isnan(Expression(source, "here").or_undefined(scope))
+    assert math.isnan(value_of("x ** 0", x=math.nan)) and math.isnan(value_of("1 ** x", x=math.nan))
     assert Expression("[len(some), sum(some), mean(some), max(some)]", "here").or_undefined(scope) == [4, 3.5, 0.875, 2]
     with pytest.raises(ExpressionError):
         Expression("1 / some", "here").or_undefined(scope)
