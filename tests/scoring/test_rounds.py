@@ -1,7 +1,7 @@
 from engine import load_config
 from engine.domain.items import Item
 from engine.domain.ratings import Member, ModelRater, PanelRater, Rating, Round
-from engine.scoring.consensus import missing_samples, samples_of, standing_of
+from engine.scoring.consensus import missing_samples, ratings_by_member, samples_of, standing_of
 
 SCORING = load_config().scoring
 PANEL = tuple(Member(name, "model") for name in "abc")
@@ -39,3 +39,20 @@ def test_a_panels_round_counts_only_once_every_member_has_answered():
     done = standing_of(rerated([1, 1, 0]), SCORING)
     assert (answers(done.ratings), done.awaits_rerating) == ({"t1": 1}, False)
     assert done.rated_by == done.ratings["t1"].rater == PanelRater(("a", "b", "c"))
+
+
+def test_a_round_of_one_answer_stands_as_given():
+    again = Rating("t1", 1, "Again.", ModelRater("model"), round=1)
+    item = Item("a", {}, (*samples("t1", [0, 0]), again), repeats=2, rounds=(Round(1),))
+    assert standing_of(item, SCORING).ratings == {"t1": again}
+
+
+def test_each_member_has_the_consensus_of_its_own_samples():
+    given = zip("aaabbb", [0, 1, 1, 0, 0, 1], strict=True)
+    ratings = tuple(
+        Rating("t1", answer, "Why.", ModelRater("model", member), sample=sample)
+        for sample, (member, answer) in enumerate(given)
+    )
+    found = ratings_by_member(Item("a", {}, ratings, repeats=6), SCORING)
+    assert {member: answers(own) for member, own in found.items()} == {"a": {"t1": 1}, "b": {"t1": 0}}
+    assert ratings_by_member(Item("a", {}, tuple(samples("t1", [0, 1])), repeats=2), SCORING) == {}
