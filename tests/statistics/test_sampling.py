@@ -75,6 +75,18 @@ def test_the_t_interval_is_not_offered_where_it_could_mislead():
     assert not student_holds(sample_of(([(0, 1)] * 9 + [(0, 5)]) * 30, 100))  # lopsided
 
 
+@pytest.mark.parametrize("unit", [0.01, 1, 100, -1])
+def test_whether_the_t_interval_holds_does_not_depend_on_the_unit_or_the_sign(unit):
+    def holds(differences, least, most):
+        low, high = sorted([least * unit, most * unit])
+        return student_holds(Sample.of([each * unit for each in differences], [low] * 300, [high] * 300))
+
+    leaning = [1, 1, 1, 2] * 15  # a skew of 1.15, which needs 34 items
+    assert holds(leaning[:36], 1, 2)
+    assert not holds(leaning[:32], 1, 2)
+    assert not holds(leaning[:36], -5, 2)
+
+
 # mutmut cannot select a test whose id is not ASCII.
 @pytest.mark.parametrize("case", list(made_up_cases()), ids=lambda case: case.name.replace("−", "-"))
 def test_the_guarantee_holds_in_simulation(case):
