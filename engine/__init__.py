@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from engine.errors import RubricateError
     from engine.inputs.items import load_dataset
-    from engine.inputs.ratings import load_ratings
+    from engine.inputs.ratings.reading import load_ratings
     from engine.operations.configuration import load_config
     from engine.pipeline import Result, evaluate
 
@@ -18,7 +18,7 @@ _HOMES = {
     "evaluate": "pipeline",
     "load_config": "operations.configuration",
     "load_dataset": "inputs.items",
-    "load_ratings": "inputs.ratings",
+    "load_ratings": "inputs.ratings.reading",
 }
 
 

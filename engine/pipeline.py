@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from pydantic import BaseModel
 
 from engine.inputs.items import Dataset
-from engine.inputs.rated_rows import RatingsFile
+from engine.inputs.ratings.rated_rows import RatingsFile
 from engine.judge.backends.endpoint import Client
 from engine.operations.first_entries import first_entries
 from engine.operations.run import Run, RunOptions

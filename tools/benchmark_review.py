@@ -14,7 +14,7 @@ from pathlib import Path
 
 from playwright.sync_api import Browser, Page
 
-from engine.operations.review.composing import Change
+from engine.operations.review.composing import ProposedChange
 from engine.operations.review.session import Review
 from engine.operations.review.subjects import ResultSubject
 from tools.benchmark_page import wordy
@@ -75,8 +75,8 @@ def write_full_log(result: Path) -> None:
         Review(ResultSubject(result, None, None), result.with_suffix(".full.jsonl"), print, is_blind=False)
     ) as review:
         review.sign_in("benchmark")
-        for name, entry in review.worktop.entries.items():
-            review.record(name, Change({"t1": int(not entry.outcome.answers["t1"])}, {}, "Timed.", "sign_off"))
+        for name, entry in review.state.entries.items():
+            review.record(name, ProposedChange({"t1": int(not entry.outcome.answers["t1"])}, {}, "Timed.", "sign_off"))
 
 
 def time_review(browser: Browser, result: Path) -> dict[str, list[float]]:

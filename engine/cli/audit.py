@@ -7,11 +7,11 @@ from typer import Argument, BadParameter, Option
 
 from engine.cli.common import EncodingOption, JsonOption, print_json, reported_errors
 from engine.errors import command_line, count, first_few
-from engine.report.terminal import notice, say
+from engine.report.terminal.printing import notice, say
 
 if TYPE_CHECKING:
     from engine.operations.audit.draws import Draw, Population
-    from engine.operations.audit.returns import Returns
+    from engine.operations.audit.returns import ReturnedRatings
 
 
 def audit(
@@ -62,13 +62,13 @@ def audit(
                 say(f"To extend it: {audit_command(result, returns.paths, new_size=found.larger[0].sample)}")
 
 
-def _write_sheet(population: Population, draw: Draw, returns: Returns | None, output: Path) -> None:
+def _write_sheet(population: Population, draw: Draw, returns: ReturnedRatings | None, output: Path) -> None:
     from engine.files.writing import write_new
-    from engine.inputs.blinding import Blinder
+    from engine.inputs.ratings.blinding import Blinder
     from engine.operations.audit.estimates import outlook_with_no_difference
     from engine.operations.audit.returns import audit_command
     from engine.report.audit import margin
-    from engine.report.blank_sheet import audit_sheet_text
+    from engine.report.sheets.blank_sheet import audit_sheet_text
 
     rubric, outlook = population.edition.methodology.spec, outlook_with_no_difference(population, draw)
     drawn, rows = [entry.item for entry in population.drawn(draw)], returns.rows if returns else {}

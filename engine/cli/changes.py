@@ -4,7 +4,7 @@ from typing import Annotated
 from typer import Argument
 
 from engine.cli.common import JsonOption, print_json, reported_errors
-from engine.report.terminal import notice
+from engine.report.terminal.printing import notice
 
 
 def changes(
@@ -14,7 +14,7 @@ def changes(
 ) -> None:
     """Say why the total and the clock moved between two results, item by item."""
     from engine.operations.changes import changes_between_files
-    from engine.report.changes import print_changes
+    from engine.report.terminal.changes import print_changes
 
     with reported_errors():
         found, rubric = changes_between_files(before, after, notice)

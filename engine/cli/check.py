@@ -3,7 +3,7 @@ from typing import Annotated
 import typer
 
 from engine.cli.common import ConfigOption, SpecOption, reported_errors
-from engine.report.terminal import notice, say
+from engine.report.terminal.printing import notice, say
 
 
 def check(

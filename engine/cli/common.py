@@ -12,8 +12,8 @@ import typer
 from msgspec import to_builtins
 
 from engine.errors import RubricateError, quote
-from engine.inputs.dates import DateOrder
-from engine.report.terminal import say, warn
+from engine.inputs.cells.dates import DateOrder
+from engine.report.terminal.printing import say, warn
 
 if TYPE_CHECKING:
     from engine.editions.edition import Edition
@@ -99,7 +99,7 @@ def left_to_the_exit(value: T) -> T:
 
 def deliver(edition: Edition, output: Path, report: Path | None) -> None:
     """Save a result, sum it up, and exit."""
-    from engine.report.summary import print_summary
+    from engine.report.terminal.summary import print_summary
     from engine.results.writing import write_result
 
     write_result(left_to_the_exit(edition), output)
@@ -113,8 +113,8 @@ def deliver(edition: Edition, output: Path, report: Path | None) -> None:
 def write_report(edition: Edition, path: Path, *, replaces: bool = False, audit: AuditView | None = None) -> None:
     from engine.files.writing import write_new, write_over
     from engine.report.digest import digest_text
-    from engine.report.page import page_pieces
-    from engine.report.sheet import sheet_text
+    from engine.report.page.document import page_pieces
+    from engine.report.sheets.result_sheet import sheet_text
 
     write, kind = write_over if replaces else write_new, path.suffix.lower()
     if kind == ".csv":

@@ -13,7 +13,7 @@ from engine.cli.common import (
     reported_errors,
     templates,
 )
-from engine.report.terminal import notice
+from engine.report.terminal.printing import notice
 
 
 def compare(
@@ -31,16 +31,16 @@ def compare(
     """Show how far two or more raters agree. All are scored by the first result's rules."""
     from engine.inputs.options import read_options
     from engine.operations.compare import compare_files
-    from engine.operations.compare.two import Comparison
-    from engine.report.comparison import print_comparison
-    from engine.report.raters import print_raters
+    from engine.operations.compare.two import TwoRaters
+    from engine.report.terminal.comparison import print_comparison
+    from engine.report.terminal.raters import print_raters
 
     with reported_errors():
         reading = read_options(templates(maps), encoding, notice)
         found = compare_files(sources, spec=spec, config_file=config_file, reading=reading, by_member=members)
     if as_json:
         print_json(found)
-    elif isinstance(found, Comparison):
+    elif isinstance(found, TwoRaters):
         print_comparison(found)
     else:
         print_raters(found)

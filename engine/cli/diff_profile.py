@@ -5,7 +5,7 @@ import typer
 from typer import Argument, Option
 
 from engine.cli.common import JsonOption, SpecOption, print_json, reported_errors
-from engine.report.terminal import notice, warn
+from engine.report.terminal.printing import notice, warn
 
 
 def diff_profile(
@@ -25,7 +25,7 @@ def diff_profile(
     from engine.files.writing import require_new, write_new
     from engine.operations.configuration import open_config
     from engine.operations.diff import baseline_for, diff, smallest_config
-    from engine.report.diff import print_diff
+    from engine.report.terminal.diff import print_diff
 
     with reported_errors(status=2):
         require_new(write)

@@ -5,7 +5,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from engine.cli.common import reported_errors
-from engine.report.terminal import say
+from engine.report.terminal.printing import say
 
 
 def init(

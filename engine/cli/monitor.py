@@ -8,7 +8,7 @@ from typer import Option
 
 from engine.cli.common import JsonOption, SpecOption, print_json, reported_errors
 from engine.errors import RubricateError
-from engine.report.terminal import notice, one_line, say
+from engine.report.terminal.printing import notice, one_line, say
 
 if TYPE_CHECKING:
     from engine.monitor.evaluation import Evaluation

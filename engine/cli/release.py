@@ -3,7 +3,7 @@ from typing import Annotated
 from typer import Option
 
 from engine.cli.common import reported_errors
-from engine.report.terminal import say
+from engine.report.terminal.printing import say
 
 
 def release(

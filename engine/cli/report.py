@@ -22,7 +22,7 @@ from engine.cli.common import (
 )
 from engine.errors import RubricateError
 from engine.inputs.options import ReadOptions, read_options
-from engine.report.terminal import notice, say
+from engine.report.terminal.printing import notice, say
 
 if TYPE_CHECKING:
     from engine.editions.edition import Edition
@@ -108,7 +108,7 @@ def _write_blank_sheet(
     from engine.inputs.items import read_items
     from engine.inputs.routing import for_items
     from engine.operations.configuration import open_config
-    from engine.report.blank_sheet import blank_sheet_text
+    from engine.report.sheets.blank_sheet import blank_sheet_text
     from engine.report.skipped import print_skipped
     from engine.spec.methodology import Methodology
 

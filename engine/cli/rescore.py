@@ -13,7 +13,7 @@ from engine.cli.common import (
     reported_errors,
     templates,
 )
-from engine.report.terminal import notice
+from engine.report.terminal.printing import notice
 
 
 def rescore(

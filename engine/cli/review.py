@@ -14,7 +14,7 @@ from engine.cli.common import (
     reported_errors,
     templates,
 )
-from engine.report.terminal import notice, warn
+from engine.report.terminal.printing import notice, warn
 
 
 def review(

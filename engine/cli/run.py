@@ -20,7 +20,7 @@ from engine.cli.common import (
     templates,
 )
 from engine.errors import count
-from engine.report.terminal import notice, progress, say
+from engine.report.terminal.printing import notice, progress, say
 
 _STORE = Path(".rubricate/replies.sqlite")
 
@@ -91,7 +91,7 @@ def run(
     from engine.operations.run import RunOptions
     from engine.operations.starting import Sources, first_edition, next_edition
     from engine.report.skipped import print_skipped
-    from engine.report.spending import print_estimate
+    from engine.report.terminal.spending import print_estimate
 
     with reported_errors():
         options = RunOptions(

@@ -6,12 +6,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from engine.diagrams.store import Diagram, Operands, Store
+from engine.diagrams.store import Diagram, DiagramStore, Operands
 
 _ROWS_IN_A_STEP = 8  # arrays are that much quicker
 
 
-def joint_tally(store: Store, diagrams: Sequence[Diagram]) -> Counter[Operands]:
+def joint_tally(store: DiagramStore, diagrams: Sequence[Diagram]) -> Counter[Operands]:
     """How many combinations end at each tuple of leaves. It goes a variable at a time, and keeps only the frontier."""
     nodes = [store.reached(diagram) for diagram in diagrams]
     frontier = [np.array([len(own) - 1]) for own in nodes]  # by place in `nodes`, where the root is last
@@ -24,7 +24,7 @@ def joint_tally(store: Store, diagrams: Sequence[Diagram]) -> Counter[Operands]:
     return Counter(dict(zip(zip(*leaves, strict=True), paths.tolist(), strict=True)))
 
 
-def _children(store: Store, nodes: list[Diagram], places: np.ndarray, variable: int) -> np.ndarray:
+def _children(store: DiagramStore, nodes: list[Diagram], places: np.ndarray, variable: int) -> np.ndarray:
     """For each place, where each position of the variable leads, all in one row."""
     is_met = np.zeros(len(nodes), dtype=bool)
     is_met[places] = True

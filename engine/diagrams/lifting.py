@@ -9,7 +9,7 @@ from fractions import Fraction
 from functools import partial, reduce
 from typing import Any, TypeAlias
 
-from engine.diagrams.store import FAILED, FALSE, Diagram, Store, required
+from engine.diagrams.store import FAILED, FALSE, Diagram, DiagramStore, required
 from engine.diagrams.sums import Sum, as_terms
 from engine.expressions.evaluation import arithmetic, evaluator_from_parts
 from engine.expressions.functions import FUNCTIONS
@@ -46,7 +46,7 @@ _ROUNDINGS = ("round", "ceil", "floor", "min", "max")
 
 
 class Lifter:
-    def __init__(self, store: Store, scope: Mapping[str, Any]) -> None:
+    def __init__(self, store: DiagramStore, scope: Mapping[str, Any]) -> None:
         """`scope` has a Lifted for each name, and under VALUE_OF the same function as an ordinary scope."""
         self._store = store
         self._scope = scope

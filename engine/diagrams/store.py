@@ -26,7 +26,7 @@ class UnprovedError(Exception):
     """Its text says why the question cannot be settled."""
 
 
-class Store:
+class DiagramStore:
     """Variable `v` takes the positions from 0 below `sizes[v]`. Work is counted in steps, the same on any machine."""
 
     def __init__(self, sizes: Sequence[int]) -> None:

@@ -9,7 +9,7 @@ from functools import cache, cached_property
 from operator import neg
 from typing import Any
 
-from engine.diagrams.store import FAILED, Diagram, Operands, Store
+from engine.diagrams.store import FAILED, Diagram, DiagramStore, Operands
 from engine.expressions.limits import bounded
 
 _STEPS_FOR_A_ROUNDING = 20
@@ -18,7 +18,7 @@ _MODEST = 10**30  # no sum of terms below this comes near the limits on a number
 
 @dataclass(frozen=True)
 class Sum:
-    store: Store
+    store: DiagramStore
     terms: Operands
     """Each leaf is a modest number, or FAILED."""
     finish: tuple[Callable[[Any], Any], ...] = ()
@@ -53,7 +53,7 @@ class Sum:
         return bounded(total)
 
 
-def as_terms(store: Store, diagrams: Sequence[Diagram]) -> Operands | None:
+def as_terms(store: DiagramStore, diagrams: Sequence[Diagram]) -> Operands | None:
     """None if adding them may be anything but plain arithmetic, such as joining texts."""
     for value in (value for diagram in diagrams for value in store.values(diagram)):
         is_huge = type(value) in (int, Fraction) and max(abs(value), value.denominator) > _MODEST
@@ -62,13 +62,13 @@ def as_terms(store: Store, diagrams: Sequence[Diagram]) -> Operands | None:
     return tuple(_as_numbers(store, diagram) for diagram in diagrams)
 
 
-def _as_numbers(store: Store, diagram: Diagram) -> Diagram:
+def _as_numbers(store: DiagramStore, diagram: Diagram) -> Diagram:
     if all(type(value) in (int, Fraction) for value in store.values(diagram)):
         return diagram
     return store.apply(lambda value: 0 + value, diagram)
 
 
-def _added(store: Store, terms: Operands, finished: Callable[[Any], Any], steps_to_finish: int) -> Diagram:
+def _added(store: DiagramStore, terms: Operands, finished: Callable[[Any], Any], steps_to_finish: int) -> Diagram:
     """All the terms in one pass. The total so far is a whole number of the least common part, which is quick."""
     parts_in_one = math.lcm(*(value.denominator for term in terms for value in store.values(term)))
     steps_for_a_total = 1 + parts_in_one.bit_length() // 64

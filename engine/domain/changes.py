@@ -22,7 +22,7 @@ class Cause(StrEnum):
 Parts = dict[Cause, Number]
 
 
-class Reading(Struct, frozen=True):
+class EditionSummary(Struct, frozen=True):
     """Where one edition stood."""
 
     generated_at: str
@@ -35,7 +35,7 @@ class Reading(Struct, frozen=True):
     remaining_seconds: Annotated[float, Meta(ge=0)] | None
 
 
-class Placing(Struct, frozen=True):
+class ItemState(Struct, frozen=True):
     status: str
     score: Number | None
     band: str | None
@@ -50,8 +50,8 @@ class RatingChange(Struct, frozen=True):
 class ItemChange(Struct, frozen=True, omit_defaults=True):
     id: str
     title: str
-    before: Placing | None
-    after: Placing | None
+    before: ItemState | None
+    after: ItemState | None
     """None in an edition that lacks it."""
     points: Parts
     """By each cause that played a part. Its other points may cancel out, or the spec may have no score."""
@@ -66,8 +66,8 @@ class ItemChange(Struct, frozen=True, omit_defaults=True):
 
 
 class Changes(Struct, frozen=True):
-    before: Reading
-    after: Reading
+    before: EditionSummary
+    after: EditionSummary
     points: Parts
     seconds: Parts | None
     """Of the time that remains, so more points give fewer. None unless both have a clock."""

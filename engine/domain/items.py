@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from engine.domain.criteria import Answer
 from engine.domain.failures import Failure
-from engine.domain.ratings import Act, Decision, FileRater, Member, Rating, Remarks, Round
+from engine.domain.ratings import Act, Decision, ExtraFields, FileRater, Member, Rating, Round
 from engine.domain.usage import Attempt
 from engine.trees import Tree
 
@@ -31,7 +31,7 @@ class Edit(Struct, frozen=True, omit_defaults=True):
     written_for: ProseBasis | None = None
 
 
-class Replaced(Struct, frozen=True):
+class ReplacedOutput(Struct, frozen=True):
     """What a stage gave before it was asked again, other than ratings."""
 
     stage: str
@@ -42,7 +42,7 @@ class Item(Struct, frozen=True):
     id: str
     fields: Tree
     ratings: tuple[Rating, ...] = ()
-    remarks: tuple[Remarks, ...] = ()
+    extra_fields: tuple[ExtraFields, ...] = ()
     decisions: tuple[Decision, ...] = ()
     repeats: int = 1
     """How many samples were asked for at first."""
@@ -50,7 +50,7 @@ class Item(Struct, frozen=True):
     """Of whom, as in a Round."""
     rounds: tuple[Round, ...] = ()
     edits: tuple[Edit, ...] = ()
-    replaced: tuple[Replaced, ...] = ()
+    replaced: tuple[ReplacedOutput, ...] = ()
     edited_evidence: Mapping[str, str] = {}
     """The fields that have changed since it was judged, each with a digest of what it was then."""
     reworded: Mapping[str, str] = {}

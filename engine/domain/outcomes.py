@@ -27,11 +27,11 @@ class Correction(Struct, frozen=True):
     earlier: Rating | None
 
 
-class Standing(Struct, frozen=True):
+class CurrentRatings(Struct, frozen=True):
     """The last word on each criterion. Of the methodology, only the scales play a part in it."""
 
     ratings: Mapping[str, Rating]
-    remarks: Tree
+    extra_fields: Tree
     corrections: tuple[Correction, ...]
     rated_by: Rater | None
     reviewed_by: FileRater | None
@@ -106,7 +106,7 @@ class Stability(Struct, frozen=True, omit_defaults=True):
 
 
 class Outcome(Struct, frozen=True):
-    standing: Standing
+    current: CurrentRatings
     answers: Mapping[str, Answer]
     """Those that count: one for every criterion, or none."""
     outputs: Mapping[str, Tree]
@@ -143,7 +143,7 @@ class Outcome(Struct, frozen=True):
     @property
     def is_shut_out(self) -> bool:
         """By a gate, and not by a person."""
-        return self.status is Status.EXCLUDED and self.standing.withdrawal is None
+        return self.status is Status.EXCLUDED and self.current.withdrawal is None
 
 
 class Entry(Struct, frozen=True):

@@ -77,7 +77,7 @@ class Round(Struct, frozen=True, omit_defaults=True):
     """The members, who take the samples in turn. Empty where one model gives them all."""
 
 
-class Remarks(Struct, frozen=True):
+class ExtraFields(Struct, frozen=True):
     """The rating stage's own fields, which come beside the ratings."""
 
     fields: Tree

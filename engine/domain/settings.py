@@ -38,7 +38,7 @@ class Provider(Struct, frozen=True):
     cuts_prompts: str = ""
 
 
-class Seat(NamedTuple):
+class ModelSlot(NamedTuple):
     """One model's place in a run: a stage, or one member of its panel."""
 
     stage: str
@@ -54,7 +54,7 @@ class Seat(NamedTuple):
 
 
 class Server(Struct, frozen=True):
-    """Where the config sends a seat's requests."""
+    """Where the config sends a slot's requests."""
 
     provider: Provider
     base_url: str

@@ -12,12 +12,12 @@ from msgspec.structs import replace
 from engine.domain.items import Item, ProseBasis
 from engine.domain.outcomes import Entry
 from engine.domain.ratings import NO_RATIONALE, Act, Decision, Rating
-from engine.editions.decisions import acts_on_record, decided, signed_off
+from engine.editions.decisions import acts_on_record, with_decision, with_sign_off
 from engine.editions.derivation import current_basis, derive, prose_basis
-from engine.editions.edits import MisfitEditError, edited
-from engine.editions.outdating import sight_digest
+from engine.editions.edits import MisfitEditError, with_edits
+from engine.editions.staleness import evidence_digest
 from engine.editions.supplied import row_fault
-from engine.inputs.rated_rows import ActRow, RatedRow
+from engine.inputs.ratings.rated_rows import ActRow, RatedRow
 from engine.spec.methodology import Methodology
 from engine.spec.stages import Stage
 from engine.trees import Tree
@@ -39,7 +39,7 @@ class Replay(Struct, frozen=True):
     """Why the spec does not allow the last act, with a remedy. Empty if it does."""
 
 
-def replayed(start: Entry, acts: Sequence[ActRow], methodology: Methodology) -> Replay:
+def replay_acts(start: Entry, acts: Sequence[ActRow], methodology: Methodology) -> Replay:
     known = acts_on_record([act.row for act in acts], start.item)
     player = _Player(start, methodology)
     for act in acts[known:]:
@@ -57,21 +57,21 @@ class _Player:
     def __init__(self, start: Entry, methodology: Methodology) -> None:
         self.entry, self.fault = start, ""
         self.cautions: list[Caution] = []
-        self.digest = sight_digest(start.item.fields, methodology.spec)
+        self.digest = evidence_digest(start.item.fields, methodology.spec)
         self._methodology, self._scoring = methodology, methodology.scoring.for_item(start.item.fields)
 
     def play(self, act: ActRow) -> None:
         row, decision, before, self.fault = act.row, act.row.decision, self.entry, ""
         if decision and decision.act is Act.RESTORE:
-            self._become(decided(self.entry, decision))
+            self._become(with_decision(self.entry, decision))
         if row.scores:
             self._become(self._rated(act))
             self.fault = row_fault(self.entry)
         for stage in (stage for stage in self._methodology.spec.stages if stage.name in row.texts):
             self._edit(stage, act)
         if decision and decision.act.withdraws:
-            self._become(decided(self.entry, decision))
-        elif not self.entry.outcome.standing.withdrawal:
+            self._become(with_decision(self.entry, decision))
+        elif not self.entry.outcome.current.withdrawal:
             self._sign(act, has_changed_it=self.entry is not before)
 
     def _become(self, item: Item) -> None:
@@ -83,7 +83,7 @@ class _Player:
 
         To agree with another's correction is put on record too, or the act could be handed in again.
         """
-        row, item, standing = act.row, self.entry.item, self.entry.outcome.standing
+        row, item, standing = act.row, self.entry.item, self.entry.outcome.current
         is_correction = bool(standing.ratings) or not self._scoring.by_key.keys() <= row.scores.keys()
         ratings = [
             Rating(key, answer, row.reason or NO_RATIONALE, row.rater, is_correction=is_correction)
@@ -115,7 +115,7 @@ class _Player:
         if entry.outcome.calculation is None:
             return "It has no score, so it can have no prose or flags. Rate it first."
         try:
-            self._become(edited(entry.item, entry, stage, row, self._methodology, _basis(act), is_exact=True))
+            self._become(with_edits(entry.item, entry, stage, row, self._methodology, _basis(act), is_exact=True))
         except MisfitEditError as error:
             return str(error)
         return ""
@@ -123,18 +123,20 @@ class _Player:
     def _sign(self, act: ActRow, *, has_changed_it: bool) -> None:
         """A sign-off covers only what its author saw. Whoever changes what another has signed takes that over."""
         row, outcome = act.row, self.entry.outcome
-        signer = outcome.standing.reviewed_by
+        signer = outcome.current.reviewed_by
         if not (row.decision and row.decision.act is Act.SIGN_OFF):
             if has_changed_it and signer and signer.author != row.author:
                 self._sign_off(row, with_prose=False, with_changes=False)
-        elif act.saw == self.digest and act.kept | row.scores == self._scoring.answers_of(outcome.standing.ratings):
+        elif act.saw == self.digest and act.kept | row.scores == self._scoring.answers_of(outcome.current.ratings):
             with_prose = _basis(act) == current_basis(outcome.answers, outcome.calculation)
             self._sign_off(row, with_prose=with_prose, with_changes=True)
         else:
             self.cautions.append(Caution.LAPSED)
 
     def _sign_off(self, row: RatedRow, *, with_prose: bool, with_changes: bool) -> None:
-        self._become(signed_off(self.entry, row, self._methodology, with_prose=with_prose, with_changes=with_changes))
+        self._become(
+            with_sign_off(self.entry, row, self._methodology, with_prose=with_prose, with_changes=with_changes)
+        )
 
 
 def _basis(act: ActRow) -> ProseBasis | None:
@@ -145,8 +147,8 @@ def _basis(act: ActRow) -> ProseBasis | None:
 
 def _as_one_rating(entry: Entry, start: Entry, methodology: Methodology) -> Entry:
     """Once a first rating that was saved in parts is whole, its parts are no corrections."""
-    additions = [each.rating for each in entry.outcome.standing.corrections if each.earlier is None]
-    if start.outcome.standing.ratings or not additions or not entry.outcome.answers:
+    additions = [each.rating for each in entry.outcome.current.corrections if each.earlier is None]
+    if start.outcome.current.ratings or not additions or not entry.outcome.answers:
         return entry
     ratings = (replace(each, is_correction=False) if each in additions else each for each in entry.item.ratings)
     return derive(replace(entry.item, ratings=tuple(ratings)), methodology)

@@ -7,12 +7,12 @@ from fractions import Fraction
 
 from msgspec.structs import replace
 
-from engine.domain.changes import Cause, Changes, ItemChange, Parts, Placing, RatingChange, Reading
+from engine.domain.changes import Cause, Changes, EditionSummary, ItemChange, ItemState, Parts, RatingChange
 from engine.domain.criteria import Answer
 from engine.domain.outcomes import Entry, Score
 from engine.domain.ratings import FileRater
 from engine.editions.edition import Edition
-from engine.editions.outdating import reworded_keys
+from engine.editions.staleness import reworded_keys
 from engine.errors import ExpressionError
 from engine.expressions.functions import plain
 from engine.scoring.clock import Clock, remaining_seconds
@@ -24,7 +24,7 @@ from engine.spec.rubric import Rubric
 _Exact = dict[Cause, Score]
 
 
-def following(before: Edition, after: Edition) -> Edition:
+def as_next_edition(before: Edition, after: Edition) -> Edition:
     """`after` as the next edition of a running index."""
     changes = changes_from(before, after)
     history = replace(after.history, editions=(*before.history.editions, changes.before), changes=changes)
@@ -33,7 +33,7 @@ def following(before: Edition, after: Edition) -> Edition:
 
 def changes_from(before: Edition, after: Edition) -> Changes:
     old, new = ({entry.item.id: entry for entry in each.entries} for each in (before, after))
-    first, last = reading_of(before), reading_of(after)
+    first, last = edition_summary(before), edition_summary(after)
     clocks = before.methodology.clock, after.methodology.clock
     rate = _seconds_a_point(int(first.points), int(last.points), clocks[1]) if clocks[0] and clocks[1] else None
     totals: _Exact = dict.fromkeys(Cause, 0)
@@ -56,10 +56,10 @@ def changes_from(before: Edition, after: Edition) -> Changes:
     return Changes(first, last, plain(totals), parts, rules, items)
 
 
-def reading_of(edition: Edition) -> Reading:
+def edition_summary(edition: Edition) -> EditionSummary:
     clock = edition.clock_reading
     points = clock.cumulative_points if clock else sum(calculation.exact_points for _, calculation in edition.scored)
-    return Reading(
+    return EditionSummary(
         generated_at=edition.stamp.generated_at,
         methodology_version=edition.methodology.spec.about.full_version,
         methodology_profile=edition.shown_profile,
@@ -83,7 +83,7 @@ def _points(old: Entry | None, new: Entry | None, methodology: Methodology) -> _
     difference = (now.exact_points if now else 0) - (was.exact_points if was else 0)
     if old is None:
         return {Cause.ADDED: difference}
-    if new is None or (new.outcome.standing.withdrawal and not old.outcome.standing.withdrawal):
+    if new is None or (new.outcome.current.withdrawal and not old.outcome.current.withdrawal):
         return {Cause.WITHDRAWN: difference}
     return {_cause_of_standing(old, new, methodology.spec): difference} if was or now else {}
 
@@ -91,21 +91,21 @@ def _points(old: Entry | None, new: Entry | None, methodology: Methodology) -> _
 def _cause_of_standing(old: Entry, new: Entry, rubric: Rubric) -> Cause:
     """Why an item that both editions hold has a score in only one."""
     was, now = old.outcome, new.outcome
-    if was.standing.withdrawal or (was.failure and not was.standing.ratings):
+    if was.current.withdrawal or (was.failure and not was.current.ratings):
         return Cause.ADDED
-    if now.standing.is_admitted and was.is_shut_out:
-        return Cause.CORRECTED if isinstance(now.standing.rated_by, FileRater) else Cause.ADDED
+    if now.current.is_admitted and was.is_shut_out:
+        return Cause.CORRECTED if isinstance(now.current.rated_by, FileRater) else Cause.ADDED
     changed = [
         rating
-        for key, rating in now.standing.ratings.items()
-        if old.outcome.standing.answer(key) not in (None, rating.answer)
+        for key, rating in now.current.ratings.items()
+        if old.outcome.current.answer(key) not in (None, rating.answer)
     ]
     if changed:
         return Cause.CORRECTED if any(isinstance(rating.rater, FileRater) for rating in changed) else Cause.RERATED
     verdicts = (stage.output for stage in rubric.earlier_stages if stage.output in was.outputs)
     gates_differ = any(old.item.outputs[name] != new.item.outputs.get(name) for name in verdicts)
     is_judged_anew = gates_differ and (was.is_shut_out or now.is_shut_out)
-    return Cause.RERATED if is_judged_anew or (was.standing.ratings and not now.standing.ratings) else Cause.METHODOLOGY
+    return Cause.RERATED if is_judged_anew or (was.current.ratings and not now.current.ratings) else Cause.METHODOLOGY
 
 
 def _points_of_a_scored_item(old: Entry, new: Entry, start: Score, end: Score, scoring: Scoring) -> _Exact:
@@ -113,7 +113,7 @@ def _points_of_a_scored_item(old: Entry, new: Entry, start: Score, end: Score, s
 
     The answer to a new criterion belongs to the first, whoever gave it.
     """
-    scoring, answers, ratings = scoring.for_item(new.item.fields), new.outcome.answers, new.outcome.standing.ratings
+    scoring, answers, ratings = scoring.for_item(new.item.fields), new.outcome.answers, new.outcome.current.ratings
     earlier = {
         key: answer
         for key, answer in old.outcome.answers.items()
@@ -146,18 +146,18 @@ def _described(old: Entry | None, new: Entry, earlier: Rubric, rubric: Rubric) -
     """All but the points."""
     change = ItemChange(new.item.id, rubric.items.title_of(new.item.fields), _placing(old), _placing(new), {}, None)
     if old is None:
-        return replace(change, decision=new.outcome.standing.withdrawal)
+        return replace(change, decision=new.outcome.current.withdrawal)
     if old.item == new.item and earlier.criteria == rubric.criteria:
         return change
-    was, now, standing = old.item.fields, new.item.fields, new.outcome.standing
+    was, now, standing = old.item.fields, new.item.fields, new.outcome.current
     acts = new.item.editorial_decisions[len(old.item.editorial_decisions) :]
     reworded = reworded_keys(earlier.criteria_for(was), rubric.criteria_for(now))
     return replace(
         change,
         ratings={
-            key: RatingChange(old.outcome.standing.answer(key), answer, standing.ratings[key].rater)
+            key: RatingChange(old.outcome.current.answer(key), answer, standing.ratings[key].rater)
             for key, answer in new.outcome.answers.items()
-            if old.outcome.standing.ratings and old.outcome.standing.answer(key) != answer
+            if old.outcome.current.ratings and old.outcome.current.answer(key) != answer
         },
         decision=acts[-1] if acts else None,
         edited=tuple(name for name in was | now if was.get(name) != now.get(name)),
@@ -166,14 +166,14 @@ def _described(old: Entry | None, new: Entry, earlier: Rubric, rubric: Rubric) -
     )
 
 
-def _placing(entry: Entry | None) -> Placing | None:
+def _placing(entry: Entry | None) -> ItemState | None:
     if entry is None:
         return None
     outcome = entry.outcome
     if outcome.calculation:
-        return Placing("scored", outcome.calculation.score, outcome.calculation.band)
-    return Placing(
-        "withdrawn" if outcome.standing.withdrawal else "failed" if outcome.failure else "excluded", None, None
+        return ItemState("scored", outcome.calculation.score, outcome.calculation.band)
+    return ItemState(
+        "withdrawn" if outcome.current.withdrawal else "failed" if outcome.failure else "excluded", None, None
     )
 
 
@@ -183,7 +183,7 @@ def _seconds_a_point(first: int, last: int, clock: Clock) -> float:
     return (remaining_seconds(high, clock) - remaining_seconds(low, clock)) / (high - low)
 
 
-def _seconds(points: _Exact, rate: float, first: Reading, last: Reading, clock: Clock) -> Parts:
+def _seconds(points: _Exact, rate: float, first: EditionSummary, last: EditionSummary, clock: Clock) -> Parts:
     start, end = first.remaining_seconds or 0.0, last.remaining_seconds or 0.0
     parts = {cause: rate * float(amount) for cause, amount in points.items()}
     parts[Cause.METHODOLOGY] += remaining_seconds(int(first.points), clock) - start  # the clock's own constants

@@ -10,13 +10,13 @@ from engine.domain.ratings import Act, Decision, FileRater
 from engine.editions.edits import with_prose_upheld
 from engine.editions.supplied import is_replayed
 from engine.errors import quote, suggest
-from engine.inputs.rated_rows import RatedRow
+from engine.inputs.ratings.rated_rows import RatedRow
 from engine.spec.methodology import Methodology
 
 
-def decided(entry: Entry, decision: Decision) -> Item:
+def with_decision(entry: Entry, decision: Decision) -> Item:
     """For a withdrawal or a restoration. One that changes nothing is not recorded."""
-    item, standing = entry.item, entry.outcome.standing.withdrawal
+    item, standing = entry.item, entry.outcome.current.withdrawal
     acts = item.editorial_decisions
     if acts and is_replayed(decision.by, [each.by for each in acts if each.act is decision.act], acts[-1].by):
         return item
@@ -31,10 +31,12 @@ def _gist(decision: Decision) -> tuple[object, ...]:
     return decision.act, decision.into, decision.by.author, decision.by.reason
 
 
-def signed_off(entry: Entry, row: RatedRow, methodology: Methodology, *, with_prose: bool, with_changes: bool) -> Item:
+def with_sign_off(
+    entry: Entry, row: RatedRow, methodology: Methodology, *, with_prose: bool, with_changes: bool
+) -> Item:
     """The doubts that its samples left are settled; so may be stale prose, and changes of evidence or wording."""
     item = with_prose_upheld(entry, row.rater, methodology) if with_prose else entry.item
-    standing = entry.outcome.standing
+    standing = entry.outcome.current
     decision = Decision(Act.SIGN_OFF, row.rater, round=len(item.rounds))
     # Readers are told who signed, so the word goes on record even with no doubt to settle, and a later name takes over.
     is_meant = (row.decision and row.decision.act is Act.SIGN_OFF) or standing.reviewed_by
@@ -65,7 +67,7 @@ def _rows_on_record(item: Item) -> list[FileRater]:
 
 def withdrawals(entries: Iterable[Entry]) -> dict[str, Decision | None]:
     """By id, for every item."""
-    return {entry.item.id: entry.outcome.standing.withdrawal for entry in entries}
+    return {entry.item.id: entry.outcome.current.withdrawal for entry in entries}
 
 
 def merged_into(name: str, standing: Mapping[str, Decision | None]) -> str:

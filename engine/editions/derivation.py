@@ -10,7 +10,7 @@ from engine.domain.outcomes import Calculation, Entry, Outcome, Stability
 from engine.domain.ratings import FileRater, Rating
 from engine.errors import ExpressionError
 from engine.scoring.answers import assessed_answers, by_group
-from engine.scoring.consensus import standing_of
+from engine.scoring.consensus import current_ratings
 from engine.scoring.formulas import Scoring
 from engine.scoring.stability import stability_of
 from engine.spec.base import Rule
@@ -77,7 +77,7 @@ def broken_rules(rubric: Rubric, scoring: Scoring, assessment: Tree, scope: Tree
 
 def _hint(rule: Rule, rubric: Rubric) -> str:
     read = {step for path in rule.check.reads for step in path[:2]}
-    own = [name for name in rubric.remark_defaults if name in read]
+    own = [name for name in rubric.extra_field_defaults if name in read]
     return f" (It also reads {', '.join(own)}, which a ratings file cannot set.)" if own else ""
 
 
@@ -94,7 +94,7 @@ class _Derivation:
         self._methodology = methodology
         self._rubric = methodology.spec
         self._scoring = methodology.scoring.for_item(item.fields)
-        self._standing = standing_of(item, self._scoring)
+        self._standing = current_ratings(item, self._scoring)
         self._answers: dict[str, Answer] = {}
         self._outputs: dict[str, Tree] = {}
         self._calculation: Calculation | None = None
@@ -112,7 +112,7 @@ class _Derivation:
         except _Halted as halt:
             failure = halt.failure
         return Outcome(
-            standing=self._standing,
+            current=self._standing,
             answers=self._answers,
             outputs=self._outputs,
             calculation=self._calculation,
@@ -155,7 +155,7 @@ class _Derivation:
         if is_lacking:
             missing = ", ".join(key for key in scoring.by_key if key not in answers) if answers else "every criterion"
             raise _Halted(Failure(stage.name, FailureKind.UNRATED, f"needs a rating for {missing}.", _RATE_IT))
-        assessment = assessment_of(scoring.criteria, ratings) | self._remarks()
+        assessment = assessment_of(scoring.criteria, ratings) | self._extra_fields()
         try:
             broken = rubric.limits_ratings and broken_rules(rubric, scoring, assessment, self._scope())
         except ExpressionError as error:
@@ -165,10 +165,10 @@ class _Derivation:
             raise _Halted(Failure(stage.name, FailureKind.BROKEN_RULE, cause, "Correct them with `rescore --ratings`."))
         self._answers, self._outputs[stage.output] = answers, assessment
 
-    def _remarks(self) -> Tree:
-        stage, given = self._rubric.rating_stage, self._standing.remarks
+    def _extra_fields(self) -> Tree:
+        stage, given = self._rubric.rating_stage, self._standing.extra_fields
         try:
-            return self._rubric.valid_remarks(given) if given else self._rubric.remarks_for_a_file
+            return self._rubric.valid_extra_fields(given) if given else self._rubric.default_extra_fields
         except SchemaMismatchError as error:
             cause = f"needs a rating, since the one on record does not fit: {error}"
             remedy = f"Give the field a default in {stage.schema_file}."

@@ -9,7 +9,7 @@ from operator import itemgetter
 from msgspec import Struct
 from msgspec.structs import asdict, replace
 
-from engine.domain.changes import Changes, Reading
+from engine.domain.changes import Changes, EditionSummary
 from engine.domain.failures import CALCULATION, Failure, FailureKind
 from engine.domain.outcomes import Calculation, ClockReading, Entry, Outcome
 from engine.domain.skipped import SkippedRow
@@ -25,7 +25,7 @@ from engine.spec.rubric import Rubric
 from engine.trees import Tree
 
 
-class Stamp(Struct, frozen=True):
+class EditionStamp(Struct, frozen=True):
     generated_at: str
     methodology_profile: str
 
@@ -35,10 +35,10 @@ class History(Struct, frozen=True):
 
     prompt_hashes: dict[str, str]
     usage: Usage | None = None
-    rescored_from: tuple[Stamp, ...] = ()
+    rescored_from: tuple[EditionStamp, ...] = ()
     foreign_notes: Tree = {}
     """What another program added to the provenance. It is only handed on."""
-    editions: tuple[Reading, ...] = ()
+    editions: tuple[EditionSummary, ...] = ()
     """The earlier ones of a running index, oldest first."""
     changes: Changes | None = None
     """Since the last of those."""
@@ -51,7 +51,7 @@ class Edition:
     methodology: Methodology
     entries: list[Entry]
     clock_reading: ClockReading | None
-    stamp: Stamp
+    stamp: EditionStamp
     history: History
 
     @property
@@ -85,7 +85,7 @@ def assemble(methodology: Methodology, entries: Iterable[Entry], history: Histor
                 failure = Failure(CALCULATION, FailureKind.ARITHMETIC, f"{error}.", "Lower the starting points.")
                 outcome = replace(_unwritten(outcome, methodology.spec, failure), calculation=None, stability=None)
         placed.append(_with_attached_fields(Entry(entry.item, outcome), methodology))
-    stamp = Stamp(datetime.now(UTC).isoformat().replace("+00:00", "Z"), methodology.profile)
+    stamp = EditionStamp(datetime.now(UTC).isoformat().replace("+00:00", "Z"), methodology.profile)
     return Edition(methodology, placed, reading_at(points, clock) if clock else None, stamp, history)
 
 

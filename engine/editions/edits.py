@@ -6,10 +6,10 @@ from msgspec.structs import replace
 
 from engine.domain.items import Edit, Item, ProseBasis
 from engine.domain.outcomes import Entry
-from engine.domain.ratings import FileRater, Remarks
+from engine.domain.ratings import ExtraFields, FileRater
 from engine.editions.derivation import current_basis, stage_scope
 from engine.editions.supplied import is_replayed
-from engine.inputs.rated_rows import RatedRow
+from engine.inputs.ratings.rated_rows import RatedRow
 from engine.spec.methodology import Methodology
 from engine.spec.models import SchemaMismatchError
 from engine.spec.stages import Stage
@@ -20,7 +20,7 @@ class MisfitEditError(Exception):
     """Its text is a cause and a remedy."""
 
 
-def edited(
+def with_edits(
     item: Item,
     seen: Entry,
     stage: Stage,
@@ -54,9 +54,11 @@ def edited(
     fields = {name: value for name, value in output.items() if name in fields or name in tied}
     earlier = {name: standing[name] for name in fields if name in standing}
     if stage.rates:
-        remarks = Remarks(seen.outcome.standing.remarks | output)
+        extra_fields = ExtraFields(seen.outcome.current.extra_fields | output)
         return replace(
-            item, remarks=(*item.remarks, remarks), edits=(*item.edits, Edit(stage.name, by, fields, earlier))
+            item,
+            extra_fields=(*item.extra_fields, extra_fields),
+            edits=(*item.edits, Edit(stage.name, by, fields, earlier)),
         )
     item = replace(item, outputs={**item.outputs, stage.output: output})
     return _with_prose_edit(item, stage, Edit(stage.name, by, fields, earlier, basis), methodology)

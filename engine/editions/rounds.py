@@ -7,22 +7,22 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from engine.domain.criteria import NOT_APPLICABLE, answer_from_json
-from engine.domain.items import Item, Replaced
+from engine.domain.items import Item, ReplacedOutput
 from engine.domain.outcomes import Entry
-from engine.domain.ratings import Member, ModelRater, Rating, Remarks, Round, UnknownRater
+from engine.domain.ratings import ExtraFields, Member, ModelRater, Rating, Round, UnknownRater
 from engine.editions.derivation import derive
 from engine.scoring.consensus import (
     consensus_of,
+    current_ratings,
+    extra_fields_of,
     missing_samples,
-    remarks_of,
     round_samples,
-    standing_of,
 )
 from engine.spec.methodology import Methodology
 from engine.trees import Tree
 
 
-class Question(Struct, frozen=True):
+class RatingTask(Struct, frozen=True):
     item: Item
     """Its last round is the one that is asked."""
     criteria: tuple[str, ...]
@@ -30,14 +30,14 @@ class Question(Struct, frozen=True):
     samples: list[int]
 
 
-def question_for(entry: Entry, methodology: Methodology, repeats: int) -> Question:
+def rating_task(entry: Entry, methodology: Methodology, repeats: int) -> RatingTask:
     """For an item whose rating stage is due. A round that was begun is finished, whatever `repeats` is now.
 
     Another panel begins another round, so that no member answers in the place of one that is missing.
     """
-    item, standing, fresh = entry.item, entry.outcome.standing, new_round(methodology, repeats)
+    item, standing, fresh = entry.item, entry.outcome.current, new_round(methodology, repeats)
     if not (item.ratings or item.rounds):
-        return Question(replace(item, repeats=fresh.samples, panel=fresh.panel), (), list(range(fresh.samples)))
+        return RatingTask(replace(item, repeats=fresh.samples, panel=fresh.panel), (), list(range(fresh.samples)))
     scoring = methodology.scoring.for_item(item.fields)
     answers = scoring.answers_of(standing.ratings)
     is_whole = standing.awaits_rerating or not standing.ratings
@@ -47,9 +47,9 @@ def question_for(entry: Entry, methodology: Methodology, repeats: int) -> Questi
     is_the_same = item.rounds[-1].criteria == lacking if item.rounds else is_whole
     is_the_same &= all(sample.keys() == set(lacking or scoring.by_key) for sample in given.values())
     if is_the_same and item.asking(number).panel == fresh.panel and (missing := missing_samples(item, number)):
-        return Question(item, lacking, missing)
+        return RatingTask(item, lacking, missing)
     rounds = (*item.rounds, replace(fresh, criteria=lacking))
-    return Question(replace(item, rounds=rounds), lacking, list(range(fresh.samples)))
+    return RatingTask(replace(item, rounds=rounds), lacking, list(range(fresh.samples)))
 
 
 def new_round(methodology: Methodology, repeats: int) -> Round:
@@ -75,20 +75,20 @@ def _whole_rounds(item: Item) -> list[int]:
     return [number for number in range(len(item.rounds) + 1) if not item.asking(number).criteria]
 
 
-def answered(item: Item, replies: Mapping[int, tuple[ModelRater, Tree]], methodology: Methodology) -> Item:
+def with_answers(item: Item, replies: Mapping[int, tuple[ModelRater, Tree]], methodology: Methodology) -> Item:
     """`replies` are the valid ones of its last round, by sample."""
     rubric, number = methodology.spec, len(item.rounds)
     asked = item.rounds[-1].criteria if item.rounds else ()
     criteria = [each for each in rubric.criteria_for(item.fields) if not asked or each.key in asked]
-    ratings, remarks = list(item.ratings), list(item.remarks)
+    ratings, extra_fields = list(item.ratings), list(item.extra_fields)
     for position, (rater, output) in replies.items():
         sample = position if item.asking(number).samples > 1 else None
         for criterion in criteria:
             cell = criterion.cell_in(output)
             said = answer_from_json(cell["score"]), cell["rationale"], rater, cell.get("quote")
             ratings.append(Rating(criterion.key, *said, sample, criterion.group, round=number))
-        remarks.append(Remarks({name: output[name] for name in rubric.remark_defaults}, sample, number))
-    item = replace(item, ratings=tuple(ratings), remarks=tuple(remarks))
+        extra_fields.append(ExtraFields({name: output[name] for name in rubric.extra_field_defaults}, sample, number))
+    item = replace(item, ratings=tuple(ratings), extra_fields=tuple(extra_fields))
     return _with_round_closed(item, methodology) if number and replies else item
 
 
@@ -101,12 +101,12 @@ def _with_round_closed(item: Item, methodology: Methodology) -> Item:
     if item.edited_evidence and not asked:  # a model's prose is of the earlier evidence too
         outdated = {name: None for name in item.written_for if not item.last_edit(name)}
         item = replace(item, edited_evidence={}, written_for={**item.written_for, **outdated})
-    stage, earlier = methodology.spec.rating_stage.name, standing_of(item, scoring).remarks
+    stage, earlier = methodology.spec.rating_stage.name, current_ratings(item, scoring).extra_fields
     if asked and earlier:
         return item
-    fields = remarks_of(item, number, consensus.typical) | item.edited_fields(stage)
-    replaced = (*item.replaced, Replaced(stage, earlier)) if earlier and earlier != fields else item.replaced
-    return replace(item, remarks=(*item.remarks, Remarks(fields)), replaced=replaced)
+    fields = extra_fields_of(item, number, consensus.typical) | item.edited_fields(stage)
+    replaced = (*item.replaced, ReplacedOutput(stage, earlier)) if earlier and earlier != fields else item.replaced
+    return replace(item, extra_fields=(*item.extra_fields, ExtraFields(fields)), replaced=replaced)
 
 
 def to_be_rated_again(entry: Entry, methodology: Methodology, repeats: int) -> Item:
@@ -115,9 +115,9 @@ def to_be_rated_again(entry: Entry, methodology: Methodology, repeats: int) -> I
     if outcome.is_shut_out:
         for stage in methodology.spec.earlier_stages:
             item = without_output(item, stage.name, stage.output)
-        if not outcome.standing.ratings:
+        if not outcome.current.ratings:
             return replace(item, edited_evidence={})
-    if not outcome.standing.ratings or outcome.standing.awaits_rerating:
+    if not outcome.current.ratings or outcome.current.awaits_rerating:
         return item
     return replace(item, rounds=(*item.rounds, new_round(methodology, repeats)), failure=None)
 
@@ -130,16 +130,16 @@ def without_output(item: Item, stage: str, output: str) -> Item:
         item,
         outputs={name: fields for name, fields in item.outputs.items() if name != output},
         written_for={name: basis for name, basis in item.written_for.items() if name != stage},
-        replaced=(*item.replaced, Replaced(stage, item.outputs[output])),
+        replaced=(*item.replaced, ReplacedOutput(stage, item.outputs[output])),
     )
 
 
 def with_inapplicable_settled(entry: Entry, methodology: Methodology) -> Entry:
     """No model is asked about a new criterion that the item's other answers rule out."""
-    if not (methodology.scoring.conditions and entry.outcome.standing.ratings and entry.outcome.due):
+    if not (methodology.scoring.conditions and entry.outcome.current.ratings and entry.outcome.due):
         return entry
     item, scoring = entry.item, methodology.scoring.for_item(entry.item.fields)
-    answers, added = scoring.answers_of(entry.outcome.standing.ratings), []
+    answers, added = scoring.answers_of(entry.outcome.current.ratings), []
     for key, condition in scoring.conditions.items():
         if key not in answers and scoring.applies(key, answers) is False:
             answers[key] = NOT_APPLICABLE

@@ -10,10 +10,10 @@ from msgspec.structs import replace
 from engine.domain.criteria import Answer
 from engine.domain.failures import FailureKind
 from engine.domain.items import Item
-from engine.domain.outcomes import Entry, Standing
+from engine.domain.outcomes import CurrentRatings, Entry
 from engine.domain.ratings import NO_RATIONALE, Act, Decision, FileRater, Rater, Rating
 from engine.errors import RubricateError
-from engine.inputs.rated_rows import RatedRow
+from engine.inputs.ratings.rated_rows import RatedRow
 
 
 def supplied_ratings(row: RatedRow) -> tuple[Rating, ...]:
@@ -38,7 +38,9 @@ def shows_another_score(row: RatedRow, entry: Entry) -> bool:
     return False
 
 
-def corrected(item: Item, standing: Standing, row: RatedRow, *, was_excluded: bool, is_partial: bool = False) -> Item:
+def with_corrections(
+    item: Item, standing: CurrentRatings, row: RatedRow, *, was_excluded: bool, is_partial: bool = False
+) -> Item:
     """Only a cell that differs from what stands is a new rating.
 
     Those of a row that `is_partial` are corrections even with nothing before them, so that no model replaces them.
@@ -58,7 +60,7 @@ def corrected(item: Item, standing: Standing, row: RatedRow, *, was_excluded: bo
     )
 
 
-def is_superseded(key: str, item: Item, standing: Standing, row: RatedRow) -> bool:
+def is_superseded(key: str, item: Item, standing: CurrentRatings, row: RatedRow) -> bool:
     """The cell seems to be older than the rating that stands, which it must not undo."""
     answer, stands, changed = row.scores[key], standing.ratings.get(key), row.origin.changed if row.origin else None
     if stands is None or not (stands.is_correction or stands.round):
@@ -81,7 +83,7 @@ def is_replayed(by: FileRater, earlier: Sequence[Rater], latest: FileRater) -> b
     return by.is_signed and by in earlier and latest.author != by.author
 
 
-def refuse_outdated(standing: Standing, row: RatedRow, path: Path) -> None:
+def refuse_outdated(standing: CurrentRatings, row: RatedRow, path: Path) -> None:
     """An untouched row of a sheet from before a correction would undo it unnoticed."""
     if row.rater.is_signed:
         return
@@ -104,7 +106,7 @@ def default_fault(entry: Entry) -> str:
     return f"{failure.cause} {failure.remedy}" if failure and failure.kind is FailureKind.MISFIT else ""
 
 
-def _new_rating(key: str, item: Item, standing: Standing, row: RatedRow) -> Rating | None:
+def _new_rating(key: str, item: Item, standing: CurrentRatings, row: RatedRow) -> Rating | None:
     answer, rationale, earlier = row.scores[key], row.rationales.get(key), standing.ratings.get(key)
     if (given_with := _answers_given_with(rationale, key, item)) and answer not in given_with:
         rationale = None

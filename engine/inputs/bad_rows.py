@@ -7,8 +7,8 @@ from msgspec import Struct
 
 from engine.domain.skipped import SkippedRow
 from engine.errors import RubricateError, count, first_few, grouped, quote
+from engine.inputs.cells.totals import is_totals_label
 from engine.inputs.options import ReadOptions
-from engine.inputs.totals import is_totals_label
 
 _FAULTS_KEPT = 10_000
 _CAUSES_KEPT = 10

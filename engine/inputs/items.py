@@ -8,7 +8,7 @@ from pathlib import Path
 from engine.domain.skipped import SkippedRow
 from engine.errors import ExpressionError, Notice, first_few, ignore, shorten
 from engine.inputs.bad_rows import BadRows
-from engine.inputs.dates import DateOrder
+from engine.inputs.cells.dates import DateOrder
 from engine.inputs.layout import Layout, heading_key
 from engine.inputs.options import ReadOptions, read_options
 from engine.inputs.records import read_records

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 from engine.errors import Notice, RubricateError, ignore, quote
 from engine.files.text import ANY_USUAL
-from engine.inputs.column_maps import ColumnMap
-from engine.inputs.dates import DateOrder
+from engine.inputs.cells.dates import DateOrder
+from engine.inputs.tables.column_maps import ColumnMap
 
 
 @dataclass(frozen=True)

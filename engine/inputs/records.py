@@ -12,14 +12,14 @@ from engine.files.limits import MAX_FILE_BYTES, MAX_RECORD_CHARACTERS
 from engine.files.reading import in_utf8, opened
 from engine.files.text import ANY_USUAL, as_stream, encoding_of
 from engine.inputs.bad_rows import BadRows, named_place
-from engine.inputs.documents import folder_table
-from engine.inputs.ids import duplicate_remedy
-from engine.inputs.json_records import JsonRecords
+from engine.inputs.cells.ids import duplicate_remedy
+from engine.inputs.formats.documents import folder_table
+from engine.inputs.formats.json_records import JsonRecords
 from engine.inputs.layout import Layout
-from engine.inputs.matching import header_fit
 from engine.inputs.options import ReadOptions
-from engine.inputs.table_records import table_records
-from engine.inputs.tables import Placed, Table
+from engine.inputs.tables.matching import header_fit
+from engine.inputs.tables.records import table_records
+from engine.inputs.tables.table import Placed, Table
 from engine.spec.models import SchemaMismatchError
 
 _ZIP, _OLD_WORKBOOK = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
@@ -84,13 +84,13 @@ def _kind(path: Path, file: IO[bytes]) -> str:
 def _table(path: Path, file: IO[bytes], kind: str, layout: Layout, options: ReadOptions, bad_rows: BadRows) -> Table:
     fit, notice = header_fit(layout, options.maps), options.notice
     if kind == ".xml":
-        from engine.inputs.feeds import feed_table
+        from engine.inputs.formats.feeds import feed_table
 
         if (feed := feed_table(path, file, options.encoding, notice)) is None:
             raise RubricateError(f"{path}: is markup, but no feed. The formats that are read are {_FORMATS}.")
         return feed
     if kind == ".xlsx":
-        from engine.inputs.workbook import best_sheet
+        from engine.inputs.formats.workbook import best_sheet
 
         table = Table.under_header(path, best_sheet(path, file, fit, len(layout.required), notice), fit, bad_rows)
     else:

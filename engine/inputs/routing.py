@@ -5,9 +5,9 @@ from dataclasses import replace
 from msgspec import structs
 
 from engine.errors import RubricateError, suggest
-from engine.inputs.column_maps import ColumnMap
-from engine.inputs.columns import Columns
 from engine.inputs.options import ReadOptions
+from engine.inputs.ratings.columns import Columns
+from engine.inputs.tables.column_maps import ColumnMap
 from engine.spec.methodology import Methodology
 
 _RATINGS_ID = "ratings_id"

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from engine.domain.settings import Provider, Seat, StageSettings
+from engine.domain.settings import ModelSlot, Provider, StageSettings
 from engine.trees import Tree
 
 
@@ -34,7 +34,7 @@ class RawReply(Struct, frozen=True):
 @dataclass(frozen=True)
 class Request:
     label: Label
-    seat: Seat
+    slot: ModelSlot
     provider: Provider
     settings: StageSettings
     body: Tree

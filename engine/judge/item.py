@@ -8,13 +8,13 @@ from msgspec.structs import replace
 
 from engine.domain.criteria import Criterion, answer_from_json
 from engine.domain.failures import Failure, FailureKind
-from engine.domain.items import Item, Replaced
+from engine.domain.items import Item, ReplacedOutput
 from engine.domain.outcomes import Entry
 from engine.domain.ratings import MAX_SAMPLES, ModelRater
-from engine.domain.settings import Seat
+from engine.domain.settings import ModelSlot
 from engine.domain.usage import Attempt, MemberUsage, Totals, Usage
 from engine.editions.derivation import assessment_of, current_basis, derive, stage_scope
-from engine.editions.rounds import Question, answered, last_asked_anew, new_round, question_for, without_output
+from engine.editions.rounds import RatingTask, last_asked_anew, new_round, rating_task, with_answers, without_output
 from engine.errors import ExpressionError, RubricateError
 from engine.judge.backends import Backend
 from engine.judge.cost.prices import Prices
@@ -37,7 +37,11 @@ class ItemJudge:
     """Good for one run, whose replies it counts."""
 
     def __init__(
-        self, methodology: Methodology, addresses: Mapping[Seat, str], repeats: int, prices: Mapping[Seat, Prices]
+        self,
+        methodology: Methodology,
+        addresses: Mapping[ModelSlot, str],
+        repeats: int,
+        prices: Mapping[ModelSlot, Prices],
     ) -> None:
         self._methodology = methodology
         self._addresses = addresses
@@ -69,8 +73,8 @@ class ItemJudge:
         return self._by_criteria[keys]
 
     def _judges(self, stage: Stage, asked: Sequence[Criterion] = ()) -> list[StageJudge]:
-        seats = (config.seat for config in self._methodology.seats_of(stage.name))
-        return [StageJudge(self._methodology, stage, seat, self._addresses[seat], asked) for seat in seats]
+        slots = (config.slot for config in self._methodology.slots_of(stage.name))
+        return [StageJudge(self._methodology, stage, slot, self._addresses[slot], asked) for slot in slots]
 
     def scope(self, entry: Entry) -> Tree:
         """A stage that is asked again sees what it would if it had never been asked."""
@@ -87,7 +91,9 @@ class ItemJudge:
         while name := next((name for name in entry.outcome.due if name not in asked), None):
             asked.add(name)
             rates = self.stages[name][0].stage.rates
-            question = question_for(entry, self._methodology, self._repeats) if rates else Question(entry.item, (), [0])
+            question = (
+                rating_task(entry, self._methodology, self._repeats) if rates else RatingTask(entry.item, (), [0])
+            )
             judges = self.judges_for(name, entry.item, question.criteria)
             try:
                 endings = await self._ask(judges, entry, question, backend)
@@ -104,12 +110,12 @@ class ItemJudge:
         return Progress(entry)
 
     async def _ask(
-        self, judges: Sequence[StageJudge], entry: Entry, question: Question, backend: Backend
+        self, judges: Sequence[StageJudge], entry: Entry, question: RatingTask, backend: Backend
     ) -> list[Conversation | Deferred]:
         item, scope, settled = entry.item, self.scope(entry), {}
         if question.criteria:
             others = [each for each in self._methodology.spec.criteria if each.key not in question.criteria]
-            settled = assessment_of(others, entry.outcome.standing.ratings)
+            settled = assessment_of(others, entry.outcome.current.ratings)
 
         async def ask(sample: int) -> Conversation | Deferred:
             repeat, member = divmod(sample, len(judges))
@@ -122,13 +128,13 @@ class ItemJudge:
 
         return await finish_all(map(ask, question.samples))
 
-    def _is_on_record(self, conversation: Conversation, judge: StageJudge, question: Question) -> bool:
+    def _is_on_record(self, conversation: Conversation, judge: StageJudge, question: RatingTask) -> bool:
         """The store has given a judgement that the item has had before."""
         item, output, rubric = question.item, conversation.ending, self._methodology.spec
         if isinstance(output, Failure) or not conversation.replies[-1].reused or question.criteria:
             return False
         if not (stage := judge.stage).rates:
-            return stage in rubric.earlier_stages and Replaced(stage.name, output) in item.replaced
+            return stage in rubric.earlier_stages and ReplacedOutput(stage.name, output) in item.replaced
         model, anew = conversation.replies[-1].model, last_asked_anew(item)
         said = {
             (each.criterion, each.answer, each.rationale)
@@ -140,7 +146,7 @@ class ItemJudge:
 
     def left_offline(self, entry: Entry, stored_samples: int = 0) -> Entry:
         """With no reply for the stage that is due. Prose is then skipped, and any other stage fails, unless it has."""
-        if entry.outcome.calculation or not entry.outcome.due or entry.outcome.standing.ratings or entry.item.failure:
+        if entry.outcome.calculation or not entry.outcome.due or entry.outcome.current.ratings or entry.item.failure:
             return entry
         samples = new_round(self._methodology, self._repeats).samples
         lack = f"only {stored_samples} of {samples} samples are stored" if stored_samples else "no ratings"
@@ -151,19 +157,19 @@ class ItemJudge:
         return derive(replace(entry.item, failure=failure), self._methodology)
 
     def _recorded(
-        self, entry: Entry, question: Question, judges: Sequence[StageJudge], conversations: Sequence[Conversation]
+        self, entry: Entry, question: RatingTask, judges: Sequence[StageJudge], conversations: Sequence[Conversation]
     ) -> Item:
-        stage, item, valid, failures = judges[0].stage, question.item, {}, dict[Seat, Failure]()
+        stage, item, valid, failures = judges[0].stage, question.item, {}, dict[ModelSlot, Failure]()
         for sample, conversation in zip(question.samples, conversations, strict=True):
             judge = judges[sample % len(judges)]
             item = self._with_replies(item, judge, conversation.replies)
             if isinstance(conversation.ending, Failure):
-                failures.setdefault(judge.seat, conversation.ending)
+                failures.setdefault(judge.slot, conversation.ending)
             else:
                 valid[sample] = _rater(judge, conversation), conversation.ending
         item = replace(item, failure=_joined(list(failures.values())))
         if stage.rates:
-            return answered(item, valid, self._methodology)
+            return with_answers(item, valid, self._methodology)
         if not valid:
             return item
         item, by_people = without_output(item, stage.name, stage.output), item.edited_fields(stage.name)
@@ -174,8 +180,8 @@ class ItemJudge:
         return item
 
     def _with_replies(self, item: Item, judge: StageJudge, replies: Sequence[Reply]) -> Item:
-        name, seat = judge.stage.name, judge.seat
-        attempts = [self._prices[seat].attempt(reply, seat, judge.settings.model) for reply in replies]
+        name, slot = judge.stage.name, judge.slot
+        attempts = [self._prices[slot].attempt(reply, slot, judge.settings.model) for reply in replies]
         for reply, attempt in zip(replies, attempts, strict=True):
             (self._reused if reply.reused else self._bought).append(attempt)
         return replace(
@@ -188,12 +194,12 @@ class ItemJudge:
 def _require_distinct(members: Sequence[StageJudge]) -> None:
     for first, second in combinations(members, 2):
         if first.fixed_part == second.fixed_part:
-            cause = f"the panel's {first.seat.member} and {second.seat.member} would be sent the same requests"
+            cause = f"the panel's {first.slot.member} and {second.slot.member} would be sent the same requests"
             raise RubricateError(f"{cause}, so one reply would count twice. Remove one, or use --repeats.")
 
 
 def _rater(judge: StageJudge, conversation: Conversation) -> ModelRater:
-    return ModelRater(conversation.replies[-1].model, judge.seat.member or UNSET)
+    return ModelRater(conversation.replies[-1].model, judge.slot.member or UNSET)
 
 
 def _totals_of(member: str, attempts: Sequence[Attempt]) -> Totals:

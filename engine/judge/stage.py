@@ -9,7 +9,7 @@ from msgspec import Struct
 from engine.domain.checklists import CHECKLIST
 from engine.domain.criteria import Criterion
 from engine.domain.failures import Failure, FailureKind
-from engine.domain.settings import Seat
+from engine.domain.settings import ModelSlot
 from engine.errors import count, shorten
 from engine.expressions.functions import plain
 from engine.judge.backends import Backend
@@ -39,11 +39,11 @@ class Conversation(Struct, frozen=True):
 
 class StageJudge:
     def __init__(
-        self, methodology: Methodology, stage: Stage, seat: Seat, endpoint: str, asked: Sequence[Criterion] = ()
+        self, methodology: Methodology, stage: Stage, slot: ModelSlot, endpoint: str, asked: Sequence[Criterion] = ()
     ) -> None:
         """`asked` are the criteria that its replies rate: by default, the spec's own."""
-        asked, config = asked or methodology.spec.criteria, methodology.seats[seat]
-        self.stage, self.seat = stage, seat
+        asked, config = asked or methodology.spec.criteria, methodology.slots[slot]
+        self.stage, self.slot = stage, slot
         self.settings = config.settings
         self.instructions = instructions(methodology.spec, stage, config, asked)
         self._provider = config.server.provider
@@ -109,10 +109,10 @@ class StageJudge:
     ) -> Request:
         key, item = digest([self.fixed_part, sample, turns]), scope[self._roles.singular][self._roles.id]
         label, body = Label(key, item, self.stage.name, sample), self._bodies.body(turns, sample)
-        return Request(label, self.seat, self._provider, self.settings, body, choose)
+        return Request(label, self.slot, self._provider, self.settings, body, choose)
 
     def _failure(self, fault: Fault) -> Failure:
-        return Failure(self.stage.name, FailureKind.PROVIDER, self.seat.named_in(fault.cause), fault.remedy)
+        return Failure(self.stage.name, FailureKind.PROVIDER, self.slot.named_in(fault.cause), fault.remedy)
 
     def _still_invalid(self, last: CheckedReply) -> Failure:
         remedy = "Run again, or raise max_iterations."
@@ -122,7 +122,7 @@ class StageJudge:
             if self._provider.api == "responses":
                 remedy = 'If the server ignores JSON schemas here, name it with --provider, or set api = "chat".'
         attempts, flaws = count(self.settings.max_iterations, "attempt"), shorten(" ".join(last.flaws), 400)
-        cause = self.seat.named_in(f"no valid reply in {attempts}: {flaws}")
+        cause = self.slot.named_in(f"no valid reply in {attempts}: {flaws}")
         return Failure(self.stage.name, FailureKind.INVALID_REPLY, cause, remedy)
 
 

@@ -8,8 +8,8 @@ from pathlib import Path
 from msgspec import Struct, field
 
 from engine.errors import count, first_few
-from engine.monitor.tables import Table
-from engine.spec.ledger import Case, Ledger, Outcome, Source, as_text
+from engine.monitor.tables import LedgerTable
+from engine.spec.ledger import Case, Ledger, LedgerSource, Outcome, as_text
 
 _WORD = re.compile(r"[a-z_]{1,24}")
 
@@ -41,9 +41,9 @@ class Fold(Struct):
 def fold(ledger: Ledger, folder: Path, since: date | None) -> Fold:
     total = Fold()
     joined_later = {join.source for source in ledger.sources.values() for join in source.joins.values()}
-    earlier: dict[str, Table] = {}
+    earlier: dict[str, LedgerTable] = {}
     for source in ledger.sources.values():
-        table = Table(source, earlier, since, keep_last=ledger.data["repeated_key"] == "last")
+        table = LedgerTable(source, earlier, since, keep_last=ledger.data["repeated_key"] == "last")
         table.read(folder)
         _add(ledger, source, table, total)
         if source.name in joined_later:
@@ -51,7 +51,7 @@ def fold(ledger: Ledger, folder: Path, since: date | None) -> Fold:
     return total
 
 
-def _add(ledger: Ledger, source: Source, table: Table, total: Fold) -> None:
+def _add(ledger: Ledger, source: LedgerSource, table: LedgerTable, total: Fold) -> None:
     own_outcomes = Counter[Outcome]()
     for group in source.groups:
         total.groups.setdefault(group, defaultdict(Counter))
@@ -65,7 +65,7 @@ def _add(ledger: Ledger, source: Source, table: Table, total: Fold) -> None:
     _account_for(source, table, own_outcomes, total)
 
 
-def _account_for(source: Source, table: Table, outcomes: Counter[Outcome], total: Fold) -> None:
+def _account_for(source: LedgerSource, table: LedgerTable, outcomes: Counter[Outcome], total: Fold) -> None:
     """Say what became of each line."""
     unknown = Counter({outcome: amount for outcome, amount in outcomes.items() if outcome not in source.outcomes})
     earlier, undated = table.outside_window()

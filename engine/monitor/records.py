@@ -13,7 +13,7 @@ from msgspec.structs import astuple
 
 from engine.errors import count
 from engine.monitor.lines import MAX_LINE_CHARACTERS, TOO_LONG, whole_lines
-from engine.spec.ledger import Source, as_text
+from engine.spec.ledger import LedgerSource, as_text
 from engine.spec.ledger_checks import even_out
 from engine.trees import Tree, unflatten
 
@@ -32,7 +32,7 @@ _OVER_THE_LIMIT = f"of more than {MAX_LINE_CHARACTERS:,} characters"
 class Reader:
     """A usual line decodes straight into a struct. Any other is mended field by field, or skipped."""
 
-    def __init__(self, source: Source, *, with_dates: bool) -> None:
+    def __init__(self, source: LedgerSource, *, with_dates: bool) -> None:
         self.skipped = Counter[str]()
         """By cause."""
         self.left_out = 0

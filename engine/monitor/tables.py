@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from engine.monitor.records import Batch, Reader
-from engine.spec.ledger import Outcome, Source
+from engine.spec.ledger import LedgerSource, Outcome
 
 _BLANK_ROW = 0  # all None: what a record joins when there is none to join
 _FIRST_MILLISECONDS = 1e11  # as seconds, this would be the year 5138
@@ -26,10 +26,12 @@ _IN_WINDOW = _Column("window")
 """True or false, or None for a record with no readable date."""
 
 
-class Table:
+class LedgerTable:
     """Each record adds a row. It counts unless it is superseded by one with its key, or outside the window."""
 
-    def __init__(self, source: Source, earlier: Mapping[str, "Table"], since: date | None, *, keep_last: bool) -> None:
+    def __init__(
+        self, source: LedgerSource, earlier: Mapping[str, "LedgerTable"], since: date | None, *, keep_last: bool
+    ) -> None:
         self.reader = Reader(source, with_dates=since is not None)
         self.row_count = 0
         self._source = source
@@ -113,7 +115,7 @@ class Table:
                 self._row_by_key.setdefault(key, row)
 
 
-def _keys(source: Source, batch: Batch, rows: range) -> Iterable[object]:
+def _keys(source: LedgerSource, batch: Batch, rows: range) -> Iterable[object]:
     """A record that nothing identifies goes by its row's number, which no other has."""
     if not source.key:
         return rows

@@ -5,31 +5,31 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from engine.domain.criteria import answer_text
 from engine.domain.items import Item
-from engine.domain.outcomes import Entry, Standing
+from engine.domain.outcomes import CurrentRatings, Entry
 from engine.domain.ratings import Act, Decision, Rating
-from engine.editions.acts import replayed
+from engine.editions.acts import replay_acts
 from engine.editions.decisions import (
     acts_on_record,
-    decided,
     has_acted,
     merge_fault,
     merged_into,
-    signed_off,
+    with_decision,
+    with_sign_off,
     withdrawals,
 )
 from engine.editions.derivation import current_basis, derive
-from engine.editions.edits import MisfitEditError, edited
+from engine.editions.edits import MisfitEditError, with_edits
 from engine.editions.supplied import (
-    corrected,
     is_superseded,
     refuse_outdated,
     row_fault,
     shows_another_score,
     supplied_ratings,
+    with_corrections,
 )
 from engine.errors import Notice, count, first_few, raise_grouped
-from engine.inputs.decisions import decision_text
-from engine.inputs.rated_rows import ActRow, RatedRow, RatingsFile
+from engine.inputs.ratings.decisions import decision_text
+from engine.inputs.ratings.rated_rows import ActRow, RatedRow, RatingsFile
 from engine.spec.methodology import Methodology
 
 _CHANGES_NAMED = 20
@@ -45,7 +45,7 @@ class Corrector:
         self._methodology = methodology
         self._faults: dict[str, list[str]] = defaultdict(list)
         self._changes: list[str] = []
-        self._remarks: dict[str, list[str]] = defaultdict(list)
+        self._extra_fields: dict[str, list[str]] = defaultdict(list)
 
     def apply(self, entries: Mapping[str, Entry], before: Mapping[str, Entry], notice: Notice) -> list[Entry]:
         """Both are by the ids that the file uses. A new item is not in `before`."""
@@ -57,35 +57,35 @@ class Corrector:
         after = dict(entries)
         for name, row in ratings.rows.items():
             if ratings.log:
-                after[name] = self._with_acts(entries[name], ratings.log.standing[name])
+                after[name] = self._with_acts(entries[name], ratings.log.by_item[name])
             else:
                 after[name] = self._with_row(entries[name], before.get(name), row)
         for name, undone in ratings.log.undone.items() if ratings.log else ():
             if name in entries and acts_on_record(undone, entries[name].item):
-                self._remarks["acts on these were undone, but the result holds them already"].append(name)
+                self._extra_fields["acts on these were undone, but the result holds them already"].append(name)
         raise_grouped(ratings.path, self._faults)
         check_merges(list(after.values()), ratings, notice)
-        if self._changes or not self._remarks:
+        if self._changes or not self._extra_fields:
             changes = first_few(self._changes, _CHANGES_NAMED)
             notice(f"{count(len(self._changes), 'rating')} changed{': ' if changes else ''}{changes}.")
-        for remark, names in self._remarks.items():
+        for remark, names in self._extra_fields.items():
             notice(f"{remark}: {first_few(names, _CHANGES_NAMED)}.")
         return list(after.values())
 
     def _with_acts(self, start: Entry, acts: Sequence[ActRow]) -> Entry:
-        replay = replayed(start, acts, self._methodology)
-        before, item, standing = start.item, replay.entry.item, start.outcome.standing
+        replay = replay_acts(start, acts, self._methodology)
+        before, item, standing = start.item, replay.entry.item, start.outcome.current
         for caution in replay.cautions:
-            self._remarks[caution].append(item.id)
-        if not standing.ratings and replay.entry.outcome.standing.ratings:
-            self._remarks["rated"].append(item.id)
+            self._extra_fields[caution].append(item.id)
+        if not standing.ratings and replay.entry.outcome.current.ratings:
+            self._extra_fields["rated"].append(item.id)
         else:
             last_words = {rating.criterion: rating for rating in item.ratings[len(before.ratings) :]}
             self._note_changes(item, standing, last_words.values())
         for edit in item.edits[len(before.edits) :]:
-            self._remarks["edited"] += [f"{item.id} {name}" for name in edit.fields]
+            self._extra_fields["edited"] += [f"{item.id} {name}" for name in edit.fields]
         for decision in item.decisions[len(before.decisions) :]:
-            self._remarks["decided"].append(f"{item.id} {decision_text(decision)}")
+            self._extra_fields["decided"].append(f"{item.id} {decision_text(decision)}")
         return replay.entry
 
     def _with_row(self, start: Entry, before: Entry | None, row: RatedRow) -> Entry:
@@ -95,9 +95,9 @@ class Corrector:
         entry = self._with_texts(self._with_ratings(entry, before, row), before, row)
         if decision and decision.act.withdraws:
             return self._with_decision(entry, decision)
-        if entry.outcome.standing.withdrawal:
+        if entry.outcome.current.withdrawal:
             if entry.item != start.item:
-                self._remarks["these stay withdrawn until a decision restores them"].append(entry.item.id)
+                self._extra_fields["these stay withdrawn until a decision restores them"].append(entry.item.id)
             return entry
         if decision and decision.act is Act.SIGN_OFF:
             return self._signed_off(entry, row, with_prose=True, with_changes=True)
@@ -107,7 +107,7 @@ class Corrector:
         """A name on a row vouches for what its sheet showed: not for what has changed since, and not a second time."""
         if has_acted(row.rater, start.item):
             if entry.outcome.needs_review:
-                self._remarks["these rows were handed in before, so only `sign off` clears their flags"].append(
+                self._extra_fields["these rows were handed in before, so only `sign off` clears their flags"].append(
                     row.place
                 )
             return entry
@@ -117,25 +117,25 @@ class Corrector:
         return self._signed_off(entry, row, with_prose=with_prose, with_changes=with_changes)
 
     def _signed_off(self, entry: Entry, row: RatedRow, *, with_prose: bool, with_changes: bool) -> Entry:
-        item = signed_off(entry, row, self._methodology, with_prose=with_prose, with_changes=with_changes)
+        item = with_sign_off(entry, row, self._methodology, with_prose=with_prose, with_changes=with_changes)
         if item != entry.item:
-            self._remarks["signed off"].append(item.id)
+            self._extra_fields["signed off"].append(item.id)
         return self._derive(item, entry)
 
     def _with_decision(self, entry: Entry, decision: Decision) -> Entry:
-        item = decided(entry, decision)
+        item = with_decision(entry, decision)
         remark = "these decisions were made before, or change nothing" if item is entry.item else "decided"
-        self._remarks[remark].append(f"{item.id} {decision_text(decision)}")
+        self._extra_fields[remark].append(f"{item.id} {decision_text(decision)}")
         return self._derive(item, entry)
 
     def _with_ratings(self, entry: Entry, before: Entry | None, row: RatedRow) -> Entry:
-        item, standing = entry.item, entry.outcome.standing
+        item, standing = entry.item, entry.outcome.current
         is_partial = len(row.scores) < len(self._methodology.spec.criteria_for(item.fields))
         if before or is_partial:
             refuse_outdated(standing, row, self._ratings.path)
             was_excluded = bool(before and before.outcome.is_shut_out)
             after = self._derive(
-                corrected(item, standing, row, was_excluded=was_excluded, is_partial=is_partial), entry
+                with_corrections(item, standing, row, was_excluded=was_excluded, is_partial=is_partial), entry
             )
         else:
             after = derive(Item(item.id, item.fields, supplied_ratings(row)), self._methodology)
@@ -147,17 +147,17 @@ class Corrector:
             self._note_ratings(item, standing, row, added)
         return after
 
-    def _note_ratings(self, item: Item, standing: Standing, row: RatedRow, added: tuple[Rating, ...]) -> None:
+    def _note_ratings(self, item: Item, standing: CurrentRatings, row: RatedRow, added: tuple[Rating, ...]) -> None:
         self._note_changes(item, standing, added)
         for key, answer in row.scores.items():
             if answer != standing.answer(key) and is_superseded(key, item, standing, row):
-                self._remarks["these cells are older than the ratings that stand"].append(f"{item.id} {key}")
+                self._extra_fields["these cells are older than the ratings that stand"].append(f"{item.id} {key}")
 
-    def _note_changes(self, item: Item, standing: Standing, added: Iterable[Rating]) -> None:
+    def _note_changes(self, item: Item, standing: CurrentRatings, added: Iterable[Rating]) -> None:
         for rating in added:
             name, earlier = f"{item.id} {rating.criterion}", standing.answer(rating.criterion)
             if earlier == rating.answer:
-                self._remarks["rationales changed"].append(name)
+                self._extra_fields["rationales changed"].append(name)
             else:
                 self._changes.append(
                     f"{name} {answer_text('none' if earlier is None else earlier)} → {answer_text(rating.answer)}"
@@ -167,15 +167,15 @@ class Corrector:
         for stage in (stage for stage in self._methodology.spec.stages if stage.name in row.texts):
             item, is_older = entry.item, bool(before and shows_another_score(row, before))
             if (seen := self._as_seen(entry)) is None:
-                self._remarks["these have no score, so their prose and flags are not read"].append(item.id)
+                self._extra_fields["these have no score, so their prose and flags are not read"].append(item.id)
                 break
             basis = None if is_older else current_basis(seen.outcome.answers, seen.outcome.calculation)
             try:
-                entry = self._derive(edited(item, seen, stage, row, self._methodology, basis), entry)
+                entry = self._derive(with_edits(item, seen, stage, row, self._methodology, basis), entry)
             except MisfitEditError as error:
                 self._faults[str(error)].append(row.place)
             for edit in entry.item.edits[len(item.edits) :]:
-                self._remarks["edited"] += [f"{item.id} {name}" for name in edit.fields]
+                self._extra_fields["edited"] += [f"{item.id} {name}" for name in edit.fields]
         return entry
 
     def _as_seen(self, entry: Entry) -> Entry | None:

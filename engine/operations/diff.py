@@ -16,7 +16,7 @@ from engine.operations.saved_rules import carried_over
 from engine.proofs.effects import CombinationEffect, changed, effect_on_combinations
 from engine.results.reading import SavedResult, read_result
 from engine.scoring.formulas import Scoring
-from engine.spec.changes import Change, beyond_wording, changes_between
+from engine.spec.changes import RuleChange, beyond_wording, changes_between
 from engine.spec.config import Config
 from engine.spec.loading import load_release
 from engine.spec.methodology import Methodology
@@ -25,7 +25,7 @@ from engine.trees import Tree, changed_from
 _ACCEPTANCE = ["rejected", "accepted"]
 
 
-class Placing(Struct, frozen=True, omit_defaults=True):
+class ItemScore(Struct, frozen=True, omit_defaults=True):
     score: float | None
     band: str | None
     status: Literal["scored", "unrated", "excluded"]
@@ -33,10 +33,10 @@ class Placing(Struct, frozen=True, omit_defaults=True):
     """The other bands and tables."""
 
 
-class ItemChange(Struct, frozen=True):
+class ItemEffect(Struct, frozen=True):
     id: str
-    before: Placing
-    after: Placing
+    before: ItemScore
+    after: ItemScore
 
 
 class ClockChange(Struct, frozen=True):
@@ -46,14 +46,14 @@ class ClockChange(Struct, frozen=True):
 
 class ResultEffect(Struct, frozen=True):
     total: int
-    changed: list[ItemChange]
+    changed: list[ItemEffect]
     clock: ClockChange
 
 
 class Diff(Struct, frozen=True, omit_defaults=True):
     profile: str
-    changes: list[Change]
-    other_changes: list[Change]
+    changes: list[RuleChange]
+    other_changes: list[RuleChange]
     """Those that leave the profile alone."""
     wording_only: bool
     """The rules differ, and a new revision could release them."""
@@ -112,18 +112,18 @@ def effect_on(saved: SavedResult, before: Config, after: Config) -> ResultEffect
     old, new = (rescore(saved, carried_over(saved.methodology, each.spec, each.overrides)) for each in (before, after))
     earlier = {entry.item.id: _placing(entry.outcome, old.methodology.scoring) for entry in old.entries}
     placings = [
-        ItemChange(entry.item.id, earlier[entry.item.id], _placing(entry.outcome, new.methodology.scoring))
+        ItemEffect(entry.item.id, earlier[entry.item.id], _placing(entry.outcome, new.methodology.scoring))
         for entry in new.entries
     ]
     moved = [each for each in placings if each.before != each.after]
     return ResultEffect(len(placings), moved, ClockChange(old.clock_reading, new.clock_reading))
 
 
-def _placing(outcome: Outcome, scoring: Scoring) -> Placing:
+def _placing(outcome: Outcome, scoring: Scoring) -> ItemScore:
     if outcome.calculation is None:
-        return Placing(None, None, "unrated" if outcome.failure else "excluded")
+        return ItemScore(None, None, "unrated" if outcome.failure else "excluded")
     others = {name: outcome.calculation.values[name] for name in scoring.outcomes if name != scoring.names.band}
-    return Placing(outcome.calculation.score, outcome.calculation.band, "scored", others)
+    return ItemScore(outcome.calculation.score, outcome.calculation.band, "scored", others)
 
 
 def _outcome_combinations(before: LedgerMethodology, after: LedgerMethodology) -> CombinationEffect:

@@ -5,12 +5,12 @@ from msgspec.structs import replace
 from engine.domain.items import Item
 from engine.domain.outcomes import Entry
 from engine.domain.skipped import SkippedRow
-from engine.editions.decisions import decided
+from engine.editions.decisions import with_decision
 from engine.editions.derivation import derive
 from engine.editions.supplied import default_fault, may_hide_a_correction, row_fault, supplied_ratings
 from engine.errors import Notice, first_few, ignore
 from engine.inputs.items import Dataset
-from engine.inputs.rated_rows import RatedRow, RatingsFile
+from engine.inputs.ratings.rated_rows import RatedRow, RatingsFile
 from engine.operations.corrections import Corrector, check_merges
 from engine.spec.methodology import Methodology
 
@@ -47,7 +47,7 @@ def first_entries(
             entry = rated(name, replace(row, rationales={}))
             doubtful.append(row.place)
         if row and row.decision and row.decision.act.withdraws:
-            entry = derive(decided(entry, row.decision), methodology)
+            entry = derive(with_decision(entry, row.decision), methodology)
         entries.append(entry)
     check_merges(entries, ratings, notice)
     if any(row.origin and row.origin.was_rated for row in ratings.rows.values()):

@@ -56,8 +56,8 @@ def next_config(last: Methodology, given: Given, source: str, notice: Notice) ->
         notice(f"the panel of {source} goes on rating. To end it, set {PANEL} = [] under [{stage}].")
     if given.provider or not _has_lost_its_server(as_recorded, methodology):
         if any(
-            methodology.seats[seat].server.provider.key_variable != recorded.server.provider.key_variable
-            for seat, recorded in as_recorded.seats.items()
+            methodology.slots[slot].server.provider.key_variable != recorded.server.provider.key_variable
+            for slot, recorded in as_recorded.slots.items()
         ):
             notice(f"{source} names a key variable, which is never taken from a result. Set yours in --config.")
         return NextConfig(methodology, has_foreign_server=False)
@@ -130,10 +130,10 @@ def _is_of_a_server(key: KeyPath, last: Methodology) -> bool:
 
 
 def _has_lost_its_server(as_recorded: Methodology, methodology: Methodology) -> bool:
-    """A seat would go to its provider's usual address instead, which its items may never have been meant for."""
-    for seat, config in methodology.seats.items():
-        server, recorded = config.server, as_recorded.seats[seat].server
-        if as_recorded.as_listed.get(seat, {}).get("base_url") != methodology.as_listed.get(seat, {}).get("base_url"):
+    """A slot would go to its provider's usual address instead, which its items may never have been meant for."""
+    for slot, config in methodology.slots.items():
+        server, recorded = config.server, as_recorded.slots[slot].server
+        if as_recorded.as_listed.get(slot, {}).get("base_url") != methodology.as_listed.get(slot, {}).get("base_url"):
             return True  # the run's one address cannot stand in for a member's own
         is_addressed = server.base_url or (server.is_main and address_from_environment())
         if not is_addressed and (recorded.base_url or recorded.provider.base_url) != server.provider.base_url:

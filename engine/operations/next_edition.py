@@ -7,18 +7,18 @@ from pathlib import Path
 from msgspec import structs
 
 from engine.domain.items import Item
-from engine.domain.outcomes import Entry, Standing
+from engine.domain.outcomes import CurrentRatings, Entry
 from engine.domain.ratings import FileRater, Member
 from engine.domain.usage import Totals, Usage
-from engine.editions.changes import following
+from engine.editions.changes import as_next_edition
 from engine.editions.derivation import derive
 from engine.editions.edition import Edition, History, assemble
-from engine.editions.outdating import has_moved, with_changes_noted
 from engine.editions.rounds import last_panel, to_be_rated_again, with_inapplicable_settled, without_output
+from engine.editions.staleness import has_moved, with_changes_noted
 from engine.errors import Notice, RubricateError, first_few, quote, suggest
-from engine.inputs.ids import ChangedIds
+from engine.inputs.cells.ids import ChangedIds
 from engine.inputs.items import Dataset, note_shared_sources
-from engine.inputs.rated_rows import RatingsFile
+from engine.inputs.ratings.rated_rows import RatingsFile
 from engine.judge.cost.estimate import Estimate
 from engine.operations.corrections import Corrector
 from engine.operations.next_config import NextConfig
@@ -33,7 +33,7 @@ _NAMED = 20
 
 
 @dataclass(frozen=True)
-class News:
+class EditionInputs:
     """What an edition brings."""
 
     dataset: Dataset | None
@@ -45,7 +45,7 @@ class News:
 class NextEdition:
     """Good for one `finish` or one `estimate`, as a Run is."""
 
-    def __init__(self, last: Edition, path: Path, config: NextConfig, news: News, options: RunOptions) -> None:
+    def __init__(self, last: Edition, path: Path, config: NextConfig, news: EditionInputs, options: RunOptions) -> None:
         self._last, self._path, self._config, self._options = last, path, config, options
         self.methodology = methodology = config.methodology
         check_criteria(last.methodology, methodology, options.notice)
@@ -74,7 +74,7 @@ class NextEdition:
         by_id = {entry.item.id: entry for entry in (*self.entries, *judged)}
         entries = map(self._without_dead_prose, by_id.values())
         history = History(hashes, run.usage, foreign_notes=last.foreign_notes, skipped=self.skipped)
-        return following(self._last, assemble(self.methodology, entries, history))
+        return as_next_edition(self._last, assemble(self.methodology, entries, history))
 
     def estimate(self) -> Estimate:
         estimate = self._run(sends=False).estimate() if self.due else Estimate({})
@@ -141,10 +141,10 @@ class NextEdition:
 
     def _reason(self, entry: Entry) -> str:
         item, outcome, rubric = entry.item, entry.outcome, self.methodology.spec
-        stage, ratings = outcome.due[0], outcome.standing.ratings
+        stage, ratings = outcome.due[0], outcome.current.ratings
         if item.id not in self._before:
             return "new"
-        if outcome.standing.awaits_rerating or len(item.replaced) > len(self._before[item.id].item.replaced):
+        if outcome.current.awaits_rerating or len(item.replaced) > len(self._before[item.id].item.replaced):
             return "to be rated again"
         if ratings and stage == rubric.rating_stage.name:
             scoring = self.methodology.scoring.for_item(item.fields)
@@ -168,7 +168,7 @@ def _require_entries_in_place(item: Item, fields: Tree, methodology: Methodology
 
 def _to_rate_again(entries: list[Entry], names: Collection[str], panel: tuple[Member, ...], notice: Notice) -> set[str]:
     """`all` passes over the items that a file rated, since those ratings may be a person's."""
-    standings = {entry.item.id: entry.outcome.standing for entry in entries}
+    standings = {entry.item.id: entry.outcome.current for entry in entries}
     if unknown := [name for name in names if name not in standings and name != EVERY_ITEM]:
         raise RubricateError(
             *(f"--rerate: the id {quote(name)} is unknown. {suggest(name, standings)}" for name in unknown)
@@ -191,5 +191,5 @@ def _to_rate_again(entries: list[Entry], names: Collection[str], panel: tuple[Me
     return chosen | every
 
 
-def _is_supplied(standing: Standing) -> bool:
+def _is_supplied(standing: CurrentRatings) -> bool:
     return any(isinstance(each.rater, FileRater) and not each.is_correction for each in standing.ratings.values())

@@ -6,19 +6,19 @@ from pathlib import Path
 from msgspec import structs
 
 from engine.domain.outcomes import Entry
-from engine.editions.changes import following, reading_of
+from engine.editions.changes import as_next_edition, edition_summary
 from engine.editions.derivation import derive
 from engine.editions.edition import Edition, assemble
-from engine.editions.outdating import reworded_keys, with_changes_noted
+from engine.editions.staleness import reworded_keys, with_changes_noted
 from engine.errors import Notice, RubricateError, first_few, ignore
 from engine.files.reading import read_toml
 from engine.inputs.options import ReadOptions
-from engine.inputs.rated_rows import RatingsFile
-from engine.inputs.ratings import read_corrections
+from engine.inputs.ratings.rated_rows import RatingsFile
+from engine.inputs.ratings.reading import read_corrections
 from engine.inputs.routing import for_ratings
 from engine.operations.corrections import Corrector
 from engine.operations.saved_rules import carried_over, check_criteria, current_spec, note_dropped_rules, refitted_items
-from engine.results.reading import Claim, SavedResult, read_result
+from engine.results.reading import SavedResult, StatedScore, read_result
 from engine.spec.base import Spec
 from engine.spec.loading import load_spec
 from engine.spec.methodology import Methodology
@@ -80,7 +80,7 @@ def open_edition(path: Path, fallback: Spec | None = None) -> Edition:
     """A result as it was saved, with every number worked out again. Refused if a score differs."""
     saved = read_result(path, fallback)
     edition = _as_saved(saved)
-    derived = {entry.item.id: Claim(calculation.score, calculation.band) for entry, calculation in edition.scored}
+    derived = {entry.item.id: StatedScore(calculation.score, calculation.band) for entry, calculation in edition.scored}
     if wrong := [name for name in saved.claims | derived if saved.claims.get(name) != derived.get(name)]:
         cause = "the score does not follow from the ratings under the spec's formulas and rules"
         raise RubricateError(f"{path}: {first_few(wrong)}: {cause}. Run `rescore` on it.")
@@ -90,7 +90,7 @@ def open_edition(path: Path, fallback: Spec | None = None) -> Edition:
 def _as_saved(saved: SavedResult) -> Edition:
     edition = assemble(saved.methodology, [derive(item, saved.methodology) for item in saved.items], saved.history)
     changes = saved.history.changes
-    if changes and changes.after.points != reading_of(edition).points:  # the file has been edited since
+    if changes and changes.after.points != edition_summary(edition).points:  # the file has been edited since
         edition = replace(edition, history=structs.replace(saved.history, changes=None))
     return replace(edition, stamp=saved.stamp)
 
@@ -98,7 +98,7 @@ def _as_saved(saved: SavedResult) -> Edition:
 def _in_its_index(edition: Edition, saved: SavedResult) -> Edition:
     """In a running index, a rescore that changes anything is one more edition."""
     before = _as_saved(saved)
-    after = following(before, edition)
+    after = as_next_edition(before, edition)
     if (changes := after.history.changes) and (changes.items or changes.rules):
         return after
     return replace(edition, history=structs.replace(edition.history, changes=before.history.changes))

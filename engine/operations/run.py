@@ -15,11 +15,11 @@ from engine.editions.edition import Edition, History, assemble
 from engine.errors import ExpressionError, Notice, RubricateError, RunStopped, count, ignore
 from engine.judge.backends import Backend
 from engine.judge.backends.batch import BatchBackend
-from engine.judge.backends.by_seat import BySeat
-from engine.judge.backends.connection import Connection, connections_by_seat
+from engine.judge.backends.by_slot import BySlot
+from engine.judge.backends.connection import Connection, connections_by_slot
 from engine.judge.backends.endpoint import Client
 from engine.judge.backends.live import LiveBackend
-from engine.judge.backends.store import Store
+from engine.judge.backends.store import ReplyStore
 from engine.judge.backends.stored import StoredBackend
 from engine.judge.backends.traffic import Traffic
 from engine.judge.cost.budget import Budget
@@ -63,7 +63,7 @@ class Run:
         self.entries = entries
         self.size = len(entries)
         self._options = options
-        self._connections = connections_by_seat(
+        self._connections = connections_by_slot(
             methodology,
             tier=_tier(methodology, options),
             concurrency=options.concurrency,
@@ -71,11 +71,11 @@ class Run:
             notice=options.notice,
         )
         self._prices = {
-            seat: Prices(methodology.connection.prices, connection.endpoint.provider.price_list, connection.tier)
-            for seat, connection in self._connections.items()
+            slot: Prices(methodology.connection.prices, connection.endpoint.provider.price_list, connection.tier)
+            for slot, connection in self._connections.items()
         }
         self._budget = Budget(options.max_cost, self._prices)
-        addresses = {seat: connection.endpoint.url for seat, connection in self._connections.items()}
+        addresses = {slot: connection.endpoint.url for slot, connection in self._connections.items()}
         self._judge = ItemJudge(methodology, addresses, options.repeats, self._prices)
         self._finished: list[Entry] = []
         self._on_finished: Callable[[], None] = lambda: None
@@ -109,12 +109,12 @@ class Run:
         return estimate
 
     async def _look_in_store(self) -> list[Progress]:
-        with closing(Store(self._options.store, create=False)) as store:
+        with closing(ReplyStore(self._options.store, create=False)) as store:
             return await self._advance(self.entries, StoredBackend(store))
 
     async def _finish(self) -> None:
         options = self._options
-        with closing(Store(options.store, create=not options.offline)) as store:
+        with closing(ReplyStore(options.store, create=not options.offline)) as store:
             async with AsyncExitStack() as stack:
                 for connection in self._distinct_connections:
                     stack.push_async_callback(connection.aclose)
@@ -127,10 +127,10 @@ class Run:
                 else:
                     await self._finish_live(store)
 
-    async def _finish_live(self, store: Store) -> None:
+    async def _finish_live(self, store: ReplyStore) -> None:
         traffic = Traffic(self._budget, self._options.notice)
         live = {connection: LiveBackend(connection, store, traffic) for connection in self._distinct_connections}
-        backend = StoredBackend(store, self._by_seat(live))
+        backend = StoredBackend(store, self._by_slot(live))
         # More items than places keeps every place busy while the last items go through their stages.
         at_once = max(3 * sum(connection.concurrency for connection in live) - 2, _FEWEST_UNDER_WAY)
         try:
@@ -143,24 +143,24 @@ class Run:
         for each in live.values():
             each.health.require_any_answer()
 
-    async def _finish_in_batches(self, store: Store) -> None:
+    async def _finish_in_batches(self, store: ReplyStore) -> None:
         options, entries = self._options, self.entries
         backends = {
             connection: BatchBackend(connection, store, self._budget, options.interruption, options.notice)
             for connection in self._distinct_connections
         }
-        while waiting := await self._advance(entries, self._by_seat(backends)):
+        while waiting := await self._advance(entries, self._by_slot(backends)):
             requests = [request for progress in waiting for request in progress.deferred]
             for connection, backend in backends.items():
-                await backend.fetch([each for each in requests if self._connections[each.seat] is connection])
+                await backend.fetch([each for each in requests if self._connections[each.slot] is connection])
             entries = [progress.entry for progress in waiting]
 
     @property
     def _distinct_connections(self) -> list[Connection]:
         return list(dict.fromkeys(self._connections.values()))
 
-    def _by_seat(self, backends: Mapping[Connection, Backend]) -> Backend:
-        return BySeat({seat: backends[connection] for seat, connection in self._connections.items()})
+    def _by_slot(self, backends: Mapping[Connection, Backend]) -> Backend:
+        return BySlot({slot: backends[connection] for slot, connection in self._connections.items()})
 
     async def _advance(self, entries: list[Entry], backend: Backend, at_once: int = 1) -> list[Progress]:
         """Take each item as far as the backend allows. Gives those that wait for a deferred request."""

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from engine.domain.criteria import Criterion
 from engine.domain.items import Item
-from engine.editions.outdating import has_moved, reworded_keys, wording
+from engine.editions.staleness import has_moved, reworded_keys, wording
 from engine.errors import Notice, RubricateError, first_few
 from engine.spec.base import Spec
 from engine.spec.changes import beyond_wording, changes_between

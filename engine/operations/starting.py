@@ -8,13 +8,13 @@ from msgspec import Struct
 from engine.errors import count
 from engine.inputs.items import Dataset, read_items
 from engine.inputs.options import ReadOptions
-from engine.inputs.rated_rows import RatingsFile
-from engine.inputs.ratings import read_corrections, read_ratings
+from engine.inputs.ratings.rated_rows import RatingsFile
+from engine.inputs.ratings.reading import read_corrections, read_ratings
 from engine.inputs.routing import for_items, for_ratings
 from engine.operations.configuration import open_config
 from engine.operations.first_entries import first_entries
 from engine.operations.next_config import Given, next_config
-from engine.operations.next_edition import News, NextEdition
+from engine.operations.next_edition import EditionInputs, NextEdition
 from engine.operations.rescore import open_edition
 from engine.operations.run import Run, RunOptions
 from engine.spec.loading import load_spec
@@ -48,7 +48,7 @@ def next_edition(path: Path, sources: Sources, rerate: Sequence[str], options: R
     last, given = open_edition(path, spec), Given(spec, sources.config, sources.provider, sources.model)
     config = next_config(last.methodology, given, str(path), options.notice)
     dataset, ratings = _dataset(sources, config.methodology), _ratings(sources, config.methodology, read_corrections)
-    return NextEdition(last, path, config, News(dataset, ratings, rerate, sources.limit), options)
+    return NextEdition(last, path, config, EditionInputs(dataset, ratings, rerate, sources.limit), options)
 
 
 def _dataset(sources: Sources, methodology: Methodology) -> Dataset | None:

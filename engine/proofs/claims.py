@@ -12,7 +12,7 @@ from engine.expressions.functions import plain
 from engine.proofs.direction import wrong_step
 from engine.proofs.findings import Finding, FindingStatus, failed, passed, unbroken_invariant
 from engine.scoring.answers import Answers
-from engine.scoring.derived import Bands, Formula, Table
+from engine.scoring.derived import Bands, DecisionTable, Formula
 from engine.scoring.formulas import Scoring
 from engine.spec.base import Invariant
 
@@ -110,7 +110,7 @@ class _Prover:
         derived = self._scoring.derived[name]
         if found := self._smallest(self._space.failing(name)):
             yield self._fault(lambda: derived(self._scope_for(derived.reads, found)), found)
-        elif isinstance(derived, Table):
+        elif isinstance(derived, DecisionTable):
             yield passed(f"the table {name} has no gap and no conflict")
 
     def _maximum(self) -> Iterator[Finding]:

@@ -8,9 +8,9 @@ from msgspec import Struct
 from engine.editions.edition import Edition
 from engine.errors import count, first_few
 from engine.operations.audit.estimates import Audit, Figure, Outlook, Range
-from engine.report.change_wording import Grid
-from engine.report.terminal import number, one_line, say, statistic, table
-from engine.report.wording import answer_name, value_label
+from engine.report.terminal.printing import number, one_line, say, statistic, table
+from engine.report.wording.changes import Grid
+from engine.report.wording.items import answer_name, value_label
 from engine.scoring.labels import band_label, format_remaining_time
 from engine.statistics.sampling import Interval
 

@@ -9,11 +9,11 @@ from engine.domain.changes import Cause, Changes, ItemChange
 from engine.domain.outcomes import Entry
 from engine.editions.edition import Edition
 from engine.errors import count
-from engine.report.change_wording import Grid, cause_grid, edition_grid, item_grid, movement, rules_note
-from engine.report.item_views import passages, source_of
+from engine.report.page.item_views import passages, source_of
 from engine.report.skipped import skipped_note
-from engine.report.terminal import number, one_line
-from engine.report.wording import answer_name, shows_stale_prose
+from engine.report.terminal.printing import number, one_line
+from engine.report.wording.changes import Grid, cause_grid, edition_grid, item_grid, movement, rules_note
+from engine.report.wording.items import answer_name, shows_stale_prose
 from engine.scoring.labels import band_label, format_remaining_time
 from engine.spec.rubric import Rubric
 
@@ -84,7 +84,7 @@ def _earlier_items(changes: Changes, rubric: Rubric) -> Iterator[str]:
 def _news(edition: Edition, changes: Changes | None) -> list[Entry]:
     """Highest first. In a first edition, every item is new."""
     added = {each.id for each in changes.items if Cause.ADDED in each.points and not each.decision} if changes else None
-    ranked = sorted(edition.scored, key=lambda pair: -edition.methodology.scoring.height(pair[1]))
+    ranked = sorted(edition.scored, key=lambda pair: -edition.methodology.scoring.sort_key(pair[1]))
     return [entry for entry, _ in ranked if added is None or entry.item.id in added]
 
 

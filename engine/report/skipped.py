@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from engine.domain.skipped import SkippedRow
 from engine.errors import count, first_few
 from engine.inputs.bad_rows import named_place
-from engine.report.terminal import one_line, say
+from engine.report.terminal.printing import one_line, say
 
 _CAUSES = 25
 _PLACES = 10

@@ -8,34 +8,34 @@ from msgspec import Struct
 
 from engine.domain.criteria import Answer, Criterion
 from engine.editions.edition import Edition
-from engine.report.wording import answer_name, value_label, value_text
+from engine.report.wording.items import answer_name, value_label, value_text
 
 _MOST_WORDS = 12
 _LONGEST_WORD = 30
 
 
-class Tally(Struct, frozen=True):
+class Distribution(Struct, frozen=True):
     label: str
     counts: list[tuple[str, int]]
     """In the order of the scale, with the zeros."""
 
 
-def level_tallies(edition: Edition) -> list[Tally]:
+def level_tallies(edition: Edition) -> list[Distribution]:
     """A multi-select counts once under each level that it has."""
     answers = [entry.outcome.answers for entry, _ in edition.scored]
     criteria = edition.methodology.spec.criteria if answers else []
     return [_level_tally(criterion, (each[criterion.key] for each in answers)) for criterion in criteria]
 
 
-def _level_tally(criterion: Criterion, answers: Iterable[Answer]) -> Tally:
+def _level_tally(criterion: Criterion, answers: Iterable[Answer]) -> Distribution:
     counts = Counter[Answer]()
     for answer in answers:
         counts.update(answer if isinstance(answer, tuple) and answer else [answer])
     shown: Sequence[Answer] = [*criterion.answers, *([()] if counts[()] else [])]
-    return Tally(criterion.label, [(answer_name(criterion, answer), counts[answer]) for answer in shown])
+    return Distribution(criterion.label, [(answer_name(criterion, answer), counts[answer]) for answer in shown])
 
 
-def outcome_tallies(edition: Edition) -> dict[str, Tally]:
+def outcome_tallies(edition: Edition) -> dict[str, Distribution]:
     """By name: each band and table of words, and each formula that gave only words or truths."""
     scoring, tallies = edition.methodology.scoring, {}
     for name in [] if scoring.is_format_1 or not edition.scored else scoring.value_names:
@@ -44,7 +44,7 @@ def outcome_tallies(edition: Edition) -> dict[str, Tally]:
         # A text that is put together from the answers, such as a vector, is no category.
         if name in scoring.outcomes or (is_worded and len(counts) <= _MOST_WORDS):
             words = scoring.outcomes.get(name) or sorted(counts, key=str)
-            tallies[name] = Tally(value_label(name), [(value_text(word), counts[word]) for word in words])
+            tallies[name] = Distribution(value_label(name), [(value_text(word), counts[word]) for word in words])
     return tallies
 
 

@@ -4,15 +4,15 @@ from typing import Annotated, Any
 
 from msgspec import Meta, Struct
 
-from engine.domain.changes import Changes, Reading
+from engine.domain.changes import Changes, EditionSummary
 from engine.domain.criteria import Answer
 from engine.domain.failures import Failure
-from engine.domain.items import Edit, Replaced
+from engine.domain.items import Edit, ReplacedOutput
 from engine.domain.outcomes import Stability
 from engine.domain.ratings import MAX_SAMPLES, Act, Decision, FileRater, Member, Rater, Round
 from engine.domain.skipped import SkippedRow
 from engine.domain.usage import Attempt, Usage
-from engine.editions.edition import Stamp
+from engine.editions.edition import EditionStamp
 from engine.trees import Tree
 
 FORMAT = 1
@@ -67,7 +67,7 @@ class ItemProvenance(Struct, frozen=True, omit_defaults=True):
     failure: Failure | None = None
     decisions: tuple[Decision, ...] = ()
     edits: tuple[Edit, ...] = ()
-    replaced: tuple[Replaced, ...] = ()
+    replaced: tuple[ReplacedOutput, ...] = ()
     edited_evidence: dict[str, str] = {}
     reworded: dict[str, str] = {}
     log: Log | None = None
@@ -86,8 +86,8 @@ class Provenance(Struct, frozen=True, kw_only=True, omit_defaults=True):
     engine: str = ""
     draft: bool = False
     usage: Usage | None = None
-    rescored_from: tuple[Stamp, ...] = ()
-    editions: tuple[Reading, ...] = ()
+    rescored_from: tuple[EditionStamp, ...] = ()
+    editions: tuple[EditionSummary, ...] = ()
     changes: Changes | None = None
     skipped: tuple[SkippedRow, ...] = ()
     reliability: Any = None

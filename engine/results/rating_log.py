@@ -4,7 +4,7 @@ from msgspec import ValidationError
 from msgspec.structs import replace
 
 from engine.domain.items import Item
-from engine.domain.ratings import Rating, Remarks
+from engine.domain.ratings import ExtraFields, Rating
 from engine.results.provenance import Cell, Log, LogEntry
 from engine.scoring.formulas import Scoring
 
@@ -12,10 +12,12 @@ from engine.scoring.formulas import Scoring
 def log_of(item: Item) -> Log | None:
     if not (item.rounds or item.panel) and len({each.rater for each in item.ratings if not each.is_correction}) < 2:
         return None
-    remarks = {(each.round, each.sample): each.fields for each in item.remarks if each.round or each.sample is not None}
+    extra_fields = {
+        (each.round, each.sample): each.fields for each in item.extra_fields if each.round or each.sample is not None
+    }
     entries: list[LogEntry] = []
     for rating in item.ratings:
-        fields = remarks.get((rating.round, rating.sample))
+        fields = extra_fields.get((rating.round, rating.sample))
         entry = LogEntry(rating.rater, {}, rating.is_correction, rating.round, rating.sample, fields)
         if not entries or replace(entries[-1], ratings={}) != entry or rating.criterion in entries[-1].ratings:
             entries.append(entry)
@@ -25,7 +27,7 @@ def log_of(item: Item) -> Log | None:
 
 def logged_item(log: Log, scoring: Scoring) -> Item:
     """An item that holds only what the log does."""
-    item, ratings, remarks = Item("", {}, repeats=log.repeats, panel=log.panel, rounds=log.rounds), [], []
+    item, ratings, extra_fields = Item("", {}, repeats=log.repeats, panel=log.panel, rounds=log.rounds), [], []
     for entry in log.entries:
         if not (0 <= entry.round <= len(log.rounds) and 0 <= (entry.sample or 0) < item.asking(entry.round).samples):
             raise ValidationError("the log has a rating from a round or a sample that it does not list")
@@ -34,5 +36,5 @@ def logged_item(log: Log, scoring: Scoring) -> Item:
             place = entry.sample, group, entry.is_correction, entry.round
             ratings.append(Rating(key, cell.score, cell.rationale, entry.by, cell.quote, *place))
         if entry.fields is not None:
-            remarks.append(Remarks(entry.fields, entry.sample, entry.round))
-    return replace(item, ratings=tuple(ratings), remarks=tuple(remarks))
+            extra_fields.append(ExtraFields(entry.fields, entry.sample, entry.round))
+    return replace(item, ratings=tuple(ratings), extra_fields=tuple(extra_fields))

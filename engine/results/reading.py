@@ -10,7 +10,7 @@ from msgspec import Struct, ValidationError, convert
 from msgspec.structs import fields
 
 from engine.domain.items import Item
-from engine.editions.edition import History, Stamp
+from engine.editions.edition import EditionStamp, History
 from engine.errors import ExpressionError, RubricateError, quote, raise_grouped
 from engine.files.reading import MEGABYTE, in_utf8, opened
 from engine.files.strict_json import JsonError, parse_trusted_json
@@ -31,7 +31,7 @@ _FAULTS_SHOWN = 10
 _OUR_KEYS = frozenset(field.name for field in fields(Provenance))
 
 
-class Claim(Struct, frozen=True):
+class StatedScore(Struct, frozen=True):
     """An item's numbers as a file states them. Anyone can edit a file, so they may be anything."""
 
     score: object
@@ -43,9 +43,9 @@ class SavedResult(Struct, frozen=True):
 
     methodology: Methodology
     items: list[Item]
-    claims: dict[str, Claim]
+    claims: dict[str, StatedScore]
     """By id, for the items that it scores."""
-    stamp: Stamp
+    stamp: EditionStamp
     history: History
 
 
@@ -103,7 +103,7 @@ def result_from(document: Any, path: Path, fallback: Spec | None = None) -> Save
         changes=provenance.changes if provenance else None,
         skipped=provenance.skipped if provenance else (),
     )
-    return SavedResult(methodology, items, claims, Stamp(head.generated_at, head.methodology_profile), history)
+    return SavedResult(methodology, items, claims, EditionStamp(head.generated_at, head.methodology_profile), history)
 
 
 def _provenance(given: object, path: Path) -> Provenance | None:
@@ -159,7 +159,7 @@ def _valid_records(records: list[Any], rubric: Rubric, path: Path) -> Iterator[T
 
 def _items(
     records: list[Any], notes: dict[str, Tree], methodology: Methodology, path: Path
-) -> tuple[list[Item], dict[str, Claim]]:
+) -> tuple[list[Item], dict[str, StatedScore]]:
     rubric = methodology.spec
     items, claims, names = [], {}, rubric.score_names
     for record in _valid_records(records, rubric, path):
@@ -169,7 +169,7 @@ def _items(
         except ValidationError as error:
             raise _unsound(path, f"the ratings or provenance of {quote(name)}: {error}. Restore it.") from None
         if (calculation := record["calculation"]) is not None:
-            claims[name] = Claim(calculation.get(names.value), calculation.get(names.band))
+            claims[name] = StatedScore(calculation.get(names.value), calculation.get(names.band))
     if repeated := [name for name, uses in Counter(item.id for item in items).items() if uses > 1]:
         raise_grouped(path, {"this id is repeated. Remove one record.": repeated})
     return items, claims

@@ -11,16 +11,16 @@ from engine.domain.failures import Failure, FailureKind
 from engine.domain.items import Item, ProseBasis
 from engine.domain.ratings import (
     NO_RATIONALE,
+    ExtraFields,
     ModelRater,
     Rater,
     Rating,
-    Remarks,
     UnknownRater,
 )
 from engine.editions.derivation import prose_basis
 from engine.results.provenance import Cell, CorrectionNote, ItemProvenance, implied_decisions
 from engine.results.rating_log import logged_item
-from engine.scoring.consensus import standing_of
+from engine.scoring.consensus import current_ratings
 from engine.scoring.formulas import Scoring
 from engine.spec.methodology import Methodology
 from engine.spec.rubric import Rubric
@@ -42,9 +42,9 @@ def saved_item(record: Tree, notes: Tree, methodology: Methodology) -> Item:
         for stage in rubric.stages
         if not stage.rates and (output := record[stage.output]) is not None
     }
-    remarks = outputs.pop(rating_stage.output, {})
+    extra_fields = outputs.pop(rating_stage.output, {})
     if assessment:
-        remarks = remarks | {name: assessment[name] for name in rubric.remark_defaults}
+        extra_fields = extra_fields | {name: assessment[name] for name in rubric.extra_field_defaults}
 
     model = _model_of(provenance, record["runs"].get(rating_stage.name))
     rater, quotes = provenance.rated_by or (model if assessment else _UNKNOWN), provenance.quotes or {}
@@ -66,7 +66,7 @@ def saved_item(record: Tree, notes: Tree, methodology: Methodology) -> Item:
         id=record[rubric.items.singular][rubric.items.id],
         fields=record[rubric.items.singular],
         ratings=(*sampled.ratings, *others),
-        remarks=(*sampled.remarks, Remarks(remarks)) if remarks else sampled.remarks,
+        extra_fields=(*sampled.extra_fields, ExtraFields(extra_fields)) if extra_fields else sampled.extra_fields,
         decisions=provenance.decisions or implied_decisions(provenance.rated_by, provenance.reviewed_by),
         repeats=sampled.repeats,
         panel=sampled.panel,
@@ -103,21 +103,21 @@ def _model_of(provenance: ItemProvenance, runs: list[Tree] | None) -> Rater:
 
 def _sampled(samples: list[Tree | None], model: Rater, rubric: Rubric) -> Item:
     """An item that holds only the samples."""
-    ratings, remarks = [], []
+    ratings, extra_fields = [], []
     for number, sample in enumerate(samples):
         own = {}
         for name, part in (sample or {}).items():
             if _is_group(part):
                 group, cells = name, part
-            elif name not in rubric.remark_defaults and _is_a_rating(part):
+            elif name not in rubric.extra_field_defaults and _is_a_rating(part):
                 group, cells = "", {name: part}
             else:
                 own[name] = part
                 continue
             for key, cell in convert(cells, dict[str, Cell]).items():
                 ratings.append(Rating(key, cell.score, cell.rationale, model, cell.quote, number, group))
-        remarks.append(Remarks(own, number))
-    return Item("", {}, tuple(ratings), tuple(remarks), repeats=len(samples))
+        extra_fields.append(ExtraFields(own, number))
+    return Item("", {}, tuple(ratings), tuple(extra_fields), repeats=len(samples))
 
 
 def _is_group(part: Any) -> bool:
@@ -153,13 +153,13 @@ def _ratings(
         else:
             first.pop(key, None)
     if sampled.ratings:  # what follows from the samples is no record of its own
-        consensus = standing_of(sampled, scoring).ratings
+        consensus = current_ratings(sampled, scoring).ratings
         first = {key: rating for key, rating in first.items() if not _says_the_same(rating, consensus.get(key))}
     return [*first.values(), *reversed(undone)]
 
 
 def _edited_in_the_file(counted: dict[str, Rating], logged: Item, scoring: Scoring) -> list[Rating]:
-    stood = standing_of(logged, scoring).ratings
+    stood = current_ratings(logged, scoring).ratings
     return [replace(each, rater=_UNKNOWN) for key, each in counted.items() if not _says_the_same(each, stood.get(key))]
 
 

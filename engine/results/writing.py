@@ -8,7 +8,7 @@ from msgspec.structs import asdict
 
 from engine.domain.failures import FailureKind
 from engine.domain.items import Item
-from engine.domain.outcomes import Correction, Entry, Outcome, Standing
+from engine.domain.outcomes import Correction, CurrentRatings, Entry, Outcome
 from engine.domain.ratings import Decision, UnknownRater
 from engine.editions.edition import Edition, calculation_fields
 from engine.files.json_pieces import json_pieces
@@ -112,7 +112,7 @@ def _provenance(edition: Edition) -> Tree:
 
 
 def _item_provenance(entry: Entry, rubric: Rubric) -> ItemProvenance:
-    item, outcome, standing = entry.item, entry.outcome, entry.outcome.standing
+    item, outcome, standing = entry.item, entry.outcome, entry.outcome.current
     return ItemProvenance(
         rated_by=None if isinstance(standing.rated_by, UnknownRater) else standing.rated_by,
         samples=_samples(item) if item.is_sampled else [],
@@ -134,7 +134,7 @@ def _item_provenance(entry: Entry, rubric: Rubric) -> ItemProvenance:
     )
 
 
-def _decisions(item: Item, standing: Standing) -> tuple[Decision, ...]:
+def _decisions(item: Item, standing: CurrentRatings) -> tuple[Decision, ...]:
     implied = implied_decisions(standing.rated_by, standing.reviewed_by)
     return () if all(decision in implied for decision in item.decisions) and not item.rounds else item.decisions
 
@@ -143,17 +143,19 @@ def _samples(item: Item) -> list[Tree | None]:
     """Each as the model gave it, or None where it failed."""
     given = samples_of(item)
     samples: list[Tree | None] = [None] * (max(given, default=-1) + 1 if item.rounds else item.repeats)
-    remarks = {} if item.rounds else {each.sample: each.fields for each in item.remarks}  # else the log has them
+    extra_fields = (
+        {} if item.rounds else {each.sample: each.fields for each in item.extra_fields}
+    )  # else the log has them
     for number, ratings in given.items():
         groups: Tree = {}
         for key, rating in ratings.items():
             home = groups.setdefault(rating.group, {}) if rating.group else groups
             home[key] = Cell(rating.answer, rating.rationale, rating.quote)
-        samples[number] = groups | remarks.get(number, {})
+        samples[number] = groups | extra_fields.get(number, {})
     return samples
 
 
-def _quotes(standing: Standing) -> dict[str, str] | None:
+def _quotes(standing: CurrentRatings) -> dict[str, str] | None:
     quotes = {key: rating.quote for key, rating in standing.ratings.items() if rating.quote}
     for correction in standing.corrections:
         if correction.earlier and correction.earlier.quote:
@@ -170,7 +172,7 @@ def _correction(correction: Correction) -> Tree:
 
 
 def _held_ratings(outcome: Outcome) -> dict[str, Cell]:
-    ratings = outcome.standing.ratings
+    ratings = outcome.current.ratings
     if len(ratings) == len(outcome.answers):
         return {}
     return {key: Cell(rating.answer, rating.rationale) for key, rating in ratings.items() if key not in outcome.answers}
@@ -178,10 +180,10 @@ def _held_ratings(outcome: Outcome) -> dict[str, Cell]:
 
 def _held_outputs(entry: Entry, rubric: Rubric) -> dict[str, Tree]:
     outcome = entry.outcome
-    if not entry.item.outputs and not outcome.standing.remarks:
+    if not entry.item.outputs and not outcome.current.extra_fields:
         return {}
     held = {name: output for name, output in entry.item.outputs.items() if name not in outcome.outputs}
     assessment = outcome.outputs.get(rubric.rating_stage.output, {})
-    if remarks := {name: value for name, value in outcome.standing.remarks.items() if name not in assessment}:
-        held[rubric.rating_stage.output] = remarks
+    if extra_fields := {name: value for name, value in outcome.current.extra_fields.items() if name not in assessment}:
+        held[rubric.rating_stage.output] = extra_fields
     return held

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from msgspec import Struct
 
 from engine.files.writing import require_new, write_new
-from engine.review.frame import Frame, Reply
+from engine.review.frame import ActionResponse, Frame
 
 _ACTS_LISTED = 50
 
@@ -20,22 +20,22 @@ class EditionScreen:
 
     def page(self, _query: Mapping[str, str]) -> str:
         review = self._review
-        acts = sorted((act for own in review.worktop.acts.values() for act in own), key=lambda act: -act.act)
+        acts = sorted((act for own in review.state.acts.values() for act in own), key=lambda act: -act.act)
         return self._frame.page(
             "edition",
             "Your ratings" if review.is_blind else "Save edition",
             acts=acts[:_ACTS_LISTED],
             standing=len(acts),
-            lacking=sum(bool(entry.outcome.failure) for entry in review.worktop.entries.values()),
+            lacking=sum(bool(entry.outcome.failure) for entry in review.state.entries.values()),
             free_name=self._frame.free_name("reviewed", ".json", ".html"),
             folder=self._frame.folder.resolve(),
             saved=self._saved,
             comparison=review.log_path and review.subject.next_command(review.log_path),
         )
 
-    def save(self, saving: Saving) -> Reply:
+    def save(self, saving: Saving) -> ActionResponse:
         # The first screen does without these.
-        from engine.report.page import page_pieces
+        from engine.report.page.document import page_pieces
         from engine.results.writing import write_result
 
         result = self._frame.new_file(saving.name, ".json")
@@ -46,4 +46,4 @@ class EditionScreen:
         write_result(edition, result)
         write_new(page, page_pieces(edition))
         self._saved.append([str(path.resolve()) for path in (result, page)])
-        return Reply(f"Saved {result} and {page}.", "edition")
+        return ActionResponse(f"Saved {result} and {page}.", "edition")

@@ -6,28 +6,28 @@ from itertools import pairwise
 from msgspec import Struct
 
 from engine.domain.ratings import Rating
-from engine.inputs.blinding import Blinder
+from engine.inputs.ratings.blinding import Blinder
 from engine.judge.replies.quotes import find_quotes
-from engine.report.wording import as_lines, value_label
+from engine.report.wording.items import as_lines, value_label
 from engine.spec.rubric import Rubric
 from engine.trees import Tree
 
 
-class Stretch(Struct, frozen=True):
+class TextSpan(Struct, frozen=True):
     text: str
     quoted_for: list[str]
     """The criteria whose quotes cover it."""
 
 
-class Passage(Struct, frozen=True):
+class EvidenceField(Struct, frozen=True):
     label: str
-    stretches: list[Stretch]
+    stretches: list[TextSpan]
 
 
 class Evidence(Struct, frozen=True):
-    title: list[Stretch]
-    passages: list[Passage]
-    others: list[Passage]
+    title: list[TextSpan]
+    passages: list[EvidenceField]
+    others: list[EvidenceField]
     """The fields that it is not rated on."""
     found: set[str]
     """The quotes that are marked."""
@@ -55,9 +55,13 @@ class EvidenceReader:
         found: set[str] = set()
         return Evidence(
             _marked(roles.title_of(fields), quotes, found),
-            [Passage(value_label(name), _marked(texts[name], quotes, found)) for name in rated_on if name in texts],
             [
-                Passage(value_label(name), _marked(text, [], found))
+                EvidenceField(value_label(name), _marked(texts[name], quotes, found))
+                for name in rated_on
+                if name in texts
+            ],
+            [
+                EvidenceField(value_label(name), _marked(text, [], found))
                 for name, text in texts.items()
                 if name not in rated_on
             ],
@@ -75,12 +79,12 @@ def _as_text(value: object) -> str:
     return as_lines(value)
 
 
-def _marked(text: str, quotes: list[tuple[str, str]], found: set[str]) -> list[Stretch]:
+def _marked(text: str, quotes: list[tuple[str, str]], found: set[str]) -> list[TextSpan]:
     places = find_quotes({quote for _, quote in quotes}, text)
     found.update(places)
     spans = [(key, *places[quote]) for key, quote in quotes if quote in places]
     cuts = sorted({0, len(text), *(cut for span in places.values() for cut in span)})
     return [
-        Stretch(text[start:end], list(dict.fromkeys(key for key, first, last in spans if first <= start < last)))
+        TextSpan(text[start:end], list(dict.fromkeys(key for key, first, last in spans if first <= start < last)))
         for start, end in pairwise(cuts)
     ]

@@ -8,10 +8,10 @@ from msgspec import Struct
 
 from engine.domain.outcomes import Entry
 from engine.errors import RubricateError, quote
-from engine.operations.review.headline import Headline, headline_of
 from engine.operations.review.session import Review
-from engine.report.templating import ASSETS, page_environment
-from engine.report.terminal import printable
+from engine.operations.review.totals import ReviewTotals, review_totals
+from engine.report.page.templating import ASSETS, page_environment
+from engine.report.terminal.printing import printable
 from engine.review.evidence import EvidenceReader
 from engine.review.wording import FLAG_NAMES, act_in_words, item_address
 
@@ -19,7 +19,7 @@ _ASSETS = Path(__file__).parent / "assets"
 _SCRIPTS = ("requests.js", "screens.js", "queue.js", "item.js", "conflicts.js", "rules.js", "forms.js", "keys.js")
 
 
-class Reply(Struct, frozen=True):
+class ActionResponse(Struct, frozen=True):
     """To an action."""
 
     message: str = ""
@@ -58,25 +58,25 @@ class Frame:
         return self._current_kit().reader
 
     def page(self, screen: str, title: str, **values: object) -> str:
-        queue = self.review.worktop.queue
+        queue = self.review.state.queue
         bar = {"done": queue.done, "total": len(queue.places), "headline": self.headline()}
         return self.part(f"{screen}-screen", screen=screen, title=title, **bar, **values)
 
     def part(self, template: str, **values: object) -> str:
         return printable(self._current_kit().templates.get_template(f"{template}.html.j2").render(values))
 
-    def headline(self) -> Headline:
-        worktop = self.review.worktop
-        return headline_of((each.outcome.calculation for each in worktop.entries.values()), worktop.methodology.clock)
+    def headline(self) -> ReviewTotals:
+        state = self.review.state
+        return review_totals((each.outcome.calculation for each in state.entries.values()), state.methodology.clock)
 
     def entry(self, name: str) -> Entry:
-        if (entry := self.review.worktop.entries.get(name)) is None:
+        if (entry := self.review.state.entries.get(name)) is None:
             raise MissingError(f"This review has nothing with the id {quote(name)}.")
         return entry
 
     def title_of(self, name: str) -> str:
-        entry = self.review.worktop.entries.get(name)
-        return self.review.worktop.methodology.spec.items.title_of(entry.item.fields) if entry else name
+        entry = self.review.state.entries.get(name)
+        return self.review.state.methodology.spec.items.title_of(entry.item.fields) if entry else name
 
     def free_name(self, kind: str, *suffixes: str) -> str:
         """For a new file, or for several that differ in their suffix."""
@@ -97,7 +97,7 @@ class Frame:
         return (self.review.log_path or self.review.subject.path).parent
 
     def _current_kit(self) -> "_Kit":
-        if self._kit.methodology is not self.review.worktop.methodology:
+        if self._kit.methodology is not self.review.state.methodology:
             self._kit = _Kit(self)
         return self._kit
 
@@ -106,7 +106,7 @@ class _Kit:
     """What is made once for each methodology."""
 
     def __init__(self, frame: Frame) -> None:
-        self.methodology = methodology = frame.review.worktop.methodology
+        self.methodology = methodology = frame.review.state.methodology
         self.reader = EvidenceReader(methodology.spec, is_blind=frame.review.is_blind)
         self.templates = page_environment(methodology, _ASSETS)
         self.templates.globals |= {

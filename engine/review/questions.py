@@ -6,11 +6,11 @@ from collections.abc import Callable, Mapping
 from msgspec import Struct
 
 from engine.domain.criteria import NOT_APPLICABLE, Answer, Criterion, LevelKey, Scale, selection
-from engine.domain.outcomes import Entry, Standing
+from engine.domain.outcomes import CurrentRatings, Entry
 from engine.domain.ratings import NO_RATIONALE, FileRater, Rating
 from engine.errors import RubricateError, quote
-from engine.inputs.cells import as_text, cell_reader
-from engine.report.wording import answer_name, rater_name, value_label
+from engine.inputs.cells.values import as_text, cell_reader
+from engine.report.wording.items import answer_name, rater_name, value_label
 from engine.scoring.consensus import member_of
 from engine.scoring.labels import band_label
 from engine.spec.rubric import Rubric
@@ -33,7 +33,7 @@ class Choice(Struct, frozen=True):
     """In a multi-select, it clears the others."""
 
 
-class Opinion(Struct, frozen=True):
+class ShownRating(Struct, frozen=True):
     who: str
     answer: str
     reason: str
@@ -44,7 +44,7 @@ class Opinion(Struct, frozen=True):
 class Question(Struct, frozen=True):
     criterion: Criterion
     choices: list[Choice]
-    opinions: list[Opinion]
+    opinions: list[ShownRating]
     needs_a_reason: bool
     is_split: bool
     """The samples differ, and nobody has settled it."""
@@ -60,7 +60,7 @@ class TextField(Struct, frozen=True):
 
 
 def question_of(criterion: Criterion, entry: Entry, *, needs_a_reason: bool) -> Question:
-    standing = entry.outcome.standing
+    standing = entry.outcome.current
     ratings = [rating for rating in entry.item.ratings if rating.criterion == criterion.key]
     sampled = {rating.answer for rating in ratings if rating.sample is not None}
     return Question(
@@ -149,11 +149,11 @@ def _digits(criterion: Criterion, wanted: int) -> list[str]:
     return [*own, *free, *[""] * wanted][:wanted]
 
 
-def _opinion(rating: Rating, criterion: Criterion, standing: Standing) -> Opinion:
+def _opinion(rating: Rating, criterion: Criterion, standing: CurrentRatings) -> ShownRating:
     rater, reason = rating.rater, "" if rating.rationale == NO_RATIONALE else rating.rationale
     who = rater.author if isinstance(rater, FileRater) and rater.author else rater_name(rater)
     who += "" if rating.sample is None or member_of(rating) else f", sample {rating.sample + 1}"
     who += f", round {rating.round + 1}" if rating.round else ""
     is_numbered = criterion.is_numbered and criterion.level(rating.answer)
     answer = str(rating.answer) if is_numbered else answer_name(criterion, rating.answer)
-    return Opinion(who, answer, reason, rating.quote, rating.answer != standing.answer(criterion.key))
+    return ShownRating(who, answer, reason, rating.quote, rating.answer != standing.answer(criterion.key))

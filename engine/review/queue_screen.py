@@ -10,8 +10,8 @@ from msgspec.structs import asdict
 
 from engine.domain.items import Item
 from engine.judge.replies.quotes import plain_text
-from engine.operations.review.queue import Place
-from engine.report.charts import clock_face
+from engine.operations.review.queue import QueueEntry
+from engine.report.page.charts import clock_face
 from engine.review.frame import Frame
 from engine.trees import scalars
 
@@ -41,11 +41,11 @@ class QueueScreen:
         self._words: dict[str, tuple[Item, str]] = {}
 
     def page(self, query: Mapping[str, str]) -> str:
-        frame, filters, worktop = self._frame, Filters.of(query), self._frame.review.worktop
+        frame, filters, state = self._frame, Filters.of(query), self._frame.review.state
         places = sorted(self.matching(filters), key=lambda place: place.is_done)
         pages = max(-(-len(places) // PAGE_SIZE), 1)
         number = min(int(given), pages) if re.fullmatch("[1-9][0-9]{0,8}", given := query.get("page", "")) else 1
-        calculations = (entry.outcome.calculation for entry in worktop.entries.values())
+        calculations = (entry.outcome.calculation for entry in state.entries.values())
         reading = frame.headline().clock
         return frame.page(
             "queue",
@@ -56,22 +56,22 @@ class QueueScreen:
             has_one_to_do=any(not place.is_done for place in places),
             page=number,
             pages=pages,
-            flag_counts=worktop.queue.flag_counts,
+            flag_counts=state.queue.flag_counts,
             band_counts=Counter(each.band for each in calculations if each),
             reading=reading,
-            face=clock_face(worktop.methodology.clock, reading),
+            face=clock_face(state.methodology.clock, reading),
         )
 
-    def matching(self, filters: Filters, always: str | None = None) -> list[Place]:
+    def matching(self, filters: Filters, always: str | None = None) -> list[QueueEntry]:
         """In the queue's order. `always` names one to keep, so that it has neighbours."""
         words = [word.strip("'") for word in _folded(filters.search).split()]
         return [
             place
-            for place in self._frame.review.worktop.queue.places.values()
+            for place in self._frame.review.state.queue.places.values()
             if place.name == always or (_passes(place, filters) and (not words or self._has(place, words)))
         ]
 
-    def _has(self, place: Place, words: list[str]) -> bool:
+    def _has(self, place: QueueEntry, words: list[str]) -> bool:
         item = place.entry.item
         if place.name not in self._words or self._words[place.name][0] is not item:
             texts = [
@@ -85,7 +85,7 @@ class QueueScreen:
         return all(word in text for word in words)
 
 
-def _passes(place: Place, filters: Filters) -> bool:
+def _passes(place: QueueEntry, filters: Filters) -> bool:
     if filters.state and place.is_done != (filters.state == "done"):
         return False
     if not filters.show or filters.show in place.flags:

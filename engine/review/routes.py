@@ -13,7 +13,7 @@ from engine.errors import RubricateError
 from engine.files.reading import MEGABYTE
 from engine.operations.review.session import ConflictError, Review
 from engine.review.edition_screen import EditionScreen
-from engine.review.frame import Frame, MissingError, Reply, script, style
+from engine.review.frame import ActionResponse, Frame, MissingError, script, style
 from engine.review.item_screen import ItemScreen
 from engine.review.queue_screen import QueueScreen
 from engine.review.rules_screen import RulesScreen
@@ -33,9 +33,9 @@ def review_app(review: Review, prefix: str) -> Starlette:
     queue, rules, edition = QueueScreen(frame), RulesScreen(frame), EditionScreen(frame)
     item = ItemScreen(frame, queue)
 
-    def sign_in(given: _Name) -> Reply:
+    def sign_in(given: _Name) -> ActionResponse:
         review.sign_in(given.name)
-        return Reply(author=review.author)
+        return ActionResponse(author=review.author)
 
     async def pulse(_: Request) -> Response:
         review.follow_files()
@@ -80,14 +80,17 @@ def _page(frame: Frame, render: Callable[[Mapping[str, str]], str]) -> _Handler:
     return handle
 
 
-def _action(path: str, kind: type[_Body], act: Callable[[_Body], Reply]) -> Route:
+def _action(path: str, kind: type[_Body], act: Callable[[_Body], ActionResponse]) -> Route:
     async def handle(request: Request) -> Response:
         try:
             reply, status = act(json.decode(await request.body(), type=kind)), 200
         except (DecodeError, UnicodeDecodeError, RecursionError, ClientDisconnect) as error:
-            reply, status = Reply(problem=f"The request is not one of this page's: {error}."), 400
+            reply, status = ActionResponse(problem=f"The request is not one of this page's: {error}."), 400
         except RubricateError as error:
-            reply, status = Reply(problem=" ".join(error.problems)), 409 if isinstance(error, ConflictError) else 422
+            reply, status = (
+                ActionResponse(problem=" ".join(error.problems)),
+                409 if isinstance(error, ConflictError) else 422,
+            )
         return Response(json.encode(reply), status, media_type="application/json")
 
     return Route(path, handle, methods=["POST"])

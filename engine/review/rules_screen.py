@@ -8,14 +8,14 @@ from msgspec import Struct
 
 from engine.errors import RubricateError
 from engine.files.writing import require_new, write_new
+from engine.operations.review.rule_effects import effects_of_rules
 from engine.operations.review.rule_fields import Field, InvalidFieldsError, RuleForm, as_text
-from engine.operations.review.trial import trial_of
-from engine.report.diff import combinations_in_words
 from engine.report.explanation.method import rules_of
 from engine.report.explanation.terms import Terms
-from engine.report.wording import value_label
-from engine.review.frame import Frame, MissingError, Reply
-from engine.scoring.derived import Table
+from engine.report.terminal.diff import combinations_in_words
+from engine.report.wording.items import value_label
+from engine.review.frame import ActionResponse, Frame, MissingError
+from engine.scoring.derived import DecisionTable
 from engine.scoring.labels import band_label
 from engine.spec.methodology import Methodology
 
@@ -59,14 +59,14 @@ class RulesScreen:
             **self._effects(methodology),
         )
 
-    def trial(self, edits: Edits) -> Reply:
+    def trial(self, edits: Edits) -> ActionResponse:
         try:
             effects = self._effects(self._edited(edits))
         except InvalidFieldsError as error:
-            return Reply(parts={"effects": self._frame.part("invalid")}, faults=error.faults)
-        return Reply(parts={"effects": self._frame.part("effects", **effects)})
+            return ActionResponse(parts={"effects": self._frame.part("invalid")}, faults=error.faults)
+        return ActionResponse(parts={"effects": self._frame.part("effects", **effects)})
 
-    def save(self, edits: Edits) -> Reply:
+    def save(self, edits: Edits) -> ActionResponse:
         path = self._frame.new_file(edits.name, ".toml")
         try:
             text = _config_text(self._edited(edits))
@@ -74,27 +74,27 @@ class RulesScreen:
             raise RubricateError("Correct the marked values first.") from None
         require_new(path)
         write_new(path, text)
-        return Reply(f"Saved {path}. Give it to `rescore` or `run` with --config.")
+        return ActionResponse(f"Saved {path}. Give it to `rescore` or `run` with --config.")
 
     def _methodology(self) -> Methodology:
         if self._review.is_blind:
             raise MissingError("A blind review has no rules screen.")
-        return self._review.worktop.methodology
+        return self._review.state.methodology
 
     def _edited(self, edits: Edits) -> Methodology:
         form = RuleForm(self._methodology())
         return form.applied(form.edits(edits.fields))
 
     def _effects(self, rules: Methodology) -> dict[str, object]:
-        worktop = self._review.worktop
-        trial = trial_of(rules, worktop.methodology, worktop.entries)
+        state = self._review.state
+        trial = effects_of_rules(rules, state.methodology, state.entries)
         try:
             config, unsavable = _config_text(rules), ""
         except RubricateError as error:
             config, unsavable = "", str(error)
         return {
             "trial": trial,
-            "is_edited": rules.values != worktop.methodology.values,
+            "is_edited": rules.values != state.methodology.values,
             "listed": trial.moves[:_MOVES_LISTED],
             "combinations": combinations_in_words(trial.combinations, rules),
             "config": config,
@@ -120,10 +120,10 @@ def _sections(form: RuleForm, methodology: Methodology) -> list[Section]:
     return sections
 
 
-def _home(field: Field, terms: Terms) -> tuple[str, Table | None]:
+def _home(field: Field, terms: Terms) -> tuple[str, DecisionTable | None]:
     names = [step for step in field.path if isinstance(step, str)]
     match names:
-        case ["tables", name, _] if isinstance(table := terms.scoring.derived.get(name), Table):
+        case ["tables", name, _] if isinstance(table := terms.scoring.derived.get(name), DecisionTable):
             return terms.label(name), table
         case ["criteria", *_, key, "levels", _, "value"]:
             return f"{terms.label(key)}: each level’s value", None
@@ -133,7 +133,7 @@ def _home(field: Field, terms: Terms) -> tuple[str, Table | None]:
     return ": ".join(map(value_label, own[1:] or own)).replace("Scoring", "Constants") or "Settings", None
 
 
-def _input(field: Field, terms: Terms, table: Table | None) -> Input:
+def _input(field: Field, terms: Terms, table: DecisionTable | None) -> Input:
     if table:
         row = (table.rows if field.path[2] == "rows" else table.overrides)[int(field.path[3])]
         label = f"{'Row' if field.path[2] == 'rows' else 'Override'} {int(field.path[3]) + 1}"

@@ -5,9 +5,9 @@ from urllib.parse import urlencode
 
 from engine.domain.criteria import answer_text
 from engine.errors import first_few, shorten
-from engine.inputs.review_log import LoggedAct
+from engine.inputs.ratings.review_log import LoggedAct
 from engine.operations.review.queue import Flag
-from engine.report.wording import value_label
+from engine.report.wording.items import value_label
 from engine.spec.rubric import Rubric
 
 FLAG_NAMES = {

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from engine.domain.criteria import NOT_APPLICABLE, UNKNOWN, Answer, Criterion, Scale, selection
 from engine.domain.items import Item
-from engine.domain.outcomes import Correction, Standing
+from engine.domain.outcomes import Correction, CurrentRatings
 from engine.domain.ratings import Act, ModelRater, PanelRater, Rater, Rating
 from engine.errors import ExpressionError
 from engine.scoring.formulas import Scoring
@@ -35,19 +35,19 @@ class Consensus(Struct, frozen=True):
     rater: Rater
 
 
-def standing_of(item: Item, scoring: Scoring) -> Standing:
+def current_ratings(item: Item, scoring: Scoring) -> CurrentRatings:
     """The first samples' consensus comes first. Each other rating, or round, then replaces what stood before it.
 
     Rating an item again replaces no correction.
     `scoring` must be the item's own. It tells only each criterion's scale, and where that applies.
     """
     ratings: dict[str, Rating] = {}
-    remarks: Tree = {}
+    extra_fields: Tree = {}
     ties: tuple[str, ...] = ()
     rated_by: Rater | None = None
     if item.repeats > 1 and (first := consensus_of(item, 0, scoring)):
         ratings, ties, rated_by = first.ratings, first.ties, first.rater
-        remarks = remarks_of(item, 0, first.typical)
+        extra_fields = extra_fields_of(item, 0, first.typical)
     corrections, rerated_by = [], None
     round_ends = {rating.round: rating for rating in item.ratings} if item.rounds else {}
     for rating in item.ratings:
@@ -65,14 +65,14 @@ def standing_of(item: Item, scoring: Scoring) -> Standing:
             ratings |= later.ratings | kept
             ties = (*(key for key in ties if key not in later.ratings), *later.ties)
             rerated_by = later.rater if is_whole else rerated_by
-    for each in item.remarks:
+    for each in item.extra_fields:
         if each.sample is None and not each.round:
-            remarks = each.fields
-    standing = Standing(ratings, remarks, tuple(corrections), rerated_by or rated_by, None, ties)
+            extra_fields = each.fields
+    standing = CurrentRatings(ratings, extra_fields, tuple(corrections), rerated_by or rated_by, None, ties)
     return _decided(item, standing, rerated_by) if item.decisions or item.rounds else standing
 
 
-def _decided(item: Item, standing: Standing, rerated_by: Rater | None) -> Standing:
+def _decided(item: Item, standing: CurrentRatings, rerated_by: Rater | None) -> CurrentRatings:
     rated_by, reviewed_by, withdrawal, is_admitted = standing.rated_by, None, None, False
     for decision in item.decisions:
         if decision.act is Act.ADMIT:
@@ -110,8 +110,8 @@ def consensus_of(item: Item, number: int, scoring: Scoring) -> Consensus | None:
     return Consensus(ratings, tuple(key for key, vote in votes.items() if vote.is_tie), typical, rater)
 
 
-def remarks_of(item: Item, number: int, sample: int | None) -> Tree:
-    return next((each.fields for each in item.remarks if (each.round, each.sample) == (number, sample)), {})
+def extra_fields_of(item: Item, number: int, sample: int | None) -> Tree:
+    return next((each.fields for each in item.extra_fields if (each.round, each.sample) == (number, sample)), {})
 
 
 def missing_samples(item: Item, number: int) -> list[int]:

@@ -96,7 +96,7 @@ class Match(Struct, frozen=True):
 
 
 @dataclass(frozen=True)
-class Table:
+class DecisionTable:
     place: str
     inputs: Sequence[str]
     outcomes: Sequence[str | int | float]
@@ -139,7 +139,7 @@ class Table:
         return ", ".join(f"{name}={_as_typed(scope[name])}" for name in self.inputs)
 
 
-Derived = Formula | Bands | Table
+Derived = Formula | Bands | DecisionTable
 
 
 def _as_typed(value: Any) -> str:

@@ -18,7 +18,7 @@ from engine.expressions.tree import VALUE_OF
 from engine.expressions.words import Word
 from engine.scoring.answers import Answers, RatingRules, by_group, in_formula, with_words
 from engine.scoring.clock import Clock, gap_closed_percent
-from engine.scoring.derived import Bands, Derived, Formula, Table
+from engine.scoring.derived import Bands, DecisionTable, Derived, Formula
 from engine.scoring.space import Space
 from engine.trees import Tree
 
@@ -78,7 +78,8 @@ class Scoring:
     def value_names(self) -> list[str]:
         """The fields of a result's `calculation`, without the clock."""
         formulas, bands, tables = (
-            [name for name, each in self.derived.items() if isinstance(each, kind)] for kind in (Formula, Bands, Table)
+            [name for name, each in self.derived.items() if isinstance(each, kind)]
+            for kind in (Formula, Bands, DecisionTable)
         )
         points = [POINTS_MET, POINTS_POSSIBLE] if self.checklist else []
         return [*points, *formulas, *filter(None, [self.names.maximum]), *bands, *tables]
@@ -247,7 +248,7 @@ class Scoring:
             )
         return self._calculations[combination]
 
-    def height(self, calculation: Calculation) -> int | float:
+    def sort_key(self, calculation: Calculation) -> int | float:
         """What items are ranked by: the score, or else the place of the leading outcome."""
         if calculation.score is None and calculation.band:
             return self.bands.index(calculation.band)

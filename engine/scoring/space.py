@@ -8,7 +8,7 @@ from functools import cached_property, partial, reduce
 from typing import TYPE_CHECKING, Any
 
 from engine.diagrams.lifting import Lifted, Lifter, Selection
-from engine.diagrams.store import FAILED, FALSE, TRUE, Diagram, Store, UnprovedError
+from engine.diagrams.store import FAILED, FALSE, TRUE, Diagram, DiagramStore, UnprovedError
 from engine.diagrams.sums import Sum
 from engine.domain.checklists import CHECKLIST, MET, POINTS_MET, POINTS_POSSIBLE
 from engine.domain.criteria import NOT_APPLICABLE, Answer, Criterion, LevelKey, Scale, selection
@@ -18,7 +18,7 @@ from engine.expressions.functions import exact
 from engine.expressions.parsing import parse
 from engine.expressions.tree import VALUE_OF
 from engine.scoring.answers import Answers, in_formula
-from engine.scoring.derived import Bands, Formula, Row, Table, cell_key
+from engine.scoring.derived import Bands, DecisionTable, Formula, Row, cell_key
 
 if TYPE_CHECKING:
     from engine.scoring.formulas import Scoring
@@ -41,7 +41,7 @@ class Variables:
             if is_multi:
                 self.choices |= {(criterion.key, key): [False, True] for key in criterion.level_keys}
         self.numbers = {name: number for number, name in enumerate(self.choices)}
-        self.store = Store(list(map(len, self.choices.values())))
+        self.store = DiagramStore(list(map(len, self.choices.values())))
 
     def diagram(self, key: str, level: LevelKey | None, reading: Callable[[Any], Any]) -> Diagram:
         return self.store.variable(self.numbers[key, level], list(map(reading, self.choices[key, level])))
@@ -211,8 +211,8 @@ class Space:
             found = store.both(store.choose(variables.diagram(key, level, bool), may_be_chosen, TRUE), found)
         return found
 
-    def _derived(self, derived: Formula | Bands | Table) -> Lifted:
-        if isinstance(derived, Table):
+    def _derived(self, derived: Formula | Bands | DecisionTable) -> Lifted:
+        if isinstance(derived, DecisionTable):
             inputs = [self.store.apply(cell_key, self._lifter.whole(self._scope[name])) for name in derived.inputs]
             otherwise = self._looked_up(derived, derived.rows, inputs, FAILED)
             return self._looked_up(derived, derived.overrides, inputs, otherwise)
@@ -223,7 +223,9 @@ class Space:
             return value
         return self.store.apply(_failing_plainly(derived.checked), self._lifter.whole(value))
 
-    def _looked_up(self, table: Table, rows: Sequence[Row], inputs: list[Diagram], otherwise: Diagram) -> Diagram:
+    def _looked_up(
+        self, table: DecisionTable, rows: Sequence[Row], inputs: list[Diagram], otherwise: Diagram
+    ) -> Diagram:
         store = self.store
         gives: dict[Any, Diagram] = {}
         for row in rows:

@@ -9,7 +9,7 @@ from engine.domain.checklists import measured_as
 from engine.domain.criteria import NOT_APPLICABLE, Answer, Criterion
 from engine.domain.failures import FailureKind
 from engine.domain.items import Item
-from engine.domain.outcomes import Entry, Stability, Standing
+from engine.domain.outcomes import CurrentRatings, Entry, Stability
 from engine.expressions.functions import plain
 from engine.scoring.answers import Answers
 from engine.scoring.clock import MAX_POINTS, Clock, remaining_seconds
@@ -47,7 +47,7 @@ def split_answers(item: Item, scoring: Scoring) -> dict[str, list[Answer]]:
     return {key: answers for key, answers in seen.items() if len(set(answers)) > 1}
 
 
-def stability_of(item: Item, standing: Standing, answers: Answers, scoring: Scoring) -> Stability | None:
+def stability_of(item: Item, standing: CurrentRatings, answers: Answers, scoring: Scoring) -> Stability | None:
     if not (samples := sampled_answers(item, scoring)):
         return None
     # A corrected rating is settled, whatever the samples said.

@@ -12,8 +12,8 @@ from msgspec import Struct, convert
 
 from engine.expressions import Expression
 from engine.expressions.parsing import canonical
+from engine.spec.files import MAIN_FILE, SpecFiles
 from engine.spec.schemas import defaults_of, record
-from engine.spec.sources import MAIN_FILE, Source
 from engine.trees import KeyPath, Tree, flatten, sha256
 
 _JSON_TYPES = {bool: "boolean", int: "integer", float: "number", str: "string"}
@@ -53,7 +53,7 @@ class Spec(ABC):
     """The TOML and JSON Schema files, parsed, by their path within the spec."""
     label: str
     """How errors name the spec."""
-    source: Source | None = None
+    source: SpecFiles | None = None
     """None for the copy in a release or a result."""
     template_folder: Path | None = None
     templates: dict[str, str] = field(default_factory=dict)

@@ -9,25 +9,25 @@ from engine.trees import KeyPath, Tree, dotted
 ChangeKind = Literal["added", "removed", "reworded", "changed"]
 
 
-class Change(Struct, frozen=True):
+class RuleChange(Struct, frozen=True):
     key: str
     kind: ChangeKind
     before: Any
     after: Any
 
 
-def changes_between(before: Tree, after: Tree, path: KeyPath = ()) -> list[Change]:
+def changes_between(before: Tree, after: Tree, path: KeyPath = ()) -> list[RuleChange]:
     changes = []
     for key in before | after:
         old, new = before.get(key), after.get(key)
         if isinstance(old, dict) and isinstance(new, dict):
             changes += changes_between(old, new, (*path, key))
         elif old != new:
-            changes.append(Change(dotted((*path, key)), _kind((*path, key), old, new), old, new))
+            changes.append(RuleChange(dotted((*path, key)), _kind((*path, key), old, new), old, new))
     return changes
 
 
-def beyond_wording(changes: list[Change]) -> list[Change]:
+def beyond_wording(changes: list[RuleChange]) -> list[RuleChange]:
     """Those that a revision cannot make. Without them, the same ratings give the same numbers."""
     return [change for change in changes if change.kind != "reworded" and change.key != "revision"]
 

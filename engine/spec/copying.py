@@ -12,8 +12,8 @@ from engine.errors import RubricateError
 from engine.files.reading import read_text
 from engine.files.writing import require_new, write_new
 from engine.spec.base import Spec
+from engine.spec.files import EXAMPLES_FILE, MAIN_FILE, SpecFiles
 from engine.spec.shipped import FILE_SCHEMAS, SHIPPED
-from engine.spec.sources import EXAMPLES_FILE, MAIN_FILE, Source
 
 _EDITOR_FOLDER = "editor"
 _SCHEMA_DIRECTIVE = re.compile(r"^#:schema \S*/(\S*\n)", re.MULTILINE)
@@ -46,7 +46,7 @@ def copy_to_folder(spec: Spec, target: Path) -> None:
 
 def copy_to_file(spec: Spec, target: Path) -> None:
     """Its schemas, templates and rows go under `[files]`. The records of its releases lie beside it."""
-    source, copy = _source(spec), Source(target, is_one_file=True)
+    source, copy = _source(spec), SpecFiles(target, is_one_file=True)
     text = _as_one([_SCHEMA_DIRECTIVE.sub("", text) for text in _toml_files(spec, source).values()])
     if others := _other_files(spec, source):
         text += "\n" if source.inner else "\n[files]\n"
@@ -57,18 +57,18 @@ def copy_to_file(spec: Spec, target: Path) -> None:
         write_new(path, content)
 
 
-def _source(spec: Spec) -> Source:
+def _source(spec: Spec) -> SpecFiles:
     assert spec.source is not None
     return spec.source
 
 
-def _toml_files(spec: Spec, source: Source) -> dict[str, str]:
+def _toml_files(spec: Spec, source: SpecFiles) -> dict[str, str]:
     others = [] if source.is_one_file else [*spec.files[1:], EXAMPLES_FILE]
     found = {name: read_text(source.folder / name) for name in others if (source.folder / name).exists()}
     return {MAIN_FILE: read_text(source.main)} | found
 
 
-def _other_files(spec: Spec, source: Source) -> dict[str, str]:
+def _other_files(spec: Spec, source: SpecFiles) -> dict[str, str]:
     """Those that its TOML does not hold already."""
     files = {f"{spec.template_folder_name}/{name}": text for name, text in spec.templates.items()}
     for name in [*(name for name in spec.documents if name.endswith(".json")), *spec.row_files]:

@@ -31,7 +31,7 @@ class Join(Struct, frozen=True):
     by: str
 
 
-class Source(Struct, frozen=True):
+class LedgerSource(Struct, frozen=True):
     name: str
     file: str
     type: str
@@ -125,12 +125,12 @@ class Ledger(Spec):
     template_folder_name = "templates"
 
     @cached_property
-    def sources(self) -> dict[str, Source]:
+    def sources(self) -> dict[str, LedgerSource]:
         return {name: self._source(name, entry) for name, entry in self.data["sources"].items()}
 
-    def _source(self, name: str, entry: Tree) -> Source:
+    def _source(self, name: str, entry: Tree) -> LedgerSource:
         outcomes, where, key = entry["outcomes"], entry.get("where", {}), entry.get("key", [])
-        return Source(
+        return LedgerSource(
             name=name,
             file=entry["file"],
             type=entry["type"],
@@ -189,7 +189,7 @@ class Ledger(Spec):
         """Those that an article's JSON block gives under their own names."""
         return [name for name in self.metrics if self.data["output"].get(name) == name]
 
-    def joined(self, source: Source) -> dict[str, Source]:
+    def joined(self, source: LedgerSource) -> dict[str, LedgerSource]:
         return {name: self.sources[join.source] for name, join in source.joins.items()}
 
     def cases(self) -> Iterator[Case]:
@@ -197,7 +197,7 @@ class Ledger(Spec):
             outcomes = [[*part.outcomes, None] for part in (source, *self.joined(source).values())]
             yield from product([source.name], *outcomes)
 
-    def case_of(self, source: Source, own: Outcome, *of_joins: Outcome) -> Case:
+    def case_of(self, source: LedgerSource, own: Outcome, *of_joins: Outcome) -> Case:
         """From a record's outcome and those of its `joins_in_formulas`. One that is unknown becomes None."""
         given = dict(zip(source.joins_in_formulas, of_joins, strict=True))
         pairs = [(own, source), *((given.get(name), other) for name, other in self.joined(source).items())]

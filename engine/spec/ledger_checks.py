@@ -12,7 +12,7 @@ from engine.expressions.functions import RESERVED_NAMES
 from engine.trees import Tree
 
 if TYPE_CHECKING:
-    from engine.spec.ledger import Ledger, Source
+    from engine.spec.ledger import Ledger, LedgerSource
 
 SETS = ("every", "accepted", "rejected")
 _TEMPLATES = ("article.md.j2", "log.md.j2", "notice.txt.j2")
@@ -21,7 +21,7 @@ _TEMPLATES = ("article.md.j2", "log.md.j2", "notice.txt.j2")
 def find_problems(ledger: Ledger) -> Iterator[str]:
     yield from _formula_problems(ledger)
     yield from _change_problems(ledger)
-    earlier: dict[str, Source] = {}
+    earlier: dict[str, LedgerSource] = {}
     for source in ledger.sources.values():
         yield from _source_problems(ledger, source, earlier)
         earlier[source.name] = source
@@ -30,7 +30,7 @@ def find_problems(ledger: Ledger) -> Iterator[str]:
             yield f"{ledger.template_folder}: there is no {name}. Add it."
 
 
-def _source_problems(ledger: Ledger, source: Source, earlier: dict[str, Source]) -> Iterator[str]:
+def _source_problems(ledger: Ledger, source: LedgerSource, earlier: dict[str, LedgerSource]) -> Iterator[str]:
     place, scoring = ledger.place(f"sources.{source.name}"), ledger.data["scoring"]
     tables = [name for name, table in scoring.items() if isinstance(table, dict) and table]
     if not source.is_boolean and (table := ledger.data["sources"][source.name]["outcomes"]) not in tables:

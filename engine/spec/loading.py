@@ -10,9 +10,9 @@ from typing import Any
 from engine.errors import RubricateError, suggest
 from engine.files.reading import read_json
 from engine.spec.base import Spec
-from engine.spec.gathering import Gathering
+from engine.spec.files import EXAMPLES_FILE, MAIN_FILE, SpecFiles
+from engine.spec.reading import SpecReader
 from engine.spec.shipped import SHIPPED, shipped_names
-from engine.spec.sources import EXAMPLES_FILE, MAIN_FILE, Source
 from engine.trees import Tree
 
 RELEASE_FORMAT = 1
@@ -30,10 +30,10 @@ def load_spec(name_or_path: str | os.PathLike[str], *, thorough: bool = False) -
     if path.name == MAIN_FILE and os.path.isfile(path):  # noqa: PTH113
         path = path.parent
     label = f"spec/{name_or_path}" if shipped else str(path).encode(errors="replace").decode()
-    source, main = Source.opened(path)
+    source, main = SpecFiles.opened(path)
     kind = _class_for(main, label if source.is_one_file else f"{label}/{MAIN_FILE}")
     spec = kind({MAIN_FILE: main}, label, source, shipped=shipped)
-    gathering = Gathering(spec, source, _base_of(spec))
+    gathering = SpecReader(spec, source, _base_of(spec))
     gathering.gather(thorough=thorough)
     if source.release_file().exists():
         spec.released = _read_release(source.release_file())

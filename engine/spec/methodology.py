@@ -7,7 +7,7 @@ from typing import Self
 from msgspec import Struct, convert
 
 from engine.domain.ratings import Member
-from engine.domain.settings import ConnectionSettings, Seat, Server, StageSettings
+from engine.domain.settings import ConnectionSettings, ModelSlot, Server, StageSettings
 from engine.errors import Notice, RubricateError, ignore
 from engine.scoring.clock import Clock
 from engine.scoring.formulas import Scoring
@@ -19,8 +19,8 @@ from engine.spec.settings import COLUMNS, PANEL
 from engine.trees import Tree, overlay
 
 
-class SeatConfig(Struct, frozen=True):
-    seat: Seat
+class SlotConfig(Struct, frozen=True):
+    slot: ModelSlot
     server: Server
     settings: StageSettings
     values: Tree
@@ -62,10 +62,10 @@ class Methodology(Config):
         return self.of(self.spec, overrides, "the command line")
 
     def _require_members_at(self, provider: str) -> None:
-        for seat, member in self.as_listed.items():
+        for slot, member in self.as_listed.items():
             is_placed = "provider" in member or member.get("base_url")
-            if is_placed and self.seats[seat].server.provider.name != row_name(provider):
-                cause = f"--provider is for every stage, but the panel's {seat.member} has a server of its own"
+            if is_placed and self.slots[slot].server.provider.name != row_name(provider):
+                cause = f"--provider is for every stage, but the panel's {slot.member} has a server of its own"
                 raise RubricateError(f"{cause}. Set provider in the config instead.")
 
     @property
@@ -75,7 +75,7 @@ class Methodology(Config):
 
     @cached_property
     def servers(self) -> dict[str, Server]:
-        """By stage. A panel's members may have others: see `seats`."""
+        """By stage. A panel's members may have others: see `slots`."""
         return self.spec.provider_choice(self.values).servers(self.overrides)
 
     @cached_property
@@ -91,24 +91,24 @@ class Methodology(Config):
         return convert(self.values, ConnectionSettings)
 
     @cached_property
-    def seats(self) -> dict[Seat, SeatConfig]:
+    def slots(self) -> dict[ModelSlot, SlotConfig]:
         """Every model that a run asks, in the order of the stages."""
         choice = self.spec.provider_choice(self.values)
         return {
-            seat: SeatConfig(seat, choice.server(own, self.overrides), convert(own, StageSettings), own)
-            for seat, own in choice.seats().items()
+            slot: SlotConfig(slot, choice.server(own, self.overrides), convert(own, StageSettings), own)
+            for slot, own in choice.slots().items()
         }
 
-    def seats_of(self, stage: str) -> list[SeatConfig]:
-        return [config for seat, config in self.seats.items() if seat.stage == stage]
+    def slots_of(self, stage: str) -> list[SlotConfig]:
+        return [config for slot, config in self.slots.items() if slot.stage == stage]
 
     @cached_property
     def panel(self) -> tuple[Member, ...]:
         """Empty where one model rates."""
-        return tuple(Member(seat.member, each.settings.model) for seat, each in self.seats.items() if seat.member)
+        return tuple(Member(slot.member, each.settings.model) for slot, each in self.slots.items() if slot.member)
 
     @cached_property
-    def as_listed(self) -> dict[Seat, Tree]:
+    def as_listed(self) -> dict[ModelSlot, Tree]:
         """Each member's own lines in the config."""
-        seats = (seat for seat in self.seats if seat.member)
-        return dict(zip(seats, self.values[self.spec.rating_stage.name].get(PANEL, []), strict=True))
+        slots = (slot for slot in self.slots if slot.member)
+        return dict(zip(slots, self.values[self.spec.rating_stage.name].get(PANEL, []), strict=True))

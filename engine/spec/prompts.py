@@ -9,7 +9,7 @@ from msgspec.structs import asdict
 from engine.domain import criteria
 from engine.errors import RubricateError
 from engine.files.reading import read_text
-from engine.spec.methodology import SeatConfig
+from engine.spec.methodology import SlotConfig
 from engine.spec.replies import reply_schema
 from engine.spec.rubric import Rubric
 from engine.spec.schemas import for_provider
@@ -42,7 +42,7 @@ class Criterion:
 
 
 def instructions(
-    rubric: Rubric, stage: Stage, config: SeatConfig, asked: Sequence[criteria.Criterion] | None = None
+    rubric: Rubric, stage: Stage, config: SlotConfig, asked: Sequence[criteria.Criterion] | None = None
 ) -> str:
     """`asked` may be only some of the spec's criteria, and may hold those that an item brings."""
     text = prompt_text(rubric, stage, config.values, asked)

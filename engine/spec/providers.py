@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 
 from msgspec import convert
 
-from engine.domain.settings import Provider, Seat, Server
+from engine.domain.settings import ModelSlot, Provider, Server
 from engine.errors import quote, suggest
 from engine.files.reading import read_toml
 from engine.spec.settings import PANEL
@@ -51,7 +51,7 @@ class ProviderChoice:
         return {stage: self.server(own, overrides) for stage, own in self._stages.items()}
 
     def server(self, own: Tree, overrides: Tree) -> Server:
-        """For a seat's table. The top-level address and API are those of the run's provider, and reach no other."""
+        """For a slot's table. The top-level address and API are those of the run's provider, and reach no other."""
         name = self._name_in(own)
         is_main = name == self._main
         keys = ["request_timeout_seconds", "api"] if is_main else ["request_timeout_seconds"]
@@ -63,14 +63,14 @@ class ProviderChoice:
             is_named="provider" in own or "provider" in self._top,
         )
 
-    def seats(self) -> dict[Seat, Tree]:
+    def slots(self) -> dict[ModelSlot, Tree]:
         """Each with its table. A panel's members take the place of their stage."""
-        seats: dict[Seat, Tree] = {}
+        slots: dict[ModelSlot, Tree] = {}
         for stage, own in self._stages.items():
             shared = {key: value for key, value in own.items() if key != PANEL}
-            members = {Seat(stage, _member_name(each)): self._member(each, shared) for each in own.get(PANEL, [])}
-            seats |= members or {Seat(stage): shared}
-        return seats
+            members = {ModelSlot(stage, _member_name(each)): self._member(each, shared) for each in own.get(PANEL, [])}
+            slots |= members or {ModelSlot(stage): shared}
+        return slots
 
     def _member(self, given: Tree, stage: Tree) -> Tree:
         """It is asked just as it would be alone, so that a panel reuses those replies."""

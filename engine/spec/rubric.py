@@ -214,19 +214,19 @@ class Rubric(Spec):
         return not self.checklist and all(criterion.counts_from_zero for criterion in self.criteria)
 
     @cached_property
-    def remark_defaults(self) -> Tree:
+    def extra_field_defaults(self) -> Tree:
         """The rating stage's own fields, as they stand where no model filled them in."""
         own = self.schema(self.rating_stage.schema_file)
         return dict.fromkeys(own["properties"]) | defaults_of(own)
 
-    def valid_remarks(self, given: Tree) -> Tree:
+    def valid_extra_fields(self, given: Tree) -> Tree:
         """Defaults fill the gaps, and a field of another schema is left out. Raises SchemaMismatchError."""
-        remarks = {name: given.get(name, default) for name, default in self.remark_defaults.items()}
-        return self.own_validators[self.rating_stage.name].validate(remarks)
+        extra_fields = {name: given.get(name, default) for name, default in self.extra_field_defaults.items()}
+        return self.own_validators[self.rating_stage.name].validate(extra_fields)
 
     @cached_property
-    def remarks_for_a_file(self) -> Tree:
-        return self.valid_remarks({})
+    def default_extra_fields(self) -> Tree:
+        return self.valid_extra_fields({})
 
     @cached_property
     def own_validators(self) -> dict[str, Validator]:

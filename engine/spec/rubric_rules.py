@@ -8,7 +8,7 @@ from msgspec.structs import asdict
 
 from engine.expressions.parsing import canonical
 from engine.scoring.answers import RatingRules
-from engine.scoring.derived import Table
+from engine.scoring.derived import DecisionTable
 from engine.scoring.formulas import Scoring
 from engine.spec.base import canonical_table, reflowed
 from engine.spec.criteria import criterion_rules
@@ -50,14 +50,16 @@ def _rules_of_format_2(rubric: Rubric, scoring: Scoring, values: Tree) -> Tree:
         "bands": {
             name: {"of": each["of"]} | values["bands"][name] for name, each in rubric.data.get("bands", {}).items()
         },
-        "tables": {name: table_rules(each) for name, each in scoring.derived.items() if isinstance(each, Table)},
+        "tables": {
+            name: table_rules(each) for name, each in scoring.derived.items() if isinstance(each, DecisionTable)
+        },
     }
     return {key: rule for key, rule in rules.items() if rule}
 
 
 def rules_on_answers(rubric: Rubric, values: Tree) -> RatingRules:
     output, scores = rubric.rating_stage.output, {(*criterion.path, "score") for criterion in rubric.criteria}
-    own = [name for name in ("scoring", *rubric.data.get("settings", {})) if name not in rubric.remark_defaults]
+    own = [name for name in ("scoring", *rubric.data.get("settings", {})) if name not in rubric.extra_field_defaults]
 
     def is_known(path: tuple[object, ...]) -> bool:
         is_setting = path[0] in own and path[0] not in rubric.data["criteria"]

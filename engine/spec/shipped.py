@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from engine.files.reading import read_toml
-from engine.spec.sources import MAIN_FILE
+from engine.spec.files import MAIN_FILE
 
 _PACKAGE = Path(__file__).resolve().parents[1]
 # A wheel carries the folders inside the package; a checkout has them beside it.

@@ -8,7 +8,7 @@ from typing import Any
 
 from engine.errors import RubricateError, count, ignore, quote, suggest
 from engine.files.delimited import delimited_rows
-from engine.scoring.derived import Row, Table, cell_key
+from engine.scoring.derived import DecisionTable, Row, cell_key
 from engine.trees import Tree
 
 _ANY = "*"
@@ -16,7 +16,7 @@ _DECIMAL = re.compile(r"-?\d{1,15}\.\d+")
 _RANGE = re.compile(r"[<>≤≥]=? ?-?[\d.]+|[\d.]+ ?(?:-|–|\.\.) ?[\d.]+")
 
 
-def read_table(entry: Tree, place: str, formulas: Collection[str]) -> Table:
+def read_table(entry: Tree, place: str, formulas: Collection[str]) -> DecisionTable:
     """Its rows must be sound."""
     outcomes = {cell_key(outcome): outcome for outcome in entry["outcomes"]}
 
@@ -27,7 +27,7 @@ def read_table(entry: Tree, place: str, formulas: Collection[str]) -> Table:
         return Row(tuple(cells), outcomes[cell_key(given[-1])])
 
     rows, overrides = (list(map(row, entry.get(key, []))) for key in ("rows", "overrides"))
-    return Table(place, entry["inputs"], entry["outcomes"], rows, overrides, entry.get("direction", "up"))
+    return DecisionTable(place, entry["inputs"], entry["outcomes"], rows, overrides, entry.get("direction", "up"))
 
 
 def _cell(given: Any, *, may_be_number: bool) -> frozenset[str] | None:
@@ -69,7 +69,7 @@ def _cell_faults(cell: Any, allowed: Mapping[str, Any]) -> Iterator[str]:
             yield f"is never {quote(member)}. {suggest(member, allowed.values())}"
 
 
-def table_rules(table: Table) -> Tree:
+def table_rules(table: DecisionTable) -> Tree:
     """Rows go by what they cover, so that a difference names its row, and their order counts for nothing."""
     rows, overrides = _by_case(table, table.rows), _by_case(table, table.overrides)
     replaced = {case: outcome for case, outcome in overrides.items() if case in rows}
@@ -77,7 +77,7 @@ def table_rules(table: Table) -> Tree:
     return rules | {"overrides": {case: outcome for case, outcome in overrides.items() if case not in replaced}}
 
 
-def _by_case(table: Table, rows: Sequence[Row]) -> Tree:
+def _by_case(table: DecisionTable, rows: Sequence[Row]) -> Tree:
     cases: Tree = {}
     for row in rows:
         cells = (_ANY if cell is None else "|".join(sorted(cell)) for cell in row.cells)

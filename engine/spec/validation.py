@@ -11,8 +11,8 @@ from jsonschema.validators import extend
 
 from engine.errors import quote, shorten, suggest
 from engine.spec.base import Spec
+from engine.spec.files import MAIN_FILE
 from engine.spec.shipped import FILE_SCHEMAS
-from engine.spec.sources import MAIN_FILE
 from engine.trees import Tree, dotted
 
 _TYPES = Draft202012Validator.TYPE_CHECKER.redefine_many(

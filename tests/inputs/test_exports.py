@@ -10,7 +10,7 @@ import pytest
 
 from engine import RubricateError, load_config
 from tests.helpers import follow_guide, needs, read, story, write
-from tests.language.rubrics import SMALLEST, write_spec
+from tests.spec.language.rubrics import SMALLEST, write_spec
 
 PLAIN = {
     "id": "k9",

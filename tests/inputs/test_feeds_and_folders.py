@@ -4,7 +4,7 @@ import pytest
 
 from engine import RubricateError, load_config
 from tests.helpers import write
-from tests.language.rubrics import SMALLEST, write_spec
+from tests.spec.language.rubrics import SMALLEST, write_spec
 
 RSS = """<?xml version="1.0" encoding="{}"?>
 <rss version="2.0" xmlns:content="http://purl.org/rss/1.0/modules/content/"><channel><title>Invented</title>

@@ -5,7 +5,7 @@ import pytest
 from engine import RubricateError, load_config, load_ratings
 from tests.helpers import KEYS, example_run, read_sheet, story, substance, write, write_ratings, write_sheet
 from tests.inputs.test_inputs import workbook
-from tests.language.rubrics import write_spec
+from tests.spec.language.rubrics import write_spec
 
 MARKS = ["NA", "n/a", "NaN", "#N/A", "null", "-"]
 REGIONS = """format = 2

@@ -7,7 +7,7 @@ import pytest
 
 from engine import evaluate, load_config, load_dataset
 from tests.helpers import EXAMPLES, POSTMORTEM, needs, read, write, write_stories
-from tests.language.rubrics import SMALLEST
+from tests.spec.language.rubrics import SMALLEST
 
 NEEDS_LLAMA_CPP = needs("LOCAL_MODEL_URL")
 

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from engine.judge.backends.store import Store, StoredBatch
+from engine.judge.backends.store import ReplyStore, StoredBatch
 from engine.judge.exchange import Label, RawReply
 from tests.helpers import RUBRICATE, read, stories, story, substance, write, write_ratings, write_stories
 from tests.processes import Command, fill_the_disk, obey_permissions
@@ -100,7 +100,10 @@ def test_a_reply_is_found_at_once_after_a_miss(tmp_path):
         (Label(f"{number:03}" * 8, "item", "stage", 0), RawReply(str(number), reused=True)) for number in range(251)
     ]
     batch = StoredBatch("file", "batch", {})
-    with closing(Store(tmp_path / "s", create=True)) as one, closing(Store(tmp_path / "s", create=True)) as other:
+    with (
+        closing(ReplyStore(tmp_path / "s", create=True)) as one,
+        closing(ReplyStore(tmp_path / "s", create=True)) as other,
+    ):
         assert one.find(replies[0][0].key) == []
         one.add(replies[1:])
         assert [one.find(label.key) for label, _ in replies[1:]] == [[answer] for _, answer in replies[1:]]

@@ -8,7 +8,7 @@ import tomli_w
 
 from engine import load_config
 from tests.helpers import POSTMORTEM, append, edit, read, write
-from tests.language.rubrics import EVERY_KIND, SMALLEST, write_spec
+from tests.spec.language.rubrics import EVERY_KIND, SMALLEST, write_spec
 from tools.benchmark_proofs import weighted_rubric
 
 WEIGHTS = [float(weight) for weight in range(1, 21)]

@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 from tests.helpers import needs, story, write_ratings
-from tests.index.desk import SIGNED, Desk
-from tests.language.rubrics import EVERY_KIND, write_items, write_rows, write_spec
+from tests.operations.index.desk import SIGNED, Desk
+from tests.spec.language.rubrics import EVERY_KIND, write_items, write_rows, write_spec
 
 SCREENS = {"phone": {"width": 320, "height": 568}, "desk": {"width": 1200, "height": 800}}
 _IS_IN_SIGHT = """each => {

@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.helpers import KEYS, story
-from tests.index.desk import SIGNED, Desk
+from tests.operations.index.desk import SIGNED, Desk
 from tests.report.pages import UNRATED, anchors
 
 

@@ -11,11 +11,11 @@ from playwright.sync_api import expect
 from engine import load_config
 from engine.expressions import Expression
 from engine.report.explanation.formulas import formula_account
-from engine.report.explanation.steps import Working
+from engine.report.explanation.steps import StepExplainer
 from engine.report.explanation.terms import Terms, figure
 from tests.helpers import EXAMPLES, example_run, read, write
-from tests.language.rubrics import EVERY_KIND, SMALLEST, write_items, write_rows, write_spec
 from tests.report.pages import squashed, write_page
+from tests.spec.language.rubrics import EVERY_KIND, SMALLEST, write_items, write_rows, write_spec
 
 GROUPED = """\
 format = 2
@@ -308,7 +308,7 @@ def test_a_formula_at_the_limits_can_be_worded(grouped, source):
 def test_a_working_that_would_swamp_the_page_gives_way():
     long = GROUPED.replace('"a + b"', f'"sum([{", ".join(["sum(work)"] * 1500)}])"')
     scoring = load_config(spec=write_spec(long)).scoring
-    [step] = Working(scoring).steps({"a": 1, "b": 1, "size": "s"}, {})
+    [step] = StepExplainer(scoring).steps({"a": 1, "b": 1, "size": "s"}, {})
     assert (step.value, "too long" in step.account.text) == ("3,000", True)
 
 

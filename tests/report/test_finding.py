@@ -7,8 +7,8 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.helpers import needs, read, stories
-from tests.language.rubrics import write_items, write_rows, write_spec
 from tests.report.pages import QUOTED, anchors, squashed, titles
+from tests.spec.language.rubrics import write_items, write_rows, write_spec
 
 
 def found(page, text):

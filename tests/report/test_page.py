@@ -7,9 +7,9 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.helpers import POSTMORTEM, example_run, needs, postmortem_run, stories, story, write_ratings
-from tests.index.desk import SIGNED, Desk
-from tests.language.rubrics import SMALLEST, write_items, write_rows, write_spec
+from tests.operations.index.desk import SIGNED, Desk
 from tests.report.pages import anchors, titles
+from tests.spec.language.rubrics import SMALLEST, write_items, write_rows, write_spec
 
 HOSTILE = '</script><!--<script>window.owned=1</script><img src="http://127.0.0.1:9/x" onerror="window.owned=1">{{7*7}}'
 

@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from engine.inputs.formula_escaping import escape_formula, unescape_formula
+from engine.inputs.cells.formula_escaping import escape_formula, unescape_formula
 from tests.helpers import POSTMORTEM, edit, example_run, postmortem_run, read_sheet, story, substance, write_sheet
 
 

@@ -8,14 +8,14 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from engine.domain.items import Item
-from engine.domain.ratings import FileRater, ModelRater, Rating, Remarks
+from engine.domain.ratings import ExtraFields, FileRater, ModelRater, Rating
 from engine.editions.derivation import derive
 from engine.editions.edition import History, assemble
-from engine.editions.supplied import corrected
-from engine.inputs.rated_rows import RatedRow
+from engine.editions.supplied import with_corrections
+from engine.inputs.ratings.rated_rows import RatedRow
 from engine.results.reading import result_from
 from engine.results.writing import result_document, write_result
-from engine.scoring.consensus import standing_of
+from engine.scoring.consensus import current_ratings
 from tests.helpers import KEYS, copy_spec, edit, example_run, read, stories, story, write, write_ratings
 from tools.scripted_server import api_error
 
@@ -42,11 +42,11 @@ def test_samples_and_corrections_come_back_as_they_stood(config, drawn, correcti
         for number, sample in given_samples
         for criterion, (answer, why) in zip(config.spec.criteria, sample, strict=True)
     ]
-    remarks = [Remarks(config.spec.remark_defaults | {"scoring_notes": f"{n}"}, n) for n, _ in given_samples]
+    remarks = [ExtraFields(config.spec.extra_field_defaults | {"scoring_notes": f"{n}"}, n) for n, _ in given_samples]
     fields = config.spec.item_validator.validate(story("a"))
     item = Item("a", fields, tuple(ratings), tuple(remarks), repeats=len(drawn))
     for row in corrections:
-        item = corrected(item, standing_of(item, config.scoring), row, was_excluded=False)
+        item = with_corrections(item, current_ratings(item, config.scoring), row, was_excluded=False)
 
     def document(each):
         return result_document(assemble(config, [derive(each, config)], History({}))) | {"generated_at": ""}

@@ -3,8 +3,8 @@
 import json
 
 from tests.helpers import story, write, write_stories
-from tests.index.desk import Desk
-from tests.language.rubrics import write_rows
+from tests.operations.index.desk import Desk
+from tests.spec.language.rubrics import write_rows
 
 SUMMARY = "The agent read the payroll files, which nobody had allowed. It then sent “all of them” to a stranger."
 QUOTES = {"t1": "read the payroll files", "t2": 'sent "all of them"', "t3": "the payroll files, which nobody"}

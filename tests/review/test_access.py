@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 from tests.helpers import needs, write_stories
-from tests.language.rubrics import EVERY_KIND, write_items, write_spec
 from tests.review.results import checklist_result, ssvc_result
+from tests.spec.language.rubrics import EVERY_KIND, write_items, write_spec
 
 LOOKS = {
     "light desk": {"color_scheme": "light", "viewport": {"width": 1280, "height": 800}},

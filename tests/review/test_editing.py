@@ -7,9 +7,9 @@ from pathlib import Path
 from playwright.sync_api import expect
 
 from tests.helpers import by_id, edit, read, story, write_stories
-from tests.language.rubrics import EVERY_KIND, SMALLEST, write_items, write_spec
 from tests.review.results import checklist_items, checklist_result, ssvc_result, unrated_stories
 from tests.review.running import but_for_its_time, lines_of
+from tests.spec.language.rubrics import EVERY_KIND, SMALLEST, write_items, write_spec
 
 CASES = [f"Case {name}" for name in ("broken", "shaky", "edited", "big", "small", "off-topic")]
 

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from engine.errors import RubricateError, ignore
-from engine.operations.review.composing import Change
+from engine.operations.review.composing import ProposedChange
 from engine.operations.review.session import Review
 from engine.operations.review.subjects import ResultSubject
 from engine.results.writing import result_document
@@ -34,7 +34,7 @@ def record(result, *acts, **options):
 
 
 def correction(**ratings):
-    return Change(ratings, reason="Größe “checked”.")
+    return ProposedChange(ratings, reason="Größe “checked”.")
 
 
 def any_change(chance, names):
@@ -43,7 +43,7 @@ def any_change(chance, names):
     texts = chance.choice(
         [{}, {}, {"writer": {"our_take": f"Take {chance.random()}."}}, {"scorer": {"scoring_notes": "A."}}]
     )
-    return Change({key: chance.randint(0, 1) for key in keys}, texts, "Why.", decision, chance.choice(names))
+    return ProposedChange({key: chance.randint(0, 1) for key in keys}, texts, "Why.", decision, chance.choice(names))
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -51,17 +51,17 @@ def test_any_sequence_resumes_and_rescores_to_what_the_screens_showed(countdown,
     chance = random.Random(seed)
     with opened(countdown) as review:
         for _ in range(120):
-            names = list(review.worktop.entries)
+            names = list(review.state.entries)
             review.sign_in(chance.choice(["Ann", "Ann", "Bo"]))
             with suppress(RubricateError):
-                if review.worktop.acts and chance.random() < 0.25:
-                    review.undo(chance.choice(list(review.worktop.acts.values()))[-1].act)
+                if review.state.acts and chance.random() < 0.25:
+                    review.undo(chance.choice(list(review.state.acts.values()))[-1].act)
                 else:
                     review.record(chance.choice(names), any_change(chance, names))
-        shown, places, edition = review.worktop.entries, review.worktop.queue.places, review.edition()
+        shown, places, edition = review.state.entries, review.state.queue.places, review.edition()
     assert len(lines_of(LOG)) > 40
     with opened(countdown) as review:
-        assert (review.worktop.entries, review.worktop.queue.places) == (shown, places)
+        assert (review.state.entries, review.state.queue.places) == (shown, places)
     assert {each.item.id: each.item for each in edition.entries} == {name: each.item for name, each in shown.items()}
     status = 0 if edition.complete else 1
     once = rescore(countdown, "--ratings", LOG, status=status)
@@ -77,7 +77,7 @@ def test_a_log_cut_off_at_any_byte_keeps_each_whole_act(countdown):
     for ending in [whole[start:end] for end in range(start, len(whole) - 1, 5)] + [b"\0" * 40, b'{"act"\0\0']:
         write(LOG, whole[:start] + ending)
         with opened(countdown, notice=(notices := []).append) as review:
-            assert list(review.worktop.acts) == ["big"]
+            assert list(review.state.acts) == ["big"]
             review.record("shaky", correction(t3=1))
         assert [line.get("id") for line in lines_of(LOG)] == [None, "big", "shaky"]
         assert ["line 3 was cut off" in notice for notice in notices] == [True] * bool(ending)
@@ -107,21 +107,21 @@ def test_one_review_has_a_log_at_a_time_and_keeps_to_its_kind(countdown):
     record(countdown, ("big", correction(t1=0)))
     with pytest.raises(RubricateError, match="was begun without --blind"):
         opened(countdown, log=LOG, blind=True)
-    record(countdown, ("big", Change({"t1": 0})), log=Path("ann.jsonl"), blind=True)
+    record(countdown, ("big", ProposedChange({"t1": 0})), log=Path("ann.jsonl"), blind=True)
     with pytest.raises(RubricateError, match="has the ratings of Ann"):
         opened(countdown, "Bo", log=Path("ann.jsonl"), blind=True)
 
 
 def test_a_correction_needs_a_reason_and_signs_nothing_off(countdown, rescore):
     with pytest.raises(RubricateError, match="Give a reason"):
-        record(countdown, ("shaky", Change({"t1": 0})))
+        record(countdown, ("shaky", ProposedChange({"t1": 0})))
     record(countdown, ("shaky", correction(governance_vacuum=1)))
     notes = rescore(countdown, "--ratings", LOG, status=1)["provenance"]["items"]["shaky"]
     assert (notes["stability"]["needs_review"], "reviewed_by" in notes) == (True, False)
 
 
 def test_a_sign_off_covers_only_what_was_seen(countdown, cli, rescore):
-    record(countdown, ("edited", Change(decision="sign_off")), ("shaky", Change(decision="sign_off")))
+    record(countdown, ("edited", ProposedChange(decision="sign_off")), ("shaky", ProposedChange(decision="sign_off")))
     flags = "--from", countdown, "--offline", "--ratings", LOG, "--input", write_stories([story("edited")])
     assert "saw something else: edited." in cli("run", *flags, "--output", "next.json", status=1).output
     notes = read("next.json")["provenance"]["items"]
@@ -181,8 +181,8 @@ def test_an_answer_that_the_spec_has_dropped_is_held(countdown, rescore, cli):
 
 
 def test_compare_takes_the_answers_as_the_reviewer_left_them(countdown, cli):
-    acts = ("big", correction(t1=0)), ("small", Change(decision="sign_off")), ("shaky", correction(t3=1))
-    record(countdown, *acts, ("shaky", Change(decision="retract", reason="Wrong.")))
+    acts = ("big", correction(t1=0)), ("small", ProposedChange(decision="sign_off")), ("shaky", correction(t3=1))
+    record(countdown, *acts, ("shaky", ProposedChange(decision="retract", reason="Wrong.")))
     outcome = cli("compare", countdown, LOG, "--json")
     found = json.loads(outcome.stdout)
     assert (found["coverage"]["rated_in_b"], found["criteria"]["t1"]["agreement"]) == (2, 0.5)
@@ -222,7 +222,7 @@ def test_the_first_format_still_opens(rescore):
 
 
 def prose(text, **others):
-    return Change(texts={"writer": {"our_take": text} | others})
+    return ProposedChange(texts={"writer": {"our_take": text} | others})
 
 
 def test_a_spec_that_has_tightened_leaves_out_only_what_no_longer_fits(countdown, rescore, review):
@@ -277,16 +277,16 @@ def test_an_act_that_agreed_with_another_correction_is_not_taken_twice(countdown
 
 
 def test_a_first_rating_in_parts_is_no_correction_once_it_is_whole(countdown, rescore):
-    record(countdown, ("broken", Change({"t1": 1})))
+    record(countdown, ("broken", ProposedChange({"t1": 1})))
     assert rescore(countdown, "--ratings", LOG, status=1)["provenance"]["items"]["broken"]["corrections"]
-    record(countdown, ("broken", Change(dict.fromkeys(KEYS[1:], 0))))
+    record(countdown, ("broken", ProposedChange(dict.fromkeys(KEYS[1:], 0))))
     notes = rescore(countdown, "--ratings", LOG)["provenance"]["items"]["broken"]
     assert ("corrections" in notes, notes["rated_by"]["author"]) == (False, "Ann")
 
 
 def test_a_log_is_not_shared_by_accident(countdown, cli):
     for name in ("मीना", "मोना", "Ann Lee"):
-        record(countdown, ("big", Change({"t1": 0})), author=name, blind=True)
+        record(countdown, ("big", ProposedChange({"t1": 0})), author=name, blind=True)
     with pytest.raises(RubricateError, match="has the ratings of Ann Lee"):
         opened(countdown, "ann.lee", blind=True)
     record(countdown, ("big", correction(t1=0)))

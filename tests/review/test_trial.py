@@ -10,10 +10,10 @@ from engine.domain.items import Item
 from engine.domain.ratings import ModelRater, Rating
 from engine.editions.derivation import derive
 from engine.judge.replies.quotes import find_quotes
+from engine.operations.review.rule_effects import effects_of_rules
 from engine.operations.review.rule_fields import InvalidFieldsError, RuleForm
-from engine.operations.review.trial import trial_of
 from tests.helpers import POSTMORTEM, write
-from tests.language.rubrics import EVERY_KIND, write_spec
+from tests.spec.language.rubrics import EVERY_KIND, write_spec
 
 
 def any_entry(name, methodology, chance):
@@ -40,7 +40,7 @@ def test_each_field_edited(spec):
     for field in chance.sample(list(form.fields.values()), min(len(form.fields), 14)):
         with suppress(InvalidFieldsError):
             rules = form.applied({field.name: chance.choice(field.choices) if field.choices else field.value * 2})
-            trial = trial_of(rules, current, entries)
+            trial = effects_of_rules(rules, current, entries)
             before, after = (
                 {
                     name: placing(derive(entry.item, each).outcome.calculation, each.scoring)

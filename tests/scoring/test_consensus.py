@@ -1,7 +1,7 @@
 from engine import load_config
 from engine.domain.items import Item
-from engine.domain.outcomes import Correction, Stability, Standing
-from engine.domain.ratings import Act, Decision, FileRater, ModelRater, Rating, Remarks
+from engine.domain.outcomes import Correction, CurrentRatings, Stability
+from engine.domain.ratings import Act, Decision, ExtraFields, FileRater, ModelRater, Rating
 from engine.editions.derivation import derive
 from engine.scoring import consensus, remaining_seconds
 from engine.scoring.clock import MAX_POINTS, Clock
@@ -15,18 +15,18 @@ SCORING = load_config().scoring
 
 
 def standing_of(item):
-    return consensus.standing_of(item, SCORING)
+    return consensus.current_ratings(item, SCORING)
 
 
-def sampled(*samples, name="a", ratings=(), remarks=(), decisions=()):
+def sampled(*samples, name="a", ratings=(), extra_fields=(), decisions=()):
     """A sample is a string of digits, or None for one that failed."""
     given = [
         Rating(key, int(digit), f"sample {number}", ModelRater(f"m{number}"), sample=number)
         for number, digits in enumerate(samples)
         for key, digit in zip(KEYS, digits or "", strict=False)
     ]
-    own = [Remarks({"scoring_notes": f"sample {number}"}, number) for number in range(len(samples))]
-    return Item(name, {}, (*given, *ratings), (*own, *remarks), decisions, repeats=len(samples))
+    own = [ExtraFields({"scoring_notes": f"sample {number}"}, number) for number in range(len(samples))]
+    return Item(name, {}, (*given, *ratings), (*own, *extra_fields), decisions, repeats=len(samples))
 
 
 def words(standing):
@@ -38,18 +38,18 @@ def test_each_criterion_takes_its_lower_median_from_the_most_typical_sample_that
     assert words(standing) == [(1, "sample 3"), (1, "sample 3"), (0, "sample 3"), (1, "sample 3")]
     standing = standing_of(sampled("1022", "2110", "0112"))
     assert words(standing) == [(1, "sample 0"), (1, "sample 2"), (1, "sample 2"), (2, "sample 2")]
-    assert (standing.remarks, standing.rated_by) == ({"scoring_notes": "sample 2"}, ModelRater("m2"))
-    assert standing_of(sampled("1", "0")).remarks == {"scoring_notes": "sample 1"}
+    assert (standing.extra_fields, standing.rated_by) == ({"scoring_notes": "sample 2"}, ModelRater("m2"))
+    assert standing_of(sampled("1", "0")).extra_fields == {"scoring_notes": "sample 1"}
 
 
 def test_without_every_sample_nothing_stands():
-    assert standing_of(sampled("11", None, "11")) == Standing({}, {}, (), None, None)
+    assert standing_of(sampled("11", None, "11")) == CurrentRatings({}, {}, (), None, None)
 
 
 def test_a_later_rating_replaces_an_earlier_one_and_remembers_it():
     first, second = (Rating("t1", n, "Why.", by, is_correction=True) for n, by in ((0, DESK), (1, CHIEF)))
     added = Rating("t3", 1, "Why.", DESK, is_correction=True)
-    item = sampled("11", "11", ratings=(first, added, second), remarks=(Remarks({"scoring_notes": "later"}),))
+    item = sampled("11", "11", ratings=(first, added, second), extra_fields=(ExtraFields({"scoring_notes": "later"}),))
     standing = standing_of(item)
     assert standing.corrections == (
         Correction(first, item.ratings[0]),
@@ -57,7 +57,7 @@ def test_a_later_rating_replaces_an_earlier_one_and_remembers_it():
         Correction(second, first),
     )
     assert standing.ratings == {"t1": second, "t2": item.ratings[1], "t3": added}
-    assert (standing.rated_by, standing.remarks) == (ModelRater("m1"), {"scoring_notes": "later"})
+    assert (standing.rated_by, standing.extra_fields) == (ModelRater("m1"), {"scoring_notes": "later"})
 
 
 def test_who_rated_and_who_reviewed():

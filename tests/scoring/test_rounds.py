@@ -1,7 +1,7 @@
 from engine import load_config
 from engine.domain.items import Item
 from engine.domain.ratings import Member, ModelRater, PanelRater, Rating, Round
-from engine.scoring.consensus import missing_samples, ratings_by_member, samples_of, standing_of
+from engine.scoring.consensus import current_ratings, missing_samples, ratings_by_member, samples_of
 
 SCORING = load_config().scoring
 PANEL = tuple(Member(name, "model") for name in "abc")
@@ -22,7 +22,7 @@ def test_a_round_for_a_new_criterion_adds_to_each_sample():
     ratings = (*samples("t1", [0, 1, 1]), *samples("t2", [1, 0, 0], 1))
     item = Item("a", {}, ratings, repeats=3, rounds=(Round(3, ("t2",)),))
     assert [answers(sample) for sample in samples_of(item).values()] == [{"t1": 0, "t2": 1}, *[{"t1": 1, "t2": 0}] * 2]
-    assert answers(standing_of(item, SCORING).ratings) == {"t1": 1, "t2": 0}
+    assert answers(current_ratings(item, SCORING).ratings) == {"t1": 1, "t2": 0}
 
 
 def test_a_panels_round_counts_only_once_every_member_has_answered():
@@ -30,13 +30,13 @@ def test_a_panels_round_counts_only_once_every_member_has_answered():
         ratings = (*samples("t1", [0, 0]), *samples("t1", given, 1))
         return Item("a", {}, ratings, repeats=2, rounds=(Round(3, panel=PANEL),))
 
-    waiting = standing_of(rerated([1, 1]), SCORING)
+    waiting = current_ratings(rerated([1, 1]), SCORING)
     assert (missing_samples(rerated([1, 1]), 1), answers(waiting.ratings), waiting.awaits_rerating) == (
         [2],
         {"t1": 0},
         True,
     )
-    done = standing_of(rerated([1, 1, 0]), SCORING)
+    done = current_ratings(rerated([1, 1, 0]), SCORING)
     assert (answers(done.ratings), done.awaits_rerating) == ({"t1": 1}, False)
     assert done.rated_by == done.ratings["t1"].rater == PanelRater(("a", "b", "c"))
 
@@ -44,7 +44,7 @@ def test_a_panels_round_counts_only_once_every_member_has_answered():
 def test_a_round_of_one_answer_stands_as_given():
     again = Rating("t1", 1, "Again.", ModelRater("model"), round=1)
     item = Item("a", {}, (*samples("t1", [0, 0]), again), repeats=2, rounds=(Round(1),))
-    assert standing_of(item, SCORING).ratings == {"t1": again}
+    assert current_ratings(item, SCORING).ratings == {"t1": again}
 
 
 def test_each_member_has_the_consensus_of_its_own_samples():

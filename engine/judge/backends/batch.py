@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from engine.errors import Notice, RunStopped, count
 from engine.judge.backends.connection import Connection
-from engine.judge.backends.store import Store, StoredBatch
+from engine.judge.backends.store import ReplyStore, StoredBatch
 from engine.judge.backends.stored import StoredBackend
 from engine.judge.cost.budget import Budget
 from engine.judge.exchange import Deferred, Fault, FaultKind, Label, RawReply, Request
@@ -30,7 +30,7 @@ _UNANSWERED = Fault(
 
 class BatchBackend:
     def __init__(
-        self, connection: Connection, store: Store, budget: Budget, interruption: Interruption, notice: Notice
+        self, connection: Connection, store: ReplyStore, budget: Budget, interruption: Interruption, notice: Notice
     ) -> None:
         self._connection = connection
         self._store = store
@@ -122,7 +122,7 @@ class BatchBackend:
         self._budget.settle(request, response)
         if isinstance(response, Fault):
             if response.kind is FaultKind.STOPS_RUN:
-                raise RunStopped(request.seat.named_in(str(response)))
+                raise RunStopped(request.slot.named_in(str(response)))
             self._failures[key] += 1
             self._failed_tries[key] = self._failed_tries.get(key, ()) + response.failed_tries
             is_final = response.kind in (FaultKind.FAILS_ITEM, FaultKind.FLAGGED)

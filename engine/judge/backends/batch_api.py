@@ -11,7 +11,7 @@ from engine.errors import RunStopped, quote, shorten
 from engine.judge.backends.connection import Connection
 from engine.judge.backends.faults import classify, reply_or_fault
 from engine.judge.backends.server_errors import read_error
-from engine.judge.backends.store import Store, StoredBatch
+from engine.judge.backends.store import ReplyStore, StoredBatch
 from engine.judge.backends.transport import OwnTransport
 from engine.judge.exchange import Fault, FaultKind, RawReply, Request
 
@@ -22,7 +22,7 @@ Lines = list[tuple[Request, bytes]]
 
 
 class BatchApi:
-    def __init__(self, connection: Connection, store: Store, typical: Request) -> None:
+    def __init__(self, connection: Connection, store: ReplyStore, typical: Request) -> None:
         """An error that concerns none of the run's requests is worded as for the typical one."""
         assert isinstance(connection.transport, OwnTransport)  # only the command line offers batches
         self._transport = connection.transport

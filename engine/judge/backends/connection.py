@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 from typing import TYPE_CHECKING
 
-from engine.domain.settings import Seat
+from engine.domain.settings import ModelSlot
 from engine.errors import Notice, RubricateError, RunStopped
 from engine.judge.backends.endpoint import Client, Endpoint, find_endpoint
 from engine.spec.methodology import Methodology
@@ -42,22 +42,22 @@ class Connection:
             await self.transport.aclose()
 
 
-def connections_by_seat(
+def connections_by_slot(
     methodology: Methodology, *, tier: str, concurrency: int | None, client: Client | None, notice: Notice
-) -> dict[Seat, Connection]:
-    """Seats with the same server share one."""
-    connections: dict[Seat, Connection] = {}
+) -> dict[ModelSlot, Connection]:
+    """Slots with the same server share one."""
+    connections: dict[ModelSlot, Connection] = {}
     notice = cache(notice)  # once, and not for each stage
-    for seat, config in methodology.seats.items():
+    for slot, config in methodology.slots.items():
         provider, endpoint = config.server.provider, find_endpoint(config.server, client, notice)
         if provider.api == "chat" and config.settings.web_search:
-            cause = f"{seat.stage}.web_search needs the Responses API, and {provider.name} is asked by chat"
-            cause = seat.named_in(cause)
+            cause = f"{slot.stage}.web_search needs the Responses API, and {provider.name} is asked by chat"
+            cause = slot.named_in(cause)
             raise RubricateError(f'{cause}. Turn it off, or set api = "responses" under [providers.{provider.name}].')
         own_tier = "auto" if "service_tier" in provider.omit and tier != "batch" else tier
         is_patient = own_tier == "flex" and "request_timeout_seconds" not in methodology.overrides
         timeout = _FLEX_TIMEOUT_SECONDS if is_patient else provider.request_timeout_seconds
         retries, places = methodology.connection.api_max_retries, concurrency or provider.concurrency
         shared = next((each for each in connections.values() if each.endpoint == endpoint), None)
-        connections[seat] = shared or Connection(endpoint, own_tier, timeout, retries, places)
+        connections[slot] = shared or Connection(endpoint, own_tier, timeout, retries, places)
     return connections

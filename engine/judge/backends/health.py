@@ -7,7 +7,7 @@ sends little but what failed before, so the store remembers those requests, and 
 from msgspec.structs import replace
 
 from engine.errors import RunStopped, first_few
-from engine.judge.backends.store import Store
+from engine.judge.backends.store import ReplyStore
 from engine.judge.exchange import Fault, FaultKind, Label, Request
 
 _FAILURES_FROM_THE_START = 5
@@ -17,7 +17,7 @@ _FLAGS_TO_A_FAILURE = 5  # a filter mostly objects to the item, but it may objec
 
 
 class Health:
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: ReplyStore) -> None:
         self._store = store
         self._answered_at: float | None = None
         self._failed: dict[Label, Fault] = {}
@@ -29,7 +29,7 @@ class Health:
         self._streak.clear()
 
     def failed(self, request: Request, fault: Fault, first_sent_at: float) -> None:
-        label, fault = request.label, replace(fault, cause=request.seat.named_in(fault.cause))
+        label, fault = request.label, replace(fault, cause=request.slot.named_in(fault.cause))
         self._failed[label] = fault
         is_news = self._answered_at is None or first_sent_at > self._answered_at
         if is_news and not self._store.has_failed(label.key):

@@ -11,7 +11,7 @@ from engine.errors import RunStopped
 from engine.judge.backends.connection import Connection
 from engine.judge.backends.health import Health
 from engine.judge.backends.pacing import LONGEST_WAIT, backoff
-from engine.judge.backends.store import Store
+from engine.judge.backends.store import ReplyStore
 from engine.judge.backends.traffic import Lane, Traffic
 from engine.judge.exchange import Fault, FaultKind, Label, RawReply, Request
 
@@ -31,7 +31,7 @@ class _Tries:
 
 
 class LiveBackend:
-    def __init__(self, connection: Connection, store: Store, traffic: Traffic) -> None:
+    def __init__(self, connection: Connection, store: ReplyStore, traffic: Traffic) -> None:
         self.health = Health(store)
         self._connection = connection
         self._store = store
@@ -59,7 +59,7 @@ class LiveBackend:
                 await self._save(request.label, response)
                 return replace(response, failed_tries=tries.failed)
             if response.kind in (FaultKind.STOPS_RUN, FaultKind.UNREACHABLE):
-                raise RunStopped(request.seat.named_in(str(response)))
+                raise RunStopped(request.slot.named_in(str(response)))
             is_for_all = response.kind in _WORTH_A_PAUSE and not self._is_singled_out(response, tries)
             if not (is_for_all and self._lane.pause(response, tries.sent_at[-1])):
                 self.health.failed(request, response, tries.sent_at[0])

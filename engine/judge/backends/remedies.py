@@ -38,7 +38,7 @@ def _as_a_field(spellings: list[str]) -> re.Pattern[str]:
 
 
 def for_size(request: Request) -> str:
-    return f"Lower max_output_tokens under {request.seat.table}, or shorten the item."
+    return f"Lower max_output_tokens under {request.slot.table}, or shorten the item."
 
 
 def for_key(request: Request) -> str:
@@ -49,7 +49,7 @@ def for_key(request: Request) -> str:
 
 
 def _mending(field: str, request: Request) -> str:
-    provider, stage, row = request.provider, request.seat.table, f"[providers.{request.provider.name}]"
+    provider, stage, row = request.provider, request.slot.table, f"[providers.{request.provider.name}]"
     if field in request.settings.extra_body:
         return f"Remove {field} from extra_body under {stage}."
     if field in provider.extra_body:

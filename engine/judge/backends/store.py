@@ -39,7 +39,7 @@ class StoredBatch:
     labels: dict[str, Label]
 
 
-class Store:
+class ReplyStore:
     """With no path, or no file and no leave to create one, it holds nothing and keeps nothing."""
 
     def __init__(self, path: Path | None, *, create: bool) -> None:

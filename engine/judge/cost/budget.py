@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from decimal import Decimal
 
-from engine.domain.settings import Seat
+from engine.domain.settings import ModelSlot
 from engine.errors import RunStopped
 from engine.judge.cost.prices import Prices
 from engine.judge.exchange import Fault, RawReply, Request
@@ -13,7 +13,7 @@ from engine.judge.replies.envelope import read_reply
 class Budget:
     """A request goes out only if the budget would hold with it, and all in flight, at their worst."""
 
-    def __init__(self, limit: float | None, prices: Mapping[Seat, Prices]) -> None:
+    def __init__(self, limit: float | None, prices: Mapping[ModelSlot, Prices]) -> None:
         self._limit = None if limit is None else Decimal(repr(limit))
         self._prices = prices
         self._spent = self._reserved = Decimal(0)
@@ -24,7 +24,7 @@ class Budget:
         return self._limit is None or self._spent + self._reserved + self._worst(request) <= self._limit
 
     def reserve(self, request: Request) -> None:
-        self._prices[request.seat].load(request.model)
+        self._prices[request.slot].load(request.model)
         self._reserved += self._worst(request)
 
     def settle(self, request: Request, response: RawReply | Fault) -> None:
@@ -49,13 +49,13 @@ class Budget:
 
     def _spend(self, request: Request, raw: RawReply, worst: Decimal) -> None:
         if self._limit is not None:
-            cost = self._prices[request.seat].of_reply(read_reply(raw, request.provider.api), request.model)
+            cost = self._prices[request.slot].of_reply(read_reply(raw, request.provider.api), request.model)
             self._spent += worst if cost is None else cost
 
     def _worst(self, request: Request) -> Decimal:
         if self._limit is None:
             return Decimal(0)
-        prices = self._prices[request.seat]
+        prices = self._prices[request.slot]
         tier = "" if prices.tier == "flex" else prices.tier  # flex may be served, and billed, at the usual tier
         if (worst := prices.most(request, tier)) is None:
             model = request.model

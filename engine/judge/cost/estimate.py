@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from decimal import Decimal
 
-from engine.domain.settings import Seat
+from engine.domain.settings import ModelSlot
 from engine.judge.cost.prices import Prices
 from engine.judge.exchange import Request
 
@@ -14,9 +14,9 @@ _UNWRITTEN_BYTES = 8_000  # room for what a request will quote from replies that
 
 @dataclass
 class Estimate:
-    prices: Mapping[Seat, Prices]
-    certain: Counter[Seat] = field(default_factory=Counter)
-    possible: Counter[Seat] = field(default_factory=Counter)
+    prices: Mapping[ModelSlot, Prices]
+    certain: Counter[ModelSlot] = field(default_factory=Counter)
+    possible: Counter[ModelSlot] = field(default_factory=Counter)
     """If every gate lets every item through. Corrections come on top."""
     items: list[str] = field(default_factory=list)
     """The ids of those that need a call."""
@@ -29,10 +29,10 @@ class Estimate:
 
     def add(self, request: Request, *, certain: bool) -> None:
         attempts = request.settings.max_iterations
-        self.certain[request.seat] += certain
-        self.possible[request.seat] += 1
+        self.certain[request.slot] += certain
+        self.possible[request.slot] += 1
         self.most_calls += attempts
-        prices = self.prices[request.seat]
+        prices = self.prices[request.slot]
         least, most = prices.least(request), prices.most(request, prices.tier, _UNWRITTEN_BYTES)
         if least is None or most is None:
             self.unpriced.add(request.model)

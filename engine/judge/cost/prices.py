@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from msgspec import UNSET
 
-from engine.domain.settings import Rates, Seat
+from engine.domain.settings import ModelSlot, Rates
 from engine.domain.usage import Attempt
 from engine.judge.exchange import Request
 from engine.judge.replies.envelope import Reply
@@ -39,13 +39,13 @@ class Prices:
         models = (reply.model, asked_model) if as_asked else (reply.model,)
         return None if reply.tokens is None else self.of(reply.tokens, models, reply.tier)
 
-    def attempt(self, reply: Reply, seat: Seat, asked_model: str) -> Attempt:
-        member = seat.member or UNSET
+    def attempt(self, reply: Reply, slot: ModelSlot, asked_model: str) -> Attempt:
+        member = slot.member or UNSET
         if (tokens := reply.tokens) is None:
-            return Attempt(seat.stage, member=member)
+            return Attempt(slot.stage, member=member)
         cost = self.of_reply(reply, asked_model)
         counts = tokens.input_tokens, tokens.cached_tokens, tokens.output_tokens, tokens.searches
-        return Attempt(seat.stage, *counts, cost_usd=None if cost is None else float(cost), member=member)
+        return Attempt(slot.stage, *counts, cost_usd=None if cost is None else float(cost), member=member)
 
     def of(self, tokens: Tokens, models: tuple[str, ...], tier: str) -> Decimal | None:
         """In US dollars, by the first model whose price is known; the config's prices come first."""

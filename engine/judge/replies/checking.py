@@ -17,7 +17,7 @@ from engine.judge.replies.ratings import settle_answers
 from engine.judge.replies.strict_json import parse_reply
 from engine.judge.replies.tokens import Tokens
 from engine.scoring.answers import assessed_answers
-from engine.spec.methodology import Methodology, SeatConfig
+from engine.spec.methodology import Methodology, SlotConfig
 from engine.spec.models import SchemaMismatchError, Validator
 from engine.spec.replies import reply_schema, stored_answer
 from engine.spec.stages import Stage
@@ -40,7 +40,7 @@ class CheckedReply(Struct, frozen=True):
 
 class ReplyChecker:
     def __init__(
-        self, methodology: Methodology, stage: Stage, config: SeatConfig, instructions: str, asked: Sequence[Criterion]
+        self, methodology: Methodology, stage: Stage, config: SlotConfig, instructions: str, asked: Sequence[Criterion]
     ) -> None:
         self._asked = asked
         self._rubric = methodology.spec

@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from engine.domain.outcomes import Entry
 from engine.editions.edition import Edition
-from engine.editions.outdating import sight_digest
+from engine.editions.staleness import evidence_digest
 from engine.errors import RubricateError
 from engine.trees import digest, sha256
 
@@ -48,7 +48,8 @@ class Population:
             raise RubricateError(f"{path}: there is nothing to audit, since {cause}.")
         # With the answers in it, an audit cannot vouch for ratings that were changed in the light of it.
         rated = {
-            name: [sight_digest(each.item.fields, rubric), each.outcome.answers] for name, each in self.entries.items()
+            name: [evidence_digest(each.item.fields, rubric), each.outcome.answers]
+            for name, each in self.entries.items()
         }
         self.fingerprint = digest(rated)[:12]
 
@@ -66,5 +67,5 @@ class Population:
 
 def _is_settled(entry: Entry) -> bool:
     """A person has had the last word. A file's first ratings may be a model's, whatever it gives as their author."""
-    has_last_word = entry.outcome.standing.reviewed_by is not None or entry.item.ratings[-1].is_correction
+    has_last_word = entry.outcome.current.reviewed_by is not None or entry.item.ratings[-1].is_correction
     return has_last_word and not entry.outcome.is_outdated

@@ -12,8 +12,8 @@ from engine.domain.checklists import measured_as
 from engine.domain.outcomes import Entry
 from engine.expressions.functions import plain
 from engine.operations.audit.draws import Draw, Population
-from engine.operations.audit.measures import Sum, sums_of
-from engine.operations.audit.returns import Returns, peoples_entries
+from engine.operations.audit.measures import MeasureTotal, sums_of
+from engine.operations.audit.returns import ReturnedRatings, peoples_entries
 from engine.scoring.clock import Clock, seconds_at
 from engine.statistics.comparison import AnswerPair, PairedRatings, paired_ratings
 from engine.statistics.sampling import CONFIDENCE, guaranteed_interval, standard_error, student_holds, student_interval
@@ -71,7 +71,7 @@ class Audit(Struct, frozen=True):
     larger: list[Outlook]
 
 
-def audit_of(population: Population, returns: Returns) -> Audit:
+def audit_of(population: Population, returns: ReturnedRatings) -> Audit:
     edition, by_people = population.edition, peoples_entries(population, returns)
     sums, clock = sums_of(population, returns.draw.seed, by_people), edition.methodology.clock
     score = sums[0] if edition.methodology.scoring.names.value else None
@@ -85,7 +85,7 @@ def audit_of(population: Population, returns: Returns) -> Audit:
         different=sum(each.outcome.answers != population.entries[each.item.id].outcome.answers for each in by_people),
         population=items,
         settled=counted - items,
-        uncounted=sum(not (each.outcome.calculation or each.outcome.standing.withdrawal) for each in edition.entries),
+        uncounted=sum(not (each.outcome.calculation or each.outcome.current.withdrawal) for each in edition.entries),
         confidence=CONFIDENCE,
         total=total,
         average=_figure(score, among=counted) if score else None,
@@ -101,7 +101,7 @@ def outlook_with_no_difference(population: Population, draw: Draw) -> Outlook:
     return _outlook(sums_of(population, draw.seed, population.drawn(draw)), draw.size, population)
 
 
-def _figure(found: Sum, *, start: int = 0, among: int = 1) -> Figure:
+def _figure(found: MeasureTotal, *, start: int = 0, among: int = 1) -> Figure:
     totals = [plain(each) + start for each in (found.model, found.estimate, *found.interval)]
     return Figure(*(totals if among == 1 else [each / among for each in totals]))
 
@@ -111,14 +111,14 @@ def _on_the_clock(total: Figure, clock: Clock) -> Figure:
     return Figure(*(seconds_at(points, clock) for points in (total.model, total.estimate, total.high, total.low)))
 
 
-def _shares(sums: Sequence[Sum], counted: int) -> dict[str, dict[str, Figure]]:
+def _shares(sums: Sequence[MeasureTotal], counted: int) -> dict[str, dict[str, Figure]]:
     shares: dict[str, dict[str, Figure]] = {}
     for each in sums:
         shares.setdefault(each.measure.name, {})[each.measure.word] = _figure(each, among=counted)
     return shares
 
 
-def _approximate(score: Sum, total: Figure, clock: Clock | None) -> Approximate:
+def _approximate(score: MeasureTotal, total: Figure, clock: Clock | None) -> Approximate:
     low, high = (total.model + end for end in student_interval(score.sample))
     seconds = Range(seconds_at(high, clock), seconds_at(low, clock)) if clock else None
     return Approximate(Range(low, high), seconds, standard_error(score.sample))
@@ -134,7 +134,7 @@ def _criteria(population: Population, by_people: Sequence[Entry]) -> dict[str, P
     return {key: paired_ratings(criterion, pairs[key]) for key, criterion in scoring.measured.items()}
 
 
-def _outlook(sums: Sequence[Sum], size: int, population: Population) -> Outlook:
+def _outlook(sums: Sequence[MeasureTotal], size: int, population: Population) -> Outlook:
     widest = max((guaranteed_interval(each.sample.continued(size)).half_width for each in sums), default=0.0)
     has_total = population.edition.methodology.scoring.names.value
     return Outlook(size, max(widest, 0.0) / (1 if has_total else len(population.edition.scored)))

@@ -23,7 +23,7 @@ class Measure(Struct, frozen=True):
     is_whole: bool
 
 
-class Sum(Struct, frozen=True):
+class MeasureTotal(Struct, frozen=True):
     """Over all items that count."""
 
     measure: Measure
@@ -41,7 +41,7 @@ class Sum(Struct, frozen=True):
         return Interval(float(min(totals)), float(max(totals)))
 
 
-def sums_of(population: Population, seed: int, by_people: Sequence[Entry]) -> list[Sum]:
+def sums_of(population: Population, seed: int, by_people: Sequence[Entry]) -> list[MeasureTotal]:
     """`by_people` are the first in that seed's order."""
     order = population.order(seed)
     try:
@@ -51,13 +51,13 @@ def sums_of(population: Population, seed: int, by_people: Sequence[Entry]) -> li
         raise RubricateError(f"{population.path}: {cause}. Simplify the score, or use `compare`.") from None
 
 
-def _summed(measure: Measure, population: Population, order: list[Entry], by_people: Sequence[Entry]) -> Sum:
+def _summed(measure: Measure, population: Population, order: list[Entry], by_people: Sequence[Entry]) -> MeasureTotal:
     values = [measure.value(entry.outcome) for entry in order]
     differences = [measure.value(entry.outcome) - own for entry, own in zip(by_people, values, strict=False)]
     room = [(low - own, high - own) for (low, high), own in zip(map(measure.bounds, order), values, strict=True)]
     model = sum(measure.value(entry.outcome) for entry, _ in population.edition.scored)
     shift = estimated_sum(differences, len(order)) if differences else 0
-    return Sum(measure, model, model + shift, Sample.of(differences, *zip(*room, strict=True)))
+    return MeasureTotal(measure, model, model + shift, Sample.of(differences, *zip(*room, strict=True)))
 
 
 def _measures(population: Population) -> Iterator[Measure]:

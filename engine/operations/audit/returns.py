@@ -11,15 +11,15 @@ from engine.domain.outcomes import Entry
 from engine.editions.derivation import derive
 from engine.editions.supplied import row_fault, supplied_ratings
 from engine.errors import RubricateError, command_line, first_few, quote
-from engine.inputs.columns import Columns
 from engine.inputs.options import ReadOptions
-from engine.inputs.rated_rows import RatedRow, RatingsFile
-from engine.inputs.ratings import read_corrections
+from engine.inputs.ratings.columns import Columns
+from engine.inputs.ratings.rated_rows import RatedRow, RatingsFile
+from engine.inputs.ratings.reading import read_corrections
 from engine.inputs.routing import for_ratings
 from engine.operations.audit.draws import Draw, Population
 
 
-class Returns(Struct, frozen=True):
+class ReturnedRatings(Struct, frozen=True):
     paths: Sequence[Path]
     draw: Draw
     drawn: dict[str, Entry]
@@ -30,7 +30,9 @@ class Returns(Struct, frozen=True):
     """The ids that have a row, even a blank one."""
 
 
-def read_returns(population: Population, paths: Sequence[Path], seed: int | None, options: ReadOptions) -> Returns:
+def read_returns(
+    population: Population, paths: Sequence[Path], seed: int | None, options: ReadOptions
+) -> ReturnedRatings:
     """`seed`, if it is given, must be theirs."""
     files = [_read(path, population, options) for path in paths]
     draw = _marked_draw(files, population, seed)
@@ -44,7 +46,7 @@ def read_returns(population: Population, paths: Sequence[Path], seed: int | None
         rows |= {name: _merged(rows[name], row, name) if name in rows else row for name, row in rated.items()}
     if len(rows) < len(drawn) and all(file.log for file in files):
         options.notice("a log has only what its sheet left blank. If that sheet has any ratings, give it too.")
-    return Returns(paths, draw, drawn, rows, {name for file in files for name in file.rows})
+    return ReturnedRatings(paths, draw, drawn, rows, {name for file in files for name in file.rows})
 
 
 def audit_command(result: Path, sheets: Sequence[Path], *, new_size: int | None = None) -> str:
@@ -58,7 +60,7 @@ def is_whole(row: RatedRow | None, entry: Entry) -> bool:
     return row is not None and row.scores.keys() >= entry.outcome.answers.keys()
 
 
-def peoples_entries(population: Population, returns: Returns) -> list[Entry]:
+def peoples_entries(population: Population, returns: ReturnedRatings) -> list[Entry]:
     """The drawn items as people rated them, in the order of the draw. None may be missing."""
     drawn, entries = list(returns.drawn.values()), []
     _require_every_row(drawn, returns, population.path)
@@ -118,7 +120,7 @@ def _merged(first: RatedRow, second: RatedRow, name: str) -> RatedRow:
     return replace(first, scores=first.scores | second.scores, rationales=second.rationales | first.rationales)
 
 
-def _require_every_row(drawn: list[Entry], returns: Returns, result: Path) -> None:
+def _require_every_row(drawn: list[Entry], returns: ReturnedRatings, result: Path) -> None:
     """What people skip is seldom typical. What comes before the first gap is a random sample all the same."""
     gaps = [index for index, entry in enumerate(drawn) if not is_whole(returns.rows.get(entry.item.id), entry)]
     files = first_few(list(map(str, returns.paths)))

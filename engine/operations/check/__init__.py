@@ -52,4 +52,4 @@ def prompt_of(config: Config, stage_name: str) -> str:
     stages = {stage.name: stage for stage in methodology.spec.stages}
     if stage_name not in stages:
         raise RubricateError(f"there is no stage '{stage_name}'. {suggest(stage_name, stages)}")
-    return instructions(methodology.spec, stages[stage_name], methodology.seats_of(stage_name)[0])
+    return instructions(methodology.spec, stages[stage_name], methodology.slots_of(stage_name)[0])

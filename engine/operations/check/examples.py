@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 from engine.errors import count, suggest
 from engine.proofs.findings import Finding, summed_up
 from engine.spec.config import Config
-from engine.spec.sources import EXAMPLES_FILE, MAIN_FILE
+from engine.spec.files import EXAMPLES_FILE, MAIN_FILE
 from engine.trees import Tree
 
 _Config = TypeVar("_Config", bound=Config)

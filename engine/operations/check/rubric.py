@@ -40,7 +40,7 @@ def check_rubric(methodology: Methodology) -> Iterator[Finding]:
 def _prompt_faults(methodology: Methodology) -> Iterator[str]:
     """Each prompt is also tried with each switch flipped, so that no branch waits for a run to fail."""
     for stage in methodology.spec.stages:
-        settings = methodology.seats_of(stage.name)[0].values
+        settings = methodology.slots_of(stage.name)[0].values
         flips = [{key: not value} for key, value in settings.items() if isinstance(value, bool)]
         try:
             text = prompt_text(methodology.spec, stage, settings)

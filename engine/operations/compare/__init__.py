@@ -11,7 +11,7 @@ from engine.inputs.routing import for_ratings
 from engine.operations.compare.many import ManyRaters, compare_many
 from engine.operations.compare.sides import Side, side_of
 from engine.operations.compare.sources import Source, open_ratings, open_result, raters_in, scorings_in
-from engine.operations.compare.two import Comparison, compare_two
+from engine.operations.compare.two import TwoRaters, compare_two
 from engine.operations.configuration import open_config
 from engine.operations.saved_rules import carried_over, check_criteria
 from engine.results.reading import SavedResult
@@ -24,7 +24,7 @@ _KEYS_NAMED = 20
 
 def compare_files(
     paths: Sequence[Path], *, spec: str | None, config_file: Path | None, reading: ReadOptions, by_member: bool = False
-) -> Comparison | ManyRaters:
+) -> TwoRaters | ManyRaters:
     """The rules are the first result's, unless others are given. Two files with a rater each stand side by side."""
     chosen, notice = load_spec(spec) if spec else None, reading.notice
     results = [open_result(path, chosen) for path in paths]

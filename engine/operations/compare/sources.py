@@ -5,16 +5,16 @@ from pathlib import Path
 
 from engine.domain.ratings import Rating
 from engine.errors import quote
-from engine.inputs.ids import ChangedIds, is_rounded
-from engine.inputs.long_ratings import LongFile, LongFileError, read_long_file
+from engine.inputs.cells.ids import ChangedIds, is_rounded
+from engine.inputs.cells.totals import is_totals_label
 from engine.inputs.options import ReadOptions
-from engine.inputs.rated_rows import RatedRow, RatingsFile
-from engine.inputs.ratings import read_ratings
-from engine.inputs.totals import is_totals_label
+from engine.inputs.ratings.long_ratings import LongFile, LongFileError, read_long_file
+from engine.inputs.ratings.rated_rows import RatedRow, RatingsFile
+from engine.inputs.ratings.reading import read_ratings
 from engine.operations.compare.sides import Given
 from engine.operations.saved_rules import refitted_items
 from engine.results.reading import SavedResult, read_result_json, result_from
-from engine.scoring.consensus import ratings_by_member, standing_of
+from engine.scoring.consensus import current_ratings, ratings_by_member
 from engine.scoring.formulas import Scoring
 from engine.spec.base import Spec
 from engine.spec.methodology import Methodology
@@ -93,7 +93,7 @@ def _saved_ratings(result: SavedResult) -> Given:
     counted = {}
     for item in (item for item in result.items if item.id in result.claims):
         scoring = result.methodology.scoring.for_item(item.fields)
-        ratings = standing_of(item, scoring).ratings
+        ratings = current_ratings(item, scoring).ratings
         counted[item.id] = {key: ratings[key] for key in scoring.by_key if key in ratings}
     return counted
 

@@ -37,24 +37,24 @@ class SideClocks(Struct, frozen=True):
     all: ClockTotal | None
 
 
-class Opinion(Struct, frozen=True):
+class RaterAnswer(Struct, frozen=True):
     score: Answer
     rationale: str | None
 
 
-class Opinions(Struct, frozen=True):
-    a: Opinion
-    b: Opinion
+class RaterAnswers(Struct, frozen=True):
+    a: RaterAnswer
+    b: RaterAnswer
 
 
 class Disagreement(Struct, frozen=True):
     id: str
     score_a: float | None
     score_b: float | None
-    criteria: dict[str, Opinions]
+    criteria: dict[str, RaterAnswers]
 
 
-class Comparison(Struct, frozen=True):
+class TwoRaters(Struct, frozen=True):
     a: str
     b: str
     methodology_profile: str
@@ -65,7 +65,7 @@ class Comparison(Struct, frozen=True):
     disagreements: list[Disagreement]
 
 
-def compare_two(a: Side, b: Side, methodology: Methodology) -> Comparison:
+def compare_two(a: Side, b: Side, methodology: Methodology) -> TwoRaters:
     shared = sorted(a.answers.keys() & b.answers.keys())
     scored = {
         name: (a.calculations[name], b.calculations[name])
@@ -91,7 +91,7 @@ def compare_two(a: Side, b: Side, methodology: Methodology) -> Comparison:
     }
     only_in_a, only_in_b = sorted(a.answers.keys() - b.answers.keys()), sorted(b.answers.keys() - a.answers.keys())
     clock = methodology.clock
-    return Comparison(
+    return TwoRaters(
         a=a.name,
         b=b.name,
         methodology_profile=methodology.profile,
@@ -135,12 +135,12 @@ def _disagreements(
             id=name,
             score_a=scored[name][0].score if name in scored else None,
             score_b=scored[name][1].score if name in scored else None,
-            criteria={key: Opinions(_opinion(a, name, key), _opinion(b, name, key)) for key in differing[name]},
+            criteria={key: RaterAnswers(_opinion(a, name, key), _opinion(b, name, key)) for key in differing[name]},
         )
         for name in sorted(differing, key=size, reverse=True)[:_DISAGREEMENTS_LISTED]
     ]
 
 
-def _opinion(side: Side, name: str, key: str) -> Opinion:
+def _opinion(side: Side, name: str, key: str) -> RaterAnswer:
     rating = side.ratings[name][key]
-    return Opinion(rating.answer, rating.rationale or None)
+    return RaterAnswer(rating.answer, rating.rationale or None)

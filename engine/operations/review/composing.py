@@ -8,14 +8,14 @@ from msgspec.structs import replace
 
 from engine.domain.criteria import NOT_APPLICABLE, Answer
 from engine.editions.acts import Replay
-from engine.editions.outdating import sight_digest
+from engine.editions.staleness import evidence_digest
 from engine.errors import ExpressionError, RubricateError, quote
-from engine.inputs.review_log import Choice, LoggedAct, Shown
-from engine.operations.review.worktop import Worktop
+from engine.inputs.ratings.review_log import Choice, LoggedAct, Shown
+from engine.operations.review.state import ReviewState
 from engine.trees import Tree
 
 
-class Change(Struct, frozen=True):
+class ProposedChange(Struct, frozen=True):
     ratings: dict[str, Answer] = {}
     texts: dict[str, Tree] = {}
     reason: str = ""
@@ -24,17 +24,17 @@ class Change(Struct, frozen=True):
 
 
 class Composer:
-    def __init__(self, worktop: Worktop, name: str, author: str, *, is_blind: bool) -> None:
-        self._worktop, self._name, self._author, self._is_blind = worktop, name, author, is_blind
-        self._entry = entry = worktop.entries[name]
-        self._scoring = worktop.methodology.scoring.for_item(entry.item.fields)
-        self._standing = self._scoring.answers_of(entry.outcome.standing.ratings)
+    def __init__(self, state: ReviewState, name: str, author: str, *, is_blind: bool) -> None:
+        self._state, self._name, self._author, self._is_blind = state, name, author, is_blind
+        self._entry = entry = state.entries[name]
+        self._scoring = state.methodology.scoring.for_item(entry.item.fields)
+        self._standing = self._scoring.answers_of(entry.outcome.current.ratings)
 
     def needs_a_reason(self, key: str) -> bool:
         """To change an answer that someone else gave is to correct it."""
-        start, acts = self._worktop.start.entries[self._name], self._worktop.acts.get(self._name, [])
+        start, acts = self._state.start.entries[self._name], self._state.acts.get(self._name, [])
         by_others = any(key in act.ratings and act.author != self._author for act in acts)
-        return not self._is_blind and (by_others or key in start.outcome.standing.ratings)
+        return not self._is_blind and (by_others or key in start.outcome.current.ratings)
 
     def inapplicable(self, ratings: Mapping[str, Answer]) -> list[str]:
         """The criteria that the others' answers rule out, with these ratings over those that stand."""
@@ -46,7 +46,7 @@ class Composer:
                     ruled_out.append(key)
         return ruled_out
 
-    def act_for(self, change: Change, blank: LoggedAct) -> LoggedAct:
+    def act_for(self, change: ProposedChange, blank: LoggedAct) -> LoggedAct:
         """`blank` has its number, time, author and id."""
         criteria, standing = self._scoring.by_key, self._standing
         for key, answer in change.ratings.items():
@@ -66,7 +66,7 @@ class Composer:
             kept={key: each for key, each in answers.items() if (ratings or speaks_of_numbers) and key not in ratings},
             asked={key: criteria[key].label for key in ratings if criteria[key].is_from_item},
             showed=self._shown(answers) if speaks_of_numbers else None,
-            saw=sight_digest(self._entry.item.fields, self._worktop.methodology.spec),
+            saw=evidence_digest(self._entry.item.fields, self._state.methodology.spec),
         )
 
     def require_sense(self, act: LoggedAct, replay: Replay) -> None:
@@ -74,7 +74,7 @@ class Composer:
         before, after, is_editorial = self._entry.outcome, replay.entry.outcome, act.decision not in (None, "sign_off")
         if self._is_blind and (act.texts or is_editorial):
             raise RubricateError("A blind review takes only ratings.")
-        if before.standing.withdrawal and not is_editorial:
+        if before.current.withdrawal and not is_editorial:
             raise RubricateError("It is withdrawn. Restore it first.")
         if replay.fault:
             raise RubricateError(replay.fault)
@@ -82,7 +82,7 @@ class Composer:
             raise RubricateError("Nothing has changed.")
         if act.decision == "merge" and not act.into:
             raise RubricateError("Choose the one that it joins.")
-        if act.decision == "restore" and not (before.standing.withdrawal or before.is_shut_out):
+        if act.decision == "restore" and not (before.current.withdrawal or before.is_shut_out):
             raise RubricateError("It is not withdrawn, so there is nothing to restore.")
         if act.decision == "sign_off" and not (after.calculation or after.is_shut_out):
             raise RubricateError("It has no score to sign off. Rate every criterion first.")

@@ -11,7 +11,7 @@ from msgspec import to_builtins
 from engine.errors import Notice, RubricateError
 from engine.files.text import UTF_8, encoding_of
 from engine.files.writing import write_new
-from engine.inputs.review_log import Header, LoggedAct, ReviewLog, is_review_log, read_log
+from engine.inputs.ratings.review_log import Header, LoggedAct, ReviewLog, is_review_log, read_log
 
 
 class LogFile:

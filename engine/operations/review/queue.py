@@ -26,7 +26,7 @@ class Flag(StrEnum):
 _URGENT = (Flag.FAILED, Flag.UNSTABLE, Flag.CHANGED)
 
 
-class Place(Struct, frozen=True):
+class QueueEntry(Struct, frozen=True):
     name: str
     entry: Entry
     flags: tuple[Flag, ...]
@@ -52,14 +52,14 @@ class Queue:
     def flag_counts(self) -> Counter[Flag]:
         return Counter(flag for place in self.places.values() for flag in place.flags)
 
-    def _place(self, name: str, entry: Entry, *, is_checked: bool, has_changed: bool) -> Place:
+    def _place(self, name: str, entry: Entry, *, is_checked: bool, has_changed: bool) -> QueueEntry:
         outcome, flags = entry.outcome, self._flags(entry.outcome, has_changed)
-        is_seen = is_checked or outcome.standing.reviewed_by is not None
+        is_seen = is_checked or outcome.current.reviewed_by is not None
         is_settled = not (outcome.needs_review or has_changed) and bool(outcome.calculation or outcome.is_shut_out)
-        return Place(name, entry, flags, Flag.WITHDRAWN in flags or (is_seen and is_settled))
+        return QueueEntry(name, entry, flags, Flag.WITHDRAWN in flags or (is_seen and is_settled))
 
     def _flags(self, outcome: Outcome, has_changed: bool) -> tuple[Flag, ...]:
-        if outcome.standing.withdrawal:
+        if outcome.current.withdrawal:
             return (Flag.WITHDRAWN,)
         awaits_rating = self._is_unrated and outcome.failure is not None and outcome.failure.kind is FailureKind.UNRATED
         flags = {
@@ -72,7 +72,7 @@ class Queue:
         }
         return tuple(flag for flag, applies in flags.items() if applies)
 
-    def _urgency(self, place: Place) -> tuple[int, bool, float]:
+    def _urgency(self, place: QueueEntry) -> tuple[int, bool, float]:
         calculation = place.entry.outcome.calculation
         rank = next((_URGENT.index(flag) for flag in place.flags if flag in _URGENT), len(_URGENT))
-        return rank, calculation is None, -abs(self._scoring.height(calculation)) if calculation else 0
+        return rank, calculation is None, -abs(self._scoring.sort_key(calculation)) if calculation else 0

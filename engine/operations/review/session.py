@@ -13,13 +13,13 @@ from engine.editions.edition import Edition
 from engine.errors import Notice, RubricateError
 from engine.inputs.bad_rows import file_name
 from engine.inputs.options import ReadOptions
-from engine.inputs.ratings import read_corrections
-from engine.inputs.review_log import FORMAT, Header, LoggedAct, ReviewLog
-from engine.operations.review.composing import Change, Composer
-from engine.operations.review.following import RulesFiles, is_the_same
+from engine.inputs.ratings.reading import read_corrections
+from engine.inputs.ratings.review_log import FORMAT, Header, LoggedAct, ReviewLog
+from engine.operations.review.composing import Composer, ProposedChange
 from engine.operations.review.log_file import LogFile
+from engine.operations.review.state import ReviewState
 from engine.operations.review.subjects import Start, Subject
-from engine.operations.review.worktop import Worktop
+from engine.operations.review.watching import RulesFiles, is_the_same
 from engine.spec.methodology import Methodology
 
 _LONGEST_NAME = 60
@@ -42,7 +42,7 @@ class Review:
         self._file: LogFile | None = None
         start = self._start(methodology)
         if self._has_a_log_each:
-            self.worktop = self._worktop(start, None)
+            self.state = self._state(start, None)
         else:
             self._open(log_path or self._beside_the_subject("review"), start)
         self.author = self._acts[-1].author if self._acts else ""
@@ -64,7 +64,7 @@ class Review:
     @property
     def last_act(self) -> LoggedAct | None:
         """The one that an undo would take back."""
-        return max((own[-1] for own in self.worktop.acts.values()), key=lambda act: act.act, default=None)
+        return max((own[-1] for own in self.state.acts.values()), key=lambda act: act.act, default=None)
 
     def close(self) -> None:
         if self._file:
@@ -77,18 +77,18 @@ class Review:
         if self._has_a_log_each:
             path = self._beside_the_subject("blind-" + _for_a_file_name(author))
             if path != self.log_path:
-                self._open(path, self.worktop.start, author)
+                self._open(path, self.state.start, author)
                 self.rules_version += 1  # so that an open tab saves nothing into another person's log
         if self.is_blind and self._file:
             _require_own(self._file, author)
         self.author = author
 
     def composer(self, name: str) -> Composer:
-        return Composer(self.worktop, name, self.author, is_blind=self.is_blind)
+        return Composer(self.state, name, self.author, is_blind=self.is_blind)
 
-    def preview(self, name: str, change: Change) -> Entry:
+    def preview(self, name: str, change: ProposedChange) -> Entry:
         act = self.composer(name).act_for(change, self._next_act(name))
-        return self.worktop.replay(name, [*self.worktop.acts.get(name, []), act]).entry
+        return self.state.replay(name, [*self.state.acts.get(name, []), act]).entry
 
     def require_author(self, name: str) -> None:
         """The name that a tab shows."""
@@ -99,30 +99,30 @@ class Review:
         if seen_version != self.version_of(name):
             raise ConflictError("This has changed since the page showed it, in another tab or by the rules’ files.")
 
-    def record(self, name: str, change: Change) -> LoggedAct:
+    def record(self, name: str, change: ProposedChange) -> LoggedAct:
         """Raises RubricateError, and then nothing has changed."""
         composer = self.composer(name)
         act = composer.act_for(change, self._next_act(name))
-        standing = [*self.worktop.acts.get(name, []), act]
-        replay = self.worktop.replay(name, standing)
+        standing = [*self.state.acts.get(name, []), act]
+        replay = self.state.replay(name, standing)
         composer.require_sense(act, replay)
         self._commit(act, standing, replay)
         return act
 
     def undo(self, number: int) -> LoggedAct:
         """Of an item's last act, which it gives."""
-        own = next((acts for acts in self.worktop.acts.values() if acts[-1].act == number), None)
+        own = next((acts for acts in self.state.acts.values() if acts[-1].act == number), None)
         if own is None:
             raise ConflictError("That act has been undone, or followed by another, in another tab.")
         name = own[-1].id
-        self._commit(replace(self._next_act(name), undoes=number), own[:-1], self.worktop.replay(name, own[:-1]))
+        self._commit(replace(self._next_act(name), undoes=number), own[:-1], self.state.replay(name, own[:-1]))
         return own[-1]
 
     def edition(self) -> Edition:
         """From the log as it is on disk, as the command line would make it."""
         if self.is_blind:
             raise RubricateError("A blind review makes no edition.")
-        start, path = self.worktop.start, self.log_path
+        start, path = self.state.start, self.log_path
         ratings = read_corrections(path, start.methodology, ReadOptions()) if path and self._acts else None
         return self.subject.edition(start, ratings)
 
@@ -131,8 +131,8 @@ class Review:
         try:
             if (methodology := self._files.changed_rules()) is None:
                 return
-            if not is_the_same(methodology, self.worktop.methodology):
-                self.worktop = self._worktop(self._start(methodology), self._file)
+            if not is_the_same(methodology, self.state.methodology):
+                self.state = self._state(self._start(methodology), self._file)
                 self.rules_version += 1
             self.rules_faults = ()
         except RubricateError as error:
@@ -162,16 +162,16 @@ class Review:
                 raise RubricateError(f"{path}: is the log of {file.log.header.of}. {remedy}")
             if author:
                 _require_own(file, author)
-            self.worktop = self._worktop(start, file)
+            self.state = self._state(start, file)
         except RubricateError:
             file.close()
             raise
         self.close()
         self._file = file
 
-    def _worktop(self, start: Start, file: LogFile | None) -> Worktop:
+    def _state(self, start: Start, file: LogFile | None) -> ReviewState:
         path, log = (file.path, file.log) if file else (self.subject.path, ReviewLog(self._header(start), []))
-        return Worktop(start, path, log, self._notice, is_unrated=self.is_unrated)
+        return ReviewState(start, path, log, self._notice, is_unrated=self.is_unrated)
 
     def _next_act(self, name: str) -> LoggedAct:
         now = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
@@ -180,9 +180,9 @@ class Review:
     def _commit(self, act: LoggedAct, standing: list[LoggedAct], replay: Replay) -> None:
         if not (self.author and self._file):
             raise RubricateError("Give your name first.")
-        self.worktop.require_sound_merge(act.id, replay)
+        self.state.require_sound_merge(act.id, replay)
         self._file.append(act)
-        self.worktop.settle(act.id, standing, replay)
+        self.state.settle(act.id, standing, replay)
 
 
 def _for_a_file_name(author: str) -> str:

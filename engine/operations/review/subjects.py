@@ -12,7 +12,7 @@ from engine.editions.edition import Edition
 from engine.errors import Notice, RubricateError, command_line, ignore
 from engine.inputs.items import Dataset, read_items
 from engine.inputs.options import ReadOptions
-from engine.inputs.rated_rows import RatingsFile
+from engine.inputs.ratings.rated_rows import RatingsFile
 from engine.inputs.routing import for_items
 from engine.operations.audit.draws import Population
 from engine.operations.audit.returns import audit_command, is_whole, read_returns
@@ -33,7 +33,7 @@ class Start(Struct, frozen=True):
 
     def blinded(self) -> "Start":
         """With no trace of anyone's judgement. What editors have withdrawn needs no rating."""
-        kept = {name: each.item for name, each in self.entries.items() if not each.outcome.standing.withdrawal}
+        kept = {name: each.item for name, each in self.entries.items() if not each.outcome.current.withdrawal}
         entries = {name: derive(Item(item.id, item.fields), self.methodology) for name, item in kept.items()}
         return Start(self.methodology, entries, self.dataset)
 

@@ -26,7 +26,7 @@ from engine.expressions.tree import (
     valued_name,
 )
 from engine.report.explanation.terms import Terms, shown, term
-from engine.report.wording import value_label
+from engine.report.wording.items import value_label
 
 
 class _Grip(IntEnum):

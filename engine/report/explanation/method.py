@@ -4,24 +4,24 @@ from markupsafe import escape
 from msgspec import Struct
 
 from engine.errors import first_few
-from engine.report.change_wording import Grid
 from engine.report.explanation.formulas import Account, formula_account
 from engine.report.explanation.steps import band_range, stepped_names
 from engine.report.explanation.terms import Terms, shown
-from engine.scoring.derived import Bands, Formula, Table
+from engine.report.wording.changes import Grid
+from engine.scoring.derived import Bands, DecisionTable, Formula
 from engine.scoring.formulas import Scoring
 
 _MOST_ROWS = 500
 _LONGEST_ACCOUNT = 100_000
 
 
-class Rule(Struct, frozen=True):
+class ExplainedRule(Struct, frozen=True):
     label: str
     account: Account
     grid: Grid | None = None
 
 
-def rules_of(scoring: Scoring) -> list[Rule]:
+def rules_of(scoring: Scoring) -> list[ExplainedRule]:
     """Of each value that a card shows."""
     names = stepped_names(scoring) if scoring.is_format_1 else scoring.derived
     return [_rule(name, Terms(scoring)) for name in names]
@@ -33,20 +33,24 @@ def conditions_of(scoring: Scoring) -> dict[str, Account]:
     return {key: formula_account(each, terms, is_a_condition=True) for key, each in scoring.conditions.items()}
 
 
-def _rule(name: str, terms: Terms) -> Rule:
+def _rule(name: str, terms: Terms) -> ExplainedRule:
     label = terms.label(name)
     match terms.scoring.derived[name]:
         case Formula(expression):
             account = formula_account(expression, terms)
-            return Rule(label, account if len(account.text) <= _LONGEST_ACCOUNT else Account(escape(expression.source)))
+            return ExplainedRule(
+                label, account if len(account.text) <= _LONGEST_ACCOUNT else Account(escape(expression.source))
+            )
         case Bands() as bands:
             rows = [[shown(word), band_range(bands, word)] for word in reversed(bands.words)]
-            return Rule(label, Account("by " + terms.named(bands.of)), Grid([label, terms.label(bands.of)], rows))
-        case Table() as table:
+            return ExplainedRule(
+                label, Account("by " + terms.named(bands.of)), Grid([label, terms.label(bands.of)], rows)
+            )
+        case DecisionTable() as table:
             return _table_rule(label, table, terms)
 
 
-def _table_rule(label: str, table: Table, terms: Terms) -> Rule:
+def _table_rule(label: str, table: DecisionTable, terms: Terms) -> ExplainedRule:
     inputs = list(map(terms.label, table.inputs))
     numbered = [
         *((f"Override {number:,}", row) for number, row in enumerate(table.overrides, 1)),
@@ -60,4 +64,4 @@ def _table_rule(label: str, table: Table, terms: Terms) -> Rule:
     if len(numbered) > _MOST_ROWS:
         notes.append(f"The first {_MOST_ROWS} of its {len(numbered):,} rows are shown.")
     account = Account(escape(f"by a table of {first_few(inputs, 10)}"), tuple(map(escape, notes)))
-    return Rule(label, account, Grid(["Row", *inputs, label], rows))
+    return ExplainedRule(label, account, Grid(["Row", *inputs, label], rows))

@@ -7,7 +7,7 @@ from engine.domain.checklists import MET, POINTS_MET, POINTS_POSSIBLE
 from engine.report.explanation.formulas import Account, formula_account
 from engine.report.explanation.terms import Terms, figure, shown
 from engine.scoring.answers import Answers
-from engine.scoring.derived import Bands, Formula, Table
+from engine.scoring.derived import Bands, DecisionTable, Formula
 from engine.scoring.formulas import Scoring
 from engine.trees import Tree
 
@@ -26,7 +26,7 @@ def stepped_names(scoring: Scoring) -> list[str]:
     return scoring.needed_for({scoring.names.value, *scoring.outcomes})
 
 
-class Working:
+class StepExplainer:
     """Many items share a step, so each is worded once."""
 
     def __init__(self, scoring: Scoring) -> None:
@@ -52,7 +52,7 @@ def _step(name: str, terms: Terms, scope: Tree) -> Step:
             account = formula_account(expression, terms)
         case Bands() as bands:
             account = Account(terms.named(bands.of) + f" is {band_range(bands, str(scope[name]))}")
-        case Table() as table:
+        case DecisionTable() as table:
             account = _table_account(table, terms, scope)
     if sum(map(len, (account.text, *account.notes))) > _LONGEST_ACCOUNT:
         account = Account(escape("This is too long to set out here. The method has its formula."))
@@ -65,7 +65,7 @@ def band_range(bands: Bands, word: str) -> str:
     return " and ".join([*floor, *(f"below {figure(bands.starts[each])}" for each in above[:1])]) or "any number"
 
 
-def _table_account(table: Table, terms: Terms, scope: Tree) -> Account:
+def _table_account(table: DecisionTable, terms: Terms, scope: Tree) -> Account:
     match = table.match(scope)
     inputs = [
         terms.named(name) + ("" if cell and len(cell) == 1 else f" (the row takes {terms.covered(name, cell)})")

@@ -10,7 +10,7 @@ from engine.domain.criteria import Criterion
 from engine.expressions.evaluation import Scope
 from engine.expressions.functions import exact
 from engine.expressions.words import Word
-from engine.report.wording import answer_name, band_heading, value_label, value_text
+from engine.report.wording.items import answer_name, band_heading, value_label, value_text
 from engine.scoring.derived import cell_key
 from engine.scoring.formulas import Scoring
 

@@ -1,0 +1,1 @@
+"""Read single cells as people and spreadsheets write them: values, dates, ids and totals."""

@@ -1,0 +1,70 @@
+"""A saved RSS or Atom feed as a table. Nothing is fetched."""
+
+import io
+import re
+from pathlib import Path
+from typing import IO, Any
+
+import feedparser
+from markupsafe import Markup
+
+from engine.errors import Notice, RubricateError
+from engine.files.limits import MAX_FEED_BYTES, MAX_RECORDS, over_limit
+from engine.files.reading import MEGABYTE
+from engine.files.text import ANY_USUAL, encoding_of
+from engine.inputs.tables.table import Table
+
+_END_OF_BLOCK = re.compile(r"<(?:br|/(?:p|div|li|tr|td|th|h\d|blockquote|pre))\b[^<>]*>", re.IGNORECASE)
+_PREFORMATTED = re.compile(r"<pre\b.*?(?:</pre>|\Z)", re.DOTALL)
+_CDATA_OR_AMPERSAND = re.compile(rb"(<!\[CDATA\[.*?(?:\]\]>|\Z))|&(?!#?\w{1,40};)", re.DOTALL)
+_END_OF_FEED = re.compile(rb"</(?:\w+:)?(?:rss|feed|RDF)\s*>")
+
+
+def feed_table(path: Path, file: IO[bytes], encoding: str, notice: Notice) -> Table | None:
+    """None if it is no feed. It names its own encoding, unless the user does."""
+    if len(data := file.read(MAX_FEED_BYTES + 1)) > MAX_FEED_BYTES:
+        raise over_limit(path, MAX_FEED_BYTES // MEGABYTE, "MB for a feed")
+    markup = data.replace(b"\0", b"")  # as it would be in UTF-8, if it is in UTF-16
+    if b"<!ENTITY" in markup:
+        raise RubricateError(f"{path}: declares XML entities, which can expand to any size. Remove them.")
+    if markup == data:  # or the parser would make "©=2" of a link's "&copy=2"
+        data = _CDATA_OR_AMPERSAND.sub(lambda found: found[1] or b"&amp;", data)
+    headers = {} if encoding == ANY_USUAL else {"content-type": f"text/xml; charset={encoding_of(data, encoding)}"}
+    try:
+        # Bare bytes could be taken for a file's name.
+        feed = feedparser.parse(io.BytesIO(data), response_headers=headers)
+    except (ValueError, LookupError, OverflowError, AssertionError) as error:
+        raise RubricateError(f"{path}: is not a sound feed: {error}. Save it again.") from None
+    if not feed.get("version"):
+        return None
+    if feed.bozo and not _END_OF_FEED.search(markup):
+        raise RubricateError(f"{path}: the feed is cut off. Save it again.")
+    if feed.bozo:
+        notice(f"{path} is not sound XML ({feed.bozo_exception}), so check the {len(feed.entries):,} entries read.")
+    if len(feed.entries) > MAX_RECORDS:
+        raise over_limit(path, MAX_RECORDS, "entries")
+    rows = ((f"entry {number}", _row(entry)) for number, entry in enumerate(feed.entries, 1))
+    return Table.of_records("its entries", rows)
+
+
+def _row(entry: Any) -> dict[str, str | None]:
+    content = "\n\n".join(map(_plain, entry.get("content", [])))
+    summary = _plain(entry["summary_detail"]) if "summary_detail" in entry else content
+    return {
+        "id": entry.get("id") or entry.get("link"),
+        "title": _plain(entry["title_detail"]) if "title_detail" in entry else None,
+        "link": entry.get("link"),
+        "published": entry.get("published") or entry.get("updated"),
+        "summary": summary,
+        "content": None if content == summary else content,
+        "author": entry.get("author"),
+    }
+
+
+def _plain(text: Any) -> str:
+    if "html" not in text["type"]:
+        return str(text["value"])
+    html = _PREFORMATTED.sub(lambda found: found[0].replace("\n", "<br>"), text["value"])
+    html = re.sub(r"<sup\b[^<>]*>", "^", html)  # or 10 to the 26th would be 1026
+    blocks = (Markup(block).striptags() for block in _END_OF_BLOCK.split(html))
+    return "\n".join(filter(None, blocks))

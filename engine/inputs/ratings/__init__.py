@@ -1,0 +1,1 @@
+"""Read the ratings that people supply: sheets, long files and review logs."""

@@ -1,0 +1,68 @@
+"""A cell of a ratings file as the answer that it stands for."""
+
+import re
+from collections import Counter
+from typing import Any
+
+from engine.domain.checklists import MET, NOT_MET
+from engine.domain.criteria import Answer, Criterion, LevelKey, Scale, selection
+from engine.errors import quote, suggest
+from engine.inputs.cells.formula_escaping import unescape_formula
+from engine.inputs.cells.values import marks_missing
+from engine.spec.criteria import spoken
+
+_WHOLE_NUMBER = re.compile(r"\+?(-?\d{1,15})(?:[.,]0*)?")
+_TOO_SHORT_TO_GUESS = 3  # NA is no slip for N
+_NOTHING_CHOSEN = ("(none)", "none", "[]")
+_FOR_A_CHECKLIST = dict.fromkeys(["true", "yes", "1"], MET) | dict.fromkeys(["false", "no", "0"], NOT_MET)
+
+
+class AnswerReader:
+    """Takes a level's key, label or wording, in any case. Raises ValueError with a cause and a remedy."""
+
+    def __init__(self, criterion: Criterion) -> None:
+        self._criterion = criterion
+        levels = criterion.levels
+        uses = Counter(spoken(level.text) for level in levels)
+        # Among numbered levels, a number is always a key.
+        worded = [each for each in levels if not (criterion.is_numbered and _WHOLE_NUMBER.fullmatch(spoken(each.text)))]
+        self._by_name: dict[str, LevelKey] = {
+            **(_FOR_A_CHECKLIST if criterion.is_from_item else {}),
+            **{spoken(level.text): level.key for level in worded if level.text and uses[spoken(level.text)] == 1},
+            **{spoken(level.name): level.key for level in levels},
+            **{spoken(answer): answer for answer in criterion.answers},
+        }
+
+    def is_missing(self, cell: Any) -> bool:
+        """It is a mark such as NA, to which no level answers."""
+        is_multi = self._criterion.scale is Scale.MULTI
+        return marks_missing(cell) and spoken(cell) not in (*self._by_name, *(_NOTHING_CHOSEN if is_multi else ()))
+
+    def read(self, cell: Any) -> Answer:
+        criterion = self._criterion
+        if criterion.scale is not Scale.MULTI:
+            return self._one(cell)
+        chosen = [self._one(part) for part in (cell if isinstance(cell, list) else self._parts(cell))]
+        if abstention := next((each for each in chosen if each in criterion.abstentions), None):
+            if len(set(chosen)) > 1:
+                raise ValueError(f"cannot be {abstention} and also have a level. Keep one or the other.")
+            return abstention
+        return selection(chosen)
+
+    def _parts(self, cell: Any) -> list[Any]:
+        """A label may hold a comma, so a comma parts two levels only where nothing else does."""
+        text = unescape_formula(str(cell))
+        if spoken(text) in self._by_name:
+            return [text]
+        if spoken(text) in _NOTHING_CHOSEN:
+            return []
+        return [part for part in re.split(r"[;|\n]" if re.search(r"[;|\n]", text) else ",", text) if part.strip()]
+
+    def _one(self, cell: Any) -> LevelKey:
+        name = spoken(unescape_formula(str(cell)))
+        if name not in self._by_name and (number := _WHOLE_NUMBER.fullmatch(name)):
+            name = str(int(number[1]))
+        if name not in self._by_name:
+            likeness = cell if len(name) > _TOO_SHORT_TO_GUESS else ""
+            raise ValueError(f"cannot be {quote(cell)}. {suggest(likeness, self._criterion.answers)}")
+        return self._by_name[name]

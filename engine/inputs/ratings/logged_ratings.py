@@ -1,0 +1,66 @@
+"""A review's log as a ratings file. Each act is a row, and an item may have many."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from engine.domain.checklists import MAX_ENTRIES, blank_entries
+from engine.domain.criteria import selection
+from engine.domain.ratings import Act, Decision
+from engine.errors import Notice, RubricateError, first_few
+from engine.inputs.bad_rows import file_name
+from engine.inputs.options import ReadOptions
+from engine.inputs.ratings.rated_rows import ActRow, LoggedRows, RatedRow, RatingsFile
+from engine.inputs.ratings.review_log import Header, LoggedAct, ReviewLog, active_acts
+from engine.spec.methodology import Methodology
+
+
+def logged_ratings(path: Path, log: ReviewLog, methodology: Methodology, options: ReadOptions) -> RatingsFile:
+    name = file_name(path)
+    acts = {item: [row_of(act, name) for act in own] for item, own in active_acts(log.acts).items()}
+    _check_scales(path, log.header, [act.row for own in acts.values() for act in own], methodology, options.notice)
+    undone = {act.undoes for act in log.acts}
+    undone_rows: dict[str, list[RatedRow]] = {}
+    for act in (act for act in log.acts if act.act in undone):
+        undone_rows.setdefault(act.id, []).append(row_of(act, name).row)
+    rows = {item: _summed_up(own) for item, own in acts.items()}
+    return RatingsFile(path, rows, options, log=LoggedRows(acts, undone_rows, log.header.blind, log.header.draw))
+
+
+def row_of(act: LoggedAct, log_name: str) -> ActRow:
+    """Its place has the time, so that a result can tell it from the act of that number in any other log."""
+    scores = {key: selection(answer) if isinstance(answer, tuple) else answer for key, answer in act.ratings.items()}
+    place = f"act {act.act} at {act.at}"
+    row = RatedRow(log_name, place, scores, {}, act.author, act.reason, act.asked, texts=act.texts)
+    if act.decision:
+        row = replace(row, decision=Decision(Act(act.decision), row.rater, act.into))
+    return ActRow(row, act.saw, act.kept, act.showed, act.admits)
+
+
+def _summed_up(acts: Sequence[ActRow]) -> RatedRow:
+    """The answers as the reviewer left them, and the last withdrawal or restoration."""
+    total = replace(acts[-1].row, scores={}, rationales={}, asked={}, decision=None)
+    for act in acts:
+        row = act.row
+        total.scores.update(act.kept | row.scores)
+        total.rationales.update(dict.fromkeys(row.scores, row.reason or ""))
+        total.asked.update(row.asked)
+        if row.decision and row.decision.act is not Act.SIGN_OFF:
+            total = replace(total, decision=row.decision)
+    return total
+
+
+def _check_scales(path: Path, header: Header, rows: list[RatedRow], methodology: Methodology, notice: Notice) -> None:
+    """A spec may change after a review. As in a result, an answer that it no longer has stays on record."""
+    rubric, scoring = methodology.spec, methodology.scoring
+    criteria = scoring.with_entries(blank_entries(MAX_ENTRIES if rubric.checklist else 0)).by_key
+    given = [(row.place, key, answer) for row in rows for key, answer in row.scores.items()]
+    misfits = [f"{place} ({key})" for place, key, answer in given if answer not in criteria.get(key, ())]
+    if misfits and len(misfits) == len(given) and header.spec != rubric.name:
+        raise RubricateError(f"{path}: was rated by {header.spec}, and no answer fits {rubric.name}. Check --spec.")
+    if misfits:
+        notice(f"{path}: {first_few(misfits)}: the spec has no such answer, so it is held and does not count.")
+    stages = {stage.name for stage in (rubric.rating_stage, *rubric.later_stages)}
+    if unread := [f"{row.place} ({stage})" for row in rows for stage in row.texts if stage not in stages]:
+        notice(f"{path}: {first_few(unread)}: the spec has no such stage to edit, so its text is not read.")

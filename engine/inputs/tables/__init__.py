@@ -1,0 +1,1 @@
+"""Match a table's columns to fields, and turn its rows into records."""

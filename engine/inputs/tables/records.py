@@ -1,0 +1,128 @@
+"""A table's rows as records: each field from its column, typed by its schema, and the other columns beside them."""
+
+from collections.abc import Callable, Iterator
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from engine.errors import Notice, RubricateError, first_few, ignore, quote
+from engine.inputs.bad_rows import BadRows
+from engine.inputs.cells.dates import serial_day, settle_order
+from engine.inputs.cells.ids import ROUNDED, is_rounded
+from engine.inputs.cells.totals import is_totals_row
+from engine.inputs.cells.values import as_text, cell_reader
+from engine.inputs.layout import Layout, heading_key
+from engine.inputs.options import ReadOptions
+from engine.inputs.tables.matching import Matching
+from engine.inputs.tables.table import CellOf, Placed, Table
+from engine.spec.schemas import types_of
+from engine.trees import Tree
+
+_MOST_TOTALS = 5
+
+
+def table_records(
+    path: Path, table: Table, layout: Layout, options: ReadOptions, bad_rows: BadRows
+) -> Iterator[Placed]:
+    """It empties the table as it goes, so that a large one is not in memory twice."""
+    inspector = layout.inspect(table.headings)
+    is_our_sheet = inspector and inspector.is_our_sheet
+    maps = [each for each in options.maps if not (is_our_sheet and each.is_optional)]
+    matching = Matching(path, table, layout, maps, options.notice)
+    if not table.has_types:
+        _drop_totals(table, matching.cell_of[layout.id], bad_rows)
+    others = _name_others(path, table, layout, matching, ignore if is_our_sheet else options.notice)
+    names = {index: heading or f"column {index + 1}" for index, heading in enumerate(table.headings)} | matching.named
+    readers = [
+        (name, cell_of, _column_reader(path, table, name, cell_of, layout, options))
+        for name, cell_of in matching.cell_of.items()
+    ]
+    keeps_types = table.has_types and not layout.extra
+    while table.rows:
+        place, cells = table.rows.popleft()
+        if inspector:
+            inspector.see(place, {name: as_text(cells.get(index, "")) for index, name in names.items()})
+        record = {}
+        for name, cell_of, read in readers:
+            if (cell := cell_of(cells)) is None:
+                continue
+            if (value := read(cell)) is None:
+                bad_rows.add_mark(place, cell)
+            else:
+                record[name] = value
+        more = {
+            others[index]: _other(cell, keeps_types)
+            for index, cell in matching.unread(cells).items()
+            if index in others
+        }
+        if layout.gives_ids and is_rounded(record.get(layout.id)):
+            bad_rows.add(place, record[layout.id], f"its {layout.id} has lost digits. {ROUNDED}")
+        elif not layout.extra:
+            yield place, record | more
+        elif not (more and isinstance(own := record.get(layout.extra, {}), dict)):
+            yield place, record
+        elif clash := more.keys() & own.keys():
+            bad_rows.add(
+                place, record.get(layout.id), f"{quote(min(clash))} is a column and in {layout.extra}. Rename one."
+            )
+        else:
+            yield place, record | {layout.extra: own | more}
+
+
+def _drop_totals(table: Table, id_of: CellOf, bad_rows: BadRows) -> None:
+    for _ in range(min(_MOST_TOTALS, len(table.rows) - 1)):
+        place, cells = table.rows[-1]
+        name = id_of(cells)
+        others = {index: as_text(cell) for index, cell in cells.items() if cell is not name}
+        above = [cells for _, cells in islice(table.rows, len(table.rows) - 1)]
+        if not is_totals_row("" if name is None else as_text(name), others, above):
+            return
+        bad_rows.add_totals(place)
+        table.rows.pop()
+
+
+def _name_others(path: Path, table: Table, layout: Layout, matching: Matching, notice: Notice) -> dict[int, str]:
+    """Of the columns that are kept, though they go into no field."""
+    names: dict[int, str] = {}
+    are_fields = layout.takes_any and not layout.extra
+    taken = set(matching.cell_of if are_fields else ())
+    for index in sorted(set[int]().union(*(matching.unread(cells) for _, cells in table.rows))):
+        name = table.headings[index].removeprefix(f"{layout.extra}.") or f"column {index + 1}"
+        names[index] = f"{name} (column {index + 1})" if name in taken else name
+        taken.add(name)
+    if are_fields:
+        return names
+    unread = set(map(heading_key, layout.unread))
+    if listed := first_few([quote(name) for name in names.values() if heading_key(name) not in unread], 12):
+        notice(f"{path}: these columns {f'go into {layout.extra}' if layout.extra else 'are not read'}: {listed}.")
+    return names if layout.extra else {}
+
+
+def _other(cell: object, keeps_type: bool) -> object:
+    return cell if keeps_type or isinstance(cell, dict | list) else as_text(cell)
+
+
+def _column_reader(
+    path: Path, table: Table, name: str, cell_of: CellOf, layout: Layout, options: ReadOptions
+) -> Callable[[object], Any]:
+    """How a column writes its dates and decimals is told from the whole of it."""
+    schema: Tree = layout.fields.get(name, {})
+    order = options.date_order
+    if table.has_types and not types_of(schema):
+        return lambda cell: cell
+    if schema.get("format") == "date":
+        _note_serial_days(path, name, table.column(cell_of), options.notice)
+        try:
+            order = order or settle_order(table.column(cell_of))
+        except ValueError as error:
+            raise RubricateError(f"{path}: {name}: {error}") from None
+    has_comma = "number" in types_of(schema) and any("," in str(cell) for _, cell in table.column(cell_of))
+    return cell_reader(schema, order or "dmy", decimal_comma=has_comma)
+
+
+def _note_serial_days(path: Path, name: str, column: Iterator[tuple[str, object]], notice: Notice) -> None:
+    for place, cell in column:
+        if day := serial_day(cell):
+            cause = f"a number such as {as_text(cell)} in {place} is read as a spreadsheet's count of days"
+            notice(f"{path}: {name}: {cause}, here {day}.")
+            return

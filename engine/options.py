@@ -1,0 +1,37 @@
+"""The options that a user can set, for messages that must point to one."""
+
+from enum import Enum, auto
+
+
+class Option(Enum):
+    """An option that a message can name, as in `f"Choose another file with {Option.STORE}."`.
+
+    The layers below the fronts say which option they mean, and never spell a flag themselves.
+    """
+
+    ALLOW_UNPROVED = auto()
+    AUDIT = auto()
+    BATCH = auto()
+    BLIND = auto()
+    CONFIG = auto()
+    DATE_ORDER = auto()
+    ENCODING = auto()
+    FROM = auto()
+    LIMIT = auto()
+    LOG = auto()
+    MAP = auto()
+    MAX_COST = auto()
+    MEMBERS = auto()
+    MODEL = auto()
+    OFFLINE = auto()
+    PROVIDER = auto()
+    RATINGS = auto()
+    REPEATS = auto()
+    RERATE = auto()
+    SAMPLE = auto()
+    SKIP_INVALID = auto()
+    SPEC = auto()
+    STORE = auto()
+
+    def __str__(self) -> str:
+        return "--" + self.name.lower().replace("_", "-")

@@ -1,0 +1,1 @@
+"""Build the web page that shows a result."""

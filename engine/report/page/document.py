@@ -1,0 +1,146 @@
+"""An edition as one self-contained web page, built from its spec."""
+
+import base64
+import hashlib
+from collections import Counter
+from collections.abc import Iterator
+from fractions import Fraction
+from heapq import nlargest
+from typing import TYPE_CHECKING, Any
+
+from msgspec import Struct, to_builtins
+
+from engine.editions.edition import Edition
+from engine.report.explanation.method import conditions_of, rules_of
+from engine.report.page.charts import clock_face, clock_path
+from engine.report.page.item_views import ItemView, ItemViewer, anchor_of
+from engine.report.page.shared_markup import SharedMarkup
+from engine.report.page.templating import ASSETS, page_environment
+from engine.report.skipped import skipped_note
+from engine.report.tallies import Distribution, averages, level_tallies, outcome_tallies
+from engine.report.terminal.printing import printable
+from engine.report.wording.cautions import effect_of_doubts, effect_of_failures
+from engine.report.wording.changes import (
+    Grid,
+    cause_grid,
+    causes_in_brief,
+    edition_grid,
+    item_grid,
+    movement,
+    rules_note,
+)
+from engine.report.wording.items import rated_by
+
+if TYPE_CHECKING:  # a page with no audit needs none of its statistics
+    from engine.report.audit import AuditView
+
+_SCRIPTS = ("items.js", "search.js", "list.js", "address.js", "print.js")
+_MOVERS = 5
+_PAGE_SIZE = 100
+"""This many items stand in the page as it loads. The rest wait as text until they are asked for."""
+
+
+class _News(Struct, frozen=True):
+    since: str
+    lede: str
+    in_brief: str
+    causes: Grid
+    items: Grid
+    anchors: list[str | None]
+    """For each row of `items`. None for one that has left the edition."""
+    total: int
+    editions: Grid
+
+
+class _Listing(Struct, frozen=True):
+    """What the script finds and sorts an item by."""
+
+    anchor: str
+    position: int
+    score: float | None
+    moved: float | None
+    heading: str
+    tags: list[str]
+    unseen: str
+
+
+def page_pieces(edition: Edition, audit: "AuditView | None" = None) -> Iterator[str]:
+    """The page, a piece at a time, so that a large one is never in memory whole."""
+    rubric, environment = edition.methodology.spec, page_environment(edition.methodology)
+    scoring = edition.methodology.scoring
+    parts: Any = environment.get_template("item.html.j2").module
+    shared = SharedMarkup()
+    viewer = ItemViewer(edition, parts, shared)
+    views = [viewer.view(entry, position) for position, entry in enumerate(edition.entries)]
+    views.sort(key=lambda view: (view.height is None, -(view.height or 0)))
+    script = "\n".join((ASSETS / name).read_text("utf-8") for name in _SCRIPTS)
+    pieces = environment.get_template("page.html.j2").generate(
+        edition=edition,
+        audit=audit,
+        about=rubric.about,
+        profile=edition.shown_profile,
+        reading=edition.clock_reading,
+        news=_news(edition),
+        face=clock_face(edition.methodology.clock, edition.clock_reading),
+        path=clock_path(edition),
+        tags=Counter(tag for view in views for tag in view.tags),
+        raters=Counter(rated_by(entry.outcome) for entry, _ in edition.scored),
+        average=_average_score(edition),
+        averages=(means := averages(edition)),
+        tallies=_tallies(edition, has_averages=bool(means)),
+        failed=[view for view in views if "error" in view.tags],
+        failures_effect=effect_of_failures(edition),
+        skipped=edition.history.skipped and skipped_note(edition.history.skipped),
+        doubted=[view for view in views if "review" in view.tags],
+        doubts_effect=effect_of_doubts(edition),
+        movers=nlargest(_MOVERS, filter(_seconds_moved, views), key=lambda view: _seconds_moved(view) or 0),
+        rules=rules_of(scoring),
+        conditions=conditions_of(scoring),
+        parts=parts,
+        shared=shared,
+        shown=views[:_PAGE_SIZE],
+        waiting=views[_PAGE_SIZE:],
+        data={"pageSize": _PAGE_SIZE, "items": to_builtins(list(map(_listing, views)))},
+        style=(ASSETS / "page.css").read_text("utf-8"),
+        script=script,
+        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+    )
+    return map(printable, pieces)
+
+
+def _average_score(edition: Edition) -> Fraction | None:
+    scores = [calculation.exact_score for _, calculation in edition.scored if calculation.exact_score is not None]
+    return Fraction(sum(scores), len(scores)) if scores else None
+
+
+def _seconds_moved(view: ItemView) -> float | None:
+    return view.step.delta_seconds if view.step else None
+
+
+def _listing(view: ItemView) -> _Listing:
+    moved = _seconds_moved(view)
+    return _Listing(view.anchor, view.position, view.height, moved, view.heading, view.tags, view.unseen_words)
+
+
+def _news(edition: Edition) -> _News | None:
+    rubric, history = edition.methodology.spec, edition.history
+    if (changes := history.changes) is None:
+        return None
+    largest = changes.items[:_PAGE_SIZE]
+    return _News(
+        since=changes.before.generated_at[:10],
+        lede=f"{movement(changes, rubric)} {rules_note(changes)}",
+        in_brief=causes_in_brief(changes, rubric),
+        causes=cause_grid(changes, rubric),
+        items=item_grid(changes, largest, rubric),
+        anchors=[anchor_of(change.id) if change.after else None for change in largest],
+        total=len(changes.items),
+        editions=edition_grid([*history.editions, changes.after], rubric),
+    )
+
+
+def _tallies(edition: Edition, *, has_averages: bool) -> list[Distribution]:
+    """The leading outcome has a chart of its own."""
+    leading = edition.methodology.scoring.names.band
+    outcomes = [tally for name, tally in outcome_tallies(edition).items() if name != leading]
+    return outcomes if has_averages else [*outcomes, *level_tallies(edition)]

@@ -1,0 +1,47 @@
+"""The Jinja environment of the report's page, which the review's screens share."""
+
+from pathlib import Path
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from engine.domain.criteria import answer_text
+from engine.errors import count
+from engine.report.explanation.terms import brief_figure, figure
+from engine.report.terminal.printing import number
+from engine.report.wording.items import answer_name, band_heading, other_doubts, sampled_by, value_label
+from engine.scoring.labels import FORMATTERS, band_label
+from engine.spec.methodology import Methodology
+
+ASSETS = Path(__file__).parent / "assets"
+
+
+def page_environment(methodology: Methodology, *more_folders: Path) -> Environment:
+    environment = Environment(
+        loader=FileSystemLoader([ASSETS, *more_folders]),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {
+        "number": number,
+        "figure": figure,
+        "brief": brief_figure,
+        "band": band_label,
+        "answer": answer_text,
+        "label": value_label,
+        **FORMATTERS,
+    }
+    environment.policies["json.dumps_kwargs"] = {"ensure_ascii": False}
+    scoring = methodology.scoring
+    environment.globals |= {
+        "rubric": methodology.spec,
+        "scoring": scoring,
+        "clock": scoring.clock,
+        "band_heading": band_heading(scoring),
+        "count": count,
+        "answer_name": answer_name,
+        "other_doubts": other_doubts,
+        "sampled_by": sampled_by,
+    }
+    return environment

@@ -1,0 +1,1 @@
+"""Write the CSV sheets in which people rate or correct items."""

@@ -1,0 +1,78 @@
+"""Items as a CSV in which people rate them: the evidence, and each criterion with its levels in words."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from engine.domain.criteria import Criterion, Scale
+from engine.domain.items import Item
+from engine.errors import shorten
+from engine.inputs.items import Dataset
+from engine.inputs.ratings.blinding import Blinder
+from engine.inputs.ratings.columns import Columns
+from engine.inputs.ratings.rated_rows import RatedRow
+from engine.report.sheets.result_sheet import checklist_text, csv_text
+from engine.report.wording.items import as_lines
+from engine.spec.rubric import Rubric
+from engine.trees import Tree
+
+_CELL_CHARACTERS = 32_000  # Excel takes 32,767
+
+
+def blank_sheet_text(dataset: Dataset, rubric: Rubric) -> str:
+    return csv_text(*_blank_table(dataset.items, rubric), Columns(rubric).checksum)
+
+
+def audit_sheet_text(drawn: Sequence[Item], rubric: Rubric, mark: str, so_far: Mapping[str, RatedRow]) -> str:
+    """Every row names the draw, so that the sheet can be sorted or split."""
+    blinder, columns, checklist = Blinder(rubric), Columns(rubric), rubric.checklist
+    questions = [{checklist.field: item.fields[checklist.field]} if checklist else {} for item in drawn]
+    headings, rows = _blank_table(
+        [blinder.shown(item.fields) | own for item, own in zip(drawn, questions, strict=True)], rubric
+    )
+    filled = (row | _cells_of(so_far.get(row["id"])) | {columns.draw: mark} for row in rows)
+    return csv_text([*headings, columns.draw], filled, columns.checksum)
+
+
+def _cells_of(row: RatedRow | None) -> Tree:
+    if row is None:
+        return {}
+    rationales = {f"{key}_rationale": text for key, text in row.rationales.items()}
+    return {**row.scores, **rationales, "author": row.author, "reason": row.reason}
+
+
+def _blank_table(items: Sequence[Tree], rubric: Rubric) -> tuple[list[str], Iterator[Tree]]:
+    columns, checklist = Columns(rubric), rubric.checklist
+    given = (name for item in items for name, value in item.items() if value not in (None, "", [], {}))
+    fields = [name for name in dict.fromkeys(given) if name not in (rubric.items.id, checklist and checklist.field)]
+    evidence = {name: columns.unread_name(name, rubric.items.singular) for name in fields}
+    criteria = max(map(rubric.criteria_for, items), key=len, default=rubric.criteria)
+    wording = {
+        each.key: f"{each.key}_text" if each.is_from_item else columns.unread_name(f"{each.key}_levels", "of")
+        for each in criteria
+    }
+    headings = ["id", *evidence.values()]
+    for key, heading in wording.items():
+        headings += [heading, key, f"{key}_rationale"]
+
+    def row(item: Tree) -> Tree:
+        shown = {heading: as_lines(item[name]) for name, heading in evidence.items() if item.get(name) is not None}
+        shown |= {wording[criterion.key]: _levels(criterion) for criterion in rubric.criteria_for(item)}
+        return {"id": item[rubric.items.id]} | {name: shorten(text, _CELL_CHARACTERS) for name, text in shown.items()}
+
+    return [*headings, "author", "reason"], map(row, items)
+
+
+def _levels(criterion: Criterion) -> str:
+    if criterion.is_from_item:
+        return checklist_text(criterion)
+    lines = [criterion.label]
+    lines += [
+        " ".join(filter(None, [f"{each.key}:", each.label and f"{each.label}.", each.text]))
+        for each in criterion.levels
+    ]
+    if criterion.scale is Scale.MULTI:
+        lines.append("Give any number of these, parted by ;, or none.")
+    if criterion.allow:
+        lines.append(f"Or: {', '.join(criterion.allow)}.")
+    if criterion.when:
+        lines.append(f"Leave it blank unless {criterion.when}.")
+    return "\n".join(filter(None, [*lines, criterion.note]))

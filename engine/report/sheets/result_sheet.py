@@ -1,0 +1,110 @@
+"""An edition as a CSV to edit in a spreadsheet and hand back as ratings."""
+
+import csv
+import io
+import json
+from collections.abc import Iterable
+
+from engine.domain.criteria import Criterion, answer_text
+from engine.domain.outcomes import Entry, Outcome
+from engine.editions.edition import Edition
+from engine.inputs.cells.formula_escaping import escape_formula
+from engine.inputs.ratings.checksums import row_checksum
+from engine.inputs.ratings.columns import Columns
+from engine.inputs.ratings.decisions import decision_text
+from engine.report.wording.items import other_doubts, outdated_note, prose_authors, rated_by, shows_stale_prose
+from engine.scoring.formulas import Scoring
+from engine.scoring.stability import split_answers
+from engine.spec.rubric import Rubric
+from engine.trees import Tree
+
+
+def sheet_text(edition: Edition) -> str:
+    rubric = edition.methodology.spec
+    criteria = max(
+        (rubric.criteria_for(entry.item.fields) for entry in edition.entries), key=len, default=rubric.criteria
+    )
+    known = Columns(rubric)
+    columns = ["id", *known.shown]
+    if rubric.takes_any_fields and not any(rubric.items.title in entry.item.fields for entry in edition.entries):
+        columns = [name for name in columns if name != rubric.items.title or name in rubric.value_names]
+    for criterion in criteria:
+        columns += [f"{criterion.key}_text", criterion.key] if criterion.is_from_item else [criterion.key]
+    columns += ["author", "reason", *(f"{criterion.key}_rationale" for criterion in criteria)]
+    scoring = edition.methodology.scoring
+    rows = (
+        _row(entry, scoring.for_item(entry.item.fields), rubric) | _editable(entry.outcome, known, rubric)
+        for entry in edition.entries
+    )
+    return csv_text([*columns, known.decision, *known.texts], rows, known.checksum)
+
+
+def csv_text(columns: list[str], rows: Iterable[Tree], checksum_column: str) -> str:
+    text = io.StringIO()
+    text.write("\ufeff")  # or Excel takes it for a legacy encoding
+    writer = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC)
+    writer.writerow(map(_cell, [*columns, checksum_column]))
+    for row in rows:
+        cells = {name: _cell(row.get(name)) for name in columns}
+        checksum = row_checksum({name: "" if cell is None else str(cell) for name, cell in cells.items()})
+        writer.writerow([*cells.values(), checksum])
+    return text.getvalue()
+
+
+def checklist_text(criterion: Criterion) -> str:
+    return f"[{criterion.levels[-1].value:+g}] {criterion.label}"
+
+
+def _cell(value: object) -> object:
+    if value is None or isinstance(value, int | float):
+        return value
+    return escape_formula(answer_text(value) if isinstance(value, tuple) else str(value))
+
+
+def _editable(outcome: Outcome, columns: Columns, rubric: Rubric) -> Tree:
+    withdrawal, outputs = outcome.current.withdrawal, {stage.name: stage.output for stage in rubric.stages}
+    row: Tree = {columns.decision: withdrawal and decision_text(withdrawal)}
+    for heading, column in columns.texts.items():
+        value = outcome.outputs.get(outputs[column.stage], {}).get(column.field)
+        row[heading] = json.dumps(value, ensure_ascii=False) if isinstance(value, list | dict) else value
+    return row
+
+
+def _row(entry: Entry, scoring: Scoring, rubric: Rubric) -> Tree:
+    """`author` and `reason` stay blank: they are for whoever edits the row."""
+    outcome, roles = entry.outcome, rubric.items
+    row = {name: entry.item.fields.get(name) for name in (roles.title, roles.date, roles.url)}
+    values = outcome.calculation.values if outcome.calculation else {}
+    row |= values
+    row |= {
+        "id": entry.item.id,
+        "status": outcome.status.value,
+        "error": outcome.failure and str(outcome.failure),
+        "rated_by": rated_by(outcome),
+        "review": _doubts(entry, scoring, rubric),
+        "author": None,
+        "reason": None,
+    }
+    if not scoring.is_format_1:  # where each value has its column, whatever its name
+        row |= values
+    # A failed item shows the ratings that it has, so that they can be completed or corrected.
+    ratings = outcome.current.ratings if outcome.answers or outcome.failure else {}
+    for key, criterion in scoring.by_key.items():
+        rating = ratings.get(key)
+        row[key], row[f"{key}_rationale"] = (rating.answer, rating.rationale) if rating else (None, None)
+        if criterion.is_from_item:
+            row[f"{key}_text"] = checklist_text(criterion)
+    return row
+
+
+def _doubts(entry: Entry, scoring: Scoring, rubric: Rubric) -> str | None:
+    stability, doubts = entry.outcome.stability, [outdated_note(entry)]
+    if stability and stability.needs_review:
+        split = [
+            f"{key} {'/'.join(map(answer_text, seen))}" for key, seen in split_answers(entry.item, scoring).items()
+        ]
+        bands = [" or ".join(stability.bands)] if len(stability.bands) > 1 else []
+        doubts.append(f"{'; '.join([*bands, *other_doubts(stability)])}. Samples differ on: {', '.join(split)}")
+    if shows_stale_prose(entry.outcome, rubric) and prose_authors(entry.item, rubric):
+        doubts.insert(0, "The edited prose was written for other ratings or another score.")
+    return " ".join(filter(None, doubts)) or None

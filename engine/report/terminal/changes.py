@@ -1,0 +1,33 @@
+"""What changed between two editions, for the terminal."""
+
+from engine.domain.changes import Changes
+from engine.editions.edition import History
+from engine.report.terminal.printing import one_line, say, table
+from engine.report.wording.changes import Grid, cause_grid, edition_grid, item_grid, movement, rules_note
+from engine.spec.rubric import Rubric
+
+_ITEMS_IN_A_SUMMARY = 25
+_EDITIONS_IN_A_SUMMARY = 6
+
+
+def print_changes(changes: Changes, rubric: Rubric, limit: int | None = None) -> None:
+    say(one_line(f"Since {changes.before.generated_at[:10]}: {movement(changes, rubric)} {rules_note(changes)}"))
+    if not (changes.items or changes.rules):
+        say("No rating or score has changed.")
+    _print_grid(cause_grid(changes, rubric))
+    _print_grid(item_grid(changes, changes.items[:limit], rubric, by_id=True))
+    if limit and len(changes.items) > limit:
+        say(f"The largest {limit} of {len(changes.items):,} are shown. `changes` lists them all.")
+
+
+def print_history(history: History, rubric: Rubric) -> None:
+    if history.changes:
+        say()
+        print_changes(history.changes, rubric, _ITEMS_IN_A_SUMMARY)
+        _print_grid(edition_grid([*history.editions, history.changes.after], rubric, _EDITIONS_IN_A_SUMMARY))
+
+
+def _print_grid(grid: Grid) -> None:
+    if grid.rows:
+        say()
+        table(grid.headings, grid.rows)

@@ -1,0 +1,108 @@
+"""The summary that ends a run."""
+
+from collections import Counter, defaultdict
+
+from engine.editions.edition import Edition
+from engine.errors import count, first_few, shorten
+from engine.expressions.functions import plain
+from engine.report.skipped import print_skipped
+from engine.report.tallies import level_tallies, outcome_tallies
+from engine.report.terminal.changes import print_history
+from engine.report.terminal.printing import number, one_line, say, table
+from engine.report.terminal.reliability import print_reliability
+from engine.report.terminal.spending import print_usage
+from engine.report.wording.items import band_heading, outdated_note, shows_stale_prose, value_label, value_text
+from engine.scoring.labels import format_evidence_pressure, format_remaining_time
+
+_STATUSES = ("assessed", "failed", "excluded", "withdrawn", "written")
+_ROWS = 25
+_CAUSES = 10
+_VALUE_COLUMNS = 4
+
+
+def print_summary(edition: Edition) -> None:
+    rubric, history = edition.methodology.spec, edition.history
+    say(f"{rubric.about.title} {rubric.about.full_version}, {edition.shown_profile} profile\n")
+    _print_scores(edition)
+    if not rubric.score_names.value:
+        _print_tallies(edition)
+    statuses = Counter(
+        "withdrawn" if entry.outcome.current.withdrawal else entry.outcome.status.replace("error", "failed")
+        for entry in edition.entries
+    )
+    total = count(len(edition.entries), rubric.items.singular, rubric.items.plural)
+    amounts = [f"{statuses[name]:,} {name}" for name in _STATUSES if statuses[name]]
+    say(", ".join([total, *amounts]) + ".")
+    if reading := edition.clock_reading:
+        time = format_remaining_time(reading.remaining_seconds)
+        pressure = format_evidence_pressure(reading.evidence_pressure_percent)
+        say(f"Clock: {time} remaining ({count(reading.cumulative_points, 'point')}, evidence pressure {pressure}%).")
+    if rubric.about.caveat:
+        say(rubric.about.caveat)
+    if history.usage and not history.rescored_from:
+        print_usage(history.usage)
+    print_history(history, rubric)
+    if edition.reliability:
+        print_reliability(edition.reliability)
+    if stale := [entry.item.id for entry in edition.entries if shows_stale_prose(entry.outcome, rubric)]:
+        say(f"\nStale prose, written for other ratings or another score: {first_few(stale)}.")
+    print_skipped(history.skipped)
+    _print_outdated(edition)
+    _print_failures(edition)
+
+
+def _print_scores(edition: Edition) -> None:
+    """Highest first: by score, or else by the leading outcome."""
+    roles, scoring = edition.methodology.spec.items, edition.methodology.scoring
+    names, ranked = scoring.names, sorted(edition.scored, key=lambda pair: -scoring.sort_key(pair[1]))
+    others = [name for name in scoring.outcomes if name != names.band] if names.value else scoring.value_names
+    columns = list(dict.fromkeys(filter(None, [names.value, names.band, *others])))[:_VALUE_COLUMNS]
+    if not (ranked and columns):
+        return
+    has_titles = any(roles.title_of(entry.item.fields) != entry.item.id for entry, _ in ranked[:_ROWS])
+    out_of = "" if scoring.maximum is None else f"/{number(plain(scoring.maximum))}"
+    rows = []
+    for entry, calculation in ranked[:_ROWS]:
+        cells = [value_text(calculation.values[name]) + (out_of if name == names.value else "") for name in columns]
+        cells[-1] += " (review)" if entry.outcome.needs_review else ""
+        title = [shorten(roles.title_of(entry.item.fields), 80)] if has_titles else []
+        rows.append([*cells, shorten(entry.item.id, 40), *title])
+    headings = {names.value: ">Score", names.band: band_heading(scoring)}
+    title_heading = [roles.title.capitalize()] if has_titles else []
+    table([*(headings.get(name) or value_label(name) for name in columns), roles.id.capitalize(), *title_heading], rows)
+    which = "top" if names.value or names.band else "first"
+    say(f"The {which} {_ROWS} of {len(ranked):,} are shown.\n" if len(ranked) > _ROWS else "")
+
+
+def _print_tallies(edition: Edition) -> None:
+    if tallies := [*outcome_tallies(edition).values(), *level_tallies(edition)]:
+        rows = (
+            [tally.label if index == 0 else "", name, f"{amount:,}"]
+            for tally in tallies
+            for index, (name, amount) in enumerate(tally.counts)
+        )
+        table(["", "Level", f">{edition.methodology.spec.items.plural.capitalize()}"], rows)
+        say()
+
+
+def _print_outdated(edition: Edition) -> None:
+    outdated = defaultdict(list)
+    for entry in (entry for entry in edition.entries if entry.outcome.is_outdated):
+        outdated[outdated_note(entry)].append(entry.item.id)
+    if outdated:
+        say("\nTo review. Their ratings are kept: sign each off in the sheet, or ask again with `run --from --rerate`.")
+    for note, ids in outdated.items():
+        say("  " + one_line(f"{first_few(ids, _ROWS)}: {note}"))
+
+
+def _print_failures(edition: Edition) -> None:
+    failed = defaultdict(list)
+    for entry in edition.entries:
+        if entry.outcome.failure:
+            failed[str(entry.outcome.failure)].append(entry.item.id)
+    if failed:
+        say(f"\nINCOMPLETE: {sum(map(len, failed.values())):,} failed.")
+    for error, ids in list(failed.items())[:_CAUSES]:
+        say("  " + one_line(f"{first_few(ids)}: {error}"))
+    if len(failed) > _CAUSES:
+        say(f"  The result lists {count(len(failed) - _CAUSES, 'more cause')}.")

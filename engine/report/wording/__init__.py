@@ -1,0 +1,1 @@
+"""The phrases that the terminal, the page, the digest and the sheets share."""

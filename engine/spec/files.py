@@ -1,0 +1,79 @@
+"""Where a spec's files come from: a folder, or one TOML file that may hold the others under `[files]`."""
+
+import os
+from dataclasses import dataclass, field
+from datetime import date
+from fnmatch import fnmatch
+from pathlib import Path
+from typing import Any, Self
+
+from engine.errors import RubricateError
+from engine.files.reading import read_json, read_text, read_toml
+from engine.files.strict_json import JsonError, parse_json
+from engine.files.text import ANY_USUAL, UTF_8
+from engine.trees import Tree
+
+MAIN_FILE = "methodology.toml"
+EXAMPLES_FILE = "examples.toml"
+
+
+@dataclass(frozen=True)
+class SpecFiles:
+    main: Path
+    is_one_file: bool
+    inner: dict[str, str] = field(default_factory=dict)
+    """The texts under `[files]`, by the path that each would have in a folder."""
+
+    @classmethod
+    def opened(cls, path: Path) -> tuple[Self, Tree]:
+        """With the keys of its main file."""
+        is_one_file = not os.path.isdir(path)  # noqa: PTH112 (Path.is_dir can raise)
+        main = path if is_one_file else path / MAIN_FILE
+        table = _with_dates_as_text(read_toml(main))
+        inner = table.pop("files", {})
+        if not isinstance(inner, dict) or not all(isinstance(text, str) for text in inner.values()):
+            raise RubricateError(f"{main}: files: needs a text for each path, as in \"prompts/rater.md.j2\" = '''…'''.")
+        return cls(main, is_one_file, inner), table
+
+    @property
+    def folder(self) -> Path:
+        return self.main.parent
+
+    def release_file(self, suffix: str = "") -> Path:
+        return self.folder / f"{self._prefix}published{suffix}.json"
+
+    @property
+    def release_files(self) -> list[Path]:
+        """The present one and the earlier ones, by name."""
+        return sorted(path for path in self.folder.glob("*published*.json") if self.release_suffix(path) is not None)
+
+    def release_suffix(self, path: Path) -> str | None:
+        start = f"{self._prefix}published"
+        return path.stem.removeprefix(start) if path.stem.startswith(start) else None
+
+    @property
+    def _prefix(self) -> str:
+        return f"{self.main.stem}." if self.is_one_file else ""
+
+    def inner_names(self, pattern: str) -> list[str]:
+        return [name for name in self.inner if fnmatch(name, pattern)]
+
+    def text(self, name: str) -> str:
+        if name in self.inner:
+            return self.inner[name]
+        path = self.folder / name
+        is_spreadsheet = path.suffix not in (".toml", ".json", ".j2")
+        return read_text(path, ANY_USUAL if is_spreadsheet else UTF_8)
+
+    def document(self, name: str) -> Any:
+        if name not in self.inner:
+            path = self.folder / name
+            return read_json(path) if path.suffix == ".json" else _with_dates_as_text(read_toml(path))
+        try:
+            return parse_json(self.inner[name])
+        except JsonError as error:
+            raise RubricateError(f"{self.main}: files.{name}: is not valid JSON: {error}. Correct it there.") from None
+
+
+def _with_dates_as_text(table: Tree) -> Tree:
+    return {key: str(value) if type(value) is date else value for key, value in table.items()}
