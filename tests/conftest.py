@@ -48,8 +48,9 @@ def server(monkeypatch):
         yield running
 
 
-@pytest.fixture
+@pytest.fixture(autouse=True)
 def _short_waits(monkeypatch):
+    """Retry a failed request after milliseconds instead of seconds."""
     monkeypatch.setattr("engine.judge.backends.pacing._FIRST_BACKOFF", 0.001)
     monkeypatch.setattr("engine.judge.backends.pacing._LONGEST_BACKOFF", 0.02)
 
