@@ -71,7 +71,7 @@ def _layout(rubric: Rubric) -> Layout:
         parts,
         roles.extra,
         takes_any=rubric.takes_any_fields,
-        is_lenient=not rubric.is_format_1,
+        is_lenient=not rubric.dialect.strict_json,
         gives_ids=True,
     )
 

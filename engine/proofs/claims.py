@@ -130,7 +130,7 @@ class _Prover:
         should_rise = (step.criterion.direction == "up") != is_reversed
         key, (verb, moves) = step.criterion.key, ("lower", "falls") if should_rise else ("raise", "rises")
         then = f"with {key}={step.after[key]} it {moves} to {self._outcome(step.after, name)}"
-        remedy = "" if scoring.is_format_1 else f" If that is meant, set `direction` on {key}."
+        remedy = "" if scoring.dialect.numbered_levels else f" If that is meant, set `direction` on {key}."
         yield failed(f"raising a rating can {verb} {what}. {self._example(step.before, name)}; {then}.{remedy}")
 
     def _reach(self, name: str, bands: Bands) -> Iterator[Finding]:

@@ -38,7 +38,7 @@ def _level_tally(criterion: Criterion, answers: Iterable[Answer]) -> Distributio
 def outcome_tallies(edition: Edition) -> dict[str, Distribution]:
     """By name: each band and table of words, and each formula that gave only words or truths."""
     scoring, tallies = edition.methodology.scoring, {}
-    for name in [] if scoring.is_format_1 or not edition.scored else scoring.value_names:
+    for name in [] if scoring.dialect.brief_output or not edition.scored else scoring.value_names:
         counts = Counter(calculation.values[name] for _, calculation in edition.scored)
         is_worded = all(isinstance(value, str | bool) and len(str(value)) <= _LONGEST_WORD for value in counts)
         # A text that is put together from the answers, such as a vector, is no category.

@@ -10,6 +10,7 @@ from msgspec import Struct
 from engine.diagrams.store import UnprovedError
 from engine.domain.checklists import CHECKLIST, POINTS_MET, POINTS_POSSIBLE, Checklist, entry_criterion
 from engine.domain.criteria import NOT_APPLICABLE, Answer, Criterion, Scale, selection
+from engine.domain.dialect import Dialect
 from engine.domain.outcomes import Calculation, Score
 from engine.domain.ratings import Rating
 from engine.expressions import Expression
@@ -46,7 +47,7 @@ class Scoring:
     """By criterion: its `when`."""
     rules: RatingRules = field(default_factory=RatingRules)
     checklist: Checklist | None = None
-    is_format_1: bool = False
+    dialect: Dialect = field(default_factory=Dialect)
 
     def for_item(self, fields: Mapping[str, Any]) -> Self:
         """With the criteria that the item brings, if it brings any."""
@@ -143,9 +144,9 @@ class Scoring:
         return whole
 
     def arranged(self, by_key: Mapping[str, Any]) -> Tree:
-        """Each criterion by its group and, from format 2, by its key alone."""
+        """Each criterion by its group and, where the dialect allows, by its key alone."""
         nested = by_group(self.criteria, by_key)
-        return nested if self.is_format_1 else nested | dict(by_key)
+        return nested if self.dialect.basic_expressions else nested | dict(by_key)
 
     def scope(self, answers: Answers) -> Tree:
         """What a formula can read, other than derived values."""
@@ -211,7 +212,7 @@ class Scoring:
                 highest: Score | None = self.space.highest()
             return highest
         except UnprovedError:
-            return self._highest_found() if self.is_format_1 else None  # whose results must hold a number
+            return self._highest_found() if self.dialect.scores_everything else None
 
     def _highest_found(self) -> Score:
         best = self.completed({}, high=True)
@@ -225,11 +226,11 @@ class Scoring:
         return {name: plain(self.maximum if name == self.names.maximum else derived[name]) for name in self.value_names}
 
     def worded_assessment(self, assessment: Tree) -> Tree:
-        return assessment if self.is_format_1 else with_words(self.criteria, assessment)
+        return assessment if self.dialect.basic_expressions else with_words(self.criteria, assessment)
 
     def worded_calculation(self, values: Tree) -> Tree:
         """For gates and rules, in which a band or an outcome is ordered as it is in a formula."""
-        if self.is_format_1:
+        if self.dialect.basic_expressions:
             return values
         return {
             name: Word(value, self.outcomes.get(name, ())) if isinstance(value, str) else value

@@ -54,7 +54,7 @@ def stability_of(item: Item, standing: CurrentRatings, answers: Answers, scoring
     settled = {key: answers[key] for key in standing.latest_corrections if key in answers}
     variants = [_where_they_apply({**answers, **sample, **settled}, answers, scoring) for sample in samples]
     # With a correction laid over it, a sample may be illegal, and then need have no value.
-    legal = variants if scoring.is_format_1 else filter(scoring.allows, variants)
+    legal = variants if scoring.dialect.scores_everything else filter(scoring.allows, variants)
     own, *others = map(scoring.derive, (answers, *legal))
     seen = {
         name: [word for word in words if any(values[name] == word for values in (own, *others))]

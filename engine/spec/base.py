@@ -10,9 +10,11 @@ from typing import Any, ClassVar
 
 from msgspec import Struct, convert
 
+from engine.domain.dialect import Dialect
 from engine.expressions import Expression
 from engine.expressions.parsing import canonical
 from engine.spec.files import MAIN_FILE, SpecFiles
+from engine.spec.formats import dialect_of
 from engine.spec.schemas import defaults_of, record
 from engine.trees import KeyPath, Tree, flatten, sha256
 
@@ -100,6 +102,10 @@ class Spec(ABC):
     @cached_property
     def is_format_1(self) -> bool:
         return bool(self.documents[MAIN_FILE].get("format") != 2)
+
+    @cached_property
+    def dialect(self) -> Dialect:
+        return dialect_of(self.documents[MAIN_FILE])
 
     @property
     def draft_profile(self) -> str:

@@ -51,7 +51,7 @@ def configured_problems(rubric: Rubric, scoring: Scoring, values: Tree) -> Itera
 
 def _has_fractions(scoring: Scoring, answers: Answers) -> bool:
     """A quick trial of one combination. `check` proves it for all."""
-    can_be_tried = scoring.is_format_1 or (not scoring.checklist and scoring.allows(answers))
+    can_be_tried = scoring.dialect.scores_everything or (not scoring.checklist and scoring.allows(answers))
     return can_be_tried and type(scoring.score(answers)) is not int
 
 

@@ -184,7 +184,7 @@ class Rubric(Spec):
             conditions=self.conditions,
             rules=rules_on_answers(self, values),
             checklist=self.checklist,
-            is_format_1=self.is_format_1,
+            dialect=self.dialect,
         )
 
     @cached_property

@@ -36,7 +36,7 @@ class Columns:
         fields: Tree = {"id": {"type": "string", "minLength": 1}, "author": text, "reason": text}
         for criterion in self.criteria:
             number = {"type": ["integer", "null"], "enum": [*criterion.answers, None]}
-            fields[criterion.key] = number if self._rubric.is_format_1 else {"default": None}
+            fields[criterion.key] = number if self._rubric.dialect.numbered_levels else {"default": None}
             fields[f"{criterion.key}_rationale"] = text
             if criterion.is_from_item:
                 fields[f"{criterion.key}_text"] = text
@@ -47,7 +47,7 @@ class Columns:
         """What an exported sheet has beside the ratings. None of it is read back."""
         rubric = self._rubric
         roles, score = rubric.items, rubric.score_names
-        values = [score.value, score.band] if rubric.is_format_1 else rubric.value_names
+        values = [score.value, score.band] if rubric.dialect.brief_output else rubric.value_names
         names = [roles.title, roles.date, roles.url, "status", *values, REVIEW, RATED_BY, "error"]
         taken = {heading_key(name) for name in ("", roles.id, *self.of_ratings)}
         return [name for name in dict.fromkeys(names) if heading_key(name) not in taken]

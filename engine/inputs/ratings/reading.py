@@ -77,7 +77,9 @@ class _Reader:
         self._corrects = corrects
         self._columns = columns = Columns(rubric)
         self._rationale_columns = {criterion.key: f"{criterion.key}_rationale" for criterion in columns.criteria}
-        self._readers = {} if rubric.is_format_1 else {each.key: AnswerReader(each) for each in columns.criteria}
+        self._readers = (
+            {} if rubric.dialect.numbered_levels else {each.key: AnswerReader(each) for each in columns.criteria}
+        )
         self._texts = columns.texts if corrects else {}
         # Where a derived value has the short name, a decision is still taken from under it.
         self._decision_columns = [columns.decision]
@@ -115,7 +117,7 @@ class _Reader:
             roles={"id": "id"},
             unread=[*columns.shown, columns.draw],
             telltales=LONG_HEADINGS,
-            is_lenient=not self._methodology.spec.is_format_1,
+            is_lenient=not self._methodology.spec.dialect.strict_json,
             inspect=self._inspector,
         )
 

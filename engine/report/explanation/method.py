@@ -23,7 +23,7 @@ class ExplainedRule(Struct, frozen=True):
 
 def rules_of(scoring: Scoring) -> list[ExplainedRule]:
     """Of each value that a card shows."""
-    names = stepped_names(scoring) if scoring.is_format_1 else scoring.derived
+    names = stepped_names(scoring) if scoring.dialect.brief_output else scoring.derived
     return [_rule(name, Terms(scoring)) for name in names]
 
 

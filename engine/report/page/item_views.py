@@ -113,7 +113,7 @@ class ItemViewer:
         others = [name for name in self._scoring.value_names if name not in (names.value, names.band, names.maximum)]
         self._other_outcomes = [name for name in others if name in self._scoring.outcomes]
         stepped = [*stepped_names(self._scoring), *((POINTS_MET, POINTS_POSSIBLE) if rubric.checklist else ())]
-        self._other_values = [] if rubric.is_format_1 else [name for name in others if name not in stepped]
+        self._other_values = [] if rubric.dialect.brief_output else [name for name in others if name not in stepped]
         self._after_plain_reason = macros.after_reason(None, None, None, None, None)
         self._titles = {entry.item.id: rubric.items.title_of(entry.item.fields) for entry in edition.entries}
         self._merged: dict[str, list[SourceLink]] = defaultdict(list)
@@ -133,7 +133,9 @@ class ItemViewer:
             "review" if outcome.needs_review else None,
         ]
         title, summary = self._titles[entry.item.id], None if withdrawal else fields.get(roles.summary)
-        own_fields = [] if rubric.is_format_1 or roles.summary or withdrawal else list(self._own_fields(fields))
+        own_fields = (
+            [] if rubric.dialect.brief_output or roles.summary or withdrawal else list(self._own_fields(fields))
+        )
         steps = self._working.steps(outcome.answers, fields) if outcome.calculation else []
         seen = [entry.item.id, title, summary, *(passage.text for passage in own_fields)]
         return ItemView(

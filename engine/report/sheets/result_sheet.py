@@ -85,7 +85,7 @@ def _row(entry: Entry, scoring: Scoring, rubric: Rubric) -> Tree:
         "author": None,
         "reason": None,
     }
-    if not scoring.is_format_1:  # where each value has its column, whatever its name
+    if not scoring.dialect.brief_output:  # where each value has its column, whatever its name
         row |= values
     # A failed item shows the ratings that it has, so that they can be completed or corrected.
     ratings = outcome.current.ratings if outcome.answers or outcome.failure else {}

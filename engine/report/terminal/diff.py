@@ -33,7 +33,7 @@ def combinations_in_words(effect: CombinationEffect, config: Config) -> str:
     if effect.total is None:
         return f"The effect on all combinations is unproved: {effect.reason}."
     score, band = ("score", "band") if config.kind == "rubric" else ("p", "acceptance")
-    if not config.spec.is_format_1:
+    if config.kind == "rubric" and not config.spec.dialect.brief_output:
         band = config.scoring.names.band or band
     amounts = {score: effect.score_changed, band: effect.band_changed, **effect.outcomes}
     changed = [f"{amount:,} change {name}" for name, amount in amounts.items() if amount is not None]

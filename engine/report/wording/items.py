@@ -75,7 +75,7 @@ def value_label(name: str) -> str:
 
 
 def band_heading(scoring: Scoring) -> str:
-    return "Band" if scoring.is_format_1 else value_label(scoring.names.band)
+    return "Band" if scoring.dialect.brief_output else value_label(scoring.names.band)
 
 
 def value_text(value: object) -> str:
