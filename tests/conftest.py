@@ -5,11 +5,11 @@ import sys
 
 import pytest
 from hypothesis import settings
-from typer.testing import CliRunner
 
 from engine import load_config
-from engine.cli import app
-from tests.helpers import read, write, write_stories
+from tests import commands
+from tests.helpers import ROOT, read, write, write_stories
+from tests.in_memory import InMemoryConnection
 from tools.scripted_server import ScriptedServer
 
 # Several workers and many child processes import the same libraries. Let them share the bytecode.
@@ -41,6 +41,26 @@ def config():
     return load_config()
 
 
+@pytest.fixture(scope="session", autouse=True)
+def _in_memory():
+    """Let in-process runs reach any scripted server without HTTP, in fixtures of every scope."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("engine.judge.backends.connection.Connection", InMemoryConnection)
+        yield
+
+
+@pytest.fixture
+def over_http(monkeypatch):
+    """Send this test's requests through the real SDK, over loopback."""
+    monkeypatch.setattr(InMemoryConnection, "is_enabled", False)
+
+
+@pytest.fixture(autouse=True)
+def _judge_over_http(request):
+    if request.path.is_relative_to(ROOT / "tests" / "judge"):
+        request.getfixturevalue("over_http")
+
+
 @pytest.fixture
 def server(monkeypatch):
     with ScriptedServer() as running:
@@ -57,12 +77,7 @@ def _short_waits(monkeypatch):
 
 @pytest.fixture
 def cli():
-    def invoke(*arguments, status=0):
-        outcome = CliRunner().invoke(app, [str(argument) for argument in arguments], catch_exceptions=False)
-        assert outcome.exit_code == status, outcome.output
-        return outcome
-
-    return invoke
+    return commands.invoke
 
 
 @pytest.fixture

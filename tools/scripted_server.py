@@ -3,15 +3,17 @@
 import json
 import random
 import re
+import socket
 import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 from pathlib import Path
-from typing import Any, Self
+from socketserver import ThreadingTCPServer
+from typing import Any, ClassVar, Self
 
 Tree = dict[str, Any]
 _STAGE_BY_FIELD = {"relevance_score": "relevance", "headline": "writer", "quality": "grader"}
@@ -20,16 +22,25 @@ _STAGE_BY_FIELD |= dict.fromkeys(["trifecta", "amplifiers"], "scorer")
 
 @dataclass
 class Raw:
-    """An HTTP reply, exactly. With a status of 0, the server hangs up instead."""
+    """An HTTP reply that is sent exactly as given. With a status of 0, the server hangs up instead."""
 
     body: bytes | str | Tree | list[Tree]
     status: int = 200
     headers: dict[str, str] = field(default_factory=dict)
     drip_seconds: float = 0.0
+    """The server pauses this long after each byte of the body."""
+
+    @property
+    def content(self) -> bytes:
+        """Return the body as the bytes that are sent."""
+        text = json.dumps(self.body) if isinstance(self.body, dict | list) else self.body
+        return text.encode() if isinstance(text, str) else text
 
 
 @dataclass
 class Call:
+    """One request that the server received, with helpers to read it and to build a reply."""
+
     path: str
     body: Tree
     headers: dict[str, str] = field(default_factory=dict)
@@ -37,10 +48,12 @@ class Call:
 
     @property
     def chat(self) -> bool:
+        """Tell whether the request is for the Chat Completions API, and not the Responses API."""
         return "messages" in self.body
 
     @cached_property
     def schema(self) -> Tree:
+        """Return the JSON Schema that the reply must fit, from its own field or else the prompt's last line."""
         if self.chat:
             wrapper = self.body.get("response_format", {}).get("json_schema", {})
         else:
@@ -49,23 +62,27 @@ class Call:
 
     @property
     def instructions(self) -> str:
+        """Return the system prompt."""
         return str(self.body["messages"][0]["content"] if self.chat else self.body["instructions"])
 
     @cached_property
     def stage(self) -> str:
+        """Return the name of the stage that is asking, as the fields of its schema give it away."""
         return next((stage for name, stage in _STAGE_BY_FIELD.items() if name in self.schema["properties"]), "rater")
 
     @property
     def turns(self) -> list[Tree]:
+        """Return the messages after the system prompt: the item, and then any corrections."""
         return list(self.body["messages"][1:] if self.chat else self.body["input"])
 
     @cached_property
     def item(self) -> str:
+        """Return the id of the item that the request is about."""
         found = re.search(r'"(?:id|ticket)":\s*"([^"]*)"', self.turns[0]["content"])
         return found[1] if found else ""
 
     def output(self) -> Tree:
-        """A valid output that depends only on the item and the stage."""
+        """Return a valid output that depends only on the item and the stage."""
         chance = random.Random(self.item)
         if self.stage == "relevance":
             fits = not self.item.startswith("off-topic")
@@ -78,16 +95,17 @@ class Call:
         return dict(self._fill(self.schema, ""))
 
     def _fill(self, schema: Tree, name: str) -> Any:
+        """Return a value that fits the schema of the field with this name."""
         if "$ref" in schema:
             schema = self.schema["$defs"][schema["$ref"].rpartition("/")[2]]
         if "score" in (fields := schema.get("properties", {})):
-            return {"score": _chosen(fields["score"], random.Random(self.item + name)), "rationale": "Scripted."}
+            return {"score": _random_answer(fields["score"], random.Random(self.item + name)), "rationale": "Scripted."}
         if fields:
             return {key: self._fill(part, key) for key, part in fields.items()}
         return False if schema["type"] == "boolean" else ""
 
     def reply(self, output: str | Tree | None = None, /, **changes: Any) -> Tree:
-        """The provider's envelope around an output."""
+        """Return the provider's envelope around an output, by default a valid one. `changes` replace its fields."""
         output = self.output() if output is None else output
         text = output if isinstance(output, str) else json.dumps(output)
         head = {"id": f"resp_{self.stage}_{self.item}", "model": self.body["model"]}
@@ -108,23 +126,26 @@ class Call:
         )
 
 
-def _chosen(schema: Tree, chance: random.Random) -> Any:
+def _random_answer(schema: Tree, chance: random.Random) -> Any:
     if "items" in schema:
-        return [_chosen(schema["items"], chance)]
+        return [_random_answer(schema["items"], chance)]
     return chance.choice(schema.get("enum") or range(schema["maximum"] + 1))
 
 
 def message(text: str, annotations: list[Tree] | None = None, **more: Any) -> Tree:
+    """Return a message of the Responses API that holds this text."""
     content = [{"type": "output_text", "text": text, "annotations": annotations or []}]
     return {"type": "message", "id": "msg", "role": "assistant", "status": "completed", "content": content} | more
 
 
 def api_error(status: int, code: str, text: str = "Scripted error.", **headers: str) -> Raw:
+    """Return an error in OpenAI's shape. An underscore in a header's name is sent as a hyphen."""
     named = {name.replace("_", "-"): value for name, value in headers.items()}
     return Raw({"error": {"message": text, "type": "invalid_request_error", "code": code}}, status, named)
 
 
 def write_stories(path: Path, number: int) -> None:
+    """Write an input file with this many made-up stories."""
     text = {"published_date": "2026-01-01", "summary": "A fictional agent acted alone.", "content": "Words. " * 150}
     stories = [
         {"id": f"s{i}", "title": f"Case {i}", "source_url": f"https://example.com/{i}"} | text for i in range(number)
@@ -133,37 +154,55 @@ def write_stories(path: Path, number: int) -> None:
 
 
 Script = Callable[[Call], Raw | Tree | None]
-"""Answers a call with an HTTP reply, an envelope, or None for the usual valid reply."""
+"""A script answers a call with an HTTP reply, an envelope, or None for the usual valid reply."""
 
 
-class ScriptedServer(ThreadingHTTPServer):
+class ScriptedServer(ThreadingTCPServer):
+    """A server that answers by a script and records each call. It runs for the length of a `with` block."""
+
+    running: ClassVar[dict[str, "ScriptedServer"]] = {}
+    """This holds the servers that are running in this process, by URL."""
     request_queue_size = 512
+    daemon_threads = True
 
     def __init__(self, script: Script = lambda call: None, latency: float = 0.0) -> None:
         super().__init__(("127.0.0.1", 0), _Handler)
         self.script = script
         self.latency = latency
         self.calls: list[Call] = []
+        self.server_port = self.server_address[1]
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
+        self._thread = threading.Thread(target=self._serve, daemon=True)
 
     def __enter__(self) -> Self:
-        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
+        self.running[self.url] = self
+        self._thread.start()
         return self
 
     def __exit__(self, *_: object) -> None:
-        self.shutdown()
+        del self.running[self.url]
+        socket.create_connection(("127.0.0.1", self.server_port)).close()  # wakes the thread, so it need not poll
+        self._thread.join()
         self.server_close()
 
+    def _serve(self) -> None:
+        while self.url in self.running:
+            self.handle_request()
+
     def answer(self, call: Call) -> Raw:
+        """Record a call, and return the script's reply to it."""
         self.calls.append(call)
         answer = self.script(call) or call.reply()
         return answer if isinstance(answer, Raw) else Raw(answer)
 
     def route(self, method: str, path: str, data: bytes, headers: dict[str, str]) -> Raw:
+        """Answer one HTTP request. A subclass overrides this to serve other APIs."""
         return self.answer(Call(path, json.loads(data), headers))
 
 
 class _Handler(BaseHTTPRequestHandler):
+    """Passes each request on one connection to the server, and writes its reply byte for byte."""
+
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
     server: ScriptedServer
@@ -183,8 +222,7 @@ class _Handler(BaseHTTPRequestHandler):
         raw = self.server.route(self.command, self.path, data, {k.lower(): v for k, v in self.headers.items()})
         if not raw.status:
             raise ConnectionError
-        text = json.dumps(raw.body) if isinstance(raw.body, dict | list) else raw.body
-        body = text.encode() if isinstance(text, str) else text
+        body = raw.content
         headers = {"content-type": "application/json", "content-length": len(body)} | raw.headers
         head = "".join([f"HTTP/1.1 {raw.status} \r\n", *(f"{k}: {v}\r\n" for k, v in headers.items()), "\r\n"]).encode()
         self.close_connection = raw.headers.get("connection") == "close"
