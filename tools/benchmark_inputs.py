@@ -1,24 +1,27 @@
-"""The memory that a legal file at the size limit needs, beside the first release."""
+"""Measure the memory that a legal file at the size limit needs, beside the first release.
+
+uv run python -m tools.benchmark_inputs [json] [jsonl] [csv] [xlsx]
+"""
 
 import csv
 import json
-import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import openpyxl
 
 from engine.files.limits import MAX_FILE_BYTES, MAX_RECORDS
-from tools.measuring import RUBRICATE, baseline, measure
+from tools.measuring import RUBRICATE, measure, size_parser, unpack_baseline
 
 _FIELDS = ["id", "title", "source_url", "published_date", "summary", "content"]
 _OVERHEAD = {"json": 200, "jsonl": 200, "csv": 100, "xlsx": 480}
-"""Bytes for each story beside its content, with some to spare."""
+"""Each kind of file needs this many bytes for a story beside its content, with some to spare."""
 
 
-def stories(kind: str, mark: str) -> Iterator[dict[str, str]]:
-    length, number = MAX_FILE_BYTES // MAX_RECORDS - _OVERHEAD[kind], MAX_RECORDS
+def long_stories(kind: str, mark: str, number: int) -> Iterator[dict[str, str]]:
+    """Yield stories that each hold `mark`, and are so long that the most allowed would fill a file of this kind."""
+    length = MAX_FILE_BYTES // MAX_RECORDS - _OVERHEAD[kind]
     words = "An invented agent did a thing that nobody had asked of it. " * 50
     for index in range(number):
         content = f"{index} {mark} {words}"[:length]
@@ -26,8 +29,10 @@ def stories(kind: str, mark: str) -> Iterator[dict[str, str]]:
         yield dict(zip(_FIELDS, cells, strict=True))
 
 
-def write(path: Path, mark: str) -> None:
-    items = stories(kind := path.suffix[1:], mark)
+def write_input(path: Path, mark: str, number: int) -> None:
+    """Write long stories to a file of the kind that its suffix names."""
+    kind = path.suffix[1:]
+    items = long_stories(kind, mark, number)
     if kind == "xlsx":
         sheet = (book := openpyxl.Workbook(write_only=True)).create_sheet()
         sheet.append(_FIELDS)
@@ -45,21 +50,23 @@ def write(path: Path, mark: str) -> None:
             file.write("\n".join(lines) if kind == "jsonl" else '{"stories": [' + ",".join(lines) + "]}")
 
 
-def main() -> None:
+def main(kinds: Sequence[str], stories: int) -> None:
     with tempfile.TemporaryDirectory() as name:
-        folder, limit = Path(name), MAX_FILE_BYTES / 2**20
-        first_release = baseline(folder)
-        for kind in sys.argv[1:] or _OVERHEAD:
+        folder, unpacked_megabytes = Path(name), MAX_FILE_BYTES / 2**20 * stories / MAX_RECORDS
+        first_release = unpack_baseline(folder)
+        for kind in kinds or _OVERHEAD:
             # Python keeps a text with one emoji at four bytes a character.
             for label, mark in (("plain", "-"), ("an emoji in each", "🙂")):
-                write(path := folder / f"stories.{kind}", mark)
+                write_input(path := folder / f"stories.{kind}", mark, stories)
                 flags = ["run", "--input", path, "--validate-only"]
                 now, before = (measure([*command, *flags], folder) for command in (RUBRICATE, first_release))
-                size = limit if kind == "xlsx" else path.stat().st_size / 2**20
+                size = unpacked_megabytes if kind == "xlsx" else path.stat().st_size / 2**20
                 print(
                     f"{kind}, {label}, {size:.0f} MB: {now} ({now.megabytes / size:.1f} times); first release {before}"
                 )
 
 
 if __name__ == "__main__":
-    main()
+    parser = size_parser(__doc__, stories=MAX_RECORDS)
+    parser.add_argument("kinds", nargs="*", help="default: every kind")
+    main(**vars(parser.parse_args()))

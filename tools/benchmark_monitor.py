@@ -10,10 +10,8 @@ import sys
 import tempfile
 from pathlib import Path
 
-from tools.measuring import RUBRICATE, measure, median
+from tools.measuring import RUBRICATE, measure, median, size_parser
 
-RECORDS = 200_000
-ROUNDS = 5
 BRIDGE = """
 import asyncio, json
 from swarm.bridges.aeon import AeonConfig, AeonRunner
@@ -23,7 +21,7 @@ print(json.dumps(asyncio.run(runner.run_oneshot()).to_dict()))
 
 
 def write_ledgers(folder: Path, records: int) -> None:
-    """Two fifths each of tasks and proofs and one of reviews, over 20 repos and 50 agents."""
+    """Write made-up ledgers: two fifths each of tasks and proofs and one of reviews, over 20 repos and 50 agents."""
     chance, when = random.Random(0), "2026-01-01T00:00:00Z"
     folder.mkdir(exist_ok=True)
     with (
@@ -32,9 +30,10 @@ def write_ledgers(folder: Path, records: int) -> None:
         (folder / "reviews.jsonl").open("w") as reviews,
     ):
         for index in range(records * 2 // 5):
-            name, agent, commit = f"task-{index}", f"agent-{chance.randrange(50)}", f"{chance.getrandbits(160):040x}"
+            task_id, agent = f"task-{index}", f"agent-{chance.randrange(50)}"
+            commit = f"{chance.getrandbits(160):040x}"
             task = {
-                "id": name,
+                "id": task_id,
                 "repo": f"example/{chance.randrange(20)}",
                 "title": f"Task {index}",
                 "assignedTo": agent,
@@ -42,7 +41,7 @@ def write_ledgers(folder: Path, records: int) -> None:
             status = chance.choice(["completed", "claimed", "open", "cancelled", "failed"])
             print(json.dumps(task | {"requiredAbilities": ["write"], "status": status, "createdAt": when}), file=tasks)
             proof = {
-                "taskId": name,
+                "taskId": task_id,
                 "agent": agent,
                 "baseCommit": commit[::-1],
                 "headCommit": commit,
@@ -51,31 +50,32 @@ def write_ledgers(folder: Path, records: int) -> None:
             decision = chance.choice(["merged", "ready_for_review", "needs_work", "failed"])
             print(json.dumps(proof | {"commands": ["make"], "decision": decision, "summary": "Done."}), file=proofs)
             if index % 2:
-                review = {"reviewer": f"agent-{chance.randrange(50)}", "target": name, "expiresAt": when}
+                review = {"reviewer": f"agent-{chance.randrange(50)}", "target": task_id, "expiresAt": when}
                 verdict = chance.choice(["approve", "comment", "request_changes"])
                 scope = {"proposalHash": commit, "paths": ["src"]}
                 print(json.dumps(review | {"verdict": verdict, "scope": scope}), file=reviews)
 
 
-def main(folder: Path) -> None:
+def main(folder: Path, records: int, rounds: int) -> None:
     ours = [*RUBRICATE, "monitor", "--ledger-dir", "ledgers", "--dry-run", "--json"]
     theirs = [sys.executable, "-c", BRIDGE]
     for command in (ours, theirs):
         measure(command, folder)  # a warm-up, with no ledgers yet
-    write_ledgers(folder / "ledgers", RECORDS)
-    rounds = [(measure(ours, folder), measure(theirs, folder)) for _ in range(ROUNDS)]
-    mine, bridge = (median(side) for side in zip(*rounds, strict=True))
+    write_ledgers(folder / "ledgers", records)
+    pairs = [(measure(ours, folder), measure(theirs, folder)) for _ in range(rounds)]
+    mine, bridge = (median(side) for side in zip(*pairs, strict=True))
     for key in ("interaction_count", "toxicity_rate", "quality_gap"):
         if not math.isclose(json.loads(mine.printed)[key], json.loads(bridge.printed)[key]):
             sys.exit(f"The two disagree on {key}.")
-    print(f"{RECORDS:,} records: Rubricate {mine}; bridge {bridge}")
+    print(f"{records:,} records: Rubricate {mine}; bridge {bridge}")
     print(f"  {bridge.seconds / mine.seconds:.1f}x the speed in {mine.megabytes / bridge.megabytes:.0%} of the memory")
-    write_ledgers(folder / "ledgers", 10 * RECORDS)
-    large = median([measure(ours, folder) for _ in range(ROUNDS)])
-    print(f"{10 * RECORDS:,} records: Rubricate {large}")
+    write_ledgers(folder / "ledgers", 10 * records)
+    large = median([measure(ours, folder) for _ in range(rounds)])
+    print(f"{10 * records:,} records: Rubricate {large}")
     print(f"  {large.seconds / mine.seconds:.1f}x the time and {large.megabytes / mine.megabytes:.1f}x the memory")
 
 
 if __name__ == "__main__":
+    sizes = size_parser(__doc__, records=200_000, rounds=5).parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        main(Path(scratch))
+        main(Path(scratch), **vars(sizes))

@@ -11,12 +11,10 @@ from pathlib import Path
 from playwright.sync_api import Browser
 
 from tools.browser import chromium
-from tools.measuring import BASELINE, RUBRICATE, baseline, measure
+from tools.measuring import BASELINE, RUBRICATE, measure, size_parser, unpack_baseline
 from tools.scripted_server import Call, ScriptedServer, Tree, write_stories
 
-STORIES = 5000
-ROUNDS = 11
-# Each gives the milliseconds until the next frame is drawn.
+# Each script gives the milliseconds until the next frame is drawn.
 _DRAWN = "await new Promise(done => requestAnimationFrame(() => setTimeout(done)));"
 _OPEN = f"async () => {{ {_DRAWN} return performance.now(); }}"
 _FIRST_PAINT = """new Promise(done => new PerformanceObserver(list => done(list.getEntries().at(-1).startTime))
@@ -32,14 +30,15 @@ _MORE = f"""async () => {{
     {_DRAWN} return performance.now() - start; }}"""
 
 
-def wordy(call: Call) -> Tree:
-    """Replies about as long as a model's, with no sentence twice."""
+def wordy_reply(call: Call) -> Tree:
+    """Return a reply about as long as a model's, with no sentence twice."""
     pieces = json.dumps(call.output()).replace("scripted headline", f"headline for {call.item}").split("Scripted.")
     length = 75 if call.stage == "writer" else 20
     return call.reply("".join(f"{piece}{f'text{n} ' * length}" for n, piece in enumerate(pieces[:-1])) + pieces[-1])
 
 
 def time_page(browser: Browser, path: Path) -> dict[str, float]:
+    """Open a page and use each of its controls. Return the milliseconds that each step took."""
     page = browser.new_page()
     page.goto(path.as_uri())
     ready = page.evaluate(_OPEN)
@@ -54,10 +53,10 @@ def time_page(browser: Browser, path: Path) -> dict[str, float]:
     return timings
 
 
-def main(folder: Path) -> None:
-    commands = {"now": RUBRICATE, BASELINE: baseline(folder)}
-    write_stories(folder / "stories.json", STORIES)
-    with ScriptedServer(wordy) as server:
+def main(folder: Path, stories: int, rounds: int) -> None:
+    commands = {"now": RUBRICATE, BASELINE: unpack_baseline(folder)}
+    write_stories(folder / "stories.json", stories)
+    with ScriptedServer(wordy_reply) as server:
         run = "run --input stories.json --output result.json --no-store".split()
         measure([*commands[BASELINE], *run], folder, {"OPENAI_BASE_URL": server.url})
     pages = {side: folder / f"{side}.html" for side in commands}
@@ -66,12 +65,13 @@ def main(folder: Path) -> None:
         print(f"{side}: {pages[side].stat().st_size / 2**20:.1f} MB, made in {made.seconds:.1f} s")
     with chromium() as browser:
         time_page(browser, pages["now"])  # a warm-up
-        rounds = [{side: time_page(browser, page) for side, page in pages.items()} for _ in range(ROUNDS)]
-    for step in rounds[0]["now"]:
-        mine, theirs = (statistics.median(each[side][step] for each in rounds) for side in pages)
+        timings = [{side: time_page(browser, page) for side, page in pages.items()} for _ in range(rounds)]
+    for step in timings[0]["now"]:
+        mine, theirs = (statistics.median(each[side][step] for each in timings) for side in pages)
         print(f"{step}: {mine:.0f} ms; {BASELINE} {theirs:.0f} ms; {mine / theirs:.2f} of its time")
 
 
 if __name__ == "__main__":
+    sizes = size_parser(__doc__, stories=5000, rounds=11).parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        main(Path(scratch))
+        main(Path(scratch), **vars(sizes))

@@ -11,11 +11,9 @@ from pathlib import Path
 
 from engine import load_config
 from engine.trees import Tree, flatten
-from tools.measuring import BASELINE, RUBRICATE, Measure, baseline, measure, median
+from tools.measuring import BASELINE, RUBRICATE, Measurement, measure, median, size_parser, unpack_baseline
 from tools.scripted_server import write_stories
 
-STORIES = 10_000
-ROUNDS = 3
 RUN = "run --input stories.json --offline --ratings"
 JOBS = {
     "run --offline": f"{RUN} a.csv --output out.json",
@@ -25,20 +23,21 @@ JOBS = {
 }
 
 
-def write_ratings(path: Path, seed: int) -> None:
+def write_ratings(path: Path, stories: int, seed: int) -> None:
+    """Write a random rating and a rationale for each criterion of each story."""
     criteria, chance = load_config().scoring.criteria, random.Random(seed)
     with path.open("w", newline="") as file:
         writer = csv.writer(file)
         writer.writerow(["id", *(f"{criterion.key}{part}" for criterion in criteria for part in ("", "_rationale"))])
-        for number in range(STORIES):
+        for number in range(stories):
             cells = [
                 (chance.choice(each.answers), f"A generated reason, {each.key} of s{number}.") for each in criteria
             ]
             writer.writerow([f"s{number}", *(part for cell in cells for part in cell)])
 
 
-def timed(command: list[str], job: str, folder: Path) -> tuple[Measure, Tree]:
-    """With what it gave, where that is JSON, so that the two sides can be held equal."""
+def time_job(command: list[str], job: str, folder: Path) -> tuple[Measurement, Tree]:
+    """Measure a job, and return its JSON output too, if it has any, so that the two sides can be compared."""
     for path in folder.glob("out.*"):
         path.unlink()
     taken = measure([*command, *job.split()], folder)
@@ -47,21 +46,21 @@ def timed(command: list[str], job: str, folder: Path) -> tuple[Measure, Tree]:
     return taken, json.loads(taken.printed) if "--json" in job else {}
 
 
-def main(folder: Path) -> None:
-    earlier = baseline(folder)
-    write_stories(folder / "stories.json", STORIES)
+def main(folder: Path, stories: int, rounds: int) -> None:
+    earlier = unpack_baseline(folder)
+    write_stories(folder / "stories.json", stories)
     for seed, name in enumerate("ab"):
-        write_ratings(folder / f"{name}.csv", seed)
+        write_ratings(folder / f"{name}.csv", stories, seed)
         measure([*earlier, *f"{RUN} {name}.csv --output {name}.json".split()], folder)
     for name, job in JOBS.items():
-        timed(RUBRICATE, job, folder)  # a warm-up
-        rounds = []
-        for _ in range(ROUNDS):
-            (mine, given), (theirs, expected) = timed(RUBRICATE, job, folder), timed(earlier, job, folder)
+        time_job(RUBRICATE, job, folder)  # a warm-up
+        pairs = []
+        for _ in range(rounds):
+            (mine, given), (theirs, expected) = time_job(RUBRICATE, job, folder), time_job(earlier, job, folder)
             if not flatten(expected).items() <= flatten(given).items():  # a later release may add figures
                 raise SystemExit(f"{name} gives another result than {BASELINE}.")
-            rounds.append((mine, theirs))
-        mine, theirs = (median(side) for side in zip(*rounds, strict=True))
+            pairs.append((mine, theirs))
+        mine, theirs = (median(side) for side in zip(*pairs, strict=True))
         ratios = (
             f"{theirs.seconds / mine.seconds:.1f}x the speed in {mine.megabytes / theirs.megabytes:.0%} of the memory"
         )
@@ -69,5 +68,6 @@ def main(folder: Path) -> None:
 
 
 if __name__ == "__main__":
+    sizes = size_parser(__doc__, stories=10_000, rounds=3).parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        main(Path(scratch))
+        main(Path(scratch), **vars(sizes))

@@ -17,16 +17,13 @@ from playwright.sync_api import Browser, Page
 from engine.operations.review.composing import ProposedChange
 from engine.operations.review.session import Review
 from engine.operations.review.subjects import ResultSubject
-from tools.benchmark_page import wordy
+from tools.benchmark_page import wordy_reply
 from tools.browser import chromium
-from tools.measuring import RUBRICATE, measure
+from tools.measuring import RUBRICATE, measure, size_parser
 from tools.scripted_server import ScriptedServer, write_stories
 
-SIZES = (5000, 50)
-ROUNDS = 5
-STEPS = 10
 WEIGHT = '[data-rule="scoring.trifecta_points[3]"]'
-# From the next key or edit until an element has changed, nothing is pending, and a frame has been drawn.
+# Times from the next key or edit until an element has changed, nothing is pending, and a frame has been drawn.
 _STOPWATCH = """(selector) => {
     const before = document.querySelector(selector).firstElementChild;
     window.stopwatch = new Promise(done => {
@@ -42,7 +39,8 @@ _STOPWATCH = """(selector) => {
 }"""
 
 
-def milliseconds(page: Page, selector: str, *, key: str = "", weight: int = 0) -> float:
+def time_action(page: Page, selector: str, *, key: str = "", weight: int = 0) -> float:
+    """Press a key, or else type a weight. Return the milliseconds until the selected element has been redrawn."""
     page.wait_for_selector("body:not([data-busy])")
     page.evaluate(_STOPWATCH, selector)
     if key:
@@ -52,44 +50,47 @@ def milliseconds(page: Page, selector: str, *, key: str = "", weight: int = 0) -
     return float(page.evaluate("stopwatch"))
 
 
-def time_steps(page: Page) -> dict[str, list[float]]:
+def time_steps(page: Page, steps: int) -> dict[str, list[float]]:
+    """Correct `steps` stories and try as many weights. Return the milliseconds of each action, by its kind."""
     timings: dict[str, list[float]] = {"move on": [], "choose a level": [], "save an answer": []}
     page.keyboard.press("n")
     page.fill("#name-form input", "benchmark")
     page.keyboard.press("Enter")
     page.wait_for_selector("#name-dialog", state="hidden")
-    for _ in range(STEPS):
-        timings["move on"].append(milliseconds(page, "#screen", key="j"))
+    for _ in range(steps):
+        timings["move on"].append(time_action(page, "#screen", key="j"))
         other = page.get_attribute(".question.current input:not(:checked)", "data-digit") or ""
-        timings["choose a level"].append(milliseconds(page, "#outcome", key=other))
+        timings["choose a level"].append(time_action(page, "#outcome", key=other))
         page.fill("#reason", "A timed correction.")
-        timings["save an answer"].append(milliseconds(page, "#screen", key="Enter"))
+        timings["save an answer"].append(time_action(page, "#screen", key="Enter"))
     page.click("#to-rules")
     page.wait_for_selector(WEIGHT)
-    return timings | {"try a weight": [milliseconds(page, "#effects", weight=8 + step) for step in range(STEPS)]}
+    return timings | {"try a weight": [time_action(page, "#effects", weight=8 + step) for step in range(steps)]}
 
 
 def write_full_log(result: Path) -> None:
-    """Every story corrected and signed off, which is the most that a start has to go through."""
+    """Write a log that corrects and signs off every story, which is the most that a review replays as it starts."""
     with closing(
         Review(ResultSubject(result, None, None), result.with_suffix(".full.jsonl"), print, is_blind=False)
     ) as review:
         review.sign_in("benchmark")
-        for name, entry in review.state.entries.items():
-            review.record(name, ProposedChange({"t1": int(not entry.outcome.answers["t1"])}, {}, "Timed.", "sign_off"))
+        for item_id, entry in review.state.entries.items():
+            flipped = {"t1": int(not entry.outcome.answers["t1"])}
+            review.record(item_id, ProposedChange(flipped, {}, "Timed.", "sign_off"))
 
 
-def time_review(browser: Browser, result: Path) -> dict[str, list[float]]:
+def time_review(browser: Browser, result: Path, steps: int) -> dict[str, list[float]]:
+    """Time a review of a result that has no log, and then the start of one with a full log."""
     result.with_suffix(".review.jsonl").unlink(missing_ok=True)
     with first_screen(browser, result) as (page, ready):
-        timings = {"first screen": [ready]} | time_steps(page)
+        timings = {"first screen": [ready]} | time_steps(page, steps)
     with first_screen(browser, result, "--log", result.with_suffix(".full.jsonl")) as (_, ready):
         return timings | {"first screen, with an act on every story": [ready]}
 
 
 @contextmanager
 def first_screen(browser: Browser, *arguments: object) -> Iterator[tuple[Page, float]]:
-    """With the milliseconds from the command until it is drawn."""
+    """Start a review, and yield its page with the milliseconds from the command until that page was drawn."""
     page, start = browser.new_page(), time.perf_counter()
     variables = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
     command = [*RUBRICATE, "review", *map(str, arguments), "--no-open"]
@@ -106,26 +107,29 @@ def first_screen(browser: Browser, *arguments: object) -> Iterator[tuple[Page, f
             server.terminate()
 
 
-def main(folder: Path) -> None:
-    results = {size: folder / f"{size}.json" for size in SIZES}
-    with ScriptedServer(wordy) as server:
+def main(folder: Path, stories: int, few_stories: int, rounds: int, steps: int) -> None:
+    sizes = (stories, few_stories)
+    results = {size: folder / f"{size}.json" for size in sizes}
+    with ScriptedServer(wordy_reply) as server:
         for size, result in results.items():
             write_stories(folder / "stories.json", size)
             run = [*RUBRICATE, "run", "--input", "stories.json", "--no-store", "--output", result]
             measure(run, folder, {"OPENAI_BASE_URL": server.url})
             write_full_log(result)
-    print(f"The large result is {results[SIZES[0]].stat().st_size / 2**20:.0f} MB.")
+    print(f"The large result is {results[stories].stat().st_size / 2**20:.0f} MB.")
     with chromium() as browser:
-        time_review(browser, results[SIZES[1]])  # a warm-up
-        rounds = [{size: time_review(browser, result) for size, result in results.items()} for _ in range(ROUNDS)]
-    for step in rounds[0][SIZES[0]]:
-        large, small = ([timing for each in rounds for timing in each[size][step]] for size in SIZES)
+        time_review(browser, results[few_stories], steps)  # a warm-up
+        timings = [
+            {size: time_review(browser, result, steps) for size, result in results.items()} for _ in range(rounds)
+        ]
+    for step in timings[0][stories]:
+        large, small = ([timing for each in timings for timing in each[size][step]] for size in sizes)
         mine, other = statistics.median(large), statistics.median(small)
-        print(
-            f"{step}: {mine:.0f} ms, slowest {max(large):.0f}; on {SIZES[1]}, {other:.0f} ms; {mine / other:.1f} times"
-        )
+        beside = f"on {few_stories}, {other:.0f} ms; {mine / other:.1f} times"
+        print(f"{step}: {mine:.0f} ms, slowest {max(large):.0f}; {beside}")
 
 
 if __name__ == "__main__":
+    arguments = size_parser(__doc__, stories=5000, few_stories=50, rounds=5, steps=10).parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        main(Path(scratch))
+        main(Path(scratch), **vars(arguments))

@@ -30,6 +30,7 @@ _CONFIG_HEAD = """\
 
 
 def config_lines(schema: Tree, path: tuple[str, ...] = ()) -> Iterator[str]:
+    """Yield the lines of config.toml for one table of the config's schema, with each setting commented out."""
     for key, part in schema["properties"].items():
         if part.get("default") == {} or key not in schema["required"]:
             yield f"# {part['description']}"
@@ -45,15 +46,18 @@ def config_lines(schema: Tree, path: tuple[str, ...] = ()) -> Iterator[str]:
 
 
 def table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    """Return a Markdown table."""
     lines = [headings, ["---"] * len(headings), *rows]
     return "".join("| " + " | ".join(str(cell).replace("|", "\\|") for cell in line) + " |\n" for line in lines)
 
 
 def identity(config: Methodology) -> str:
+    """Return the sentence that gives the methodology's version and date."""
     return f"Version {config.spec.about.full_version}, in effect from {config.spec.about.effective_date}.\n"
 
 
 def stages(config: Methodology) -> str:
+    """Return a table of the stages, and one of the settings that the spec declares."""
     rows = [
         [
             f"`{stage.name}`",
@@ -68,10 +72,12 @@ def stages(config: Methodology) -> str:
 
 
 def relevance(config: Methodology) -> str:
+    """Return a table of what each score of the first stage means."""
     return table(["Score", "Meaning"], config.spec.stages[0].anchors.items())
 
 
 def criteria(config: Methodology) -> str:
+    """Return a section for each group of criteria, with a table of their levels."""
     sections = []
     for group in config.spec.groups:
         members = group.criteria
@@ -85,6 +91,7 @@ def criteria(config: Methodology) -> str:
 
 
 def arithmetic(config: Methodology) -> str:
+    """Return tables of the formulas, the points and the bands."""
     scoring = config.scoring
     formulas = table(["Value", "Formula"], [[f"`{k}`", f"`{v.source}`"] for k, v in config.spec.formulas.items()])
     points = scoring.constants["trifecta_points"]
@@ -96,6 +103,7 @@ def arithmetic(config: Methodology) -> str:
 
 
 def clock(config: Methodology) -> str:
+    """Return a table of how far one story moves the clock, at the lowest score of each band and at the highest."""
     scoring, constants = config.scoring, config.values["clock"]
     keys = [criterion.key for criterion in scoring.criteria]
     combinations = product(*(criterion.answers for criterion in scoring.criteria))
@@ -110,6 +118,7 @@ def clock(config: Methodology) -> str:
 
 
 def schema_rows(schema: Tree, path: str = "", required: bool = True) -> Iterator[list[str]]:
+    """Yield a table row for each key that a JSON Schema describes, at any depth."""
     if path and "description" in schema:
         yield [f"`{path}`", "required" if required else "", schema["description"]]
     for key, part in schema.get("properties", {}).items():
@@ -121,11 +130,13 @@ def schema_rows(schema: Tree, path: str = "", required: bool = True) -> Iterator
 
 
 def spec_keys(kind: str, files: Sequence[str]) -> str:
+    """Return a section for each file of a kind of spec, with a table of its keys."""
     schemas = {name: read_json(FILE_SCHEMAS / f"{kind}-{Path(name).stem}.schema.json") for name in files}
     return "\n".join(f"### {name}\n\n" + table(["Key", "", "Meaning"], schema_rows(s)) for name, s in schemas.items())
 
 
 def rubric_keys(_: Methodology) -> str:
+    """Return a table of a rubric's keys."""
     schema = read_json(FILE_SCHEMAS / "rubric.schema.json")
     parts = schema["$defs"]
     levels = parts["criterion"]["properties"]["levels"]
@@ -138,10 +149,12 @@ def rubric_keys(_: Methodology) -> str:
 
 
 def ledger_keys(_: Methodology) -> str:
+    """Return tables of a ledger spec's keys."""
     return spec_keys("ledger", [*Ledger.files, "examples.toml"])
 
 
 def providers(_: Methodology) -> str:
+    """Return a table of the keys in a provider's row."""
     return table(["Key of a row", "Meaning"], ([f"`{key}`", part["description"]] for key, part in PROVIDER.items()))
 
 
@@ -149,9 +162,11 @@ _BLOCKS: dict[str, Callable[[Methodology], str]] = {
     block.__name__: block
     for block in (identity, stages, relevance, criteria, arithmetic, clock, rubric_keys, ledger_keys, providers)
 }
+"""Each function writes the part of a page that is marked `<!-- generated: ITS_NAME -->`."""
 
 
 def generated_files() -> dict[Path, str]:
+    """Return the text that each generated file should have."""
     config = Methodology.of(load_spec(default_name("rubric")))
     files = {ROOT / "config.toml": "\n".join([_CONFIG_HEAD, *config_lines(config.spec.config_schema())]) + "\n"}
     for page in [ROOT / "METHODOLOGY.md", *ROOT.glob("docs/*.md")]:

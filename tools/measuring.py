@@ -1,5 +1,6 @@
 """Time whole processes, for the benchmarks."""
 
+import argparse
 import io
 import os
 import statistics
@@ -12,6 +13,7 @@ from pathlib import Path
 
 RUBRICATE = [sys.executable, "-m", "engine"]
 BASELINE = "b3390f6"
+"""This is the commit of the first release."""
 
 # A child's peak memory starts from its parent's, so a small process does the spawning and the timing.
 _STOPWATCH = """
@@ -23,8 +25,17 @@ sys.exit(status)
 """
 
 
-def baseline(folder: Path) -> list[str]:
-    """The command for the first release, unpacked from git into a folder. It runs on the same libraries."""
+def size_parser(description: str | None, **defaults: int) -> argparse.ArgumentParser:
+    """Return a parser with one option for each of a benchmark's sizes, such as `--stories N`."""
+    parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawDescriptionHelpFormatter)
+    for size, default in defaults.items():
+        flag = "--" + size.replace("_", "-")
+        parser.add_argument(flag, type=int, default=default, metavar="N", help=f"default: {default}")
+    return parser
+
+
+def unpack_baseline(folder: Path) -> list[str]:
+    """Unpack the first release from git into a folder, and return its command. It runs on the same libraries."""
     archive = subprocess.run(
         ["git", "archive", BASELINE], cwd=Path(__file__).parents[1], capture_output=True, check=True
     )
@@ -34,7 +45,9 @@ def baseline(folder: Path) -> list[str]:
 
 
 @dataclass(frozen=True)
-class Measure:
+class Measurement:
+    """The wall time and peak memory of one process, and what it printed."""
+
     seconds: float
     megabytes: float
     printed: str
@@ -45,7 +58,8 @@ class Measure:
 
 def measure(
     command: Sequence[object], folder: Path, variables: Mapping[str, str] | None = None, status: int = 0
-) -> Measure:
+) -> Measurement:
+    """Run a command in a folder and measure it. End the benchmark if its exit status is not `status`."""
     # Both sides may cache their bytecode, as they would for a user.
     inherited = {k: v for k, v in os.environ.items() if k != "PYTHONDONTWRITEBYTECODE" and not k.startswith("OPENAI_")}
     full = [sys.executable, "-c", _STOPWATCH, *map(str, command)]
@@ -54,9 +68,10 @@ def measure(
         sys.exit(f"{command} failed:\n{process.stdout[-2000:]}{process.stderr[-2000:]}")
     printed, _, figures = process.stdout.rstrip().rpartition("\n")
     seconds, peak = map(float, figures.split())
-    return Measure(seconds, peak / (2**20 if sys.platform == "darwin" else 2**10), printed)
+    return Measurement(seconds, peak / (2**20 if sys.platform == "darwin" else 2**10), printed)
 
 
-def median(measures: Sequence[Measure]) -> Measure:
-    seconds = statistics.median(measure.seconds for measure in measures)
-    return Measure(seconds, max(measure.megabytes for measure in measures), measures[0].printed)
+def median(runs: Sequence[Measurement]) -> Measurement:
+    """Return the median time of several runs, with their highest memory and what the first one printed."""
+    seconds = statistics.median(run.seconds for run in runs)
+    return Measurement(seconds, max(run.megabytes for run in runs), runs[0].printed)

@@ -1,6 +1,6 @@
-"""How often an audit's intervals hold the people's total, and how wide they are. Seeded.
+"""Simulate audits, to see how often their intervals hold the people's total and how wide they are. It is seeded.
 
-uv run python -m tools.simulate_audits [--llm-rubric RATINGS.csv] [--audits N]
+uv run python -m tools.simulate_audits [--llm-rubric RATINGS.csv] [--audits N] [--populations N]
 
 The ratings are LLM-Rubric's, as `item,rater,criterion,rating`. It exits 1 if a guaranteed interval falls short.
 """
@@ -19,10 +19,11 @@ from tools.generate import table
 
 _ITEMS = 300
 _TOP_SCORE = 17
-_RANDOM_CASES = 300
 
 
 class Case(NamedTuple):
+    """A population: the model's and the people's score for each item, and the sample sizes to try on it."""
+
     name: str
     model: np.ndarray
     people: np.ndarray
@@ -31,7 +32,10 @@ class Case(NamedTuple):
 
 
 class Trial(NamedTuple):
-    """Shares of the audits, and mean half-widths as shares of the people's total."""
+    """What many audits of one case found.
+
+    A width is the mean half-width, as a share of the people's total. Each other figure is a share of the audits.
+    """
 
     guaranteed_holds: float
     guaranteed_width: float
@@ -41,8 +45,11 @@ class Trial(NamedTuple):
     student_shown_and_holds: float
 
 
-def made_up(name: str, sizes: Sequence[int], *errors: tuple[float, Sequence[int]]) -> Case:
-    """Most scores are low, as in the news. Each error is a share of the items, with what people add to them."""
+def made_up_case(name: str, sizes: Sequence[int], *errors: tuple[float, Sequence[int]]) -> Case:
+    """Return a population in which most scores are low, as in the news.
+
+    Each error is a share of the items, with the amounts that people may add to their scores.
+    """
     chance = np.random.RandomState([0])
     model = np.minimum(chance.geometric(0.2, _ITEMS) - 1, _TOP_SCORE)
     people = model.copy()
@@ -55,15 +62,17 @@ def made_up(name: str, sizes: Sequence[int], *errors: tuple[float, Sequence[int]
 
 
 def made_up_cases() -> Iterator[Case]:
-    yield made_up("none", [50])
-    yield made_up("2%, by 10", [20, 50], (0.02, [10]))
-    yield made_up("5%, by 4", [100], (0.05, [4]))
-    yield made_up("30%, by −2 to 4", [50], (0.3, range(-2, 5)))
-    yield made_up("90%, by −6 to 6", [50, 100], (0.9, range(-6, 7)))
-    yield made_up("80% by 1, and 2% by 10", [50], (0.02, [10]), (0.8, [-1, 1]))
+    """Yield populations whose errors range from rare and large to common and small."""
+    yield made_up_case("none", [50])
+    yield made_up_case("2%, by 10", [20, 50], (0.02, [10]))
+    yield made_up_case("5%, by 4", [100], (0.05, [4]))
+    yield made_up_case("30%, by −2 to 4", [50], (0.3, range(-2, 5)))
+    yield made_up_case("90%, by −6 to 6", [50, 100], (0.9, range(-6, 7)))
+    yield made_up_case("80% by 1, and 2% by 10", [50], (0.02, [10]), (0.8, [-1, 1]))
 
 
 def llm_rubric_case(path: Path) -> Case:
+    """Return the population of the LLM-Rubric study's ratings of its question Q0."""
     with path.open(encoding="utf-8") as file:
         rows = sorted((row for row in csv.DictReader(file) if row["criterion"] == "Q0"), key=lambda row: row["item"])
     model, people = ([int(row["rating"]) for row in rows if row["rater"].startswith(kind)] for kind in ("llm", "human"))
@@ -71,7 +80,7 @@ def llm_rubric_case(path: Path) -> Case:
 
 
 def random_case(seed: int) -> Case:
-    """Any scale, with common differences of any spread and lean, and a few as large as can be."""
+    """Return a population on any scale, with common differences of any spread and lean, and a few extreme ones."""
     chance = np.random.RandomState([seed])
     top, items = chance.choice([1, 3, 4, 10, 17, 100]), chance.choice([150, 300, 1000])
     shares = chance.beta(chance.uniform(0.5, 4), chance.uniform(0.5, 4), size=int(items))
@@ -82,7 +91,8 @@ def random_case(seed: int) -> Case:
     return Case(f"random {seed}", model, people, [chance.choice([30, 50, 100, items // 2])], (0, top))
 
 
-def samples(case: Case, size: int, audits: int) -> Iterator[Sample]:
+def draw_samples(case: Case, size: int, audits: int) -> Iterator[Sample]:
+    """Yield one random sample of this size for each audit."""
     chance, differences = np.random.RandomState([size]), (case.people - case.model).astype(float)
     for _ in range(audits):
         order = chance.permutation(len(differences))
@@ -90,13 +100,15 @@ def samples(case: Case, size: int, audits: int) -> Iterator[Sample]:
 
 
 def student_sweep(cases: int, audits: int) -> str:
-    """The rule for showing the t interval, tried on populations that were not chosen for it."""
+    """Try the rule for showing the t interval on populations that were not chosen for it, and sum up the outcome."""
     counts = []
     for case in map(random_case, range(cases)):
-        truth, drawn = (case.people - case.model).sum(), samples(case, case.sizes[0], audits)
+        truth, drawn = (case.people - case.model).sum(), draw_samples(case, case.sizes[0], audits)
         held = [low <= truth <= high for low, high in map(student_interval, filter(student_holds, drawn))]
         counts.append((len(held), sum(held)))
     shown, holds = map(sum, zip(*counts, strict=True))
+    if not shown:
+        return f"Over {cases} random populations, t is never shown."
     worst = max(own - held for own, held in counts) / audits
     return (
         f"Over {cases} random populations, t is shown in {shown / cases / audits:.1%} of audits, and then holds in "
@@ -105,8 +117,9 @@ def student_sweep(cases: int, audits: int) -> str:
 
 
 def trial(case: Case, size: int, audits: int) -> Trial:
+    """Audit a case many times at one sample size, and return how the two intervals did."""
     truth, total, rows = (case.people - case.model).sum(), case.people.sum(), []
-    for sample in samples(case, size, audits):
+    for sample in draw_samples(case, size, audits):
         guaranteed, student, is_shown = guaranteed_interval(sample), student_interval(sample), student_holds(sample)
         holds = [each.low <= truth <= each.high for each in (guaranteed, student)]
         widths = [each.half_width / total for each in (guaranteed, student)]
@@ -114,7 +127,7 @@ def trial(case: Case, size: int, audits: int) -> Trial:
     return Trial(*map(fmean, zip(*rows, strict=True)))
 
 
-def _row(case: Case, size: int, found: Trial) -> list[object]:
+def _table_row(case: Case, size: int, found: Trial) -> list[object]:
     shown = found.student_shown
     return [
         case.name,
@@ -130,12 +143,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--llm-rubric", type=Path)
     parser.add_argument("--audits", type=int, default=2000)
+    parser.add_argument("--populations", type=int, default=300, help="how many random ones the t interval is tried on")
     arguments = parser.parse_args()
     cases = [*made_up_cases(), *([llm_rubric_case(arguments.llm_rubric)] if arguments.llm_rubric else [])]
     trials = [(case, size, trial(case, size, arguments.audits)) for case in cases for size in case.sizes]
     headings = ["Items on which people differ", "Sample", "Guaranteed", "t, always", "t is shown", "and then holds"]
-    print(table(headings, (_row(*each) for each in trials)))
-    print(student_sweep(_RANDOM_CASES, arguments.audits))
+    print(table(headings, (_table_row(*each) for each in trials)))
+    print(student_sweep(arguments.populations, arguments.audits))
     raise SystemExit(any(found.guaranteed_holds < CONFIDENCE for _, _, found in trials))
 
 
