@@ -1,4 +1,7 @@
-"""An audit in words, for the terminal, the page and the digest."""
+"""Put an audit into words for the terminal, the page and the digest.
+
+In an audit, people rate a random sample blind, to estimate what the figures would be had they rated every item.
+"""
 
 from collections.abc import Callable
 from math import ceil, floor, log10
@@ -14,56 +17,68 @@ from engine.report.wording.items import answer_name, value_label
 from engine.scoring.labels import band_label, format_remaining_time
 from engine.statistics.sampling import Interval
 
-_DIGITS = 3
+_SIGNIFICANT_DIGITS = 3
 
 
 class AuditView(Struct, frozen=True):
+    """The text that a report shows of an audit."""
+
     headline: str
-    """The estimate of the page's own headline. Empty where there is none."""
+    """This is the estimate of the page's headline figure. It is empty if the spec has no score."""
     range: str
+    """This is the range of that estimate, such as "13:40 to 14:10"."""
     meaning: str
+    """This paragraph says what was audited and how to read the estimate."""
     figures: Grid
+    """This table gives each figure as rated, with its estimate and its range."""
 
 
-class _Form(Struct, frozen=True):
-    """How a figure is written. A range is rounded outwards, so that it keeps its guarantee."""
+class _FigureFormat(Struct, frozen=True):
+    """The way that one kind of figure, such as a time or a share, is rounded and written."""
 
-    steps_in_one: float
+    steps_per_unit: float
+    """A figure is rounded to the nearest step, so 100 here keeps two decimal places."""
     text: Callable[[float], str]
 
-    def one(self, value: float) -> str:
-        return self.text(floor(value * self.steps_in_one + 0.5) / self.steps_in_one)
+    def value(self, value: float) -> str:
+        """Return one figure as text, with a half rounded up."""
+        return self.text(floor(value * self.steps_per_unit + 0.5) / self.steps_per_unit)
 
     def range(self, ends: Figure | Range) -> str:
-        low, high = (round(end * self.steps_in_one, 6) for end in (ends.low, ends.high))
+        """Return a range as text. It is rounded outwards, so that it keeps its guarantee."""
+        low, high = (round(end * self.steps_per_unit, 6) for end in (ends.low, ends.high))
         if low == high:
-            return f"exactly {self.one(ends.low)}" if low == round(low) else self.one(ends.low)
-        return f"{self.text(floor(low) / self.steps_in_one)} to {self.text(ceil(high) / self.steps_in_one)}"
+            return f"exactly {self.value(ends.low)}" if low == round(low) else self.value(ends.low)
+        return f"{self.text(floor(low) / self.steps_per_unit)} to {self.text(ceil(high) / self.steps_per_unit)}"
 
 
-_TIME = _Form(1, format_remaining_time)
-_SHARE = _Form(100, "{:.0%}".format)
+_TIME = _FigureFormat(1, format_remaining_time)
+_SHARE = _FigureFormat(100, "{:.0%}".format)
 
 
 def audit_view(audit: Audit, edition: Edition) -> AuditView:
-    rows = _rows(audit, edition)
-    cells = [[label, form.one(each.model), form.one(_possible(each)), form.range(each)] for label, each, form in rows]
+    """Return the text that a report shows of an audit."""
+    cells = [
+        [label, form.value(figure.model), form.value(_estimate_within_range(figure)), form.range(figure)]
+        for label, figure, form in _figure_rows(audit, edition)
+    ]
     grid = Grid(["Figure", ">As rated", ">Estimate for people", f">{audit.confidence:.0%} range"], cells)
     _, as_rated, estimate, span = cells[0] if audit.total else ["", "", "", ""]
-    return AuditView(estimate, span, _meaning(audit, edition, as_rated, estimate, span), grid)
+    return AuditView(estimate, span, _explanation(audit, edition, as_rated, estimate, span), grid)
 
 
 def print_audit(audit: Audit, edition: Edition) -> None:
+    """Print an audit's estimates, the agreement on each criterion, and what a larger sample would give."""
     view = audit_view(audit, edition)
     say(view.meaning + "\n")
     table(view.figures.headings, view.figures.rows)
-    if (narrower := audit.approximate) and audit.total:
-        clock = f", and the clock {_TIME.range(narrower.clock)}" if narrower.clock else ""
-        span = _amount(audit.total).range(narrower.total)
+    if (approximate := audit.approximate) and audit.total:
+        clock = f", and the clock {_TIME.range(approximate.clock)}" if approximate.clock else ""
+        span = _amount_format(audit.total).range(approximate.total)
         say(f"\nApproximate, with no guarantee (Student's t): the total is {span}{clock}.")
     say(f"\nIn the sample, people gave some other answer on {audit.different:,} of {audit.sample:,}:")
     rows = (
-        [key, statistic(each.agreement, ".0%"), statistic(each.weighted_kappa), _bias(each.bias)]
+        [key, statistic(each.agreement, ".0%"), statistic(each.weighted_kappa), _bias_text(each.bias)]
         for key, each in audit.criteria.items()
     )
     table(["Criterion", ">Agree", ">Kappa", "Bias, in levels"], rows)
@@ -73,6 +88,7 @@ def print_audit(audit: Audit, edition: Edition) -> None:
 
 
 def margin(outlook: Outlook, edition: Edition) -> str:
+    """Return a phrase for how precise an audit of some size would be: "a range of about ±14 on the total"."""
     if not outlook.half_width:
         return "the exact figure"
     if not edition.methodology.scoring.names.value:
@@ -81,49 +97,54 @@ def margin(outlook: Outlook, edition: Edition) -> str:
     return f"a range of about ±{number(round(width, 0 if width >= 10 else 2))} on the total"
 
 
-def _rows(audit: Audit, edition: Edition) -> list[tuple[str, Figure, _Form]]:
-    """The first is the page's headline."""
+def _figure_rows(audit: Audit, edition: Edition) -> list[tuple[str, Figure, _FigureFormat]]:
+    """Return the label, the figure and the format of each row of the table. The first is the page's headline."""
     if audit.total and audit.clock:
-        return [("Clock", audit.clock, _TIME), ("Points", audit.total, _Form(1, number))]
+        return [("Clock", audit.clock, _TIME), ("Points", audit.total, _FigureFormat(1, number))]
     if audit.total and audit.average:
         figures = {"Average score": audit.average, "Total score": audit.total}
-        return [(label, figure, _amount(figure)) for label, figure in figures.items()]
+        return [(label, figure, _amount_format(figure)) for label, figure in figures.items()]
     shares = (audit.shares or {}).items()
     return [(_share_label(name, word, edition), each, _SHARE) for name, words in shares for word, each in words.items()]
 
 
-def _possible(figure: Figure) -> float:
-    """A sample that happens on the model's few large errors can take the estimate past what ratings could give."""
+def _estimate_within_range(figure: Figure) -> float:
+    """Return the figure's estimate, or the nearer end of its range if it lies outside.
+
+    A sample that happens to hold the model's few large errors can push the estimate past what any ratings could give.
+    """
     return Interval(figure.low, figure.high).nearest(figure.estimate)
 
 
-def _amount(figure: Figure) -> _Form:
-    """To three digits, or whole."""
+def _amount_format(figure: Figure) -> _FigureFormat:
+    """Return a format that shows the figure to three significant digits, or as a whole number if it is larger."""
     size = max(abs(figure.model), abs(figure.low), abs(figure.high)) or 1
-    places = max(_DIGITS - 1 - floor(log10(size)), 0)
-    return _Form(10**places, lambda value: f"{value:,.{places}f}")
+    places = max(_SIGNIFICANT_DIGITS - 1 - floor(log10(size)), 0)
+    return _FigureFormat(10**places, lambda value: f"{value:,.{places}f}")
 
 
 def _share_label(name: str, word: str, edition: Edition) -> str:
+    """Return the label of the share of items whose criterion or outcome `name` has the value `word`."""
     if criterion := edition.methodology.scoring.by_key.get(name):
         answer = next(each for each in criterion.answers if str(each) == word)
         return f"{criterion.label}: {answer_name(criterion, answer)}"
     return f"{value_label(name)}: {band_label(word)}"
 
 
-def _meaning(audit: Audit, edition: Edition, as_rated: str, estimate: str, span: str) -> str:
+def _explanation(audit: Audit, edition: Edition, as_rated: str, estimate: str, span: str) -> str:
+    """Return the paragraph that says what was audited, what the estimate means, and which items it leaves out."""
     items, what = edition.methodology.spec.items, "clock" if audit.clock else "average score"
     population, is_census = count(audit.population, items.singular, items.plural), audit.sample == audit.population
     which = f"all {population}" if is_census else f"a random {audit.sample:,} of {population}"
     sentences = [f"People rated {which} without seeing the model’s answers."]
-    sureness = f"in at least {audit.confidence:.0%} of audits"
+    confidence = f"in at least {audit.confidence:.0%} of audits"
     if is_census:
         sentences.append(f"By their ratings the {what} is {estimate}, against {as_rated}." if estimate else "")
     elif estimate:
         sentences.append(f"Had they rated them all, the {what} would be about {estimate}, against {as_rated}.")
-        sentences.append(f"It could be anywhere from {span}: such a range holds their figure {sureness}.")
+        sentences.append(f"It could be anywhere from {span}: such a range holds their figure {confidence}.")
     else:
-        sentences.append(f"Each range holds the share that they would have given over them all, {sureness}.")
+        sentences.append(f"Each range holds the share that they would have given over them all, {confidence}.")
     if audit.settled:
         sentences.append(f"Counted as editors settled them: {audit.settled:,} more.")
     if audit.uncounted:
@@ -132,7 +153,8 @@ def _meaning(audit: Audit, edition: Edition, as_rated: str, estimate: str, span:
     return " ".join(filter(None, sentences))
 
 
-def _bias(bias: float | None) -> str:
+def _bias_text(bias: float | None) -> str:
+    """Say by how many levels the model rates higher or lower than people. The text is empty if that is undefined."""
     if not bias:
         return "" if bias is None else "none"
     return f"the model is {'higher' if bias > 0 else 'lower'} by {abs(bias):.2f}"

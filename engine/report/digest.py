@@ -1,4 +1,4 @@
-"""An edition's news as Markdown, for a newsletter."""
+"""Write the digest: an edition's new items and changes as Markdown, for a newsletter."""
 
 import re
 from collections.abc import Iterator
@@ -29,16 +29,18 @@ _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
 
 
 def escaped(text: object) -> str:
-    """On one line, and nothing in it is markup."""
+    """Return the text on one line, escaped so that a Markdown renderer takes none of it for markup."""
     inline = _MARKUP.sub(r"\\\g<0>", one_line(text)).translate(_ENTITIES)
     return _OPENS_A_BLOCK.sub(r"\1\\", inline)
 
 
 def digest_text(edition: Edition, audit: "AuditView | None" = None) -> str:
+    """Return an edition's digest as Markdown, with the audit's figures if there is one."""
     return "\n\n".join(filter(None, _blocks(edition, audit))) + "\n"
 
 
 def _blocks(edition: Edition, audit: "AuditView | None") -> Iterator[str]:
+    """Yield the digest's headings, paragraphs and tables in order. Some of them may be empty."""
     rubric, changes, reading = edition.methodology.spec, edition.history.changes, edition.clock_reading
     singular, plural = rubric.items.singular, rubric.items.plural
     time = f": {format_remaining_time(reading.remaining_seconds)} remaining" if reading else ""
@@ -49,7 +51,7 @@ def _blocks(edition: Edition, audit: "AuditView | None") -> Iterator[str]:
     yield escaped(f"{made} {count(len(edition.scored), singular, plural)} counted.")
     if audit:
         yield f"**Audit:** {escaped(audit.meaning)}"
-        yield _table(audit.figures)
+        yield _markdown_table(audit.figures)
     if failed := sum(bool(entry.outcome.failure) for entry in edition.entries):
         yield f"**Incomplete:** {escaped(count(failed, singular, plural))} failed."
     if edition.history.skipped:
@@ -57,38 +59,45 @@ def _blocks(edition: Edition, audit: "AuditView | None") -> Iterator[str]:
     if changes:
         yield "## What changed"
         yield escaped(f"{movement(changes, rubric)} {rules_note(changes)}")
-        yield _table(cause_grid(changes, rubric))
-        yield from _earlier_items(changes, rubric)
-    if news := _news(edition, changes):
+        yield _markdown_table(cause_grid(changes, rubric))
+        yield from _changed_item_blocks(changes, rubric)
+    if new_entries := _new_entries(edition, changes):
         yield f"## {'New' if changes else 'The'} {escaped(plural)}"
-        for entry in news[:_MOST_ITEMS]:
-            yield from _write_up(entry, edition)
-        if len(news) > _MOST_ITEMS:
-            yield f"The top {_MOST_ITEMS} of {len(news):,} are shown."
+        for entry in new_entries[:_MOST_ITEMS]:
+            yield from _item_blocks(entry, edition)
+        if len(new_entries) > _MOST_ITEMS:
+            yield f"The top {_MOST_ITEMS} of {len(new_entries):,} are shown."
     if changes:
         yield "## Editions"
-        yield _table(edition_grid([*edition.history.editions, changes.after], rubric, _MOST_EDITIONS))
+        yield _markdown_table(edition_grid([*edition.history.editions, changes.after], rubric, _MOST_EDITIONS))
     yield escaped(rubric.about.caveat)
 
 
-def _earlier_items(changes: Changes, rubric: Rubric) -> Iterator[str]:
-    """Readers are owed every decision and correction, so only the others are cut short."""
-    owed, others = list[ItemChange](), list[ItemChange]()
+def _changed_item_blocks(changes: Changes, rubric: Rubric) -> Iterator[str]:
+    """Yield the table of changes to items of the last edition, and a note if some are left out.
+
+    Readers are owed every decision and correction, so only the other changes are cut short.
+    """
+    always_shown, others = list[ItemChange](), list[ItemChange]()
     for change in (change for change in changes.items if change.before):
-        (owed if change.decision or Cause.CORRECTED in change.points else others).append(change)
-    yield _table(item_grid(changes, owed + others[:_MOST_ITEMS], rubric))
+        (always_shown if change.decision or Cause.CORRECTED in change.points else others).append(change)
+    yield _markdown_table(item_grid(changes, always_shown + others[:_MOST_ITEMS], rubric))
     if len(others) > _MOST_ITEMS:
         yield f"{len(others) - _MOST_ITEMS:,} smaller changes are not shown."
 
 
-def _news(edition: Edition, changes: Changes | None) -> list[Entry]:
-    """Highest first. In a first edition, every item is new."""
+def _new_entries(edition: Edition, changes: Changes | None) -> list[Entry]:
+    """Return the scored entries that this edition added, highest first. In a first edition, every item is new."""
     added = {each.id for each in changes.items if Cause.ADDED in each.points and not each.decision} if changes else None
     ranked = sorted(edition.scored, key=lambda pair: -edition.methodology.scoring.sort_key(pair[1]))
     return [entry for entry, _ in ranked if added is None or entry.item.id in added]
 
 
-def _write_up(entry: Entry, edition: Edition) -> Iterator[str]:
+def _item_blocks(entry: Entry, edition: Edition) -> Iterator[str]:
+    """Yield one item's heading, its line of facts, and its write-up.
+
+    The item's summary is shown instead if the write-up is missing or stale.
+    """
     rubric, fields, calculation = edition.methodology.spec, entry.item.fields, entry.outcome.calculation
     prose = [] if shows_stale_prose(entry.outcome, rubric) else passages(entry.outcome, rubric.later_stages, rubric)
     yield f"### {escaped(next((each.text for each in prose if each.is_headline), rubric.items.title_of(fields)))}"
@@ -98,11 +107,8 @@ def _write_up(entry: Entry, edition: Edition) -> Iterator[str]:
         facts += [None if calculation.score is None else f"score {number(calculation.score)}"]
     if not (calculation and (calculation.band or calculation.score is not None)):
         facts += [f"{each.label}: {answer_name(each, entry.outcome.answers[each.key])}" for each in rubric.criteria]
-    link = (
-        [f"[Source]({quote(url, safe=':/?&=%#@+,;').replace('&', '&amp;')})"]
-        if (url := source_of(fields, rubric))
-        else []
-    )
+    url = source_of(fields, rubric)
+    link = [_source_link(url)] if url else []
     yield " · ".join([*map(escaped, filter(None, facts)), *link])
     for passage in (each for each in prose if not each.is_headline):
         yield (f"**{escaped(passage.title)}:** " if passage.title else "") + escaped(passage.text)
@@ -110,7 +116,14 @@ def _write_up(entry: Entry, edition: Edition) -> Iterator[str]:
         yield escaped(fields.get(rubric.items.summary) or "")
 
 
-def _table(grid: Grid) -> str:
+def _source_link(url: str) -> str:
+    """Return a Markdown link to an item's source, with the address quoted so that it cannot end the link."""
+    address = quote(url, safe=":/?&=%#@+,;").replace("&", "&amp;")
+    return f"[Source]({address})"
+
+
+def _markdown_table(grid: Grid) -> str:
+    """Return a grid as a Markdown table, or an empty string if it has no rows."""
     headings = [escaped(heading.lstrip(">")) for heading in grid.headings]
     rule = ["--:" if heading.startswith(">") else "---" for heading in grid.headings]
     lines = [headings, rule, *([escaped(cell) for cell in row] for row in grid.rows)]

@@ -1,4 +1,4 @@
-"""The rows of the input files that a run went on without."""
+"""Report the invalid rows of the input files that a run skipped."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -8,22 +8,26 @@ from engine.errors import count, first_few
 from engine.inputs.bad_rows import named_place
 from engine.report.terminal.printing import one_line, say
 
-_CAUSES = 25
-_PLACES = 10
+_MOST_CAUSES = 25
+_MOST_PLACES = 10
 
 
 def skipped_note(rows: Sequence[SkippedRow]) -> str:
+    """Return a sentence that says how many rows were skipped, and from which files."""
     files = " and ".join(dict.fromkeys(row.file for row in rows))
     return f"{count(len(rows), 'invalid row')} of {files} {'was' if len(rows) == 1 else 'were'} skipped."
 
 
 def print_skipped(rows: Sequence[SkippedRow]) -> None:
+    """Print the skipped rows, grouped by file and cause. With no rows, print nothing."""
     places = defaultdict(list)
     for row in rows:
         places[row.file, " ".join(row.causes)].append(named_place(row.place, row.id))
     if rows:
         say("\n" + one_line(skipped_note(rows)))
-    for (file, causes), alike in list(places.items())[:_CAUSES]:
-        say("  " + one_line(f"{file}: {first_few(alike, _PLACES)}: {causes}"))
-    if len(places) > _CAUSES:
-        say(f"  And {count(len(places) - _CAUSES, 'more cause')}. A result lists every row, in provenance.skipped.")
+    for (file, causes), alike in list(places.items())[:_MOST_CAUSES]:
+        say("  " + one_line(f"{file}: {first_few(alike, _MOST_PLACES)}: {causes}"))
+    if len(places) > _MOST_CAUSES:
+        say(
+            f"  And {count(len(places) - _MOST_CAUSES, 'more cause')}. A result lists every row, in provenance.skipped."
+        )

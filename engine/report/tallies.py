@@ -1,4 +1,4 @@
-"""How many items have each level, and each word of a derived value."""
+"""Count how many items have each level of a criterion, and each value of a band or other outcome."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -15,19 +15,22 @@ _LONGEST_WORD = 30
 
 
 class Distribution(Struct, frozen=True):
+    """How many items have each value of one criterion or outcome."""
+
     label: str
     counts: list[tuple[str, int]]
-    """In the order of the scale, with the zeros."""
+    """Each value's name comes with its count, in the order of the scale. Counts of zero are included."""
 
 
 def level_tallies(edition: Edition) -> list[Distribution]:
-    """A multi-select counts once under each level that it has."""
+    """Return the distribution of each criterion's answers among the scored items."""
     answers = [entry.outcome.answers for entry, _ in edition.scored]
     criteria = edition.methodology.spec.criteria if answers else []
     return [_level_tally(criterion, (each[criterion.key] for each in answers)) for criterion in criteria]
 
 
 def _level_tally(criterion: Criterion, answers: Iterable[Answer]) -> Distribution:
+    """Count one criterion's answers. A multi-select answer counts once under each level that it has."""
     counts = Counter[Answer]()
     for answer in answers:
         counts.update(answer if isinstance(answer, tuple) and answer else [answer])
@@ -36,7 +39,10 @@ def _level_tally(criterion: Criterion, answers: Iterable[Answer]) -> Distributio
 
 
 def outcome_tallies(edition: Edition) -> dict[str, Distribution]:
-    """By name: each band and table of words, and each formula that gave only words or truths."""
+    """Return the distribution of each derived value that is a category, by its name.
+
+    Those are the bands, the tables of words, and the formulas that gave only a few short words or truth values.
+    """
     scoring, tallies = edition.methodology.scoring, {}
     for name in [] if scoring.dialect.brief_output or not edition.scored else scoring.value_names:
         counts = Counter(calculation.values[name] for _, calculation in edition.scored)
@@ -49,7 +55,10 @@ def outcome_tallies(edition: Edition) -> dict[str, Distribution]:
 
 
 def averages(edition: Edition) -> dict[str, float]:
-    """By criterion. Empty unless there is a score and every answer is a number from 0 up."""
+    """Return the mean answer to each criterion, by its key.
+
+    The result is empty unless the spec has a score and every answer is a number from 0 up.
+    """
     scoring, answers = edition.methodology.scoring, [entry.outcome.answers for entry, _ in edition.scored]
     has_mean = all(each.is_numeric and int(each.levels[0].key) >= 0 for each in scoring.criteria)
     if not (answers and has_mean and scoring.names.value):

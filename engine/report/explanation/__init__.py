@@ -1,1 +1,1 @@
-"""How ratings become a score and a band: as rules, and as one item went through them."""
+"""Explain in words how ratings become a score and a band, both as general rules and for one item."""

@@ -1,4 +1,4 @@
-"""A formula in words: as a rule, or with one item's values put in."""
+"""Put a formula into words, either as a general rule or with one item's values filled in."""
 
 from collections.abc import Iterator
 from enum import IntEnum, auto
@@ -25,12 +25,12 @@ from engine.expressions.tree import (
     path_of,
     valued_name,
 )
-from engine.report.explanation.terms import Terms, shown, term
+from engine.report.explanation.terms import Terms, readable_value, term
 from engine.report.wording.items import value_label
 
 
-class _Grip(IntEnum):
-    """How tightly a phrase holds together. One that is looser than its place needs brackets."""
+class _Precedence(IntEnum):
+    """How tightly a phrase binds, from loosest to tightest. A phrase that is too loose for its place is bracketed."""
 
     CHOICE = auto()
     OR = auto()
@@ -44,14 +44,14 @@ class _Grip(IntEnum):
 
 
 _OPERATORS = {
-    "or": ("or", _Grip.OR),
-    "and": ("and", _Grip.AND),
-    "+": ("+", _Grip.SUM),
-    "-": ("−", _Grip.SUM),
-    "*": ("×", _Grip.PRODUCT),
-    "/": ("÷", _Grip.PRODUCT),
-    "%": ("modulo", _Grip.PRODUCT),
-    "**": ("^", _Grip.POWER),
+    "or": ("or", _Precedence.OR),
+    "and": ("and", _Precedence.AND),
+    "+": ("+", _Precedence.SUM),
+    "-": ("−", _Precedence.SUM),
+    "*": ("×", _Precedence.PRODUCT),
+    "/": ("÷", _Precedence.PRODUCT),
+    "%": ("modulo", _Precedence.PRODUCT),
+    "**": ("^", _Precedence.POWER),
 }
 _RELATIONS = {
     "==": "is",
@@ -76,109 +76,128 @@ _FUNCTIONS = {
     "ceil": "round up",
     "floor": "round down",
 }
-_ENTRIES_BESIDE_AN_ITEM = 12
+_MOST_ENTRIES_FOR_AN_ITEM = 12
 
 
 class Account(Struct, frozen=True):
-    """How a value comes about."""
+    """An explanation of how a value comes about, as HTML."""
 
     text: Markup
     notes: tuple[Markup, ...] = ()
+    """These lines go below the text. They say why a branch was taken, or what a table holds."""
 
 
 class _Phrase(Struct, frozen=True):
+    """A part of a formula in words, with the precedence that decides whether it needs brackets."""
+
     text: Markup
-    grip: _Grip = _Grip.WHOLE
+    precedence: _Precedence = _Precedence.WHOLE
 
     @property
     def bracketed(self) -> Markup:
         return Markup("({})").format(self.text)
 
-    def within(self, grip: int) -> Markup:
-        return self.text if self.grip >= grip else self.bracketed
+    def within(self, precedence: int) -> Markup:
+        """Return the text for a place that needs this precedence, in brackets if the phrase binds more loosely."""
+        return self.text if self.precedence >= precedence else self.bracketed
 
 
-def _joined(left: _Phrase, operator: str, right: _Phrase) -> _Phrase:
-    """Brackets also stand where a reader could be in doubt: round an `and` within an `or`, and a negative base."""
-    sign, grip = _OPERATORS[operator]
-    if grip is _Grip.OR:
-        sides = [side.bracketed if side.grip is _Grip.AND else side.within(grip) for side in (left, right)]
-    elif grip is _Grip.POWER and (left.grip is _Grip.POWER or "−" in left.text):
-        sides = [left.bracketed, right.within(grip + 1)]
+def _binary_phrase(left: _Phrase, operator: str, right: _Phrase) -> _Phrase:
+    """Join two phrases with an operator, and bracket each side that needs it.
+
+    Brackets are also added where a reader could be in doubt: round an `and` within an `or`, and round a negative base.
+    """
+    sign, precedence = _OPERATORS[operator]
+    if precedence is _Precedence.OR:
+        sides = [
+            side.bracketed if side.precedence is _Precedence.AND else side.within(precedence) for side in (left, right)
+        ]
+    elif precedence is _Precedence.POWER and (left.precedence is _Precedence.POWER or "−" in left.text):
+        sides = [left.bracketed, right.within(precedence + 1)]
     else:
-        sides = [left.within(grip), right.within(grip + 1)]
-    return _Phrase(escape(f" {sign} ").join(sides), grip)
+        sides = [left.within(precedence), right.within(precedence + 1)]
+    return _Phrase(escape(f" {sign} ").join(sides), precedence)
 
 
 def formula_account(expression: Expression, terms: Terms, *, is_a_condition: bool = False) -> Account:
-    """For an item, a branch that was not taken is left out, and a note says why."""
+    """Return a formula in words, with an item's values if `terms` has them.
+
+    For an item, a branch that was not taken is left out, and a note says why. A formula that tests something begins
+    with "whether", unless `is_a_condition` says that the caller puts it in a sentence of its own.
+    """
     trace = expression.trace(terms.scope) if terms.scope else None
     root = trace.node if trace else parse(expression.source)
-    wording = _Wording(terms, root, dict(_values_in(trace)) if trace else {})
-    phrase = wording.phrase(root)
-    # Or one that is false would read as a claim.
-    is_a_test = phrase.grip in (_Grip.OR, _Grip.AND, _Grip.COMPARISON) and not is_a_condition
+    writer = _FormulaWriter(terms, root, dict(_traced_values(trace)) if trace else {})
+    phrase = writer.phrase(root)
+    # Without "whether", a test that is false would read as a claim.
+    is_a_test = phrase.precedence in (_Precedence.OR, _Precedence.AND, _Precedence.COMPARISON) and not is_a_condition
     text = "whether " + phrase.text if is_a_test else phrase.text
-    reasons = dict.fromkeys(wording.reasons)
+    reasons = dict.fromkeys(writer.reasons)
     because = [Markup("Because {}.").format(Markup("; ").join(reasons))] if reasons else []
-    return Account(text, (*because, *dict.fromkeys(wording.tables)))
+    return Account(text, (*because, *dict.fromkeys(writer.table_notes)))
 
 
-def _values_in(trace: Trace) -> Iterator[tuple[int, Any]]:
+def _traced_values(trace: Trace) -> Iterator[tuple[int, Any]]:
+    """Yield the `id()` and the value of every node that was evaluated."""
     yield id(trace.node), trace.value
     for part in trace.parts:
-        yield from _values_in(part)
+        yield from _traced_values(part)
 
 
-class _Wording:
-    """Good for one formula."""
+class _FormulaWriter:
+    """Puts the nodes of one formula into words, and collects the notes that go with it."""
 
     def __init__(self, terms: Terms, root: Node, traced: dict[int, Any]) -> None:
-        """`traced` has the value of each node that was worked out, by its id."""
+        """Start on the formula `root`. `traced` has the value of each node that was evaluated, by its `id()`."""
         self._terms = terms
         self._root = root
         self._traced = traced
         self.reasons: list[Markup] = []
-        self.tables: list[Markup] = []
+        self.table_notes: list[Markup] = []
 
     def phrase(self, node: Node, beside: Criterion | None = None) -> _Phrase:
-        """A word that stands `beside` a criterion is one of its levels."""
-        if criterion := self._criterion(node):
+        """Return a node in words. If it is compared with the criterion `beside`, its words are that one's levels."""
+        if criterion := self._criterion_of(node):
             return _Phrase(self._terms.answer(criterion))
-        if members := self._members(node):
-            return _Phrase(Markup(", ").join(members.values()), _Grip.CHOICE if len(members) > 1 else _Grip.WHOLE)
+        if members := self._group_terms(node):
+            precedence = _Precedence.CHOICE if len(members) > 1 else _Precedence.WHOLE
+            return _Phrase(Markup(", ").join(members.values()), precedence)
         match node:
+            case Literal(str(word)) if not beside:
+                return _Phrase(escape(f"“{word}”"))
             case Literal(value):
-                return _Phrase(escape(shown(value, beside) if beside or not isinstance(value, str) else f"“{value}”"))
+                return _Phrase(escape(readable_value(value, beside)))
             case ListOf():
-                return _Phrase(Markup(", ").join([self._member(each, beside) for each in node.members]), _Grip.CHOICE)
+                listed = [self._list_member(each, beside) for each in node.members]
+                return _Phrase(Markup(", ").join(listed), _Precedence.CHOICE)
             case Name() | Lookup() if label := _constant_label(node):
-                return self._constant(node, label, beside)
+                return self._constant_phrase(node, label, beside)
             case Name(name):
                 return _Phrase(self._terms.named(name))
             case Lookup():
-                return self._entry(node)
+                return self._lookup_phrase(node)
             case Call():
-                return self._call(node)
+                return self._call_phrase(node)
             case Unary("not", operand):
-                return _Phrase("not " + self.phrase(operand).within(_Grip.WHOLE), _Grip.COMPARISON)
+                return _Phrase("not " + self.phrase(operand).within(_Precedence.WHOLE), _Precedence.COMPARISON)
             case Unary(sign, operand):
-                return _Phrase(_OPERATORS[sign][0] + self.phrase(operand).within(_Grip.POWER), _Grip.SIGN)
+                return _Phrase(_OPERATORS[sign][0] + self.phrase(operand).within(_Precedence.POWER), _Precedence.SIGN)
             case Binary(left, "//", right):
-                return _Phrase(
-                    f"{_FUNCTIONS['floor']} " + _joined(self.phrase(left), "/", self.phrase(right)).bracketed
-                )
+                quotient = _binary_phrase(self.phrase(left), "/", self.phrase(right))
+                return _Phrase(f"{_FUNCTIONS['floor']} " + quotient.bracketed)
             case Binary(left, operator, right):
-                return _joined(self.phrase(left), operator, self.phrase(right))
+                return _binary_phrase(self.phrase(left), operator, self.phrase(right))
             case Comparison():
-                return self._comparison(node)
+                return self._comparison_phrase(node)
             case Conditional():
-                return self._choice(node)
+                return self._conditional_phrase(node)
 
-    def _member(self, node: Node, beside: Criterion | None = None) -> Markup:
-        return self.phrase(node, beside).within(_Grip.OR)
+    def _list_member(self, node: Node, beside: Criterion | None = None) -> Markup:
+        """Return a node in words, bracketed if its own commas would confuse a list."""
+        return self.phrase(node, beside).within(_Precedence.OR)
 
-    def _criterion(self, node: Node) -> Criterion | None:
+    def _criterion_of(self, node: Node) -> Criterion | None:
+        """Return the criterion that a node names, as `key` or `group.key`, or else None."""
         match path_of(node):
             case (str(name),):
                 return self._terms.criterion(name)
@@ -186,15 +205,15 @@ class _Wording:
                 return found
         return None
 
-    def _members(self, node: Node) -> dict[str, Markup]:
-        """By key, the terms of a group or of `value(group)`. Empty for anything else."""
+    def _group_terms(self, node: Node) -> dict[str, Markup]:
+        """Return the term for each criterion of a group or of `value(group)`, by key. Any other node has none."""
         valued = valued_name(node)
         group = valued or (node.name if isinstance(node, Name) else None)
         worded = self._terms.level_value if valued else self._terms.answer
         return {each.key: worded(each) for each in self._terms.scoring.criteria if each.group == group}
 
-    def _known(self, node: Node) -> Any:
-        """Its value, if it was worked out or needs no answer. Otherwise None."""
+    def _known_value(self, node: Node) -> Any:
+        """Return a node's value if it was evaluated or depends on no answer, and otherwise None."""
         if id(node) in self._traced:
             return self._traced[id(node)]
         try:
@@ -202,111 +221,122 @@ class _Wording:
         except FAULTS:
             return None
 
-    def _constant(self, node: Node, label: str, beside: Criterion | None) -> _Phrase:
-        value = self._known(node)
+    def _constant_phrase(self, node: Node, label: str, beside: Criterion | None) -> _Phrase:
+        """Return one of the spec's constants in words: its label, and its value if that is known."""
+        value = self._known_value(node)
         if isinstance(value, dict | list):
-            return _Phrase(escape(f"{label} ({shown(value, beside)})"))
-        return _Phrase(term(label, None if value is None else shown(value, beside)))
+            return _Phrase(escape(f"{label} ({readable_value(value, beside)})"))
+        return _Phrase(term(label, None if value is None else readable_value(value, beside)))
 
-    def _entry(self, node: Lookup) -> _Phrase:
-        """`table[a][b]` is one entry, for a and b."""
+    def _lookup_phrase(self, node: Lookup) -> _Phrase:
+        """Return a table lookup in words. `table[a][b]` reads as one entry, "for a and b"."""
         table, keys = node.table, [node.key]
         while isinstance(table, Lookup) and not path_of(table):
             keys.insert(0, table.key)
             table = table.table
         label = _constant_label(table)
-        name = f"the table “{label}”" if label else self.phrase(table).within(_Grip.WHOLE)
-        text = Markup("the entry for {} in {}").format(Markup(" and ").join(map(self._member, keys)), name)
+        name = f"the table “{label}”" if label else self.phrase(table).within(_Precedence.WHOLE)
+        text = Markup("the entry for {} in {}").format(Markup(" and ").join(map(self._list_member, keys)), name)
         if label and (len(keys) == 1 or not self._terms.scope):
             self._note_table(label, table, keys[0])
-        return _Phrase(text + self._result(node), _Grip.CHOICE)
+        return _Phrase(text + self._result_suffix(node), _Precedence.CHOICE)
 
-    def _result(self, node: Node) -> Markup:
-        """The whole formula's stands beside it already."""
+    def _result_suffix(self, node: Node) -> Markup:
+        """Return ": value" to follow a node that was evaluated.
+
+        The whole formula gets none, because its value is already shown beside it.
+        """
         is_shown = id(node) in self._traced and node is not self._root
-        return Markup(": <b>{}</b>").format(shown(self._traced[id(node)])) if is_shown else Markup()
+        return Markup(": <b>{}</b>").format(readable_value(self._traced[id(node)])) if is_shown else Markup()
 
     def _note_table(self, label: str, table: Node, key: Node) -> None:
-        """Its entries, with the one that applied in bold."""
-        found, chosen = self._known(table), self._known(key)
+        """Add a note that lists a table's entries, with the one that applied in bold."""
+        found, chosen = self._known_value(table), self._known_value(key)
         entries = dict(enumerate(found)) if isinstance(found, list) else found
-        if not isinstance(entries, dict) or (self._terms.scope and len(entries) > _ENTRIES_BESIDE_AN_ITEM):
+        if not isinstance(entries, dict) or (self._terms.scope and len(entries) > _MOST_ENTRIES_FOR_AN_ITEM):
             return
+        criterion = self._criterion_of(key)
         cells = [
-            Markup("<b>{}</b>" if name == chosen else "{}").format(shown({name: value}, self._criterion(key)))
+            Markup("<b>{}</b>" if name == chosen else "{}").format(readable_value({name: value}, criterion))
             for name, value in entries.items()
         ]
-        self.tables.append(Markup("{}: {}").format(label, Markup(", ").join(cells)))
+        self.table_notes.append(Markup("{}: {}").format(label, Markup(", ").join(cells)))
 
-    def _call(self, node: Call) -> _Phrase:
+    def _call_phrase(self, node: Call) -> _Phrase:
+        """Return a function call in words. A sum over a group, weighted or not, is spelt out term by term."""
         match node:
-            case Call("value", [argument]) if criterion := self._criterion(argument):
+            case Call("value", [argument]) if criterion := self._criterion_of(argument):
                 return _Phrase(self._terms.level_value(criterion))
-            case Call("sum", [group]) if members := self._members(group):
-                return _Phrase(Markup(" + ").join(members.values()), _Grip.SUM)
-            case Call("weighted", [group, table]) if products := self._products(group, table):
-                return _Phrase(Markup(" + ").join(products), _Grip.SUM)
+            case Call("sum", [group]) if members := self._group_terms(group):
+                return _Phrase(Markup(" + ").join(members.values()), _Precedence.SUM)
+            case Call("weighted", [group, table]) if products := self._weighted_terms(group, table):
+                return _Phrase(Markup(" + ").join(products), _Precedence.SUM)
             case Call("get", [table, key, otherwise]):
-                text = Markup("{}, or else {}").format(self._entry(Lookup(table, key)).text, self._member(otherwise))
-                return _Phrase(text + self._result(node), _Grip.CHOICE)
+                entry = self._lookup_phrase(Lookup(table, key)).text
+                text = Markup("{}, or else {}").format(entry, self._list_member(otherwise))
+                return _Phrase(text + self._result_suffix(node), _Precedence.CHOICE)
             case Call(_, [argument], ()):
                 inside = self.phrase(argument).text
             case _:
-                named = [f"{name}: " + self._member(argument) for name, argument in node.named_arguments]
-                inside = Markup(", ").join([*map(self._member, node.arguments), *named])
+                named = [f"{name}: " + self._list_member(argument) for name, argument in node.named_arguments]
+                inside = Markup(", ").join([*map(self._list_member, node.arguments), *named])
         return _Phrase(Markup("{} ({})").format(_FUNCTIONS.get(node.function, node.function), inside))
 
-    def _products(self, group: Node, table: Node) -> list[Markup]:
-        """Empty unless the weights are known."""
-        members, weights = self._members(group), self._known(table)
+    def _weighted_terms(self, group: Node, table: Node) -> list[Markup]:
+        """Return each criterion of a group times its weight, in words, or nothing if a weight is unknown."""
+        members, weights = self._group_terms(group), self._known_value(table)
         is_known = isinstance(weights, dict) and set(members) <= set(weights)
-        return [member + f" × {shown(weights[key])}" for key, member in members.items()] if is_known else []
+        return [member + f" × {readable_value(weights[key])}" for key, member in members.items()] if is_known else []
 
-    def _comparison(self, node: Comparison) -> _Phrase:
+    def _comparison_phrase(self, node: Comparison) -> _Phrase:
+        """Return a comparison in words. A chain reads "A is below B, which is below C"."""
         sides = [node.first, *(side for _, side in node.links)]
-        criterion = next(filter(None, map(self._criterion, sides)), None)
-        worded = [self.phrase(side, criterion).within(_Grip.SUM) for side in sides]
+        criterion = next(filter(None, map(self._criterion_of, sides)), None)
+        worded = [self.phrase(side, criterion).within(_Precedence.SUM) for side in sides]
         links = [f" {_RELATIONS[sign]} " + side for (sign, _), side in zip(node.links, worded[1:], strict=True)]
-        return _Phrase(worded[0] + Markup(", which").join(links), _Grip.COMPARISON)
+        return _Phrase(worded[0] + Markup(", which").join(links), _Precedence.COMPARISON)
 
-    def _choice(self, node: Conditional) -> _Phrase:
+    def _conditional_phrase(self, node: Conditional) -> _Phrase:
+        """Return an if-else in words. For an item, return only the branch that was taken, and note the reason."""
         if id(node) not in self._traced:
-            parts = self._member(node.then), self._member(node.condition), self.phrase(node.otherwise).text
-            return _Phrase(Markup("{} if {}; otherwise {}").format(*parts), _Grip.CHOICE)
-        self.reasons.extend([self._fact(part) for part in self._deciding(node.condition)])
-        return self.phrase(node.then if self._known(node.condition) else node.otherwise)
+            parts = self._list_member(node.then), self._list_member(node.condition), self.phrase(node.otherwise).text
+            return _Phrase(Markup("{} if {}; otherwise {}").format(*parts), _Precedence.CHOICE)
+        self.reasons.extend([self._condition_as_fact(part) for part in self._deciding_conditions(node.condition)])
+        return self.phrase(node.then if self._known_value(node.condition) else node.otherwise)
 
-    def _deciding(self, condition: Node) -> list[Node]:
-        """The simple conditions that settled it."""
+    def _deciding_conditions(self, condition: Node) -> list[Node]:
+        """Return the simple conditions, inside any `and`, `or` and `not`, that settled a condition."""
         match condition:
             case Unary("not", operand):
-                return self._deciding(operand)
+                return self._deciding_conditions(operand)
             case Binary(left, "and" | "or", right):
                 tried = [side for side in (left, right) if id(side) in self._traced]
-                agreeing = [side for side in tried if bool(self._known(side)) == bool(self._known(condition))]
-                return [part for side in agreeing for part in self._deciding(side)]
+                holds = bool(self._known_value(condition))
+                agreeing = [side for side in tried if bool(self._known_value(side)) == holds]
+                return [part for side in agreeing for part in self._deciding_conditions(side)]
         return [condition]
 
-    def _fact(self, condition: Node) -> Markup:
-        """What is so, whichever way it went."""
-        holds = bool(self._known(condition))
+    def _condition_as_fact(self, condition: Node) -> Markup:
+        """Return a true statement about the item: the condition if it held, and otherwise its opposite."""
+        holds = bool(self._known_value(condition))
         match condition:
             case Comparison(left, [(sign, right)]):
                 sign = sign if holds else _OPPOSITES[sign]
-                if sign in ("==", "!=") and isinstance(right, Literal) and (criterion := self._criterion(left)):
-                    answer = term(f"{criterion.label} is", shown(self._known(left), criterion))
-                    return answer if sign == "==" else answer + f", not {shown(right.value, criterion)}"
-                return self._comparison(Comparison(left, ((sign, right),))).text
+                if sign in ("==", "!=") and isinstance(right, Literal) and (criterion := self._criterion_of(left)):
+                    answer = term(f"{criterion.label} is", readable_value(self._known_value(left), criterion))
+                    return answer if sign == "==" else answer + f", not {readable_value(right.value, criterion)}"
+                return self._comparison_phrase(Comparison(left, ((sign, right),))).text
             case Name(name):
-                return term(f"{self._terms.label(name)} is", shown(self._known(condition), self._criterion(condition)))
+                value = readable_value(self._known_value(condition), self._criterion_of(condition))
+                return term(f"{self._terms.label(name)} is", value)
             case Lookup():
                 return self.phrase(condition).text
         phrase = self.phrase(condition)
-        return phrase.text if holds else "it is not so that " + phrase.within(_Grip.COMPARISON)
+        return phrase.text if holds else "it is not so that " + phrase.within(_Precedence.COMPARISON)
 
 
 def _constant_label(node: Node) -> str:
-    """Empty for anything but a fixed path into `scoring`."""
+    """Return the label of a constant such as `scoring.weights`, or an empty string for any other node."""
     path = path_of(node) or ()
     steps = [step if isinstance(step, str) and not step[:1].isdigit() else f"[{step}]" for step in path[1:] or path]
     return value_label(" ".join(steps)) if path[:1] == ("scoring",) else ""

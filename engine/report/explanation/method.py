@@ -1,4 +1,4 @@
-"""The rules that every item goes through, with the config's own weights, thresholds and rows."""
+"""Explain the rules that apply to every item, with the config's own weights, thresholds and rows."""
 
 from markupsafe import escape
 from msgspec import Struct
@@ -6,34 +6,39 @@ from msgspec import Struct
 from engine.errors import first_few
 from engine.report.explanation.formulas import Account, formula_account
 from engine.report.explanation.steps import band_range, stepped_names
-from engine.report.explanation.terms import Terms, shown
+from engine.report.explanation.terms import Terms, readable_value
 from engine.report.wording.changes import Grid
 from engine.scoring.derived import Bands, DecisionTable, Formula
 from engine.scoring.formulas import Scoring
 
 _MOST_ROWS = 500
 _LONGEST_ACCOUNT = 100_000
+"""A formula that takes more characters than this to explain is shown as its source."""
 
 
 class ExplainedRule(Struct, frozen=True):
+    """The explanation of how one derived value is computed."""
+
     label: str
     account: Account
     grid: Grid | None = None
+    """This table lists the bands or the rows of a decision table. A formula has none."""
 
 
 def rules_of(scoring: Scoring) -> list[ExplainedRule]:
-    """Of each value that a card shows."""
+    """Return the explained rule of each derived value that an item's card shows."""
     names = stepped_names(scoring) if scoring.dialect.brief_output else scoring.derived
-    return [_rule(name, Terms(scoring)) for name in names]
+    return [_explain_rule(name, Terms(scoring)) for name in names]
 
 
 def conditions_of(scoring: Scoring) -> dict[str, Account]:
-    """By criterion: when it applies."""
+    """Return in words the condition under which each conditional criterion applies, by its key."""
     terms = Terms(scoring)
     return {key: formula_account(each, terms, is_a_condition=True) for key, each in scoring.conditions.items()}
 
 
-def _rule(name: str, terms: Terms) -> ExplainedRule:
+def _explain_rule(name: str, terms: Terms) -> ExplainedRule:
+    """Explain the formula, the bands or the decision table that gives the derived value `name`."""
     label = terms.label(name)
     match terms.scoring.derived[name]:
         case Formula(expression):
@@ -42,22 +47,23 @@ def _rule(name: str, terms: Terms) -> ExplainedRule:
                 label, account if len(account.text) <= _LONGEST_ACCOUNT else Account(escape(expression.source))
             )
         case Bands() as bands:
-            rows = [[shown(word), band_range(bands, word)] for word in reversed(bands.words)]
+            rows = [[readable_value(word), band_range(bands, word)] for word in reversed(bands.words)]
             return ExplainedRule(
                 label, Account("by " + terms.named(bands.of)), Grid([label, terms.label(bands.of)], rows)
             )
         case DecisionTable() as table:
-            return _table_rule(label, table, terms)
+            return _explain_table(label, table, terms)
 
 
-def _table_rule(label: str, table: DecisionTable, terms: Terms) -> ExplainedRule:
+def _explain_table(label: str, table: DecisionTable, terms: Terms) -> ExplainedRule:
+    """Explain a decision table by listing its overrides, and then its rows."""
     inputs = list(map(terms.label, table.inputs))
     numbered = [
         *((f"Override {number:,}", row) for number, row in enumerate(table.overrides, 1)),
         *((f"{number:,}", row) for number, row in enumerate(table.rows, 1)),
     ]
     rows = [
-        [number, *map(terms.covered, table.inputs, row.cells), shown(row.outcome)]
+        [number, *map(terms.covered, table.inputs, row.cells), readable_value(row.outcome)]
         for number, row in numbered[:_MOST_ROWS]
     ]
     notes = ["Where an override applies, the rows do not."] if table.overrides else []

@@ -1,33 +1,38 @@
-"""The steps from one item's ratings to its score and outcomes."""
+"""Explain the steps from one item's ratings to its score and outcomes."""
 
 from markupsafe import Markup, escape
 from msgspec import Struct
 
 from engine.domain.checklists import MET, POINTS_MET, POINTS_POSSIBLE
 from engine.report.explanation.formulas import Account, formula_account
-from engine.report.explanation.terms import Terms, figure, shown
+from engine.report.explanation.terms import Terms, figure, readable_value
 from engine.scoring.answers import Answers
 from engine.scoring.derived import Bands, DecisionTable, Formula
 from engine.scoring.formulas import Scoring
 from engine.trees import Tree
 
 _LONGEST_ACCOUNT = 20_000
-"""Characters. A group is spelt out wherever it is read, so a formula could fill the page many times over."""
+"""A step that takes more characters than this is not explained.
+
+A group is spelt out wherever it is read, so one formula could fill the page many times over.
+"""
 
 
 class Step(Struct, frozen=True):
+    """One derived value of an item, with the explanation of how it came about."""
+
     label: str
     value: str
     account: Account
 
 
 def stepped_names(scoring: Scoring) -> list[str]:
-    """The derived values that lead to the score or to an outcome, in working order."""
+    """Return the names of the derived values that lead to the score or to an outcome, in the order of evaluation."""
     return scoring.needed_for({scoring.names.value, *scoring.outcomes})
 
 
 class StepExplainer:
-    """Many items share a step, so each is worded once."""
+    """Explains items' steps. Many items share a step, so each distinct step is worded once and cached."""
 
     def __init__(self, scoring: Scoring) -> None:
         self._scoring = scoring
@@ -35,18 +40,20 @@ class StepExplainer:
         self._steps: dict[tuple[str, str], Step] = {}
 
     def steps(self, answers: Answers, fields: Tree) -> list[Step]:
+        """Return the steps of the item that has these answers and fields, in the order of evaluation."""
         scoring = self._scoring.for_item(fields)
         scope = scoring.derived_scope(answers)
         steps = _checklist_steps(scoring, answers, scope) if scoring.checklist else []
         for name, reads in self._reads.items():
             key = name, repr([scope[each] for each in reads])
             if key not in self._steps:
-                self._steps[key] = _step(name, Terms(scoring, scope), scope)
+                self._steps[key] = _explain_step(name, Terms(scoring, scope), scope)
             steps.append(self._steps[key])
         return steps
 
 
-def _step(name: str, terms: Terms, scope: Tree) -> Step:
+def _explain_step(name: str, terms: Terms, scope: Tree) -> Step:
+    """Explain how the derived value `name` came about for one item."""
     match terms.scoring.derived[name]:
         case Formula(expression):
             account = formula_account(expression, terms)
@@ -56,16 +63,18 @@ def _step(name: str, terms: Terms, scope: Tree) -> Step:
             account = _table_account(table, terms, scope)
     if sum(map(len, (account.text, *account.notes))) > _LONGEST_ACCOUNT:
         account = Account(escape("This is too long to set out here. The method has its formula."))
-    return Step(terms.label(name), shown(scope[name]), account)
+    return Step(terms.label(name), readable_value(scope[name]), account)
 
 
 def band_range(bands: Bands, word: str) -> str:
+    """Return the range of the band `word` in words, such as "at least 7 and below 13"."""
     above = bands.words[bands.words.index(word) + 1 :]
     floor = [f"at least {figure(bands.starts[word])}"] if word in bands.starts else []
     return " and ".join([*floor, *(f"below {figure(bands.starts[each])}" for each in above[:1])]) or "any number"
 
 
 def _table_account(table: DecisionTable, terms: Terms, scope: Tree) -> Account:
+    """Say which row or override of a decision table applied to an item, and on which inputs."""
     match = table.match(scope)
     inputs = [
         terms.named(name) + ("" if cell and len(cell) == 1 else f" (the row takes {terms.covered(name, cell)})")
@@ -76,6 +85,7 @@ def _table_account(table: DecisionTable, terms: Terms, scope: Tree) -> Account:
 
 
 def _checklist_steps(scoring: Scoring, answers: Answers, scope: Tree) -> list[Step]:
+    """Return the two steps that add up an item's checklist: the points met and the points possible."""
     points = {each.key: scoring.level_value(each.key, MET) for each in scoring.criteria if each.is_from_item}
     parts = {
         POINTS_MET: ("those that are met", [worth for key, worth in points.items() if answers[key] == MET]),

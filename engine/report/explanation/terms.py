@@ -1,4 +1,4 @@
-"""What a formula or a table reads, under the names that readers know."""
+"""Word the terms of a formula or a table: the criteria, derived values and numbers that it reads."""
 
 from decimal import Context, Decimal
 from fractions import Fraction
@@ -17,7 +17,10 @@ from engine.scoring.formulas import Scoring
 
 @lru_cache(maxsize=4096, typed=True)  # scores repeat down a page
 def figure(value: int | float | Fraction, *, exact_digits: int = 12, rounded_digits: int = 6) -> str:
-    """One that had to be rounded says so, or a reader's own sum would seem to be off."""
+    """Return a number as text, exactly if it fits in `exact_digits`, and otherwise rounded and marked with ≈.
+
+    Without the mark, a reader who redid the sum would think that it was wrong.
+    """
     fraction = Fraction(exact(value))
     if fraction.denominator == 1:
         return f"{fraction.numerator:,}".replace("-", "−")
@@ -30,16 +33,16 @@ def figure(value: int | float | Fraction, *, exact_digits: int = 12, rounded_dig
 
 
 def brief_figure(value: int | float | Fraction) -> str:
-    """For a score, which stands in large type or a narrow column."""
+    """Return a number as `figure` does, but with fewer digits, for a score in large type or in a narrow column."""
     return figure(value, exact_digits=7, rounded_digits=4)
 
 
-def shown(value: object, criterion: Criterion | None = None) -> str:
-    """Any value of a formula. A criterion's level goes by its label, unless it is a number."""
+def readable_value(value: object, criterion: Criterion | None = None) -> str:
+    """Return any value of a formula as text. A level of `criterion` goes by its label, unless it is a number."""
     if isinstance(value, dict):
-        return ", ".join(f"{shown(key, criterion)} → {_member(part)}" for key, part in value.items())
+        return ", ".join(f"{readable_value(key, criterion)} → {_nested_value(part)}" for key, part in value.items())
     if isinstance(value, list):
-        return ", ".join(_member(member, criterion) for member in value) or "none"
+        return ", ".join(_nested_value(member, criterion) for member in value) or "none"
     if isinstance(value, int | float | Fraction) and not isinstance(value, bool):
         return figure(value)
     if criterion and isinstance(value, str | Word):
@@ -47,53 +50,60 @@ def shown(value: object, criterion: Criterion | None = None) -> str:
     return value_text(str(value) if isinstance(value, Word) else value)
 
 
-def _member(value: object, criterion: Criterion | None = None) -> str:
-    return f"({shown(value, criterion)})" if isinstance(value, dict | list) else shown(value, criterion)
+def _nested_value(value: object, criterion: Criterion | None = None) -> str:
+    """Return a member of a list or a table as text, in brackets if it is itself a list or a table."""
+    return (
+        f"({readable_value(value, criterion)})" if isinstance(value, dict | list) else readable_value(value, criterion)
+    )
 
 
 def term(label: str, value: str | None) -> Markup:
+    """Return a label as HTML, followed by its value in bold if there is one."""
     return escape(label) if value is None else Markup("{} <b>{}</b>").format(label, value)
 
 
 class Terms:
-    """With a scope, each term has one item's value."""
+    """Words the names that formulas read. Given a scope, which holds one item's values, it adds the value to each."""
 
     def __init__(self, scoring: Scoring, scope: Scope | None = None) -> None:
         self.scoring = scoring
         self.scope = scope
 
     def criterion(self, name: str) -> Criterion | None:
-        """In format 1, a formula may have a criterion's name."""
+        """Return the criterion called `name`, or None. In format 1 a formula may share its name, and then wins."""
         return None if name in self.scoring.derived else self.scoring.by_key.get(name)
 
     def label(self, name: str) -> str:
+        """Return the label that readers see for a criterion or a derived value."""
         if criterion := self.criterion(name):
             return criterion.label
         return band_heading(self.scoring) if name == self.scoring.names.band else value_label(name)
 
     def named(self, name: str) -> Markup:
+        """Return the term for the criterion or derived value called `name`."""
         if criterion := self.criterion(name):
             return self.answer(criterion)
-        return term(self.label(name), shown(self.scope[name]) if self.scope else None)
+        return term(self.label(name), readable_value(self.scope[name]) if self.scope else None)
 
     def answer(self, criterion: Criterion) -> Markup:
-        return term(criterion.label, shown(criterion.cell_in(self.scope), criterion) if self.scope else None)
+        """Return the term for a criterion: its label, and the item's answer if there is an item."""
+        return term(criterion.label, readable_value(criterion.cell_in(self.scope), criterion) if self.scope else None)
 
     def level_value(self, criterion: Criterion) -> Markup:
-        """`value(criterion)`."""
+        """Return the term for `value(criterion)`, the number that the chosen level is worth."""
         if not self.scope:
             return Markup("{} (its value)").format(criterion.label)
         answer = criterion.cell_in(self.scope)
-        label = f"{criterion.label} ({shown(answer, criterion)})"
+        label = f"{criterion.label} ({readable_value(answer, criterion)})"
         if answer in criterion.abstentions:  # in a part of the formula that was never reached
             return escape(label)
         return term(label, figure(self.scoring.level_value(criterion.key, answer)))
 
     def covered(self, name: str, cell: frozenset[str] | None) -> str:
-        """The values that a table's cell stands for, in the order of their scale."""
+        """Return in words the values that a table's cell matches for the input `name`, in the order of their scale."""
         if cell is None:
             return "any"
         criterion = self.criterion(name)
         known = criterion.answers if criterion else self.scoring.outcomes.get(name, [True, False])
-        names = {cell_key(value): shown(value, criterion) for value in known}
+        names = {cell_key(value): readable_value(value, criterion) for value in known}
         return " or ".join([*(text for key, text in names.items() if key in cell), *sorted(cell - set(names))])

@@ -1,1 +1,1 @@
-"""Build the web page that shows a result."""
+"""Build the self-contained web page that shows an edition. The review's screens share its styles and filters."""

@@ -1,4 +1,4 @@
-"""An edition as one self-contained web page, built from its spec."""
+"""Render an edition as one self-contained web page, laid out according to its spec."""
 
 import base64
 import hashlib
@@ -6,14 +6,14 @@ from collections import Counter
 from collections.abc import Iterator
 from fractions import Fraction
 from heapq import nlargest
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, cast
 
 from msgspec import Struct, to_builtins
 
 from engine.editions.edition import Edition
 from engine.report.explanation.method import conditions_of, rules_of
 from engine.report.page.charts import clock_face, clock_path
-from engine.report.page.item_views import ItemView, ItemViewer, anchor_of
+from engine.report.page.item_views import ItemMacros, ItemView, ItemViewer, anchor_of
 from engine.report.page.shared_markup import SharedMarkup
 from engine.report.page.templating import ASSETS, page_environment
 from engine.report.skipped import skipped_note
@@ -35,25 +35,30 @@ if TYPE_CHECKING:  # a page with no audit needs none of its statistics
     from engine.report.audit import AuditView
 
 _SCRIPTS = ("items.js", "search.js", "list.js", "address.js", "print.js")
-_MOVERS = 5
+_MOST_MOVERS = 5
 _PAGE_SIZE = 100
-"""This many items stand in the page as it loads. The rest wait as text until they are asked for."""
+"""This many items are in the document as it loads. The rest wait as text until the reader asks for them."""
 
 
-class _News(Struct, frozen=True):
+class _ChangesView(Struct, frozen=True):
+    """What the page says of the changes since the last edition."""
+
     since: str
+    """This is the date of the last edition."""
     lede: str
+    """These opening sentences say how the clock or the total moved, and which rules differ."""
     in_brief: str
     causes: Grid
     items: Grid
     anchors: list[str | None]
-    """For each row of `items`. None for one that has left the edition."""
+    """Each row of `items` links to its anchor here. An item that has left the edition has None."""
     total: int
+    """This counts all the items that changed, of which `items` may list only the largest."""
     editions: Grid
 
 
 class _Listing(Struct, frozen=True):
-    """What the script finds and sorts an item by."""
+    """The data by which the page's script filters, searches and sorts one item. The script reads these field names."""
 
     anchor: str
     position: int
@@ -65,14 +70,14 @@ class _Listing(Struct, frozen=True):
 
 
 def page_pieces(edition: Edition, audit: "AuditView | None" = None) -> Iterator[str]:
-    """The page, a piece at a time, so that a large one is never in memory whole."""
+    """Return the page's HTML a piece at a time, so that a large page is never in memory whole."""
     rubric, environment = edition.methodology.spec, page_environment(edition.methodology)
     scoring = edition.methodology.scoring
-    parts: Any = environment.get_template("item.html.j2").module
+    parts = cast(ItemMacros, environment.get_template("item.html.j2").module)
     shared = SharedMarkup()
     viewer = ItemViewer(edition, parts, shared)
     views = [viewer.view(entry, position) for position, entry in enumerate(edition.entries)]
-    views.sort(key=lambda view: (view.height is None, -(view.height or 0)))
+    views.sort(key=lambda view: (view.sort_key is None, -(view.sort_key or 0)))
     script = "\n".join((ASSETS / name).read_text("utf-8") for name in _SCRIPTS)
     pieces = environment.get_template("page.html.j2").generate(
         edition=edition,
@@ -80,20 +85,20 @@ def page_pieces(edition: Edition, audit: "AuditView | None" = None) -> Iterator[
         about=rubric.about,
         profile=edition.shown_profile,
         reading=edition.clock_reading,
-        news=_news(edition),
+        changes=_changes_view(edition),
         face=clock_face(edition.methodology.clock, edition.clock_reading),
         path=clock_path(edition),
         tags=Counter(tag for view in views for tag in view.tags),
         raters=Counter(rated_by(entry.outcome) for entry, _ in edition.scored),
         average=_average_score(edition),
         averages=(means := averages(edition)),
-        tallies=_tallies(edition, has_averages=bool(means)),
+        tallies=_charted_tallies(edition, has_averages=bool(means)),
         failed=[view for view in views if "error" in view.tags],
         failures_effect=effect_of_failures(edition),
         skipped=edition.history.skipped and skipped_note(edition.history.skipped),
         doubted=[view for view in views if "review" in view.tags],
         doubts_effect=effect_of_doubts(edition),
-        movers=nlargest(_MOVERS, filter(_seconds_moved, views), key=lambda view: _seconds_moved(view) or 0),
+        movers=nlargest(_MOST_MOVERS, filter(_seconds_moved, views), key=lambda view: _seconds_moved(view) or 0),
         rules=rules_of(scoring),
         conditions=conditions_of(scoring),
         parts=parts,
@@ -109,25 +114,29 @@ def page_pieces(edition: Edition, audit: "AuditView | None" = None) -> Iterator[
 
 
 def _average_score(edition: Edition) -> Fraction | None:
+    """Return the exact mean of the items' scores, or None if no item has a score."""
     scores = [calculation.exact_score for _, calculation in edition.scored if calculation.exact_score is not None]
     return Fraction(sum(scores), len(scores)) if scores else None
 
 
 def _seconds_moved(view: ItemView) -> float | None:
+    """Return how many seconds an item took off the clock, or None if it has no clock step."""
     return view.step.delta_seconds if view.step else None
 
 
 def _listing(view: ItemView) -> _Listing:
+    """Return the data that the page's script needs about an item."""
     moved = _seconds_moved(view)
-    return _Listing(view.anchor, view.position, view.height, moved, view.heading, view.tags, view.unseen_words)
+    return _Listing(view.anchor, view.position, view.sort_key, moved, view.heading, view.tags, view.unseen_words)
 
 
-def _news(edition: Edition) -> _News | None:
+def _changes_view(edition: Edition) -> _ChangesView | None:
+    """Return what the page says of the changes since the last edition, or None for a first edition."""
     rubric, history = edition.methodology.spec, edition.history
     if (changes := history.changes) is None:
         return None
     largest = changes.items[:_PAGE_SIZE]
-    return _News(
+    return _ChangesView(
         since=changes.before.generated_at[:10],
         lede=f"{movement(changes, rubric)} {rules_note(changes)}",
         in_brief=causes_in_brief(changes, rubric),
@@ -139,8 +148,11 @@ def _news(edition: Edition) -> _News | None:
     )
 
 
-def _tallies(edition: Edition, *, has_averages: bool) -> list[Distribution]:
-    """The leading outcome has a chart of its own."""
+def _charted_tallies(edition: Edition, *, has_averages: bool) -> list[Distribution]:
+    """Return the distributions that get a plain bar chart.
+
+    The leading outcome has a chart of its own. The criteria are left out if the page has their averages.
+    """
     leading = edition.methodology.scoring.names.band
     outcomes = [tally for name, tally in outcome_tallies(edition).items() if name != leading]
     return outcomes if has_averages else [*outcomes, *level_tallies(edition)]

@@ -1,9 +1,9 @@
-"""What the page shows of each item."""
+"""Gather what the page shows of each item, in its row of the grid and on its card."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache
-from typing import Any
+from typing import Protocol
 from urllib.parse import quote
 
 from markupsafe import Markup, escape
@@ -11,12 +11,12 @@ from msgspec import Struct
 
 from engine.domain.checklists import POINTS_MET, POINTS_POSSIBLE
 from engine.domain.criteria import Answer, Criterion
-from engine.domain.outcomes import ClockStep, Entry, Outcome, Stability
+from engine.domain.outcomes import ClockStep, Correction, Entry, Outcome, Stability
 from engine.domain.ratings import NO_RATIONALE, FileRater
 from engine.editions.decisions import merged_into, withdrawals
 from engine.editions.edition import Edition
 from engine.errors import shorten
-from engine.report.explanation.steps import StepExplainer, stepped_names
+from engine.report.explanation.steps import Step, StepExplainer, stepped_names
 from engine.report.page.shared_markup import SharedMarkup
 from engine.report.wording.items import (
     as_lines,
@@ -39,67 +39,105 @@ _FIELD_CHARACTERS = 2_000
 
 
 class FieldView(Struct, frozen=True):
-    """One field of a stage, an item or a calculation."""
+    """One field of an item, of a stage's output or of a calculation, ready to show."""
 
     title: str | None
+    """This is the title that the stage's schema gives the field, if it gives one."""
     label: str
+    """This is the title, or else the field's name in words."""
     text: object
     is_headline: bool
 
 
 class SourceLink(Struct, frozen=True):
+    """An item's title, with the address of its source if that is safe to link to."""
+
     title: str
     url: str | None
 
 
 class ItemView(Struct, frozen=True):
+    """Everything that the page shows of one item."""
+
     position: int
+    """This is its place in the edition's own order, from 0."""
     id: str
     anchor: str
     title: str
     heading: str
-    """Its write-up's headline, or else its title."""
+    """This is the headline of its write-up, or else its title."""
     date: str | None
     url: str | None
     summary: str | None
     state: Markup
+    """This is its band's badge, with flags such as "Failed"."""
     cells: Markup
+    """These are the cells of its answers in the grid."""
     error: str | None
     score: float | None
     band: str | None
-    height: float | None
-    """What it is ranked by. None unless it is rated."""
+    sort_key: float | None
+    """The page ranks items by this number. It is None unless the item is rated."""
     step: ClockStep | None
     working: Markup
-    """The steps from its ratings to its score and outcomes."""
+    """These are the steps from its ratings to its score and outcomes."""
     prose: list[FieldView]
     stale: bool
+    """This is true if its prose was written for other ratings or another score."""
     fields: list[FieldView]
-    """The item itself, where the spec names no summary of it."""
+    """These are the item's own fields. They are shown if the spec names no field as its summary."""
     outcomes: list[FieldView]
-    """The bands and tables other than the leading one."""
+    """These are the values of the bands and tables other than the leading one."""
     values: list[FieldView]
-    """The derived values that have no step."""
+    """These are the derived values that have no step in `working`."""
     extra_fields: list[FieldView]
+    """These are the other fields that the model gave, in the rating stage and before it."""
     ratings: Markup
-    """Each with its reason; empty where none counts."""
+    """This lists each rating with its rationale. It is empty if no rating counts."""
     rater: str
     doubt: Stability | None
+    """This says how its samples disagreed, if they left an outcome open."""
     outdated: str
+    """This note says what has changed since it was judged. It is empty if nothing has."""
     signed_off: FileRater | None
     notices: list[str]
+    """Each of these describes an editorial decision, such as a retraction."""
     merged: list[SourceLink]
-    """The items that have joined it."""
+    """These are the items that were merged into it."""
     editors: list[str]
-    """Of its prose."""
+    """These people edited its prose."""
     tags: list[str]
+    """The page's filter finds it by these, such as "band:HIGH" and "review"."""
     unseen_words: str
-    """For search: the words of its fields that the card does not show."""
+    """These words are in its fields but not on its card. Search still finds them."""
+
+
+class ItemMacros(Protocol):
+    """The macros of `item.html.j2` that are called from Python. Each renders the part of an item that it names."""
+
+    def state(self, band: str | None, status: str, needs_review: bool) -> Markup: ...
+
+    def cell(self, criterion: Criterion, answer: Answer | None) -> Markup: ...
+
+    def step(self, step: Step, /) -> Markup: ...
+
+    def before_reason(self, criterion: Criterion, answer: Answer) -> Markup: ...
+
+    def after_reason(
+        self,
+        quote: str | None,
+        samples: Sequence[Answer] | None,
+        members: Sequence[str] | None,
+        correction: Correction | None,
+        rater: str | None,
+    ) -> Markup: ...
 
 
 class ItemViewer:
-    def __init__(self, edition: Edition, macros: Any, shared: SharedMarkup) -> None:
-        """`macros` are those of the item template. What many items have in common is rendered once, into `shared`."""
+    """Builds the `ItemView` of each item of one edition."""
+
+    def __init__(self, edition: Edition, macros: ItemMacros, shared: SharedMarkup) -> None:
+        """Prepare for an edition. Markup that many items have in common is rendered once, into `shared`."""
         self._rubric = rubric = edition.methodology.spec
         self._scoring = edition.methodology.scoring
         self._macros, by_key, share = macros, self._scoring.by_key, shared.reference
@@ -108,7 +146,7 @@ class ItemViewer:
         self._before_reason = cache(lambda key, answer: share(macros.before_reason(by_key[key], answer)))
         self._no_reason = cache(lambda key, answer: share(escape(_in_place_of_a_reason(by_key[key], answer))))
         self._step = cache(lambda step: share(macros.step(step)))
-        self._working = StepExplainer(self._scoring)
+        self._explainer = StepExplainer(self._scoring)
         names = self._scoring.names
         others = [name for name in self._scoring.value_names if name not in (names.value, names.band, names.maximum)]
         self._other_outcomes = [name for name in others if name in self._scoring.outcomes]
@@ -117,12 +155,13 @@ class ItemViewer:
         self._after_plain_reason = macros.after_reason(None, None, None, None, None)
         self._titles = {entry.item.id: rubric.items.title_of(entry.item.fields) for entry in edition.entries}
         self._merged: dict[str, list[SourceLink]] = defaultdict(list)
-        standing = withdrawals(edition.entries)
+        withdrawn = withdrawals(edition.entries)
         for item in (entry.item for entry in edition.entries):
-            if (joined := merged_into(item.id, standing)) != item.id:
+            if (joined := merged_into(item.id, withdrawn)) != item.id:
                 self._merged[joined].append(SourceLink(self._titles[item.id], source_of(item.fields, rubric)))
 
     def view(self, entry: Entry, position: int) -> ItemView:
+        """Return the view of the entry at this position in the edition."""
         rubric, roles, fields, outcome = self._rubric, self._rubric.items, entry.item.fields, entry.outcome
         band, withdrawal = outcome.calculation.band if outcome.calculation else None, outcome.current.withdrawal
         status = withdrawal.act.value if withdrawal else outcome.status.value
@@ -133,10 +172,9 @@ class ItemViewer:
             "review" if outcome.needs_review else None,
         ]
         title, summary = self._titles[entry.item.id], None if withdrawal else fields.get(roles.summary)
-        own_fields = (
-            [] if rubric.dialect.brief_output or roles.summary or withdrawal else list(self._own_fields(fields))
-        )
-        steps = self._working.steps(outcome.answers, fields) if outcome.calculation else []
+        hides_fields = rubric.dialect.brief_output or roles.summary or withdrawal
+        own_fields = [] if hides_fields else list(self._item_fields(fields))
+        steps = self._explainer.steps(outcome.answers, fields) if outcome.calculation else []
         seen = [entry.item.id, title, summary, *(passage.text for passage in own_fields)]
         return ItemView(
             position=position,
@@ -152,16 +190,16 @@ class ItemViewer:
             error=str(outcome.failure) if outcome.failure else None,
             score=outcome.calculation.score if outcome.calculation else None,
             band=band,
-            height=self._scoring.sort_key(outcome.calculation) if outcome.calculation else None,
+            sort_key=self._scoring.sort_key(outcome.calculation) if outcome.calculation else None,
             step=outcome.clock_step,
             working=Markup("".join(map(self._step, steps))),
             prose=[passage for passage in prose if not passage.is_headline],
             stale=shows_stale_prose(outcome, rubric),
             fields=own_fields,
-            outcomes=_values(outcome, self._other_outcomes),
-            values=_values(outcome, self._other_values),
+            outcomes=_derived_value_views(outcome, self._other_outcomes),
+            values=_derived_value_views(outcome, self._other_values),
             extra_fields=[] if withdrawal else passages(outcome, [*rubric.earlier_stages, rubric.rating_stage], rubric),
-            ratings=Markup("".join(self._ratings(entry)) if outcome.answers else ""),
+            ratings=Markup("".join(self._rating_markup(entry)) if outcome.answers else ""),
             rater=rated_by(outcome),
             doubt=outcome.stability if outcome.is_unstable else None,
             outdated=outdated_note(entry),
@@ -173,20 +211,21 @@ class ItemViewer:
             unseen_words="" if withdrawal else " ".join(sorted(_words(fields) - _words(seen))),
         )
 
-    def _ratings(self, entry: Entry) -> Iterator[str]:
-        standing = entry.outcome.current
+    def _rating_markup(self, entry: Entry) -> Iterator[str]:
+        """Yield the HTML of an item's ratings, each with its rationale, its quote and any notes on who gave it."""
+        current = entry.outcome.current
         scoring = self._scoring.for_item(entry.item.fields)
-        split, corrections = split_answers(entry.item, scoring), standing.latest_corrections
+        split, corrections = split_answers(entry.item, scoring), current.latest_corrections
         for key, criterion in scoring.by_key.items():
-            rating = standing.ratings[key]
-            is_anothers = rating.round and rating.rater != standing.rated_by
-            members = key in split and members_by_sample(entry.item, criterion)
+            rating = current.ratings[key]
+            has_another_rater = rating.round and rating.rater != current.rated_by
+            members = members_by_sample(entry.item, criterion) if key in split else None
             notes = (
                 rating.quote,
                 split.get(key),
                 members,
                 corrections.get(key),
-                is_anothers and rater_name(rating.rater),
+                rater_name(rating.rater) if has_another_rater else None,
             )
             if criterion.is_from_item:
                 yield self._macros.before_reason(criterion, rating.answer)
@@ -198,7 +237,8 @@ class ItemViewer:
                 yield NO_RATIONALE if criterion.is_from_item else self._no_reason(key, rating.answer)
             yield self._macros.after_reason(*notes) if any(notes) else self._after_plain_reason
 
-    def _own_fields(self, fields: Tree) -> Iterator[FieldView]:
+    def _item_fields(self, fields: Tree) -> Iterator[FieldView]:
+        """Yield the item's fields that are not empty and have no other place on its card."""
         roles, checklist = self._rubric.items, self._rubric.checklist
         shown_elsewhere = (roles.id, roles.title, roles.date, roles.url, checklist and checklist.field)
         for name, value in fields.items():
@@ -206,11 +246,12 @@ class ItemViewer:
                 yield FieldView(None, value_label(name), shorten(as_lines(value), _FIELD_CHARACTERS), False)
 
     def _notices(self, entry: Entry) -> list[str]:
+        """Return a sentence for each editorial decision on the item."""
         return [decision_notice(each, self._titles.get(each.into or "")) for each in entry.item.editorial_decisions]
 
 
 def passages(outcome: Outcome, stages: list[Stage], rubric: Rubric) -> list[FieldView]:
-    """The fields that say something."""
+    """Return the fields of these stages' outputs, leaving out those that are empty or false."""
     found = []
     for stage in stages:
         if (output := outcome.outputs.get(stage.output)) is None:
@@ -218,38 +259,44 @@ def passages(outcome: Outcome, stages: list[Stage], rubric: Rubric) -> list[Fiel
         for name, schema in rubric.stage_fields[stage.name].items():
             if (value := output.get(name)) not in (None, "", []) and value is not False:
                 label = schema.get("title", value_label(name))
-                found.append(FieldView(schema.get("title"), label, _as_text(value), name == stage.headline))
+                found.append(FieldView(schema.get("title"), label, _display_value(value), name == stage.headline))
     return found
 
 
-def anchor_of(name: str) -> str:
-    """It is its own form in an address. A full stop is escaped too, since mail and chat leave one off a link's end."""
-    return "item-" + quote(name, safe="", errors="replace").replace(".", "%2E")
+def anchor_of(item_id: str) -> str:
+    """Return the HTML id of an item's card, which needs no further escaping in an address.
+
+    A full stop is escaped too, because mail and chat programs leave one off the end of a link.
+    """
+    return "item-" + quote(item_id, safe="", errors="replace").replace(".", "%2E")
 
 
 def source_of(fields: Tree, rubric: Rubric) -> str | None:
-    """Only an address that is safe to link to."""
+    """Return an item's source address if it is safe to link to, which means HTTP or HTTPS, or else None."""
     url = str(fields.get(rubric.items.url) or "")
     return url if url.startswith(("http://", "https://")) else None
 
 
-def _values(outcome: Outcome, names: list[str]) -> list[FieldView]:
+def _derived_value_views(outcome: Outcome, names: list[str]) -> list[FieldView]:
+    """Return the named derived values of an item, or nothing if it has no calculation."""
     values = outcome.calculation.values if outcome.calculation else {}
     return [FieldView(None, value_label(name), value_text(values[name]), False) for name in names if values]
 
 
 def _in_place_of_a_reason(criterion: Criterion, answer: Answer) -> str:
+    """Return the text for a rating that has no rationale: its level's wording, marked as such, if it has any."""
     level = criterion.level(answer)
     return f"{level.text} (The level’s wording; no rationale was supplied.)" if level and level.text else NO_RATIONALE
 
 
 def _words(value: object) -> set[str]:
-    """Of every text and number within it."""
+    """Return the words of every text and number in a value, at any depth."""
     texts = [str(each) for each in scalars(value) if each is not None and not isinstance(each, bool)]
     return set(" ".join(texts).split())
 
 
-def _as_text(value: object) -> object:
+def _display_value(value: object) -> object:
+    """Return a field's value for display: a list is joined with commas, and True becomes "Yes"."""
     if isinstance(value, list):
         return ", ".join(map(str, value))
     return "Yes" if value is True else value

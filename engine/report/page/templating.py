@@ -1,4 +1,4 @@
-"""The Jinja environment of the report's page, which the review's screens share."""
+"""Set up Jinja for the report's page, and for the review's screens, which share its filters and templates."""
 
 from pathlib import Path
 
@@ -16,6 +16,10 @@ ASSETS = Path(__file__).parent / "assets"
 
 
 def page_environment(methodology: Methodology, *more_folders: Path) -> Environment:
+    """Return a Jinja environment that escapes HTML and knows the methodology.
+
+    It finds templates among the page's own, and then in `more_folders`.
+    """
     environment = Environment(
         loader=FileSystemLoader([ASSETS, *more_folders]),
         autoescape=True,

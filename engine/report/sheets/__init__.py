@@ -1,1 +1,1 @@
-"""Write the CSV sheets in which people rate or correct items."""
+"""Build the text of the CSV sheets in which people rate items or correct an edition."""

@@ -1,4 +1,4 @@
-"""Items as a CSV in which people rate them: the evidence, and each criterion with its levels in words."""
+"""Build blank sheets for people to rate items in. Each row has the evidence, and each criterion's levels in words."""
 
 from collections.abc import Iterator, Mapping, Sequence
 
@@ -18,21 +18,29 @@ _CELL_CHARACTERS = 32_000  # Excel takes 32,767
 
 
 def blank_sheet_text(dataset: Dataset, rubric: Rubric) -> str:
+    """Return the CSV text of a blank sheet for all the items of a data set."""
     return csv_text(*_blank_table(dataset.items, rubric), Columns(rubric).checksum)
 
 
-def audit_sheet_text(drawn: Sequence[Item], rubric: Rubric, mark: str, so_far: Mapping[str, RatedRow]) -> str:
-    """Every row names the draw, so that the sheet can be sorted or split."""
+def audit_sheet_text(
+    drawn: Sequence[Item], rubric: Rubric, draw_mark: str, rated_so_far: Mapping[str, RatedRow]
+) -> str:
+    """Return the CSV text of an audit's sheet: the drawn items, blinded, with any ratings already given.
+
+    Every row carries `draw_mark`, which identifies the sample, so that the sheet can be sorted or split.
+    """
     blinder, columns, checklist = Blinder(rubric), Columns(rubric), rubric.checklist
-    questions = [{checklist.field: item.fields[checklist.field]} if checklist else {} for item in drawn]
-    headings, rows = _blank_table(
-        [blinder.shown(item.fields) | own for item, own in zip(drawn, questions, strict=True)], rubric
-    )
-    filled = (row | _cells_of(so_far.get(row["id"])) | {columns.draw: mark} for row in rows)
+    items = []
+    for item in drawn:
+        own_criteria = {checklist.field: item.fields[checklist.field]} if checklist else {}
+        items.append(blinder.shown(item.fields) | own_criteria)
+    headings, rows = _blank_table(items, rubric)
+    filled = (row | _rated_cells(rated_so_far.get(row["id"])) | {columns.draw: draw_mark} for row in rows)
     return csv_text([*headings, columns.draw], filled, columns.checksum)
 
 
-def _cells_of(row: RatedRow | None) -> Tree:
+def _rated_cells(row: RatedRow | None) -> Tree:
+    """Return the cells that a rater has already filled in for an item, by heading."""
     if row is None:
         return {}
     rationales = {f"{key}_rationale": text for key, text in row.rationales.items()}
@@ -40,13 +48,14 @@ def _cells_of(row: RatedRow | None) -> Tree:
 
 
 def _blank_table(items: Sequence[Tree], rubric: Rubric) -> tuple[list[str], Iterator[Tree]]:
+    """Return the headings and the rows of a blank sheet for items with these fields."""
     columns, checklist = Columns(rubric), rubric.checklist
     given = (name for item in items for name, value in item.items() if value not in (None, "", [], {}))
     fields = [name for name in dict.fromkeys(given) if name not in (rubric.items.id, checklist and checklist.field)]
     evidence = {name: columns.unread_name(name, rubric.items.singular) for name in fields}
     criteria = max(map(rubric.criteria_for, items), key=len, default=rubric.criteria)
     wording = {
-        each.key: f"{each.key}_text" if each.is_from_item else columns.unread_name(f"{each.key}_levels", "of")
+        each.key: f"{each.key}_text" if each.is_from_item else columns.unread_name(f"{each.key}_levels_text", "of")
         for each in criteria
     }
     headings = ["id", *evidence.values()]
@@ -55,13 +64,14 @@ def _blank_table(items: Sequence[Tree], rubric: Rubric) -> tuple[list[str], Iter
 
     def row(item: Tree) -> Tree:
         shown = {heading: as_lines(item[name]) for name, heading in evidence.items() if item.get(name) is not None}
-        shown |= {wording[criterion.key]: _levels(criterion) for criterion in rubric.criteria_for(item)}
+        shown |= {wording[criterion.key]: _levels_text(criterion) for criterion in rubric.criteria_for(item)}
         return {"id": item[rubric.items.id]} | {name: shorten(text, _CELL_CHARACTERS) for name, text in shown.items()}
 
     return [*headings, "author", "reason"], map(row, items)
 
 
-def _levels(criterion: Criterion) -> str:
+def _levels_text(criterion: Criterion) -> str:
+    """Return the cell that tells a rater what a criterion asks and which answers it takes."""
     if criterion.is_from_item:
         return checklist_text(criterion)
     lines = [criterion.label]

@@ -1,4 +1,4 @@
-"""An edition as a CSV to edit in a spreadsheet and hand back as ratings."""
+"""Build the sheet of an edition, which people edit in a spreadsheet and hand back as ratings."""
 
 import csv
 import io
@@ -20,6 +20,7 @@ from engine.trees import Tree
 
 
 def sheet_text(edition: Edition) -> str:
+    """Return the CSV text of an edition's sheet, with a row for each item."""
     rubric = edition.methodology.spec
     criteria = max(
         (rubric.criteria_for(entry.item.fields) for entry in edition.entries), key=len, default=rubric.criteria
@@ -33,15 +34,17 @@ def sheet_text(edition: Edition) -> str:
     columns += ["author", "reason", *(f"{criterion.key}_rationale" for criterion in criteria)]
     scoring = edition.methodology.scoring
     rows = (
-        _row(entry, scoring.for_item(entry.item.fields), rubric) | _editable(entry.outcome, known, rubric)
+        _result_cells(entry, scoring.for_item(entry.item.fields), rubric)
+        | _editable_cells(entry.outcome, known, rubric)
         for entry in edition.entries
     )
     return csv_text([*columns, known.decision, *known.texts], rows, known.checksum)
 
 
 def csv_text(columns: list[str], rows: Iterable[Tree], checksum_column: str) -> str:
+    """Return the rows as CSV text. Each ends with a checksum, by which a reader can tell the cells that were edited."""
     text = io.StringIO()
-    text.write("\ufeff")  # or Excel takes it for a legacy encoding
+    text.write("\ufeff")  # without a byte order mark, Excel assumes a legacy encoding
     writer = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC)
     writer.writerow(map(_cell, [*columns, checksum_column]))
     for row in rows:
@@ -52,16 +55,19 @@ def csv_text(columns: list[str], rows: Iterable[Tree], checksum_column: str) -> 
 
 
 def checklist_text(criterion: Criterion) -> str:
+    """Return a checklist's criterion with its points, such as "[+5] Greets the user"."""
     return f"[{criterion.levels[-1].value:+g}] {criterion.label}"
 
 
 def _cell(value: object) -> object:
+    """Return a value as a CSV cell. Text is escaped, so that a spreadsheet cannot take it for a formula."""
     if value is None or isinstance(value, int | float):
         return value
     return escape_formula(answer_text(value) if isinstance(value, tuple) else str(value))
 
 
-def _editable(outcome: Outcome, columns: Columns, rubric: Rubric) -> Tree:
+def _editable_cells(outcome: Outcome, columns: Columns, rubric: Rubric) -> Tree:
+    """Return the cells in which an editor can change an item's decision, its prose and its flags."""
     withdrawal, outputs = outcome.current.withdrawal, {stage.name: stage.output for stage in rubric.stages}
     row: Tree = {columns.decision: withdrawal and decision_text(withdrawal)}
     for heading, column in columns.texts.items():
@@ -70,8 +76,11 @@ def _editable(outcome: Outcome, columns: Columns, rubric: Rubric) -> Tree:
     return row
 
 
-def _row(entry: Entry, scoring: Scoring, rubric: Rubric) -> Tree:
-    """`author` and `reason` stay blank: they are for whoever edits the row."""
+def _result_cells(entry: Entry, scoring: Scoring, rubric: Rubric) -> Tree:
+    """Return an item's fields, derived values, status and ratings, by heading.
+
+    `author` and `reason` stay blank, because they are for whoever edits the row.
+    """
     outcome, roles = entry.outcome, rubric.items
     row = {name: entry.item.fields.get(name) for name in (roles.title, roles.date, roles.url)}
     values = outcome.calculation.values if outcome.calculation else {}
@@ -81,7 +90,7 @@ def _row(entry: Entry, scoring: Scoring, rubric: Rubric) -> Tree:
         "status": outcome.status.value,
         "error": outcome.failure and str(outcome.failure),
         "rated_by": rated_by(outcome),
-        "review": _doubts(entry, scoring, rubric),
+        "review": _review_note(entry, scoring, rubric),
         "author": None,
         "reason": None,
     }
@@ -97,7 +106,8 @@ def _row(entry: Entry, scoring: Scoring, rubric: Rubric) -> Tree:
     return row
 
 
-def _doubts(entry: Entry, scoring: Scoring, rubric: Rubric) -> str | None:
+def _review_note(entry: Entry, scoring: Scoring, rubric: Rubric) -> str | None:
+    """Return the reasons why an editor should look at an item, or None if there are none."""
     stability, doubts = entry.outcome.stability, [outdated_note(entry)]
     if stability and stability.needs_review:
         split = [

@@ -1,1 +1,1 @@
-"""Print results in the terminal."""
+"""Print results in the terminal. `printing.py` also has the text and number formats that the other reports share."""

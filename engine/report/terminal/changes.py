@@ -1,4 +1,4 @@
-"""What changed between two editions, for the terminal."""
+"""Print what changed between two editions."""
 
 from engine.domain.changes import Changes
 from engine.editions.edition import History
@@ -11,6 +11,7 @@ _EDITIONS_IN_A_SUMMARY = 6
 
 
 def print_changes(changes: Changes, rubric: Rubric, limit: int | None = None) -> None:
+    """Print the changes by cause and by item. With a limit, list only that many items, the largest first."""
     say(one_line(f"Since {changes.before.generated_at[:10]}: {movement(changes, rubric)} {rules_note(changes)}"))
     if not (changes.items or changes.rules):
         say("No rating or score has changed.")
@@ -21,6 +22,7 @@ def print_changes(changes: Changes, rubric: Rubric, limit: int | None = None) ->
 
 
 def print_history(history: History, rubric: Rubric) -> None:
+    """Print the changes since the last edition, and a table of recent editions. A first edition prints nothing."""
     if history.changes:
         say()
         print_changes(history.changes, rubric, _ITEMS_IN_A_SUMMARY)
@@ -28,6 +30,7 @@ def print_history(history: History, rubric: Rubric) -> None:
 
 
 def _print_grid(grid: Grid) -> None:
+    """Print a blank line and the grid, unless it has no rows."""
     if grid.rows:
         say()
         table(grid.headings, grid.rows)

@@ -1,4 +1,4 @@
-"""Agreement between two sets of ratings, for the terminal."""
+"""Print the agreement between two sets of ratings, called A and B."""
 
 from engine.domain.criteria import answer_text
 from engine.errors import shorten
@@ -10,18 +10,20 @@ from engine.statistics.comparison import CriterionAgreement
 _DISAGREEMENTS_SHOWN = 5
 
 
-def print_comparison(found: TwoRaters) -> None:
-    coverage, scores = found.coverage, found.scores
-    say(f"A: {found.a}, {coverage.rated_in_a:,} rated\nB: {found.b}, {coverage.rated_in_b:,} rated")
-    say(f"Rated in both: {coverage.rated_in_both:,}. Scored by one {found.methodology_profile} profile.\n")
-    rows = ([key, *_figures(agreement)] for key, agreement in found.criteria.items())
+def print_comparison(comparison: TwoRaters) -> None:
+    """Print how far A and B agree on criteria, scores, bands and the clock, and their largest disagreements."""
+    coverage, scores = comparison.coverage, comparison.scores
+    say(f"A: {comparison.a}, {coverage.rated_in_a:,} rated\nB: {comparison.b}, {coverage.rated_in_b:,} rated")
+    profile = comparison.methodology_profile
+    say(f"Rated in both: {coverage.rated_in_both:,}. Both are scored by the {profile} profile.\n")
+    rows = ([key, *_agreement_cells(agreement)] for key, agreement in comparison.criteria.items())
     table(["Criterion", ">Items", ">Agree", ">Kappa", "95% interval", "Bias"], rows)
-    for key, agreement in found.criteria.items():
+    for key, agreement in comparison.criteria.items():
         if agreement.unranked:
-            say(f"{key}: kappa and bias leave out the {agreement.unranked:,} that a side did not put on the scale.")
+            say(f"{key}: kappa and bias leave out the {agreement.unranked:,} where A or B abstained.")
     if scores.mean_difference is not None:
-        means = f"{scores.mean_difference:+.2f} on average ({scores.mean_absolute_difference:.2f} either way)"
-        say(f"\nScores of the {scores.items:,} fully rated in both: B less A is {means}.")
+        means = f"{scores.mean_difference:+.2f} on average (mean gap {scores.mean_absolute_difference:.2f})"
+        say(f"\nScores of the {scores.items:,} fully rated in both: B minus A is {means}.")
     if scores.band_agreement is not None:
         if scores.mean_difference is None:
             say(f"\nOf the {scores.items:,} fully rated in both, {scores.band_agreement:.0%} have the same outcome.\n")
@@ -29,27 +31,30 @@ def print_comparison(found: TwoRaters) -> None:
             say(f"The band is the same for {scores.band_agreement:.0%} of them.\n")
         cross_table("A \\ B", scores.bands)
         say()
-    for side, clocks in (found.clocks or {}).items():
-        say(f"Clock {side.upper()}: {_readings(clocks) or 'nothing is fully rated'}.")
-    if found.disagreements:
+    for side, clocks in (comparison.clocks or {}).items():
+        say(f"Clock {side.upper()}: {_clock_readings(clocks) or 'nothing is fully rated'}.")
+    if comparison.disagreements:
         say("\nLargest disagreements:")
-    for disagreement in found.disagreements[:_DISAGREEMENTS_SHOWN]:
+    for disagreement in comparison.disagreements[:_DISAGREEMENTS_SHOWN]:
         _print_disagreement(disagreement)
 
 
-def _figures(found: CriterionAgreement) -> list[str]:
-    interval = " to ".join(map(statistic, found.kappa_interval or ()))
-    agreement, kappa = statistic(found.agreement, ".0%"), statistic(found.weighted_kappa)
-    return [f"{found.items:,}", agreement, kappa, interval, _bias(found.bias)]
+def _agreement_cells(agreement: CriterionAgreement) -> list[str]:
+    """Return the cells of a criterion's row: items, agreement, kappa, kappa's interval and bias."""
+    interval = " to ".join(map(statistic, agreement.kappa_interval or ()))
+    share, kappa = statistic(agreement.agreement, ".0%"), statistic(agreement.weighted_kappa)
+    return [f"{agreement.items:,}", share, kappa, interval, _bias_text(agreement.bias)]
 
 
-def _bias(bias: float | None) -> str:
+def _bias_text(bias: float | None) -> str:
+    """Say by how many levels B rates higher or lower than A. The text is empty if that is undefined."""
     if not bias:
         return "" if bias is None else "none"
     return f"B {'higher' if bias > 0 else 'lower'} by {abs(bias):.2f}"
 
 
-def _readings(clocks: SideClocks) -> str:
+def _clock_readings(clocks: SideClocks) -> str:
+    """Return one side's clock readings: over the items that both sides rated, and over all of its own."""
     return "; ".join(
         f"{format_remaining_time(total.remaining_seconds)} on {what} {total.items:,}"
         for what, total in (("the shared", clocks.shared), ("all its", clocks.all))
@@ -57,10 +62,11 @@ def _readings(clocks: SideClocks) -> str:
     )
 
 
-def _print_disagreement(found: Disagreement) -> None:
-    a, b = found.score_a, found.score_b
-    say(f"  {one_line(found.id)}" + ("" if a is None or b is None else f": A {number(a)}, B {number(b)}"))
-    for key, opinions in found.criteria.items():
+def _print_disagreement(disagreement: Disagreement) -> None:
+    """Print an item on which A and B disagree, with each side's answers and rationales."""
+    a, b = disagreement.score_a, disagreement.score_b
+    say(f"  {one_line(disagreement.id)}" + ("" if a is None or b is None else f": A {number(a)}, B {number(b)}"))
+    for key, opinions in disagreement.criteria.items():
         say(f"    {key}")
         for side, opinion in (("A", opinions.a), ("B", opinions.b)):
             rationale = shorten(one_line(opinion.rationale or "no rationale"), 300)

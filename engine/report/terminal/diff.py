@@ -1,7 +1,6 @@
-"""A profile's differences, for the terminal."""
+"""Print how a config's rules differ from a baseline, and what effect that has."""
 
 import json
-from typing import Any
 
 from engine.errors import shorten
 from engine.operations.diff import Diff, ItemScore, ResultEffect
@@ -12,24 +11,26 @@ from engine.scoring.labels import format_remaining_time
 from engine.spec.changes import RuleChange
 from engine.spec.config import Config
 
-_ROWS = 40
+_MOST_ROWS = 40
 
 
-def print_diff(found: Diff, baseline: str, config: Config) -> None:
+def print_diff(diff: Diff, baseline: str, config: Config) -> None:
+    """Print the changed rules, their effect on all combinations of ratings, and their effect on any given result."""
     say(f"Profile: {config.shown_profile}")
-    _print_changes(f"Changes from {baseline}", found.changes)
-    if found.wording_only:
+    _print_rule_changes(f"Changes from {baseline}", diff.changes)
+    if diff.wording_only:
         say("Only wording differs: that is a new revision, and needs no new version.")
-    if found.other_changes:
-        _print_changes("Changes that leave the profile alone", found.other_changes)
-    say(f"\n{combinations_in_words(found.combinations, config)}")
-    if found.combinations.band_changed:
-        cross_table("From \\ to", found.combinations.bands)
-    if found.result:
-        _print_effect(found.result)
+    if diff.other_changes:
+        _print_rule_changes("Other changes, which do not affect the profile", diff.other_changes)
+    say(f"\n{combinations_in_words(diff.combinations, config)}")
+    if diff.combinations.band_changed:
+        cross_table("From \\ to", diff.combinations.bands)
+    if diff.result:
+        _print_effect_on_result(diff.result)
 
 
 def combinations_in_words(effect: CombinationEffect, config: Config) -> str:
+    """Return a sentence that says how many combinations of ratings get another score or outcome."""
     if effect.total is None:
         return f"The effect on all combinations is unproved: {effect.reason}."
     score, band = ("score", "band") if config.kind == "rubric" else ("p", "acceptance")
@@ -40,7 +41,8 @@ def combinations_in_words(effect: CombinationEffect, config: Config) -> str:
     return f"Of {effect.total:,} combinations, {' and '.join(changed) or 'none has a score or an outcome to change'}."
 
 
-def _print_changes(heading: str, changes: list[RuleChange]) -> None:
+def _print_rule_changes(heading: str, changes: list[RuleChange]) -> None:
+    """Print a heading, and under it each changed key with its old and new value."""
     say(f"\n{heading}:" + ("" if changes else " none."))
     for change in changes:
         old, new = change.before, change.after
@@ -52,19 +54,24 @@ def _print_changes(heading: str, changes: list[RuleChange]) -> None:
                 if was != now:
                     say(f"    - {one_line(was or '')}\n    + {one_line(now or '')}")
         else:
-            say(f"  {change.key}: {_shown(old)} → {_shown(new)}")
+            say(f"  {change.key}: {_setting_text(old)} → {_setting_text(new)}")
 
 
-def _shown(value: Any) -> str:
+def _setting_text(value: object) -> str:
+    """Return a setting's value as JSON, shortened if it is long."""
     return "none" if value is None else shorten(json.dumps(value, ensure_ascii=False), 200)
 
 
-def _print_effect(effect: ResultEffect) -> None:
+def _print_effect_on_result(effect: ResultEffect) -> None:
+    """Print the items of a saved result that the new rules would change, and the clock before and after."""
     changed = effect.changed
-    say(f"\nIn the result, {len(changed):,} of {effect.total:,} change.")
+    say(f"\nItems of the result that would change: {len(changed):,} of {effect.total:,}.")
     if changed:
-        table(["Id", "Before", "After"], ([c.id, _placing(c.before), _placing(c.after)] for c in changed[:_ROWS]))
-    if len(changed) > _ROWS:
+        table(
+            ["Id", "Before", "After"],
+            ([c.id, _score_text(c.before), _score_text(c.after)] for c in changed[:_MOST_ROWS]),
+        )
+    if len(changed) > _MOST_ROWS:
         say("--json lists the rest.")
     if effect.clock.before and effect.clock.after:
         readings = [
@@ -74,8 +81,9 @@ def _print_effect(effect: ResultEffect) -> None:
         say(f"Clock: {' → '.join(readings)}")
 
 
-def _placing(placing: ItemScore) -> str:
-    if placing.status == "scored":
-        values = (placing.score, placing.band, *placing.outcomes.values())
+def _score_text(item: ItemScore) -> str:
+    """Return an item's score and outcomes as text, or else the reason why it has none."""
+    if item.status == "scored":
+        values = (item.score, item.band, *item.outcomes.values())
         return " ".join(value_text(value) for value in values if value is not None) or "rated"
-    return "needs a rating" if placing.status == "unrated" else "excluded"
+    return "needs a rating" if item.status == "unrated" else "excluded"

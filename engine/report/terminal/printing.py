@@ -1,4 +1,4 @@
-"""Print text and tables. Nothing that is printed can act as markup or as a control code."""
+"""Print text and tables safely, and format numbers. Nothing that is printed can act as markup or as a control code."""
 
 import re
 import sys
@@ -10,6 +10,7 @@ _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u20
 
 
 def printable(text: object) -> str:
+    """Return the text with each control code replaced by U+FFFD. Tabs and newlines are kept."""
     shown = str(text)
     if shown.replace("\n", "").isprintable():  # the usual case, and much quicker to tell
         return shown
@@ -17,31 +18,37 @@ def printable(text: object) -> str:
 
 
 def one_line(text: object) -> str:
+    """Return the text made printable, with each run of white space replaced by one space."""
     return printable(" ".join(str(text).split()))
 
 
 def say(text: object = "") -> None:
+    """Print a line on standard output, without any control codes."""
     print(printable(text))
 
 
 def warn(text: object) -> None:
+    """Print a line on standard error, without any control codes."""
     print(printable(text), file=sys.stderr)
 
 
 def notice(text: str) -> None:
+    """Print a line that begins with "Note:" on standard error."""
     warn(f"Note: {text}")
 
 
 def number(value: SupportsFloat) -> str:
+    """Return a number with thousands separators and at most four decimal places."""
     return f"{value:,}" if isinstance(value, int) else f"{float(value):,.4f}".rstrip("0").rstrip(".")
 
 
 def statistic(value: float | None, form: str = ".2f") -> str:
+    """Return a statistic in the given format, or "undefined" if it is None."""
     return "undefined" if value is None else format(value, form)
 
 
 def table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """A heading that starts with '>' marks a column of figures."""
+    """Print a table. A heading that starts with '>' marks a column of figures, which is aligned to the right."""
     from rich import box
     from rich.console import Console
     from rich.table import Table
@@ -49,8 +56,8 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
 
     grid = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
     for heading in headings:
-        figures = heading.startswith(">")
-        grid.add_column(Text(one_line(heading.lstrip(">"))), justify="right" if figures else "left", overflow="fold")
+        is_numeric = heading.startswith(">")
+        grid.add_column(Text(one_line(heading.lstrip(">"))), justify="right" if is_numeric else "left", overflow="fold")
     for row in rows:
         grid.add_row(*(Text(one_line(cell)) for cell in row))
     Console(width=None if sys.stdout.isatty() else 160).print(grid)
@@ -58,7 +65,7 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
 
 @contextmanager
 def progress(total: int, label: str) -> Iterator[Callable[[], None]]:
-    """Gives a function to call for each finished piece. Draws only on a terminal."""
+    """Show a progress bar, and yield the function that advances it by one. The bar is drawn only on a terminal."""
     if not sys.stderr.isatty():
         yield lambda: None
         return
@@ -72,6 +79,7 @@ def progress(total: int, label: str) -> Iterator[Callable[[], None]]:
 
 
 def cross_table(corner: str, counts: Mapping[str, Mapping[str, int]]) -> None:
+    """Print counts by row and column, with `corner` as the heading over the rows' names and a dot for zero."""
     columns = list(next(iter(counts.values())))
     rows = ([name, *(f"{row[column]:,}" if row[column] else "·" for column in columns)] for name, row in counts.items())
     table([corner, *(f">{column}" for column in columns)], rows)

@@ -1,4 +1,4 @@
-"""Agreement among many raters, for the terminal."""
+"""Print the agreement among many raters."""
 
 from engine.errors import shorten
 from engine.operations.compare.many import ManyRaters, RaterAgreement
@@ -8,33 +8,41 @@ from engine.statistics.raters import Overall
 
 _MOST_SIDE_BY_SIDE = 8
 _PAIRS_SHOWN = 40
-_FIGURES = [">Pairs", ">Agree", ">Kappa", ">Bias", ">RMSE"]
+_AGREEMENT_HEADINGS = [">Pairs", ">Agree", ">Kappa", ">Bias", ">RMSE"]
 
 
-def print_raters(found: ManyRaters) -> None:
-    say(f"{len(found.raters):,} raters. Scored by one {found.methodology_profile} profile.\n")
-    _print_criteria(found)
+def print_raters(comparison: ManyRaters) -> None:
+    """Print the agreement by criterion, for each rater against the rest, and for each pair of raters."""
+    say(f"{len(comparison.raters):,} raters. All are scored by the {comparison.methodology_profile} profile.\n")
+    _print_criteria(comparison)
     say("\nEach rater against the rest:")
-    has_totals = any(rater.total is not None for rater in found.raters)
+    has_totals = any(rater.total is not None for rater in comparison.raters)
     rows = (
-        [rater.name, f"{rater.items:,}", *_figures(rater.overall), *([_total(rater)] if has_totals else [])]
-        for rater in found.raters
+        [
+            rater.name,
+            f"{rater.items:,}",
+            *_agreement_cells(rater.overall),
+            *([_total_text(rater)] if has_totals else []),
+        ]
+        for rater in comparison.raters
     )
-    table(["Rater", ">Items", *_FIGURES, *(["Total score"] if has_totals else [])], rows)
-    say("\nEach pair that rated something in common:")
-    fullest = sorted(found.pairs, key=lambda pair: -pair.overall.pairs)[:_PAIRS_SHOWN]
+    table(["Rater", ">Items", *_AGREEMENT_HEADINGS, *(["Total score"] if has_totals else [])], rows)
+    say("\nEach pair of raters that rated something in common:")
+    largest_pairs = sorted(comparison.pairs, key=lambda pair: -pair.overall.pairs)[:_PAIRS_SHOWN]
     table(
-        ["A", "B", *_FIGURES],
-        ([each.a, each.b, *_figures(each.overall)] for each in fullest),
+        ["A", "B", *_AGREEMENT_HEADINGS],
+        ([each.a, each.b, *_agreement_cells(each.overall)] for each in largest_pairs),
     )
-    if len(found.pairs) > _PAIRS_SHOWN:
-        say(f"The {_PAIRS_SHOWN} of {len(found.pairs):,} with most in common are shown.")
-    say("\nPairs are of two ratings of one item on one criterion, and kappa is the mean of the criteria's.")
-    say("Bias is a rater less the rest, or B less A. It and RMSE are in levels. --json has each figure by criterion.")
+    if len(comparison.pairs) > _PAIRS_SHOWN:
+        say(f"Of {len(comparison.pairs):,} pairs, the {_PAIRS_SHOWN} with the most ratings in common are shown.")
+    say("\nPairs counts the pairs of ratings of the same item and criterion. Kappa is the mean over the criteria.")
+    say("Bias is a rater minus the rest, or B minus A. Bias and RMSE are measured in levels.")
+    say("--json gives each figure by criterion.")
 
 
-def _print_criteria(found: ManyRaters) -> None:
-    raters = found.raters if len(found.raters) <= _MOST_SIDE_BY_SIDE else []
+def _print_criteria(comparison: ManyRaters) -> None:
+    """Print each criterion's alpha. If there are few raters, add each one's kappa against the rest."""
+    raters = comparison.raters if len(comparison.raters) <= _MOST_SIDE_BY_SIDE else []
     say("Alpha over all raters, least reliable last" + (", and each one's kappa with the rest:" if raters else ":"))
     rows = (
         [
@@ -43,18 +51,20 @@ def _print_criteria(found: ManyRaters) -> None:
             statistic(each.alpha),
             *(statistic(own.criteria[key].weighted_kappa) for own in raters),
         ]
-        for key, each in found.criteria.items()
+        for key, each in comparison.criteria.items()
         if each.items
     )
     table(["Criterion", ">Items", ">Alpha", *(f">{shorten(rater.name, 40)}" for rater in raters)], rows)
 
 
-def _figures(found: Overall) -> list[str]:
-    in_levels = ["", ""] if found.bias is None else [f"{found.bias:+.2f}", statistic(found.rmse)]
-    return [f"{found.pairs:,}", statistic(found.agreement, ".0%"), statistic(found.mean_kappa), *in_levels]
+def _agreement_cells(overall: Overall) -> list[str]:
+    """Return the cells that go under `_AGREEMENT_HEADINGS`."""
+    in_levels = ["", ""] if overall.bias is None else [f"{overall.bias:+.2f}", statistic(overall.rmse)]
+    return [f"{overall.pairs:,}", statistic(overall.agreement, ".0%"), statistic(overall.mean_kappa), *in_levels]
 
 
-def _total(rater: RaterAgreement) -> str:
+def _total_text(rater: RaterAgreement) -> str:
+    """Return a rater's total score, the number of items behind it, and any clock reading."""
     if rater.total is None:
         return ""
     clock = f", clock {format_remaining_time(rater.clock.remaining_seconds)}" if rater.clock else ""

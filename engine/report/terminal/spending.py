@@ -1,4 +1,4 @@
-"""Tokens and money, for the terminal."""
+"""Print what model calls have cost, or are estimated to cost, in tokens and money."""
 
 from __future__ import annotations
 
@@ -13,12 +13,13 @@ if TYPE_CHECKING:  # `rescore` prints usage too, and needs no judge
 
 
 def print_usage(usage: Usage) -> None:
+    """Print the replies, tokens and cost that a run bought, and those that it reused from the store."""
     for label, part in (("Bought", usage.bought), ("Reused from the store", usage.reused)):
         if part.replies:
             tokens = f"{part.input_tokens:,} tokens in ({part.cached_tokens:,} cached), {part.output_tokens:,} out"
-            say(f"{label}: {count(part.replies, 'reply', 'replies')}, {tokens}, {_cost(part)}.")
+            say(f"{label}: {count(part.replies, 'reply', 'replies')}, {tokens}, {_cost_text(part)}.")
     for name, own in usage.members.items():
-        bought = f"{own.bought.replies:,} bought" + (f", {_cost(own.bought)}" if own.bought.replies else "")
+        bought = f"{own.bought.replies:,} bought" + (f", {_cost_text(own.bought)}" if own.bought.replies else "")
         say(f"  The panel's {one_line(name)}: {bought}; {own.reused.replies:,} reused.")
     if usage.lost_requests:
         say(f"{count(usage.lost_requests, 'request')} got no reply, and may have been billed as well.")
@@ -26,7 +27,8 @@ def print_usage(usage: Usage) -> None:
         say("Nothing was bought.")
 
 
-def _cost(part: Totals) -> str:
+def _cost_text(part: Totals) -> str:
+    """Return the cost of some replies in dollars, and say so if it is partly or wholly unknown."""
     if part.cost_usd is not None:
         return f"${part.cost_usd:,.4f}"
     if part.unpriced_replies == part.replies:
@@ -35,6 +37,7 @@ def _cost(part: Totals) -> str:
 
 
 def print_estimate(estimate: Estimate) -> None:
+    """Print how many calls a run would still make at each stage, and what they would cost."""
     if not estimate.most_calls:
         say("0 calls are needed: $0.")
         return
@@ -49,7 +52,8 @@ def print_estimate(estimate: Estimate) -> None:
     calls = f"{estimate.certain.total():,} to {estimate.possible.total():,}"
     say(f"\nCalls still needed: {calls}, or up to {estimate.most_calls:,} with corrections.")
     if estimate.unpriced:
-        say(f"Price: unknown, for lack of one for {', '.join(sorted(estimate.unpriced))}. Set it under [prices].")
+        say(f"Price: unknown. Add a price for {', '.join(sorted(estimate.unpriced))} under [prices] in the config.")
     else:
-        say(f"Price: ${estimate.low:,.2f} to ${estimate.high:,.2f}, the top if every attempt used all of its tokens.")
+        prices = f"${estimate.low:,.2f} to ${estimate.high:,.2f}"
+        say(f"Price: {prices}. The higher figure assumes that every attempt uses all of its tokens.")
     say("No request was made.")

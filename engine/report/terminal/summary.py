@@ -1,4 +1,4 @@
-"""The summary that ends a run."""
+"""Print the summary that ends a run."""
 
 from collections import Counter, defaultdict
 
@@ -15,12 +15,13 @@ from engine.report.wording.items import band_heading, outdated_note, shows_stale
 from engine.scoring.labels import format_evidence_pressure, format_remaining_time
 
 _STATUSES = ("assessed", "failed", "excluded", "withdrawn", "written")
-_ROWS = 25
-_CAUSES = 10
-_VALUE_COLUMNS = 4
+_MOST_ROWS = 25
+_MOST_CAUSES = 10
+_MOST_VALUE_COLUMNS = 4
 
 
 def print_summary(edition: Edition) -> None:
+    """Print an edition's top scores, counts, clock, cost and changes, and then whatever needs attention."""
     rubric, history = edition.methodology.spec, edition.history
     say(f"{rubric.about.title} {rubric.about.full_version}, {edition.shown_profile} profile\n")
     _print_scores(edition)
@@ -52,17 +53,17 @@ def print_summary(edition: Edition) -> None:
 
 
 def _print_scores(edition: Edition) -> None:
-    """Highest first: by score, or else by the leading outcome."""
+    """Print a table of the highest items, ranked by score or else by the leading outcome."""
     roles, scoring = edition.methodology.spec.items, edition.methodology.scoring
     names, ranked = scoring.names, sorted(edition.scored, key=lambda pair: -scoring.sort_key(pair[1]))
     others = [name for name in scoring.outcomes if name != names.band] if names.value else scoring.value_names
-    columns = list(dict.fromkeys(filter(None, [names.value, names.band, *others])))[:_VALUE_COLUMNS]
+    columns = list(dict.fromkeys(filter(None, [names.value, names.band, *others])))[:_MOST_VALUE_COLUMNS]
     if not (ranked and columns):
         return
-    has_titles = any(roles.title_of(entry.item.fields) != entry.item.id for entry, _ in ranked[:_ROWS])
+    has_titles = any(roles.title_of(entry.item.fields) != entry.item.id for entry, _ in ranked[:_MOST_ROWS])
     out_of = "" if scoring.maximum is None else f"/{number(plain(scoring.maximum))}"
     rows = []
-    for entry, calculation in ranked[:_ROWS]:
+    for entry, calculation in ranked[:_MOST_ROWS]:
         cells = [value_text(calculation.values[name]) + (out_of if name == names.value else "") for name in columns]
         cells[-1] += " (review)" if entry.outcome.needs_review else ""
         title = [shorten(roles.title_of(entry.item.fields), 80)] if has_titles else []
@@ -71,10 +72,11 @@ def _print_scores(edition: Edition) -> None:
     title_heading = [roles.title.capitalize()] if has_titles else []
     table([*(headings.get(name) or value_label(name) for name in columns), roles.id.capitalize(), *title_heading], rows)
     which = "top" if names.value or names.band else "first"
-    say(f"The {which} {_ROWS} of {len(ranked):,} are shown.\n" if len(ranked) > _ROWS else "")
+    say(f"The {which} {_MOST_ROWS} of {len(ranked):,} are shown.\n" if len(ranked) > _MOST_ROWS else "")
 
 
 def _print_tallies(edition: Edition) -> None:
+    """Print how many items have each outcome, and each level of each criterion."""
     if tallies := [*outcome_tallies(edition).values(), *level_tallies(edition)]:
         rows = (
             [tally.label if index == 0 else "", name, f"{amount:,}"]
@@ -86,23 +88,26 @@ def _print_tallies(edition: Edition) -> None:
 
 
 def _print_outdated(edition: Edition) -> None:
+    """Print the items whose evidence or criteria have changed since they were judged, grouped by what changed."""
     outdated = defaultdict(list)
     for entry in (entry for entry in edition.entries if entry.outcome.is_outdated):
         outdated[outdated_note(entry)].append(entry.item.id)
     if outdated:
-        say("\nTo review. Their ratings are kept: sign each off in the sheet, or ask again with `run --from --rerate`.")
-    for note, ids in outdated.items():
-        say("  " + one_line(f"{first_few(ids, _ROWS)}: {note}"))
+        say("\nTo review: these were judged on evidence or wording that has since changed. Their ratings are kept.")
+        say("Sign each off in the sheet, or have the model rate it again with `run --from --rerate`.")
+    for note, item_ids in outdated.items():
+        say("  " + one_line(f"{first_few(item_ids, _MOST_ROWS)}: {note}"))
 
 
 def _print_failures(edition: Edition) -> None:
+    """Print the items that failed, grouped by cause."""
     failed = defaultdict(list)
     for entry in edition.entries:
         if entry.outcome.failure:
             failed[str(entry.outcome.failure)].append(entry.item.id)
     if failed:
         say(f"\nINCOMPLETE: {sum(map(len, failed.values())):,} failed.")
-    for error, ids in list(failed.items())[:_CAUSES]:
-        say("  " + one_line(f"{first_few(ids)}: {error}"))
-    if len(failed) > _CAUSES:
-        say(f"  The result lists {count(len(failed) - _CAUSES, 'more cause')}.")
+    for error, item_ids in list(failed.items())[:_MOST_CAUSES]:
+        say("  " + one_line(f"{first_few(item_ids)}: {error}"))
+    if len(failed) > _MOST_CAUSES:
+        say(f"  The result lists {count(len(failed) - _MOST_CAUSES, 'more cause')}.")

@@ -1,1 +1,1 @@
-"""The phrases that the terminal, the page, the digest and the sheets share."""
+"""Put items, changes and cautions into words for the terminal, the page, the digest, the sheets and the review."""

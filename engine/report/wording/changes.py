@@ -1,7 +1,8 @@
-"""What changed between two editions, in the words that the summary, the page and the digest share."""
+"""Put the changes between two editions into words and tables, for the summary, the page and the digest."""
 
 from collections import defaultdict
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from msgspec import Struct
 
@@ -14,7 +15,7 @@ from engine.report.wording.items import decision_notice, rater_name
 from engine.scoring.labels import band_label, format_remaining_time
 from engine.spec.rubric import Rubric
 
-_LABELS = {
+_CAUSE_LABELS = {
     Cause.ADDED: "Added",
     Cause.WITHDRAWN: "Withdrawn",
     Cause.CORRECTED: "Corrected",
@@ -24,21 +25,34 @@ _LABELS = {
 
 
 class Grid(Struct, frozen=True):
+    """A table of text, which the terminal, the page and the digest each draw in their own way."""
+
     headings: list[str]
-    """One that starts with '>' is over figures."""
+    """A heading that starts with '>' marks a column of figures. The mark itself is not shown."""
     rows: list[list[str]]
 
 
+class _CauseTotal(NamedTuple):
+    """How many items one cause of change touched, and what it did to the total and to the time left."""
+
+    label: str
+    items: int
+    points: float
+    seconds: float
+
+
 def signed(amount: float) -> str:
+    """Return a number with a plus or a typographic minus in front of it. Zero has no sign."""
     return f"{'+' if amount > 0 else '−' if amount < 0 else ''}{number(abs(amount))}"
 
 
 def signed_seconds(seconds: float) -> str:
+    """Return seconds with their sign and two decimal places, or "0"."""
     return f"{'+' if seconds > 0 else '−'}{abs(seconds):,.2f}" if seconds else "0"
 
 
 def movement(changes: Changes, rubric: Rubric) -> str:
-    """In a sentence."""
+    """Say in a sentence or two how the clock, the total score or the count of items moved between the editions."""
     before, after = changes.before, changes.after
     points = f"from {number(before.points)} to {number(after.points)}"
     points = f"went {points}" if before.points != after.points else f"stayed at {number(after.points)}"
@@ -49,46 +63,52 @@ def movement(changes: Changes, rubric: Rubric) -> str:
     if not (moved := after.remaining_seconds - before.remaining_seconds):
         return f"The clock stayed at {end}, and the points {points}."
     reading = f"still reads {end}" if start == end else f"went from {start} to {end}"
-    return f"The clock {reading}, {_way(moved)}, and the points {points}."
+    return f"The clock {reading}, {_seconds_and_direction(moved)}, and the points {points}."
 
 
 def cause_grid(changes: Changes, rubric: Rubric) -> Grid:
+    """Return a table with a row for each cause of change: its items, its points and its seconds."""
     rows = [
-        [label, f"{items:,}", *_figures(changes, rubric, points, seconds)]
-        for label, items, points, seconds in _causes(changes)
+        [label, f"{items:,}", *_figure_cells(changes, rubric, points, seconds)]
+        for label, items, points, seconds in _cause_totals(changes)
     ]
     return Grid(["Cause", f">{rubric.items.plural.capitalize()}", *_figure_headings(changes, rubric)], rows)
 
 
 def causes_in_brief(changes: Changes, rubric: Rubric) -> str:
-    """Each with its items, and with what it did to the clock or else to the total."""
+    """Return a short sentence for each cause of change: its items, and its effect on the clock or else the total."""
     sentences = []
-    for label, items, points, seconds in _causes(changes):
-        effect = _way(seconds) if seconds else f"{signed(points)} to the total" if points else ""
+    for label, items, points, seconds in _cause_totals(changes):
+        effect = _seconds_and_direction(seconds) if seconds else f"{signed(points)} to the total" if points else ""
         touched = count(items, rubric.items.singular, rubric.items.plural) if items else ""
         sentences.append(f"{label}: {', '.join(filter(None, (touched, effect)))}.")
     return " ".join(sentences)
 
 
-def _causes(changes: Changes) -> Iterator[tuple[str, int, float, float]]:
-    """The label, items, points and seconds of each that played a part."""
-    for cause, label in _LABELS.items():
+def _cause_totals(changes: Changes) -> Iterator[_CauseTotal]:
+    """Yield the totals of each cause that played a part in the changes."""
+    for cause, label in _CAUSE_LABELS.items():
         items, points = sum(cause in change.points for change in changes.items), changes.points.get(cause, 0)
         seconds = changes.seconds.get(cause, 0) if changes.seconds else 0
         if items or points or seconds:
-            yield label, items, points, seconds
+            yield _CauseTotal(label, items, points, seconds)
 
 
-def _way(seconds: float) -> str:
+def _seconds_and_direction(seconds: float) -> str:
+    """Return a change in the time left, such as "4.36 seconds closer"."""
     return f"{abs(seconds):,.2f} seconds {'closer' if seconds < 0 else 'further away'}"
 
 
 def item_grid(changes: Changes, items: list[ItemChange], rubric: Rubric, *, by_id: bool = False) -> Grid:
+    """Return a table that says what changed for each of these items.
+
+    It names items by title and criteria by label, or with `by_id` by id and key.
+    """
     rows = [
         [
             change.id if by_id else change.title,
-            *_figures(changes, rubric, sum(change.points.values()), change.seconds or 0),
-            account_of(change, rubric, by_key=by_id),
+            *_figure_cells(changes, rubric, sum(change.points.values()), change.seconds or 0),
+            _describe_change(change, rubric, by_key=by_id),
         ]
         for change in items
     ]
@@ -96,75 +116,79 @@ def item_grid(changes: Changes, items: list[ItemChange], rubric: Rubric, *, by_i
 
 
 def _figure_headings(changes: Changes, rubric: Rubric) -> list[str]:
+    """Return the headings for points, if the spec has a score, and for seconds, if both editions have a clock."""
     return [*([">Points"] if rubric.score_names.value else []), *([">Seconds left"] if changes.seconds else [])]
 
 
-def _figures(changes: Changes, rubric: Rubric, points: float, seconds: float) -> list[str]:
+def _figure_cells(changes: Changes, rubric: Rubric, points: float, seconds: float) -> list[str]:
+    """Return the cells that go under `_figure_headings`."""
     return [signed(points), signed_seconds(seconds)][: len(_figure_headings(changes, rubric))]
 
 
-def edition_grid(readings: list[EditionSummary], rubric: Rubric, limit: int | None = None) -> Grid:
-    """Newest first."""
+def edition_grid(editions: list[EditionSummary], rubric: Rubric, limit: int | None = None) -> Grid:
+    """Return a table of the editions, newest first. With a limit, it has only that many."""
     columns = {
-        ">Edition": [str(position) for position in range(1, len(readings) + 1)],
-        "Date": [each.generated_at[:10] + ("" if each.complete else " (incomplete)") for each in readings],
-        "Methodology": [f"{each.methodology_version}, {each.methodology_profile}" for each in readings],
-        f">{rubric.items.plural.capitalize()} counted": [f"{each.scored:,}" for each in readings],
+        ">Edition": [str(position) for position in range(1, len(editions) + 1)],
+        "Date": [each.generated_at[:10] + ("" if each.complete else " (incomplete)") for each in editions],
+        "Methodology": [f"{each.methodology_version}, {each.methodology_profile}" for each in editions],
+        f">{rubric.items.plural.capitalize()} counted": [f"{each.scored:,}" for each in editions],
     }
     if rubric.score_names.value:
-        columns[">Points"] = [number(each.points) for each in readings]
+        columns[">Points"] = [number(each.points) for each in editions]
     if rubric.has_clock:
-        seconds = (each.remaining_seconds for each in readings)
+        seconds = (each.remaining_seconds for each in editions)
         columns[">Clock"] = ["–" if each is None else format_remaining_time(each) for each in seconds]
     return Grid(list(columns), [list(row) for row in zip(*columns.values(), strict=True)][::-1][:limit])
 
 
 def rules_note(changes: Changes) -> str:
+    """Return a sentence that names the rules that differ between the editions, or an empty string if none does."""
     return f"The methodology differs in {first_few(changes.rules, 8)}." if changes.rules else ""
 
 
-def account_of(change: ItemChange, rubric: Rubric, *, by_key: bool = False) -> str:
-    """All that happened to one item."""
+def _describe_change(change: ItemChange, rubric: Rubric, *, by_key: bool = False) -> str:
+    """Return sentences that tell all that happened to one item. With `by_key`, criteria go by key and not by label."""
     labels = {} if by_key else {criterion.key: criterion.label for criterion in rubric.criteria}
-    parts = [_placings(change.before, change.after)]
+    parts = [_state_change(change.before, change.after)]
     if change.decision:
         parts.append(decision_notice(change.decision))
     steps: dict[Rater, list[str]] = defaultdict(list)
     for key, rating in change.ratings.items():
-        steps[rating.by].append(f"{labels.get(key, key)} {_step(rating)}")
-    parts += [f"{', '.join(own)} by {_credit(by)}" for by, own in steps.items()]
-    is_scored = change.before and change.after and change.before.status == change.after.status
-    if (
-        is_scored
-        and Cause.METHODOLOGY in change.points
-        and None not in (each.before for each in change.ratings.values())
-    ):
+        steps[rating.by].append(f"{labels.get(key, key)} {_rating_change(rating)}")
+    parts += [f"{', '.join(own)} by {_rater_and_reason(by)}" for by, own in steps.items()]
+    kept_its_status = change.before and change.after and change.before.status == change.after.status
+    has_first_rating = any(rating.before is None for rating in change.ratings.values())
+    if kept_its_status and Cause.METHODOLOGY in change.points and not has_first_rating:
         parts.append(f"The rules give it {signed(change.points[Cause.METHODOLOGY])}.")
     lists = {"Edited": change.edited, "Levels reworded": change.reworded, "Set by a person": change.rewritten}
     parts += [f"{what}: {first_few([labels.get(n, n) for n in names], 10)}." for what, names in lists.items() if names]
     return " ".join(part if part.endswith(tuple(".!?…")) else f"{part}." for part in parts if part)
 
 
-def _placings(before: ItemState | None, after: ItemState | None) -> str:
+def _state_change(before: ItemState | None, after: ItemState | None) -> str:
+    """Say that an item is new, is gone, or has another score or status. The text is empty if none of these is so."""
     if after is None:
         return "Left out of the later edition."
     if before is None:
-        return f"New: {_placing(after)}."
-    return f"Was {_placing(before)}, now {_placing(after)}." if before != after else ""
+        return f"New: {_state_text(after)}."
+    return f"Was {_state_text(before)}, now {_state_text(after)}." if before != after else ""
 
 
-def _placing(placing: ItemState) -> str:
-    if placing.score is None:
-        return band_label(placing.band) if placing.band else placing.status.replace("scored", "rated")
-    return number(placing.score) + (f" ({band_label(placing.band)})" if placing.band else "")
+def _state_text(state: ItemState) -> str:
+    """Return an item's score and band, or its status if it has neither."""
+    if state.score is None:
+        return band_label(state.band) if state.band else state.status.replace("scored", "rated")
+    return number(state.score) + (f" ({band_label(state.band)})" if state.band else "")
 
 
-def _step(change: RatingChange) -> str:
+def _rating_change(change: RatingChange) -> str:
+    """Return a change of answer, such as "1 → 2", or "rated 2" if there was no earlier answer."""
     now = answer_text(change.after)
     return f"rated {now}" if change.before is None else f"{answer_text(change.before)} → {now}"
 
 
-def _credit(by: Rater) -> str:
+def _rater_and_reason(by: Rater) -> str:
+    """Return who changed a rating, with their reason if they gave one."""
     if isinstance(by, FileRater):
         return (by.author or by.file) + (f": {by.reason}" if by.reason else "")
     return rater_name(by)

@@ -1,4 +1,4 @@
-"""Words that the page, the sheet and the summary share."""
+"""Put an item's raters, answers, values and decisions into words, for all the reports and for the review."""
 
 from engine.domain.criteria import Answer, Criterion, answer_text
 from engine.domain.items import Item
@@ -12,10 +12,11 @@ from engine.scoring.labels import band_label
 from engine.scoring.stability import Reliability
 from engine.spec.rubric import Rubric
 
-_DONE = {Act.RETRACT: "Retracted", Act.EXCLUDE: "Excluded", Act.MERGE: "Merged", Act.RESTORE: "Restored"}
+_PAST_TENSE = {Act.RETRACT: "Retracted", Act.EXCLUDE: "Excluded", Act.MERGE: "Merged", Act.RESTORE: "Restored"}
 
 
 def rater_name(rater: Rater | None) -> str:
+    """Return a phrase that names a model, a panel or a file of ratings, to follow "rated by"."""
     match rater:
         case ModelRater(model=model, member=member):
             return f"the model {member or model or '(unnamed)'}"
@@ -27,39 +28,47 @@ def rater_name(rater: Rater | None) -> str:
 
 
 def rated_by(outcome: Outcome) -> str:
-    """Who or what rated an item."""
-    standing = outcome.current
-    if not isinstance(standing.rated_by, ModelRater | PanelRater | FileRater):
+    """Return a phrase that names everyone who rated an item, and says whether it has corrections."""
+    current = outcome.current
+    if not isinstance(current.rated_by, ModelRater | PanelRater | FileRater):
         return rater_name(None) if outcome.calculation else ""
-    later = (rating.rater for rating in standing.ratings.values() if rating.round)
-    source = " and ".join(dict.fromkeys(map(rater_name, (standing.rated_by, *later))))
-    return f"{source}, with corrections" if standing.corrections else source
+    later = (rating.rater for rating in current.ratings.values() if rating.round)
+    source = " and ".join(dict.fromkeys(map(rater_name, (current.rated_by, *later))))
+    return f"{source}, with corrections" if current.corrections else source
 
 
 def decision_notice(decision: Decision, into: str | None = None) -> str:
-    """`into` names the item that a merged one has joined, in place of its id."""
+    """Return a sentence that says what was decided, by whom and why.
+
+    For a merge, `into` is the name to show for the item that was joined, in place of its id.
+    """
     target = f" into “{into or decision.into}”" if decision.into else ""
-    return f"{_DONE.get(decision.act, 'Signed off')}{target} by {decision.by.author}: {decision.by.reason}"
+    return f"{_PAST_TENSE.get(decision.act, 'Signed off')}{target} by {decision.by.author}: {decision.by.reason}"
 
 
 def outdated_note(entry: Entry) -> str:
-    """Empty unless the item was judged on what has changed since."""
+    """Return a sentence that names what has changed since an item was judged, or an empty string if nothing has."""
     item = entry.item
     changed = [*item.edited_evidence, *(f"the levels of {key}" for key in item.reworded)]
     return f"Changed since it was judged: {first_few(changed, 10)}." if entry.outcome.is_outdated else ""
 
 
 def prose_authors(item: Item, rubric: Rubric) -> list[str]:
+    """Return the people who edited an item's prose, each once. An edit with no author goes by its file's name."""
     edits = (edit for edit in item.edits if edit.fields and edit.stage != rubric.rating_stage.name)
     return list(dict.fromkeys(edit.by.author or edit.by.file for edit in edits))
 
 
 def shows_stale_prose(outcome: Outcome, rubric: Rubric) -> bool:
+    """Return whether an item has a write-up that was written for other ratings or another score."""
     return any(stage.name in outcome.stale and stage.output in outcome.outputs for stage in rubric.later_stages)
 
 
 def answer_name(criterion: Criterion, answer: Answer) -> str:
-    """A level's label or key. A bare number says little, so the start of its wording follows it."""
+    """Return an answer as readers see it: its level's label, or else its key.
+
+    A bare number says little, so a numbered level is followed by its label or by the start of its wording.
+    """
     if isinstance(answer, tuple):
         return "; ".join(answer_name(criterion, key) for key in criterion.level_keys if key in answer) or "none"
     if (level := criterion.level(answer)) is None:
@@ -71,40 +80,43 @@ def answer_name(criterion: Criterion, answer: Answer) -> str:
 
 
 def value_label(name: str) -> str:
+    """Return a name from the spec as a label: "total_score" becomes "Total score"."""
     return name.replace("_", " ").capitalize()
 
 
 def band_heading(scoring: Scoring) -> str:
+    """Return the heading for the leading outcome, which is the band or table by which items are grouped."""
     return "Band" if scoring.dialect.brief_output else value_label(scoring.names.band)
 
 
 def value_text(value: object) -> str:
-    """A derived value."""
+    """Return a derived value as text: "yes" or "no", a number, or a word. A missing value is a dash."""
     if isinstance(value, bool):
         return "yes" if value else "no"
     return number(value) if isinstance(value, int | float) else band_label(str(value or "–"))
 
 
 def members_by_sample(item: Item, criterion: Criterion) -> list[str]:
-    """Who gave each sample's answer to a criterion. Empty where one model gave them all."""
+    """Return the panel member who gave each sample's answer to a criterion, or nothing if one model gave them all."""
     given = (sample.get(criterion.key) for sample in samples_of(item).values())
     members = [member_of(rating) for rating in given if rating and rating.answer in criterion]
     return members if all(members) else []
 
 
 def sampled_by(reliability: Reliability) -> str:
+    """Return a phrase such as "3 samples", which also names the panel's members if there is a panel."""
     samples = f"{reliability.repeats} samples"
     return f"{samples} from the panel of {', '.join(reliability.members)}" if reliability.members else samples
 
 
 def other_doubts(stability: Stability) -> list[str]:
-    """Why an item needs review, other than for its leading band."""
+    """Return a phrase for each reason why an item needs review, apart from doubt about its leading band."""
     doubts = {"a tie on": stability.ties, "more than one outcome for": stability.unstable}
     return [f"{doubt} {', '.join(names)}" for doubt, names in doubts.items() if names]
 
 
 def as_lines(value: object) -> str:
-    """A list of messages, say, reads as a conversation."""
+    """Return a field's value as text. A list gets a line for each member, so messages read as a conversation."""
     if isinstance(value, list):
         return "\n".join(map(as_lines, value))
     if isinstance(value, dict):
