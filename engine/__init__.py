@@ -23,7 +23,7 @@ _HOMES = {
 
 
 def __getattr__(name: str) -> Any:
-    # Lazy, so that a command pays only for the libraries that it uses.
+    """Import a public name when it is first used, so that a command pays only for the libraries that it needs."""
     if name not in _HOMES:
         raise AttributeError(f"module 'engine' has no attribute {name!r}")
     return getattr(import_module(f"engine.{_HOMES[name]}"), name)

@@ -9,6 +9,7 @@ class Option(Enum):
     The layers below the fronts say which option they mean, and never spell a flag themselves.
     """
 
+    AGAINST = auto()
     ALLOW_UNPROVED = auto()
     AUDIT = auto()
     BATCH = auto()
@@ -24,6 +25,7 @@ class Option(Enum):
     MEMBERS = auto()
     MODEL = auto()
     OFFLINE = auto()
+    OUTPUT = auto()
     PROVIDER = auto()
     RATINGS = auto()
     REPEATS = auto()
@@ -32,6 +34,7 @@ class Option(Enum):
     SKIP_INVALID = auto()
     SPEC = auto()
     STORE = auto()
+    WRITE = auto()
 
     def __str__(self) -> str:
         return "--" + self.name.lower().replace("_", "-")

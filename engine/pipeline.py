@@ -10,8 +10,7 @@ from pydantic import BaseModel
 from engine.inputs.items import Dataset
 from engine.inputs.ratings.rated_rows import RatingsFile
 from engine.judge.backends.endpoint import Client
-from engine.operations.first_entries import first_entries
-from engine.operations.run import Run, RunOptions
+from engine.operations.run import RunOptions, first_run
 from engine.results.schemas import declared_schema
 from engine.results.writing import result_document
 from engine.spec.config import Config, StrPath
@@ -39,10 +38,9 @@ def evaluate(
     store: StrPath | None = None,
     repeats: int = 1,
 ) -> Result:
-    """Run every item through the methodology."""
+    """Run every item through the methodology, and return the result. A failed item raises nothing."""
     methodology = Methodology.require(config)
     options = RunOptions(client, offline, concurrency, Path(store) if store else None, repeats)
-    entries, skipped = first_entries(dataset, methodology, ratings)
-    edition = Run(methodology, entries, options, skipped).finish()
+    edition = first_run(methodology, dataset, ratings, options).finish()
     model = build_model(declared_schema(methodology.spec), "Result", Result)
     return model.model_validate(result_document(edition))

@@ -1,3 +1,5 @@
+"""The `audit` command."""
+
 from __future__ import annotations
 
 from pathlib import Path
@@ -6,11 +8,13 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, BadParameter, Option
 
 from engine.cli.common import EncodingOption, JsonOption, print_json, reported_errors
-from engine.errors import command_line, count, first_few
+from engine.errors import RubricateError, command_line, count, first_few
 from engine.report.terminal.printing import notice, say
 
 if TYPE_CHECKING:
+    from engine.inputs.options import ReadOptions
     from engine.operations.audit.draws import Draw, Population
+    from engine.operations.audit.estimates import Audit
     from engine.operations.audit.returns import ReturnedRatings
 
 
@@ -41,32 +45,64 @@ def audit(
     from engine.files.writing import require_new
     from engine.inputs.options import read_options
     from engine.operations.audit.draws import Population
-    from engine.operations.audit.estimates import audit_of
-    from engine.operations.audit.returns import audit_command, read_returns
     from engine.operations.rescore import open_edition
     from engine.report.audit import print_audit
 
     with reported_errors():
         require_new(output)
-        population = Population(open_edition(result), result)
+        population = Population(open_edition(result), str(result))
         returns = read_returns(population, ratings, seed, read_options(None, encoding, notice)) if ratings else None
         if sample and output:
-            _write_sheet(
-                population, population.draw(returns.draw.seed if returns else seed or 0, sample), returns, output
-            )
+            draw = population.draw(returns.draw.seed if returns else seed or 0, sample)
+            _write_sheet(population, draw, returns, output)
         elif returns and as_json:
-            print_json(audit_of(population, returns))
+            print_json(estimate(population, returns))
         elif returns:
-            print_audit(found := audit_of(population, returns), population.edition)
+            found = estimate(population, returns)
+            print_audit(found, population.edition)
             if found.larger:
-                say(f"To extend it: {audit_command(result, returns.paths, new_size=found.larger[0].sample)}")
+                say(
+                    f"To extend it: {_audit_command(population.label, returns.labels, new_size=found.larger[0].sample)}"
+                )
+
+
+def read_returns(population: Population, paths: list[Path], seed: int | None, reading: ReadOptions) -> ReturnedRatings:
+    """Read the sheets and logs in which people rated a draw. Each is checked before the next is opened."""
+    from engine.inputs.ratings.reading import read_corrections
+    from engine.inputs.routing import for_ratings
+    from engine.operations.audit.returns import collect_returns
+
+    methodology = population.edition.methodology
+    files = (read_corrections(path, methodology, for_ratings(reading, methodology)) for path in paths)
+    return collect_returns(population, files, seed, reading.notice)
+
+
+def estimate(population: Population, returns: ReturnedRatings) -> Audit:
+    """Return the audit's estimates. If rows are unrated, the error offers a command that keeps the usable ones."""
+    from engine.operations.audit.estimates import audit_of
+    from engine.operations.audit.returns import UnratedRowsError
+
+    try:
+        return audit_of(population, returns)
+    except UnratedRowsError as error:
+        if not error.usable_size:
+            raise
+        command = _audit_command(population.label, returns.labels, new_size=error.usable_size)
+        raise RubricateError(f"{error} Or keep only the first {error.usable_size:,} drawn: {command}") from None
+
+
+def _audit_command(result: str, sheets: list[str], *, new_size: int | None = None) -> str:
+    """Return the command line that reads these sheets or, with `new_size`, makes their draw that large."""
+    ratings = (word for sheet in sheets for word in ("--ratings", sheet))
+    resizing = ("--sample", new_size, "--output", "NEW.csv") if new_size else ()
+    return command_line("audit", result, *ratings, *resizing)
 
 
 def _write_sheet(population: Population, draw: Draw, returns: ReturnedRatings | None, output: Path) -> None:
+    """Write a draw's blind sheet, with any ratings that people have made so far, and say what to do next."""
     from engine.files.writing import write_new
     from engine.inputs.ratings.blinding import Blinder
     from engine.operations.audit.estimates import outlook_with_no_difference
-    from engine.operations.audit.returns import audit_command
     from engine.report.audit import margin
     from engine.report.sheets.blank_sheet import audit_sheet_text
 
@@ -77,13 +113,12 @@ def _write_sheet(population: Population, draw: Draw, returns: ReturnedRatings | 
     if withheld := list(dict.fromkeys(name for item in drawn for name in blinder.withheld(item.fields))):
         notice(f"these fields may hold someone's answers, so the sheet leaves them out: {first_few(withheld, 12)}.")
     if beyond := len(rows.keys() - {item.id for item in drawn}):
-        notice(
-            f"{count(beyond, 'rated row')} from later in the draw left out. Keep the old files, to extend from those."
-        )
+        left_out = f"the new sheet leaves out {count(beyond, 'rated row')} from later in the draw"
+        notice(f"{left_out}. Keep the old files, in case you extend the draw again.")
     among = count(len(population.entries), rubric.items.singular, rubric.items.plural)
     kept = f", with the ratings so far of {sum(item.id in rows for item in drawn):,}" if returns else ""
     say(f"Saved {output}: {draw.size:,} of the {among} that no person has settled, by seed {draw.seed}{kept}.")
     say(f"If people find no difference at all, expect {margin(outlook, population.edition)}.")
-    review = command_line("review", population.path, "--blind", "--audit", output)
+    review = command_line("review", population.label, "--blind", "--audit", output)
     say(f"Have every row rated, in the sheet or with: {review}")
-    say(f"Then: {audit_command(population.path, [output])}")
+    say(f"Then: {_audit_command(population.label, [str(output)])}")

@@ -1,3 +1,5 @@
+"""The `changes` command."""
+
 from pathlib import Path
 from typing import Annotated
 
@@ -13,12 +15,14 @@ def changes(
     as_json: JsonOption = False,
 ) -> None:
     """Say why the total and the clock moved between two results, item by item."""
-    from engine.operations.changes import changes_between_files
+    from engine.operations.changes import explain_changes
+    from engine.operations.rescore import open_edition
     from engine.report.terminal.changes import print_changes
 
     with reported_errors():
-        found, rubric = changes_between_files(before, after, notice)
+        earlier, later = open_edition(before), open_edition(after)
+        found = explain_changes(earlier, later, str(before), str(after), notice)
     if as_json:
         print_json(found)
     else:
-        print_changes(found, rubric)
+        print_changes(found, later.methodology.spec)

@@ -1,8 +1,11 @@
+"""The `check` command."""
+
 from typing import Annotated
 
 import typer
 
 from engine.cli.common import ConfigOption, SpecOption, reported_errors
+from engine.errors import RubricateError
 from engine.report.terminal.printing import notice, say
 
 
@@ -14,7 +17,7 @@ def check(
     ] = None,
 ) -> None:
     """Prove that a methodology is sound. With no options, checks every shipped one. Exits 1 unless all is proved."""
-    from engine.operations.check import check_files, prompt_of
+    from engine.operations.check import check_report, failed_load_report, prompt_of
     from engine.operations.configuration import open_config
     from engine.spec.shipped import shipped_names
 
@@ -24,7 +27,10 @@ def check(
         return
     all_passed = True
     for name in [spec] if spec or config_file else shipped_names():
-        report = check_files(config_file, name, notice)
+        try:
+            report = check_report(open_config(config_file, name, notice, thorough=True))
+        except RubricateError as error:
+            report = failed_load_report(name or str(config_file), error)
         say(report.heading)
         for finding in report.findings:
             say(f"  {finding.status:4}  {finding.text}")

@@ -1,4 +1,4 @@
-"""Options and habits that the commands share."""
+"""The options, error handling and output that several commands share."""
 
 from __future__ import annotations
 
@@ -22,7 +22,8 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 
-def report_kind(path: Path | None) -> Path | None:
+def check_report_suffix(path: Path | None) -> Path | None:
+    """Return the path, after checking that its suffix names a kind of report."""
     if path and path.suffix.lower() not in (".html", ".htm", ".csv", ".md"):
         raise typer.BadParameter("the name must end in .html, .csv or .md.")
     return path
@@ -30,7 +31,9 @@ def report_kind(path: Path | None) -> Path | None:
 
 ReportOption = Annotated[
     Path | None,
-    typer.Option(metavar="FILE", callback=report_kind, help="Also write a new .html page, .csv sheet or .md digest."),
+    typer.Option(
+        metavar="FILE", callback=check_report_suffix, help="Also write a new .html page, .csv sheet or .md digest."
+    ),
 ]
 SpecOption = Annotated[
     str | None,
@@ -68,20 +71,22 @@ JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON instead of 
 
 
 def templates(maps: list[str] | None) -> dict[str, str]:
-    """By field."""
+    """Return the template of each `--map FIELD=TEMPLATE`, by field."""
     found: dict[str, str] = {}
     for given in maps or []:
         field, equals, template = (part.strip() for part in given.partition("="))
         if not (field and equals):
-            raise typer.BadParameter(f"write FIELD=TEMPLATE, and not {quote(given)}.", param_hint="--map")
+            raise typer.BadParameter(f"{quote(given)} is not of the form FIELD=TEMPLATE.", param_hint="--map")
         if field in found:
-            raise typer.BadParameter(f"{quote(field)} is given twice. Write {{a|b}} for either.", param_hint="--map")
+            remedy = "To fill it from either of two columns, write {a|b}."
+            raise typer.BadParameter(f"{quote(field)} is given twice. {remedy}", param_hint="--map")
         found[field] = template
     return found
 
 
 @contextmanager
 def reported_errors(status: int = 1) -> Iterator[None]:
+    """Print the problems of a `RubricateError`, and exit with its own status or else with this one."""
     try:
         yield
     except RubricateError as error:
@@ -98,7 +103,7 @@ def left_to_the_exit(value: T) -> T:
 
 
 def deliver(edition: Edition, output: Path, report: Path | None) -> None:
-    """Save a result, sum it up, and exit."""
+    """Save an edition and any report, print its summary, and exit: with 1 if any item failed."""
     from engine.report.terminal.summary import print_summary
     from engine.results.writing import write_result
 
@@ -111,6 +116,7 @@ def deliver(edition: Edition, output: Path, report: Path | None) -> None:
 
 
 def write_report(edition: Edition, path: Path, *, replaces: bool = False, audit: AuditView | None = None) -> None:
+    """Write an edition as a sheet, a digest or a page, whichever the path's suffix names."""
     from engine.files.writing import write_new, write_over
     from engine.report.digest import digest_text
     from engine.report.page.document import page_pieces

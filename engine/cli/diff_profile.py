@@ -1,11 +1,18 @@
+"""The `diff-profile` command."""
+
+from __future__ import annotations
+
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from typer import Argument, Option
 
 from engine.cli.common import JsonOption, SpecOption, print_json, reported_errors
 from engine.report.terminal.printing import notice, warn
+
+if TYPE_CHECKING:
+    from engine.spec.config import Config
 
 
 def diff_profile(
@@ -21,17 +28,21 @@ def diff_profile(
 ) -> None:
     """Show how a profile differs from the published one. Exits 0 if published, 1 if custom, 2 on an error."""
     import tomli_w
+    from msgspec.structs import replace
 
     from engine.files.writing import require_new, write_new
     from engine.operations.configuration import open_config
-    from engine.operations.diff import baseline_for, diff, smallest_config
+    from engine.operations.diff import default_baseline, diff, effect_on_result, smallest_config
     from engine.report.terminal.diff import print_diff
+    from engine.results.reading import read_result
 
     with reported_errors(status=2):
         require_new(write)
         config = open_config(config_file, spec, notice)
-        baseline = baseline_for(config, against)
-        found = diff(baseline, config, result)
+        baseline = default_baseline(config) if against is None else _open_baseline(against, config)
+        found = diff(baseline, config)
+        if result:
+            found = replace(found, result=effect_on_result(read_result(result, config.spec), baseline, config))
         if write:
             write_new(write, tomli_w.dumps(smallest_config(config)))
             warn(f"Saved {write}")
@@ -42,3 +53,20 @@ def diff_profile(
         named = against or (f"the draft {baseline.spec.label}" if baseline.spec.is_draft else published)
         print_diff(found, named, config)
     raise typer.Exit(0 if config.profile == "published" else 1)
+
+
+def _open_baseline(against: str, config: Config) -> Config:
+    """Load what `--against` names: the record of a release, a config file for the same spec, or another spec."""
+    from engine.files.reading import read_toml
+    from engine.operations.configuration import config_type, load_config
+    from engine.spec.loading import load_release
+
+    path = Path(against)
+    if against.lower().endswith(".json"):
+        release = load_release(path)
+        return config_type(release).of(release)
+    is_file = path.is_file() or (against.endswith(".toml") and not path.is_dir())
+    # A spec has the key `format`. A config has it only where its spec has a setting of that name.
+    if is_file and ("format" in config.spec.defaults or "format" not in read_toml(path)):
+        return config.from_file(config.spec, against)
+    return load_config(spec=against)

@@ -1,3 +1,5 @@
+"""The `monitor` command."""
+
 import re
 from datetime import date, timedelta
 from pathlib import Path
@@ -13,7 +15,7 @@ from engine.report.terminal.printing import notice, one_line, say
 if TYPE_CHECKING:
     from engine.monitor.evaluation import Evaluation
 
-_FAILURES = ("attention", "regression", "alert", "empty")
+_FAIL_ON_CHOICES = ("attention", "regression", "alert", "empty")
 
 
 def monitor(
@@ -33,17 +35,17 @@ def monitor(
     ] = False,
     as_json: JsonOption = False,
     fail_on: Annotated[
-        list[str] | None, Option(metavar="|".join(_FAILURES), help="Exit 1 on this outcome. May be repeated.")
+        list[str] | None, Option(metavar="|".join(_FAIL_ON_CHOICES), help="Exit 1 on this outcome. May be repeated.")
     ] = None,
     verify_bridge: Annotated[
         bool, Option("--verify-bridge", help="Also run the reference implementation, and show any difference.")
     ] = False,
 ) -> None:
     """Evaluate a fleet's ledgers. Writes an article and a log entry, and notifies unless all is steady."""
-    day = _day(today, "--today") if today else date.today()
-    start = _day(since, "--since", counting_back_from=day) if since else None
-    if set(fail_on or []) - set(_FAILURES):
-        raise typer.BadParameter(f"choose from {', '.join(_FAILURES)}.", param_hint="--fail-on")
+    day = _parse_day(today, "--today") if today else date.today()
+    start = _parse_day(since, "--since", counting_back_from=day) if since else None
+    if set(fail_on or []) - set(_FAIL_ON_CHOICES):
+        raise typer.BadParameter(f"choose from {', '.join(_FAIL_ON_CHOICES)}.", param_hint="--fail-on")
     if print_notice and (print_only or as_json):
         raise typer.BadParameter("it cannot share the output with --print or --json.", param_hint="--print-notice")
 
@@ -65,7 +67,7 @@ def monitor(
             alerts = {"alerts": [alert.name for alert in found.alerts]} if methodology.settings.alerts else {}
             print_json(found.output | {"verdict": found.verdict, "change": found.change} | alerts)
         elif print_only:
-            say(_card(found))
+            say(_preview_text(found))
         elif not print_notice:
             say(found.article.partition("\n\n<!-- rubricate")[0] or found.verdict)
         elif found.notice and not dry_run:
@@ -83,13 +85,15 @@ def monitor(
     raise typer.Exit(int(any(happened[outcome] for outcome in fail_on or [])))
 
 
-def _card(found: "Evaluation") -> str:
+def _preview_text(found: "Evaluation") -> str:
+    """Return what `--print` shows: the article or, if no record was counted, one line that says why."""
     if found.why_empty:
         return one_line(" ".join([f"{found.verdict}:", found.why_empty, *(alert.text for alert in found.alerts)]))
     return found.article.rstrip()
 
 
-def _day(text: str, option: str, counting_back_from: date | None = None) -> date:
+def _parse_day(text: str, option: str, counting_back_from: date | None = None) -> date:
+    """Return the date that an option gives. With `counting_back_from`, it may also be a number of days, as in `7d`."""
     try:
         if counting_back_from and re.fullmatch(r"\d+d", text):
             return counting_back_from - timedelta(days=int(text[:-1]))

@@ -1,3 +1,5 @@
+"""The `release` command."""
+
 from typing import Annotated
 
 from typer import Option

@@ -1,3 +1,5 @@
+"""The `report` command."""
+
 from __future__ import annotations
 
 import os
@@ -7,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Argument, Option
 
+from engine.cli.audit import estimate, read_returns
 from engine.cli.common import (
     ConfigOption,
     DateOrderOption,
@@ -14,8 +17,8 @@ from engine.cli.common import (
     MapOption,
     SkipInvalidOption,
     SpecOption,
+    check_report_suffix,
     left_to_the_exit,
-    report_kind,
     reported_errors,
     templates,
     write_report,
@@ -33,7 +36,9 @@ def report(
     output: Annotated[
         Path,
         Option(
-            metavar="FILE", callback=report_kind, help="A .html page, a .md digest, or a .csv to edit and hand back."
+            metavar="FILE",
+            callback=check_report_suffix,
+            help="A .html page, a .md digest, or a .csv to edit and hand back.",
         ),
     ],
     result: Annotated[Path | None, Argument(metavar="RESULT", help="A saved result.")] = None,
@@ -76,21 +81,21 @@ def report(
             _write_blank_sheet(input_file, output, spec, config_file, reading)
         elif result:
             edition = left_to_the_exit(open_edition(result))
-            view = _audited(edition, result, audit, reading) if audit else None
+            view = _audit_view(edition, result, audit, reading) if audit else None
             write_report(edition, output, replaces=replaces, audit=view)
 
 
-def _audited(edition: Edition, result: Path, sheets: list[Path], reading: ReadOptions) -> AuditView:
+def _audit_view(edition: Edition, result: Path, sheets: list[Path], reading: ReadOptions) -> AuditView:
+    """Read an audit's sheets, and return its estimates as a page or a digest shows them."""
     from engine.operations.audit.draws import Population
-    from engine.operations.audit.estimates import audit_of
-    from engine.operations.audit.returns import read_returns
     from engine.report.audit import audit_view
 
-    population = Population(edition, result)
-    return audit_view(audit_of(population, read_returns(population, sheets, None, reading)), edition)
+    population = Population(edition, str(result))
+    return audit_view(estimate(population, read_returns(population, sheets, None, reading)), edition)
 
 
 def _require_replaceable(path: Path, *, is_sheet: bool, overwrite: bool) -> None:
+    """Raise unless the existing file may be replaced. A sheet or a result never may."""
     from engine.results.reading import looks_like_a_result
 
     if is_sheet:
@@ -104,6 +109,7 @@ def _require_replaceable(path: Path, *, is_sheet: bool, overwrite: bool) -> None
 def _write_blank_sheet(
     items: Path, output: Path, spec: str | None, config_file: Path | None, reading: ReadOptions
 ) -> None:
+    """Read the items, and write a sheet in which people can rate them."""
     from engine.files.writing import write_new
     from engine.inputs.items import read_items
     from engine.inputs.routing import for_items

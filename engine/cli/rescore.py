@@ -1,3 +1,5 @@
+"""The `rescore` command."""
+
 from pathlib import Path
 from typing import Annotated
 

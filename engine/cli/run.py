@@ -1,3 +1,5 @@
+"""The `run` command."""
+
 import gc
 import math
 from pathlib import Path

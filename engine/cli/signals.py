@@ -16,12 +16,19 @@ _GRACE_SECONDS = 5.0
 
 @contextmanager
 def orderly_stop(interruption: Interruption) -> Iterator[None]:
-    """At a terminal, Ctrl-C waits for the replies in flight until it is pressed again. Elsewhere the wait is short."""
+    """Have Ctrl-C and SIGTERM stop the run through `interruption`, and exit with the signal's status.
+
+    At a terminal, Ctrl-C waits for the replies in flight until it is pressed again. Elsewhere the wait is short.
+    """
     received: list[int] = []
 
     def handle(number: int, _: object) -> None:
-        patient = number == signal.SIGINT and sys.stderr.isatty()
-        interruption.give_up_at = 0.0 if received else math.inf if patient else time.monotonic() + _GRACE_SECONDS
+        if received:
+            interruption.give_up_at = 0.0
+        elif number == signal.SIGINT and sys.stderr.isatty():
+            interruption.give_up_at = math.inf
+        else:
+            interruption.give_up_at = time.monotonic() + _GRACE_SECONDS
         received.append(number)
         if len(received) > 1:  # a third ends the process, whatever it is stuck in
             signal.signal(number, signal.SIG_DFL)

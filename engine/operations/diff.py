@@ -1,24 +1,24 @@
-"""How one profile differs from another, and what that does. These types are also the layout of `--json`."""
+"""Find how one profile differs from another, and what the difference does to scores.
+
+These types are also the layout of the JSON that `diff-profile` prints.
+"""
 
 from collections import Counter
-from pathlib import Path
 from typing import Literal
 
 from msgspec import Struct
 
 from engine.domain.outcomes import ClockReading, Outcome
 from engine.errors import RubricateError, first_few
-from engine.files.reading import read_toml
 from engine.monitor.methodology import LedgerMethodology
-from engine.operations.configuration import config_type, load_config
 from engine.operations.rescore import rescore
 from engine.operations.saved_rules import carried_over
+from engine.options import Option
 from engine.proofs.effects import CombinationEffect, changed, effect_on_combinations
-from engine.results.reading import SavedResult, read_result
+from engine.results.reading import SavedResult
 from engine.scoring.formulas import Scoring
 from engine.spec.changes import RuleChange, beyond_wording, changes_between
 from engine.spec.config import Config
-from engine.spec.loading import load_release
 from engine.spec.methodology import Methodology
 from engine.trees import Tree, changed_from
 
@@ -26,63 +26,66 @@ _ACCEPTANCE = ["rejected", "accepted"]
 
 
 class ItemScore(Struct, frozen=True, omit_defaults=True):
+    """What one item comes to under one profile."""
+
     score: float | None
     band: str | None
     status: Literal["scored", "unrated", "excluded"]
     outcomes: dict[str, str] = {}
-    """The other bands and tables."""
+    """The words that the other bands and tables give it."""
 
 
 class ItemEffect(Struct, frozen=True):
+    """What one item comes to under each of the two profiles."""
+
     id: str
     before: ItemScore
     after: ItemScore
 
 
 class ClockChange(Struct, frozen=True):
+    """The clock's reading under each of the two profiles."""
+
     before: ClockReading | None
     after: ClockReading | None
 
 
 class ResultEffect(Struct, frozen=True):
+    """What a change of profile does to a saved result. `total` is the number of its items."""
+
     total: int
     changed: list[ItemEffect]
     clock: ClockChange
 
 
 class Diff(Struct, frozen=True, omit_defaults=True):
+    """The differences between two profiles, with their effect on every combination of ratings."""
+
     profile: str
     changes: list[RuleChange]
     other_changes: list[RuleChange]
-    """Those that leave the profile alone."""
+    """The changes to settings and prompts, which do not decide the profile."""
     wording_only: bool
-    """The rules differ, and a new revision could release them."""
+    """The rules differ in wording alone, so a new revision could release them."""
     combinations: CombinationEffect
     result: ResultEffect | None = None
 
 
-def baseline_for(config: Config, against: str | None) -> Config:
-    """The published profile, unless `against` names a config file, the record of a release or a spec.
+def default_baseline(config: Config) -> Config:
+    """Return the profile to compare a config with when no other is named: the published one.
 
-    A draft has none, so a config for it is compared with the draft's own values.
+    A draft has none, so a config for a draft is compared with the draft's own values.
     """
-    if against is None:
-        if config.published is None and config.overrides:
-            return config.of(config.spec)
-        if config.published is None:
-            remedy = "Use --against, or `release` it."
-            raise RubricateError(f"{config.spec.label}: has no release to compare with. {remedy}")
+    if config.published is not None:
         return config.published
-    if against.lower().endswith(".json"):
-        release = load_release(Path(against))
-        return config_type(release).of(release)
-    is_file = Path(against).is_file() or (against.endswith(".toml") and not Path(against).is_dir())
-    if is_file and ("format" in config.spec.defaults or "format" not in read_toml(Path(against))):
-        return config.from_file(config.spec, against)
-    return load_config(spec=against)
+    if config.overrides:
+        return config.of(config.spec)
+    remedy = f"Name something else to compare with in {Option.AGAINST}, or `release` it."
+    raise RubricateError(f"{config.spec.label}: has no release to compare with. {remedy}")
 
 
-def diff(before: Config, after: Config, result: Path | None = None) -> Diff:
+def diff(before: Config, after: Config) -> Diff:
+    """Return how `after` differs from `before`. `effect_on_result` gives the effect on a saved result."""
     if isinstance(before, Methodology) and isinstance(after, Methodology):
         combinations = effect_on_combinations(before.scoring, after.scoring)
     elif isinstance(before, LedgerMethodology) and isinstance(after, LedgerMethodology):
@@ -91,35 +94,36 @@ def diff(before: Config, after: Config, result: Path | None = None) -> Diff:
         raise RubricateError(f"{before.spec.label} and {after.spec.label} are specs of different kinds.")
     settings = changes_between(before.other_values, after.other_values)
     wording = changes_between(before.spec.template_hashes, after.spec.template_hashes, ("templates",))
-    effect = effect_on(read_result(result, after.spec), before, after) if result else None
     changes = changes_between(before.rules, after.rules)
     wording_only = bool(changes) and not beyond_wording(changes)
-    return Diff(after.profile, changes, settings + wording, wording_only, combinations, effect)
+    return Diff(after.profile, changes, settings + wording, wording_only, combinations)
 
 
 def smallest_config(config: Config) -> Tree:
-    """The fewest settings that turn the published profile into this one."""
-    published = baseline_for(config, None)
+    """Return the fewest settings that turn the published profile into this one, as TOML would hold them."""
+    published = default_baseline(config)
     overrides = changed_from(published.values, published.ruling(config.values))
-    if beyond := changes_between(published.of(published.spec, overrides, "--write").rules, config.rules):
+    if beyond := changes_between(published.of(published.spec, overrides, str(Option.WRITE)).rules, config.rules):
         keys = first_few([change.key for change in beyond])
-        raise RubricateError(f"a config file cannot change {keys}. Share the spec folder instead of using --write.")
+        remedy = f"Share the spec folder instead of using {Option.WRITE}."
+        raise RubricateError(f"a config file cannot change {keys}. {remedy}")
     return overrides
 
 
-def effect_on(saved: SavedResult, before: Config, after: Config) -> ResultEffect:
-    """What a saved result's items and clock come to under each profile."""
+def effect_on_result(saved: SavedResult, before: Config, after: Config) -> ResultEffect:
+    """Rescore a saved result under both profiles, and return the items that differ and both clocks."""
     old, new = (rescore(saved, carried_over(saved.methodology, each.spec, each.overrides)) for each in (before, after))
-    earlier = {entry.item.id: _placing(entry.outcome, old.methodology.scoring) for entry in old.entries}
-    placings = [
-        ItemEffect(entry.item.id, earlier[entry.item.id], _placing(entry.outcome, new.methodology.scoring))
+    earlier = {entry.item.id: _item_score(entry.outcome, old.methodology.scoring) for entry in old.entries}
+    effects = [
+        ItemEffect(entry.item.id, earlier[entry.item.id], _item_score(entry.outcome, new.methodology.scoring))
         for entry in new.entries
     ]
-    moved = [each for each in placings if each.before != each.after]
-    return ResultEffect(len(placings), moved, ClockChange(old.clock_reading, new.clock_reading))
+    moved = [each for each in effects if each.before != each.after]
+    return ResultEffect(len(effects), moved, ClockChange(old.clock_reading, new.clock_reading))
 
 
-def _placing(outcome: Outcome, scoring: Scoring) -> ItemScore:
+def _item_score(outcome: Outcome, scoring: Scoring) -> ItemScore:
+    """Return an outcome's score, band and other words, or else the reason why it has none."""
     if outcome.calculation is None:
         return ItemScore(None, None, "unrated" if outcome.failure else "excluded")
     others = {name: outcome.calculation.values[name] for name in scoring.outcomes if name != scoring.names.band}
@@ -127,7 +131,10 @@ def _placing(outcome: Outcome, scoring: Scoring) -> ItemScore:
 
 
 def _outcome_combinations(before: LedgerMethodology, after: LedgerMethodology) -> CombinationEffect:
-    """For a ledger, p is the score and acceptance the band. Covers the sources that both read alike."""
+    """Count the combinations of outcomes that two ledger methodologies treat differently.
+
+    For a ledger, p is the score and acceptance is the band. It covers the sources that both read alike.
+    """
     moves, p_changed = Counter[tuple[str, str]](), 0
     known = [set(each.spec.cases()) for each in (before, after)]
     for case in known[0] | known[1]:

@@ -1,4 +1,4 @@
-"""The entries with which a first edition starts."""
+"""Make the entries with which a first edition starts."""
 
 from msgspec.structs import replace
 
@@ -12,47 +12,49 @@ from engine.errors import Notice, first_few, ignore
 from engine.inputs.items import Dataset
 from engine.inputs.ratings.rated_rows import RatedRow, RatingsFile
 from engine.operations.corrections import Corrector, check_merges
+from engine.options import Option
 from engine.spec.methodology import Methodology
 
 
 def first_entries(
     dataset: Dataset, methodology: Methodology, ratings: RatingsFile | None, notice: Notice = ignore
 ) -> tuple[list[Entry], tuple[SkippedRow, ...]]:
-    """An entry for each item, already rated where the ratings file rates it; and the rows skipped in either file."""
+    """Return an entry for each item, rated if the ratings file rates it, and the rows skipped in either file."""
     rubric = methodology.spec
     items = {fields[rubric.items.id]: fields for fields in dataset.items}
     if ratings is None:
-        return [derive(Item(name, fields), methodology) for name, fields in items.items()], dataset.skipped
+        return [derive(Item(item_id, fields), methodology) for item_id, fields in items.items()], dataset.skipped
 
-    def rated(name: str, row: RatedRow) -> Entry:
-        return derive(Item(name, items[name], supplied_ratings(row)), methodology)
+    def rated(item_id: str, row: RatedRow) -> Entry:
+        return derive(Item(item_id, items[item_id], supplied_ratings(row)), methodology)
 
     if ratings.log:
         ratings = ratings.of_known(items, dataset.skipped)
-        unrated = {name: derive(Item(name, fields), methodology) for name, fields in items.items()}
-        return Corrector(ratings, methodology, methodology).apply(
-            unrated, {}, notice
-        ), dataset.skipped + ratings.skipped
+        unrated = {item_id: derive(Item(item_id, fields), methodology) for item_id, fields in items.items()}
+        reviewed = Corrector(ratings, methodology, methodology).apply(unrated, {}, notice)
+        return reviewed, dataset.skipped + ratings.skipped
     ratings.note_lookalikes(items)
     ratings = ratings.of_known(items, dataset.skipped).fitting(
-        lambda name: rubric.criteria_for(items[name]), whole=True
+        lambda item_id: rubric.criteria_for(items[item_id]), whole=True
     )
-    by_row = {name: rated(name, row) for name, row in ratings.rows.items()}
-    ratings = ratings.without(lambda name, _: row_fault(by_row[name]) or default_fault(by_row[name]))
+    by_row = {item_id: rated(item_id, row) for item_id, row in ratings.rows.items()}
+    ratings = ratings.without(lambda item_id, _: row_fault(by_row[item_id]) or default_fault(by_row[item_id]))
     entries, doubtful = [], []
-    for name, fields in items.items():
-        row = ratings.rows.get(name)
-        entry = by_row[name] if row else derive(Item(name, fields), methodology)
+    for item_id, fields in items.items():
+        row = ratings.rows.get(item_id)
+        entry = by_row[item_id] if row else derive(Item(item_id, fields), methodology)
         if row and may_hide_a_correction(row, entry):
-            entry = rated(name, replace(row, rationales={}))
+            entry = rated(item_id, replace(row, rationales={}))
             doubtful.append(row.place)
         if row and row.decision and row.decision.act.withdraws:
             entry = derive(with_decision(entry, row.decision), methodology)
         entries.append(entry)
     check_merges(entries, ratings, notice)
     if any(row.origin and row.origin.was_rated for row in ratings.rows.values()):
-        loss = "which starts afresh and loses who rated what, the flags and the earlier corrections"
-        notice(f"{ratings.path} is a result's sheet. Use `run --from RESULT --ratings`, and not a plain run, {loss}.")
+        loss = "A plain run starts afresh, and loses who rated what, the flags and the earlier corrections."
+        remedy = f"To keep those, use `run {Option.FROM} RESULT {Option.RATINGS}`."
+        notice(f"{ratings.path} is a result's sheet. {loss} {remedy}")
     if doubtful:
-        notice(f"{ratings.path}: {first_few(doubtful)}: a rating seems changed, so the row's rationales are not used.")
+        cause = "a rating seems to have been changed, so the row's rationales are not used"
+        notice(f"{ratings.path}: {first_few(doubtful)}: {cause}.")
     return entries, dataset.skipped + ratings.skipped

@@ -1,4 +1,4 @@
-"""One run of a monitor, with its effects: read, evaluate, write, notify."""
+"""Run a monitor once: read the ledgers, evaluate them, write the article and the log, and notify."""
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -19,27 +19,31 @@ from engine.monitor.methodology import LedgerMethodology
 from engine.trees import sha256
 
 Delivery = Literal["send", "hand over", "none"]
-"""What becomes of a notice that is due."""
+"""What becomes of a notice that is due: it is sent, left for the caller to send, or dropped."""
 
 
 class MonitorRun(Struct, frozen=True):
+    """One run of a monitor on a folder of ledgers."""
+
     methodology: LedgerMethodology
     folder: Path
     today: date
     since: date | None
     verify: bool
+    """Whether to run the bridge, which is the reference implementation, and compare its figures with ours."""
     notice: Notice
     write_failures: list[str] = field(default_factory=list)
-    """One file that cannot be written stops neither the other nor the notice."""
+    """The errors from writing the article or the log. Such an error stops neither the other file nor the notice."""
 
     def preview(self) -> Evaluation:
-        """Writes and sends nothing."""
+        """Evaluate the ledgers, but write and send nothing."""
         evaluation, bridge_findings = self._evaluate()
         for line in bridge_findings:
             self.notice(line)
         return evaluation
 
     def perform(self, delivery: Delivery) -> Evaluation:
+        """Evaluate the ledgers, write the log and the article, and deliver any notice. An error is logged too."""
         try:
             evaluation, bridge_findings = self._evaluate()
         except RubricateError as error:
@@ -58,6 +62,7 @@ class MonitorRun(Struct, frozen=True):
         return evaluation
 
     def _evaluate(self) -> tuple[Evaluation, list[str]]:
+        """Return the evaluation, and the lines that say how the bridge's figures compare with it."""
         methodology, ledger = self.methodology, self.methodology.spec
         theirs = run_bridge(bridge_of(ledger), self.folder) if self.verify else None
         folded = fold(ledger, self.folder, self.since)
@@ -71,6 +76,7 @@ class MonitorRun(Struct, frozen=True):
         return evaluation, [] if theirs is None else differences(bridge_of(ledger), evaluation.output, theirs)
 
     def _why_empty(self, folded: Fold) -> str:
+        """Return the reason why no record was counted. Raise if there were lines and none could be read."""
         if outside := sum(file.earlier + file.undated for file in folded.files):
             undated = f"{sum(file.undated for file in folded.files):,} have no readable date"
             return f"none of the {outside:,} records in {self.folder} is dated {self.since} or later; {undated}."
@@ -84,7 +90,7 @@ class MonitorRun(Struct, frozen=True):
         return f"{self.folder} has no records in {', '.join(file.name for file in folded.files)}."
 
     def _write_article(self, text: str) -> str:
-        """Gives what the notice must add."""
+        """Write the article. Return a postscript for the notice if that failed, and otherwise an empty string."""
         try:
             write_over(self._article_path, text)
         except RubricateError as error:
@@ -94,7 +100,10 @@ class MonitorRun(Struct, frozen=True):
         return ""
 
     def _send(self, text: str, postscript: str) -> None:
-        """The day's log is the record of what was sent, so a failed notice is tried again and a sent one is not."""
+        """Send the notice by each channel that has not yet sent it today.
+
+        The day's log is the record of what was sent, so a failed notice is tried again and a sent one is not.
+        """
         with self._locked_log() as logged:
             for channel in notices.channels(self.methodology.settings.notify.command):
                 receipt = f"Notice {sha256(text)[:12]} sent by {channel.name}."
@@ -107,7 +116,10 @@ class MonitorRun(Struct, frozen=True):
 
     @contextmanager
     def _locked_log(self) -> Iterator[bytes]:
-        """Waits for any other run that is sending. Where there is no log or no lock, twice is better than never."""
+        """Lock the day's log and yield its contents, after waiting for any other run that is sending.
+
+        With no log or no lock it goes on, since a notice sent twice is better than one never sent.
+        """
         from filelock import lock_descriptor  # slow to import, and most runs send nothing
 
         with ExitStack() as held:
@@ -128,6 +140,7 @@ class MonitorRun(Struct, frozen=True):
         return dated_path(self.methodology.settings.paths.log, self.today)
 
     def _log(self, text: str) -> None:
+        """Append to the day's log. A failure is added to `write_failures`, and is not raised."""
         try:
             append_to(self._log_path, f"{text}\n")
         except RubricateError as error:
@@ -135,5 +148,6 @@ class MonitorRun(Struct, frozen=True):
                 self.write_failures.append(str(error))
 
     def _report(self, line: str) -> None:
+        """Tell the user a line, and log it too."""
         self.notice(line)
         self._log(f"- {line}")

@@ -1,8 +1,7 @@
-"""Carry a result on: what is settled stays, and what is new, failed, missing or stale is due."""
+"""Make a result's next edition. What is settled stays, and what is new, failed, missing or stale is due."""
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 from msgspec import structs
 
@@ -24,6 +23,7 @@ from engine.operations.corrections import Corrector
 from engine.operations.next_config import NextConfig
 from engine.operations.run import Run, RunOptions
 from engine.operations.saved_rules import check_criteria, refitted_items
+from engine.options import Option
 from engine.spec.methodology import Methodology
 from engine.spec.shorthand import DEFAULT_PROMPT
 from engine.trees import Tree
@@ -34,37 +34,46 @@ _NAMED = 20
 
 @dataclass(frozen=True)
 class EditionInputs:
-    """What an edition brings."""
+    """What the next edition adds to the last one."""
 
     dataset: Dataset | None
     ratings: RatingsFile | None
     rerate: Sequence[str]
+    """The ids of the items to rate again, or `EVERY_ITEM`."""
     limit: int | None
+    """The most new items to take."""
 
 
 class NextEdition:
-    """Good for one `finish` or one `estimate`, as a Run is."""
+    """The run that carries an edition on. Like a `Run`, use each instance for one `finish` or one `estimate`."""
 
-    def __init__(self, last: Edition, path: Path, config: NextConfig, news: EditionInputs, options: RunOptions) -> None:
-        self._last, self._path, self._config, self._options = last, path, config, options
+    def __init__(
+        self, last: Edition, label: str, config: NextConfig, inputs: EditionInputs, options: RunOptions
+    ) -> None:
+        """Apply the inputs to the last edition, and find the entries that are due. `label` names it in errors."""
+        self._last, self._label, self._config, self._options = last, label, config, options
         self.methodology = methodology = config.methodology
         check_criteria(last.methodology, methodology, options.notice)
         refitted = refitted_items([entry.item for entry in last.entries], last.methodology, methodology)
         self._before = {item.id: entry for item, entry in zip(refitted, last.entries, strict=True)}
-        self.skipped = news.dataset.skipped if news.dataset else last.history.skipped
-        by_id = {item.id: derive(item, methodology) for item in self._with_input(refitted, news.dataset or Dataset([]))}
+        self.skipped = inputs.dataset.skipped if inputs.dataset else last.history.skipped
+        by_id = {
+            item.id: derive(item, methodology) for item in self._with_input(refitted, inputs.dataset or Dataset([]))
+        }
         entries = list(by_id.values())
-        if news.ratings:
-            ratings = news.ratings.of_known(by_id, self.skipped)
+        if inputs.ratings:
+            ratings = inputs.ratings.of_known(by_id, self.skipped)
             entries = Corrector(ratings, last.methodology, methodology).apply(by_id, self._before, options.notice)
-        again = _to_rate_again(entries, news.rerate, methodology.panel, options.notice)
-        self.entries = [self._prepared(entry, entry.item.id in again) for entry in self._limited(entries, news.limit)]
+        again = _ids_to_rate_again(entries, inputs.rerate, methodology.panel, options.notice)
+        self.entries = [self._prepared(entry, entry.item.id in again) for entry in self._limited(entries, inputs.limit)]
         self.due = [entry for entry in self.entries if entry.outcome.due]
         self.size = len(self.due)
-        if methodology.panel and methodology.panel != last.methodology.panel and not news.rerate:
-            options.notice("what is rated already stays as it is. `--rerate all` has the new panel rate that too.")
+        if methodology.panel and methodology.panel != last.methodology.panel and not inputs.rerate:
+            remedy = f"To have the new panel rate them too, give `{Option.RERATE} all`."
+            options.notice(f"the items that are already rated keep their ratings. {remedy}")
 
     def finish(self, on_item_finished: Callable[[], None] = lambda: None) -> Edition:
+        """Judge the entries that are due, and return the new edition with its changes since the last."""
         last, nothing = self._last.history, Totals.of([])
         judged, run = list[Entry](), History({}, Usage(nothing, nothing, nothing, 0))
         if self.due:
@@ -72,34 +81,38 @@ class NextEdition:
         asked = {stage for entry in judged for stage in entry.item.runs if self._was_asked(entry, stage)}
         hashes = last.prompt_hashes | {stage: digest for stage, digest in run.prompt_hashes.items() if stage in asked}
         by_id = {entry.item.id: entry for entry in (*self.entries, *judged)}
-        entries = map(self._without_dead_prose, by_id.values())
+        entries = map(self._without_unrenewable_prose, by_id.values())
         history = History(hashes, run.usage, foreign_notes=last.foreign_notes, skipped=self.skipped)
         return as_next_edition(self._last, assemble(self.methodology, entries, history))
 
     def estimate(self) -> Estimate:
+        """Return the requests that are still needed, with their price and why each item is due. Nothing is sent."""
         estimate = self._run(sends=False).estimate() if self.due else Estimate({})
         waiting = set(estimate.items)
-        estimate.reasons = {entry.item.id: self._reason(entry) for entry in self.due if entry.item.id in waiting}
+        estimate.reasons = {entry.item.id: self._why_due(entry) for entry in self.due if entry.item.id in waiting}
         return estimate
 
     def _run(self, *, sends: bool) -> Run:
+        """Return a run of the due entries. Raise if it lacks its prompts, or would send to the result's own server."""
         rubric = self.methodology.spec
         if sends and self._config.has_foreign_server:
             cause = "names a server of its own, and no address or key variable is taken from a result"
-            remedy = "--config" if self.methodology.panel else "--config, OPENAI_BASE_URL or --provider"
-            raise RubricateError(f"{self._path}: {cause}. Give yours with {remedy}.")
+            others = "" if self.methodology.panel else f", OPENAI_BASE_URL or {Option.PROVIDER}"
+            raise RubricateError(f"{self._label}: {cause}. Give yours with {Option.CONFIG}{others}.")
         if any(stage.prompt not in (*rubric.templates, DEFAULT_PROMPT) for stage in rubric.stages):
-            raise RubricateError(f"{self._path}: does not hold its spec's prompts. Give --spec, this once.")
+            raise RubricateError(f"{self._label}: does not hold its spec's prompts. Give {Option.SPEC}, this once.")
         return Run(self.methodology, self.due, self._options)
 
     def _was_asked(self, entry: Entry, stage: str) -> bool:
+        """Return whether this run asked a model for the stage, so that the item has new replies from it."""
         before = self._before.get(entry.item.id)
         return before is None or entry.item.runs[stage] != before.item.runs.get(stage)
 
     def _with_input(self, items: list[Item], dataset: Dataset) -> list[Item]:
+        """Return the last edition's items with their fields updated from the dataset, and then the new items."""
         earlier, rubric = self._last.methodology.spec, self.methodology.spec
         given = {fields[rubric.items.id]: fields for fields in dataset.items}
-        new = [Item(name, fields) for name, fields in given.items() if name not in self._before]
+        new = [Item(item_id, fields) for item_id, fields in given.items() if item_id not in self._before]
         if left_out := [item.fields for item in items if item.id not in given]:
             note_shared_sources(left_out, [item.fields for item in new], rubric.items, self._options.notice)
             changed = ChangedIds(item.id for item in items if item.id not in given)
@@ -118,19 +131,23 @@ class NextEdition:
         return [*kept, *new]
 
     def _limited(self, entries: list[Entry], limit: int | None) -> list[Entry]:
-        """A limit never drops what the last edition had."""
+        """Return the entries with at most `limit` new ones. None of the last edition's is ever dropped."""
         most = len(self._before) + (limit or len(entries))
         if len(entries) > most:
-            self._options.notice(f"--limit leaves out {len(entries) - most:,} of the new ones.")
+            self._options.notice(f"{Option.LIMIT} leaves out {len(entries) - most:,} of the new items.")
         return entries[:most]
 
     def _prepared(self, entry: Entry, is_rated_again: bool) -> Entry:
+        """Return the entry with its inapplicable criteria settled and, if asked, due to be rated again."""
         if is_rated_again:
             entry = derive(to_be_rated_again(entry, self.methodology, self._options.repeats), self.methodology)
         return with_inapplicable_settled(entry, self.methodology)
 
-    def _without_dead_prose(self, entry: Entry) -> Entry:
-        """A model's stale write-up cannot be renewed once the item has fallen below its stage's gate."""
+    def _without_unrenewable_prose(self, entry: Entry) -> Entry:
+        """Return the entry without a model's stale prose from a stage whose gate the item does not pass.
+
+        That stage is not due, so the prose could never be brought up to date.
+        """
         item, outcome = entry.item, entry.outcome
         if not outcome.stale or outcome.failure or outcome.calculation is None:
             return entry
@@ -139,7 +156,8 @@ class NextEdition:
                 item = without_output(item, stage.name, stage.output)
         return derive(item, self.methodology)
 
-    def _reason(self, entry: Entry) -> str:
+    def _why_due(self, entry: Entry) -> str:
+        """Return a few words on why an entry needs a request."""
         item, outcome, rubric = entry.item, entry.outcome, self.methodology.spec
         stage, ratings = outcome.due[0], outcome.current.ratings
         if item.id not in self._before:
@@ -156,7 +174,7 @@ class NextEdition:
 
 
 def _require_entries_in_place(item: Item, fields: Tree, methodology: Methodology) -> None:
-    """A checklist's ratings go by position."""
+    """Raise if the new fields move the entries of the item's checklist, whose ratings go by position."""
     before, after = (
         {each.key: each.label for each in methodology.spec.criteria_for(version) if each.is_from_item}
         for version in (item.fields, fields)
@@ -166,30 +184,41 @@ def _require_entries_in_place(item: Item, fields: Tree, methodology: Methodology
         raise RubricateError(f"{quote(item.id)}: the entries of its checklist have moved since it was rated. {remedy}")
 
 
-def _to_rate_again(entries: list[Entry], names: Collection[str], panel: tuple[Member, ...], notice: Notice) -> set[str]:
-    """`all` passes over the items that a file rated, since those ratings may be a person's."""
-    standings = {entry.item.id: entry.outcome.current for entry in entries}
-    if unknown := [name for name in names if name not in standings and name != EVERY_ITEM]:
+def _ids_to_rate_again(
+    entries: list[Entry], requested: Collection[str], panel: tuple[Member, ...], notice: Notice
+) -> set[str]:
+    """Return the ids that `requested` stands for. Raise if one is unknown or withdrawn.
+
+    `EVERY_ITEM` passes over the items that a file rated, since those ratings may be a person's. If the panel has rated
+    only some of the others, it takes just the rest.
+    """
+    current_by_id = {entry.item.id: entry.outcome.current for entry in entries}
+    if unknown := [item_id for item_id in requested if item_id not in current_by_id and item_id != EVERY_ITEM]:
         raise RubricateError(
-            *(f"--rerate: the id {quote(name)} is unknown. {suggest(name, standings)}" for name in unknown)
+            *(
+                f"{Option.RERATE}: the id {quote(item_id)} is unknown. {suggest(item_id, current_by_id)}"
+                for item_id in unknown
+            )
         )
-    chosen = {name for name in names if name != EVERY_ITEM}
-    if withdrawn := sorted(name for name in chosen if standings[name].withdrawal):
-        raise RubricateError(f"--rerate: {first_few(withdrawn)}: is withdrawn. Restore it, in --ratings.")
-    if EVERY_ITEM not in names:
+    chosen = {item_id for item_id in requested if item_id != EVERY_ITEM}
+    if withdrawn := sorted(item_id for item_id in chosen if current_by_id[item_id].withdrawal):
+        remedy = f"To have it rated again, set its decision to `restore` in the file for {Option.RATINGS}."
+        raise RubricateError(f"{Option.RERATE}: {first_few(withdrawn)}: is withdrawn. {remedy}")
+    if EVERY_ITEM not in requested:
         return chosen
-    others = {name: each for name, each in standings.items() if not each.withdrawal and name not in chosen}
-    if supplied := [name for name, each in others.items() if _is_supplied(each)]:
-        notice(
-            f"--rerate all passes over those that a file rated: {first_few(supplied, _NAMED)}. Name any that you mean."
-        )
+    others = {item_id: each for item_id, each in current_by_id.items() if not each.withdrawal and item_id not in chosen}
+    if supplied := [item_id for item_id, each in others.items() if _is_rated_by_a_file(each)]:
+        remedy = f"To have one of them rated again, give its id to {Option.RERATE}."
+        notice(f"{Option.RERATE} all passes over those that a file rated: {first_few(supplied, _NAMED)}. {remedy}")
     by_others = {each.item.id for each in entries if each.item.ratings and last_panel(each.item) != panel}
     every = others.keys() - supplied
     if panel and (behind := every & by_others) and behind != every:
-        notice(f"--rerate all takes only the {len(behind):,} that this panel has not rated. Repeat it for all anew.")
+        remedy = "To have every item rated again, give it once more on the new result."
+        notice(f"{Option.RERATE} all takes only the {len(behind):,} that this panel has not rated. {remedy}")
         return chosen | behind
     return chosen | every
 
 
-def _is_supplied(standing: CurrentRatings) -> bool:
-    return any(isinstance(each.rater, FileRater) and not each.is_correction for each in standing.ratings.values())
+def _is_rated_by_a_file(current: CurrentRatings) -> bool:
+    """Return whether any current rating came from a file as a first rating, and not as a correction."""
+    return any(isinstance(each.rater, FileRater) and not each.is_correction for each in current.ratings.values())

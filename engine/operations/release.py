@@ -7,6 +7,7 @@ from engine.errors import RubricateError, first_few
 from engine.files.writing import json_text, write_new, write_over
 from engine.operations.check import check
 from engine.operations.configuration import config_type
+from engine.options import Option
 from engine.proofs.findings import FindingStatus
 from engine.spec.base import Spec
 from engine.spec.changes import beyond_wording, changes_between
@@ -15,7 +16,10 @@ from engine.spec.loading import RELEASE_FORMAT, released_version
 
 
 def release(spec: Spec, *, allow_unproved: bool = False) -> Path:
-    """Gives the record that it wrote."""
+    """Check a spec, write the record of its release beside it, and return that record's path.
+
+    If the rules have changed, the record of the earlier release is kept under another name.
+    """
     assert spec.source is not None
     config = config_type(spec).of(spec)
     findings = check(config)
@@ -23,7 +27,7 @@ def release(spec: Spec, *, allow_unproved: bool = False) -> Path:
         raise RubricateError(*failures, "nothing was released. Make `check` pass first.")
     unproved = [finding.text for finding in findings if finding.status is FindingStatus.UNPROVED]
     if unproved and not allow_unproved:
-        remedy = "nothing was released. Simplify the spec, or give --allow-unproved, which the release then records."
+        remedy = f"nothing was released. Simplify the spec, or give {Option.ALLOW_UNPROVED}, which the release records."
         raise RubricateError(*(f"unproved: {text}" for text in unproved), remedy)
     if config.published and config.profile == "custom":
         earlier = config.published.spec.about
@@ -44,7 +48,7 @@ def release(spec: Spec, *, allow_unproved: bool = False) -> Path:
 
 
 def _require_revision(config: Config, published: Config) -> None:
-    """Within a version only wording may change, and under a higher revision."""
+    """Raise unless only wording differs from the published spec, and the revision is higher."""
     spec, earlier = config.spec, published.spec.about
     if beyond := beyond_wording(changes_between(published.rules, config.rules)):
         cause = f"{earlier.version} was released with other rules, and a revision cannot change"

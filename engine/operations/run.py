@@ -13,6 +13,8 @@ from engine.domain.outcomes import Entry
 from engine.domain.skipped import SkippedRow
 from engine.editions.edition import Edition, History, assemble
 from engine.errors import ExpressionError, Notice, RubricateError, RunStopped, count, ignore
+from engine.inputs.items import Dataset
+from engine.inputs.ratings.rated_rows import RatingsFile
 from engine.judge.backends import Backend
 from engine.judge.backends.batch import BatchBackend
 from engine.judge.backends.by_slot import BySlot
@@ -27,6 +29,8 @@ from engine.judge.cost.estimate import Estimate
 from engine.judge.cost.prices import Prices
 from engine.judge.item import ItemJudge, Progress
 from engine.judge.tasks import Interruption, finish_all, run_blocking
+from engine.operations.first_entries import first_entries
+from engine.options import Option
 from engine.spec.methodology import Methodology
 from engine.trees import sha256
 
@@ -36,10 +40,12 @@ _GOLDEN_RATIO = (1 + 5**0.5) / 2
 
 @dataclass(frozen=True)
 class RunOptions:
+    """How a run gets its replies: from where, how many at once, and at what cost."""
+
     client: Client | None = None
     offline: bool = False
     concurrency: int | None = None
-    """For each server. None leaves it to the provider."""
+    """The most requests at once to each server. None means the provider's default."""
     store: Path | None = None
     repeats: int = 1
     batch: bool = False
@@ -53,7 +59,7 @@ class RunOptions:
 
 
 class Run:
-    """Good for one `finish` or one `estimate`."""
+    """Takes entries through the stages that are due. Use each instance for one `finish` or one `estimate`."""
 
     def __init__(
         self, methodology: Methodology, entries: list[Entry], options: RunOptions, skipped: tuple[SkippedRow, ...] = ()
@@ -62,10 +68,11 @@ class Run:
         self.skipped = skipped
         self.entries = entries
         self.size = len(entries)
+        """The number of items that `finish` reports as it goes."""
         self._options = options
         self._connections = connections_by_slot(
             methodology,
-            tier=_tier(methodology, options),
+            tier=_service_tier(methodology, options),
             concurrency=options.concurrency,
             client=options.client,
             notice=options.notice,
@@ -81,18 +88,21 @@ class Run:
         self._on_finished: Callable[[], None] = lambda: None
 
     def finish(self, on_item_finished: Callable[[], None] = lambda: None) -> Edition:
+        """Judge every entry, and return the edition that they make."""
         return assemble(self.methodology, *self.judged(on_item_finished))
 
     def judged(self, on_item_finished: Callable[[], None]) -> tuple[list[Entry], History]:
+        """Judge every entry, and return the entries with the prompts' hashes and the usage."""
         self._on_finished = on_item_finished
         try:
             run_blocking(self._finish)
         except RunStopped as stop:
-            raise RunStopped(f"{stop}\n{self._way_on()}") from None
+            raise RunStopped(f"{stop}\n{self._how_to_resume()}") from None
         hashes = {name: sha256(judges[0].instructions) for name, judges in self._judge.stages.items()}
         return self._finished, History(hashes, self._judge.usage(self._budget.lost_requests), skipped=self.skipped)
 
     def estimate(self) -> Estimate:
+        """Return the requests that the store cannot answer, with their price. Nothing is sent."""
         estimate, stages = Estimate(self._prices), list(self._judge.stages)
         for progress in run_blocking(self._look_in_store):
             estimate.items.append(progress.entry.item.id)
@@ -109,10 +119,12 @@ class Run:
         return estimate
 
     async def _look_in_store(self) -> list[Progress]:
+        """Take each item as far as stored replies allow, and return those that need a request."""
         with closing(ReplyStore(self._options.store, create=False)) as store:
             return await self._advance(self.entries, StoredBackend(store))
 
     async def _finish(self) -> None:
+        """Judge every entry offline, in batches or live, as the options say."""
         options = self._options
         with closing(ReplyStore(options.store, create=not options.offline)) as store:
             async with AsyncExitStack() as stack:
@@ -128,10 +140,11 @@ class Run:
                     await self._finish_live(store)
 
     async def _finish_live(self, store: ReplyStore) -> None:
+        """Judge every entry, sending at once each request that the store cannot answer."""
         traffic = Traffic(self._budget, self._options.notice)
         live = {connection: LiveBackend(connection, store, traffic) for connection in self._distinct_connections}
         backend = StoredBackend(store, self._by_slot(live))
-        # More items than places keeps every place busy while the last items go through their stages.
+        # With more items under way than requests allowed, the server stays busy while the last items finish.
         at_once = max(3 * sum(connection.concurrency for connection in live) - 2, _FEWEST_UNDER_WAY)
         try:
             await self._options.interruption.watch(
@@ -144,6 +157,7 @@ class Run:
             each.health.require_any_answer()
 
     async def _finish_in_batches(self, store: ReplyStore) -> None:
+        """Judge every entry in rounds. Each round sends all waiting requests as one batch for each server."""
         options, entries = self._options, self.entries
         backends = {
             connection: BatchBackend(connection, store, self._budget, options.interruption, options.notice)
@@ -157,13 +171,15 @@ class Run:
 
     @property
     def _distinct_connections(self) -> list[Connection]:
+        """Return each connection once, since model slots with the same server share one."""
         return list(dict.fromkeys(self._connections.values()))
 
     def _by_slot(self, backends: Mapping[Connection, Backend]) -> Backend:
+        """Return a backend that hands each request to the backend of its model slot's connection."""
         return BySlot({slot: backends[connection] for slot, connection in self._connections.items()})
 
     async def _advance(self, entries: list[Entry], backend: Backend, at_once: int = 1) -> list[Progress]:
-        """Take each item as far as the backend allows. Gives those that wait for a deferred request."""
+        """Take each item as far as the backend allows, and return those that wait for a deferred request."""
         untouched, waiting = deque(entries), []
 
         async def work() -> None:
@@ -184,7 +200,8 @@ class Run:
         await finish_all(work() for _ in range(at_once))
         return waiting
 
-    def _way_on(self) -> str:
+    def _how_to_resume(self) -> str:
+        """Return the sentences that tell the user of a stopped run what was kept and how to go on."""
         if not (bought := self._budget.replies):
             return "No result was written, and no new reply came in. To go on, run the same command."
         so_far = f"No result was written, and {count(bought, 'reply', 'replies')} came in."
@@ -193,12 +210,31 @@ class Run:
         return f"{so_far} All are kept in {self._options.store}: run the same command to go on."
 
 
-def _tier(methodology: Methodology, options: RunOptions) -> str:
+def first_run(
+    methodology: Methodology,
+    dataset: Dataset,
+    ratings: RatingsFile | None,
+    options: RunOptions,
+    limit: int | None = None,
+) -> Run:
+    """Return the run that makes a first edition of the dataset, or of its first `limit` items."""
+    entries, skipped = first_entries(dataset, methodology, ratings, options.notice)
+    if limit is not None and limit < len(entries):
+        items = methodology.spec.items
+        options.notice(f"{Option.LIMIT} leaves out {count(len(entries) - limit, items.singular, items.plural)}.")
+    return Run(methodology, entries[:limit], options, skipped)
+
+
+def _service_tier(methodology: Methodology, options: RunOptions) -> str:
+    """Return the provider's service tier that the run asks for and is priced by."""
     tier = "batch" if options.batch else methodology.connection.service_tier
-    # With a budget, or an account set to priority would be billed above what is reserved.
+    # With a budget, "auto" is unsafe: an account set to priority would be billed above what is reserved.
     return "default" if tier == "auto" and options.max_cost is not None else tier
 
 
 def _scattered(entries: list[Entry]) -> list[Entry]:
-    """Each far from the last, so that a stretch of items that all fail is not taken for a server that does."""
+    """Return the entries in an order that puts neighbours far apart.
+
+    That way, a stretch of items that all fail is not taken for a failing server.
+    """
     return [entries[index] for index in sorted(range(len(entries)), key=lambda index: index * _GOLDEN_RATIO % 1)]

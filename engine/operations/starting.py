@@ -48,7 +48,7 @@ def next_edition(path: Path, sources: Sources, rerate: Sequence[str], options: R
     last, given = open_edition(path, spec), Given(spec, sources.config, sources.provider, sources.model)
     config = next_config(last.methodology, given, str(path), options.notice)
     dataset, ratings = _dataset(sources, config.methodology), _ratings(sources, config.methodology, read_corrections)
-    return NextEdition(last, path, config, EditionInputs(dataset, ratings, rerate, sources.limit), options)
+    return NextEdition(last, str(path), config, EditionInputs(dataset, ratings, rerate, sources.limit), options)
 
 
 def _dataset(sources: Sources, methodology: Methodology) -> Dataset | None:

@@ -104,7 +104,7 @@ def test_a_sample_of_everything_is_exact(result, draw, audit):
 
 
 def test_every_item_is_as_likely_in_every_place(result):
-    population = Population(open_edition(result), result)
+    population = Population(open_edition(result), str(result))
     drawn = Counter(entry.item.id for seed in range(400) for entry in population.order(seed)[:50])
     chi_squared = sum((drawn[name] - 100) ** 2 / 75 for name in MODEL)
     assert 150 < chi_squared < 255  # 199 degrees of freedom
@@ -198,7 +198,7 @@ def test_skipped_rows_are_refused_and_what_comes_before_them_can_be_kept(result,
 def test_no_impossible_figure_is_shown(cli, draw, audit):
     spec, zeros = numbered_spec("a", [0, 1], score="a"), {name: {"a": 0} for name in MODEL}
     result = result_of(cli, spec, zeros | {"i0": {"a": 1}})
-    population = Population(open_edition(result), result)
+    population = Population(open_edition(result), str(result))
     seed = next(seed for seed in range(99) if "i0" in [each.item.id for each in population.order(seed)[:50]])
     total = audit(result, fill(draw(result, 50, "--seed", seed), zeros))["total"]
     assert (total["estimate"], total["low"]) == (1 - ITEMS / 50, 0)

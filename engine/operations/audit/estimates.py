@@ -1,6 +1,6 @@
-"""What a result's figures would be if people had rated every item.
+"""Estimate what a result's figures would be if people had rated every item.
 
-These types are also the layout of `audit --json`.
+These types are also the layout of the JSON that `audit` prints.
 """
 
 from collections import Counter
@@ -12,7 +12,7 @@ from engine.domain.checklists import measured_as
 from engine.domain.outcomes import Entry
 from engine.expressions.functions import plain
 from engine.operations.audit.draws import Draw, Population
-from engine.operations.audit.measures import MeasureTotal, sums_of
+from engine.operations.audit.measures import MeasureTotal, measure_totals
 from engine.operations.audit.returns import ReturnedRatings, peoples_entries
 from engine.scoring.clock import Clock, seconds_at
 from engine.statistics.comparison import AnswerPair, PairedRatings, paired_ratings
@@ -22,6 +22,8 @@ _LARGER_BY = (2, 4)
 
 
 class Figure(Struct, frozen=True):
+    """A number by the model's ratings, with the estimate of it by people's and that estimate's guaranteed interval."""
+
     model: float
     estimate: float
     low: float
@@ -29,12 +31,14 @@ class Figure(Struct, frozen=True):
 
 
 class Range(Struct, frozen=True):
+    """The ends of an interval."""
+
     low: float
     high: float
 
 
 class Approximate(Struct, frozen=True):
-    """Student's interval."""
+    """Student's interval for the total. It has no guarantee."""
 
     total: Range
     clock: Range | None
@@ -42,39 +46,45 @@ class Approximate(Struct, frozen=True):
 
 
 class Outlook(Struct, frozen=True):
+    """How precise a sample of some size is expected to be."""
+
     sample: int
     half_width: float
-    """Of the guaranteed interval of the total or, with no total, of the widest share."""
+    """Half the width of the total's guaranteed interval or, with no total, of the widest share's."""
 
 
 class Audit(Struct, frozen=True):
+    """All that an audit found."""
+
     seed: int
     sample: int
     rated_by: list[str]
-    """The sample's authors or, where a row names none, its file."""
+    """The people who rated the sample. A row with no author gives its file's name."""
     different: int
-    """Of the sample: those on which people gave any other answer."""
+    """The number of drawn items on which people and the model differ in any answer."""
     population: int
     settled: int
-    """They count as they stand."""
+    """The number of items that a person had settled. They count with the ratings that they have."""
     uncounted: int
-    """Failed, or excluded by a gate. No figure covers them."""
+    """The number of items that failed or that a gate excluded. No figure covers them."""
     confidence: float
     total: Figure | None
     average: Figure | None
     clock: Figure | None
-    """In seconds remaining."""
+    """The clock's reading, in seconds remaining."""
     shares: dict[str, dict[str, Figure]] | None
     approximate: Approximate | None
     criteria: dict[str, PairedRatings]
-    """In the sample. A bias is the model less people."""
+    """The agreement on each criterion within the sample. A bias is the model's rating minus people's."""
     larger: list[Outlook]
+    """What larger samples would be expected to give."""
 
 
 def audit_of(population: Population, returns: ReturnedRatings) -> Audit:
+    """Return the audit's estimates from people's ratings of the sample. Every drawn item must be fully rated."""
     edition, by_people = population.edition, peoples_entries(population, returns)
-    sums, clock = sums_of(population, returns.draw.seed, by_people), edition.methodology.clock
-    score = sums[0] if edition.methodology.scoring.names.value else None
+    totals, clock = measure_totals(population, returns.draw.seed, by_people), edition.methodology.clock
+    score = totals[0] if edition.methodology.scoring.names.value else None
     size, items, counted = len(by_people), len(population.entries), len(edition.scored)
     total = _figure(score, start=clock.initial_evidence_points if clock else 0) if score else None
     larger = sorted({min(size * times, items) for times in _LARGER_BY} - {size})
@@ -90,41 +100,46 @@ def audit_of(population: Population, returns: ReturnedRatings) -> Audit:
         total=total,
         average=_figure(score, among=counted) if score else None,
         clock=_on_the_clock(total, clock) if total and clock else None,
-        shares=None if score else _shares(sums, counted),
+        shares=None if score else _shares(totals, counted),
         approximate=_approximate(score, total, clock) if score and total and student_holds(score.sample) else None,
-        criteria=_criteria(population, by_people),
-        larger=[_outlook(sums, each, population) for each in larger],
+        criteria=_agreement_by_criterion(population, by_people),
+        larger=[_outlook(totals, each, population) for each in larger],
     )
 
 
 def outlook_with_no_difference(population: Population, draw: Draw) -> Outlook:
-    return _outlook(sums_of(population, draw.seed, population.drawn(draw)), draw.size, population)
+    """Return how precise a draw would be if people agreed with the model on every item."""
+    return _outlook(measure_totals(population, draw.seed, population.drawn(draw)), draw.size, population)
 
 
 def _figure(found: MeasureTotal, *, start: int = 0, among: int = 1) -> Figure:
-    totals = [plain(each) + start for each in (found.model, found.estimate, *found.interval)]
-    return Figure(*(totals if among == 1 else [each / among for each in totals]))
+    """Return a measure's total as a figure, with `start` added and then divided by `among`."""
+    values = [plain(each) + start for each in (found.model, found.estimate, *found.interval)]
+    return Figure(*(values if among == 1 else [each / among for each in values]))
 
 
 def _on_the_clock(total: Figure, clock: Clock) -> Figure:
-    """More points leave less time, so the ends change places."""
+    """Convert a figure from points to seconds remaining. More points leave less time, so the ends change places."""
     return Figure(*(seconds_at(points, clock) for points in (total.model, total.estimate, total.high, total.low)))
 
 
-def _shares(sums: Sequence[MeasureTotal], counted: int) -> dict[str, dict[str, Figure]]:
+def _shares(totals: Sequence[MeasureTotal], counted: int) -> dict[str, dict[str, Figure]]:
+    """Return the share of the items that have each outcome or level, by its name and then by its word."""
     shares: dict[str, dict[str, Figure]] = {}
-    for each in sums:
+    for each in totals:
         shares.setdefault(each.measure.name, {})[each.measure.word] = _figure(each, among=counted)
     return shares
 
 
 def _approximate(score: MeasureTotal, total: Figure, clock: Clock | None) -> Approximate:
+    """Return Student's interval for the total, and for the clock if there is one."""
     low, high = (total.model + end for end in student_interval(score.sample))
     seconds = Range(seconds_at(high, clock), seconds_at(low, clock)) if clock else None
     return Approximate(Range(low, high), seconds, standard_error(score.sample))
 
 
-def _criteria(population: Population, by_people: Sequence[Entry]) -> dict[str, PairedRatings]:
+def _agreement_by_criterion(population: Population, by_people: Sequence[Entry]) -> dict[str, PairedRatings]:
+    """Return how far people and the model agree on each criterion, within the sample."""
     scoring = population.edition.methodology.scoring
     pairs = {key: Counter[AnswerPair]() for key in scoring.measured}
     for entry in by_people:
@@ -134,7 +149,8 @@ def _criteria(population: Population, by_people: Sequence[Entry]) -> dict[str, P
     return {key: paired_ratings(criterion, pairs[key]) for key, criterion in scoring.measured.items()}
 
 
-def _outlook(sums: Sequence[MeasureTotal], size: int, population: Population) -> Outlook:
-    widest = max((guaranteed_interval(each.sample.continued(size)).half_width for each in sums), default=0.0)
+def _outlook(totals: Sequence[MeasureTotal], size: int, population: Population) -> Outlook:
+    """Return how precise the sample would be if it went on in the same way to `size` items."""
+    widest = max((guaranteed_interval(each.sample.continued(size)).half_width for each in totals), default=0.0)
     has_total = population.edition.methodology.scoring.names.value
     return Outlook(size, max(widest, 0.0) / (1 if has_total else len(population.edition.scored)))

@@ -15,16 +15,20 @@ from engine.statistics.sampling import Interval, Number, Sample, estimated_sum, 
 
 
 class Measure(Struct, frozen=True):
+    """A number that each item has: its score, or else 1 or 0 for whether it has some outcome."""
+
     name: str
     word: str
-    """Both are empty for the score. Otherwise a band, table or criterion, and one of its words."""
+    """The name is a band's, table's or criterion's, and the word is one of its values. The score has neither."""
     value: Callable[[Outcome], Number]
     bounds: Callable[[Entry], tuple[Number, Number]]
+    """Returns the lowest and the highest value that an item could have."""
     is_whole: bool
+    """Its totals are whole numbers."""
 
 
 class MeasureTotal(Struct, frozen=True):
-    """Over all items that count."""
+    """A measure's total over all items that count: by the model's ratings, and as estimated for people's."""
 
     measure: Measure
     model: Number
@@ -33,7 +37,10 @@ class MeasureTotal(Struct, frozen=True):
 
     @property
     def interval(self) -> Interval:
-        """Widened to take in the estimate, as far as that is possible. This costs nothing of the guarantee."""
+        """Return the guaranteed interval of the total that people would have given.
+
+        It is widened to take in the estimate, as far as that is a possible total. Widening keeps the guarantee.
+        """
         low, high = guaranteed_interval(self.sample)
         ends = (ceil(low), floor(high)) if self.measure.is_whole else (low, high)
         totals = [self.model + end for end in ends]
@@ -41,17 +48,20 @@ class MeasureTotal(Struct, frozen=True):
         return Interval(float(min(totals)), float(max(totals)))
 
 
-def sums_of(population: Population, seed: int, by_people: Sequence[Entry]) -> list[MeasureTotal]:
-    """`by_people` are the first in that seed's order."""
+def measure_totals(population: Population, seed: int, by_people: Sequence[Entry]) -> list[MeasureTotal]:
+    """Return each measure's total. `by_people` are the first entries in the seed's order, as people rated them."""
     order = population.order(seed)
     try:
-        return [_summed(measure, population, order, by_people) for measure in _measures(population)]
+        return [_measure_total(measure, population, order, by_people) for measure in _measures(population)]
     except UnprovedError as error:
         cause = f"no range can be guaranteed, since the lowest and highest score are unknown: {error}"
-        raise RubricateError(f"{population.path}: {cause}. Simplify the score, or use `compare`.") from None
+        raise RubricateError(f"{population.label}: {cause}. Simplify the score, or use `compare`.") from None
 
 
-def _summed(measure: Measure, population: Population, order: list[Entry], by_people: Sequence[Entry]) -> MeasureTotal:
+def _measure_total(
+    measure: Measure, population: Population, order: list[Entry], by_people: Sequence[Entry]
+) -> MeasureTotal:
+    """Return one measure's total, with the estimate that the sample's differences from the model give."""
     values = [measure.value(entry.outcome) for entry in order]
     differences = [measure.value(entry.outcome) - own for entry, own in zip(by_people, values, strict=False)]
     room = [(low - own, high - own) for (low, high), own in zip(map(measure.bounds, order), values, strict=True)]
@@ -61,25 +71,30 @@ def _summed(measure: Measure, population: Population, order: list[Entry], by_peo
 
 
 def _measures(population: Population) -> Iterator[Measure]:
+    """Yield the score; with no score, a count for each outcome; and with neither, a count for each level."""
     scoring = population.edition.methodology.scoring
     if scoring.names.value:
         bounds = ScoreBounds(scoring)
         yield Measure("", "", _score, lambda entry: bounds.of(entry.item.fields), is_whole=scoring.clock is not None)
     elif scoring.outcomes:
-        yield from (_outcome(name, word) for name, words in scoring.outcomes.items() for word in words)
+        yield from (_outcome_count(name, word) for name, words in scoring.outcomes.items() for word in words)
     else:
-        yield from (_level(each.key, answer) for each in scoring.criteria for answer in each.answers)
+        yield from (_level_count(each.key, answer) for each in scoring.criteria for answer in each.answers)
 
 
 def _score(outcome: Outcome) -> Number:
+    """Return what an item adds to the total score."""
     return outcome.calculation.exact_points if outcome.calculation else 0
 
 
-def _outcome(name: str, word: str) -> Measure:
+def _outcome_count(name: str, word: str) -> Measure:
+    """Return the measure that counts the items to which the band or table `name` gives this word."""
     return _count(name, word, lambda outcome: bool(outcome.calculation and outcome.calculation.values[name] == word))
 
 
-def _level(key: str, answer: Answer) -> Measure:
+def _level_count(key: str, answer: Answer) -> Measure:
+    """Return the measure that counts the items with this answer on the criterion `key`."""
+
     def has_it(outcome: Outcome) -> bool:
         given = outcome.answers[key]
         return answer in given if isinstance(given, tuple) else answer == given
@@ -88,4 +103,5 @@ def _level(key: str, answer: Answer) -> Measure:
 
 
 def _count(name: str, word: str, holds: Callable[[Outcome], bool]) -> Measure:
+    """Return the measure that is 1 for an item of which `holds` is true, and 0 for any other."""
     return Measure(name, word, lambda outcome: int(holds(outcome)), lambda entry: (0, 1), is_whole=True)

@@ -1,7 +1,6 @@
-"""The sheets and logs that people hand back, and whether they are still the sample that was drawn."""
+"""Gather the sheets and logs that people hand back, and check that they are still the sample that was drawn."""
 
-from collections.abc import Sequence
-from pathlib import Path
+from collections.abc import Iterable, Sequence
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -10,130 +9,135 @@ from engine.domain.items import Item
 from engine.domain.outcomes import Entry
 from engine.editions.derivation import derive
 from engine.editions.supplied import row_fault, supplied_ratings
-from engine.errors import RubricateError, command_line, first_few, quote
-from engine.inputs.options import ReadOptions
+from engine.errors import Notice, RubricateError, first_few, quote
 from engine.inputs.ratings.columns import Columns
 from engine.inputs.ratings.rated_rows import RatedRow, RatingsFile
-from engine.inputs.ratings.reading import read_corrections
-from engine.inputs.routing import for_ratings
 from engine.operations.audit.draws import Draw, Population
+from engine.options import Option
+
+_BLIND_REVIEW = f"`review {Option.BLIND} {Option.AUDIT}`"
+_NEW_DRAW = f"`audit {Option.SAMPLE}`"
+
+
+class UnratedRowsError(RubricateError):
+    """Some of the drawn items are not fully rated."""
+
+    def __init__(self, problem: str, usable_size: int) -> None:
+        super().__init__(problem)
+        self.usable_size = usable_size
+        """The number of items that were drawn before the first gap. They are a random sample by themselves."""
 
 
 class ReturnedRatings(Struct, frozen=True):
-    paths: Sequence[Path]
+    """People's ratings of a draw, from all of their sheets and logs together."""
+
+    labels: list[str]
+    """The names of the sheets and logs, for messages."""
     draw: Draw
     drawn: dict[str, Entry]
-    """By id, in the order of the draw."""
+    """The drawn entries by id, in the order of the draw."""
     rows: dict[str, RatedRow]
-    """By id: those of the drawn that have any rating."""
+    """People's rows by id, for the drawn items that have any rating."""
     listed: set[str]
     """The ids that have a row, even a blank one."""
 
 
-def read_returns(
-    population: Population, paths: Sequence[Path], seed: int | None, options: ReadOptions
+def collect_returns(
+    population: Population, returned: Iterable[RatingsFile], seed: int | None, notice: Notice
 ) -> ReturnedRatings:
-    """`seed`, if it is given, must be theirs."""
-    files = [_read(path, population, options) for path in paths]
+    """Check and merge the sheets and logs of one draw. If `seed` is given, the draw must have that seed."""
+    files = [_checked(file, population) for file in returned]
     draw = _marked_draw(files, population, seed)
     drawn, rows = {entry.item.id: entry for entry in population.drawn(draw)}, dict[str, RatedRow]()
     for file in files:
-        rated = {name: row for name, row in file.rows.items() if row.scores}
-        if others := [name for name in rated if name not in drawn]:
-            cause = "not drawn, and only a random sample tells of the rest"
+        rated = {item_id: row for item_id, row in file.rows.items() if row.scores}
+        if others := [item_id for item_id in rated if item_id not in drawn]:
+            cause = "not drawn, and an audit can use only the items of its random sample"
             remedy = "Remove those rows. If the draw was extended, give the larger sheet too."
             raise RubricateError(f"{file.path}: {first_few(others)}: {cause}. {remedy}")
-        rows |= {name: _merged(rows[name], row, name) if name in rows else row for name, row in rated.items()}
+        rows |= {
+            item_id: _merged(rows[item_id], row, item_id) if item_id in rows else row for item_id, row in rated.items()
+        }
     if len(rows) < len(drawn) and all(file.log for file in files):
-        options.notice("a log has only what its sheet left blank. If that sheet has any ratings, give it too.")
-    return ReturnedRatings(paths, draw, drawn, rows, {name for file in files for name in file.rows})
-
-
-def audit_command(result: Path, sheets: Sequence[Path], *, new_size: int | None = None) -> str:
-    """The one that reads these sheets or, with `new_size`, makes their draw that large."""
-    ratings = (word for path in sheets for word in ("--ratings", path))
-    resizing = ("--sample", new_size, "--output", "NEW.csv") if new_size else ()
-    return command_line("audit", result, *ratings, *resizing)
+        notice("a review's log holds only the rows that its sheet left blank. If the sheet has ratings, give it too.")
+    listed = {item_id for file in files for item_id in file.rows}
+    return ReturnedRatings([str(file.path) for file in files], draw, drawn, rows, listed)
 
 
 def is_whole(row: RatedRow | None, entry: Entry) -> bool:
+    """Return whether the row rates every criterion of its item."""
     return row is not None and row.scores.keys() >= entry.outcome.answers.keys()
 
 
 def peoples_entries(population: Population, returns: ReturnedRatings) -> list[Entry]:
-    """The drawn items as people rated them, in the order of the draw. None may be missing."""
+    """Return the drawn items as people rated them, in the order of the draw. None may be missing."""
     drawn, entries = list(returns.drawn.values()), []
-    _require_every_row(drawn, returns, population.path)
+    _require_every_row(drawn, returns)
     for item in (entry.item for entry in drawn):
         row = returns.rows[item.id]
-        entries.append(
-            entry := derive(Item(item.id, item.fields, supplied_ratings(row)), population.edition.methodology)
-        )
+        entry = derive(Item(item.id, item.fields, supplied_ratings(row)), population.edition.methodology)
         if entry.outcome.calculation is None:
             raise RubricateError(f"{row.file_name}: {row.place}: {row_fault(entry) or entry.outcome.failure}")
+        entries.append(entry)
     return entries
 
 
-def _read(path: Path, population: Population, options: ReadOptions) -> RatingsFile:
-    methodology = population.edition.methodology
-    file = read_corrections(path, methodology, for_ratings(options, methodology))
+def _checked(file: RatingsFile, population: Population) -> RatingsFile:
+    """Return a sheet or log, after checking that it was rated blind and fits this population."""
+    methodology, label = population.edition.methodology, file.path
     if file.log and not file.log.is_blind:
-        raise RubricateError(f"{path}: was rated with the model's answers in sight. Use `review --blind --audit`.")
+        raise RubricateError(f"{label}: was rated with the model's answers in sight. Use {_BLIND_REVIEW}.")
     if any(row.origin and row.origin.was_rated for row in file.rows.values()):
-        raise RubricateError(f"{path}: is a sheet of a result's own answers. Draw a blind one with `audit --sample`.")
+        raise RubricateError(f"{label}: is a sheet of a result's own answers. Draw a blind one with {_NEW_DRAW}.")
     for mark in _marks(file):
-        if (draw := Draw.marked(mark)) is None:
-            raise RubricateError(f"{path}: {quote(mark)} names no draw that this release knows. Restore that cell.")
+        if (draw := Draw.from_mark(mark)) is None:
+            raise RubricateError(f"{label}: {quote(mark)} names no draw that this release knows. Restore that cell.")
         if draw.population != population.fingerprint:
-            cause = f"was drawn from other items, evidence or ratings than {population.path} has"
-            raise RubricateError(f"{path}: {cause}. Give the result that it was drawn from, or draw again.")
+            cause = f"was drawn from other items, evidence or ratings than {population.label} has"
+            raise RubricateError(f"{label}: {cause}. Give the result that it was drawn from, or draw again.")
     fields = {entry.item.id: entry.item.fields for entry in population.edition.entries}
-    return file.of_known(fields).fitting(lambda name: methodology.spec.criteria_for(fields[name]), whole=False)
+    return file.of_known(fields).fitting(lambda item_id: methodology.spec.criteria_for(fields[item_id]), whole=False)
 
 
 def _marks(file: RatingsFile) -> set[str]:
+    """Return the marks of the draws that a sheet or log says it came from."""
     marks = {file.log.draw} if file.log else {row.origin.draw for row in file.rows.values() if row.origin}
     return marks - {""}
 
 
 def _marked_draw(files: Sequence[RatingsFile], population: Population, seed: int | None) -> Draw:
-    """The largest, where a draw has been extended."""
-    draws = [draw for file in files for draw in map(Draw.marked, _marks(file)) if draw]
+    """Return the one draw that the files came from. If it has been extended, return it at its largest."""
+    draws = [draw for file in files for draw in map(Draw.from_mark, _marks(file)) if draw]
     seeds = sorted({draw.seed for draw in draws} | ({seed} if seed is not None else set()))
-    names = first_few([str(file.path) for file in files])
+    labels = first_few([str(file.path) for file in files])
     if not draws:
         column = Columns(population.edition.methodology.spec).draw
         cause = f"has no column {column}, so nothing shows a random, blind sample"
-        raise RubricateError(f"{names}: {cause}. Give the sheet of `audit --sample` too, or else use `compare`.")
+        raise RubricateError(f"{labels}: {cause}. Give the sheet of {_NEW_DRAW} too, or else use `compare`.")
     if len(seeds) > 1:
         cause = f"the seeds {first_few(list(map(str, seeds)))} are different draws"
-        raise RubricateError(f"{names}: {cause}. Keep to one, and extend it with `audit --ratings --sample`.")
+        remedy = f"Keep to one, and extend it with `audit {Option.RATINGS} {Option.SAMPLE}`."
+        raise RubricateError(f"{labels}: {cause}. {remedy}")
     return population.draw(seeds[0], max(draw.size for draw in draws))
 
 
-def _merged(first: RatedRow, second: RatedRow, name: str) -> RatedRow:
+def _merged(first: RatedRow, second: RatedRow, item_id: str) -> RatedRow:
+    """Join two rows for one item. They may not give different ratings for a criterion."""
     if differing := [key for key, answer in second.scores.items() if first.scores.get(key, answer) != answer]:
-        cause = f"{quote(name)} has another rating for {first_few(differing)} in {first.file_name}, {first.place}"
-        raise RubricateError(
-            f"{second.file_name}: {second.place}: {cause}. An audit takes one: clear either, or leave a file out."
-        )
+        cause = f"{quote(item_id)} has another rating for {first_few(differing)} in {first.file_name}, {first.place}"
+        remedy = "An audit takes one rating of each, so clear one of the two, or leave a file out."
+        raise RubricateError(f"{second.file_name}: {second.place}: {cause}. {remedy}")
     return replace(first, scores=first.scores | second.scores, rationales=second.rationales | first.rationales)
 
 
-def _require_every_row(drawn: list[Entry], returns: ReturnedRatings, result: Path) -> None:
-    """What people skip is seldom typical. What comes before the first gap is a random sample all the same."""
+def _require_every_row(drawn: list[Entry], returns: ReturnedRatings) -> None:
+    """Raise unless every drawn item is fully rated, because the items that people skip are seldom typical."""
     gaps = [index for index, entry in enumerate(drawn) if not is_whole(returns.rows.get(entry.item.id), entry)]
-    files = first_few(list(map(str, returns.paths)))
+    files = first_few(returns.labels)
     if not returns.rows:
-        raise RubricateError(f"{files}: holds no rating. Fill it in, or give the log of `review --blind --audit`.")
+        raise RubricateError(f"{files}: holds no rating. Fill it in, or give the log of {_BLIND_REVIEW}.")
     if not gaps:
         return
-    names = first_few([drawn[index].item.id for index in gaps])
-    problem = (
-        f"{files}: {len(gaps):,} of the {len(drawn):,} drawn are not fully rated, so the rest are no random sample"
-    )
-    remedy = f"Rate {names}."
-    if gaps[0]:
-        command = audit_command(result, returns.paths, new_size=gaps[0])
-        remedy += f" Or keep only the first {gaps[0]:,} drawn: {command}"
-    raise RubricateError(f"{problem}. {remedy}")
+    cause = f"{len(gaps):,} of the {len(drawn):,} drawn are not fully rated, so the rest are not a random sample"
+    unrated = first_few([drawn[index].item.id for index in gaps])
+    raise UnratedRowsError(f"{files}: {cause}. Rate {unrated}.", usable_size=gaps[0])

@@ -1,14 +1,11 @@
-"""Is a methodology sound?"""
-
-from pathlib import Path
+"""Check that a methodology is sound."""
 
 from msgspec import Struct
 
-from engine.errors import Notice, RubricateError, suggest
+from engine.errors import RubricateError, suggest
 from engine.monitor.methodology import LedgerMethodology
 from engine.operations.check.ledger import check_ledger
 from engine.operations.check.rubric import check_rubric
-from engine.operations.configuration import open_config
 from engine.proofs.findings import Finding, FindingStatus, failed, passed
 from engine.spec.config import Config
 from engine.spec.methodology import Methodology
@@ -16,6 +13,8 @@ from engine.spec.prompts import instructions
 
 
 class CheckReport(Struct, frozen=True):
+    """The findings of one methodology's check."""
+
     heading: str
     findings: list[Finding]
 
@@ -24,18 +23,20 @@ class CheckReport(Struct, frozen=True):
         return all(finding.status is FindingStatus.OK for finding in self.findings)
 
 
-def check_files(config_file: Path | None, spec: str | None, notice: Notice) -> CheckReport:
-    try:
-        config = open_config(config_file, spec, notice, thorough=True)
-        return CheckReport(
-            f"{config.spec.label} {config.spec.about.full_version}, {config.shown_profile} profile", check(config)
-        )
-    except RubricateError as error:
-        untried = "the templates, examples and proofs were not tried. They need the above put right."
-        return CheckReport(spec or str(config_file), [failed(text) for text in (*error.problems, untried)])
+def check_report(config: Config) -> CheckReport:
+    """Check a methodology, and return the findings under a heading that names it."""
+    heading = f"{config.spec.label} {config.spec.about.full_version}, {config.shown_profile} profile"
+    return CheckReport(heading, check(config))
+
+
+def failed_load_report(label: str, error: RubricateError) -> CheckReport:
+    """Return the report for a methodology that could not be loaded, with a failure for each problem."""
+    untried = "the templates, examples and proofs were not tried. Correct the problems above first."
+    return CheckReport(label, [failed(text) for text in (*error.problems, untried)])
 
 
 def check(config: Config) -> list[Finding]:
+    """Return a finding for each check of a loaded methodology. A fault is a failed finding, and is not raised."""
     findings = [passed("the files fit their schemas, and every name is known")]
     try:
         if isinstance(config, LedgerMethodology):
@@ -48,6 +49,7 @@ def check(config: Config) -> list[Finding]:
 
 
 def prompt_of(config: Config, stage_name: str) -> str:
+    """Return the instructions that a stage's model is sent."""
     methodology = Methodology.require(config)
     stages = {stage.name: stage for stage in methodology.spec.stages}
     if stage_name not in stages:

@@ -1,4 +1,4 @@
-"""A spec's worked examples."""
+"""Check a spec's worked examples."""
 
 from collections.abc import Callable, Iterator
 from decimal import Decimal
@@ -13,8 +13,8 @@ from engine.trees import Tree
 _Config = TypeVar("_Config", bound=Config)
 
 
-def unmet(expected: Tree, found: Tree) -> Iterator[str]:
-    """How a worked example's values differ from those that it expects."""
+def unmet_expectations(expected: Tree, found: Tree) -> Iterator[str]:
+    """Yield a fault for each value that differs from what a worked example expects."""
     for name, value in expected.items():
         if name not in found:
             yield f"expect: unknown name '{name}'. {suggest(name, found)}"
@@ -22,8 +22,11 @@ def unmet(expected: Tree, found: Tree) -> Iterator[str]:
             yield f"{name} is {found[name]!r}, not {value!r}. Correct the example or the spec."
 
 
-def worked_examples(config: _Config, faults_of: Callable[[_Config, Tree], list[str]]) -> list[Finding]:
-    """Examples describe the spec, so they run at its defaults whatever the config."""
+def check_examples(config: _Config, faults_of: Callable[[_Config, Tree], list[str]]) -> list[Finding]:
+    """Return the findings on the spec's worked examples.
+
+    The examples describe the spec, so they run at its defaults, whatever the config.
+    """
     spec, defaults = config.spec, config.of(config.spec)
     file = spec.file_label(spec.homes.get("examples", EXAMPLES_FILE if spec.is_format_1 else MAIN_FILE))
     faults = [
@@ -33,6 +36,7 @@ def worked_examples(config: _Config, faults_of: Callable[[_Config, Tree], list[s
 
 
 def _matches(expected: Any, found: Any) -> bool:
+    """Return whether a value is as expected. A float is compared to as many decimals as the example gives."""
     if type(expected) is float and type(found) in (int, float):
         return bool(round(found, -int(Decimal(repr(expected)).as_tuple().exponent)) == expected)
     return bool(found == expected)

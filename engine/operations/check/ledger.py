@@ -1,4 +1,4 @@
-"""Is a ledger methodology sound?"""
+"""Check that a ledger methodology is sound."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -11,13 +11,14 @@ from engine.monitor.evaluation import evaluate, evaluate_empty, stopped_log
 from engine.monitor.folding import FileCounts, Fold
 from engine.monitor.methodology import LedgerMethodology
 from engine.monitor.metrics import MetricCalculator, defined
-from engine.operations.check.examples import unmet, worked_examples
+from engine.operations.check.examples import check_examples, unmet_expectations
 from engine.proofs.findings import Finding, failed, passed, unbroken_invariant
 from engine.spec.ledger import Case
 from engine.trees import Tree
 
 
 def check_ledger(methodology: LedgerMethodology) -> Iterator[Finding]:
+    """Yield the findings on the invariants, the worked examples and the templates."""
     ledger = methodology.spec
     cases = {case: ledger.appraise(case, methodology.settings.scoring) for case in ledger.cases()}
     extent = f"all {len(cases):,} combinations of outcomes"
@@ -28,15 +29,18 @@ def check_ledger(methodology: LedgerMethodology) -> Iterator[Finding]:
             yield failed(f"the invariant '{invariant.name}' is broken by {case[0]} with {ledger.describe(case)}.")
         else:
             yield unbroken_invariant(invariant, len(applied), extent)
-    yield from worked_examples(methodology, _example_faults)
+    yield from check_examples(methodology, _example_faults)
+    yield from _check_templates(methodology, [case for case, scope in cases.items() if scope["accepted"]], list(cases))
 
-    # A template that fails here raises, and is reported with its cause.
+
+def _check_templates(methodology: LedgerMethodology, accepted: list[Case], cases: list[Case]) -> Iterator[Finding]:
+    """Render the article, the log, the notice and the alerts on made-up counts. A template that fails raises."""
+    ledger = methodology.spec
     day = date(2000, 1, 1)
     prior = Article(day.isoformat(), dict.fromkeys(ledger.metrics, 0.5))
     evaluations = [evaluate_empty(methodology, [prior], day, "A cause.")]
-    for accepted in ((True, False), (True,), (False,)):
-        counts = Counter(case for case, scope in cases.items() if scope["accepted"] in accepted)
-        groups: Tree = {
+    for counts in (Counter(cases), Counter(accepted), Counter(cases) - Counter(accepted)):
+        groups: dict[str, dict[str | None, Counter[Case]]] = {
             name: {None: counts, "sample": counts} for source in ledger.sources.values() for name in source.groups
         }
         fold = Fold(counts, groups, [FileCounts("sample", skipped=1)], ["A remark."])
@@ -48,6 +52,7 @@ def check_ledger(methodology: LedgerMethodology) -> Iterator[Finding]:
 
 
 def _example_faults(methodology: LedgerMethodology, example: Tree) -> list[str]:
+    """Return what is wrong with one worked example: unknown names, or metrics that are not as expected."""
     ledger, counts = methodology.spec, Counter[Case]()
     for entry in example["interactions"]:
         if not (source := ledger.sources.get(entry["source"])):
@@ -60,4 +65,4 @@ def _example_faults(methodology: LedgerMethodology, example: Tree) -> list[str]:
         counts[source.name, entry["outcome"], *map(joins.get, joined)] += entry.get("count", 1)
     calculator = MetricCalculator(methodology)
     metrics = calculator.measure(counts)
-    return list(unmet(example["expect"], defined(metrics) | {"verdict": calculator.verdict(metrics)}))
+    return list(unmet_expectations(example["expect"], defined(metrics) | {"verdict": calculator.verdict(metrics)}))

@@ -16,12 +16,15 @@ from engine.trees import Tree
 
 
 def rehearse(methodology: Methodology) -> Iterator[str]:
-    """Twice, with every flag off and then on, so that `and` and `or` hide little."""
+    """Yield the errors that the rubric's expressions raise on made-up values.
+
+    It runs twice, with every flag off and then on, so that `and` and `or` hide little.
+    """
     rubric, scoring = methodology.spec, methodology.scoring
     if rubric.checklist:
         scoring = scoring.with_entries([entry_criterion(1, "text", 1)])
     for high in (False, True):
-        outputs = {stage.output: _sample(reply_schema(rubric, stage), high) for stage in rubric.stages}
+        outputs = {stage.output: _made_up_value(reply_schema(rubric, stage), high) for stage in rubric.stages}
         try:
             answers = scoring.completed({}, high=high)
             calculation = scoring.worded_calculation(calculate_score(answers, scoring, methodology.clock))
@@ -32,7 +35,7 @@ def rehearse(methodology: Methodology) -> Iterator[str]:
             continue
         cells = {key: {"score": answer_json(answer), "rationale": "text"} for key, answer in answers.items()}
         outputs[rubric.rating_stage.output] |= scoring.worded_assessment(by_group(scoring.criteria, cells))
-        item = _sample(rubric.item_validator.schema, high)
+        item = _made_up_value(rubric.item_validator.schema, high)
         scope = methodology.values | FORMATTERS | outputs | {rubric.items.singular: item, "calculation": calculation}
         for stage in rubric.stages:
             trials = [(expression, scope) for expression in (stage.when, *stage.sees.values(), *stage.attach.values())]
@@ -45,14 +48,15 @@ def rehearse(methodology: Methodology) -> Iterator[str]:
                         yield str(error)
 
 
-def _sample(schema: Tree, high: bool) -> Any:
+def _made_up_value(schema: Tree, high: bool) -> Any:
+    """Return a value that fits a JSON Schema: its highest choices if `high`, and otherwise its lowest."""
     kinds = types_of(schema)
     if choices := [choice for choice in schema.get("enum", []) if choice is not None]:
         return choices[-high]
     if "object" in kinds:
-        return {name: _sample(part, high) for name, part in schema.get("properties", {}).items()}
+        return {name: _made_up_value(part, high) for name, part in schema.get("properties", {}).items()}
     if "array" in kinds:
-        return [_sample(schema.get("items", {}), high)]
+        return [_made_up_value(schema.get("items", {}), high)]
     if "integer" in kinds or "number" in kinds:
         return schema.get("maximum" if high else "minimum", 1)
     return high if "boolean" in kinds else "text"

@@ -1,11 +1,11 @@
-"""Is a rubric sound?"""
+"""Check that a rubric is sound."""
 
 from collections.abc import Iterator, Sequence
 
 from engine.domain.checklists import MET, NOT_MET, entry_criterion
 from engine.domain.criteria import Criterion, answer_from_json
 from engine.errors import ExpressionError, RubricateError, count, first_few, suggest
-from engine.operations.check.examples import unmet, worked_examples
+from engine.operations.check.examples import check_examples, unmet_expectations
 from engine.operations.check.rehearsal import rehearse
 from engine.proofs.claims import prove
 from engine.proofs.findings import Finding, summed_up
@@ -20,6 +20,7 @@ _PROVIDER_LIMITS = {"properties": 5000, "levels": 10, "enum values": 1000}
 
 
 def check_rubric(methodology: Methodology) -> Iterator[Finding]:
+    """Yield the findings on the prompts, the reply schemas, the worked examples, the proofs and the gates."""
     stages = methodology.spec.stages
     yield from summed_up(
         list(_prompt_faults(methodology)), f"{count(len(stages), 'prompt')} rendered, with each criterion's wording"
@@ -30,7 +31,7 @@ def check_rubric(methodology: Methodology) -> Iterator[Finding]:
         for fault in _strictness_faults(for_provider(reply_schema(methodology.spec, stage)))
     ]
     yield from summed_up(faults, "every response schema is in the provider's strict subset")
-    yield from worked_examples(methodology, _example_faults)
+    yield from check_examples(methodology, _example_faults)
     yield from prove(methodology.scoring, methodology.spec.invariants)
     yield from summed_up(
         list(dict.fromkeys(rehearse(methodology))), "the gates, rules and attached fields run on sample values"
@@ -38,7 +39,10 @@ def check_rubric(methodology: Methodology) -> Iterator[Finding]:
 
 
 def _prompt_faults(methodology: Methodology) -> Iterator[str]:
-    """Each prompt is also tried with each switch flipped, so that no branch waits for a run to fail."""
+    """Yield a fault for each prompt that does not render, or that leaves out a criterion's wording.
+
+    Each prompt is also tried with each switch flipped, so that no branch waits for a run to fail.
+    """
     for stage in methodology.spec.stages:
         settings = methodology.slots_of(stage.name)[0].values
         flips = [{key: not value} for key, value in settings.items() if isinstance(value, bool)]
@@ -49,13 +53,16 @@ def _prompt_faults(methodology: Methodology) -> Iterator[str]:
         except RubricateError as error:
             yield str(error)
             continue
-        if stage.rates and (left_out := _left_out(text, methodology.spec.criteria)):
+        if stage.rates and (left_out := _wording_left_out(text, methodology.spec.criteria)):
             place = methodology.spec.place(f"stages.{stage.name}.prompt")
             yield f"{place}: {stage.prompt} leaves out {first_few(left_out)}. Have it loop over `groups`."
 
 
-def _left_out(prompt: str, criteria: Sequence[Criterion]) -> list[str]:
-    """A template may change the case, spacing and marks of what it shows."""
+def _wording_left_out(prompt: str, criteria: Sequence[Criterion]) -> list[str]:
+    """Return the parts of the criteria's wording that the prompt lacks.
+
+    Only letters and digits are compared, since a template may change case, spacing and punctuation.
+    """
 
     def letters(text: object) -> str:
         return "".join(filter(str.isalnum, str(text).casefold()))
@@ -71,6 +78,7 @@ def _left_out(prompt: str, criteria: Sequence[Criterion]) -> list[str]:
 
 
 def _strictness_faults(schema: Tree) -> Iterator[str]:
+    """Yield the reasons why a provider's strict mode would refuse this reply schema."""
     parts = list(walk(schema))
     for place, part in parts:
         if "type" not in part:
@@ -90,13 +98,15 @@ def _strictness_faults(schema: Tree) -> Iterator[str]:
 
 
 def _example_faults(methodology: Methodology, example: Tree) -> list[str]:
+    """Return what is wrong with one worked example: unknown criteria, or values that are not as expected."""
     scoring, given = methodology.scoring, example.get("ratings", {})
     if unknown := [key for key in given if key not in scoring.by_key]:
         return [f"ratings: unknown criterion '{key}'. {suggest(key, scoring.by_key)}" for key in unknown]
     ratings = {key: answer_from_json(answer) for key, answer in given.items()}
     marked = [(answer, points) for answer in (MET, NOT_MET) for points in example.get(answer, [])]
     if bool(marked) != bool(scoring.checklist):
-        return [f"`{MET}` and `{NOT_MET}` list the points of an item's own criteria. Give them just for a [checklist]."]
+        remedy = "Give them if the spec has a [checklist], and only then."
+        return [f"`{MET}` and `{NOT_MET}` list the points of an item's own criteria. {remedy}"]
     entries = [entry_criterion(number, "", points) for number, (_, points) in enumerate(marked, 1)]
     ratings |= {entry.key: answer for entry, (answer, _) in zip(entries, marked, strict=True)}
     scoring = scoring.with_entries(entries) if entries else scoring
@@ -108,4 +118,4 @@ def _example_faults(methodology: Methodology, example: Tree) -> list[str]:
         return [str(error)]
     if step := found.pop("clock", None):
         found |= step | {"remaining_time": format_remaining_time(step["remaining_seconds_after"])}
-    return list(unmet(example["expect"], found))
+    return list(unmet_expectations(example["expect"], found))

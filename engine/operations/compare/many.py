@@ -1,6 +1,6 @@
-"""Any number of raters: all together, in pairs, and each against the rest.
+"""Compare any number of raters: all together, in pairs, and each against the rest.
 
-These types are also the layout of `compare --json`.
+These types are also the layout of the JSON that `compare` prints.
 """
 
 from collections import defaultdict
@@ -19,28 +19,34 @@ from engine.statistics.raters import Coincidences, Overall, overall
 
 
 class CriterionAlpha(Struct, frozen=True):
+    """Krippendorff's alpha for one criterion, over all raters."""
+
     alpha: float | None
     items: int
-    """Those with two ratings or more."""
+    """The number of items that have two ratings or more."""
     ratings: int
     scale: Scale
 
 
 class RaterAgreement(Struct, frozen=True):
+    """One rater's totals, and how far they agree with the rest."""
+
     name: str
     items: int
     scored: int
     total: float | None
-    """Of the scores of those. None where the spec has none."""
+    """The sum of the scored items' scores. It is None if the spec has no score."""
     clock: ClockTotal | None
     overall: Overall
     criteria: dict[str, PairedRatings]
-    """Against the rest. A bias is this rater's less theirs."""
+    """The agreement with the other raters, by criterion. A bias is this rater's rating minus theirs."""
     alpha_without: dict[str, float | None]
     """How far the rest agree with one another."""
 
 
 class PairAgreement(Struct, frozen=True):
+    """How far two of the raters agree."""
+
     a: str
     b: str
     overall: Overall
@@ -49,15 +55,18 @@ class PairAgreement(Struct, frozen=True):
 
 
 class ManyRaters(Struct, frozen=True):
+    """The comparison of any number of raters."""
+
     methodology_profile: str
     criteria: dict[str, CriterionAlpha]
-    """Least reliable last."""
+    """Each criterion's alpha, with the least reliable last."""
     raters: list[RaterAgreement]
     pairs: list[PairAgreement]
-    """Those with a rating in common."""
+    """The pairs of raters that have rated anything in common."""
 
 
 def compare_many(sides: Sequence[Side], methodology: Methodology) -> ManyRaters:
+    """Return how far the sides agree: all together, in pairs, and each against the rest."""
     measured, units = methodology.scoring.measured, _units(sides)
     found = {key: Coincidences(criterion, units[key].values()) for key, criterion in measured.items()}
     alphas = {key: each.alpha() for key, each in found.items()}
@@ -74,19 +83,24 @@ def compare_many(sides: Sequence[Side], methodology: Methodology) -> ManyRaters:
 
 
 def _units(sides: Sequence[Side]) -> dict[str, dict[tuple[str, str, str], dict[int, Answer]]]:
-    """By measured criterion. An item's own criterion is the same for two raters only if it has the same words."""
+    """Return the answers by criterion, then by unit, and then by the number of the side that gave them.
+
+    A unit is one thing that was rated: one criterion of one item. A checklist's entry is the same unit for two raters
+    only if it has the same words.
+    """
     units: dict[str, dict[tuple[str, str, str], dict[int, Answer]]] = defaultdict(lambda: defaultdict(dict))
     for number, side in enumerate(sides):
-        for name, answers in side.answers.items():
+        for item_id, answers in side.answers.items():
             for key, answer in answers.items():
-                criterion = side.criteria[name][key]
-                units[measured_as(criterion)][name, key, criterion.label][number] = answer
+                criterion = side.criteria[item_id][key]
+                units[measured_as(criterion)][item_id, key, criterion.label][number] = answer
     return units
 
 
 def _against_the_rest(
     number: int, side: Side, found: Mapping[str, Coincidences], methodology: Methodology
 ) -> RaterAgreement:
+    """Return the totals of the side with this number, and its agreement with all the others."""
     criteria, clock = {key: each.against_the_rest(number) for key, each in found.items()}, methodology.clock
     scores = [each.exact_score for each in side.calculations.values() if each.exact_score is not None]
     return RaterAgreement(
@@ -102,6 +116,7 @@ def _against_the_rest(
 
 
 def _pairs(sides: Sequence[Side], found: Mapping[str, Coincidences], methodology: Methodology) -> list[PairAgreement]:
+    """Return the agreement of each pair of sides that have rated anything in common."""
     by_pair: dict[tuple[int, int], dict[str, PairedRatings]] = defaultdict(dict)
     for key, each in found.items():
         for numbers, paired in each.by_pair().items():

@@ -1,4 +1,4 @@
-"""One rater's ratings, scored by the methodology that all sides share, so that only the ratings differ."""
+"""Score each rater's ratings by the methodology that all raters share, so that only the ratings differ."""
 
 from collections.abc import Collection, Mapping
 
@@ -13,53 +13,56 @@ from engine.errors import Notice, RubricateError, first_few
 from engine.scoring.clock import Clock, remaining_seconds
 from engine.scoring.formulas import Scoring
 from engine.spec.methodology import Methodology
-from engine.statistics.comparison import (
-    ScoreAgreement,
-    score_agreement,
-)
+from engine.statistics.comparison import ScoreAgreement, score_agreement
 
-Given = dict[str, dict[str, Rating]]
-"""By id, and then by criterion."""
+RatingsById = dict[str, dict[str, Rating]]
+"""One rater's ratings, by item id and then by criterion."""
 
 
 class ClockTotal(Struct, frozen=True):
+    """What the clock reads after some items."""
+
     items: int
     cumulative_points: int
     remaining_seconds: float
 
 
 class Side(Struct, frozen=True):
+    """One rater in a comparison, with their ratings and the scores that follow from those."""
+
     name: str
     answers: dict[str, dict[str, Answer]]
-    """By id and then by criterion, for the items that have any."""
+    """The answers by item id and then by criterion, for the items that have any."""
     ratings: dict[str, Mapping[str, Rating]]
     """The records behind those answers."""
     calculations: dict[str, Calculation]
-    """By id, for those that can be scored."""
+    """The scores by item id, for the items that can be scored."""
     criteria: dict[str, Mapping[str, Criterion]]
-    """By id: those that the item has."""
+    """Each item's criteria, by its id."""
 
 
-def side_of(rater: str, given: Given, scorings: dict[str, Scoring], methodology: Methodology, notice: Notice) -> Side:
-    """`scorings` are by id, where the items bring criteria."""
+def side_of(
+    rater: str, given: RatingsById, scorings: dict[str, Scoring], methodology: Methodology, notice: Notice
+) -> Side:
+    """Score one rater's ratings. `scorings` has the scoring of each item that brings its own criteria, by id."""
     side, illegal = Side(rater, {}, {}, {}, {}), []
     has_checklist = methodology.spec.checklist is not None
     general = methodology.scoring.with_entries(blank_entries(MAX_ENTRIES)) if has_checklist else methodology.scoring
-    for name, ratings in given.items():
-        scoring = scorings.get(name, general)
+    for item_id, ratings in given.items():
+        scoring = scorings.get(item_id, general)
         # A result made on other scales may hold ratings that mean nothing on these.
         if answers := scoring.answers_of(ratings):
-            side.answers[name], side.ratings[name], side.criteria[name] = answers, ratings, scoring.by_key
-        if len(answers) < len(scoring.criteria) or (has_checklist and name not in scorings):
+            side.answers[item_id], side.ratings[item_id], side.criteria[item_id] = answers, ratings, scoring.by_key
+        if len(answers) < len(scoring.criteria) or (has_checklist and item_id not in scorings):
             continue
         if _breaks_a_rule(ratings, scoring, methodology):
-            illegal.append(name)
+            illegal.append(item_id)
             continue
         try:
-            side.calculations[name] = scoring.calculate(answers)
+            side.calculations[item_id] = scoring.calculate(answers)
         except ValueError as error:
             raise RubricateError(
-                f"{rater}: {name}: its score cannot go on the clock: {error}. Correct the formula."
+                f"{rater}: {item_id}: its score cannot go on the clock: {error}. Correct the formula."
             ) from None
     if illegal:
         notice(f"{rater}: the ratings of {first_few(illegal)} break a rule of the spec, so they get no score.")
@@ -67,6 +70,7 @@ def side_of(rater: str, given: Given, scorings: dict[str, Scoring], methodology:
 
 
 def _breaks_a_rule(ratings: Mapping[str, Rating], scoring: Scoring, methodology: Methodology) -> bool:
+    """Return whether the spec forbids this combination of ratings."""
     rubric = methodology.spec
     return bool(
         rubric.limits_ratings
@@ -74,18 +78,20 @@ def _breaks_a_rule(ratings: Mapping[str, Rating], scoring: Scoring, methodology:
     )
 
 
-def clock_total(side: Side, names: Collection[str], clock: Clock) -> ClockTotal | None:
-    if not names:
+def clock_total(side: Side, item_ids: Collection[str], clock: Clock) -> ClockTotal | None:
+    """Return what the clock reads after these items as one side scored them, or None if there are none."""
+    if not item_ids:
         return None
-    points = sum((side.calculations[name].points for name in names), start=clock.initial_evidence_points)
+    points = sum((side.calculations[item_id].points for item_id in item_ids), start=clock.initial_evidence_points)
     try:
-        return ClockTotal(len(names), int(points), remaining_seconds(points, clock))
+        return ClockTotal(len(item_ids), int(points), remaining_seconds(points, clock))
     except ValueError as error:
         raise RubricateError(f"the clock cannot be read: {error}. Lower the starting points.") from None
 
 
 def scores_between(a: Side, b: Side, methodology: Methodology) -> ScoreAgreement:
-    both = [(own, b.calculations[name]) for name, own in a.calculations.items() if name in b.calculations]
+    """Return how far two sides' scores and bands agree, on the items that both have scored."""
+    both = [(own, b.calculations[item_id]) for item_id, own in a.calculations.items() if item_id in b.calculations]
     return score_agreement(
         len(both),
         [(first.exact_points, second.exact_points) for first, second in both if first.score is not None],

@@ -1,50 +1,26 @@
-"""The files that are compared, and the raters in each."""
+"""Find the raters, and their ratings, in each source that is compared."""
 
 from collections.abc import Sequence
-from pathlib import Path
 
 from engine.domain.ratings import Rating
 from engine.errors import quote
 from engine.inputs.cells.ids import ChangedIds, is_rounded
 from engine.inputs.cells.totals import is_totals_label
-from engine.inputs.options import ReadOptions
-from engine.inputs.ratings.long_ratings import LongFile, LongFileError, read_long_file
+from engine.inputs.ratings.long_ratings import LongFile
 from engine.inputs.ratings.rated_rows import RatedRow, RatingsFile
-from engine.inputs.ratings.reading import read_ratings
-from engine.operations.compare.sides import Given
+from engine.operations.compare.sides import RatingsById
 from engine.operations.saved_rules import refitted_items
-from engine.results.reading import SavedResult, read_result_json, result_from
+from engine.results.reading import SavedResult
 from engine.scoring.consensus import current_ratings, ratings_by_member
 from engine.scoring.formulas import Scoring
-from engine.spec.base import Spec
 from engine.spec.methodology import Methodology
 
-Source = SavedResult | RatingsFile | LongFile
-
-_OF_A_RESULT = {"provenance", "methodology_profile", "prompt_sha256"}
-
-
-def open_result(path: Path, spec: Spec | None) -> SavedResult | None:
-    """None for anything that should be read as a ratings file."""
-    if path.suffix.lower() != ".json":
-        return None
-    document = read_result_json(path)
-    is_result = isinstance(document, dict) and "ratings" not in document and document.keys() & _OF_A_RESULT
-    return result_from(document, path, spec) if is_result else None
+RatingSource = SavedResult | RatingsFile | LongFile
+"""A result, a table with a row for each item, or a table with a row for each rating."""
 
 
-def open_ratings(path: Path, methodology: Methodology, options: ReadOptions) -> RatingsFile | LongFile:
-    try:
-        ratings = read_ratings(path, methodology, options)
-    except LongFileError:
-        return read_long_file(path, methodology, options)
-    if ratings.log and not ratings.log.is_blind:
-        options.notice(f"{path} was not rated with --blind. Any answer that was seen and left counts as agreement.")
-    return ratings
-
-
-def scorings_in(source: Source, methodology: Methodology) -> dict[str, Scoring]:
-    """By id, where the items bring criteria. Only a result has those."""
+def scorings_in(source: RatingSource, methodology: Methodology) -> dict[str, Scoring]:
+    """Return each item's scoring by id, where items bring their own criteria. Only a result holds those."""
     if not (isinstance(source, SavedResult) and methodology.spec.checklist):
         return {}
     items = refitted_items(source.items, source.methodology, methodology)
@@ -52,44 +28,53 @@ def scorings_in(source: Source, methodology: Methodology) -> dict[str, Scoring]:
 
 
 def raters_in(
-    source: Source, others: Sequence[Source], scorings: dict[str, Scoring], *, by_member: bool
-) -> dict[str, Given]:
-    """By name, which is empty where the file as a whole is the rater."""
+    source: RatingSource, others: Sequence[RatingSource], scorings: dict[str, Scoring], *, by_member: bool
+) -> dict[str, RatingsById]:
+    """Return each rater's ratings, by the rater's name. The name is empty if the whole source is one rater."""
     if isinstance(source, SavedResult):
-        return (_members(source) if by_member else {}) or {"": _saved_ratings(source)}
+        return (_ratings_by_member(source) if by_member else {}) or {"": _saved_ratings(source)}
     files = source.by_rater if isinstance(source, LongFile) else {"": source}
     ids = set[str]().union(*map(_ids_in, others))
-    return {rater: _file_ratings(_matched(file, ids) if others else file, scorings) for rater, file in files.items()}
+    return {
+        rater: _file_ratings(_without_suspect_ids(file, ids) if others else file, scorings)
+        for rater, file in files.items()
+    }
 
 
-def _ids_in(source: Source) -> set[str]:
+def _ids_in(source: RatingSource) -> set[str]:
+    """Return the ids of all items in a source."""
     if isinstance(source, LongFile):
         return set[str]().union(*map(_ids_in, source.by_rater.values()))
     return {item.id for item in source.items} if isinstance(source, SavedResult) else set(source.rows)
 
 
-def _matched(source: RatingsFile, ids: set[str]) -> RatingsFile:
-    """Any side may have ids of its own, but not a row of totals or an id that a spreadsheet has changed."""
+def _without_suspect_ids(source: RatingsFile, ids: set[str]) -> RatingsFile:
+    """Refuse or skip any row of totals, and any row whose id a spreadsheet has changed.
+
+    `ids` are those of the other sources. Apart from such rows, a source may have ids of its own.
+    """
     changed = ChangedIds(ids - source.rows.keys())
 
-    def fault(name: str, _: RatedRow) -> str:
-        is_suspect = name not in ids and (is_totals_label(name) or is_rounded(name) or changed.original(name))
-        return f"the other side has no id {quote(name)}. {changed.cause(name)}" if is_suspect else ""
+    def fault(item_id: str, _: RatedRow) -> str:
+        is_suspect = item_id not in ids and (
+            is_totals_label(item_id) or is_rounded(item_id) or changed.original(item_id)
+        )
+        return f"the other side has no id {quote(item_id)}. {changed.cause(item_id)}" if is_suspect else ""
 
     return source.without(fault, may_be_totals=True)
 
 
-def _members(result: SavedResult) -> dict[str, Given]:
-    """Also where their consensus failed or was corrected."""
-    members: dict[str, Given] = {}
+def _ratings_by_member(result: SavedResult) -> dict[str, RatingsById]:
+    """Return the ratings of each member of a result's panel, even where the consensus failed or was corrected."""
+    members: dict[str, RatingsById] = {}
     for item in result.items:
         for member, ratings in ratings_by_member(item, result.methodology.scoring.for_item(item.fields)).items():
             members.setdefault(member, {})[item.id] = ratings
     return members
 
 
-def _saved_ratings(result: SavedResult) -> Given:
-    """Those that count in the result. One that it only holds, for a criterion of another spec, is left out."""
+def _saved_ratings(result: SavedResult) -> RatingsById:
+    """Return the ratings that count in a result. Those that it only holds for another spec are left out."""
     counted = {}
     for item in (item for item in result.items if item.id in result.claims):
         scoring = result.methodology.scoring.for_item(item.fields)
@@ -98,11 +83,14 @@ def _saved_ratings(result: SavedResult) -> Given:
     return counted
 
 
-def _file_ratings(ratings: RatingsFile, scorings: dict[str, Scoring]) -> Given:
-    given, criteria = {}, {name: scoring.criteria for name, scoring in scorings.items()}
-    for name, row in ratings.fitting(criteria.get, whole=False).rows.items():
+def _file_ratings(ratings: RatingsFile, scorings: dict[str, Scoring]) -> RatingsById:
+    """Return the ratings in a file. Items that a review's log withdraws are left out."""
+    given, criteria = {}, {item_id: scoring.criteria for item_id, scoring in scorings.items()}
+    for item_id, row in ratings.fitting(criteria.get, whole=False).rows.items():
         if ratings.log and row.decision and row.decision.act.withdraws:
             continue
         rater, rationales = row.rater, row.rationales
-        given[name] = {key: Rating(key, answer, rationales.get(key, ""), rater) for key, answer in row.scores.items()}
+        given[item_id] = {
+            key: Rating(key, answer, rationales.get(key, ""), rater) for key, answer in row.scores.items()
+        }
     return given

@@ -1,6 +1,6 @@
-"""Two raters side by side.
+"""Compare two raters side by side.
 
-These types are also the layout of `compare --json`.
+These types are also the layout of the JSON that `compare` prints.
 """
 
 from collections.abc import Collection
@@ -15,16 +15,14 @@ from engine.scoring.answers import Answers
 from engine.scoring.clock import Clock
 from engine.scoring.consensus import distance
 from engine.spec.methodology import Methodology
-from engine.statistics.comparison import (
-    CriterionAgreement,
-    ScoreAgreement,
-    criteria_agreement,
-)
+from engine.statistics.comparison import CriterionAgreement, ScoreAgreement, criteria_agreement
 
 _DISAGREEMENTS_LISTED = 10
 
 
 class Coverage(Struct, frozen=True):
+    """Which items each side has rated."""
+
     rated_in_a: int
     rated_in_b: int
     rated_in_both: int
@@ -33,21 +31,29 @@ class Coverage(Struct, frozen=True):
 
 
 class SideClocks(Struct, frozen=True):
+    """One side's clock: over the items that both sides scored, and over all of its own."""
+
     shared: ClockTotal | None
     all: ClockTotal | None
 
 
 class RaterAnswer(Struct, frozen=True):
+    """One rater's answer on a criterion, with its rationale."""
+
     score: Answer
     rationale: str | None
 
 
 class RaterAnswers(Struct, frozen=True):
+    """Both raters' answers on a criterion."""
+
     a: RaterAnswer
     b: RaterAnswer
 
 
 class Disagreement(Struct, frozen=True):
+    """An item on which the sides differ, with the criteria on which they do."""
+
     id: str
     score_a: float | None
     score_b: float | None
@@ -55,6 +61,8 @@ class Disagreement(Struct, frozen=True):
 
 
 class TwoRaters(Struct, frozen=True):
+    """The comparison of two raters, who are named in `a` and `b`."""
+
     a: str
     b: str
     methodology_profile: str
@@ -66,28 +74,18 @@ class TwoRaters(Struct, frozen=True):
 
 
 def compare_two(a: Side, b: Side, methodology: Methodology) -> TwoRaters:
+    """Return how far two sides agree: on each criterion, in their scores and on the clock."""
     shared = sorted(a.answers.keys() & b.answers.keys())
     scored = {
-        name: (a.calculations[name], b.calculations[name])
-        for name in shared
-        if name in a.calculations and name in b.calculations
+        item_id: (a.calculations[item_id], b.calculations[item_id])
+        for item_id in shared
+        if item_id in a.calculations and item_id in b.calculations
     }
-    measured = methodology.scoring.measured
     both = {
-        name: _comparable(a, b, name) if methodology.spec.checklist else (a.answers[name], b.answers[name])
-        for name in shared
-    }
-    keys = {key: [key] for key in methodology.scoring.by_key}
-    if methodology.spec.checklist:
-        keys[CHECKLIST] = [entry.key for entry in blank_entries(MAX_ENTRIES)]
-    pairs = {
-        pooled: [
-            (first[key], second[key])
-            for key in own
-            for first, second in both.values()
-            if key in first and key in second
-        ]
-        for pooled, own in keys.items()
+        item_id: _comparable_answers(a, b, item_id)
+        if methodology.spec.checklist
+        else (a.answers[item_id], b.answers[item_id])
+        for item_id in shared
     }
     only_in_a, only_in_b = sorted(a.answers.keys() - b.answers.keys()), sorted(b.answers.keys() - a.answers.keys())
     clock = methodology.clock
@@ -96,51 +94,69 @@ def compare_two(a: Side, b: Side, methodology: Methodology) -> TwoRaters:
         b=b.name,
         methodology_profile=methodology.profile,
         coverage=Coverage(len(a.answers), len(b.answers), len(shared), only_in_a, only_in_b),
-        criteria=criteria_agreement(pairs, measured),
+        criteria=criteria_agreement(_answer_pairs(both.values(), methodology), methodology.scoring.measured),
         scores=scores_between(a, b, methodology),
         clocks={"a": _clocks(a, scored, clock), "b": _clocks(b, scored, clock)} if clock else None,
         disagreements=_disagreements(a, b, both, scored),
     )
 
 
-def _comparable(a: Side, b: Side, name: str) -> tuple[Answers, Answers]:
-    """An item's own criterion is the same on both sides only if it has the same words."""
-    ours, theirs = a.criteria[name], b.criteria[name]
+def _comparable_answers(a: Side, b: Side, item_id: str) -> tuple[Answers, Answers]:
+    """Return both sides' answers for an item, without `a`'s on checklist entries that the sides word differently."""
+    ours, theirs = a.criteria[item_id], b.criteria[item_id]
     alike = {key for key in ours.keys() & theirs.keys() if ours[key].label == theirs[key].label}
-    return {key: answer for key, answer in a.answers[name].items() if key in alike}, b.answers[name]
+    return {key: answer for key, answer in a.answers[item_id].items() if key in alike}, b.answers[item_id]
+
+
+def _answer_pairs(
+    both: Collection[tuple[Answers, Answers]], methodology: Methodology
+) -> dict[str, list[tuple[Answer, Answer]]]:
+    """Return the pairs of answers that both sides gave, by criterion. A checklist's entries are pooled as one."""
+    keys = {key: [key] for key in methodology.scoring.by_key}
+    if methodology.spec.checklist:
+        keys[CHECKLIST] = [entry.key for entry in blank_entries(MAX_ENTRIES)]
+    return {
+        pooled: [(first[key], second[key]) for key in own for first, second in both if key in first and key in second]
+        for pooled, own in keys.items()
+    }
 
 
 def _clocks(side: Side, shared: Collection[str], clock: Clock) -> SideClocks:
+    """Return a side's clock over the shared items, and over all that it scored."""
     return SideClocks(clock_total(side, shared, clock), clock_total(side, side.calculations, clock))
 
 
 def _disagreements(
     a: Side, b: Side, both: dict[str, tuple[Answers, Answers]], scored: dict[str, tuple[Calculation, Calculation]]
 ) -> list[Disagreement]:
-    """Largest first: by the gap in score, and then by the gaps in ratings."""
+    """Return the largest disagreements, ordered by the gap in score and then by the gaps in ratings."""
 
-    def gaps(name: str) -> dict[str, int]:
-        (ours, theirs), criteria = both[name], a.criteria[name]
+    def gaps(item_id: str) -> dict[str, int]:
+        (ours, theirs), criteria = both[item_id], a.criteria[item_id]
         return {
             key: distance(criteria[key], own, theirs[key]) for key, own in ours.items() if theirs.get(key, own) != own
         }
 
-    def size(name: str) -> tuple[Score, int]:
-        gap = scored[name][0].exact_points - scored[name][1].exact_points if name in scored else 0
-        return max(gap, -gap), sum(differing[name].values())
+    def size(item_id: str) -> tuple[Score, int]:
+        gap = scored[item_id][0].exact_points - scored[item_id][1].exact_points if item_id in scored else 0
+        return max(gap, -gap), sum(differing[item_id].values())
 
-    differing = {name: found for name in both if (found := gaps(name))}
+    differing = {item_id: found for item_id in both if (found := gaps(item_id))}
     return [
         Disagreement(
-            id=name,
-            score_a=scored[name][0].score if name in scored else None,
-            score_b=scored[name][1].score if name in scored else None,
-            criteria={key: RaterAnswers(_opinion(a, name, key), _opinion(b, name, key)) for key in differing[name]},
+            id=item_id,
+            score_a=scored[item_id][0].score if item_id in scored else None,
+            score_b=scored[item_id][1].score if item_id in scored else None,
+            criteria={
+                key: RaterAnswers(_rater_answer(a, item_id, key), _rater_answer(b, item_id, key))
+                for key in differing[item_id]
+            },
         )
-        for name in sorted(differing, key=size, reverse=True)[:_DISAGREEMENTS_LISTED]
+        for item_id in sorted(differing, key=size, reverse=True)[:_DISAGREEMENTS_LISTED]
     ]
 
 
-def _opinion(side: Side, name: str, key: str) -> RaterAnswer:
-    rating = side.ratings[name][key]
+def _rater_answer(side: Side, item_id: str, key: str) -> RaterAnswer:
+    """Return a side's answer and rationale on one criterion of an item."""
+    rating = side.ratings[item_id][key]
     return RaterAnswer(rating.answer, rating.rationale or None)

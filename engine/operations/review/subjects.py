@@ -13,12 +13,14 @@ from engine.errors import Notice, RubricateError, command_line, ignore
 from engine.inputs.items import Dataset, read_items
 from engine.inputs.options import ReadOptions
 from engine.inputs.ratings.rated_rows import RatingsFile
-from engine.inputs.routing import for_items
+from engine.inputs.ratings.reading import read_corrections
+from engine.inputs.routing import for_items, for_ratings
 from engine.operations.audit.draws import Population
-from engine.operations.audit.returns import audit_command, is_whole, read_returns
+from engine.operations.audit.returns import collect_returns, is_whole
 from engine.operations.configuration import config_in_use, open_config
 from engine.operations.first_entries import first_entries
 from engine.operations.rescore import entries_under, open_edition, rescored_edition, rules_for
+from engine.options import Option
 from engine.results.reading import read_result
 from engine.spec.loading import load_spec
 from engine.spec.methodology import Methodology
@@ -86,8 +88,10 @@ class AuditSubject(Subject):
 
     def __init__(self, result: Path, sheet: Path, reading: ReadOptions) -> None:
         self.path, self.config_file = sheet, None
-        self._population = Population(open_edition(result), result)
-        self._returns = read_returns(self._population, [sheet], None, reading)
+        self._population = Population(open_edition(result), str(result))
+        methodology = self._population.edition.methodology
+        ratings = read_corrections(sheet, methodology, for_ratings(reading, methodology))
+        self._returns = collect_returns(self._population, [ratings], None, reading.notice)
         self.draw = self._returns.draw.mark
 
     def rules(self, notice: Notice) -> Methodology:
@@ -102,7 +106,7 @@ class AuditSubject(Subject):
         raise RubricateError("An audit makes no edition.")
 
     def next_command(self, log: Path) -> str:
-        return audit_command(self._population.path, [self.path, log])
+        return command_line("audit", self._population.label, Option.RATINGS, self.path, Option.RATINGS, log)
 
 
 class InputSubject(Subject):
