@@ -1,1 +1,1 @@
-"""Ask a model, and trust nothing that it sends back until it is checked."""
+"""Asks a model about items, and checks every reply before it is used."""

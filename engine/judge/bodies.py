@@ -1,28 +1,34 @@
-"""The bodies of requests, for the Responses API and for chat completions, as each provider wants them."""
+"""Builds the JSON body of a request, for the Responses API or for chat completions, as its provider wants it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from engine.domain.settings import Provider, StageSettings
 from engine.trees import Tree, overlay
 
-Turn = tuple[str, str]
-"""A role and its text."""
+
+class Turn(NamedTuple):
+    """One message of a conversation. A request's key digests it as the JSON array `[role, text]`."""
+
+    role: str
+    text: str
 
 
 @dataclass(frozen=True)
 class BodyBuilder:
-    """For one stage."""
+    """Builds the request bodies for one stage and one model."""
 
-    name: str
+    schema_name: str
     schema: Tree
     instructions: str
     settings: StageSettings
     provider: Provider
 
     def body(self, turns: Sequence[Turn], sample: int = 0) -> Tree:
+        """Return the body for this conversation, with the provider's omissions, renamings and extra fields applied."""
         settings, provider = self.settings, self.provider
-        body = self._chat(turns) if provider.api == "chat" else self._responses(turns)
+        body = self._chat_body(turns) if provider.api == "chat" else self._responses_body(turns)
         if settings.temperature is not None:
             body["temperature"] = settings.temperature
         if settings.seed is not None:
@@ -30,7 +36,7 @@ class BodyBuilder:
         body = {provider.rename.get(field, field): value for field, value in body.items() if field not in provider.omit}
         return overlay(overlay(body, provider.extra_body), settings.extra_body)
 
-    def _responses(self, turns: Sequence[Turn]) -> Tree:
+    def _responses_body(self, turns: Sequence[Turn]) -> Tree:
         settings = self.settings
         body = {
             "model": settings.model,
@@ -50,7 +56,7 @@ class BodyBuilder:
             body["include"] = ["web_search_call.action.sources"]
         return body
 
-    def _chat(self, turns: Sequence[Turn]) -> Tree:
+    def _chat_body(self, turns: Sequence[Turn]) -> Tree:
         settings = self.settings
         body = {
             "model": settings.model,
@@ -66,9 +72,11 @@ class BodyBuilder:
 
     @property
     def _named_schema(self) -> Tree:
-        return {"name": self.name, "strict": True, "schema": self.schema}
+        """Return the reply's schema with the name and the strict mode that both APIs expect beside it."""
+        return {"name": self.schema_name, "strict": True, "schema": self.schema}
 
     def _reply_format(self, schema_fields: Tree) -> Tree | None:
+        """Return the setting that asks the server for JSON, or None where only the prompt asks for it."""
         match self.provider.structured_output:
             case "prompt":
                 return None

@@ -1,4 +1,4 @@
-"""What goes to a backend, and what can come back."""
+"""The types that pass between a stage and a backend: a request, and the reply, fault or deferral that answers it."""
 
 import json
 from collections.abc import Callable, Sequence
@@ -13,34 +13,45 @@ from engine.domain.settings import ModelSlot, Provider, StageSettings
 from engine.trees import Tree
 
 
-class Label(NamedTuple):
-    """The key that a reply is stored under, and what the request was about."""
+class RequestId(NamedTuple):
+    """Identifies a request by its key, and says which item, stage and sample it is for."""
 
     key: str
-    item: str
+    """The store files replies under this digest of the whole request."""
+    item_id: str
     stage: str
     sample: int
 
 
 class RawReply(Struct, frozen=True):
+    """A reply's body as the server sent it, before it is read or checked."""
+
     body: str
     batched: bool = False
+    """The reply came through the Batch API."""
     reused: bool = False
-    """It came from the store."""
+    """The reply came from the store."""
     failed_tries: tuple["RawReply", ...] = ()
-    """Earlier ones that came back as a reply with an error in it. They are counted, but never stored."""
+    """Earlier tries got these replies, each with an error inside. Their cost counts, but they are never stored."""
 
 
 @dataclass(frozen=True)
 class Request:
-    label: Label
+    """One request to a model, ready to be looked up in the store or sent."""
+
+    label: RequestId
     slot: ModelSlot
     provider: Provider
     settings: StageSettings
     body: Tree
-    """Without the service tier: how a reply is delivered does not make it another reply."""
-    choose: Callable[[Sequence[RawReply]], RawReply | None]
-    """Which of the replies that were stored for it will do, if any."""
+    """The JSON body leaves out the service tier, since how a reply is delivered does not make it another reply."""
+    choose_stored: Callable[[Sequence[RawReply]], RawReply | None]
+    """Picks, from the replies stored under this request's key, the one to reuse, if any."""
+
+    @property
+    def key(self) -> str:
+        """Return the key that this request's replies are stored under."""
+        return self.label.key
 
     @property
     def model(self) -> str:
@@ -48,43 +59,52 @@ class Request:
 
     @property
     def path(self) -> str:
+        """Return the API's path, relative to the server's base URL."""
         return "/chat/completions" if self.provider.api == "chat" else "/responses"
 
     @cached_property
     def size(self) -> int:
+        """Return the size of the body in bytes."""
         return len(json.dumps(self.body, ensure_ascii=False).encode())
 
 
 class FaultKind(Enum):
+    """What a fault means for the run: whether to wait, retry, fail the item or stop."""
+
     BUSY = auto()
-    """Nothing is wrong with the request: everyone waits, and it goes again."""
+    """The server is at its rate limit. All requests to it wait, and this one is sent again."""
     OVERLOADED = auto()
-    """The same, but if it lasts it may be this request that the server cannot manage."""
-    PASSING = auto()
-    """Worth a few more tries."""
+    """The server is overloaded. Requests wait as for BUSY, but if it lasts, this one request may be the cause."""
+    TRANSIENT = auto()
+    """The fault may pass, so the request is worth a few more tries."""
     UNREACHABLE = auto()
-    """The same, but if it lasts the server is down."""
+    """No connection was made. The request is tried again, and if the fault lasts, the server is down."""
     FAILS_ITEM = auto()
+    """Another try would not help, so the item fails and the run goes on."""
     FLAGGED = auto()
-    """The same, but a filter objects to the item, which says little of the server's health."""
+    """A content filter refused the item. The item fails, but that says little about the server's health."""
     STOPS_RUN = auto()
+    """Every request would fail in the same way, as with a bad key, so the run stops."""
 
 
 class Fault(Struct, frozen=True):
+    """Why a request got no usable reply, and what the user can do. Its words may be written into a result."""
+
     kind: FaultKind
     cause: str
     remedy: str
     retry_after: float | None = None
+    """The server asked for a wait of this many seconds."""
     maybe_billed: bool = False
-    """And no reply says how much."""
+    """The request may have been billed, and no reply says how much."""
     failed_tries: tuple[RawReply, ...] = ()
-    """As for a reply, and this try too if it came back as one."""
+    """This try and earlier ones got these replies, each with an error inside. Their cost counts."""
 
     def __str__(self) -> str:
         return f"{self.cause} {self.remedy}"
 
 
 class Deferred(Struct, frozen=True):
-    """The request was not sent: the run is offline, only estimates, or gathers a batch."""
+    """A request that was not sent, because the run is offline, only estimates, or is gathering a batch."""
 
     request: Request

@@ -1,4 +1,4 @@
-"""One stage's conversation about one item: ask, check the reply, and ask for a correction."""
+"""Holds one stage's conversation about one item: it asks, checks the reply, and asks for a correction if need be."""
 
 import json
 from collections.abc import Callable, Sequence
@@ -14,10 +14,11 @@ from engine.errors import count, shorten
 from engine.expressions.functions import plain
 from engine.judge.backends import Backend
 from engine.judge.bodies import BodyBuilder, Turn
-from engine.judge.exchange import Deferred, Fault, Label, RawReply, Request
+from engine.judge.exchange import Deferred, Fault, RawReply, Request, RequestId
 from engine.judge.replies.checking import CheckedReply, ReplyChecker
 from engine.judge.replies.envelope import Reply, read_reply
 from engine.judge.replies.strict_json import SURROGATE
+from engine.options import Option
 from engine.spec.methodology import Methodology
 from engine.spec.prompts import instructions
 from engine.spec.schemas import for_provider
@@ -27,21 +28,24 @@ from engine.trees import Tree, digest
 # Every word that is sent is part of a request's key. Changing one makes users buy their stored replies again.
 _CORRECTION = "That reply cannot be used:\n{}\nSend the whole JSON object again with these points put right."
 _SETTLED = "your_earlier_answers"
-_FLAWS_SENT = 20
+_MAX_FLAWS_SENT = 20
 
 
 class Conversation(Struct, frozen=True):
-    """A stage's valid output, or else why there is none, with every reply on the way."""
+    """How a stage's conversation about an item ended, with every reply on the way."""
 
-    ending: Tree | Failure
+    result: Tree | Failure
+    """This is the stage's valid output, or the reason why there is none."""
     replies: list[Reply] = []
 
 
 class StageJudge:
+    """Asks one model for one stage's output, for any number of items."""
+
     def __init__(
         self, methodology: Methodology, stage: Stage, slot: ModelSlot, endpoint: str, asked: Sequence[Criterion] = ()
     ) -> None:
-        """`asked` are the criteria that its replies rate: by default, the spec's own."""
+        """Prepare the stage's prompt and schema. `asked` are the criteria to rate: by default, the spec's own."""
         asked, config = asked or methodology.spec.criteria, methodology.slots[slot]
         self.stage, self.slot = stage, slot
         self.settings = config.settings
@@ -50,20 +54,26 @@ class StageJudge:
         self._roles = methodology.spec.items
         self._checklist = methodology.spec.checklist if stage.rates else None
         self._asked = {criterion.key for criterion in asked}
-        self._shows_settled = methodology.spec.limits_ratings  # else those ratings could only sway the model
+        self._shows_settled = methodology.spec.limits_ratings  # otherwise, earlier answers could only sway the model
         self._checker = ReplyChecker(methodology, stage, config, self.instructions, asked)
         schema = for_provider(self._checker.schema)
         self._bodies = BodyBuilder(stage.output, schema, self.instructions, self.settings, self._provider)
-        self.fixed_part = digest([endpoint, self._provider.api, self._bodies.body([])])
+        self.setup_digest = digest([endpoint, self._provider.api, self._bodies.body([])])
+        """This digest covers all that the judge's requests share: the address, the prompt and the settings."""
 
     async def ask(self, scope: Tree, backend: Backend, sample: int, settled: Tree) -> Conversation | Deferred:
-        """`settled` is the assessment of the criteria that are not asked."""
+        """Ask about the item in `scope` until a reply is valid, the attempts run out or a request is deferred.
+
+        `settled` is the item's assessment on the criteria that are not asked.
+        """
         shown = {name: plain(value(scope)) for name, value in self.stage.sees.items()}
-        turns = self._opening(scope, shown | ({_SETTLED: settled} if settled and self._shows_settled else {}))
+        if settled and self._shows_settled:
+            shown[_SETTLED] = settled
+        turns = self._opening_turns(scope, shown)
         replies: list[Reply] = []
         for attempts_left in reversed(range(self.settings.max_iterations)):
-            check = self._checker_for(scope, turns, settled)
-            choose = partial(_reusable, check=check, can_correct=attempts_left > 0)
+            check = self._cached_checker(scope, turns, settled)
+            choose = partial(_reusable_reply, check=check, can_correct=attempts_left > 0)
             response = await backend.complete(self._request(scope, turns, sample, choose))
             if isinstance(response, Deferred):
                 return response
@@ -76,16 +86,16 @@ class StageJudge:
                 return Conversation(checked.output, replies)
             if checked.fault:
                 return Conversation(self._failure(checked.fault), replies)
-            correction = _CORRECTION.format("\n".join(f"- {flaw}" for flaw in checked.flaws[:_FLAWS_SENT]))
-            turns = [*turns, ("assistant", SURROGATE.sub("\ufffd", checked.reply.text)), ("user", correction)]
-        return Conversation(self._still_invalid(checked), replies)
+            correction = _CORRECTION.format("\n".join(f"- {flaw}" for flaw in checked.flaws[:_MAX_FLAWS_SENT]))
+            turns = [*turns, Turn("assistant", SURROGATE.sub("\ufffd", checked.reply.text)), Turn("user", correction)]
+        return Conversation(self._invalid_reply_failure(checked), replies)
 
     def outline(self, scope: Tree) -> Request:
-        """The request as far as it is known before the stages ahead of it have run."""
-        return self._request(scope, self._opening(scope, {}), 0, lambda stored: None)
+        """Return the request as far as it is known before the earlier stages have run, for an estimate to price."""
+        return self._request(scope, self._opening_turns(scope, {}), 0, lambda stored: None)
 
-    def _checker_for(self, scope: Tree, turns: list[Turn], settled: Tree) -> Callable[[RawReply], CheckedReply]:
-        """It checks a reply once, however often it is asked."""
+    def _cached_checker(self, scope: Tree, turns: list[Turn], settled: Tree) -> Callable[[RawReply], CheckedReply]:
+        """Return a function that checks a reply to these turns, and remembers the verdict on each reply."""
         checked: dict[RawReply, CheckedReply] = {}
 
         def check(raw: RawReply) -> CheckedReply:
@@ -95,41 +105,54 @@ class StageJudge:
 
         return check
 
-    def _opening(self, scope: Tree, shown: Tree) -> list[Turn]:
-        """The evidence goes as JSON, so that no text in it can pass for anything else."""
+    def _opening_turns(self, scope: Tree, shown: Tree) -> list[Turn]:
+        """Return the first message, which holds the item and whatever else the stage is shown.
+
+        It is JSON, so that no text in the evidence can pass for anything else.
+        """
         fields = scope[self._roles.singular]
         if checklist := self._checklist:  # without the points, so that changing those buys no new reply
             entries = [criterion for criterion in checklist.criteria_of(fields) if criterion.key in self._asked]
             shown = {CHECKLIST: {criterion.key: criterion.label for criterion in entries}} | shown
             fields = checklist.evidence_in(fields)
-        return [("user", json.dumps({self._roles.singular: fields} | shown, ensure_ascii=False))]
+        return [Turn("user", json.dumps({self._roles.singular: fields} | shown, ensure_ascii=False))]
 
     def _request(
         self, scope: Tree, turns: list[Turn], sample: int, choose: Callable[[Sequence[RawReply]], RawReply | None]
     ) -> Request:
-        key, item = digest([self.fixed_part, sample, turns]), scope[self._roles.singular][self._roles.id]
-        label, body = Label(key, item, self.stage.name, sample), self._bodies.body(turns, sample)
-        return Request(label, self.slot, self._provider, self.settings, body, choose)
+        """Build the request for these turns, with the key that its replies are stored under."""
+        key = digest([self.setup_digest, sample, turns])
+        item_id = scope[self._roles.singular][self._roles.id]
+        request_id = RequestId(key, item_id, self.stage.name, sample)
+        body = self._bodies.body(turns, sample)
+        return Request(request_id, self.slot, self._provider, self.settings, body, choose)
 
     def _failure(self, fault: Fault) -> Failure:
+        """Turn a fault into the failure that goes on the item's record."""
         return Failure(self.stage.name, FailureKind.PROVIDER, self.slot.named_in(fault.cause), fault.remedy)
 
-    def _still_invalid(self, last: CheckedReply) -> Failure:
+    def _invalid_reply_failure(self, last: CheckedReply) -> Failure:
+        """Return the failure of a stage that used all of its attempts and got no valid reply."""
         remedy = "Run again, or raise max_iterations."
         if self._provider.structured_output == "json_schema" and "{" not in last.reply.text[:20]:
             line = f'structured_output = "prompt" under [providers.{self._provider.name}]'
-            remedy = f"If the server ignores JSON schemas, name it with --provider, or set {line}."
+            remedy = f"If the server ignores JSON schemas, name it with {Option.PROVIDER}, or set {line}."
             if self._provider.api == "responses":
-                remedy = 'If the server ignores JSON schemas here, name it with --provider, or set api = "chat".'
+                remedy = (
+                    f'If the server ignores JSON schemas here, name it with {Option.PROVIDER}, or set api = "chat".'
+                )
         attempts, flaws = count(self.settings.max_iterations, "attempt"), shorten(" ".join(last.flaws), 400)
         cause = self.slot.named_in(f"no valid reply in {attempts}: {flaws}")
         return Failure(self.stage.name, FailureKind.INVALID_REPLY, cause, remedy)
 
 
-def _reusable(
+def _reusable_reply(
     stored: Sequence[RawReply], check: Callable[[RawReply], CheckedReply], can_correct: bool
 ) -> RawReply | None:
-    """An invalid reply is reused only as the way to its correction. Where a stage failed, it is asked again."""
+    """Return the first valid stored reply, or else the first that a correction could mend, or else None.
+
+    An invalid reply is reused only as the way to its correction, so a stage that failed is asked again.
+    """
     valid = [raw for raw in stored if check(raw).output is not None]
     correctable = [raw for raw in stored if can_correct and check(raw).flaws]
     return next(iter(valid + correctable), None)

@@ -1,4 +1,4 @@
-"""How a run's coroutines start and end. One that waits for a paid reply is cancelled only if the user insists."""
+"""Starts and stops a run's coroutines. One that waits for a paid reply is cancelled only if the user insists."""
 
 import asyncio
 import time
@@ -11,10 +11,11 @@ from engine.errors import RunStopped
 T = TypeVar("T")
 
 TICK_SECONDS = 0.1
+"""A wait checks this often whether the user has interrupted the run."""
 
 
 def run_blocking(work: Callable[[], Coroutine[Any, Any, T]]) -> T:
-    """Also where this thread already runs an event loop, as in a notebook."""
+    """Run a coroutine to its end, even where this thread already runs an event loop, as in a notebook."""
     if not _is_in_event_loop():
         return asyncio.run(work())
     from anyio.from_thread import start_blocking_portal
@@ -31,9 +32,12 @@ def _is_in_event_loop() -> bool:
         return False
 
 
-async def finish_all(works: Iterable[Awaitable[T]]) -> list[T]:
-    """Side by side. An error is raised only once all have ended."""
-    waiting = list(works)
+async def finish_all(awaitables: Iterable[Awaitable[T]]) -> list[T]:
+    """Await all of these concurrently, and return their results in order.
+
+    An error is raised only once all have ended.
+    """
+    waiting = list(awaitables)
     if len(waiting) == 1:
         return [await waiting[0]]
     results = []
@@ -46,16 +50,24 @@ async def finish_all(works: Iterable[Awaitable[T]]) -> list[T]:
 
 @dataclass
 class Interruption:
-    """Set by a signal handler, and heeded between steps, so that no reply is dropped half-handled."""
+    """The user's request to stop.
+
+    A signal handler sets it, and the run checks it between steps, so that no reply is dropped half-handled.
+    """
 
     give_up_at: float | None = None
+    """At this `time.monotonic()`, requests in flight are abandoned. It is None until the user interrupts."""
 
     def heed(self, note: str = "") -> None:
+        """Raise RunStopped, with the note in its message, if the user has interrupted the run."""
         if self.give_up_at is not None:
             raise RunStopped(f"interrupted. {note}".strip())
 
     async def watch(self, work: Awaitable[T], halt: Callable[[RunStopped], None]) -> T:
-        """Calls `halt` once interrupted, and abandons the work when its time is up."""
+        """Await the work and return its result.
+
+        After an interruption, call `halt`, and cancel the work at `give_up_at`.
+        """
         task = asyncio.ensure_future(work)
         try:
             while not task.done():

@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from engine.judge.backends.store import ReplyStore, StoredBatch
-from engine.judge.exchange import Label, RawReply
+from engine.judge.exchange import RawReply, RequestId
 from tests.helpers import RUBRICATE, read, stories, story, substance, write, write_ratings, write_stories
 from tests.processes import Command, fill_the_disk, obey_permissions
 
@@ -97,7 +97,7 @@ def test_two_runs_share_a_store(run, server):
 
 def test_a_reply_is_found_at_once_after_a_miss(tmp_path):
     replies = [
-        (Label(f"{number:03}" * 8, "item", "stage", 0), RawReply(str(number), reused=True)) for number in range(251)
+        (RequestId(f"{number:03}" * 8, "item", "stage", 0), RawReply(str(number), reused=True)) for number in range(251)
     ]
     batch = StoredBatch("file", "batch", {})
     with (
@@ -106,7 +106,7 @@ def test_a_reply_is_found_at_once_after_a_miss(tmp_path):
     ):
         assert one.find(replies[0][0].key) == []
         one.add(replies[1:])
-        assert [one.find(label.key) for label, _ in replies[1:]] == [[answer] for _, answer in replies[1:]]
+        assert [one.find(request_id.key) for request_id, _ in replies[1:]] == [[answer] for _, answer in replies[1:]]
         one.save_batch(batch, "endpoint")
         for store in (other, one):
             store.close_batch(batch, replies[:1])

@@ -6,5 +6,10 @@ from engine.judge.exchange import Deferred, Fault, RawReply, Request
 
 
 class Backend(Protocol):
+    """A source of replies to requests."""
+
     async def complete(self, request: Request) -> RawReply | Fault | Deferred:
-        """A Fault concerns this request alone. One that concerns the whole run raises RunStopped."""
+        """Return the reply to a request, a fault that concerns this request alone, or its deferral.
+
+        A fault that concerns the whole run raises RunStopped.
+        """

@@ -1,8 +1,9 @@
-"""The provider's Batch API: files of requests in, files of replies out."""
+"""Calls a provider's Batch API, which takes a file of requests and later gives a file of replies."""
 
 import json
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
+from typing import NamedTuple
 
 import openai
 from openai.types import Batch
@@ -14,56 +15,67 @@ from engine.judge.backends.server_errors import read_error
 from engine.judge.backends.store import ReplyStore, StoredBatch
 from engine.judge.backends.transport import OwnTransport
 from engine.judge.exchange import Fault, FaultKind, RawReply, Request
+from engine.options import Option
 
 MAX_LINES = 50_000
 MAX_BYTES = 190 * 10**6  # the limit is 200 MB
 
-Lines = list[tuple[Request, bytes]]
+
+class BatchLine(NamedTuple):
+    """A request, and its line in a batch's input file."""
+
+    request: Request
+    data: bytes
 
 
 class BatchApi:
-    def __init__(self, connection: Connection, store: ReplyStore, typical: Request) -> None:
-        """An error that concerns none of the run's requests is worded as for the typical one."""
+    """Submits, finds and downloads one server's batches, and keeps the store's record of them up to date."""
+
+    def __init__(self, connection: Connection, store: ReplyStore, example: Request) -> None:
+        """Open the API's clients. An error that concerns none of the run's requests is worded as if for `example`."""
         assert isinstance(connection.transport, OwnTransport)  # only the command line offers batches
         self._transport = connection.transport
         self._url = connection.endpoint.url
         self._store = store
-        self._typical = typical
-        self._once = self._transport.client(retries=0)
-        self._patient = self._transport.client(connection.retries)
+        self._example = example
+        self._single_try = self._transport.client(retries=0)
+        self._retrying = self._transport.client(connection.retries)
 
     @staticmethod
-    def split(requests: Iterable[Request]) -> Iterator[Lines]:
-        """Files within the provider's limits, each for one model."""
-        files: dict[str, Lines] = {}
+    def split(requests: Iterable[Request]) -> Iterator[list[BatchLine]]:
+        """Divide the requests into input files, each for one model and within the provider's limits."""
+        files: dict[str, list[BatchLine]] = {}
         sizes: dict[str, int] = {}
         for request in requests:
-            entry = {"custom_id": request.label.key, "method": "POST", "url": f"/v1{request.path}"}
+            entry = {"custom_id": request.key, "method": "POST", "url": f"/v1{request.path}"}
             line, model = json.dumps(entry | {"body": request.body}).encode() + b"\n", request.model
             if model in files and (len(files[model]) == MAX_LINES or sizes[model] + len(line) > MAX_BYTES):
                 del sizes[model]
                 yield files.pop(model)
-            files.setdefault(model, []).append((request, line))
+            files.setdefault(model, []).append(BatchLine(request, line))
             sizes[model] = sizes.get(model, 0) + len(line)
         yield from files.values()
 
-    async def submit(self, lines: Lines) -> StoredBatch:
-        """The file's id is stored first, so that a batch whose own id was lost can be found and not sent twice."""
-        with self._guarded():
-            content = b"".join(line for _, line in lines)
-            file = await self._patient.files.create(file=("requests.jsonl", content), purpose="batch")
-            stored = StoredBatch(file.id, None, {request.label.key: request.label for request, _ in lines})
+    async def submit(self, lines: list[BatchLine]) -> StoredBatch:
+        """Upload an input file, start its batch, and return the store's record of that batch.
+
+        The file's id is stored first, so that a batch whose own id was lost can be found and is not sent twice.
+        """
+        with self._stopping_on_errors():
+            content = b"".join(line.data for line in lines)
+            file = await self._retrying.files.create(file=("requests.jsonl", content), purpose="batch")
+            stored = StoredBatch(file.id, None, {request.key: request.label for request, _ in lines})
             self._store.save_batch(stored, self._url)
-            await self._create(stored, lines[0][0].path)
+            await self._create(stored, lines[0].request.path)
         return stored
 
     async def recover(self, stored: StoredBatch) -> bool:
-        """Find a batch that an earlier run stored. False, and the record is closed, if the server has none."""
-        with self._guarded():
+        """Tell whether the server has a batch that an earlier run stored. If it has not, close the record."""
+        with self._stopping_on_errors():
             if stored.batch_id:
                 with suppress(openai.NotFoundError):
-                    return bool((await self._patient.batches.retrieve(stored.batch_id)).id)
-            async for batch in self._patient.batches.list():
+                    return bool((await self._retrying.batches.retrieve(stored.batch_id)).id)
+            async for batch in self._retrying.batches.list():
                 if batch.input_file_id == stored.file_id:
                     stored.batch_id = batch.id
                     self._store.save_batch(stored, self._url)
@@ -73,56 +85,66 @@ class BatchApi:
         return False
 
     async def finished(self, stored: StoredBatch) -> Batch | None:
-        with self._guarded():
+        """Return the batch if it has ended, in whatever way, or None while it is still running."""
+        with self._stopping_on_errors():
             try:
-                batch = await self._patient.batches.retrieve(str(stored.batch_id))
+                batch = await self._retrying.batches.retrieve(str(stored.batch_id))
             except openai.NotFoundError:
-                raise RunStopped(f"the server did not find {stored.batch_id}. The next run looks again.") from None
+                remedy = "The next run looks for it again."
+                raise RunStopped(f"the server did not find the batch {stored.batch_id}. {remedy}") from None
             return batch if batch.status in ("completed", "expired", "failed", "cancelled") else None
 
     def require_not_failed(self, batch: Batch) -> None:
+        """Stop the run, with the server's reasons, if the batch failed or was cancelled."""
         if batch.status in ("failed", "cancelled"):
             reasons = " ".join(str(error.message) for error in (batch.errors and batch.errors.data) or [])
-            said = shorten(self._transport.redacted(reasons), 300)
-            raise RunStopped(f"{batch.id} has status {batch.status}. {said}".strip())
+            detail = shorten(self._transport.redacted(reasons), 300)
+            raise RunStopped(f"{batch.id} has status {batch.status}. {detail}".strip())
 
     async def responses(self, batch: Batch, requests: Mapping[str, Request]) -> dict[str, RawReply | Fault]:
-        """By request key. The output is in no order, and either file may be absent."""
+        """Download a batch's replies and faults, and return them by request key.
+
+        The lines come in no order, and either the output file or the error file may be absent.
+        """
         found: dict[str, RawReply | Fault] = {}
         for file_id in filter(None, (batch.error_file_id, batch.output_file_id)):
-            with self._guarded():
+            with self._stopping_on_errors():
                 try:
-                    content = (await self._patient.files.content(file_id)).content
+                    content = (await self._retrying.files.content(file_id)).content
                 except openai.NotFoundError:  # the provider deletes old files; their requests count as unanswered
                     continue
             before = len(found)
             for text in self._transport.redacted(content.decode(errors="replace")).split("\n"):
                 try:
                     entry = json.loads(text)
-                    request = requests.get(entry["custom_id"], self._typical)
-                    found[entry["custom_id"]] = _response(entry.get("response"), entry.get("error"), request)
+                    request = requests.get(entry["custom_id"], self._example)
+                    found[entry["custom_id"]] = _read_output_line(entry.get("response"), entry.get("error"), request)
                 except (AttributeError, LookupError, RecursionError, TypeError, ValueError):
                     continue  # its request counts as unanswered
             if content.strip() and len(found) == before:
-                raise RunStopped(f"{file_id}, with the replies of {batch.id}, did not download properly.")
+                raise RunStopped(f"{file_id}, the file with the replies of {batch.id}, did not download properly.")
         return found
 
     async def delete_files(self, *file_ids: str | None) -> list[str]:
-        """They hold the items' text, and would stay for a month. Gives those that could not be deleted."""
-        left = []
+        """Delete these files from the server, and return the ids of those that could not be deleted.
+
+        They hold the items' text, and would otherwise stay there for a month.
+        """
+        undeleted = []
         for file_id in filter(None, file_ids):
             try:
-                await self._patient.files.with_raw_response.delete(file_id)
+                await self._retrying.files.with_raw_response.delete(file_id)
             except openai.NotFoundError:
                 continue
             except openai.APIError:
-                left.append(file_id)
-        return left
+                undeleted.append(file_id)
+        return undeleted
 
     async def _create(self, stored: StoredBatch, path: str) -> None:
+        """Start the batch for an uploaded file, and store the batch's id."""
         body = {"input_file_id": stored.file_id, "endpoint": f"/v1{path}", "completion_window": "24h"}
         try:
-            batch = await self._once.post("/batches", body=body, cast_to=Batch)  # a retry could submit it twice
+            batch = await self._single_try.post("/batches", body=body, cast_to=Batch)  # a retry could submit it twice
         except openai.APIStatusError as error:
             if error.status_code < 500 and error.status_code != 408:  # it was certainly not created
                 self._store.close_batch(stored, [])
@@ -132,19 +154,22 @@ class BatchApi:
         self._store.save_batch(stored, self._url)
 
     @contextmanager
-    def _guarded(self) -> Iterator[None]:
+    def _stopping_on_errors(self) -> Iterator[None]:
+        """Turn an error from the Batch API into a RunStopped that explains it."""
         try:
             yield
         except (openai.NotFoundError, AttributeError, ValueError):  # the SDK hands on a gateway's page as a string
-            raise RunStopped("the server does not answer as a Batch API. Check base_url, or drop --batch.") from None
+            remedy = f"Check base_url, or drop {Option.BATCH}."
+            raise RunStopped(f"the server does not answer as a Batch API. {remedy}") from None
         except openai.APIError as error:
-            raise RunStopped(f"the Batch API: {self._transport.fault_of(error, self._typical)}") from None
+            raise RunStopped(f"the Batch API: {self._transport.fault_of(error, self._example)}") from None
 
 
-def _response(response: dict[str, object] | None, error: object, request: Request) -> RawReply | Fault:
+def _read_output_line(response: dict[str, object] | None, error: object, request: Request) -> RawReply | Fault:
+    """Return the reply or the fault that one line of a batch's output or error file holds."""
     if not response:
         code = error.get("code") if isinstance(error, dict) else error
-        return Fault(FaultKind.PASSING, f"the batch did not run this request ({quote(code)}).", "Run again.")
+        return Fault(FaultKind.TRANSIENT, f"the batch did not run this request ({quote(code)}).", "Run again.")
     status, body = int(str(response["status_code"])), response["body"]
     if status == 200:
         return reply_or_fault(RawReply(json.dumps(body), batched=True), request)

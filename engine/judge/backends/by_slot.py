@@ -1,4 +1,4 @@
-"""A run whose stages, and whose panel's members, may have different servers."""
+"""Routes requests in a run whose stages, or whose panel's members, may have different servers."""
 
 from collections.abc import Mapping
 
@@ -8,6 +8,8 @@ from engine.judge.exchange import Deferred, Fault, RawReply, Request
 
 
 class BySlot:
+    """A backend that hands each request to the backend of its model slot."""
+
     def __init__(self, backends: Mapping[ModelSlot, Backend]) -> None:
         self._backends = backends
 

@@ -19,6 +19,8 @@ _FLEX_TIMEOUT_SECONDS = 900.0
 
 @dataclass(eq=False)
 class Connection:
+    """How a run reaches one server: the endpoint, the service tier, and the limits on its requests."""
+
     endpoint: Endpoint
     tier: str
     timeout: float
@@ -27,6 +29,7 @@ class Connection:
 
     @cached_property
     def transport(self) -> Transport:
+        """Return the transport that sends this connection's requests, and open it on first use."""
         from engine.judge.backends.transport import BorrowedTransport, OwnTransport
 
         if self.endpoint.client:
@@ -38,6 +41,7 @@ class Connection:
             raise RunStopped(f"no connection can be set up ({type(error).__name__}). {remedy}") from None
 
     async def aclose(self) -> None:
+        """Close the transport, if it was ever opened."""
         if "transport" in vars(self):
             await self.transport.aclose()
 
@@ -45,19 +49,19 @@ class Connection:
 def connections_by_slot(
     methodology: Methodology, *, tier: str, concurrency: int | None, client: Client | None, notice: Notice
 ) -> dict[ModelSlot, Connection]:
-    """Slots with the same server share one."""
+    """Return the connection for each model slot. Slots with the same server share one."""
     connections: dict[ModelSlot, Connection] = {}
     notice = cache(notice)  # once, and not for each stage
     for slot, config in methodology.slots.items():
         provider, endpoint = config.server.provider, find_endpoint(config.server, client, notice)
         if provider.api == "chat" and config.settings.web_search:
-            cause = f"{slot.stage}.web_search needs the Responses API, and {provider.name} is asked by chat"
+            cause = f"{slot.stage}.web_search needs the Responses API, but {provider.name} uses chat completions"
             cause = slot.named_in(cause)
             raise RubricateError(f'{cause}. Turn it off, or set api = "responses" under [providers.{provider.name}].')
         own_tier = "auto" if "service_tier" in provider.omit and tier != "batch" else tier
-        is_patient = own_tier == "flex" and "request_timeout_seconds" not in methodology.overrides
-        timeout = _FLEX_TIMEOUT_SECONDS if is_patient else provider.request_timeout_seconds
-        retries, places = methodology.connection.api_max_retries, concurrency or provider.concurrency
+        waits_for_flex = own_tier == "flex" and "request_timeout_seconds" not in methodology.overrides
+        timeout = _FLEX_TIMEOUT_SECONDS if waits_for_flex else provider.request_timeout_seconds
+        retries, max_in_flight = methodology.connection.api_max_retries, concurrency or provider.concurrency
         shared = next((each for each in connections.values() if each.endpoint == endpoint), None)
-        connections[slot] = shared or Connection(endpoint, own_tier, timeout, retries, places)
+        connections[slot] = shared or Connection(endpoint, own_tier, timeout, retries, max_in_flight)
     return connections

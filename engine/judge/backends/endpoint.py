@@ -1,4 +1,4 @@
-"""Which server a stage talks to, and with which key. Known without the SDK."""
+"""Works out which server a stage talks to, and with which API key, without importing the SDK."""
 
 from __future__ import annotations
 
@@ -10,6 +10,7 @@ from urllib.parse import urlsplit
 
 from engine.domain.settings import Provider, Server
 from engine.errors import Notice, RubricateError, RunStopped
+from engine.options import Option
 from engine.spec.providers import address_fault, shipped_rows
 
 if TYPE_CHECKING:
@@ -17,39 +18,51 @@ if TYPE_CHECKING:
 
 Client: TypeAlias = "OpenAI"
 
-_NO_KEY = """\
-{variable} is not set, and {host} needs it. Do one of these:
-  - set {variable} (see .env.example)
-  - use another server, with --provider, OPENAI_BASE_URL or base_url in the config
-  - use no model, with --offline --ratings FILE"""
+_NO_KEY = f"""\
+{{variable}} is not set, and {{host}} needs it. Do one of these:
+  - set {{variable}} (see .env.example)
+  - use another server, with {Option.PROVIDER}, OPENAI_BASE_URL or base_url in the config
+  - use no model, with {Option.OFFLINE} {Option.RATINGS} FILE"""
 
 
 @dataclass(frozen=True)
 class Endpoint:
+    """A server's address, with its provider and any client that the caller supplied for it."""
+
     provider: Provider
     url: str
     client: Client | None = field(default=None, repr=False)
 
     def key(self) -> str:
-        """Only ever from this provider's own variable. Empty if there is none."""
+        """Return the API key from this provider's own environment variable, or "" if there is none.
+
+        The run stops if the provider's own server would be asked with no key.
+        """
         variable, host = self.provider.key_variable, _host(self.url)
         key = os.environ.get(variable, "").strip()
-        if variable and not key and not self.is_loopback and _is_at(self.url, self.provider.base_url):
+        if variable and not key and not self.is_loopback and _is_within(self.url, self.provider.base_url):
             raise RunStopped(_NO_KEY.format(variable=variable, host=host))
         if not (key.isascii() and key.isprintable()):
-            raise RunStopped(f"{variable} holds characters that no key has. Copy it again.")
+            raise RunStopped(f"{variable} holds characters that cannot be part of an API key. Copy the key again.")
         return key
 
     @property
     def is_loopback(self) -> bool:
+        """Tell whether the server is on this machine."""
         return _is_loopback(self.url)
 
 
 def address_from_environment() -> str:
+    """Return the value of OPENAI_BASE_URL, or "" if it is not set."""
     return os.environ.get("OPENAI_BASE_URL", "").strip()
 
 
 def find_endpoint(server: Server, client: Client | None, notice: Notice) -> Endpoint:
+    """Return the endpoint that a server's requests go to.
+
+    The address is the first of: the caller's client, the config's base_url, OPENAI_BASE_URL and the provider's own. The
+    client and the variable apply only to the run's main provider.
+    """
     provider = server.provider
     if client is not None and server.is_main:
         parts = urlsplit(str(client.base_url))
@@ -62,32 +75,34 @@ def find_endpoint(server: Server, client: Client | None, notice: Notice) -> Endp
         if server.is_named and provider.base_url:
             notice(f"requests for {provider.name} go to {url}, since {source} is set.")
     if url and server.is_named:
-        _refuse_another_providers(url, source, provider)
+        _refuse_other_providers_address(url, source, provider)
     if not (url := url or provider.base_url):
         raise RubricateError(f"{provider.name} has no address. Set base_url under [providers.{provider.name}].")
     address, mark, query = url.partition("?")
     return Endpoint(provider, address.rstrip("/") + mark + query)
 
 
-def _refuse_another_providers(url: str, source: str, provider: Provider) -> None:
+def _refuse_other_providers_address(url: str, source: str, provider: Provider) -> None:
+    """Refuse an address that belongs to another known provider, which would be sent this provider's key."""
     for name, row in shipped_rows().items():
-        is_theirs = _is_at(url, row.get("base_url", "")) and not _is_loopback(url)
-        if is_theirs and row["key_variable"] != provider.key_variable and not _is_at(url, provider.base_url):
+        is_theirs = _is_within(url, row.get("base_url", "")) and not _is_loopback(url)
+        if is_theirs and row["key_variable"] != provider.key_variable and not _is_within(url, provider.base_url):
             cause = f"{source} is an address of {name}, which must not get the key for {provider.name}"
-            raise RubricateError(f"{cause}. Remove it, or use --provider {name}.")
+            raise RubricateError(f"{cause}. Remove it, or use {Option.PROVIDER} {name}.")
 
 
 def _host(url: str) -> str:
     return (urlsplit(url).hostname or "").rstrip(".")
 
 
-def _is_at(url: str, home: str) -> bool:
-    return bool(home) and f".{_host(url)}".endswith(f".{_host(home)}")
+def _is_within(url: str, base_url: str) -> bool:
+    """Tell whether the URL's host is the host of `base_url`, or a subdomain of it."""
+    return bool(base_url) and f".{_host(url)}".endswith(f".{_host(base_url)}")
 
 
 def _is_loopback(url: str) -> bool:
     try:
         address = ip_address(_host(url))
     except ValueError:
-        return _is_at(url, "//localhost")
+        return _is_within(url, "//localhost")
     return address.is_loopback or address.is_unspecified

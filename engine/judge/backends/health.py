@@ -1,4 +1,4 @@
-"""Tell a server that fails everything from items that fail on their own.
+"""Tells a server that fails everything from items that fail on their own.
 
 Items are taken from all over the input, so a streak of failures is unlikely unless the server is at fault. A rerun
 sends little but what failed before, so the store remembers those requests, and they make no streak.
@@ -8,55 +8,77 @@ from msgspec.structs import replace
 
 from engine.errors import RunStopped, first_few
 from engine.judge.backends.store import ReplyStore
-from engine.judge.exchange import Fault, FaultKind, Label, Request
+from engine.judge.exchange import Fault, FaultKind, Request, RequestId
 
 _FAILURES_FROM_THE_START = 5
 _FAILURES_IN_A_ROW = 10
 _FAILURES_AND_NOTHING_ELSE = 3
-_FLAGS_TO_A_FAILURE = 5  # a filter mostly objects to the item, but it may object to the instructions
+_FLAGS_PER_FAILURE = 5  # a filter mostly objects to the item, but it may object to the instructions
 
 
 class Health:
+    """Tracks one server's answers and failures, to tell when the run should stop sending to it."""
+
     def __init__(self, store: ReplyStore) -> None:
         self._store = store
         self._answered_at: float | None = None
-        self._failed: dict[Label, Fault] = {}
+        self._failed: dict[RequestId, Fault] = {}
         self._streak: dict[str, Fault] = {}
-        """By item."""
+        """These are the failures since the last answer, by item id."""
 
-    def answered(self, now: float) -> None:
+    def record_answer(self, now: float) -> None:
+        """Note that the server has answered a request, which ends any streak of failures."""
         self._answered_at = now
         self._streak.clear()
 
-    def failed(self, request: Request, fault: Fault, first_sent_at: float) -> None:
-        label, fault = request.label, replace(fault, cause=request.slot.named_in(fault.cause))
-        self._failed[label] = fault
-        is_news = self._answered_at is None or first_sent_at > self._answered_at
-        if is_news and not self._store.has_failed(label.key):
-            self._streak[label.item] = fault
+    def record_failure(self, request: Request, fault: Fault, first_sent_at: float) -> None:
+        """Note that the run gave up on a request.
+
+        The failure joins the streak unless the request was first sent before the last answer, or failed in an earlier
+        run too.
+        """
+        fault = replace(fault, cause=request.slot.named_in(fault.cause))
+        self._failed[request.label] = fault
+        is_since_last_answer = self._answered_at is None or first_sent_at > self._answered_at
+        if is_since_last_answer and not self._store.has_failed(request.key):
+            self._streak[request.label.item_id] = fault
 
     @property
     def in_doubt(self) -> bool:
+        """Tell whether the streak of failures is long enough to blame the server."""
         flags = sum(fault.kind is FaultKind.FLAGGED for fault in self._streak.values())
-        failures = len(self._streak) - flags + flags // _FLAGS_TO_A_FAILURE
-        return failures >= (_FAILURES_IN_A_ROW if self._is_proven else _FAILURES_FROM_THE_START)
+        failures = len(self._streak) - flags + flags // _FLAGS_PER_FAILURE
+        return failures >= (_FAILURES_IN_A_ROW if self._has_ever_answered else _FAILURES_FROM_THE_START)
 
-    def stop(self) -> RunStopped:
-        return _all_failing(self._streak, " If it is these items that fail, the next run goes past them.")
+    def stop_error(self) -> RunStopped:
+        """Return the error that stops a run whose server is in doubt."""
+        hint = " If these items are at fault and the server is not, the next run goes past them."
+        return _all_failing_error(self._streak, hint)
 
     def require_any_answer(self) -> None:
-        """At the end of a run. A result with nothing but a server's failures would only be in the way."""
-        faults = {label.item: fault for label, fault in self._failed.items() if fault.kind is not FaultKind.FLAGGED}
-        if not self._is_proven and len(faults) >= _FAILURES_AND_NOTHING_ELSE:
-            raise _all_failing(faults)
+        """Stop a finished run in which several items failed and the server never answered.
+
+        A result with nothing but a server's failures would only be in the way.
+        """
+        faults = {
+            request_id.item_id: fault
+            for request_id, fault in self._failed.items()
+            if fault.kind is not FaultKind.FLAGGED
+        }
+        if not self._has_ever_answered and len(faults) >= _FAILURES_AND_NOTHING_ELSE:
+            raise _all_failing_error(faults)
 
     def remember_failures(self) -> None:
-        self._store.add_failures([label.key for label in self._failed])
+        """Write the failed requests to the store, so that they make no streak in the next run."""
+        self._store.add_failures([request_id.key for request_id in self._failed])
 
     @property
-    def _is_proven(self) -> bool:
+    def _has_ever_answered(self) -> bool:
+        """Tell whether this run has had any reply, from the server or from the store."""
         return self._answered_at is not None or self._store.has_answered
 
 
-def _all_failing(by_item: dict[str, Fault], hint: str = "") -> RunStopped:
-    return RunStopped(f"every request is failing ({first_few(list(by_item))}): {list(by_item.values())[-1]}{hint}")
+def _all_failing_error(faults_by_item_id: dict[str, Fault], hint: str = "") -> RunStopped:
+    """Return the error that names the failing items and quotes the last fault."""
+    last_fault = list(faults_by_item_id.values())[-1]
+    return RunStopped(f"every request is failing ({first_few(list(faults_by_item_id))}): {last_fault}{hint}")

@@ -1,4 +1,4 @@
-"""The SDK's client for a server: its key and no other, no proxy for this machine, and a cap on what it reads."""
+"""Sets up the SDK's client for a server: its key and no other, no proxy for this machine, and a cap on errors."""
 
 import os
 import ssl
@@ -12,17 +12,20 @@ import openai
 
 from engine.judge.backends.endpoint import Endpoint
 from engine.spec.providers import DEFAULT_PROVIDER
-from engine.trees import Tree
+
+_Headers = dict[str, str | openai.Omit]
+"""Maps a header to its value, or to `openai.omit` if the SDK must not send it."""
 
 _MAX_ERROR_BYTES = 2**20
 # Each header is checked several times a request, and no server needs these.
-_NO_TELEMETRY: Tree = {
+_NO_TELEMETRY: _Headers = {
     f"X-Stainless-{name}": openai.omit
     for name in ("Lang", "Package-Version", "OS", "Arch", "Runtime", "Runtime-Version", "Async")
 }
 
 
 def open_client(endpoint: Endpoint, key: str, timeout: float, concurrency: int) -> openai.AsyncOpenAI:
+    """Return an SDK client for the endpoint. It makes no retries, and times out only while it connects."""
     address, _, query = endpoint.url.partition("?")
     is_proxied = not endpoint.is_loopback and bool(getproxies().keys() - {"no"})
     # aiohttp takes less CPU for each request, but knows fewer kinds of proxy.
@@ -33,20 +36,21 @@ def open_client(endpoint: Endpoint, key: str, timeout: float, concurrency: int) 
         # Connecting gets half of the time, so that a server that is not there is told from a slow one.
         timeout=httpx2.Timeout(None, connect=timeout / 2),
         max_retries=0,
-        default_headers=_NO_TELEMETRY | _credentials(endpoint, key),
+        default_headers=_NO_TELEMETRY | _credential_headers(endpoint, key),
         default_query=dict(parse_qsl(query)),
         http_client=http_client(
-            verify=_tls(os.environ.get("SSL_CERT_FILE"), os.environ.get("SSL_CERT_DIR")),
+            verify=_tls_context(os.environ.get("SSL_CERT_FILE"), os.environ.get("SSL_CERT_DIR")),
             limits=httpx2.Limits(max_connections=2 * concurrency, max_keepalive_connections=concurrency),
             trust_env=is_proxied,
             follow_redirects=not endpoint.provider.key_header,  # only Authorization is withheld from another host
-            event_hooks={"response": [_cap_unless_successful]},
+            event_hooks={"response": [_cap_error_body]},
         ),
     )
 
 
-def _credentials(endpoint: Endpoint, key: str) -> Tree:
-    provider, headers = endpoint.provider, Tree()
+def _credential_headers(endpoint: Endpoint, key: str) -> _Headers:
+    """Return the headers that carry this provider's key, and that keep OpenAI's credentials from other providers."""
+    provider, headers = endpoint.provider, _Headers()
     if provider.name != DEFAULT_PROVIDER:  # the SDK fills these from the environment, and they are for OpenAI
         custom = [line.partition(":")[0].strip() for line in os.environ.get("OPENAI_CUSTOM_HEADERS", "").splitlines()]
         headers = dict.fromkeys(["OpenAI-Organization", "OpenAI-Project", *filter(None, custom)], openai.omit)
@@ -55,19 +59,22 @@ def _credentials(endpoint: Endpoint, key: str) -> Tree:
     return headers | ({provider.key_header: key} if provider.key_header and key else {})
 
 
-async def _cap_unless_successful(response: httpx2.Response) -> None:
-    """The SDK reads an error or a redirect to its end, however much that unpacks to."""
+async def _cap_error_body(response: httpx2.Response) -> None:
+    """Limit how much is read of any response that is not a success.
+
+    The SDK would read an error or a redirect to its end, however much that decompresses to.
+    """
     if not response.is_success:
         original = httpx2.Response(
             response.status_code, headers=response.headers, stream=response.stream, request=response.request
         )
         response.headers.pop("content-encoding", None)
         response.headers["content-type"] = "application/json"  # or the SDK trusts any charset that it names
-        response.stream = _Beginning(original)
+        response.stream = _CappedStream(original)
 
 
-class _Beginning(httpx2.AsyncByteStream):
-    """Of a response's unpacked body."""
+class _CappedStream(httpx2.AsyncByteStream):
+    """A response's decompressed body, cut off once it reaches the limit for errors."""
 
     def __init__(self, response: httpx2.Response) -> None:
         self._response = response
@@ -84,6 +91,6 @@ class _Beginning(httpx2.AsyncByteStream):
 
 
 @cache
-def _tls(*certificate_settings: str | None) -> ssl.SSLContext:
-    """Loading the certificates is slow, so runs in one process share them while the settings stay the same."""
+def _tls_context(*certificate_settings: str | None) -> ssl.SSLContext:
+    """Return the TLS context, which is cached for each value of the certificate settings since it is slow to load."""
     return httpx2.create_ssl_context()

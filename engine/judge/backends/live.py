@@ -1,4 +1,4 @@
-"""Send each request to the server now, try again where that may help, and store every reply as it comes."""
+"""The backend that buys replies from a server one request at a time."""
 
 import asyncio
 import time
@@ -12,17 +12,18 @@ from engine.judge.backends.connection import Connection
 from engine.judge.backends.health import Health
 from engine.judge.backends.pacing import LONGEST_WAIT, backoff
 from engine.judge.backends.store import ReplyStore
-from engine.judge.backends.traffic import Lane, Traffic
-from engine.judge.exchange import Fault, FaultKind, Label, RawReply, Request
+from engine.judge.backends.traffic import ServerQueue, Traffic
+from engine.judge.exchange import Fault, FaultKind, RawReply, Request, RequestId
+from engine.options import Option
 
-_WORTH_RETRYING = (FaultKind.PASSING, FaultKind.UNREACHABLE)
+_WORTH_RETRYING = (FaultKind.TRANSIENT, FaultKind.UNREACHABLE)
 _WORTH_A_PAUSE = (FaultKind.BUSY, FaultKind.OVERLOADED)
 _RETRIES_WHEN_SINGLED_OUT = 5  # a server near its limit refuses some requests and not others
 
 
 @dataclass
 class _Tries:
-    """Those of one request so far."""
+    """The history of one request's tries so far."""
 
     sent_at: list[float] = field(default_factory=list)
     retries: int = 0
@@ -31,15 +32,18 @@ class _Tries:
 
 
 class LiveBackend:
+    """Sends each request to one server, tries again where that may help, and stores every reply as it comes."""
+
     def __init__(self, connection: Connection, store: ReplyStore, traffic: Traffic) -> None:
         self.health = Health(store)
         self._connection = connection
         self._store = store
         self._traffic = traffic
-        self._lane = Lane(traffic, connection.concurrency, self.health)
-        self._unsaved: list[tuple[Label, RawReply]] = []
+        self._queue = ServerQueue(traffic, connection.concurrency, self.health)
+        self._unsaved: list[tuple[RequestId, RawReply]] = []
 
     async def complete(self, request: Request) -> RawReply | Fault:
+        """Return the server's reply to the request, or its final fault. An exception halts all of the run's traffic."""
         try:
             return await self._buy(request)
         except Exception as error:
@@ -47,59 +51,66 @@ class LiveBackend:
             raise
 
     async def _buy(self, request: Request) -> RawReply | Fault:
+        """Queue and send the request until a reply is stored, the request fails for good, or the run has to stop."""
         self._store.require_writable()
-        if request.label.key in self._in_open_batches:
+        if request.key in self._keys_in_open_batches:
             cause = "some of these requests are in a batch that was already submitted."
-            raise RunStopped(f"{cause} Add --batch to collect it.")
+            raise RunStopped(f"{cause} Add {Option.BATCH} to collect it.")
         tries = _Tries()
         while True:  # a busy server sends the request back to the queue, at no cost to its retries
-            async with self._lane.place():
-                response = await self._send_until_settled(request, tries)
+            async with self._queue.permit():
+                response = await self._send_with_retries(request, tries)
             if isinstance(response, RawReply):
                 await self._save(request.label, response)
                 return replace(response, failed_tries=tries.failed)
             if response.kind in (FaultKind.STOPS_RUN, FaultKind.UNREACHABLE):
                 raise RunStopped(request.slot.named_in(str(response)))
-            is_for_all = response.kind in _WORTH_A_PAUSE and not self._is_singled_out(response, tries)
-            if not (is_for_all and self._lane.pause(response, tries.sent_at[-1])):
-                self.health.failed(request, response, tries.sent_at[0])
+            all_should_wait = response.kind in _WORTH_A_PAUSE and not self._is_singled_out(response, tries)
+            if not (all_should_wait and self._queue.pause(response, tries.sent_at[-1])):
+                self.health.record_failure(request, response, tries.sent_at[0])
                 return replace(response, failed_tries=tries.failed)
 
-    async def _send_until_settled(self, request: Request, tries: _Tries) -> RawReply | Fault:
+    async def _send_with_retries(self, request: Request, tries: _Tries) -> RawReply | Fault:
+        """Send the request, and send it again after a wait for as long as its fault allows retries."""
         response = await self._send(request, tries)
         while isinstance(response, Fault) and tries.retries < self._retries_allowed(response, tries):
             wait = backoff(tries.retries) if response.retry_after is None else response.retry_after
             if wait > LONGEST_WAIT:
                 break
             tries.retries += 1
-            await self._traffic.rest(wait)
+            await self._traffic.sleep(wait)
             response = await self._send(request, tries)
         return response
 
     def _retries_allowed(self, fault: Fault, tries: _Tries) -> int:
+        """Return how many retries a request with this fault may have in all."""
         if self._is_singled_out(fault, tries):
             return max(self._connection.retries, _RETRIES_WHEN_SINGLED_OUT)
         return self._connection.retries if fault.kind in _WORTH_RETRYING else 0
 
     def _is_singled_out(self, fault: Fault, tries: _Tries) -> bool:
-        """The server has answered others since it first called itself overloaded, so they need not wait for this."""
+        """Tell whether the server is overloaded for this request alone, so that others need not wait.
+
+        That is so if it has answered a request that was sent after it first refused this one.
+        """
         since = tries.first_overloaded_at
-        return fault.kind is FaultKind.OVERLOADED and since is not None and self._lane.last_answered > since
+        return fault.kind is FaultKind.OVERLOADED and since is not None and self._queue.last_answered_sent_at > since
 
     async def _send(self, request: Request, tries: _Tries) -> RawReply | Fault:
+        """Send the request once, as soon as the queue allows, and note the try."""
         transport = self._connection.transport
-        tries.sent_at.append(await self._lane.depart(request, is_retry=bool(tries.sent_at)))
+        tries.sent_at.append(await self._queue.start_request(request, is_retry=bool(tries.sent_at)))
         response = await transport.send(request, self._connection.tier)
-        self._lane.arrive(request, response, tries.sent_at[-1])
+        self._queue.finish_request(request, response, tries.sent_at[-1])
         if isinstance(response, Fault):
             tries.failed += response.failed_tries
             if response.kind is FaultKind.OVERLOADED and tries.first_overloaded_at is None:
                 tries.first_overloaded_at = time.monotonic()
         return response
 
-    async def _save(self, label: Label, reply: RawReply) -> None:
-        """Replies that come in together share one commit."""
-        self._unsaved.append((label, reply))
+    async def _save(self, request_id: RequestId, reply: RawReply) -> None:
+        """Write a reply to the store. Replies that come in together share one commit."""
+        self._unsaved.append((request_id, reply))
         try:
             await asyncio.sleep(0)
         finally:
@@ -107,5 +118,5 @@ class LiveBackend:
             self._store.add(replies)
 
     @cached_property
-    def _in_open_batches(self) -> set[str]:
-        return {key for batch in self._store.open_batches(self._connection.endpoint.url) for key in batch.labels}
+    def _keys_in_open_batches(self) -> set[str]:
+        return {key for batch in self._store.open_batches(self._connection.endpoint.url) for key in batch.requests}

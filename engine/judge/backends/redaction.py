@@ -1,4 +1,4 @@
-"""Keep a key out of whatever a server sends back."""
+"""Keeps an API key out of whatever a server sends back."""
 
 import re
 from functools import lru_cache
@@ -7,12 +7,13 @@ _SHORTEST_SECRET = 12  # anything shorter is a local server's placeholder, and m
 
 
 def redacted(text: str, key: str) -> str:
-    return _spellings(key).sub("[key]", text) if len(key) >= _SHORTEST_SECRET else text
+    """Return the text with "[key]" in place of the key, however that is escaped."""
+    return _key_pattern(key).sub("[key]", text) if len(key) >= _SHORTEST_SECRET else text
 
 
 @lru_cache(maxsize=16)
-def _spellings(key: str) -> re.Pattern[str]:
-    """Each character as it is, or with JSON's escapes, also those of JSON within JSON, or as in an address."""
+def _key_pattern(key: str) -> re.Pattern[str]:
+    """Return a pattern for the key with each character plain, JSON-escaped (even repeatedly) or percent-encoded."""
 
     def spellings(character: str) -> str:
         plain = character if character.isalnum() else rf"\\{{0,15}}{re.escape(character)}"

@@ -1,9 +1,10 @@
-"""Which line of the config mends a request that a server rejected."""
+"""Words the remedy for a request that a server rejected: which line of the config to change."""
 
 import json
 import re
 
 from engine.judge.exchange import Request
+from engine.options import Option
 
 _SPELLINGS = {
     "reasoning": ["reasoning", "reasoning_effort", "thinking"],
@@ -12,43 +13,51 @@ _SPELLINGS = {
     "text": [r"text\.format", "response_format", "json_schema"],
     "tools": ["tools", r"web_search\w*"],
 }
+"""Each field of a request maps to the names that servers give it in their errors."""
 # As in: temperature must be…, "store", body.seed, supplied: store, does not support thinking.
-_SET_OFF = r"""(?:^ ?|['"`]|\w\.|: |(?i:support|invalid|parameter|argument|field) )"""
+_BEFORE_A_FIELD = r"""(?:^ ?|['"`]|\w\.|: |(?i:support|invalid|parameter|argument|field) )"""
 _NOT_SETTINGS = ("model", "messages", "input", "instructions", "include", "max_tool_calls")
 _NEXT_BEST_FORMAT = {"json_schema": "json_object", "json_schema_and_prompt": "json_object", "json_object": "prompt"}
 
 
-def for_setting_named(words: str, request: Request) -> str:
-    """For the first field of the request that the server's words name; empty if they name none."""
+def for_named_setting(message: str, request: Request) -> str:
+    """Return the remedy for the first field of the request that the server's message names, or "" if it names none."""
     provider = request.provider
-    ours = {sent: field for field, sent in provider.rename.items()}
+    original_names = {sent: field for field, sent in provider.rename.items()}
     named = []
-    for sent in dict.fromkeys([*request.body, *([] if "service_tier" in provider.omit else ["service_tier"])]):
-        field = ours.get(sent, sent)
+    added_on_sending = [] if "service_tier" in provider.omit else ["service_tier"]
+    for sent in dict.fromkeys([*request.body, *added_on_sending]):
+        field = original_names.get(sent, sent)
         spellings = _SPELLINGS.get(sent, [re.escape(sent)])
-        if field not in _NOT_SETTINGS and (found := _as_a_field(spellings).search(words)):
+        if field not in _NOT_SETTINGS and (found := _field_pattern(spellings).search(message)):
             named.append((found.start(), field))
-    return _mending(min(named)[1], request) if named else ""
+    return _remedy_for_field(min(named)[1], request) if named else ""
 
 
-def _as_a_field(spellings: list[str]) -> re.Pattern[str]:
-    """A plain word such as `store` counts only where it is set off, since an error may quote the item."""
-    patterns = [_SET_OFF + each if each.isalpha() else rf"\b{each}" for each in spellings]
+def _field_pattern(spellings: list[str]) -> re.Pattern[str]:
+    """Return a pattern that finds these spellings where a message uses them as a field's name.
+
+    A plain word such as `store` counts only after a quotation mark or the like, since an error may quote the item.
+    """
+    patterns = [_BEFORE_A_FIELD + each if each.isalpha() else rf"\b{each}" for each in spellings]
     return re.compile(rf"(?:{'|'.join(patterns)})\b")
 
 
 def for_size(request: Request) -> str:
+    """Return the remedy for a request that is too large."""
     return f"Lower max_output_tokens under {request.slot.table}, or shorten the item."
 
 
 def for_key(request: Request) -> str:
+    """Return the remedy for a key that the server refused."""
     provider = request.provider
     if provider.key_variable:
         return f"Check {provider.key_variable} and its permissions."
     return f"Name its variable with key_variable under [providers.{provider.name}]."
 
 
-def _mending(field: str, request: Request) -> str:
+def _remedy_for_field(field: str, request: Request) -> str:
+    """Return the change to the config that alters or removes this field of the request."""
     provider, stage, row = request.provider, request.slot.table, f"[providers.{request.provider.name}]"
     if field in request.settings.extra_body:
         return f"Remove {field} from extra_body under {stage}."
@@ -62,7 +71,7 @@ def _mending(field: str, request: Request) -> str:
         case "tools":
             return f"Set web_search = false under {stage}."
         case "service_tier":
-            return f'Set service_tier = "auto", or {_omitting(field, request)}.'
+            return f'Set service_tier = "auto", or {_omit_line(field, request)}.'
         case "response_format" | "text":
             return f'Set structured_output = "{_NEXT_BEST_FORMAT[provider.structured_output]}" under {row}.'
         case "max_completion_tokens":
@@ -70,8 +79,9 @@ def _mending(field: str, request: Request) -> str:
             return f'Set rename = {{ {field} = "{other}" }} under {row}, or lower max_output_tokens under {stage}.'
         case "max_output_tokens":
             return f"Change max_output_tokens under {stage}."
-    return f"Name the server with --provider, or set {_omitting(field, request)}."
+    return f"Name the server with {Option.PROVIDER}, or set {_omit_line(field, request)}."
 
 
-def _omitting(field: str, request: Request) -> str:
+def _omit_line(field: str, request: Request) -> str:
+    """Return the config line, and its table, that would leave this field out of the provider's requests."""
     return f"omit = {json.dumps([*request.provider.omit, field])} under [providers.{request.provider.name}]"

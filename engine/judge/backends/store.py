@@ -1,4 +1,4 @@
-"""Every reply that was paid for, in SQLite. Rows are only ever added."""
+"""Keeps every reply that was paid for, in SQLite. A reply is never changed or removed."""
 
 import json
 import os
@@ -11,7 +11,8 @@ from pathlib import Path
 from typing import Any
 
 from engine.errors import RubricateError
-from engine.judge.exchange import Label, RawReply
+from engine.judge.exchange import RawReply, RequestId
+from engine.options import Option
 
 FORMAT = 1
 _APPLICATION_ID = int.from_bytes(b"RBRC")
@@ -34,20 +35,28 @@ _ADD_REPLY = "INSERT INTO replies (key, item, stage, sample, body, batched) VALU
 
 @dataclass
 class StoredBatch:
+    """The store's record of a batch that was submitted."""
+
     file_id: str
     batch_id: str | None
-    labels: dict[str, Label]
+    """This is None until the server has confirmed the batch."""
+    requests: dict[str, RequestId]
+    """The batch holds these requests, by key."""
 
 
 class ReplyStore:
-    """With no path, or no file and no leave to create one, it holds nothing and keeps nothing."""
+    """The file of stored replies, submitted batches and failed requests.
+
+    With no path, or with no file and `create` off, it holds nothing and keeps nothing.
+    """
 
     def __init__(self, path: Path | None, *, create: bool) -> None:
         self.path = path
         self.has_answered = False
-        self._is_read_only = self._is_writing = False
+        """A look-up has found a reply since the store was opened."""
+        self._is_read_only = self._is_proven_writable = False
         self._database: sqlite3.Connection | None = None
-        with self._guarded():
+        with self._explaining_errors():
             if path and (create or path.exists()):
                 path.parent.mkdir(parents=True, exist_ok=True)
                 self._is_read_only = path.exists() and not all(os.access(p, os.W_OK) for p in (path, path.parent))
@@ -64,70 +73,77 @@ class ReplyStore:
             self._database.close()
 
     def require_writable(self) -> None:
-        """Before any reply is bought, prove by a write that it can be kept."""
+        """Prove by a write that a reply can be kept, or raise. Call this before any reply is bought."""
         if self._is_read_only:
-            remedy = "Make it and its folder writable, choose another with --store, or use --offline."
+            remedy = f"Make it and its folder writable, choose another with {Option.STORE}, or use {Option.OFFLINE}."
             raise RubricateError(f"{self.path}: the reply store is read-only, so no request was made. {remedy}")
-        if not self._is_writing:
+        if not self._is_proven_writable:
             with self._transaction():
-                self._run(_CREATE_FAILURES)
-                self._run(f"PRAGMA user_version = {FORMAT}")
-            self._is_writing = True
+                self._execute(_CREATE_FAILURES)
+                self._execute(f"PRAGMA user_version = {FORMAT}")
+            self._is_proven_writable = True
 
     @property
     def is_empty(self) -> bool:
-        return not self._run("SELECT 1 FROM replies LIMIT 1")
+        return not self._execute("SELECT 1 FROM replies LIMIT 1")
 
     def find(self, key: str) -> list[RawReply]:
-        rows = self._run("SELECT CAST(body AS BLOB), batched FROM replies WHERE key = ? ORDER BY id", key)
+        """Return the replies stored under a request's key, oldest first."""
+        rows = self._execute("SELECT CAST(body AS BLOB), batched FROM replies WHERE key = ? ORDER BY id", key)
         self.has_answered |= bool(rows)
         return [RawReply(body.decode(errors="replace"), batched=bool(batched), reused=True) for body, batched in rows]
 
-    def add(self, replies: Sequence[tuple[Label, RawReply]]) -> None:
+    def add(self, replies: Sequence[tuple[RequestId, RawReply]]) -> None:
+        """Store these replies in one transaction."""
         if replies:
             with self._transaction():
                 self._insert(replies)
 
     def has_failed(self, key: str) -> bool:
-        """Whether an earlier run gave up on this request."""
-        return bool(self._run("SELECT 1 FROM failures WHERE key = ?", key))
+        """Tell whether an earlier run gave up on the request with this key."""
+        return bool(self._execute("SELECT 1 FROM failures WHERE key = ?", key))
 
     def add_failures(self, keys: Sequence[str]) -> None:
+        """Record that a run gave up on the requests with these keys."""
         if keys:
             with self._transaction():
                 for key in keys:
-                    self._run("INSERT OR IGNORE INTO failures VALUES (?)", key)
+                    self._execute("INSERT OR IGNORE INTO failures VALUES (?)", key)
 
     def open_batches(self, endpoint: str) -> list[StoredBatch]:
-        rows = self._run("SELECT file_id, batch_id, labels FROM batches WHERE open AND endpoint = ?", endpoint)
-        with self._guarded():
-            return [
-                StoredBatch(file, batch, {x[0]: Label(*x) for x in json.loads(labels)}) for file, batch, labels in rows
-            ]
+        """Return the batches that were submitted to this address and have not been collected."""
+        rows = self._execute("SELECT file_id, batch_id, labels FROM batches WHERE open AND endpoint = ?", endpoint)
+        with self._explaining_errors():
+            return [StoredBatch(file_id, batch_id, _read_request_ids(labels)) for file_id, batch_id, labels in rows]
 
     def save_batch(self, batch: StoredBatch, endpoint: str) -> None:
-        labels = json.dumps(list(batch.labels.values()))
-        self._run("REPLACE INTO batches VALUES (?, ?, ?, ?, 1)", batch.file_id, batch.batch_id, endpoint, labels)
+        """Record a batch as open, in place of any earlier record for its input file."""
+        labels = json.dumps(list(batch.requests.values()))
+        self._execute("REPLACE INTO batches VALUES (?, ?, ?, ?, 1)", batch.file_id, batch.batch_id, endpoint, labels)
 
-    def close_batch(self, batch: StoredBatch, replies: Sequence[tuple[Label, RawReply]]) -> None:
-        """All of a batch's replies go in together, and once, however many runs collect it."""
+    def close_batch(self, batch: StoredBatch, replies: Sequence[tuple[RequestId, RawReply]]) -> None:
+        """Mark a batch as collected, and store its replies: all together, and once, however many runs collect it."""
         with self._transaction():
-            if self._run("SELECT 1 FROM batches WHERE open AND file_id = ?", batch.file_id):
-                self._run("UPDATE batches SET open = 0 WHERE file_id = ?", batch.file_id)
+            if self._execute("SELECT 1 FROM batches WHERE open AND file_id = ?", batch.file_id):
+                self._execute("UPDATE batches SET open = 0 WHERE file_id = ?", batch.file_id)
                 self._insert(replies)
 
-    def _insert(self, replies: Sequence[tuple[Label, RawReply]]) -> None:
-        for label, reply in replies:
-            self._run(_ADD_REPLY, *label, reply.body, reply.batched)
+    def _insert(self, replies: Sequence[tuple[RequestId, RawReply]]) -> None:
+        for request_id, reply in replies:
+            self._execute(_ADD_REPLY, *request_id, reply.body, reply.batched)
 
     def _prepare(self, *, writable: bool) -> None:
-        if (verdict := self._run("PRAGMA quick_check(1)")[0][0]) != "ok":
+        """Check that the file is a sound store of this format, and create its tables if it is new."""
+        if (verdict := self._execute("PRAGMA quick_check(1)")[0][0]) != "ok":
             raise sqlite3.DatabaseError(" ".join(verdict.split()))
         with self._transaction("IMMEDIATE" if writable else "DEFERRED"):
-            [(application,)], [(version,)] = self._run("PRAGMA application_id"), self._run("PRAGMA user_version")
-            if not self._run("SELECT 1 FROM sqlite_master") and not application:
+            [(application,)], [(version,)] = (
+                self._execute("PRAGMA application_id"),
+                self._execute("PRAGMA user_version"),
+            )
+            if not self._execute("SELECT 1 FROM sqlite_master") and not application:
                 for statement in _CREATE:
-                    self._run(statement)
+                    self._execute(statement)
             elif application != _APPLICATION_ID:
                 raise sqlite3.DatabaseError("it is another program's database")
             elif version != FORMAT:
@@ -136,7 +152,7 @@ class ReplyStore:
             self._use_write_ahead_log()
 
     def _use_write_ahead_log(self) -> None:
-        """It lets runs share the file, and makes a commit that survives a kill cheap."""
+        """Turn on SQLite's write-ahead log, which lets runs share the file and makes a kill-proof commit cheap."""
         assert self._database
         for _ in range(100):  # SQLite does not wait for the lock that this one statement needs
             try:
@@ -144,31 +160,41 @@ class ReplyStore:
                 break
             except sqlite3.OperationalError:
                 time.sleep(0.05)
-        self._run("PRAGMA synchronous = NORMAL")
+        self._execute("PRAGMA synchronous = NORMAL")
 
-    def _run(self, statement: str, *values: object) -> list[Any]:
-        with self._guarded():
+    def _execute(self, statement: str, *values: object) -> list[Any]:
+        """Run one SQL statement and return its rows. A store with no file returns none."""
+        with self._explaining_errors():
             return self._database.execute(statement, values).fetchall() if self._database else []
 
     @contextmanager
     def _transaction(self, mode: str = "IMMEDIATE") -> Iterator[None]:
-        self._run(f"BEGIN {mode}")
+        self._execute(f"BEGIN {mode}")
         try:
             yield
-            self._run("COMMIT")
+            self._execute("COMMIT")
         finally:
             if self._database and self._database.in_transaction:
                 self._database.rollback()
 
     @contextmanager
-    def _guarded(self) -> Iterator[None]:
+    def _explaining_errors(self) -> Iterator[None]:
+        """Turn an error from SQLite or the file system into one that names the store and a remedy."""
         try:
             yield
         except (sqlite3.Error, OSError, TypeError, ValueError) as error:
-            remedy = "It was left as it is. Repair or move it, or choose another with --store."
+            remedy = f"It was left as it is. Repair or move it, or choose another with {Option.STORE}."
             raise RubricateError(f"{self.path}: the reply store cannot be used: {error}. {remedy}") from None
 
 
+def _read_request_ids(text: str) -> dict[str, RequestId]:
+    """Read a batch's requests, by key, from the JSON in its `labels` column."""
+    return {row[0]: RequestId(*row) for row in json.loads(text)}
+
+
 def _read_only_mode(path: Path) -> str:
-    """Even to read, SQLite makes two files beside the store, unless it is told that nothing else is writing."""
+    """Return the URI query that opens a store without writing to its folder.
+
+    Even to read, SQLite makes two files beside the store, unless it is told that nothing else is writing.
+    """
     return "?mode=ro" if Path(f"{path.resolve()}-wal").exists() else "?immutable=1"

@@ -1,4 +1,4 @@
-"""The backend that pays nothing."""
+"""The backend that answers from the reply store, at no cost."""
 
 from engine.judge.backends import Backend
 from engine.judge.backends.store import ReplyStore
@@ -6,13 +6,13 @@ from engine.judge.exchange import Deferred, Fault, RawReply, Request
 
 
 class StoredBackend:
-    """Answers from the store. Any other request goes to the backend behind it, or is deferred if there is none."""
+    """Answers from the store. Any other request goes to the fallback, or is deferred if there is no fallback."""
 
-    def __init__(self, store: ReplyStore, behind: Backend | None = None) -> None:
+    def __init__(self, store: ReplyStore, fallback: Backend | None = None) -> None:
         self._store = store
-        self._behind = behind
+        self._fallback = fallback
 
     async def complete(self, request: Request) -> RawReply | Fault | Deferred:
-        if stored := request.choose(self._store.find(request.label.key)):
+        if stored := request.choose_stored(self._store.find(request.key)):
             return stored
-        return await self._behind.complete(request) if self._behind else Deferred(request)
+        return await self._fallback.complete(request) if self._fallback else Deferred(request)

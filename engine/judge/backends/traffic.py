@@ -1,4 +1,4 @@
-"""When a live request may go out: within the pace, the budget and the server's health, and until the run halts."""
+"""Decides when a live request may go out, given the pace, the budget, the server's health and any halt of the run."""
 
 import asyncio
 import time
@@ -15,7 +15,7 @@ _NOTICEABLE_SECONDS = 5
 
 
 class Traffic:
-    """What all of a run's servers share."""
+    """The state that all of a run's servers share: the budget, the requests in flight, and whether to halt."""
 
     def __init__(self, budget: Budget, notice: Notice) -> None:
         self.budget = budget
@@ -25,20 +25,24 @@ class Traffic:
         self._halted_by: Exception | None = None
 
     def halt(self, cause: Exception) -> None:
-        """Send nothing more. What is in flight is still awaited: it is being paid for."""
+        """Stop all further sending. Requests in flight are still awaited, since they are being paid for."""
         if self._halted_by is None:
             self._halted_by = cause
             if self.in_flight:
                 self.notice(f"stopping. Waiting for {count(self.in_flight, 'request')} in flight.")
             self.wake()
 
-    async def rest(self, seconds: float) -> None:
+    async def sleep(self, seconds: float) -> None:
+        """Wait for this long, but raise the cause at once if the run halts."""
         with suppress(TimeoutError):
             async with asyncio.timeout(seconds):
-                await self.until(lambda now: False)
+                await self.wait_until(lambda now: False)
 
-    async def until(self, is_ready: Callable[[float], bool], pacer: Pacer | None = None) -> None:
-        """It asks again at each change, and when the pacer's pause ends."""
+    async def wait_until(self, is_ready: Callable[[float], bool], pacer: Pacer | None = None) -> None:
+        """Wait until `is_ready(now)` holds, or raise the cause if the run halts.
+
+        The condition is checked again at each `wake`, and when the pacer's pause ends.
+        """
         while self._halted_by is None:
             if is_ready(now := time.monotonic()):
                 return
@@ -49,57 +53,65 @@ class Traffic:
         raise self._halted_by
 
     def wake(self) -> None:
+        """Have every waiting request check its condition again."""
         self._changed.set()
         self._changed.clear()
 
 
-class Lane:
-    """The traffic to one server."""
+class ServerQueue:
+    """The queue of requests to one server."""
 
     def __init__(self, traffic: Traffic, concurrency: int, health: Health) -> None:
-        self.last_answered = float("-inf")
-        """When the latest of the requests that got a reply was sent."""
+        self.last_answered_sent_at = float("-inf")
+        """Of the requests that got a reply, the latest was sent at this time."""
         self._traffic = traffic
         self._pacer = Pacer(concurrency)
         self._health = health
         self._front_of_queue = asyncio.Lock()
-        self._queued = self._places_taken = self._in_flight = 0
+        self._queued = self._permits_taken = self._in_flight = 0
 
     @asynccontextmanager
-    async def place(self) -> AsyncIterator[None]:
-        """First come, first served. A request keeps its place between tries, so a dead server draws no new work."""
+    async def permit(self) -> AsyncIterator[None]:
+        """Wait in line for one of the permits that limit concurrent requests, and hold it for the length of the block.
+
+        A request keeps its permit between tries, so that a dead server draws no new work.
+        """
         self._queued += 1
         async with self._front_of_queue:
-            await self._traffic.until(lambda now: self._pacer.allows(self._places_taken, now), self._pacer)
+            await self._traffic.wait_until(lambda now: self._pacer.allows(self._permits_taken, now), self._pacer)
         self._queued -= 1
-        self._places_taken += 1
+        self._permits_taken += 1
         try:
             yield
         finally:
-            self._places_taken -= 1
+            self._permits_taken -= 1
             self._traffic.wake()
 
-    async def depart(self, request: Request, *, is_retry: bool) -> float:
-        """Waits until the request may go, and gives the time at which it does."""
+    async def start_request(self, request: Request, *, is_retry: bool) -> float:
+        """Wait until the request may be sent, reserve its cost, and return the time at which it goes."""
         pacer = self._pacer
-        await self._traffic.until(lambda now: now >= pacer.resume_at and self._is_clear(request, is_retry), pacer)
+        await self._traffic.wait_until(lambda now: now >= pacer.resume_at and self._may_send(request, is_retry), pacer)
         self._traffic.budget.reserve(request)
         self._in_flight += 1
         self._traffic.in_flight += 1
         return time.monotonic()
 
-    def arrive(self, request: Request, response: RawReply | Fault, sent_at: float) -> None:
+    def finish_request(self, request: Request, response: RawReply | Fault, sent_at: float) -> None:
+        """Take a request out of flight, charge it to the budget, and report any reply to the pacer and to `Health`."""
         self._in_flight -= 1
         self._traffic.in_flight -= 1
         self._traffic.budget.settle(request, response)
         self._traffic.wake()
         if isinstance(response, RawReply):
-            self.last_answered = max(self.last_answered, sent_at)
+            self.last_answered_sent_at = max(self.last_answered_sent_at, sent_at)
             self._pacer.succeeded()
-            self._health.answered(time.monotonic())
+            self._health.record_answer(time.monotonic())
 
     def pause(self, fault: Fault, sent_at: float) -> bool:
-        """Everyone waits. False when waiting has stopped being of use."""
+        """Make all requests to this server wait after a refusal.
+
+        Return False if more waiting would be of no use. A rate limit that outlasts the waiting stops the run instead.
+        """
         now = time.monotonic()
         if not self._pacer.refused(sent_at, now, fault.retry_after):
             if fault.kind is FaultKind.BUSY:
@@ -110,15 +122,19 @@ class Lane:
             self._traffic.notice(f"the server is {state}. Waiting {wait:.0f} seconds.")
         return True
 
-    def _is_clear(self, request: Request, is_retry: bool) -> bool:
-        """A request in flight may yet clear a doubt or free some of the budget. With none, the run stops."""
+    def _may_send(self, request: Request, is_retry: bool) -> bool:
+        """Tell whether the server's health and the budget let this request go now.
+
+        If they do not, a request in flight may yet clear the doubt or free some of the budget. With none in flight, the
+        run stops.
+        """
         # With nothing new left to send, a stop would save nothing and would withhold the result.
         if self._health.in_doubt and (self._queued or not is_retry):
             if not self._in_flight:
-                raise self._health.stop()
+                raise self._health.stop_error()
             return False
         if self._traffic.budget.fits(request):
             return True
         if not self._traffic.in_flight:
-            raise self._traffic.budget.reached(request)
+            raise self._traffic.budget.limit_error(request)
         return False

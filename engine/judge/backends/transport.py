@@ -1,4 +1,4 @@
-"""One request over HTTP, through the SDK. Retries are the backend's business."""
+"""Sends one request over HTTP, through the SDK. Retries are left to the backend."""
 
 import asyncio
 import time
@@ -18,15 +18,15 @@ from engine.judge.backends.http_client import open_client
 from engine.judge.backends.redaction import redacted
 from engine.judge.backends.server_errors import read_error
 from engine.judge.exchange import Fault, FaultKind, RawReply, Request
-from engine.judge.replies.loose import parsed
+from engine.judge.replies.loose import json_or_text
 from engine.trees import Tree
 
 _Received = tuple[bytearray, Mapping[str, str]]
-"""A reply's bytes and its headers."""
+"""A transport receives a reply's bytes and its headers."""
 
 _MAX_REPLY_BYTES = 32 * 2**20
 _LONGEST_TIMEOUT = 1e6  # sockets cannot count much higher
-_NOT_CONNECTED = (
+_CONNECT_ERRORS = (
     aiohttp.ClientConnectorError,
     aiohttp.ConnectionTimeoutError,
     httpx2.ConnectError,
@@ -36,6 +36,8 @@ _NOT_CONNECTED = (
 
 
 class Transport(ABC):
+    """Sends requests to one server, and turns whatever comes back into a reply or a fault."""
+
     def __init__(self, url: str, key: str, timeout: float) -> None:
         self._url = url
         self._key = key
@@ -43,12 +45,14 @@ class Transport(ABC):
 
     @abstractmethod
     async def _post(self, path: str, body: Tree) -> _Received:
-        """It stops reading once the bytes are over the limit."""
+        """Post the body and return what comes back, reading no further once the reply is over the size limit."""
 
     @abstractmethod
-    async def aclose(self) -> None: ...
+    async def aclose(self) -> None:
+        """Release the connections or threads that the transport holds."""
 
     async def send(self, request: Request, tier: str) -> RawReply | Fault:
+        """Send the request once, at this service tier, and return its reply or its fault."""
         body = request.body if tier == "auto" else request.body | {"service_tier": tier}
         try:
             # The SDK's timeout is for each read, and a dripping reply would never trip it.
@@ -61,31 +65,35 @@ class Transport(ABC):
         return reply_or_fault(RawReply(self.redacted(data.decode("utf-8-sig", "replace"))), request, headers)
 
     def fault_of(self, error: Exception, request: Request) -> Fault:
+        """Return the fault that an exception from the SDK or its HTTP library amounts to."""
         if isinstance(error, openai.APIStatusError):
-            body = parsed(self.redacted(error.response.content.decode("utf-8-sig", "replace")))
+            body = json_or_text(self.redacted(error.response.content.decode("utf-8-sig", "replace")))
             return classify(read_error(error.status_code, body), request, error.response.headers)
-        reason = _reason(error)
-        said = self.redacted(str(reason)) or type(reason).__name__
-        if isinstance(reason, _NOT_CONNECTED):
+        reason = _underlying_error(error)
+        detail = self.redacted(str(reason)) or type(reason).__name__
+        if isinstance(reason, _CONNECT_ERRORS):
             remedy = "Start the server, or check base_url and the network."
-            return Fault(FaultKind.UNREACHABLE, f"{self._url} cannot be reached ({said}).", remedy)
+            return Fault(FaultKind.UNREACHABLE, f"{self._url} cannot be reached ({detail}).", remedy)
         if isinstance(reason, httpx2.TimeoutException | TimeoutError):
             cause = f"no reply came within {self._timeout:g} seconds."
-            return Fault(FaultKind.PASSING, cause, "Run again, or raise request_timeout_seconds.", maybe_billed=True)
-        return Fault(FaultKind.PASSING, f"the connection broke ({said}).", "Run again.", maybe_billed=True)
+            return Fault(FaultKind.TRANSIENT, cause, "Run again, or raise request_timeout_seconds.", maybe_billed=True)
+        return Fault(FaultKind.TRANSIENT, f"the connection broke ({detail}).", "Run again.", maybe_billed=True)
 
     def redacted(self, text: str) -> str:
+        """Return the text with this server's API key hidden."""
         return redacted(text, self._key)
 
 
 class OwnTransport(Transport):
+    """A transport whose asynchronous client the engine opens and closes itself."""
+
     def __init__(self, endpoint: Endpoint, timeout: float, concurrency: int) -> None:
         super().__init__(endpoint.url, endpoint.key(), timeout)
         self._address = endpoint.url.partition("?")[0]
         self._client = open_client(endpoint, self._key, self._timeout, concurrency)
 
     def client(self, retries: int) -> openai.AsyncOpenAI:
-        """For the calls that manage batches."""
+        """Return the SDK's client with a timeout and this many retries, for the calls that manage batches."""
         return self._client.with_options(timeout=self._timeout, max_retries=retries)
 
     async def aclose(self) -> None:
@@ -103,7 +111,7 @@ class OwnTransport(Transport):
 
 
 class BorrowedTransport(Transport):
-    """A caller's own client, with whatever routing and credentials it has. It blocks, so it works in threads."""
+    """A transport over the caller's client, with its routing and credentials. It blocks, so it works in threads."""
 
     def __init__(self, client: openai.OpenAI, url: str, timeout: float, concurrency: int) -> None:
         super().__init__(url, client.api_key, timeout)
@@ -121,6 +129,7 @@ class BorrowedTransport(Transport):
         return await asyncio.wrap_future(self._threads.submit(self._post_and_wait, path, body))
 
     def _post_and_wait(self, path: str, body: Tree) -> _Received:
+        """Post the body and read the reply in this thread, within the timeout and the size limit."""
         deadline, data = time.monotonic() + self._timeout, bytearray()
         with closing(self._client.post(path, body=body, cast_to=httpx2.Response, stream=True)) as response:
             for piece in response.iter_bytes():
@@ -132,8 +141,11 @@ class BorrowedTransport(Transport):
         return data, response.headers
 
 
-def _reason(error: BaseException) -> BaseException:
-    """The HTTP library's own error. The SDK wraps it, and calls a connection that aiohttp lost a failed connect."""
+def _underlying_error(error: BaseException) -> BaseException:
+    """Return the HTTP library's own error.
+
+    The SDK wraps it, and reports a connection that aiohttp lost as a failure to connect.
+    """
     if isinstance(error, openai.APIError):
         error = error.__cause__ or error
     return error.__cause__ if isinstance(error.__cause__, aiohttp.ClientError) else error

@@ -1,4 +1,4 @@
-"""Keep a run within a budget."""
+"""Keeps a run within its budget."""
 
 from collections.abc import Mapping
 from decimal import Decimal
@@ -8,10 +8,14 @@ from engine.errors import RunStopped
 from engine.judge.cost.prices import Prices
 from engine.judge.exchange import Fault, RawReply, Request
 from engine.judge.replies.envelope import read_reply
+from engine.options import Option
 
 
 class Budget:
-    """A request goes out only if the budget would hold with it, and all in flight, at their worst."""
+    """What a run has spent and reserved, against its limit in US dollars, if it has one.
+
+    A request goes out only if the limit would hold with it, and all in flight, at their highest possible cost.
+    """
 
     def __init__(self, limit: float | None, prices: Mapping[ModelSlot, Prices]) -> None:
         self._limit = None if limit is None else Decimal(repr(limit))
@@ -19,17 +23,20 @@ class Budget:
         self._spent = self._reserved = Decimal(0)
         self.replies = 0
         self.lost_requests = 0
+        """This many requests got no reply, but may have been billed."""
 
     def fits(self, request: Request) -> bool:
-        return self._limit is None or self._spent + self._reserved + self._worst(request) <= self._limit
+        """Tell whether the limit would hold if this request were sent as well."""
+        return self._limit is None or self._spent + self._reserved + self._worst_cost(request) <= self._limit
 
     def reserve(self, request: Request) -> None:
+        """Set aside the most that a request could cost, until it is settled."""
         self._prices[request.slot].load(request.model)
-        self._reserved += self._worst(request)
+        self._reserved += self._worst_cost(request)
 
     def settle(self, request: Request, response: RawReply | Fault) -> None:
-        """Replace a reservation by its cost. A cost that is not known counts at its worst."""
-        worst = self._worst(request)
+        """Replace a request's reservation by its cost. A cost that is not known counts at its worst."""
+        worst = self._worst_cost(request)
         self._reserved -= worst
         if isinstance(response, RawReply):
             self.replies += 1
@@ -41,24 +48,31 @@ class Budget:
             for failed in response.failed_tries:
                 self._spend(request, failed, worst)
 
-    def reached(self, request: Request) -> RunStopped:
+    def limit_error(self, request: Request) -> RunStopped:
+        """Return the error that stops a run because this request does not fit."""
         return RunStopped(
-            f"--max-cost {self._limit} is reached: ${self._spent:.4f} is spent, and the next request could cost "
-            f"${self._worst(request):.4f}. Each run has a budget of its own; raise it if one request does not fit."
+            f"{Option.MAX_COST} {self._limit} is reached: ${self._spent:.4f} is spent, and the next request could cost "
+            f"${self._worst_cost(request):.4f}. The next run starts with the whole budget again. "
+            "Raise the budget if a single request does not fit in it."
         )
 
     def _spend(self, request: Request, raw: RawReply, worst: Decimal) -> None:
+        """Add a reply's cost to what is spent, or `worst` if its cost is not known."""
         if self._limit is not None:
             cost = self._prices[request.slot].of_reply(read_reply(raw, request.provider.api), request.model)
             self._spent += worst if cost is None else cost
 
-    def _worst(self, request: Request) -> Decimal:
+    def _worst_cost(self, request: Request) -> Decimal:
+        """Return the most that the request could cost, or 0 with no limit.
+
+        With a limit, an unknown price stops the run.
+        """
         if self._limit is None:
             return Decimal(0)
         prices = self._prices[request.slot]
         tier = "" if prices.tier == "flex" else prices.tier  # flex may be served, and billed, at the usual tier
-        if (worst := prices.most(request, tier)) is None:
+        if (worst := prices.max_cost(request, tier)) is None:
             model = request.model
             remedy = f'Give input and output, in USD a million tokens, under [prices."{model}"] in the config.'
-            raise RunStopped(f"the price of {model} is unknown, so --max-cost cannot be kept. {remedy}")
+            raise RunStopped(f"the price of {model} is unknown, so {Option.MAX_COST} cannot be kept. {remedy}")
         return worst

@@ -1,4 +1,4 @@
-"""What finishing a run would take, worked out with no request."""
+"""Estimates the calls and the money that finishing a run would take, without making a request."""
 
 from collections import Counter
 from collections.abc import Mapping
@@ -14,26 +14,32 @@ _UNWRITTEN_BYTES = 8_000  # room for what a request will quote from replies that
 
 @dataclass
 class Estimate:
+    """The range of calls and of cost that a run still needs, added up one request at a time."""
+
     prices: Mapping[ModelSlot, Prices]
     certain: Counter[ModelSlot] = field(default_factory=Counter)
+    """These calls are due now."""
     possible: Counter[ModelSlot] = field(default_factory=Counter)
-    """If every gate lets every item through. Corrections come on top."""
+    """These calls are needed if every gate lets every item through. Corrections come on top."""
     items: list[str] = field(default_factory=list)
-    """The ids of those that need a call."""
+    """The items with these ids need a call."""
     reasons: dict[str, str] = field(default_factory=dict)
-    """Why each does, in a run that carries a result on."""
+    """In a run that carries a result on, each item's id maps to why it needs a call."""
     most_calls: int = 0
+    """This many calls are made if every possible one uses all of its attempts."""
     low: Decimal = Decimal(0)
     high: Decimal = Decimal(0)
     unpriced: set[str] = field(default_factory=set)
+    """These models have no known price, so `low` and `high` leave them out."""
 
     def add(self, request: Request, *, certain: bool) -> None:
+        """Count a request and its cost. Only a `certain` one counts towards the lowest cost."""
         attempts = request.settings.max_iterations
         self.certain[request.slot] += certain
         self.possible[request.slot] += 1
         self.most_calls += attempts
         prices = self.prices[request.slot]
-        least, most = prices.least(request), prices.most(request, prices.tier, _UNWRITTEN_BYTES)
+        least, most = prices.min_cost(request), prices.max_cost(request, prices.tier, _UNWRITTEN_BYTES)
         if least is None or most is None:
             self.unpriced.add(request.model)
         else:

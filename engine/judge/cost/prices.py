@@ -1,4 +1,4 @@
-"""What a reply cost, and the most that a request could cost."""
+"""Works out what a reply cost, and the least and the most that a request could cost, in US dollars."""
 
 from collections.abc import Mapping
 from decimal import Decimal
@@ -13,15 +13,15 @@ from engine.judge.replies.envelope import Reply
 from engine.judge.replies.tokens import Tokens
 
 HALF_PRICE_TIERS = ("flex", "batch")
-_TOKENS_A_SEARCH = 30_000  # an allowance: the provider sets no limit on what a search adds
+_TOKENS_PER_SEARCH = 30_000  # an allowance: the provider sets no limit on what a search adds
 _SHORT_REPLY_TOKENS = 100
-_MOST_BYTES_A_TOKEN = 6
+_MAX_BYTES_PER_TOKEN = 6
 _HOSTED_MAKERS = ("openai", "anthropic")  # under other makers' names, the model may be a copy on this machine
 _NOT_SOLD_BY_OPENAI = "gpt-oss"  # listed under its name, but whoever serves it has a price of their own, or none
 
 
 class Prices:
-    """Those of one server, for a run that asks for one service tier."""
+    """The prices of one server, for a run that asks for one service tier."""
 
     def __init__(self, configured: Mapping[str, Rates], price_list: str, tier: str) -> None:
         self._configured = configured
@@ -29,17 +29,21 @@ class Prices:
         self.tier = tier
 
     def load(self, model: str) -> None:
-        """The list of prices is slow to import. Left to the first reply, that would hold up all that are in flight."""
-        self.of(Tokens(), (model,), "")
+        """Load the price list ahead of need.
+
+        It is slow to import, and at the first reply that would hold up all requests in flight.
+        """
+        self.of_tokens(Tokens(), (model,), "")
 
     def of_reply(self, reply: Reply, asked_model: str) -> Decimal | None:
-        """None where the price or the usage is unknown."""
+        """Return what a reply cost, or None if its price or its usage is unknown."""
         # A local server may answer for any name with its own model, which the list price of that name does not fit.
         as_asked = asked_model in self._configured or (reply.model or asked_model).startswith(asked_model)
         models = (reply.model, asked_model) if as_asked else (reply.model,)
-        return None if reply.tokens is None else self.of(reply.tokens, models, reply.tier)
+        return None if reply.tokens is None else self.of_tokens(reply.tokens, models, reply.tier)
 
     def attempt(self, reply: Reply, slot: ModelSlot, asked_model: str) -> Attempt:
+        """Return the record of a reply's tokens and cost that is kept with its item."""
         member = slot.member or UNSET
         if (tokens := reply.tokens) is None:
             return Attempt(slot.stage, member=member)
@@ -47,39 +51,53 @@ class Prices:
         counts = tokens.input_tokens, tokens.cached_tokens, tokens.output_tokens, tokens.searches
         return Attempt(slot.stage, *counts, cost_usd=None if cost is None else float(cost), member=member)
 
-    def of(self, tokens: Tokens, models: tuple[str, ...], tier: str) -> Decimal | None:
-        """In US dollars, by the first model whose price is known; the config's prices come first."""
+    def of_tokens(self, tokens: Tokens, models: tuple[str, ...], tier: str) -> Decimal | None:
+        """Return the cost of these tokens for the first of the models whose price is known, or None.
+
+        The config's prices come before the price list's.
+        """
         if tier in HALF_PRICE_TIERS:
-            full, unsearched = (self.of(part, models, "") for part in (tokens, tokens._replace(searches=0)))
-            return None if full is None or unsearched is None else full - unsearched / 2
+            full, without_searches = (
+                self.of_tokens(part, models, "") for part in (tokens, tokens._replace(searches=0))
+            )
+            return None if full is None or without_searches is None else full - without_searches / 2
         if rates := next((self._configured[model] for model in models if model in self._configured), None):
-            return _at_rates(tokens, rates)
-        listed = (_listed(tokens, *entry, tier) for model in models for entry in self._entries(model))
+            return _configured_cost(tokens, rates)
+        listed = (_listed_cost(tokens, *lookup, tier) for model in models for lookup in self._lookups(model))
         return next((price for price in listed if price is not None), None)
 
-    def most(self, request: Request, tier: str, extra_bytes: int = 0) -> Decimal | None:
-        """A token is at least a byte, and a reply stops at its limit."""
+    def max_cost(self, request: Request, tier: str, extra_bytes: int = 0) -> Decimal | None:
+        """Return the most that the request could cost, or None if its price is unknown.
+
+        The bound holds because a token is at least a byte, and a reply stops at its limit.
+        """
         searches = request.settings.max_tool_calls if request.settings.web_search else 0
-        given = request.size + extra_bytes + searches * _TOKENS_A_SEARCH
-        plain = Tokens(given, 0, request.settings.max_output_tokens, searches)
-        prices = [self.of(each, (request.model,), tier) for each in (plain, plain._replace(cache_write_tokens=given))]
+        input_tokens = request.size + extra_bytes + searches * _TOKENS_PER_SEARCH
+        plain = Tokens(input_tokens, 0, request.settings.max_output_tokens, searches)
+        written_to_cache = plain._replace(cache_write_tokens=input_tokens)
+        prices = [self.of_tokens(each, (request.model,), tier) for each in (plain, written_to_cache)]
         return max((price for price in prices if price is not None), default=None)
 
-    def least(self, request: Request) -> Decimal | None:
-        """A short reply, with all of the prompt cached."""
-        given = request.size // _MOST_BYTES_A_TOKEN
-        tokens = Tokens(given, given, min(_SHORT_REPLY_TOKENS, request.settings.max_output_tokens))
-        return self.of(tokens, (request.model,), self.tier)
+    def min_cost(self, request: Request) -> Decimal | None:
+        """Return the cost of a short reply with all of the prompt cached, or None if the price is unknown."""
+        input_tokens = request.size // _MAX_BYTES_PER_TOKEN
+        tokens = Tokens(input_tokens, input_tokens, min(_SHORT_REPLY_TOKENS, request.settings.max_output_tokens))
+        return self.of_tokens(tokens, (request.model,), self.tier)
 
-    def _entries(self, model: str) -> list[tuple[str, str]]:
-        """Lists, each with a name to look for in it. Gateways put the maker before the name: openai/gpt-5.4."""
+    def _lookups(self, model: str) -> list[tuple[str, str]]:
+        """Return where to look for a model's price, as pairs of a price list and a name in it.
+
+        Gateways put the maker before the name, as in openai/gpt-5.4, so the maker's list may have it too.
+        """
         maker, _, name = model.partition("/")
         if not self._price_list or (self._price_list == "openai" and _NOT_SOLD_BY_OPENAI in model):
             return []
         return [(self._price_list, model), *([(maker, name)] if maker in _HOSTED_MAKERS else [])]
 
 
-def _at_rates(tokens: Tokens, rates: Rates) -> Decimal:
+def _configured_cost(tokens: Tokens, rates: Rates) -> Decimal:
+    """Return the cost of these tokens at the rates that the config gives."""
+
     def price(amount: int, rate: float) -> Decimal:
         return amount * Decimal(repr(rate))
 
@@ -93,7 +111,8 @@ def _at_rates(tokens: Tokens, rates: Rates) -> Decimal:
 
 
 @lru_cache(maxsize=4096)
-def _listed(tokens: Tokens, price_list: str, model: str, tier: str) -> Decimal | None:
+def _listed_cost(tokens: Tokens, price_list: str, model: str, tier: str) -> Decimal | None:
+    """Return the cost of these tokens by a price list of `genai-prices`, or None if it lacks the model."""
     from genai_prices import Usage, calc_price
 
     usage = Usage(

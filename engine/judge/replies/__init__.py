@@ -1,1 +1,1 @@
-"""What a reply says, and whether it can be used."""
+"""Reads what a reply says, and checks whether it can be used."""

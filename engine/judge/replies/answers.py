@@ -1,4 +1,4 @@
-"""Find the answer in a reply's text, among thinking, prose and fences."""
+"""Finds the answer in a reply's text, among thinking, prose and code fences."""
 
 import json
 import re
@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from engine.trees import Tree
 
+# A landmark is the start of a JSON object, or a tag that opens or closes thinking.
 _LANDMARK = re.compile(
     r"""
     (?P<object> \{ (?= \s{0,200} ["}] ) )
@@ -20,13 +21,13 @@ _LANDMARK = re.compile(
 )
 _FENCED = re.compile(r"```(?:json)?\s*(\{.*)", re.DOTALL | re.IGNORECASE)
 # Each try at an object may read the whole text.
-_MOST_PIECES = 1001  # 500 landmarks, and the prose around them
+_MAX_PIECES = 1001  # 500 landmarks, and the prose around them
 _LONGEST_TEXT = 1_000_000
 _DECODER = json.JSONDecoder(strict=False)
 
 
 class _Piece(NamedTuple):
-    """Prose, a JSON object, or a tag that opens or closes a kind of thinking."""
+    """A stretch of a reply: prose, a JSON object, or a tag that opens or closes a kind of thinking."""
 
     text: str
     value: Tree | None = None
@@ -35,6 +36,7 @@ class _Piece(NamedTuple):
 
 
 def is_json(text: str) -> bool:
+    """Tell whether the whole text is JSON, allowing for raw control characters in its strings."""
     try:
         _DECODER.decode(text)
     except (ValueError, RecursionError):
@@ -43,15 +45,19 @@ def is_json(text: str) -> bool:
 
 
 def answers_in(text: str, fields: Collection[str], evidence: str) -> list[str]:
-    """The different answers outside a text's thinking, sound or not. An answer has one of these fields."""
-    pieces = list(islice(_pieces(text), _MOST_PIECES + 1)) if len(text) <= _LONGEST_TEXT else []
-    if len(pieces) > _MOST_PIECES:
+    """Return the distinct answers outside the text's thinking, whether or not they are valid.
+
+    An answer is a JSON object that has one of these fields and is not quoted from the evidence. Where there is none,
+    the rest of the text stands for it.
+    """
+    pieces = list(islice(_pieces(text), _MAX_PIECES + 1)) if len(text) <= _LONGEST_TEXT else []
+    if len(pieces) > _MAX_PIECES:
         return []
-    objects, rest, quotable = {}, [], _bare(evidence)
+    objects, rest, bare_evidence = {}, [], _without_spacing(evidence)
     for piece in _outside_thinking(pieces):
         if piece.value is None or piece.value.keys().isdisjoint(fields):
             rest.append(piece.text)
-        elif _bare(piece.text) not in quotable:  # or an item could rate itself, by being quoted
+        elif _without_spacing(piece.text) not in bare_evidence:  # or an item could rate itself, by being quoted
             objects[json.dumps(piece.value, sort_keys=True)] = piece.text
     others = "".join(rest).strip()
     if not objects:
@@ -62,7 +68,7 @@ def answers_in(text: str, fields: Collection[str], evidence: str) -> list[str]:
 
 
 def _pieces(text: str) -> Iterator[_Piece]:
-    """Prose and landmarks in turn. A tag inside an object is only part of its text."""
+    """Split the text into prose and landmarks, in turn. A tag inside an object is only part of that object."""
     position = 0
     while found := _LANDMARK.search(text, position):
         yield _Piece(text[position : found.start()])
@@ -73,6 +79,7 @@ def _pieces(text: str) -> Iterator[_Piece]:
 
 
 def _object_at(text: str, start: int) -> _Piece:
+    """Return the JSON object that begins at `start`, or only its brace, as prose, if it does not parse."""
     try:
         value, end = _DECODER.raw_decode(text, start)
     except (ValueError, RecursionError):
@@ -81,13 +88,17 @@ def _object_at(text: str, start: int) -> _Piece:
 
 
 def _tag(found: re.Match[str]) -> _Piece:
+    """Return the piece for a tag that opens or closes thinking."""
     tag, kind = found[0], (found["word"] or "channel").lower()
     is_closing = found["closing_channel"] or tag[1] == "/" or "end_" in tag.lower()
     return _Piece(tag, closes=kind) if is_closing else _Piece(tag, opens=kind)
 
 
 def _outside_thinking(pieces: list[_Piece]) -> list[_Piece]:
-    """Nothing, if thinking never ends: there is no telling where it would have."""
+    """Return the pieces that are not thinking.
+
+    If thinking never ends, return none, since there is no telling where it would have.
+    """
     outside: list[_Piece] = []
     open_kind = ""
     for piece in pieces:
@@ -103,7 +114,7 @@ def _outside_thinking(pieces: list[_Piece]) -> list[_Piece]:
 
 
 def _unfenced(text: str) -> str:
-    """So that a correction points at the fault in a broken answer, and not at its fence."""
+    """Return a broken answer without its code fence, so that a correction points at the fault and not the fence."""
     if not text.startswith("{") and (fenced := _FENCED.search(text)):
         block, closed, _ = fenced[1].partition("```")
         if closed and block.rstrip().endswith("}"):
@@ -111,6 +122,6 @@ def _unfenced(text: str) -> str:
     return text
 
 
-def _bare(text: str) -> str:
-    """Without the spacing and escapes that quoting may change."""
+def _without_spacing(text: str) -> str:
+    """Return the text without the spacing and escapes that quoting may change."""
     return re.sub(r"\\[ntr]|[\s\\]", "", text)

@@ -1,4 +1,4 @@
-"""Hold a reply to its stage's schema and rules."""
+"""Checks a reply against its stage's schema and rules."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -10,10 +10,10 @@ from engine.files.strict_json import JsonError
 from engine.judge.bodies import Turn
 from engine.judge.exchange import Fault, FaultKind, RawReply
 from engine.judge.replies.answers import answers_in, is_json
-from engine.judge.replies.cut_prompts import PromptMeasure
+from engine.judge.replies.cut_prompts import CutPromptDetector
 from engine.judge.replies.envelope import CUT_OFF, Reply, read_reply
 from engine.judge.replies.quotes import check_quotes
-from engine.judge.replies.ratings import settle_answers
+from engine.judge.replies.ratings import normalise_answers
 from engine.judge.replies.strict_json import parse_reply
 from engine.judge.replies.tokens import Tokens
 from engine.scoring.answers import assessed_answers
@@ -29,16 +29,19 @@ _EMPTY = Fault(FaultKind.FAILS_ITEM, "the reply holds no answer.", "Run again, o
 
 
 class CheckedReply(Struct, frozen=True):
-    """It has exactly one of an output, flaws and a fault."""
+    """A reply with the verdict on it. It has exactly one of a valid output, flaws and a fault."""
 
     reply: Reply
     output: Tree | None = None
     flaws: list[str] = []
-    """What a correction could put right. These words are sent, so they are part of a request's key."""
+    """A correction could put these right. Their words are sent to the model, so they are part of a request's key."""
     fault: Fault | None = None
+    """No correction could put this right."""
 
 
 class ReplyChecker:
+    """Checks the replies of one model to one stage."""
+
     def __init__(
         self, methodology: Methodology, stage: Stage, config: SlotConfig, instructions: str, asked: Sequence[Criterion]
     ) -> None:
@@ -46,7 +49,7 @@ class ReplyChecker:
         self._rubric = methodology.spec
         self._stage = stage
         self._provider = config.server.provider
-        self._prompt = PromptMeasure(instructions, is_known_to_cut=bool(self._provider.cuts_prompts))
+        self._cut_detector = CutPromptDetector(instructions, is_known_to_cut=bool(self._provider.cuts_prompts))
         self._settings = config.settings
         self._scoring = methodology.scoring
         schema = partial(reply_schema, self._rubric, stage, quoted=self._settings.quote_evidence, asked=asked)
@@ -54,10 +57,13 @@ class ReplyChecker:
         self._validator = Validator(schema(answer=stored_answer))
 
     def check(self, raw: RawReply, scope: Tree, turns: Sequence[Turn], settled: Tree) -> CheckedReply:
-        """`settled` is the assessment of the criteria that were not asked."""
+        """Read the reply to these turns, find its answer, and check that against the schema and the rules.
+
+        `settled` is the item's assessment on the criteria that were not asked.
+        """
         reply = read_reply(raw, self._provider.api)
-        if reply.tokens and self._prompt.was_cut(reply.tokens, [text for _, text in turns]):
-            return CheckedReply(reply, fault=self._prompt_cut(reply.tokens))
+        if reply.tokens and self._cut_detector.was_cut(reply.tokens, [turn.text for turn in turns]):
+            return CheckedReply(reply, fault=self._cut_prompt_fault(reply.tokens))
         if reply.fault:
             return CheckedReply(reply, fault=reply.fault)
         text = reply.text.strip()
@@ -67,7 +73,7 @@ class ReplyChecker:
                 return CheckedReply(reply, fault=CUT_OFF)
             if not text:
                 return CheckedReply(reply, fault=_EMPTY)
-            text, *others = answers_in(text, self.schema["properties"], evidence=turns[0][1]) or [text]
+            text, *others = answers_in(text, self.schema["properties"], evidence=turns[0].text) or [text]
             if others:
                 return CheckedReply(reply, flaws=[_SEVERAL_ANSWERS])
         try:
@@ -78,12 +84,16 @@ class ReplyChecker:
             return CheckedReply(
                 reply, flaws=[str(each) if each.field else f"The reply {each}" for each in error.faults]
             )
-        flaws = self._flaws(output, scope, settled)
+        flaws = self._rule_flaws(output, scope, settled)
         return CheckedReply(reply, None if flaws else output, flaws)
 
-    def _flaws(self, output: Tree, scope: Tree, settled: Tree) -> list[str]:
+    def _rule_flaws(self, output: Tree, scope: Tree, settled: Tree) -> list[str]:
+        """Return what is wrong with an output that fits the schema: its answers, the stage's rules or its quotes.
+
+        The output is changed in place: answers are normalised, and a quote that is not found is blanked.
+        """
         scoring, is_worded = self._scoring, self._stage.rates and not self._rubric.is_numeric
-        if is_worded and (flaws := settle_answers([each for each in self._asked if not each.is_from_item], output)):
+        if is_worded and (flaws := normalise_answers([each for each in self._asked if not each.is_from_item], output)):
             return flaws
         worded = overlay(settled, output) if settled else output
         if is_worded:
@@ -96,6 +106,6 @@ class ReplyChecker:
             flaws += check_quotes(self._rubric, scope[self._rubric.items.singular], output, self._asked)
         return flaws
 
-    def _prompt_cut(self, tokens: Tokens) -> Fault:
+    def _cut_prompt_fault(self, tokens: Tokens) -> Fault:
         cause = f"the server cut the prompt to {tokens.input_tokens:,} tokens, so the model did not see all of it."
         return Fault(FaultKind.FAILS_ITEM, cause, self._provider.cuts_prompts or _WIDEN_THE_CONTEXT)

@@ -1,4 +1,7 @@
-"""Read a reply's envelope. Any part of it may be missing, null or of the wrong type."""
+"""Reads a reply's envelope: the provider's JSON around the model's text.
+
+Any part of it may be missing, null or of the wrong type.
+"""
 
 import math
 from typing import Any
@@ -10,9 +13,10 @@ from engine.domain.settings import Api
 from engine.errors import quote, shorten
 from engine.judge.exchange import Fault, FaultKind, RawReply
 from engine.judge.replies.answers import is_json
-from engine.judge.replies.loose import as_table, as_tables, as_text, first_table, parsed
+from engine.judge.replies.loose import as_object, as_objects, as_text, first_object, json_or_text
 from engine.judge.replies.strict_json import SURROGATE
 from engine.judge.replies.tokens import Tokens, read_tokens
+from engine.options import Option
 from engine.trees import Tree
 
 CUT_OFF = Fault(
@@ -21,7 +25,7 @@ CUT_OFF = Fault(
 
 FAILED_FINISHES = ("error", "insufficient_system_resource", "aborted")
 
-# A run record lists these keys, in this order, even where the server left them out.
+# A reply's record lists these keys, in this order, even where the server left them out.
 _USAGE: Tree = {
     "input_tokens": None,
     "input_tokens_details": dict.fromkeys(["cache_write_tokens", "cached_tokens", "cache_write_tokens_details"]),
@@ -33,137 +37,172 @@ _ACTIONS = {"search": ["type", "queries", "query", "sources"], "open_page": ["ty
 _CITATIONS = {"url_citation": ["end_index", "start_index", "title", "type", "url"]}
 
 
+class ReplyRecord(Struct, frozen=True):
+    """What a result keeps of a reply's envelope, under `runs`. The fields' names and order are the result's."""
+
+    response_id: str
+    model: str
+    status: str | None
+    usage: Tree | None
+    citations: list[Tree]
+    web_search_calls: list[Tree]
+
+
 class Reply(Struct, frozen=True):
+    """What a reply's envelope holds, in one shape for both APIs."""
+
     text: str
     fault: Fault | None
-    """Why no correction could help; None if the text is worth checking."""
-    run: Tree | None
-    """The record for the result; None if the body was no reply at all."""
+    """This says why no correction could help. It is None if the text is worth checking."""
+    record: ReplyRecord | None
+    """This goes into the result. It is None if the body was no reply at all."""
     tokens: Tokens | None = None
-    """None where the server did not say."""
+    """This is None if the server did not say what it used."""
     tier: str = ""
+    """The reply was served at this service tier."""
     reused: bool = False
 
     @property
     def model(self) -> str:
-        return str(self.run["model"]) if self.run else ""
+        """Return the name that the server gave for the model that answered, or "" if it gave none."""
+        return self.record.model if self.record else ""
 
 
 def read_reply(raw: RawReply, api: Api) -> Reply:
-    envelope = parsed(raw.body)
+    """Read a reply's text, usage and any fault from its body, whatever that holds."""
+    envelope = json_or_text(raw.body)
     if not isinstance(envelope, dict):
         cause = f"the server sent {quote(raw.body)} in place of a reply."
         return Reply("", _unusable(cause, "Check base_url and any proxy."), None, reused=raw.reused)
     reply = (_read_chat if api == "chat" else _read_response)(envelope)
     tier = "batch" if raw.batched else as_text(envelope.get("service_tier"))
-    tokens = read_tokens(as_table(envelope.get("usage")), api, (reply.run or {})["web_search_calls"])
+    searches = reply.record.web_search_calls if reply.record else []
+    tokens = read_tokens(as_object(envelope.get("usage")), api, searches)
     return replace(reply, tokens=tokens, tier=tier, reused=raw.reused)
 
 
 def _read_response(envelope: Tree) -> Reply:
-    output = as_tables(envelope.get("output"))
+    """Read the envelope of a reply from the Responses API."""
+    output = as_objects(envelope.get("output"))
     messages = [item for item in output if item.get("type") == "message"]
     answers = [message for message in messages if message.get("phase") in (None, "final_answer")]
     answers = [message for message in answers if message.get("phase")] or answers
-    *earlier, last = [_joined(as_tables(message.get("content"))) for message in answers] or [""]
+    *earlier, last = [_text_of_parts(as_objects(message.get("content"))) for message in answers] or [""]
     text = "\n".join([*(each for each in earlier if "{" in each), last])  # one of them may be another answer
-    thoughts = [part for item in output if item.get("type") == "reasoning" for part in as_tables(item.get("content"))]
-    text = _or_misplaced(text, "".join(as_text(part.get("text")) for part in thoughts))
-    every_part = [part for message in messages for part in as_tables(message.get("content"))]
+    thoughts = [part for item in output if item.get("type") == "reasoning" for part in as_objects(item.get("content"))]
+    text = _text_or_misfiled_answer(text, "".join(as_text(part.get("text")) for part in thoughts))
+    every_part = [part for message in messages for part in as_objects(message.get("content"))]
     refusals = [part.get("refusal") for part in every_part if part.get("type") == "refusal"]
     searches = [item for item in output if item.get("type") == "web_search_call"]
     status = envelope.get("status")
 
     fault = None
     if status == "incomplete":
-        reason = as_table(envelope.get("incomplete_details")).get("reason")
+        reason = as_object(envelope.get("incomplete_details")).get("reason")
         fault = CUT_OFF if reason == "max_output_tokens" else _unusable(f"the reply is incomplete ({quote(reason)}).")
     elif status not in ("completed", None) or envelope.get("error"):
-        fault = _failed(status, envelope)
+        fault = _failed_status(status, envelope)
     elif refusals:
-        fault = _refused(shorten(repr(refusals[0]), 300))
+        fault = _refusal(shorten(repr(refusals[0]), 300))
     elif any(search.get("status") != "completed" for search in searches):
         fault = _unusable("a web search did not complete, so the ratings lack evidence.")
 
-    citations = [_laid_out(note, _CITATIONS) for part in every_part for note in as_tables(part.get("annotations"))]
+    citations = [
+        _with_keys_of_type(note, _CITATIONS) for part in every_part for note in as_objects(part.get("annotations"))
+    ]
     calls = [
         dict.fromkeys(["id", "action", "status", "type", "results"])
         | call
-        | {"action": _laid_out(call.get("action"), _ACTIONS)}
+        | {"action": _with_keys_of_type(call.get("action"), _ACTIONS)}
         for call in searches
     ]
-    return Reply(text, fault, _run(envelope, status, envelope.get("usage"), citations, calls))
+    return Reply(text, fault, _record(envelope, status, envelope.get("usage"), citations, calls))
 
 
 def _read_chat(envelope: Tree) -> Reply:
-    choice = first_table(envelope.get("choices"))
-    message, finish = as_table(choice.get("message")), choice.get("finish_reason")
+    """Read the envelope of a chat completion."""
+    choice = first_object(envelope.get("choices"))
+    message, finish = as_object(choice.get("message")), choice.get("finish_reason")
     status, fault = "completed", None
     if envelope.get("error") or choice.get("error") or finish in FAILED_FINISHES:
-        status, fault = "failed", _failed("failed", choice | envelope)
+        status, fault = "failed", _failed_status("failed", choice | envelope)
     elif finish == "length":
         status, fault = "incomplete", CUT_OFF
     elif finish == "content_filter":
-        status, fault = "incomplete", _refused("content_filter")
+        status, fault = "incomplete", _refusal("content_filter")
     elif message.get("refusal"):
-        fault = _refused(shorten(repr(message["refusal"]), 300))
-    usage = as_table(envelope.get("usage"))
+        fault = _refusal(shorten(repr(message["refusal"]), 300))
+    usage = as_object(envelope.get("usage"))
     renamed = {key: usage.get(key.replace("input", "prompt").replace("output", "completion")) for key in _USAGE}
-    text = as_text(message.get("content")) or _joined(as_tables(message.get("content")))
-    text = _or_misplaced(text, as_text(message.get("reasoning_content") or message.get("reasoning")))
-    return Reply(text, fault, _run(envelope, status, renamed if usage else None, [], []))
+    text = as_text(message.get("content")) or _text_of_parts(as_objects(message.get("content")))
+    text = _text_or_misfiled_answer(text, as_text(message.get("reasoning_content") or message.get("reasoning")))
+    return Reply(text, fault, _record(envelope, status, renamed if usage else None, [], []))
 
 
-def _joined(parts: list[Tree]) -> str:
+def _text_of_parts(parts: list[Tree]) -> str:
+    """Join the text parts of a message's content, and leave out the others, such as thinking."""
     return "".join(as_text(part.get("text")) for part in parts if part.get("type") in ("output_text", "text"))
 
 
-def _or_misplaced(text: str, thinking: str) -> str:
-    """Some servers file the whole answer under thinking. Thinking with any other word in it is never the answer."""
+def _text_or_misfiled_answer(text: str, thinking: str) -> str:
+    """Return the text, or the thinking if the text is blank and the thinking is one JSON object.
+
+    Some servers file the whole answer under thinking. Thinking with any other word in it is never the answer.
+    """
     return thinking if not text.strip() and thinking.lstrip().startswith("{") and is_json(thinking) else text
 
 
 def _unusable(cause: str, remedy: str = "Run again.") -> Fault:
+    """Return a fault that fails the item."""
     return Fault(FaultKind.FAILS_ITEM, cause, remedy)
 
 
-def _refused(said: str) -> Fault:
-    return _unusable(f"the model refused: {said}.", "Rate it with --ratings, or try another model.")
+def _refusal(reason: str) -> Fault:
+    """Return the fault for a model that refused to answer."""
+    return _unusable(f"the model refused: {reason}.", f"Rate it with {Option.RATINGS}, or try another model.")
 
 
-def _failed(status: object, envelope: Tree) -> Fault:
+def _failed_status(status: object, envelope: Tree) -> Fault:
+    """Return the fault for a reply whose status or error says that it failed."""
     error = envelope.get("error")
-    detail = shorten(repr(as_table(error).get("message", error)), 300)
+    detail = shorten(repr(as_object(error).get("message", error)), 300)
     return _unusable(f"the reply has status {quote(status or 'failed')}: {detail}.")
 
 
-def _run(envelope: Tree, status: object, usage: object, citations: list[Tree], searches: list[Tree]) -> Tree:
-    run = {
-        "response_id": as_text(envelope.get("id")),
-        "model": as_text(envelope.get("model")),
-        "status": as_text(status) or None,
-        "usage": _filled(_USAGE, usage),
-        "citations": citations,
-        "web_search_calls": searches,
-    }
-    return dict(_writable(run))
+def _record(envelope: Tree, status: object, usage: object, citations: list[Tree], searches: list[Tree]) -> ReplyRecord:
+    """Build the record of a reply that a result can hold."""
+    return ReplyRecord(
+        response_id=_writable(as_text(envelope.get("id"))),
+        model=_writable(as_text(envelope.get("model"))),
+        status=_writable(as_text(status)) or None,
+        usage=_writable(_with_template_keys(_USAGE, usage)),
+        citations=_writable(citations),
+        web_search_calls=_writable(searches),
+    )
 
 
-def _filled(template: Tree, given: object) -> Tree | None:
+def _with_template_keys(template: Tree, given: object) -> Tree | None:
+    """Return the object with all of the template's keys, null where it lacks them, or None if it is no object."""
     if not isinstance(given, dict):
         return None
-    known = {key: _filled(part, given.get(key)) if part else given.get(key) for key, part in template.items()}
-    return known | given | known
+    known = {
+        key: _with_template_keys(part, given.get(key)) if part else given.get(key) for key, part in template.items()
+    }
+    return known | given | known  # the template's order and nested keys, then whatever else was given
 
 
-def _laid_out(given: object, keys_by_type: dict[str, list[str]]) -> Any:
+def _with_keys_of_type(given: object, keys_by_type: dict[str, list[str]]) -> Any:
+    """Return the object with all the keys that its `type` should have, null where it lacks them, or None."""
     if not isinstance(given, dict):
         return None
     return dict.fromkeys(keys_by_type.get(as_text(given.get("type")), [])) | given
 
 
-def _writable(value: Any, depth: int = 10) -> Any:
-    """The value without what would make a result impossible to save or to read again."""
+def _writable(value: Any, depth: int = 9) -> Any:
+    """Return the value without what would make a result impossible to save or to read again.
+
+    A lone surrogate is replaced, and a number that is not finite or anything nested too deep becomes null.
+    """
     if value is None or type(value) is int:
         return value
     if isinstance(value, str):

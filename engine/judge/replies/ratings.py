@@ -1,29 +1,38 @@
-"""The answers in a reply that fits its schema, and what else can be wrong with them."""
+"""Checks the answers in a reply that fits its schema against what each criterion allows."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from engine.domain.criteria import Answer, Criterion, Scale, answer_json, selection
 from engine.trees import Tree, dotted
 
 
-def settle_answers(criteria: Sequence[Criterion], assessment: Tree) -> list[str]:
-    """Put each answer in the form that a result holds. Gives the flaws, whose words are part of a request's key."""
+def normalise_answers(criteria: Sequence[Criterion], assessment: Tree) -> list[str]:
+    """Rewrite each answer in the form that a result holds, and return a flaw for each that is not allowed.
+
+    The flaws are sent in a correction, so their words are part of a request's key.
+    """
     flaws = []
     for criterion in criteria:
         cell = criterion.cell_in(assessment)
-        if (answer := _answer(criterion, cell["score"])) is not None:
+        if (answer := _read_answer(criterion, cell["score"])) is not None:
             cell["score"] = answer_json(answer)
             continue
-        levels, alone = (", ".join(map(repr, map(str, keys))) for keys in (criterion.level_keys, criterion.abstentions))
-        demand = f"one of {levels}, {alone}"
+        levels, abstentions = _quoted(criterion.level_keys), _quoted(criterion.abstentions)
+        demand = f"one of {levels}, {abstentions}"
         if criterion.scale is Scale.MULTI:
-            demand = f"a list of any of {levels}" + (f", or of only one of {alone}" if alone else "")
+            demand = f"a list of any of {levels}" + (f", or of only one of {abstentions}" if abstentions else "")
         flaws.append(f"{dotted((*criterion.path, 'score'))} must be {demand}.")
     return flaws
 
 
-def _answer(criterion: Criterion, given: Any) -> Answer | None:
+def _quoted(keys: Iterable[object]) -> str:
+    """Return the keys as a correction lists them: each in quotation marks, with commas between."""
+    return ", ".join(repr(str(key)) for key in keys)
+
+
+def _read_answer(criterion: Criterion, given: Any) -> Answer | None:
+    """Return the criterion's answer that the reply's value stands for, or None if it stands for none."""
     by_text = {str(answer): answer for answer in criterion.answers}
     if criterion.scale is not Scale.MULTI or given in criterion.abstentions:
         return by_text.get(str(given))

@@ -1,4 +1,8 @@
-"""A reply's JSON. Its errors are quoted in corrections, and so in request keys: they cannot become jiter's."""
+"""Parses a reply's JSON strictly.
+
+Its errors are quoted in corrections, and so are part of request keys. That is why replies cannot use `jiter`, as files
+do.
+"""
 
 import json
 import math
@@ -13,7 +17,7 @@ SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 def parse_reply(text: str) -> Any:
-    """Refuses repeated keys, NaN, Infinity, lone surrogates and deep nesting."""
+    """Parse a reply's JSON, and refuse repeated keys, NaN, Infinity, lone surrogates and deep nesting."""
     try:
         value = _DECODER.decode(text)
     except json.JSONDecodeError as error:
@@ -29,6 +33,7 @@ def parse_reply(text: str) -> Any:
 
 
 def _inspect(value: Any) -> None:
+    """Refuse a value that is nested too deep, or that holds a lone surrogate."""
     for depth, level in enumerate(levels(value)):
         if depth > MAX_DEPTH:
             raise JsonError(TOO_DEEP)
@@ -38,6 +43,7 @@ def _inspect(value: Any) -> None:
 
 
 def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """Build an object from its pairs, and refuse a repeated key."""
     table = dict(pairs)
     if len(table) < len(pairs):
         seen: set[str] = set()
@@ -49,6 +55,7 @@ def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 def _finite(text: str) -> float:
+    """Parse a number, and refuse NaN and the infinities."""
     if not math.isfinite(number := float(text)):
         raise JsonError(f"{quote(text)} is not a finite number")
     return number
