@@ -1,1 +1,1 @@
-"""Careful file access: bounded reads, strict JSON and all-or-nothing writes."""
+"""Read and write files safely: size limits, encodings, delimited text, strict JSON and all-or-nothing writes."""

@@ -1,4 +1,4 @@
-"""A large document as indented JSON, a piece at a time."""
+"""Write a large document as indented JSON, a piece at a time."""
 
 from collections.abc import Iterator
 from itertools import islice
@@ -11,19 +11,23 @@ _MEMBERS_AT_ONCE = 100
 
 
 def json_pieces(document: Tree) -> Iterator[bytes]:
-    """A value that is an iterator becomes an array, a few members at a time, so it is never in memory whole."""
-    for position, (name, value) in enumerate(document.items()):
-        yield b"%b\n  %b: " % (b"," if position else b"{", json.encode(name))
+    """Yield the document as pieces of indented JSON.
+
+    A value that is an iterator becomes an array, a few members at a time, so that it is never in memory whole.
+    """
+    for position, (key, value) in enumerate(document.items()):
+        yield b"%b\n  %b: " % (b"," if position else b"{", json.encode(key))
         if not isinstance(value, Iterator):
-            yield _one_level_down(value)
+            yield _nested_json(value)
             continue
         opening = b"["
         while members := list(islice(value, _MEMBERS_AT_ONCE)):
-            yield opening + _one_level_down(members).removeprefix(b"[").removesuffix(b"\n  ]")
+            yield opening + _nested_json(members).removeprefix(b"[").removesuffix(b"\n  ]")
             opening = b","
         yield b"[]" if opening == b"[" else b"\n  ]"
     yield b"\n}\n"
 
 
-def _one_level_down(value: object) -> bytes:
+def _nested_json(value: object) -> bytes:
+    """Return a value as JSON that is indented to sit one level inside the document."""
     return json.format(json.encode([value])).removeprefix(b"[\n  ").removesuffix(b"\n]")

@@ -1,4 +1,4 @@
-"""JSON without the leniencies that would hide a fault."""
+"""Parse JSON without the leniencies that would hide a fault."""
 
 import math
 from typing import Any
@@ -16,7 +16,7 @@ class JsonError(ValueError):
 
 
 def parse_json(text: str | bytes) -> Any:
-    """Refuses repeated keys, lone surrogates, numbers that are not finite, and deep nesting."""
+    """Parse JSON, refusing repeated keys, lone surrogates, numbers that are not finite, and deep nesting."""
     value = parse_trusted_json(text.encode() if isinstance(text, str) else text)
     for depth, level in enumerate(levels(value)):
         if depth > MAX_DEPTH:
@@ -27,7 +27,10 @@ def parse_json(text: str | bytes) -> Any:
 
 
 def parse_trusted_json(data: bytes) -> Any:
-    """For a large file of our own. It lets 1e999 and 200 levels through."""
+    """Parse JSON with fewer checks, for a large file that Rubricate wrote.
+
+    Unlike `parse_json`, it accepts a number such as 1e999, and up to 200 levels of nesting.
+    """
     try:
         return jiter.from_json(data, allow_inf_nan=False, catch_duplicate_keys=True, cache_mode="keys")
     except ValueError as error:

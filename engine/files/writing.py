@@ -1,4 +1,4 @@
-"""Write a file so that it appears whole or not at all."""
+"""Write a file so that it appears whole or not at all, or append to one."""
 
 import json
 import os
@@ -10,13 +10,14 @@ from engine.errors import RubricateError
 
 
 def json_text(value: object) -> str:
+    """Return a value as indented JSON that ends with a line feed."""
     from msgspec.json import format as indented  # several times as fast as json's own indenting
 
     return indented(json.dumps(value, ensure_ascii=False, allow_nan=False).encode(errors="replace")).decode() + "\n"
 
 
 def require_new(*paths: Path | None) -> None:
-    """Prove that each path can be written, before any work is paid for."""
+    """Raise unless each path is unused, distinct and writable. Call it before any work is paid for."""
     wanted = [path for path in paths if path]
     for index, path in enumerate(wanted):
         if os.path.lexists(path):
@@ -29,7 +30,7 @@ def require_new(*paths: Path | None) -> None:
 
 
 def write_new(path: Path, text: str | Iterable[str | bytes]) -> None:
-    """A large text can come in pieces."""
+    """Write a new file, whole or not at all, and never replace one. A large text can be given in pieces."""
     draft = _write_draft(path, text)
     try:
         try:
@@ -44,7 +45,10 @@ def write_new(path: Path, text: str | Iterable[str | bytes]) -> None:
 
 
 def write_over(path: Path, text: str | Iterable[str | bytes]) -> None:
-    """For files that the engine owns and rewrites."""
+    """Write a file whole or not at all, replacing any that is there and creating its folder if need be.
+
+    Use it only for files that the engine owns.
+    """
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         draft = _write_draft(path, text)
@@ -57,6 +61,7 @@ def write_over(path: Path, text: str | Iterable[str | bytes]) -> None:
 
 
 def append_to(path: Path, text: str) -> None:
+    """Append text to a file, creating it and its folder if need be. An empty file gets no leading blank lines."""
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with path.open("ab") as file:
@@ -66,6 +71,7 @@ def append_to(path: Path, text: str) -> None:
 
 
 def _write_draft(path: Path, text: str | Iterable[str | bytes]) -> Path:
+    """Write the text to a hidden temporary file beside `path`, flush it to disk, and return that file's path."""
     draft = path.parent / f".rubricate-{secrets.token_hex(4)}.part"
     try:
         with draft.open("xb") as file:
@@ -83,5 +89,6 @@ def _write_draft(path: Path, text: str | Iterable[str | bytes]) -> Path:
 
 
 def _unwritable(path: Path, error: OSError) -> RubricateError:
+    """Return the error for a path that cannot be written."""
     cause = "its folder does not exist" if isinstance(error, FileNotFoundError) else error.strerror
     return RubricateError(f"{path}: cannot be written: {cause}. Choose a folder that you can write to.")

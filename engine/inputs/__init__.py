@@ -1,1 +1,4 @@
-"""Files as people save them, turned into records."""
+"""Read the files that users supply, in the forms that people save them, as items and ratings.
+
+A record is one item's fields, or one row of ratings. A place says where a record is in its file, such as `row 3`.
+"""

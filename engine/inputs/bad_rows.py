@@ -1,4 +1,4 @@
-"""The rows of a file that cannot be used: refused together, or skipped and kept on record."""
+"""Collect the rows of a file that cannot be used, to refuse them together or to skip them and keep them on record."""
 
 from collections import defaultdict
 from pathlib import Path
@@ -9,12 +9,15 @@ from engine.domain.skipped import SkippedRow
 from engine.errors import RubricateError, count, first_few, grouped, quote
 from engine.inputs.cells.totals import is_totals_label
 from engine.inputs.options import ReadOptions
+from engine.options import Option
 
 _FAULTS_KEPT = 10_000
 _CAUSES_KEPT = 10
 
 
 class _Fault(Struct, frozen=True):
+    """One thing that is wrong with one row. `found` is the value at fault, quoted, or empty."""
+
     place: str
     id: str | None
     cause: str
@@ -22,6 +25,13 @@ class _Fault(Struct, frozen=True):
 
 
 class BadRows:
+    """The faults found while one file is read.
+
+    Add each as it is found, and call `raise_or_skip` at the end. `plural` is what messages call the file's records. If
+    `may_be_totals`, an invalid row with an id such as `Total` is taken for a row of totals, and is left out with a
+    notice.
+    """
+
     def __init__(self, path: Path, plural: str, options: ReadOptions, *, may_be_totals: bool = True) -> None:
         self.plural = plural
         self._path = path
@@ -30,73 +40,95 @@ class BadRows:
         self._faults: dict[str, list[_Fault]] = defaultdict(list)
         self._causes: set[str] = set()
         self._totals: dict[str, None] = {}
-        self._marks: dict[str, list[str]] = defaultdict(list)
+        self._places_by_marker: dict[str, list[str]] = defaultdict(list)
         self.invalid_totals: list[SkippedRow] = []
-        """Left out for their label, which a real item could have as its id."""
+        """These invalid rows were left out for an id such as `Total`, which a real item could also have."""
         self.advice: list[str] = []
-        """Problems of the whole file that may lie behind those of its rows."""
+        """These problems of the whole file may explain its rows' faults. They are shown if no row is valid."""
 
     def __contains__(self, place: str) -> bool:
+        """Return whether the row at this place is left out, for a fault or as a row of totals."""
         return place in self._faults or place in self._totals
 
-    def add(self, place: str, name: object, cause: str, found: str = "") -> None:
-        """`found` is the value at fault, kept apart so that rows with one cause are grouped."""
-        name = name.strip() or None if isinstance(name, str) else None
-        if name and self._may_be_totals and is_totals_label(name):
+    def add(self, place: str, item_id: object, cause: str, found: str = "") -> None:
+        """Record a fault of the row at `place`.
+
+        Raise at once if there are too many to keep, and none may be skipped. `found` is the value at fault. It is kept
+        apart from `cause`, so that rows with one cause can be grouped.
+        """
+        item_id = (item_id.strip() or None) if isinstance(item_id, str) else None
+        if item_id and self._may_be_totals and is_totals_label(item_id):
             self.add_totals(place)
-            self.invalid_totals.append(self._skipped([_Fault(place, name, cause, found)]))
+            self.invalid_totals.append(self._skipped_row([_Fault(place, item_id, cause, found)]))
         elif len(self._faults[place]) < _CAUSES_KEPT or not self._options.skips_invalid:
-            self._faults[place].append(_Fault(place, name, cause, found))
+            self._faults[place].append(_Fault(place, item_id, cause, found))
             self._causes.add(cause)
         if len(self._causes) > _FAULTS_KEPT and not self._options.skips_invalid:
-            raise RubricateError(*self._problems(), *self._offer(f"at least {len(self._faults):,} rows are invalid"))
+            raise RubricateError(
+                *self._problems(), *self._skipping_hint(f"at least {len(self._faults):,} rows are invalid")
+            )
 
     def add_totals(self, place: str) -> None:
+        """Record that the row at `place` is left out as a row of totals."""
         self._totals[place] = None
 
-    def add_mark(self, place: str, cell: object) -> None:
-        """A cell such as NA does not make its row a bad one, but the user is told."""
-        self._marks[str(cell).strip()].append(place)
+    def add_missing_marker(self, place: str, cell: object) -> None:
+        """Record a cell such as NA that counts as blank. Its row stays valid, but the user is told."""
+        self._places_by_marker[str(cell).strip()].append(place)
 
-    def settle(self, good_rows: int) -> tuple[SkippedRow, ...]:
-        """Raises, unless the user has asked to go on without them and there is something to go on with."""
-        for mark, places in self._marks.items():
+    def raise_or_skip(self, good_rows: int) -> tuple[SkippedRow, ...]:
+        """Give the notices, and then raise an error that lists the faults, or return the rows as skipped.
+
+        Rows are skipped only if the user has asked for that and at least one row is valid.
+        """
+        for marker, places in self._places_by_marker.items():
             self._options.notice(
-                f"{self._path}: {first_few(list(dict.fromkeys(places)))}: {quote(mark)} counts as blank."
+                f"{self._path}: {first_few(list(dict.fromkeys(places)))}: {quote(marker)} counts as blank."
             )
         if self._totals:
             self._options.notice(f"{self._path}: {first_few(list(self._totals))}: left out, as a row of totals.")
         if self._faults and not good_rows:
-            raise RubricateError(*self._problems(), *self.advice, *self._offer("no row is valid", can_skip=False))
+            raise RubricateError(
+                *self._problems(), *self.advice, *self._skipping_hint("no row is valid", can_skip=False)
+            )
         if (bad := len(self._faults)) and not self._options.skips_invalid:
             tally = f"{bad:,} of {count(bad + good_rows, 'row')} {'is' if bad == 1 else 'are'} invalid"
-            raise RubricateError(*self._problems(), *self._offer(tally))
-        return tuple(map(self._skipped, self._faults.values()))
+            raise RubricateError(*self._problems(), *self._skipping_hint(tally))
+        return tuple(map(self._skipped_row, self._faults.values()))
 
-    def _skipped(self, faults: list[_Fault]) -> SkippedRow:
-        return SkippedRow(file_name(self._path), faults[0].place, faults[0].id, tuple(map(_with_value, faults)))
+    def _skipped_row(self, faults: list[_Fault]) -> SkippedRow:
+        """Return the record of one skipped row, given its faults."""
+        return SkippedRow(file_name(self._path), faults[0].place, faults[0].id, tuple(map(_cause_with_value, faults)))
 
     def _problems(self) -> list[str]:
+        """Return a message for each cause, with the rows that have it."""
         places_by_cause = defaultdict(list)
         for fault in (fault for faults in self._faults.values() for fault in faults):
             place = fault.place if quote(fault.id) in fault.cause else named_place(fault.place, fault.id)
             places_by_cause[fault.cause].append(f"{place} has {fault.found}" if fault.found else place)
         return grouped(self._path, places_by_cause)
 
-    def _offer(self, tally: str, *, can_skip: bool = True) -> list[str]:
+    def _skipping_hint(self, tally: str, *, can_skip: bool = True) -> list[str]:
+        """Return an error's last line, which counts the invalid rows and says whether they can be skipped.
+
+        Return no line where skipping is not on offer.
+        """
         if self._options.skips_invalid is None:
             return []
-        remedy = "--skip-invalid goes on without such rows" if can_skip else "--skip-invalid would leave nothing"
-        return [f"{self._path}: {tally}. {remedy}."]
+        effect = "goes on without such rows" if can_skip else "would leave nothing"
+        return [f"{self._path}: {tally}. {Option.SKIP_INVALID} {effect}."]
 
 
-def named_place(place: str, name: object) -> str:
-    return f"{place} ({quote(name)})" if isinstance(name, str) and name.strip() else place
+def named_place(place: str, item_id: object) -> str:
+    """Return a row's place followed by its id, as in `row 3 ('a')`, or the place alone if it has no id."""
+    return f"{place} ({quote(item_id)})" if isinstance(item_id, str) and item_id.strip() else place
 
 
 def file_name(path: Path) -> str:
+    """Return the file's name as valid text, fit to be stored in a result."""
     return path.name.encode(errors="replace").decode()  # a path may hold bytes that are no text
 
 
-def _with_value(fault: _Fault) -> str:
+def _cause_with_value(fault: _Fault) -> str:
+    """Return a fault's cause, followed by the value at fault if there is one."""
     return f"{fault.cause} It has {fault.found}." if fault.found else fault.cause

@@ -13,6 +13,7 @@ from engine.inputs.layout import Layout, heading_key
 from engine.inputs.options import ReadOptions, read_options
 from engine.inputs.records import read_records
 from engine.inputs.routing import for_items
+from engine.options import Option
 from engine.spec.config import Config, StrPath
 from engine.spec.methodology import Methodology
 from engine.spec.rubric import ItemRoles, Rubric
@@ -23,7 +24,7 @@ _WARNINGS_SHOWN = 10
 
 @dataclass(frozen=True)
 class Dataset:
-    """Valid items with distinct ids, in the order given."""
+    """The valid items of an input, with distinct ids and in the order given, and the rows that were skipped."""
 
     items: list[Tree]
     skipped: tuple[SkippedRow, ...] = ()
@@ -39,13 +40,14 @@ def load_dataset(
     skip_invalid: bool = False,
     notice: Notice = ignore,
 ) -> Dataset:
-    """The items in a file or a folder, checked against the methodology's schema."""
+    """Read the items in a file or a folder, and check them against the methodology's schema."""
     methodology = Methodology.require(config)
     options = read_options(columns, encoding, notice, date_order=date_order, skips_invalid=skip_invalid)
     return read_items(Path(path), methodology, for_items(options, methodology))
 
 
 def read_items(path: Path, methodology: Methodology, options: ReadOptions) -> Dataset:
+    """Read and check the items at `path`. The options' column maps must be those that are meant for items."""
     rubric, roles = methodology.spec, methodology.spec.items
     items, bad_rows = [], BadRows(path, roles.plural, options)
     for place, item in read_records(path, _layout(rubric), options, bad_rows):
@@ -53,7 +55,7 @@ def read_items(path: Path, methodology: Methodology, options: ReadOptions) -> Da
             bad_rows.add(place, item[roles.id], fault)
         else:
             items.append(item)
-    skipped = bad_rows.settle(len(items))
+    skipped = bad_rows.raise_or_skip(len(items))
     if rubric.takes_any_fields:
         _note_evidence(path, set[str]().union(*items), rubric, options.notice)
     note_shared_sources([], items, roles, options.notice)
@@ -61,14 +63,21 @@ def read_items(path: Path, methodology: Methodology, options: ReadOptions) -> Da
 
 
 def _layout(rubric: Rubric) -> Layout:
+    """Return the layout of a file of this rubric's items."""
     roles = rubric.items
-    parts = {roles.summary: "summary", roles.title: "title", roles.url: "url", roles.date: "date", roles.id: "id"}
+    role_by_field = {
+        roles.summary: "summary",
+        roles.title: "title",
+        roles.url: "url",
+        roles.date: "date",
+        roles.id: "id",
+    }
     return Layout(
         rubric.item_validator,
         roles.plural,
         roles.id,
         roles.aliases,
-        parts,
+        role_by_field,
         roles.extra,
         takes_any=rubric.takes_any_fields,
         is_lenient=not rubric.dialect.strict_json,
@@ -76,18 +85,25 @@ def _layout(rubric: Rubric) -> Layout:
     )
 
 
-def _note_evidence(path: Path, names: set[str], rubric: Rubric, notice: Notice) -> None:
-    """No schema says which fields these items must have, or must not."""
+def _note_evidence(path: Path, fields: set[str], rubric: Rubric, notice: Notice) -> None:
+    """Warn of fields that could give ratings away to the model, and of evidence that no item has.
+
+    This is for a rubric with no item schema, where nothing else says which fields an item must have, or must not.
+    """
     keys, evidence = {heading_key(criterion.key) for criterion in rubric.criteria}, rubric.items.evidence
-    if given_away := sorted(name for name in names if heading_key(name) in keys):
+    if given_away := sorted(field for field in fields if heading_key(field) in keys):
         notice(f"{path}: the model will see {first_few(given_away)}. If those hold ratings, remove them.")
-    if names and (absent := [name for name in evidence if name not in names]):
-        notice(f"{path}: no {rubric.items.singular} has {first_few(absent)}, which the model is to read. See --map.")
+    if fields and (absent := [field for field in evidence if field not in fields]):
+        remedy = f"Use {Option.MAP} to take it from another column."
+        notice(f"{path}: no {rubric.items.singular} has {first_few(absent)}, which the model should read. {remedy}")
 
 
 def note_shared_sources(earlier: list[Tree], items: list[Tree], roles: ItemRoles, notice: Notice) -> None:
-    """Among `items`, or, where there are `earlier` ones, between those and these."""
-    old, new = _by_source(earlier, roles), _by_source(items, roles)
+    """Warn of items that have the same source URL, since one event could then count twice.
+
+    With no `earlier` items, compare `items` with each other. Otherwise, compare them with the earlier ones.
+    """
+    old, new = _ids_by_source(earlier, roles), _ids_by_source(items, roles)
     shared = [(url, old[url] + ids) for url, ids in new.items() if (url in old if earlier else len(ids) > 1)]
     for url, ids in shared[:_WARNINGS_SHOWN]:
         notice(f"{first_few(ids)} share the {roles.url} {shorten(url, 100)}, so one event may count twice.")
@@ -95,7 +111,8 @@ def note_shared_sources(earlier: list[Tree], items: list[Tree], roles: ItemRoles
         notice(f"{len(shared) - _WARNINGS_SHOWN:,} more addresses are shared in the same way.")
 
 
-def _by_source(items: list[Tree], roles: ItemRoles) -> defaultdict[str, list[str]]:
+def _ids_by_source(items: list[Tree], roles: ItemRoles) -> defaultdict[str, list[str]]:
+    """Return the items' ids by source URL, ignoring a fragment and a final slash."""
     by_source = defaultdict(list)
     for item in (item for item in items if item.get(roles.url)):
         by_source[item[roles.url].partition("#")[0].rstrip("/")].append(item[roles.id])
@@ -103,7 +120,10 @@ def _by_source(items: list[Tree], roles: ItemRoles) -> defaultdict[str, list[str
 
 
 def _scoring_fault(item: Tree, methodology: Methodology) -> str:
-    """No proof covers an item's own points, so they are tried before a reply is paid for."""
+    """Return why an item's checklist cannot be scored, or an empty string if it can.
+
+    No proof covers an item's own points, so they are tried before a reply is paid for.
+    """
     scoring = methodology.scoring.for_item(item)
     try:
         scoring.derive(scoring.completed({}))

@@ -1,4 +1,4 @@
-"""What a file's records look like, and the headings under which a table may have their fields."""
+"""Describe the records that a file should hold, and the headings under which a table may have their fields."""
 
 import unicodedata
 from collections.abc import Callable, Mapping, Sequence
@@ -18,55 +18,75 @@ _COMMON_HEADINGS = {
 
 
 @dataclass(frozen=True)
-class Inspector:
+class RowInspector:
+    """A callback that sees the text of every row of a table, including the columns that go into no field."""
+
     see: Callable[[str, dict[str, str]], None]
-    """Given a row's place and all of its cells: by field, or else by heading."""
+    """It is called with a row's place and all of its cells, each under its field's name or else its heading."""
     is_our_sheet: bool
-    """It needs no map, and the inspector tells the user of the columns that are not read."""
+    """Rubricate exported this sheet.
+
+    Optional column maps do not apply to it, and the inspector is the one to report the columns that are not read.
+    """
 
 
 @dataclass(frozen=True)
 class Layout:
+    """The fields of the records that a file should hold, and the rules for finding them.
+
+    `plural` is what the records are called, and `id` is the field that identifies one.
+    """
+
     validator: Validator
     plural: str
     id: str
     aliases: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """These are the other headings that each field may have."""
     roles: Mapping[str, str] = field(default_factory=dict)
-    """By field: id, title, url, date or summary."""
+    """This gives the role of each field that has one: id, title, url, date or summary."""
     extra: str = ""
-    """The object field that takes other columns. With none, they are left out."""
+    """This object field takes the columns that match no field. If there is none, see `takes_any`."""
     unread: Sequence[str] = ()
-    """Columns to leave out without a notice."""
-    telltales: Sequence[str] = ()
-    """Other headings that mark a row as the header."""
+    """These columns are left out without a notice."""
+    header_hints: Sequence[str] = ()
+    """These headings name no field, but still mark a row as the header."""
     takes_any: bool = False
-    """Each other column is a field of its own."""
+    """With no `extra`, a column that matches no field becomes a field of its own, and is not left out."""
     is_lenient: bool = False
-    """In JSON, an id may be a number, and other keys may stand beside the array of records."""
+    """In JSON, an id may be a number, and there may be other keys beside the array of records."""
     gives_ids: bool = False
-    """Its ids are new. One that refers to a record elsewhere is checked against that."""
-    inspect: Callable[[Sequence[str]], Inspector | None] = lambda headings: None
-    """Given a table's headings, it may ask to see the text of each row."""
+    """The file introduces its ids, so one that a spreadsheet has rounded is refused.
+
+    An id that refers to a record elsewhere is checked against that record instead.
+    """
+    inspect: Callable[[Sequence[str]], RowInspector | None] = lambda headings: None
+    """Given a table's headings, this may return an inspector that is to see each row."""
 
     @cached_property
     def fields(self) -> Tree:
+        """Return each field's JSON Schema, by the field's name."""
         return dict(self.validator.schema["properties"])
 
     @property
     def required(self) -> list[str]:
+        """Return the names of the fields that every record must have."""
         return list(self.validator.schema.get("required", []))
 
     def common_headings(self, name: str) -> list[str]:
-        """The likeliest first. An optional field has none, so that its absence changes no item."""
+        """Return the headings that exports often give a field in this role, the likeliest first.
+
+        An optional field has none, so that items which lack it never gain it from some other column.
+        """
         return _COMMON_HEADINGS.get(self.roles.get(name, ""), []) if name in self.required else []
 
     @cached_property
-    def by_heading(self) -> dict[str, str]:
+    def field_by_heading(self) -> dict[str, str]:
+        """Return the field that each known heading stands for, by the heading's key."""
         common = {heading_key(heading): name for name in self.roles for heading in self.common_headings(name)}
         aliased = {heading_key(alias): name for name, aliases in self.aliases.items() for alias in aliases}
         return common | aliased | {heading_key(name): name for name in self.fields}
 
 
 def heading_key(heading: object) -> str:
-    """What is left of a heading when case, spacing and punctuation are ignored."""
+    """Return a heading without its case, spacing and punctuation, so that its spellings compare equal."""
     return "".join(filter(str.isalnum, unicodedata.normalize("NFKC", str(heading)[:200]).lower()))

@@ -1,4 +1,4 @@
-"""What a user has said about how to read a file."""
+"""The options that say how to read an input file."""
 
 import codecs
 from collections.abc import Mapping, Sequence
@@ -8,15 +8,18 @@ from engine.errors import Notice, RubricateError, ignore, quote
 from engine.files.text import ANY_USUAL
 from engine.inputs.cells.dates import DateOrder
 from engine.inputs.tables.column_maps import ColumnMap
+from engine.options import Option
 
 
 @dataclass(frozen=True)
 class ReadOptions:
+    """The user's choices about how to read a file, and where to send notices."""
+
     maps: Sequence[ColumnMap] = ()
     encoding: str = ANY_USUAL
     date_order: DateOrder | None = None
     skips_invalid: bool | None = None
-    """None where that is not on offer: a correction is never skipped."""
+    """This says whether to skip invalid rows. It is None where that is not on offer, as for corrections."""
     notice: Notice = ignore
 
 
@@ -28,9 +31,11 @@ def read_options(
     date_order: DateOrder | None = None,
     skips_invalid: bool | None = None,
 ) -> ReadOptions:
-    maps = [ColumnMap.parse(field, template, "--map") for field, template in (templates or {}).items()]
+    """Check the user's choices, and return them as options. `templates` has a column map for each field named."""
+    maps = [ColumnMap.parse(field, template, str(Option.MAP)) for field, template in (templates or {}).items()]
     try:
         codec = codecs.lookup(encoding).name if encoding else ANY_USUAL
     except (LookupError, ValueError):
-        raise RubricateError(f"--encoding: {quote(encoding)} is unknown. Name one such as cp1251 or gbk.") from None
+        remedy = "Name one such as cp1251 or gbk."
+        raise RubricateError(f"{Option.ENCODING}: {quote(encoding)} is unknown. {remedy}") from None
     return ReadOptions(maps, codec, date_order, skips_invalid, notice)

@@ -1,4 +1,4 @@
-"""The one reader: a file or a folder of any kind in; valid records with distinct ids out."""
+"""Read a file or a folder in any supported format as valid records with distinct ids."""
 
 import json
 import os
@@ -10,7 +10,7 @@ from engine.errors import ExpressionError, RubricateError, quote
 from engine.files.delimited import delimited_rows
 from engine.files.limits import MAX_FILE_BYTES, MAX_RECORD_CHARACTERS
 from engine.files.reading import in_utf8, opened
-from engine.files.text import ANY_USUAL, as_stream, encoding_of
+from engine.files.text import ANY_USUAL, encoding_of, open_as_text
 from engine.inputs.bad_rows import BadRows, named_place
 from engine.inputs.cells.ids import duplicate_remedy
 from engine.inputs.formats.documents import folder_table
@@ -19,85 +19,97 @@ from engine.inputs.layout import Layout
 from engine.inputs.options import ReadOptions
 from engine.inputs.tables.matching import header_fit
 from engine.inputs.tables.records import table_records
-from engine.inputs.tables.table import Placed, Table
+from engine.inputs.tables.table import PlacedRecord, Table
 from engine.spec.models import SchemaMismatchError
 
 _ZIP, _OLD_WORKBOOK = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
-_OF_TABLES = (".csv", ".tsv")
-_OF_OTHER_FORMATS = (".pdf", ".doc", ".docx", ".ods", ".numbers", ".parquet", ".gz", ".zip")
+_TABLE_SUFFIXES = (".csv", ".tsv")
+_UNSUPPORTED_SUFFIXES = (".pdf", ".doc", ".docx", ".ods", ".numbers", ".parquet", ".gz", ".zip")
 _FORMATS = "CSV, TSV, xlsx, JSON, JSON Lines, RSS, Atom, and a folder with a .md or .txt file for each item"
 
 
-def read_records(path: Path, layout: Layout, options: ReadOptions, bad_rows: BadRows) -> Iterator[Placed]:
-    """The valid ones. Read to the end, and settle `bad_rows`, before using any."""
+def read_records(path: Path, layout: Layout, options: ReadOptions, bad_rows: BadRows) -> Iterator[PlacedRecord]:
+    """Yield each valid record with its place, and add the others to `bad_rows`.
+
+    Read to the end, and call `bad_rows.raise_or_skip`, before using any of them.
+    """
     places: dict[str, str] = {}
     for place, given in unchecked_records(path, layout, options, bad_rows):
-        name = given.get(layout.id)
+        item_id = given.get(layout.id)
         if len(json.dumps(given, ensure_ascii=False, separators=(",", ":"))) > MAX_RECORD_CHARACTERS:
-            bad_rows.add(place, name, f"is over the limit of {MAX_RECORD_CHARACTERS:,} characters. Shorten it.")
+            bad_rows.add(place, item_id, f"is over the limit of {MAX_RECORD_CHARACTERS:,} characters. Shorten it.")
             continue
         try:
             record = layout.validator.validate(given)
         except ExpressionError as error:
-            raise RubricateError(f"{path}: {named_place(place, name)}: {error}") from None
+            raise RubricateError(f"{path}: {named_place(place, item_id)}: {error}") from None
         except SchemaMismatchError as error:
             for fault in error.faults:
-                bad_rows.add(place, name, f"{fault.field} {fault.cause}".strip(), fault.found)
+                bad_rows.add(place, item_id, f"{fault.field} {fault.cause}".strip(), fault.found)
             continue
         if (first := places.setdefault(record[layout.id], place)) == place:
             yield place, record
         else:
             remedy = duplicate_remedy(record[layout.id])
-            bad_rows.add(place, name, f"duplicate {layout.id} {quote(name)}, first in {first}. {remedy}")
+            bad_rows.add(place, item_id, f"duplicate {layout.id} {quote(item_id)}, first in {first}. {remedy}")
 
 
-def unchecked_records(path: Path, layout: Layout, options: ReadOptions, bad_rows: BadRows) -> Iterable[Placed]:
+def unchecked_records(path: Path, layout: Layout, options: ReadOptions, bad_rows: BadRows) -> Iterable[PlacedRecord]:
+    """Return each record of a file or a folder with its place, without validating it."""
     if os.path.isdir(path):  # noqa: PTH112, since Path.is_dir can raise
         table = folder_table(path, options, bad_rows)
     else:
         with opened(path, MAX_FILE_BYTES) as file:
-            kind = _kind(path, file)
+            kind = _detect_format(path, file)
             if kind in (".json", ".jsonl"):
                 records = JsonRecords(path, layout, options, bad_rows)
-                read = records.in_document if kind == ".json" else records.in_lines
+                read = records.read_document if kind == ".json" else records.read_lines
                 return read(in_utf8(path, file, options.encoding, options.notice))
-            table = _table(path, file, kind, layout, options, bad_rows)
+            table = _read_table(path, file, kind, layout, options, bad_rows)
     return table_records(path, table, layout, options, bad_rows) if table.headings else ()
 
 
-def _kind(path: Path, file: IO[bytes]) -> str:
-    """As a suffix. It goes by the file's own, or else by how the file begins."""
+def _detect_format(path: Path, file: IO[bytes]) -> str:
+    """Return the file's format as a suffix, going by its own suffix or else by how it begins.
+
+    Raise if the format is not supported.
+    """
     start, suffix = file.read(1024), path.suffix.lower()
     file.seek(0)
-    if suffix in _OF_OTHER_FORMATS and not (suffix == ".zip" and b"[Content_Types]" in start):
-        raise RubricateError(f"{path}: is not in a format that is read. Those are {_FORMATS}.")
+    if suffix in _UNSUPPORTED_SUFFIXES and not (suffix == ".zip" and b"[Content_Types]" in start):
+        raise RubricateError(f"{path}: is in a format that Rubricate cannot read. It reads {_FORMATS}.")
     if start.startswith(_OLD_WORKBOOK):
         raise RubricateError(f"{path}: is an old or encrypted workbook. Save it as xlsx with no password, or as CSV.")
     if start.startswith(_ZIP) or suffix == ".xlsx":
         return ".xlsx"
-    if suffix in (".json", ".jsonl", ".ndjson", *_OF_TABLES):
+    if suffix in (".json", ".jsonl", ".ndjson", *_TABLE_SUFFIXES):
         return suffix.replace("ndjson", "jsonl")
     opening = start.decode(encoding_of(start, ANY_USUAL), "replace").lstrip()[:1]
-    return {"{": ".json", "[": ".csv" if suffix == ".md" else ".json", "<": ".xml"}.get(opening, ".csv")
+    if opening == "{" or (opening == "[" and suffix != ".md"):  # Markdown may open with a link
+        return ".json"
+    return ".xml" if opening == "<" else ".csv"
 
 
-def _table(path: Path, file: IO[bytes], kind: str, layout: Layout, options: ReadOptions, bad_rows: BadRows) -> Table:
+def _read_table(
+    path: Path, file: IO[bytes], kind: str, layout: Layout, options: ReadOptions, bad_rows: BadRows
+) -> Table:
+    """Read a feed, a workbook or delimited text as a table. Raise if the file does not seem to hold one."""
     fit, notice = header_fit(layout, options.maps), options.notice
     if kind == ".xml":
         from engine.inputs.formats.feeds import feed_table
 
         if (feed := feed_table(path, file, options.encoding, notice)) is None:
-            raise RubricateError(f"{path}: is markup, but no feed. The formats that are read are {_FORMATS}.")
+            raise RubricateError(f"{path}: is XML or HTML, but not an RSS or Atom feed. Rubricate reads {_FORMATS}.")
         return feed
     if kind == ".xlsx":
         from engine.inputs.formats.workbook import best_sheet
 
-        table = Table.under_header(path, best_sheet(path, file, fit, len(layout.required), notice), fit, bad_rows)
+        table = Table.from_rows(path, best_sheet(path, file, fit, len(layout.required), notice), fit, bad_rows)
     else:
-        with as_stream(path, file, options.encoding, notice, newline="") as text:
-            table = Table.under_header(path, delimited_rows(path, text, fit, notice), fit, bad_rows)
-    may_be_a_table = len(table.headings) > 1 and (kind == ".xlsx" or path.suffix.lower() in _OF_TABLES)
+        with open_as_text(path, file, options.encoding, notice, newline="") as text:
+            table = Table.from_rows(path, delimited_rows(path, text, fit, notice), fit, bad_rows)
+    may_be_a_table = len(table.headings) > 1 and (kind == ".xlsx" or path.suffix.lower() in _TABLE_SUFFIXES)
     if not (fit(list(table.headings)) or may_be_a_table):
-        lack = f"has no header row that names the columns {', '.join(layout.required)}"
-        raise RubricateError(f"{path}: {lack}. The formats that are read are {_FORMATS}.")
+        cause = f"has no header row that names the columns {', '.join(layout.required)}"
+        raise RubricateError(f"{path}: {cause}. Rubricate reads {_FORMATS}.")
     return table

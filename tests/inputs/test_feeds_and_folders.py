@@ -44,7 +44,7 @@ def test_a_feed_gives_plain_text_and_the_written_day(items, name):
 
 def test_unsound_xml_gets_a_note(items):
     assert items("f.xml", FEEDS["feed.rss"].replace("Café", "Caf&eacute;")) == [STORY]
-    assert "is not sound XML" in items.notes
+    assert "is not valid XML" in items.notes
 
 
 def test_what_a_careless_feed_means_is_kept(items):

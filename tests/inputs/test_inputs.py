@@ -191,7 +191,7 @@ REFUSED = {
     "damaged.csv": (text().encode() + b"\xff", "damaged"),
     "empty.csv": ("", "no header row"),
     "old.xls": (b"\xd0\xcf\x11\xe0", "Save it as xlsx"),
-    "torn.xlsx": (workbook([HEADER])[:900], "not a sound xlsx"),
+    "torn.xlsx": (workbook([HEADER])[:900], "not a valid xlsx"),
 }
 
 

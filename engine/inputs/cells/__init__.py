@@ -1,1 +1,1 @@
-"""Read single cells as people and spreadsheets write them: values, dates, ids and totals."""
+"""Read cells as people and spreadsheets write them: values, dates, ids, escaped formulas and rows of totals."""

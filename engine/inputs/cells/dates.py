@@ -1,4 +1,4 @@
-"""Dates as people write them. Day and month order is settled from a whole column, never guessed."""
+"""Read dates as people write them. The order of day and month is worked out from a whole column, never guessed."""
 
 import re
 from collections.abc import Iterable
@@ -6,6 +6,7 @@ from datetime import UTC, date, datetime, timedelta
 from typing import Literal
 
 from engine.errors import quote
+from engine.options import Option
 
 DateOrder = Literal["dmy", "mdy"]
 
@@ -16,15 +17,18 @@ _TIME_BEFORE_YEAR = re.compile(r"^([a-z]{3} [a-z]{3} +\d\d?) [\d:]{8}(?: [+-]\d{
 _SPREADSHEET_EPOCH = date(1899, 12, 30)
 
 
-def readings(cell: object) -> dict[DateOrder, date]:
-    """The day that a cell means under each order in which it means one. A timestamp keeps its written day."""
+def possible_dates(cell: object) -> dict[DateOrder, date]:
+    """Return the date that a cell means under each order of day and month in which it is a valid date.
+
+    A timestamp keeps the day that it is written with, whatever its time zone.
+    """
     if isinstance(cell, date):
-        return _either(cell.date() if isinstance(cell, datetime) else cell)
+        return _in_both_orders(cell.date() if isinstance(cell, datetime) else cell)
     text = str(cell).strip().lower()
     if day := serial_day(cell):
-        return _either(day)
+        return _in_both_orders(day)
     if found := re.fullmatch(r"(?:/date\()?([12]\d{9})(?:\d{3}){0,3}(?:\.\d+|\)/)?", text):
-        return _either(datetime.fromtimestamp(int(found[1]), UTC).date())
+        return _in_both_orders(datetime.fromtimestamp(int(found[1]), UTC).date())
     text = _TIME_BEFORE_YEAR.sub(r"\1\2", text)
     text = re.sub(r"^(\d{4})(\d\d)(\d\d)(?:\.0|t\d{4,6}.*|\d{6})?$", r"\1-\2-\3", _TIME.sub("", text))
     numbers, months = re.findall(r"\d+", text), []
@@ -36,50 +40,63 @@ def readings(cell: object) -> dict[DateOrder, date]:
     if len(months) == 1 and len(numbers) == 2:
         if all(len(number) < 4 for number in numbers) and not re.search(r"\d\W*[a-z]+\W*\d", text):
             return {}  # "10-12 March" is a span of days, not a day in 2012
-        year, of_month = numbers if len(numbers[0]) == 4 else reversed(numbers)
-        return _either(_day(year, str(months[0]), of_month))
+        year, day_of_month = numbers if len(numbers[0]) == 4 else reversed(numbers)
+        return _in_both_orders(_date_or_none(year, str(months[0]), day_of_month))
     if months or len(numbers) != 3:
         return {}
     if len(numbers[0]) == 4:
-        return _either(_day(*numbers))
+        return _in_both_orders(_date_or_none(*numbers))
     first, second, year = numbers
-    options: dict[DateOrder, date | None] = {"dmy": _day(year, second, first), "mdy": _day(year, first, second)}
-    return {order: found_day for order, found_day in options.items() if found_day}
+    candidates: dict[DateOrder, date | None] = {
+        "dmy": _date_or_none(year, second, first),
+        "mdy": _date_or_none(year, first, second),
+    }
+    return {order: found_day for order, found_day in candidates.items() if found_day}
 
 
 def serial_day(cell: object) -> date | None:
-    """A spreadsheet's count of days. In text, one before 1970 is more likely some other number."""
+    """Return the date that a cell means as a spreadsheet's count of days, or None if it is not such a count.
+
+    In a text cell, a count that falls before 1970 is more likely some other number, and gives None.
+    """
     if not (found := re.fullmatch(r"([1-7]\d{4})(?:[.,]\d+)?", str(cell).strip())):
         return None
     day = _SPREADSHEET_EPOCH + timedelta(days=int(found[1]))
     return day if day.year >= 1970 or isinstance(cell, float) else None
 
 
-def settle_order(cells: Iterable[tuple[str, object]]) -> DateOrder:
-    """The order of a column of (place, cell). Raises ValueError where the column does not tell."""
-    proof: dict[DateOrder, str] = {}
-    doubt = ""
+def infer_date_order(cells: Iterable[tuple[str, object]]) -> DateOrder:
+    """Return the order of day and month in a column, given each cell with its place.
+
+    Raises ValueError if the column has both orders, or if the order matters and no cell shows it.
+    """
+    examples: dict[DateOrder, str] = {}
+    ambiguity = ""
     for place, cell in cells:
-        found = readings(cell)
+        found = possible_dates(cell)
         if found and re.match(r"\s*\d\d-\d\d-\d\d\b", str(cell)):
-            remedy = "If the year is last, give --date-order dmy or mdy; else write it with four digits."
+            remedy = f"If the year is last, give {Option.DATE_ORDER} dmy or mdy; else write it with four digits."
             raise ValueError(f"{place}: {quote(cell)} may begin or end with its year. {remedy}")
         if len(found) == 1:
-            proof.setdefault(next(iter(found)), f"{place} has {quote(cell)}")
-        elif len(set(found.values())) == 2 and not doubt:
-            doubt = f"{place}: {quote(cell)} could be {found['dmy']} or {found['mdy']}"
-    if len(proof) == 2:
-        raise ValueError(f"{' and '.join(proof.values())}: day and month come in both orders. Write them all one way.")
-    if doubt and not proof:
-        raise ValueError(f"{doubt}. Say which with --date-order dmy or --date-order mdy.")
-    return next(iter(proof), "dmy")
+            examples.setdefault(next(iter(found)), f"{place} has {quote(cell)}")
+        elif len(set(found.values())) == 2 and not ambiguity:
+            ambiguity = f"{place}: {quote(cell)} could be {found['dmy']} or {found['mdy']}"
+    if len(examples) == 2:
+        raise ValueError(
+            f"{' and '.join(examples.values())}: day and month come in both orders. Write them all one way."
+        )
+    if ambiguity and not examples:
+        raise ValueError(f"{ambiguity}. Say which with {Option.DATE_ORDER} dmy or {Option.DATE_ORDER} mdy.")
+    return next(iter(examples), "dmy")
 
 
-def _either(day: date | None) -> dict[DateOrder, date]:
+def _in_both_orders(day: date | None) -> dict[DateOrder, date]:
+    """Return the same date for both orders, or nothing if there is no date."""
     return {"dmy": day, "mdy": day} if day else {}
 
 
-def _day(year: str, month: str, day: str) -> date | None:
+def _date_or_none(year: str, month: str, day: str) -> date | None:
+    """Return the date with these parts, or None if there is none. A year of two digits is from 1969 to 2068."""
     try:
         century = {2: 1900 if int(year) >= 69 else 2000, 4: 0}[len(year)]
         return date(century + int(year), int(month), int(day))

@@ -1,4 +1,4 @@
-"""The row of totals that people put under a table."""
+"""Recognise the row of totals that people put under a table."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -8,20 +8,28 @@ _NUMBER = re.compile(r"[+-]?\d{1,15}(?:[.,]\d+)?")
 
 
 def is_totals_label(text: str) -> bool:
-    """A row under such an id is still read, if it is a valid one."""
+    """Return whether text is a label such as `Total` or `Average`. A valid row with such an id is still read."""
     return bool(_LABEL.fullmatch(text))
 
 
-def is_totals_row(name: str, others: Mapping[int, str], above: Sequence[Mapping[int, object]]) -> bool:
-    """It has a label and no id; or, under a label or none, the sums of the rows above, which no such row has."""
-    if not name and any(map(is_totals_label, others.values())):
+def is_totals_row(item_id: str, other_cells: Mapping[int, str], rows_above: Sequence[Mapping[int, object]]) -> bool:
+    """Return whether a row is a row of totals, given its id, its other cells and the rows above it.
+
+    It is one if it has no id, and a label such as `Total` in another cell. It is also one if its id is blank or such a
+    label, its cells are the sums of the rows above, and some sum is larger than every cell above it.
+    """
+    if not item_id and any(map(is_totals_label, other_cells.values())):
         return True
-    if (name and not is_totals_label(name)) or not all(map(_NUMBER.fullmatch, others.values())):
+    if (item_id and not is_totals_label(item_id)) or not all(map(_NUMBER.fullmatch, other_cells.values())):
         return False
-    columns = [(_number(text), [_number(str(cells.get(index))) for cells in above]) for index, text in others.items()]
+    columns = [
+        (_number_or_zero(text), [_number_or_zero(str(cells.get(index))) for cells in rows_above])
+        for index, text in other_cells.items()
+    ]
     are_sums = all(abs(total - sum(column)) < 0.01 for total, column in columns)
     return are_sums and any(total > max(column) for total, column in columns)
 
 
-def _number(text: str) -> float:
+def _number_or_zero(text: str) -> float:
+    """Return the number in a cell, with a decimal point or comma, or 0 if it holds none."""
     return float(text.replace(",", ".")) if _NUMBER.fullmatch(text.strip()) else 0

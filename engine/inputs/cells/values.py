@@ -1,4 +1,7 @@
-"""A table's cell as the value that a schema asks for. What does not fit is passed on, for validation to name."""
+"""Convert a table's cell to the type that a schema asks for.
+
+A cell that does not fit is passed on as text, so that validation can report it.
+"""
 
 import json
 import re
@@ -8,28 +11,29 @@ from functools import lru_cache
 from typing import Any
 
 from engine.files.strict_json import JsonError, parse_json
-from engine.inputs.cells.dates import DateOrder, readings
+from engine.inputs.cells.dates import DateOrder, possible_dates
 from engine.spec.schemas import types_of
 from engine.trees import Tree
 
-_TRUTHS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
+_BOOLEANS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 _MISSING = frozenset("na n/a n.a n.a. #n/a #na <na> nan null none - -- – — . ?".split())
 _NUMBER = re.compile(r"([+-]?\d{1,18})(?:[.,](\d+))?")
 _SCIENTIFIC = re.compile(r"[+-]?\d(?:[.,]\d+)?[eE][+-]?\d\d?")
 _THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}")
-_remembering = lru_cache(maxsize=4096, typed=True)  # ratings and dates repeat down a column
+_cached = lru_cache(maxsize=4096, typed=True)  # ratings and dates repeat down a column
 
 
 def is_blank(cell: object) -> bool:
     return cell is None or (isinstance(cell, str) and not cell.strip())
 
 
-def marks_missing(cell: object) -> bool:
-    """What R, pandas, a spreadsheet or a person writes for no value."""
+def is_missing_marker(cell: object) -> bool:
+    """Return whether a cell is a marker that R, pandas, a spreadsheet or a person writes for no value, such as NA."""
     return isinstance(cell, str) and cell.strip().lower() in _MISSING
 
 
 def as_text(cell: object) -> str:
+    """Return a cell of any type as stripped text, written as a person would, such as 12 for 12.0."""
     if isinstance(cell, str):
         return (re.sub(r"\r+\n?", "\n", cell) if "\r" in cell else cell).strip()
     if isinstance(cell, float) and cell.is_integer() and abs(cell) <= 2**53:  # beyond, its digits are not all known
@@ -42,48 +46,53 @@ def as_text(cell: object) -> str:
 
 
 def cell_reader(schema: Tree, order: DateOrder, *, decimal_comma: bool) -> Callable[[object], Any]:
-    """For one column. It gives None for a mark of no value, unless that could be the field's own text."""
+    """Return a function that converts one column's cells to the schema's type.
+
+    That function returns None for a marker such as NA, except in a field of plain text, where it could be meant.
+    `decimal_comma` says that some number in the column has a comma.
+    """
     read = _scalar_reader(schema, order, decimal_comma)
     is_text = read is as_text and "format" not in schema
 
     def reader(cell: object) -> Any:
         if isinstance(cell, dict | list):
             return cell
-        return None if not is_text and marks_missing(cell) else read(cell)
+        return None if not is_text and is_missing_marker(cell) else read(cell)
 
     return reader
 
 
 def _scalar_reader(schema: Tree, order: DateOrder, decimal_comma: bool) -> Callable[[object], Any]:
+    """Return the function that converts a text, number or date cell to the schema's type."""
     kinds = types_of(schema)
     if schema.get("format") == "date":
-        return _remembering(lambda cell: day.isoformat() if (day := readings(cell).get(order)) else as_text(cell))
+        return _cached(lambda cell: day.isoformat() if (day := possible_dates(cell).get(order)) else as_text(cell))
     if "boolean" in kinds:
-        return lambda cell: _TRUTHS.get(as_text(cell).lower(), as_text(cell))
+        return lambda cell: _BOOLEANS.get(as_text(cell).lower(), as_text(cell))
     if "integer" in kinds or "number" in kinds:
-        return _remembering(
-            lambda cell: _number(cell if isinstance(cell, float) else as_text(cell), schema, decimal_comma)
+        return _cached(
+            lambda cell: _as_number(cell if isinstance(cell, float) else as_text(cell), schema, decimal_comma)
         )
     return as_json if "object" in kinds or "array" in kinds else as_text
 
 
 def as_json(cell: object) -> Any:
+    """Return a cell parsed as JSON, or as text if it is not valid JSON."""
     try:
         return parse_json(as_text(cell))
     except JsonError:
         return as_text(cell)
 
 
-def _number(cell: float | str, schema: Tree, decimal_comma: bool) -> Any:
+def _as_number(cell: float | str, schema: Tree, decimal_comma: bool) -> Any:
+    """Return a cell as an int or a float, or unchanged if it is not a number or could be either of two."""
     if isinstance(cell, str) and _SCIENTIFIC.fullmatch(cell):
         cell = float(cell.replace(",", "."))
     if isinstance(cell, str):
         found, grouped = _NUMBER.fullmatch(cell), _THOUSANDS.fullmatch(cell)
-        # 1,000 may be a thousand, and so may 1.000 in a whole number or beside 1,5. On a short scale it is one.
-        doubtful = (
-            grouped and "enum" not in schema and (grouped[1] == "," or "integer" in types_of(schema) or decimal_comma)
-        )
-        if not found or doubtful:
+        # 1,000 may be a thousand, and so may 1.000 in a whole number or beside 1,5. Among listed choices it is 1.
+        may_be_thousands = grouped and (grouped[1] == "," or "integer" in types_of(schema) or decimal_comma)
+        if not found or (may_be_thousands and "enum" not in schema):
             return cell
         return float(f"{found[1]}.{found[2]}") if (found[2] or "").strip("0") else int(found[1])
     return int(cell) if cell.is_integer() else cell

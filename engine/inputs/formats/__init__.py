@@ -1,1 +1,1 @@
-"""Read the formats other than delimited text: JSON, workbooks, feeds and folders of documents."""
+"""Read the formats other than delimited text: JSON, JSON Lines, workbooks, feeds and folders of documents."""

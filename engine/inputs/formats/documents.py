@@ -1,4 +1,4 @@
-"""A folder of Markdown and text files as a table, with a row for each."""
+"""Read a folder of Markdown and text files as a table, with a row for each file."""
 
 import os
 import re
@@ -13,12 +13,13 @@ from engine.inputs.options import ReadOptions
 from engine.inputs.tables.table import Table
 
 _SUFFIXES = (".md", ".txt")
-# Any front matter, and then a heading of the first rank.
+# Optional front matter, and then a top-level heading.
 _TITLE = re.compile(r"(?:---\n.*?\n---\n)?\s*# +([^\n]+)", re.DOTALL)
 
 
 def folder_table(folder: Path, options: ReadOptions, bad_rows: BadRows) -> Table:
-    files = sorted(_files(folder), key=lambda path: path.parts)
+    """Return a table with the id, title and text of each .md or .txt file in a folder, at any depth."""
+    files = sorted(_visible_files(folder), key=lambda path: path.parts)
     documents = [path for path in files if path.suffix.lower() in _SUFFIXES]
     if not documents:
         raise RubricateError(f"{folder}: holds no .md or .txt file. Name a folder that does, or one file of records.")
@@ -26,13 +27,13 @@ def folder_table(folder: Path, options: ReadOptions, bad_rows: BadRows) -> Table
         raise over_limit(folder, MAX_RECORDS, "files")
     if sum(path.stat().st_size for path in documents if path.is_file()) > MAX_FILE_BYTES:
         raise over_limit(folder, MAX_FILE_BYTES // MEGABYTE, "MB")
-    if others := [_name(path, folder) for path in files if path.suffix.lower() not in _SUFFIXES]:
+    if others := [_relative_name(path, folder) for path in files if path.suffix.lower() not in _SUFFIXES]:
         options.notice(f"{folder}: only .md and .txt files are read, and not {first_few(others)}.")
-    return Table.of_records("its files", _rows(folder, documents, options, bad_rows))
+    return Table.from_records("its files", _document_rows(folder, documents, options, bad_rows))
 
 
-def _files(folder: Path) -> Iterator[Path]:
-    """At any depth, but for what is hidden."""
+def _visible_files(folder: Path) -> Iterator[Path]:
+    """Yield the files in a folder at any depth, leaving out hidden files and folders."""
 
     def refuse(error: OSError) -> None:
         raise RubricateError(f"{error.filename}: cannot be read: {error.strerror}. Check the folder.")
@@ -42,11 +43,12 @@ def _files(folder: Path) -> Iterator[Path]:
         yield from (Path(parent, name) for name in names if not name.startswith("."))
 
 
-def _rows(
+def _document_rows(
     folder: Path, documents: list[Path], options: ReadOptions, bad_rows: BadRows
 ) -> Iterator[tuple[str, dict[str, str]]]:
+    """Yield each document's place and its row. Add a document that is empty or unreadable to `bad_rows`."""
     for path in documents:
-        place, name = _name(path, folder), _name(path.with_suffix(""), folder)
+        place, item_id = _relative_name(path, folder), _relative_name(path.with_suffix(""), folder)
         try:
             text = read_text(path, options.encoding, options.notice).strip()
         except RubricateError as error:
@@ -54,10 +56,12 @@ def _rows(
             continue
         if text:
             heading = _TITLE.match(text)
-            yield place, {"id": name, "title": heading[1].strip() if heading else name.rpartition("/")[2], "text": text}
+            title = heading[1].strip() if heading else item_id.rpartition("/")[2]
+            yield place, {"id": item_id, "title": title, "text": text}
         else:
             bad_rows.add(place, None, "is empty. Fill it in, or remove it.")
 
 
-def _name(path: Path, folder: Path) -> str:
+def _relative_name(path: Path, folder: Path) -> str:
+    """Return a path relative to the folder, as valid text with forward slashes."""
     return path.relative_to(folder).as_posix().encode(errors="replace").decode()

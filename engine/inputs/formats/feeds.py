@@ -1,4 +1,4 @@
-"""A saved RSS or Atom feed as a table. Nothing is fetched."""
+"""Read a saved RSS or Atom feed as a table. Nothing is fetched."""
 
 import io
 import re
@@ -21,7 +21,10 @@ _END_OF_FEED = re.compile(rb"</(?:\w+:)?(?:rss|feed|RDF)\s*>")
 
 
 def feed_table(path: Path, file: IO[bytes], encoding: str, notice: Notice) -> Table | None:
-    """None if it is no feed. It names its own encoding, unless the user does."""
+    """Return a table with a row for each entry of a feed, or None if the file is not a feed.
+
+    The feed's own declaration gives its encoding, unless the user names one.
+    """
     if len(data := file.read(MAX_FEED_BYTES + 1)) > MAX_FEED_BYTES:
         raise over_limit(path, MAX_FEED_BYTES // MEGABYTE, "MB for a feed")
     markup = data.replace(b"\0", b"")  # as it would be in UTF-8, if it is in UTF-16
@@ -34,25 +37,26 @@ def feed_table(path: Path, file: IO[bytes], encoding: str, notice: Notice) -> Ta
         # Bare bytes could be taken for a file's name.
         feed = feedparser.parse(io.BytesIO(data), response_headers=headers)
     except (ValueError, LookupError, OverflowError, AssertionError) as error:
-        raise RubricateError(f"{path}: is not a sound feed: {error}. Save it again.") from None
+        raise RubricateError(f"{path}: is not a valid feed: {error}. Save it again.") from None
     if not feed.get("version"):
         return None
     if feed.bozo and not _END_OF_FEED.search(markup):
         raise RubricateError(f"{path}: the feed is cut off. Save it again.")
     if feed.bozo:
-        notice(f"{path} is not sound XML ({feed.bozo_exception}), so check the {len(feed.entries):,} entries read.")
+        notice(f"{path} is not valid XML ({feed.bozo_exception}), so check the {len(feed.entries):,} entries read.")
     if len(feed.entries) > MAX_RECORDS:
         raise over_limit(path, MAX_RECORDS, "entries")
-    rows = ((f"entry {number}", _row(entry)) for number, entry in enumerate(feed.entries, 1))
-    return Table.of_records("its entries", rows)
+    rows = ((f"entry {number}", _entry_row(entry)) for number, entry in enumerate(feed.entries, 1))
+    return Table.from_records("its entries", rows)
 
 
-def _row(entry: Any) -> dict[str, str | None]:
-    content = "\n\n".join(map(_plain, entry.get("content", [])))
-    summary = _plain(entry["summary_detail"]) if "summary_detail" in entry else content
+def _entry_row(entry: Any) -> dict[str, str | None]:
+    """Return a feed entry's cells, by heading."""
+    content = "\n\n".join(map(_plain_text, entry.get("content", [])))
+    summary = _plain_text(entry["summary_detail"]) if "summary_detail" in entry else content
     return {
         "id": entry.get("id") or entry.get("link"),
-        "title": _plain(entry["title_detail"]) if "title_detail" in entry else None,
+        "title": _plain_text(entry["title_detail"]) if "title_detail" in entry else None,
         "link": entry.get("link"),
         "published": entry.get("published") or entry.get("updated"),
         "summary": summary,
@@ -61,7 +65,8 @@ def _row(entry: Any) -> dict[str, str | None]:
     }
 
 
-def _plain(text: Any) -> str:
+def _plain_text(text: Any) -> str:
+    """Return one of the parser's text elements as plain text, with a line for each block of its HTML."""
     if "html" not in text["type"]:
         return str(text["value"])
     html = _PREFORMATTED.sub(lambda found: found[0].replace("\n", "<br>"), text["value"])

@@ -1,4 +1,8 @@
-"""Records in JSON and JSON Lines. Our own layout is strict, and any other is read like a table."""
+"""Read records from JSON and JSON Lines.
+
+Rubricate's own layouts, `{"stories": [...]}` and JSON Lines, are read strictly: each key must be a field's exact name.
+Any other layout, and any file with a column map, is read like a table whose headings are the keys.
+"""
 
 import io
 from collections import deque
@@ -11,65 +15,77 @@ from typing import Any
 from msgspec import Raw
 
 from engine.errors import ExpressionError, RubricateError, first_few, quote
-from engine.files.json_arrays import around, arrays_of_objects, is_empty, members, require_few_values
+from engine.files.json_arrays import (
+    arrays_of_objects,
+    check_value_limit,
+    is_empty,
+    parse_without_array,
+    unparsed_members,
+)
 from engine.files.limits import MAX_RECORDS, over_limit
 from engine.files.strict_json import JsonError, parse_json
 from engine.inputs.bad_rows import BadRows
 from engine.inputs.layout import Layout
 from engine.inputs.options import ReadOptions
 from engine.inputs.tables.records import table_records
-from engine.inputs.tables.suggestions import missing_columns
-from engine.inputs.tables.table import Placed, Table
+from engine.inputs.tables.suggestions import missing_column_problems
+from engine.inputs.tables.table import PlacedRecord, Table
+from engine.options import Option
 from engine.spec.models import SchemaMismatchError
 from engine.trees import KeyPath, Tree
 
 _USUAL_NAMES = ("articles", "data", "entries", "items", "records", "results", "rows")
 _Unparsed = deque[tuple[str, bytes]]
-"""Each record with its place. It is let go once it is read, so that the next can reuse its memory."""
+"""This holds each record's place and bytes. A record is freed once it is read, so the next can reuse its memory."""
 
 
 class JsonRecords:
+    """A reader of the records in one JSON or JSON Lines file."""
+
     def __init__(self, path: Path, layout: Layout, options: ReadOptions, bad_rows: BadRows) -> None:
         self._path, self._layout, self._options, self._bad_rows = path, layout, options, bad_rows
 
-    def in_document(self, data: bytes) -> Iterator[Placed]:
-        require_few_values(self._path, data)
+    def read_document(self, data: bytes) -> Iterator[PlacedRecord]:
+        """Find the array of records in a JSON document, and return each record with its place."""
+        check_value_limit(self._path, data)
         plural = self._layout.plural
         try:
             arrays = arrays_of_objects(data)
-            keys = self._chosen(arrays)
-            document = around(data, arrays[keys])
+            keys = self._choose_array(arrays)
+            document = parse_without_array(data, arrays[keys])
         except JsonError as error:
             remedy = (
-                "If it holds an object a line, name it .jsonl."
+                "If it has one object on each line, give it the suffix .jsonl."
                 if "trailing char" in str(error)
                 else "Correct it there."
             )
             raise RubricateError(f"{self._path}: is not valid JSON: {error}. {remedy}") from None
-        self._doubt(keys, arrays, document)
+        self._check_choice(keys, arrays, document)
         is_strict = keys == (plural,) and not self._options.maps
         if is_strict and (unknown := [key for key in document if key != plural]):
             if not self._layout.is_lenient:
-                remedy = f"Keep only '{plural}', or give a --map to have the file read like a table."
+                remedy = f"Keep only '{plural}', or give a {Option.MAP} to have the file read like a table."
                 raise RubricateError(f"{self._path}: the key {quote(unknown[0])} is unknown. {remedy}")
             is_strict = False
-        if len(records := members(arrays[keys])) > MAX_RECORDS:
+        if len(records := unparsed_members(arrays[keys])) > MAX_RECORDS:
             raise over_limit(self._path, MAX_RECORDS, plural)
-        name = plural if self._layout.is_lenient and len(keys) < 2 else ".".join(keys) or plural
-        unparsed = deque((f"{name}[{index}]", record) for index, record in enumerate(records))
-        return self._strictly(unparsed) if is_strict else self._like_a_table(unparsed)
+        array_name = plural if self._layout.is_lenient and len(keys) < 2 else ".".join(keys) or plural
+        unparsed = deque((f"{array_name}[{index}]", record) for index, record in enumerate(records))
+        return self._read_strictly(unparsed) if is_strict else self._read_as_table(unparsed)
 
-    def in_lines(self, data: bytes) -> Iterator[Placed]:
-        require_few_values(self._path, data)
+    def read_lines(self, data: bytes) -> Iterator[PlacedRecord]:
+        """Return each record of a JSON Lines file with its place."""
+        check_value_limit(self._path, data)
         lines = ((f"line {number}", line) for number, line in enumerate(io.BytesIO(data), 1) if line.strip())
         unparsed = deque(islice(lines, MAX_RECORDS + 1))
         if len(unparsed) > MAX_RECORDS:
             raise over_limit(self._path, MAX_RECORDS, self._layout.plural)
         if not unparsed:
-            raise RubricateError(f"{self._path}: is empty. Write one JSON object a line.")
-        return self._like_a_table(unparsed) if self._options.maps else self._strictly(unparsed)
+            raise RubricateError(f"{self._path}: is empty. Write one JSON object on each line.")
+        return self._read_as_table(unparsed) if self._options.maps else self._read_strictly(unparsed)
 
-    def _chosen(self, arrays: dict[KeyPath, Raw]) -> KeyPath:
+    def _choose_array(self, arrays: dict[KeyPath, Raw]) -> KeyPath:
+        """Return the keys that lead to the array of records. Raise if there is none, or if several could be meant."""
         plural = self._layout.plural
         if (plural,) in arrays:
             return (plural,)
@@ -82,51 +98,61 @@ class JsonRecords:
             raise RubricateError(f"{self._path}: has several arrays of records: {names}. Rename one to '{plural}'.")
         raise RubricateError(f'{self._path}: holds no array of records. Write {{"{plural}": [{{...}}, ...]}}.')
 
-    def _doubt(self, keys: KeyPath, arrays: dict[KeyPath, Raw], document: Any) -> None:
+    def _check_choice(self, keys: KeyPath, arrays: dict[KeyPath, Raw], document: Any) -> None:
+        """Raise if the chosen array seems to be a field of a single record, and warn if other arrays go unread."""
         layout = self._layout
         if keys and keys[-1] not in (layout.plural, *_USUAL_NAMES) and len(document) > 1 and layout.id in document:
             raise RubricateError(f"{self._path}: seems to be one record. Put it in an array: [{{...}}].")
         if any(other != keys and not is_empty(array) for other, array in arrays.items()):
             self._options.notice(f"{self._path} has several arrays. Only {quote('.'.join(keys))} was read.")
 
-    def _strictly(self, unparsed: _Unparsed) -> Iterator[Placed]:
-        for index, (place, record) in enumerate(self._parsed(unparsed)):
+    def _read_strictly(self, unparsed: _Unparsed) -> Iterator[PlacedRecord]:
+        """Yield each record as it is written, with its place."""
+        for index, (place, record) in enumerate(self._parse_each(unparsed)):
             if index == 0:
-                self._advise(Table.of_records(place, [(place, record)]))
+                self._suggest_maps(Table.from_records(place, [(place, record)]))
             yield place, record
 
-    def _advise(self, first: Table) -> None:
-        """Its faults may be those of an export that needs a map."""
+    def _suggest_maps(self, first: Table) -> None:
+        """Prepare advice on column maps, if the first record lacks required fields and has unknown ones.
+
+        The file may be another program's export.
+        """
         layout, headings = self._layout, first.headings
         missing = [name for name in layout.required if name not in headings]
         used = [index for index, heading in enumerate(headings) if heading in layout.fields]
         if missing and len(used) < len(headings):
-            self._bad_rows.advice += missing_columns(self._path, first, layout, missing, used)
+            self._bad_rows.advice += missing_column_problems(self._path, first, layout, missing, used)
 
-    def _like_a_table(self, unparsed: _Unparsed) -> Iterator[Placed]:
-        """A record that is valid as it stands is taken so, with its nulls and its spacing."""
+    def _read_as_table(self, unparsed: _Unparsed) -> Iterator[PlacedRecord]:
+        """Yield the records with their keys matched to fields as a table's headings are.
+
+        Where there is no column map, a record that is already valid is kept as it is, with its nulls and its spacing.
+        """
         valid = {} if self._options.maps else {place: record for place, record in unparsed if self._is_valid(record)}
         if len(valid) == len(unparsed):
             valid.clear()
-            yield from self._parsed(unparsed)
+            yield from self._parse_each(unparsed)
             return
-        table = Table.of_records(unparsed[0][0], self._parsed(unparsed))
+        table = Table.from_records(unparsed[0][0], self._parse_each(unparsed))
         if not table.rows:
             return
         for place, record in table_records(self._path, table, self._layout, self._options, self._bad_rows):
-            yield place, self._record(valid.pop(place)) if place in valid else record
+            yield place, self._parse_record(valid.pop(place)) if place in valid else record
 
     def _is_valid(self, data: bytes) -> bool:
+        """Return whether an unparsed record fits the schema as it is written."""
         with suppress(JsonError, SchemaMismatchError, ExpressionError):
-            self._layout.validator.validate(self._record(data))
+            self._layout.validator.validate(self._parse_record(data))
             return True
         return False
 
-    def _parsed(self, unparsed: _Unparsed) -> Iterator[tuple[str, Tree]]:
+    def _parse_each(self, unparsed: _Unparsed) -> Iterator[tuple[str, Tree]]:
+        """Yield each record parsed, emptying `unparsed`. Add one that is not a JSON object to the bad rows."""
         while unparsed:
             place, data = unparsed.popleft()
             try:
-                record = self._record(data)
+                record = self._parse_record(data)
             except JsonError as error:
                 # The parser counts from the record's start, which only on a line of its own is a place in the file.
                 is_line = place.startswith("line ")
@@ -138,7 +164,8 @@ class JsonRecords:
             else:
                 self._bad_rows.add(place, None, "must be an object.", quote(record))
 
-    def _record(self, data: bytes) -> Any:
+    def _parse_record(self, data: bytes) -> Any:
+        """Parse one record. If the layout allows, a whole-number id becomes text."""
         record, layout = parse_json(data.rstrip()), self._layout
         if layout.is_lenient and isinstance(record, dict) and type(record.get(layout.id)) is int:
             record[layout.id] = str(record[layout.id])  # as the same cell of a table would be

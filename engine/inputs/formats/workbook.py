@@ -1,4 +1,4 @@
-"""The sheets of an xlsx workbook. It is measured first, since a tiny file can unpack to any size."""
+"""Read a sheet of an xlsx workbook. The workbook is measured first, since a tiny file can unpack to any size."""
 
 import pickle
 import re
@@ -20,7 +20,10 @@ _CELL_NAME = re.compile(r"\$?([A-Za-z]{1,7})\$?(\d+)")
 
 
 def best_sheet(path: Path, file: IO[bytes], fit: Callable[[Row], int], needed: int, notice: Notice) -> Iterator[Row]:
-    """The rows of the visible sheet with data whose header fits best. A whole header fills `needed` fields."""
+    """Return the rows of the visible sheet whose header fits best.
+
+    A sheet is preferred if it has more than one row, and a header that names at least `needed` fields.
+    """
     sheets = _read_sheets(path, file, notice)
     fits = {
         name: max((fit(pickle.loads(row)) for row in islice(rows, HEADER_ROWS)), default=0)
@@ -34,17 +37,21 @@ def best_sheet(path: Path, file: IO[bytes], fit: Callable[[Row], int], needed: i
 
 
 def _read_sheets(path: Path, file: IO[bytes], notice: Notice) -> dict[str, deque[bytes]]:
-    """The rows stay packed until the reader has let go of its own copy, and are let go as they are unpacked."""
+    """Return the rows of each visible sheet, pickled, by the sheet's name.
+
+    Pickled rows are small. That saves memory while the library still holds its own copy of the workbook, and each can
+    be freed as it is unpickled.
+    """
     try:
-        valueless = _measure(path, file)
+        valueless = _check_size(path, file)
         file.seek(0)
         workbook = CalamineWorkbook.from_filelike(file)
         names = [sheet.name for sheet in workbook.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
-        sheets = {name: _packed_rows(workbook.get_sheet_by_name(name)) for name in names}
+        sheets = {name: _pickled_rows(workbook.get_sheet_by_name(name)) for name in names}
     except (RubricateError, KeyboardInterrupt):
         raise
     except BaseException:  # the reader is native code, and its panics are not Exceptions
-        raise RubricateError(f"{path}: is not a sound xlsx workbook. Save it again, as xlsx or CSV.") from None
+        raise RubricateError(f"{path}: is not a valid xlsx workbook. Save it again, as xlsx or CSV.") from None
     if valueless:
         notice(
             f"{path}: cells with an error, or a formula with no saved value, count as blank: {first_few(valueless)}."
@@ -52,30 +59,40 @@ def _read_sheets(path: Path, file: IO[bytes], notice: Notice) -> dict[str, deque
     return sheets
 
 
-def _packed_rows(sheet: CalamineSheet) -> deque[bytes]:
+def _pickled_rows(sheet: CalamineSheet) -> deque[bytes]:
+    """Return a sheet's rows pickled, with the blank columns on the left that the library leaves out."""
     margin = [""] * (sheet.start[1] if sheet.start else 0)
     return deque(pickle.dumps([*margin, *row]) for row in sheet.iter_rows())
 
 
-def _measure(path: Path, file: IO[bytes]) -> list[str]:
-    """Raises if the workbook is over a limit. Gives the cells that show something but have no value."""
+def _check_size(path: Path, file: IO[bytes]) -> list[str]:
+    """Raise if the workbook is over a limit. Return the cells that hold an error, or a formula with no saved value."""
     with zipfile.ZipFile(file) as archive:
         archive.getinfo("[Content_Types].xml")
         members = sorted(archive.infolist(), key=lambda member: "sharedstrings" not in member.filename.lower())
         if sum(member.file_size for member in members) > MAX_FILE_BYTES:
             raise over_limit(path, MAX_FILE_BYTES // 2**20, "MB once unpacked")
-        gauge = _Gauge(path)
+        scanner = _SizeScanner(path)
         for member in members:
             with archive.open(member) as part:  # reading fails if a part is larger than it claims
                 if member.filename.lower().endswith((".xml", ".rels")):
-                    gauge.read(part)
+                    scanner.read(part)
                 elif member.filename.lower().endswith("workbook.bin"):
                     raise ValueError("a binary workbook cannot be measured")
-    return gauge.valueless
+    return scanner.valueless
 
 
-class _Gauge:
-    """Counts what the reader would hold: each sheet's whole rectangle, and a shared string once for each use."""
+def _column_number(letters: str) -> int:
+    """Return the number of a spreadsheet's column: 1 for A, and 27 for AA."""
+    return sum((ord(letter) - 64) * 26**power for power, letter in enumerate(reversed(letters.upper())))
+
+
+class _SizeScanner:
+    """A scanner of a workbook's XML, which raises if the library would need too much memory to load it.
+
+    It counts what the library would hold: each sheet's whole rectangle, and a shared string once for each use. It also
+    lists, in `valueless`, the cells that hold an error or a formula with no saved value.
+    """
 
     def __init__(self, path: Path) -> None:
         self._path = path
@@ -87,15 +104,21 @@ class _Gauge:
         self.valueless: list[str] = []
 
     def read(self, xml: IO[bytes]) -> None:
+        """Scan one XML part of the workbook, and add its size to the totals."""
         self._earlier_cells += self._height * self._width
         self._row = self._column = self._height = self._width = 0
         parser = expat.ParserCreate()
         parser.buffer_text = True
-        parser.StartElementHandler, parser.CharacterDataHandler = self._open, self._text
-        parser.StartDoctypeDeclHandler = self._refuse
+        parser.StartElementHandler, parser.CharacterDataHandler = self._on_start_tag, self._on_text
+        parser.StartDoctypeDeclHandler = self._on_doctype
         parser.ParseFile(xml)
 
-    def _open(self, name: str, attributes: dict[str, str]) -> None:
+    def _on_start_tag(self, name: str, attributes: dict[str, str]) -> None:
+        """Handle an opening tag: track the current cell and the sheet's extent, and check the limit on cells.
+
+        The tags are `c` for a cell, `f` for its formula, `v` or `is` for its value, `si` for a shared string, and `sst`
+        for the table of shared strings.
+        """
         self._element = element = name.rpartition(":")[2]
         if element == "c":
             self._column, self._cell_type = self._column + 1, attributes.get("t", "")
@@ -104,7 +127,7 @@ class _Gauge:
                 self.valueless.append(self._cell)
             if named := _CELL_NAME.fullmatch(attributes.get("r", "")):
                 self._row = int(named[2])
-                self._column = sum((ord(c) - 64) * 26**i for i, c in enumerate(reversed(named[1].upper())))
+                self._column = _column_number(named[1])
         elif element == "f" and self._cell_type in ("", "n") and self._cell and not self._awaits_value:
             self.valueless.append(self._cell)
             self._awaits_value = True
@@ -116,9 +139,10 @@ class _Gauge:
             self._shared_lengths.append(0)
         claimed = int(attributes.get("uniqueCount", 0)) if element == "sst" else len(self._shared_lengths)
         if max(self._earlier_cells + self._height * self._width, claimed) > MAX_VALUES:
-            raise over_limit(self._path, MAX_VALUES, "cells up to its last one in use")
+            raise over_limit(self._path, MAX_VALUES, "cells, counting blank ones up to the last in use")
 
-    def _text(self, text: str) -> None:
+    def _on_text(self, text: str) -> None:
+        """Handle an element's text: note a formula's value, measure a shared string, or count a use of one."""
         if self._element == "v" and self._awaits_value and text.strip():
             self.valueless.pop()
             self._cell, self._awaits_value = "", False
@@ -129,5 +153,6 @@ class _Gauge:
             if self._characters > MAX_FILE_BYTES:
                 raise over_limit(self._path, MAX_FILE_BYTES // 2**20, "MB once unpacked")
 
-    def _refuse(self, *_: object) -> None:
+    def _on_doctype(self, *_: object) -> None:
+        """Refuse a document type declaration, since it could define entities that expand to any size."""
         raise ValueError("a workbook has no document type")

@@ -1,4 +1,4 @@
-"""A cell of a ratings file as the answer that it stands for."""
+"""Read a cell of a ratings file as the answer that it stands for."""
 
 import re
 from collections import Counter
@@ -8,17 +8,17 @@ from engine.domain.checklists import MET, NOT_MET
 from engine.domain.criteria import Answer, Criterion, LevelKey, Scale, selection
 from engine.errors import quote, suggest
 from engine.inputs.cells.formula_escaping import unescape_formula
-from engine.inputs.cells.values import marks_missing
+from engine.inputs.cells.values import is_missing_marker
 from engine.spec.criteria import spoken
 
 _WHOLE_NUMBER = re.compile(r"\+?(-?\d{1,15})(?:[.,]0*)?")
-_TOO_SHORT_TO_GUESS = 3  # NA is no slip for N
+_TOO_SHORT_TO_GUESS = 3  # or NA would be taken for a misspelt N
 _NOTHING_CHOSEN = ("(none)", "none", "[]")
-_FOR_A_CHECKLIST = dict.fromkeys(["true", "yes", "1"], MET) | dict.fromkeys(["false", "no", "0"], NOT_MET)
+_CHECKLIST_SYNONYMS = dict.fromkeys(["true", "yes", "1"], MET) | dict.fromkeys(["false", "no", "0"], NOT_MET)
 
 
 class AnswerReader:
-    """Takes a level's key, label or wording, in any case. Raises ValueError with a cause and a remedy."""
+    """A reader of one criterion's cells. It accepts a level's key, label or wording, in any case."""
 
     def __init__(self, criterion: Criterion) -> None:
         self._criterion = criterion
@@ -27,30 +27,34 @@ class AnswerReader:
         # Among numbered levels, a number is always a key.
         worded = [each for each in levels if not (criterion.is_numbered and _WHOLE_NUMBER.fullmatch(spoken(each.text)))]
         self._by_name: dict[str, LevelKey] = {
-            **(_FOR_A_CHECKLIST if criterion.is_from_item else {}),
+            **(_CHECKLIST_SYNONYMS if criterion.is_from_item else {}),
             **{spoken(level.text): level.key for level in worded if level.text and uses[spoken(level.text)] == 1},
             **{spoken(level.name): level.key for level in levels},
             **{spoken(answer): answer for answer in criterion.answers},
         }
 
     def is_missing(self, cell: Any) -> bool:
-        """It is a mark such as NA, to which no level answers."""
+        """Return whether a cell is a marker for no value, such as NA, that is not also an answer to this criterion."""
         is_multi = self._criterion.scale is Scale.MULTI
-        return marks_missing(cell) and spoken(cell) not in (*self._by_name, *(_NOTHING_CHOSEN if is_multi else ()))
+        return is_missing_marker(cell) and spoken(cell) not in (*self._by_name, *(_NOTHING_CHOSEN if is_multi else ()))
 
     def read(self, cell: Any) -> Answer:
+        """Return the answer that a cell stands for. Raises ValueError, with a cause and a remedy, if there is none."""
         criterion = self._criterion
         if criterion.scale is not Scale.MULTI:
-            return self._one(cell)
-        chosen = [self._one(part) for part in (cell if isinstance(cell, list) else self._parts(cell))]
+            return self._read_level(cell)
+        chosen = [self._read_level(part) for part in (cell if isinstance(cell, list) else self._split_levels(cell))]
         if abstention := next((each for each in chosen if each in criterion.abstentions), None):
             if len(set(chosen)) > 1:
                 raise ValueError(f"cannot be {abstention} and also have a level. Keep one or the other.")
             return abstention
         return selection(chosen)
 
-    def _parts(self, cell: Any) -> list[Any]:
-        """A label may hold a comma, so a comma parts two levels only where nothing else does."""
+    def _split_levels(self, cell: Any) -> list[Any]:
+        """Split a multi-select's cell into the levels that it names.
+
+        A label may hold a comma, so commas separate levels only in a cell with no semicolon, bar or line break.
+        """
         text = unescape_formula(str(cell))
         if spoken(text) in self._by_name:
             return [text]
@@ -58,7 +62,8 @@ class AnswerReader:
             return []
         return [part for part in re.split(r"[;|\n]" if re.search(r"[;|\n]", text) else ",", text) if part.strip()]
 
-    def _one(self, cell: Any) -> LevelKey:
+    def _read_level(self, cell: Any) -> LevelKey:
+        """Return the key of the one level or abstention that a cell names, or raise ValueError."""
         name = spoken(unescape_formula(str(cell)))
         if name not in self._by_name and (number := _WHOLE_NUMBER.fullmatch(name)):
             name = str(int(number[1]))

@@ -1,4 +1,4 @@
-"""The columns of a ratings file, which are also those of an exported sheet."""
+"""Name the columns of a ratings file, which are also those of an exported sheet."""
 
 from functools import cached_property
 
@@ -17,7 +17,7 @@ EDITORIAL_DECISION = "editorial_decision"
 
 
 class TextColumn(Struct, frozen=True):
-    """A field of a stage that a person may set: prose, or a flag or a note beside the ratings."""
+    """A column for a field of a stage's output that a person may set: prose, or a flag or a note."""
 
     stage: str
     field: str
@@ -25,13 +25,16 @@ class TextColumn(Struct, frozen=True):
 
 
 class Columns:
+    """The headings of one rubric's ratings files and sheets, chosen not to clash with the rubric's own names."""
+
     def __init__(self, rubric: Rubric) -> None:
         self._rubric = rubric
         self.criteria = [*rubric.criteria, *blank_entries(MAX_ENTRIES if rubric.checklist else 0)]
+        """These are the rubric's criteria, and a blank one for each entry that an item's checklist may have."""
 
     @cached_property
-    def of_ratings(self) -> Tree:
-        """With their schemas."""
+    def rating_schemas(self) -> Tree:
+        """Return the JSON Schema of each column of a plain ratings file, by heading."""
         text = {"type": ["string", "null"]}
         fields: Tree = {"id": {"type": "string", "minLength": 1}, "author": text, "reason": text}
         for criterion in self.criteria:
@@ -44,39 +47,44 @@ class Columns:
 
     @cached_property
     def shown(self) -> list[str]:
-        """What an exported sheet has beside the ratings. None of it is read back."""
+        """Return the headings that an exported sheet has for information only. Changes to them are not read back."""
         rubric = self._rubric
         roles, score = rubric.items, rubric.score_names
         values = [score.value, score.band] if rubric.dialect.brief_output else rubric.value_names
         names = [roles.title, roles.date, roles.url, "status", *values, REVIEW, RATED_BY, "error"]
-        taken = {heading_key(name) for name in ("", roles.id, *self.of_ratings)}
+        taken = {heading_key(name) for name in ("", roles.id, *self.rating_schemas)}
         return [name for name in dict.fromkeys(names) if heading_key(name) not in taken]
 
     @cached_property
     def aliases(self) -> dict[str, list[str]]:
+        """Return each column's other headings: a criterion's label, and the items' own names for the id."""
         roles, shown = self._rubric.items, set(map(heading_key, self.shown))
         aliases = {each.key: [each.label] for each in self._rubric.criteria if heading_key(each.label) not in shown}
         return aliases | {"id": [name for name in (roles.id, *roles.aliases.get(roles.id, [])) if name != "id"]}
 
     @cached_property
     def decision(self) -> str:
-        """The spec may have taken the short name."""
-        return EDITORIAL_DECISION if heading_key(DECISION) in self._of_the_spec else DECISION
+        """Return the heading for editorial decisions. It is the longer one if the spec has taken `decision`."""
+        return EDITORIAL_DECISION if heading_key(DECISION) in self._keys_taken_by_spec else DECISION
 
     @cached_property
     def checksum(self) -> str:
-        return _free_name(CHECKSUM, "row", self._of_the_spec)
+        """Return the heading of the column that holds each row's checksum."""
+        return _free_name(CHECKSUM, "row", self._keys_taken_by_spec)
 
     @cached_property
     def draw(self) -> str:
-        """In an audit's sheet."""
-        return _free_name("audit_draw", "row", self._of_the_spec)
+        """Return the heading of the column in an audit's sheet that identifies the sample that was drawn."""
+        return _free_name("audit_draw", "row", self._keys_taken_by_spec)
 
     @cached_property
     def texts(self) -> dict[str, TextColumn]:
-        """By heading: the field's name, after its stage's output where that alone is taken."""
+        """Return the columns for the stages' own fields, by heading.
+
+        A heading is the field's name. If that is taken, the name of the stage's output goes before it.
+        """
         rubric, columns = self._rubric, {}
-        taken = self._of_the_spec | set(map(heading_key, (DECISION, EDITORIAL_DECISION, self.checksum)))
+        taken = self._keys_taken_by_spec | set(map(heading_key, (DECISION, EDITORIAL_DECISION, self.checksum)))
         for stage in (rubric.rating_stage, *rubric.later_stages):
             for field, schema in rubric.own_fields(stage).items():
                 heading = _free_name(field, stage.output, taken)
@@ -85,22 +93,34 @@ class Columns:
         return columns
 
     def unread_name(self, name: str, prefix: str) -> str:
-        """A heading for something that must not be taken for a column that is read."""
-        return _free_name(name, prefix, self._read)
+        """Return `name` as a heading, prefixed if it would otherwise be taken for a column that is read back."""
+        return _free_name(name, prefix, self._keys_read_back)
 
     @cached_property
-    def _read(self) -> set[str]:
+    def _keys_read_back(self) -> set[str]:
+        """Return the keys of all the headings that mean something when a sheet is read back."""
         aliases = (alias for names in self.aliases.values() for alias in names)
-        names = (*self.of_ratings, *aliases, *self.texts, DECISION, EDITORIAL_DECISION, self.checksum, RATED_BY, REVIEW)
+        names = (
+            *self.rating_schemas,
+            *aliases,
+            *self.texts,
+            DECISION,
+            EDITORIAL_DECISION,
+            self.checksum,
+            RATED_BY,
+            REVIEW,
+        )
         return set(map(heading_key, (*names, self.draw)))
 
     @cached_property
-    def _of_the_spec(self) -> set[str]:
+    def _keys_taken_by_spec(self) -> set[str]:
+        """Return the keys of the headings that the ratings, their aliases and the shown values have taken."""
         aliases = (alias for names in self.aliases.values() for alias in names)
-        return set(map(heading_key, (*self.of_ratings, *self.shown, *aliases)))
+        return set(map(heading_key, (*self.rating_schemas, *self.shown, *aliases)))
 
 
 def _free_name(name: str, prefix: str, taken: set[str]) -> str:
+    """Return `name`, with the prefix added as often as it takes to make a heading that is not taken."""
     while heading_key(name) in taken or not heading_key(name):
         name = f"{prefix}_{name}"
     return name

@@ -1,4 +1,4 @@
-"""A cell of a ratings file as the editorial decision that it stands for."""
+"""Read and write the cell of a ratings file that holds an editorial decision, such as `retract`."""
 
 import re
 
@@ -16,20 +16,24 @@ _CHOICES = ["retract", "exclude", "merge into ID", "restore", "sign off"]
 
 
 def read_decision(cell: str, by: FileRater) -> Decision:
-    """Raises ValueError with a cause and a remedy."""
-    if (meaning := _meaning(cell)) is None:
+    """Return the decision that a cell stands for.
+
+    Raises ValueError, with a cause and a remedy, if the cell names no decision or the row lacks an author or a reason.
+    """
+    if (parsed := _parse_act(cell)) is None:
         raise ValueError(f"cannot be {quote(cell)}. {suggest(cell, _CHOICES)}")
     if not (by.author and by.reason):
         raise ValueError("needs an author and a reason, which readers will see. Fill in both.")
-    act, into = meaning
+    act, into = parsed
     return Decision(act, by, into)
 
 
 def is_decision(cell: str) -> bool:
-    return _meaning(cell) is not None
+    return _parse_act(cell) is not None
 
 
-def _meaning(cell: str) -> tuple[Act, str | None] | None:
+def _parse_act(cell: str) -> tuple[Act, str | None] | None:
+    """Return the act that a cell names and, for a merge, the id to merge into. Return None if it names no act."""
     for act, words in _WORDS.items():
         if found := re.fullmatch(words, cell.strip(), re.IGNORECASE | re.DOTALL):
             return act, found.groupdict().get("into")
@@ -37,5 +41,5 @@ def _meaning(cell: str) -> tuple[Act, str | None] | None:
 
 
 def decision_text(decision: Decision) -> str:
-    """As a ratings file takes it."""
+    """Return a decision as it is written in a ratings file."""
     return f"merge into {decision.into}" if decision.into else decision.act.replace("_", " ")

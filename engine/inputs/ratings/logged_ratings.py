@@ -1,4 +1,4 @@
-"""A review's log as a ratings file. Each act is a row, and an item may have many."""
+"""Read a review's log as a ratings file. Each act in the log becomes a row, so an item may have many rows."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -13,23 +13,32 @@ from engine.inputs.bad_rows import file_name
 from engine.inputs.options import ReadOptions
 from engine.inputs.ratings.rated_rows import ActRow, LoggedRows, RatedRow, RatingsFile
 from engine.inputs.ratings.review_log import Header, LoggedAct, ReviewLog, active_acts
+from engine.options import Option
 from engine.spec.methodology import Methodology
 
 
 def logged_ratings(path: Path, log: ReviewLog, methodology: Methodology, options: ReadOptions) -> RatingsFile:
-    name = file_name(path)
-    acts = {item: [row_of(act, name) for act in own] for item, own in active_acts(log.acts).items()}
-    _check_scales(path, log.header, [act.row for own in acts.values() for act in own], methodology, options.notice)
+    """Return a review's log as ratings: each item's active acts, and one row that sums them up."""
+    log_name = file_name(path)
+    acts = {
+        item_id: [row_of(act, log_name) for act in item_acts] for item_id, item_acts in active_acts(log.acts).items()
+    }
+    _check_against_spec(
+        path, log.header, [act.row for item_acts in acts.values() for act in item_acts], methodology, options.notice
+    )
     undone = {act.undoes for act in log.acts}
     undone_rows: dict[str, list[RatedRow]] = {}
     for act in (act for act in log.acts if act.act in undone):
-        undone_rows.setdefault(act.id, []).append(row_of(act, name).row)
-    rows = {item: _summed_up(own) for item, own in acts.items()}
+        undone_rows.setdefault(act.id, []).append(row_of(act, log_name).row)
+    rows = {item_id: _summary_row(item_acts) for item_id, item_acts in acts.items()}
     return RatingsFile(path, rows, options, log=LoggedRows(acts, undone_rows, log.header.blind, log.header.draw))
 
 
 def row_of(act: LoggedAct, log_name: str) -> ActRow:
-    """Its place has the time, so that a result can tell it from the act of that number in any other log."""
+    """Return a logged act as a row of ratings.
+
+    The row's place includes the time, so that a result can tell it from the act of that number in any other log.
+    """
     scores = {key: selection(answer) if isinstance(answer, tuple) else answer for key, answer in act.ratings.items()}
     place = f"act {act.act} at {act.at}"
     row = RatedRow(log_name, place, scores, {}, act.author, act.reason, act.asked, texts=act.texts)
@@ -38,8 +47,8 @@ def row_of(act: LoggedAct, log_name: str) -> ActRow:
     return ActRow(row, act.saw, act.kept, act.showed, act.admits)
 
 
-def _summed_up(acts: Sequence[ActRow]) -> RatedRow:
-    """The answers as the reviewer left them, and the last withdrawal or restoration."""
+def _summary_row(acts: Sequence[ActRow]) -> RatedRow:
+    """Return one row with the answers as the reviewer left them, and the last withdrawal or restoration."""
     total = replace(acts[-1].row, scores={}, rationales={}, asked={}, decision=None)
     for act in acts:
         row = act.row
@@ -51,16 +60,23 @@ def _summed_up(acts: Sequence[ActRow]) -> RatedRow:
     return total
 
 
-def _check_scales(path: Path, header: Header, rows: list[RatedRow], methodology: Methodology, notice: Notice) -> None:
-    """A spec may change after a review. As in a result, an answer that it no longer has stays on record."""
+def _check_against_spec(
+    path: Path, header: Header, rows: list[RatedRow], methodology: Methodology, notice: Notice
+) -> None:
+    """Warn of logged answers and texts that the spec has no place for.
+
+    Raise if the log seems to be another spec's. A spec may change after a review. As in a result, an answer that the
+    spec has dropped stays on record.
+    """
     rubric, scoring = methodology.spec, methodology.scoring
     criteria = scoring.with_entries(blank_entries(MAX_ENTRIES if rubric.checklist else 0)).by_key
     given = [(row.place, key, answer) for row in rows for key, answer in row.scores.items()]
     misfits = [f"{place} ({key})" for place, key, answer in given if answer not in criteria.get(key, ())]
     if misfits and len(misfits) == len(given) and header.spec != rubric.name:
-        raise RubricateError(f"{path}: was rated by {header.spec}, and no answer fits {rubric.name}. Check --spec.")
+        cause = f"was rated by {header.spec}, and none of its answers fits the spec {rubric.name}"
+        raise RubricateError(f"{path}: {cause}. Check {Option.SPEC}.")
     if misfits:
-        notice(f"{path}: {first_few(misfits)}: the spec has no such answer, so it is held and does not count.")
+        notice(f"{path}: {first_few(misfits)}: the spec has no such answer, so it stays on record but does not count.")
     stages = {stage.name for stage in (rubric.rating_stage, *rubric.later_stages)}
     if unread := [f"{row.place} ({stage})" for row in rows for stage in row.texts if stage not in stages]:
         notice(f"{path}: {first_few(unread)}: the spec has no such stage to edit, so its text is not read.")

@@ -1,4 +1,7 @@
-"""A table with a row for each rating, `item,rater,criterion,rating`, as studies with many raters publish them."""
+"""Read a long file, which is a table with a row for each rating: `item,rater,criterion,rating`.
+
+Studies with many raters often publish their ratings that way.
+"""
 
 import unicodedata
 from collections.abc import Sequence
@@ -18,6 +21,7 @@ from engine.inputs.ratings.answers import AnswerReader
 from engine.inputs.ratings.columns import Columns
 from engine.inputs.ratings.rated_rows import RatedRow, RatingsFile
 from engine.inputs.records import unchecked_records
+from engine.options import Option
 from engine.spec.criteria import spoken
 from engine.spec.methodology import Methodology
 from engine.spec.models import Validator
@@ -25,37 +29,42 @@ from engine.spec.schemas import record
 from engine.trees import Tree
 
 LONG_HEADINGS = ("rater", "criterion")
-_NAMES = ("item", "rater", "criterion")
+_KEY_COLUMNS = ("item", "rater", "criterion")
 _KEYS_NAMED = 12
 
 
 class LongFileError(RubricateError):
-    """It was read as a table with a row for each item."""
+    """A long file was given where a table with a row for each item was expected."""
 
 
 class LongFile(Struct, frozen=True):
+    """The ratings in a long file, as one set of rows for each rater."""
+
     by_rater: dict[str, RatingsFile]
 
 
 def refuse_long_file(path: Path, headings: Sequence[str], columns: Columns) -> None:
+    """Raise if these headings are those of a long file: LongFileError, unless it lacks a column that one needs."""
     found, keys = set(map(heading_key, headings)), {heading_key(criterion.key) for criterion in columns.criteria}
     # A spec's own criterion may be named `rating`. Then only `item`, in place of `id`, tells.
     if not found >= {"criterion", "rating"} or (found & keys) - ({"rating"} if "item" in found else set()):
         return
     if "rater" not in found or found.isdisjoint(("item", "id")):
         raise RubricateError(
-            f"{path}: seems to have a row for each rating. Name its columns {', '.join(_NAMES)}, rating."
+            f"{path}: seems to have a row for each rating. Name its columns {', '.join(_KEY_COLUMNS)}, rating."
         )
     remedy = "Give it a row for each id, and a column for each criterion."
     raise LongFileError(f"{path}: has a row for each rating, which only `compare` reads. {remedy}")
 
 
 def read_long_file(path: Path, methodology: Methodology, options: ReadOptions) -> LongFile:
-    """A rating that is absent, blank or marked as missing is just left out."""
+    """Read each rater's ratings from a long file. A rating that is absent, blank or marked as missing is left out."""
     return _LongFileReader(path, methodology, options).read()
 
 
 class _LongFileReader:
+    """A reader of one long file, which gathers its ratings into a row for each rater and item."""
+
     def __init__(self, path: Path, methodology: Methodology, options: ReadOptions) -> None:
         self._path, self._methodology, self._options = path, methodology, options
         criteria = Columns(methodology.spec).criteria
@@ -64,25 +73,27 @@ class _LongFileReader:
         self._readers = {each.key: AnswerReader(each) for each in criteria}
         self._bad_rows = BadRows(path, "ratings", options, may_be_totals=False)
         self._rows: dict[str, dict[str, RatedRow]] = {}
-        """By rater, and then by item."""
+        """This holds the rows gathered so far, by rater and then by item id."""
         self._places: dict[tuple[str, str, str], str] = {}
-        self._unknown: dict[str, None] = {}
+        """This holds the place of the first rating for each item id, rater and criterion."""
+        self._unknown_criteria: dict[str, None] = {}
         self._spellings: dict[str, dict[str, None]] = {}
-        """Of each rater's name."""
+        """This holds the spellings of each rater's name, in the order in which they were met."""
 
     def read(self) -> LongFile:
+        """Read the whole file, and warn of unknown criteria and of raters whose names are spelt in several ways."""
         path, bad_rows = self._path, self._bad_rows
-        fields: Tree = {name: {"type": "string"} for name in _NAMES} | {"rating": {}}
+        fields: Tree = {name: {"type": "string"} for name in _KEY_COLUMNS} | {"rating": {}}
         layout = Layout(Validator(record(fields)), "ratings", "item", {"item": ["id"]})
         maps = [each for each in self._options.maps if each.field == "id"]
         options = replace(self._options, maps=[structs.replace(each, field="item") for each in maps])
         for place, cells in unchecked_records(path, layout, options, bad_rows):
-            self._add(place, cells)
-        bad_rows.settle(len(self._places))
-        unknown, spec = first_few(list(map(quote, self._unknown)), _KEYS_NAMED), self._methodology.spec.name
+            self._read_row(place, cells)
+        bad_rows.raise_or_skip(len(self._places))
+        unknown, spec = first_few(list(map(quote, self._unknown_criteria)), _KEYS_NAMED), self._methodology.spec.name
         if not self._places:
-            remedy = f"{spec} has no criterion {unknown}. Give the --spec that has." if unknown else "Fill some in."
-            raise RubricateError(f"{path}: holds no rating. {remedy}")
+            wrong_spec = f"{spec} has no criterion {unknown}. Give the {Option.SPEC} that these ratings were made for."
+            raise RubricateError(f"{path}: holds no rating. {wrong_spec if unknown else 'Fill some in.'}")
         if unknown:
             options.notice(f"{path}: {spec} has no criterion {unknown}, so those rows are left out.")
         for first, *others in self._spellings.values():
@@ -92,31 +103,39 @@ class _LongFileReader:
             row.scores.update(self._methodology.scoring.ruled_out(row.scores))
         return LongFile({rater: RatingsFile(path, rows, options) for rater, rows in self._rows.items()})
 
-    def _add(self, place: str, cells: Tree) -> None:
-        item, rater, criterion = names = [unescape_formula(as_text(cells.get(name, ""))).strip() for name in _NAMES]
+    def _read_row(self, place: str, cells: Tree) -> None:
+        """Keep the rating in one row of the file, or record why it cannot be used."""
+        item_id, rater, criterion = names = [
+            unescape_formula(as_text(cells.get(name, ""))).strip() for name in _KEY_COLUMNS
+        ]
         if (cell := cells.get("rating")) is None:
             return
         if not all(names):
-            self._bad_rows.add(place, item, f"has a rating but no {_NAMES[names.index('')]}. Fill it in.")
+            self._bad_rows.add(place, item_id, f"has a rating but no {_KEY_COLUMNS[names.index('')]}. Fill it in.")
         elif (key := self._keys.get(criterion) or self._keys.get(heading_key(criterion))) is None:
-            self._unknown[criterion] = None
+            self._unknown_criteria[criterion] = None
         elif self._readers[key].is_missing(cell):
-            self._bad_rows.add_mark(place, cell)
+            self._bad_rows.add_missing_marker(place, cell)
         else:
             try:
-                self._keep(place, item, self._as_first_spelt(rater), key, self._readers[key].read(cell))
+                self._keep_answer(place, item_id, self._as_first_spelt(rater), key, self._readers[key].read(cell))
             except ValueError as error:
-                self._bad_rows.add(place, item, f"{key} {error}")
+                self._bad_rows.add(place, item_id, f"{key} {error}")
 
     def _as_first_spelt(self, rater: str) -> str:
+        """Return a rater's name as the file first spelt it, so that case and spacing do not make two raters."""
         spellings = self._spellings.setdefault(spoken(unicodedata.normalize("NFKC", rater)), {})
         spellings[rater] = None
         return next(iter(spellings))
 
-    def _keep(self, place: str, item: str, rater: str, key: str, answer: Answer) -> None:
+    def _keep_answer(self, place: str, item_id: str, rater: str, key: str, answer: Answer) -> None:
+        """Add an answer to a rater's row for an item.
+
+        Raises ValueError if the rater has already given a different one.
+        """
         rows = self._rows.setdefault(rater, {})
-        if item not in rows:
-            rows[item] = RatedRow(file_name(self._path), place, {}, {}, rater, None)
-        first = self._places.setdefault((item, rater, key), place)
-        if rows[item].scores.setdefault(key, answer) != answer:
+        if item_id not in rows:
+            rows[item_id] = RatedRow(file_name(self._path), place, {}, {}, rater, None)
+        first = self._places.setdefault((item_id, rater, key), place)
+        if rows[item_id].scores.setdefault(key, answer) != answer:
             raise ValueError(f"has another rating by {quote(rater)} in {first}. Keep one, or give one another rater.")

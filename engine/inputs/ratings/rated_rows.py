@@ -1,4 +1,4 @@
-"""What a ratings file says of each item, and whether that fits the items."""
+"""Hold what a ratings file says of each item, and check that it fits the items."""
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field, replace
@@ -18,23 +18,27 @@ from engine.inputs.ratings.review_log import Shown
 from engine.spec.criteria import spoken
 from engine.trees import Tree
 
-_SUGGESTED = 5
+_MAX_SUGGESTIONS = 5
 
 
-class Origin(Struct, frozen=True):
-    """What a row of an exported sheet tells of itself."""
+class SheetOrigin(Struct, frozen=True):
+    """What a row of an exported sheet shows of the item's state at the export, and of the edits made since."""
 
     was_rated: bool
+    """The row says who rated the item, so it had ratings at the export."""
     score: str
-    """As it was shown."""
+    """This is the score that the sheet showed. It is empty if that cell has been changed."""
     was_flagged: bool
+    """The sheet showed that the item needed review."""
     changed: frozenset[str] | None
-    """By column. None where the sheet has no checksums."""
+    """These are the headings of the changed cells. It is None if the row has no usable checksum."""
     draw: str = ""
-    """In an audit's sheet."""
+    """In an audit's sheet, this identifies the sample that was drawn."""
 
 
 class RatedRow(Struct, frozen=True):
+    """What one row of a ratings file says of one item. `scores` and `rationales` are by the criterion's key."""
+
     file_name: str
     place: str
     scores: dict[str, Answer]
@@ -42,19 +46,21 @@ class RatedRow(Struct, frozen=True):
     author: str | None
     reason: str | None
     asked: dict[str, str] = {}
-    """What a sheet says each of a checklist's criteria is."""
+    """This is the text that the sheet gives for each entry of a checklist, by the entry's key."""
     decision: Decision | None = None
     texts: dict[str, Tree] = {}
-    """By stage: the prose and flags that it sets."""
-    origin: Origin | None = None
+    """These are the prose and flags that the row sets, by stage."""
+    origin: SheetOrigin | None = None
+    """Only a row of a sheet that Rubricate exported has this."""
 
     @property
     def rater(self) -> FileRater:
+        """Return the row as the rater to record beside its ratings and its decision."""
         return FileRater(self.file_name, self.place, self.author, self.reason)
 
 
 class ActRow(Struct, frozen=True):
-    """An act of a review, with what its author saw. The log's LoggedAct explains these."""
+    """One act of a review as a row of ratings, with what its author saw. `LoggedAct` explains the other fields."""
 
     row: RatedRow
     saw: str
@@ -64,7 +70,7 @@ class ActRow(Struct, frozen=True):
 
 
 class LoggedRows(Struct, frozen=True):
-    """A review's acts, by id and in order."""
+    """The acts of a review's log as rows, by item id and in order. `by_item` has those that were not undone."""
 
     by_item: dict[str, list[ActRow]]
     undone: dict[str, list[RatedRow]] = {}
@@ -74,59 +80,82 @@ class LoggedRows(Struct, frozen=True):
 
 @dataclass(frozen=True)
 class RatingsFile:
+    """The usable rows of a ratings file, by item id, with the rows that were left out."""
+
     path: Path
     rows: dict[str, RatedRow]
     options: ReadOptions = field(default_factory=ReadOptions)
     skipped: tuple[SkippedRow, ...] = ()
     invalid_totals: Sequence[SkippedRow] = ()
+    """These invalid rows were left out for an id such as `Total`, which a real item could also have."""
     log: LoggedRows | None = None
-    """For a review's log. Its `rows` sum these up."""
+    """If the file is a review's log, this has its acts, and `rows` sums them up."""
 
     def without(self, fault_of: Callable[[str, RatedRow], str], *, may_be_totals: bool = False) -> Self:
-        """The rows with a fault are refused, or else skipped."""
+        """Return the file without the rows that have a fault, or raise if they may not be skipped.
+
+        `fault_of` is given an item's id and its row, and returns the cause, or an empty string for a good row.
+        """
         bad_rows = BadRows(self.path, "ratings", self.options, may_be_totals=may_be_totals)
-        for name, row in self.rows.items():
-            if fault := fault_of(name, row):
-                bad_rows.add(row.place, name, fault)
-        rows = {name: row for name, row in self.rows.items() if row.place not in bad_rows}
-        return replace(self, rows=rows, skipped=self.skipped + bad_rows.settle(len(rows)))
+        for item_id, row in self.rows.items():
+            if fault := fault_of(item_id, row):
+                bad_rows.add(row.place, item_id, fault)
+        rows = {item_id: row for item_id, row in self.rows.items() if row.place not in bad_rows}
+        return replace(self, rows=rows, skipped=self.skipped + bad_rows.raise_or_skip(len(rows)))
 
     def of_known(self, ids: Collection[str], skipped_items: Sequence[SkippedRow] = ()) -> Self:
+        """Return the file with only the rows for these ids, or raise if other rows may not be skipped.
+
+        `skipped_items` are the input's rows that were left out, so that a rating of one can be explained.
+        """
         raise_grouped(self.path, {each.causes[0]: [each.place] for each in self.invalid_totals if each.id in ids})
-        unknown = [name for name in self.rows if name not in ids]
+        unknown = [item_id for item_id in self.rows if item_id not in ids]
         changed, left_out = ChangedIds(ids if unknown else ()), {each.id: each for each in skipped_items}
 
-        def fault(name: str) -> str:
-            if name in left_out:
-                return f"it rates {left_out[name].place} of {left_out[name].file}, which is skipped. Correct that row."
-            remedy = changed.cause(name) or (suggest(name, ids) if name in unknown[:_SUGGESTED] else "Correct it.")
-            return f"the id {quote(name)} is unknown. {remedy}"
+        def fault(item_id: str) -> str:
+            """Return why this id is not among the known ones, with a remedy."""
+            if skipped := left_out.get(item_id):
+                return f"it rates {skipped.place} of {skipped.file}, which is skipped. Correct that row."
+            may_suggest = item_id in unknown[:_MAX_SUGGESTIONS]  # each suggestion searches all of the ids
+            remedy = changed.cause(item_id) or (suggest(item_id, ids) if may_suggest else "Correct it.")
+            return f"the id {quote(item_id)} is unknown. {remedy}"
 
-        return self.without(lambda name, _: "" if name in ids else fault(name), may_be_totals=True)
+        return self.without(lambda item_id, _: "" if item_id in ids else fault(item_id), may_be_totals=True)
 
     def note_lookalikes(self, ids: Collection[str]) -> None:
-        """Where both `1.1` and `1.10` are ids, a spreadsheet moves the second's row to the first."""
-        unrated = ChangedIds(name for name in ids if name not in self.rows)
-        doubts = [
-            f"{row.place} is taken for {quote(name)}, not {quote(other)}"
-            for name, row in self.rows.items()
-            if name in ids and (other := unrated.original(name))
+        """Warn of rows whose id a spreadsheet may have made out of another item's id.
+
+        Where both `1.1` and `1.10` are ids, a spreadsheet moves the second's row to the first.
+        """
+        unrated = ChangedIds(item_id for item_id in ids if item_id not in self.rows)
+        lookalikes = [
+            f"{row.place} is taken for {quote(item_id)}, not {quote(other)}"
+            for item_id, row in self.rows.items()
+            if item_id in ids and (other := unrated.original(item_id))
         ]
-        if doubts:
-            self.options.notice(f"{self.path}: {first_few(doubts)}. A spreadsheet writes both alike, so check the id.")
+        if lookalikes:
+            self.options.notice(
+                f"{self.path}: {first_few(lookalikes)}. A spreadsheet writes both alike, so check the id."
+            )
 
     def fitting(self, criteria_of: Callable[[str], Sequence[Criterion] | None], *, whole: bool) -> Self:
-        """A row rates only what its item has. If `whole`, it rates all of that or nothing."""
+        """Return the file with only the rows that fit their item's criteria, or raise if others may not be skipped.
+
+        A row may rate only the criteria that its item has. If `whole`, it must rate all of them or none.
+        """
         return self.without(
-            lambda name, row: _misfit(row, criteria, whole=whole) if (criteria := criteria_of(name)) else ""
+            lambda item_id, row: (
+                _criteria_fault(row, criteria, whole=whole) if (criteria := criteria_of(item_id)) else ""
+            )
         )
 
 
-def _misfit(row: RatedRow, criteria: Sequence[Criterion], *, whole: bool) -> str:
+def _criteria_fault(row: RatedRow, criteria: Sequence[Criterion], *, whole: bool) -> str:
+    """Return why a row does not fit its item's criteria, or an empty string if it does."""
     if criteria[-1].is_from_item:
         if beyond := row.scores.keys() - {criterion.key for criterion in criteria}:
             return f"its checklist has no {min(beyond)}. Clear that cell."
-        if other := next((criterion.key for criterion in criteria if not _is_about(row, criterion)), None):
+        if other := next((criterion.key for criterion in criteria if not _text_matches(row, criterion)), None):
             remedy = "Put the ratings in its present order, and clear the _text cells."
             return f"{other}_text is not what its checklist has as {other}. {remedy}"
     if whole and 0 < len(row.scores) < len(criteria):
@@ -135,7 +164,10 @@ def _misfit(row: RatedRow, criteria: Sequence[Criterion], *, whole: bool) -> str
     return ""
 
 
-def _is_about(row: RatedRow, criterion: Criterion) -> bool:
-    """A checklist's ratings go by position. A sheet's text may open with the points, which are free to change."""
+def _text_matches(row: RatedRow, criterion: Criterion) -> bool:
+    """Return whether the row's text for a checklist's entry, if it has any, is that of this criterion.
+
+    A checklist's ratings go by position. A sheet's text may open with the points, which are free to change.
+    """
     asked = row.asked.get(criterion.key) if criterion.key in row.scores else None
     return asked is None or spoken(asked).endswith(spoken(criterion.label))

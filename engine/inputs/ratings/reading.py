@@ -13,8 +13,8 @@ from engine.domain.ratings import Decision
 from engine.errors import Notice, RubricateError, first_few, ignore, quote
 from engine.inputs.bad_rows import BadRows, file_name
 from engine.inputs.cells.formula_escaping import unescape_formula
-from engine.inputs.cells.values import cell_reader, marks_missing
-from engine.inputs.layout import Inspector, Layout, heading_key
+from engine.inputs.cells.values import cell_reader, is_missing_marker
+from engine.inputs.layout import Layout, RowInspector, heading_key
 from engine.inputs.options import ReadOptions, read_options
 from engine.inputs.ratings.answers import AnswerReader
 from engine.inputs.ratings.checksums import changed_cells
@@ -22,11 +22,11 @@ from engine.inputs.ratings.columns import DECISION, EDITORIAL_DECISION, RATED_BY
 from engine.inputs.ratings.decisions import is_decision, read_decision
 from engine.inputs.ratings.logged_ratings import logged_ratings
 from engine.inputs.ratings.long_ratings import LONG_HEADINGS, refuse_long_file
-from engine.inputs.ratings.rated_rows import Origin, RatedRow, RatingsFile
+from engine.inputs.ratings.rated_rows import RatedRow, RatingsFile, SheetOrigin
 from engine.inputs.ratings.review_log import is_review_log, read_log
 from engine.inputs.records import read_records
 from engine.inputs.routing import for_ratings
-from engine.inputs.tables.suggestions import map_flag
+from engine.inputs.tables.suggestions import map_option
 from engine.spec.config import Config, StrPath
 from engine.spec.methodology import Methodology
 from engine.spec.models import Validator
@@ -46,28 +46,38 @@ def load_ratings(
     skip_invalid: bool = False,
     notice: Notice = ignore,
 ) -> RatingsFile:
-    """Records with `id`, a rating for each criterion, and optional `<key>_rationale`, `author` and `reason`."""
+    """Read a ratings file for the config's methodology.
+
+    Each record has an `id`, a rating for each criterion, and optionally `<key>_rationale`, `author` and `reason`.
+    """
     methodology = Methodology.require(config)
     options = read_options(columns, encoding, notice, skips_invalid=skip_invalid)
     return read_ratings(Path(path), methodology, for_ratings(options, methodology))
 
 
 def read_ratings(path: Path, methodology: Methodology, options: ReadOptions) -> RatingsFile:
-    return _read(path, methodology, options, corrects=False)
+    """Read a ratings file or a review's log as the first ratings of some items."""
+    return _read_file(path, methodology, options, corrects=False)
 
 
 def read_corrections(path: Path, methodology: Methodology, options: ReadOptions) -> RatingsFile:
-    """The same, for a result that exists: its prose and flags can be set too, and no row is ever skipped."""
-    return _read(path, methodology, dataclasses.replace(options, skips_invalid=None), corrects=True)
+    """Read a ratings file or a review's log as corrections to a result.
+
+    Unlike first ratings, a table of corrections can also set prose and flags, and none of its rows is ever skipped.
+    """
+    return _read_file(path, methodology, dataclasses.replace(options, skips_invalid=None), corrects=True)
 
 
-def _read(path: Path, methodology: Methodology, options: ReadOptions, *, corrects: bool) -> RatingsFile:
+def _read_file(path: Path, methodology: Methodology, options: ReadOptions, *, corrects: bool) -> RatingsFile:
+    """Read a file as a review's log if it is one, and otherwise as a row for each item."""
     if is_review_log(path):
         return logged_ratings(path, read_log(path, options.notice), methodology, options)
-    return _Reader(path, methodology, options, corrects=corrects).read()
+    return _RatingsReader(path, methodology, options, corrects=corrects).read()
 
 
-class _Reader:
+class _RatingsReader:
+    """A reader of one ratings file that has a row for each item. `corrects` says that it corrects a result."""
+
     def __init__(self, path: Path, methodology: Methodology, options: ReadOptions, *, corrects: bool) -> None:
         rubric = methodology.spec
         self._path = path
@@ -81,34 +91,38 @@ class _Reader:
             {} if rubric.dialect.numbered_levels else {each.key: AnswerReader(each) for each in columns.criteria}
         )
         self._texts = columns.texts if corrects else {}
-        # Where a derived value has the short name, a decision is still taken from under it.
+        # Where a derived value is named `decision`, an editorial decision typed in that column is still read.
         self._decision_columns = [columns.decision]
         if columns.decision == DECISION or DECISION in columns.shown:
             self._decision_columns = [EDITORIAL_DECISION, DECISION]
-        self._origins: dict[str, Origin] = {}
+        self._origins: dict[str, SheetOrigin] = {}
         self._bad_rows = BadRows(path, "ratings", options)
         self._unread: dict[str, list[str]] = defaultdict(list)
+        """This holds the places of the cells that were filled in or changed but are not read, by column."""
 
     def read(self) -> RatingsFile:
+        """Read the whole file, and warn of changed cells that are not read. Raise if it has rows but rates nothing."""
         records, notice = read_records(self._path, self._layout(), self._options, self._bad_rows), self._options.notice
-        rows = {unescape_formula(found["id"]): self._row(place, found) for place, found in records}
-        rows = {name: row for name, row in rows.items() if row.place not in self._bad_rows}
-        skipped = self._bad_rows.settle(len(rows))
+        rows = {unescape_formula(fields["id"]): self._rated_row(place, fields) for place, fields in records}
+        rows = {item_id: row for item_id, row in rows.items() if row.place not in self._bad_rows}
+        skipped = self._bad_rows.raise_or_skip(len(rows))
         if self._unread:
             cells = [f"{quote(column)} ({first_few(places, 3)})" for column, places in self._unread.items()]
             notice(f"{self._path}: these changed cells are not read: {first_few(cells, _COLUMNS_NAMED)}.")
         if rows and not any(map(self._says_something, rows.values())):
             keys = first_few(list(self._rationale_columns), 30)
-            flag = map_flag(next(iter(self._rationale_columns)), "COLUMN")
-            raise RubricateError(f"{self._path}: holds no rating. Fill in columns named {keys}, or give {flag}.")
+            suggestion = map_option(next(iter(self._rationale_columns)), "COLUMN")
+            raise RubricateError(f"{self._path}: holds no rating. Fill in columns named {keys}, or give {suggestion}.")
         return RatingsFile(self._path, rows, self._options, skipped, self._bad_rows.invalid_totals)
 
     def _says_something(self, row: RatedRow) -> bool:
+        """Return whether a row has a rating, a decision or a text. As a correction, any exported row counts."""
         return bool(row.scores or row.decision or row.texts or (self._corrects and row.origin))
 
     def _layout(self) -> Layout:
+        """Return the layout of this rubric's ratings files, in which only the id is required."""
         columns = self._columns
-        fields = dict.fromkeys([*self._decision_columns, *self._texts], _ANYTHING) | columns.of_ratings
+        fields = dict.fromkeys([*self._decision_columns, *self._texts], _ANYTHING) | columns.rating_schemas
         return Layout(
             Validator(record(fields) | {"required": ["id"]}),
             "ratings",
@@ -116,20 +130,21 @@ class _Reader:
             columns.aliases,
             roles={"id": "id"},
             unread=[*columns.shown, columns.draw],
-            telltales=LONG_HEADINGS,
+            header_hints=LONG_HEADINGS,
             is_lenient=not self._methodology.spec.dialect.strict_json,
             inspect=self._inspector,
         )
 
-    def _inspector(self, headings: Sequence[str]) -> Inspector | None:
-        """For a sheet that we exported."""
+    def _inspector(self, headings: Sequence[str]) -> RowInspector | None:
+        """Return an inspector if the headings are those of a sheet that Rubricate exported. Raise for a long file."""
         refuse_long_file(self._path, headings, self._columns)
-        columns, found = self._columns, {heading_key(heading): heading for heading in headings}
+        columns, heading_by_key = self._columns, {heading_key(heading): heading for heading in headings}
         names = columns.checksum, RATED_BY, REVIEW, self._methodology.spec.score_names.value, columns.draw
-        checksum, rated_by, review, score, draw = (found.get(heading_key(name), "") for name in names)
-        known = {*columns.of_ratings, *columns.shown, *columns.texts, columns.decision}
+        checksum, rated_by, review, score, draw = (heading_by_key.get(heading_key(name), "") for name in names)
+        known = {*columns.rating_schemas, *columns.shown, *columns.texts, columns.decision}
 
         def see(place: str, cells: dict[str, str]) -> None:
+            """Record which cells of a row have changed, and what the sheet showed of its item."""
             given = cells.pop(checksum, "")
             # A blank in a column of the user's own has not been cleared.
             changed = changed_cells({name: text for name, text in cells.items() if text or name in known}, given)
@@ -139,79 +154,98 @@ class _Reader:
             edited = changed or frozenset()
             shown = "" if score in edited else cells.get(score, "")
             was_flagged = bool(cells.get(review)) or review in edited
-            self._origins[place] = Origin(bool(cells.get(rated_by)), shown, was_flagged, changed, cells.get(draw, ""))
+            was_rated = bool(cells.get(rated_by))
+            self._origins[place] = SheetOrigin(was_rated, shown, was_flagged, changed, cells.get(draw, ""))
 
-        return Inspector(see, is_our_sheet=bool(checksum)) if checksum or rated_by or draw else None
+        return RowInspector(see, is_our_sheet=bool(checksum)) if checksum or rated_by or draw else None
 
-    def _row(self, place: str, found: Tree) -> RatedRow:
+    def _rated_row(self, place: str, fields: Tree) -> RatedRow:
+        """Turn a validated record into a rated row, and record any faults in its cells."""
         origin = self._origins.pop(place, None)
         changed = origin.changed if origin else None
-        scores = {key: found[key] for key in self._rationale_columns if found[key] is not None}
+        scores = {key: fields[key] for key in self._rationale_columns if fields[key] is not None}
         if self._readers:
-            scores = self._answers(place, found["id"], scores)
+            scores = self._answers(place, fields["id"], scores)
         rationales = {
-            key: unescape_formula(found[column]).strip()
+            key: unescape_formula(fields[column]).strip()
             for key, column in self._rationale_columns.items()
-            # One that was left beside a changed rating argues for the earlier one.
-            if found[column]
-            and (origin or not marks_missing(found[column]))
+            # An unchanged rationale beside a changed rating argues for the earlier rating.
+            if fields[column]
+            and (origin or not is_missing_marker(fields[column]))
             and not (changed and key in changed and column not in changed)
         }
-        author, reason = _words(found["author"]), _words(found["reason"])
+        author, reason = _signature_text(fields["author"]), _signature_text(fields["reason"])
         has_checklist = self._methodology.spec.checklist
-        asked = {key: text for key in scores if (text := found.get(f"{key}_text"))} if has_checklist else {}
+        asked = {key: text for key in scores if (text := fields.get(f"{key}_text"))} if has_checklist else {}
         row = RatedRow(self._file_name, place, scores, rationales, author, reason, asked, origin=origin)
-        decided_in = self._decision_column(found, changed)
+        decided_in = self._decision_column(fields, changed)
         if decided_in or self._texts:
-            decision = self._decision(row, found, decided_in) if decided_in else None
-            row = replace(row, decision=decision, texts=self._texts_in(found, changed))
+            decision = self._decision(row, fields, decided_in) if decided_in else None
+            row = replace(row, decision=decision, texts=self._texts_in(fields, changed))
         if changed:
             self._note_unread(row, changed - {decided_in})
         return row
 
-    def _answers(self, place: str, name: str, cells: Tree) -> dict[str, Answer]:
-        """A criterion that the row's other answers rule out may be left blank."""
+    def _answers(self, place: str, item_id: str, cells: Tree) -> dict[str, Answer]:
+        """Return the answers that a row's cells stand for, and record the cells that stand for none as faults.
+
+        A criterion that the row's other answers rule out may be left blank, and is then not applicable.
+        """
         answers, scoring = {}, self._methodology.scoring
         for key, cell in cells.items():
             try:
                 if self._readers[key].is_missing(cell):
-                    self._bad_rows.add_mark(place, cell)
+                    self._bad_rows.add_missing_marker(place, cell)
                 elif cell != "":
                     answers[key] = self._readers[key].read(cell)
             except ValueError as error:
-                self._bad_rows.add(place, name, f"{key} {error}")
+                self._bad_rows.add(place, item_id, f"{key} {error}")
         return answers | scoring.ruled_out(answers)
 
-    def _decision_column(self, found: Tree, changed: frozenset[str] | None) -> str | None:
-        for name in self._decision_columns:
+    def _decision_column(self, fields: Tree, changed: frozenset[str] | None) -> str | None:
+        """Return the heading under which a row has a new decision, or None.
+
+        A column that also shows a derived value counts only if its cell names a decision that the value cannot be.
+        """
+        for heading in self._decision_columns:
             if (
-                found[name] not in (None, "")
-                and not marks_missing(found[name])
-                and (changed is None or name in changed)
+                fields[heading] not in (None, "")
+                and not is_missing_marker(fields[heading])
+                and (changed is None or heading in changed)
             ):
-                cell, outcomes = str(found[name]), self._methodology.scoring.outcomes
-                if name not in self._columns.shown or (is_decision(cell) and cell not in outcomes.get(name, [])):
-                    return name
+                cell, outcomes = str(fields[heading]), self._methodology.scoring.outcomes
+                if heading not in self._columns.shown or (is_decision(cell) and cell not in outcomes.get(heading, [])):
+                    return heading
         return None
 
-    def _decision(self, row: RatedRow, found: Tree, column: str) -> Decision | None:
+    def _decision(self, row: RatedRow, fields: Tree, column: str) -> Decision | None:
+        """Return the decision in this column, or None if it is invalid.
+
+        An invalid decision is a fault in a correction, and only an unread cell in first ratings.
+        """
         try:
-            return read_decision(unescape_formula(str(found[column])), row.rater)
+            return read_decision(unescape_formula(str(fields[column])), row.rater)
         except ValueError as error:
             if self._corrects:
-                self._bad_rows.add(row.place, found["id"], f"{column} {error}")
+                self._bad_rows.add(row.place, fields["id"], f"{column} {error}")
             else:  # a first set of ratings may have a column of this name for its own ends
                 self._unread[column].append(row.place)
         return None
 
-    def _texts_in(self, found: Tree, changed: frozenset[str] | None) -> dict[str, Tree]:
+    def _texts_in(self, fields: Tree, changed: frozenset[str] | None) -> dict[str, Tree]:
+        """Return the prose and flags that a row sets, by stage.
+
+        They are the cells that were changed or, if the row has no checksum, those that are not blank.
+        """
         texts: dict[str, Tree] = {}
         for heading, column in self._texts.items():
-            if found[heading] is not None if changed is None else heading in changed:
-                texts.setdefault(column.stage, {})[column.field] = _field_value(found[heading], column.schema)
+            is_set = (fields[heading] is not None) if changed is None else (heading in changed)
+            if is_set:
+                texts.setdefault(column.stage, {})[column.field] = _field_value(fields[heading], column.schema)
         return texts
 
     def _note_unread(self, row: RatedRow, changed: frozenset[str]) -> None:
+        """Record the changed cells of a row that have no effect, so that the user can be told."""
         read = {"id", "author", "reason", *self._texts, *row.scores}
         read |= {f"{key}_rationale" for key in row.scores if key in row.rationales or key in changed}
         read |= {f"{each.key}_text" for each in self._columns.criteria if each.is_from_item}
@@ -219,13 +253,19 @@ class _Reader:
             self._unread[column].append(row.place)
 
 
-def _words(cell: str | None) -> str | None:
-    """R writes NA in a blank cell, and that signs nothing."""
-    return unescape_formula(cell) if cell and not marks_missing(cell) else None
+def _signature_text(cell: str | None) -> str | None:
+    """Return the text of an author or a reason, or None if it is blank or a marker such as NA.
+
+    R writes NA in a blank cell, and that must not count as a signature.
+    """
+    return unescape_formula(cell) if cell and not is_missing_marker(cell) else None
 
 
 def _field_value(cell: Any, schema: Tree) -> Any:
-    """What does not fit is passed on, for validation to name."""
+    """Convert a cell to the type of a stage's field.
+
+    A cell that does not fit is passed on, for validation to report.
+    """
     if cell is None:
         return None if "null" in types_of(schema) else ""
     return cell_reader(schema, "dmy", decimal_comma=False)(unescape_formula(cell)) if isinstance(cell, str) else cell

@@ -1,6 +1,7 @@
-"""The layout of a review's log, and how to read one. Its keys are released: add some, and rename none.
+"""Define the layout of a review's log, and read one.
 
-The first line is a Header, and each other line a LoggedAct. docs/review.md describes them.
+Its keys are released: add some, and rename none. The log is JSON Lines. The first line is a header, and each other line
+is an act: one thing that a reviewer did to one item. docs/review.md describes them.
 """
 
 import os
@@ -21,6 +22,7 @@ from engine.trees import Tree
 
 FORMAT = 1
 Choice = Literal["sign_off", "retract", "exclude", "merge", "restore"]
+"""These are the decisions that an act can record."""
 
 _Line = TypeVar("_Line")
 _Name = Annotated[str, Meta(min_length=1)]
@@ -28,56 +30,69 @@ _OPENING = re.compile(r'\s*\{[^{}]*"review_log"\s*:\s*\d')
 
 
 class Header(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+    """The first line of a review's log, which says what was reviewed and how."""
+
     review_log: int
-    """The format's version."""
+    """This is the version of the log's format."""
     of: str
-    """The name of the result or input that was reviewed."""
+    """This is the name of the result or input that was reviewed."""
     spec: str
     blind: bool
     draw: str = ""
-    """In an audit: as its sheet has it."""
+    """In an audit, this identifies the sample that was drawn, as the audit's sheet does."""
 
 
 class Shown(Struct, frozen=True, omit_defaults=True):
+    """The score, band and share of the clock's gap that a reviewer saw for an item."""
+
     score: int | float | None = None
     band: str | None = None
     gap_closed_percent: float | None = None
 
 
 class LoggedAct(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+    """One thing that a reviewer did to one item, as a line of the log."""
+
     act: int
-    """Its number. They rise."""
+    """This is the act's number. The numbers rise through the log."""
     at: str
     author: _Name
     id: _Name
     reason: str | None = None
     ratings: dict[str, Answer] = {}
     texts: dict[str, Tree] = {}
-    """By stage: the prose and flags that it sets."""
+    """These are the prose and flags that the act sets, by stage."""
     decision: Choice | None = None
     into: str | None = None
+    """For a merge, this is the id of the item that this one joins."""
     undoes: int | None = None
+    """For an undo, this is the number of the act that it takes back."""
     admits: bool = False
-    """It rates an item that a gate had excluded."""
+    """The act rates an item that a gate had excluded."""
     kept: dict[str, Answer] = {}
-    """The other answers, which the author saw and left."""
+    """These are the item's other answers, which the author saw and left unchanged."""
     asked: dict[str, str] = {}
-    """The text of each of a checklist's entries that it rates."""
+    """This is the text of each checklist entry that the act rates."""
     showed: Shown | None = None
-    """The numbers that its prose or its sign-off is for."""
+    """These are the numbers that the act's prose or sign-off was written for."""
     saw: str = ""
-    """A digest of the evidence and of the levels' wording."""
+    """This is a digest of the evidence and of the levels' wording that the author saw."""
 
 
 class ReviewLog(Struct, frozen=True):
+    """A review's log: its header, and every act in order, including undos and the acts that they undid."""
+
     header: Header
     acts: list[LoggedAct]
     unfinished_bytes: int = 0
-    """Of a last line that a crash cut off. It was never confirmed."""
+    """This is the length of a last line that a crash cut off. Its act was never confirmed to the reviewer."""
 
 
 def is_review_log(path: Path) -> bool:
-    """Whatever its name. A pipe cannot be looked into and then read."""
+    """Return whether a file begins like a review's log, whatever its name.
+
+    A pipe never counts as one, since it cannot be looked into and then read again.
+    """
     if not os.path.isfile(path):  # noqa: PTH113, since Path.is_file can raise
         return False
     with opened(path, MAX_FILE_BYTES) as file:
@@ -86,6 +101,7 @@ def is_review_log(path: Path) -> bool:
 
 
 def read_log(path: Path, notice: Notice) -> ReviewLog:
+    """Read a review's log, and raise if a line is invalid. A last line that was cut off is left out, with a notice."""
     with opened(path, MAX_FILE_BYTES) as file:
         *lines, last = in_utf8(path, file).split(b"\n")
     if is_cut_off := bool(lines) and _is_cut_off(last):
@@ -94,31 +110,34 @@ def read_log(path: Path, notice: Notice) -> ReviewLog:
     numbered = [
         (number, line) for number, line in enumerate(lines if is_cut_off else [*lines, last], 1) if line.strip()
     ]
-    header, acts = _parsed(path, *numbered[0], Header), list[LoggedAct]()
+    header, acts = _parse_line(path, *numbered[0], Header), list[LoggedAct]()
     undoable: dict[str, list[int]] = {}
     for number, line in numbered[1:]:
-        act = _parsed(path, number, line, LoggedAct)
-        own = undoable.setdefault(act.id, [])
-        if fault := _fault(act, acts[-1].act if acts else 0, own[-1] if own else None):
-            raise _damaged(path, number, fault)
-        own[:] = own[:-1] if act.undoes else [*own, act.act]
+        act = _parse_line(path, number, line, LoggedAct)
+        active = undoable.setdefault(act.id, [])
+        if fault := _act_fault(act, acts[-1].act if acts else 0, active[-1] if active else None):
+            raise _damaged_line_error(path, number, fault)
+        active[:] = active[:-1] if act.undoes else [*active, act.act]
         acts.append(act)
     return ReviewLog(header, acts, len(last) if is_cut_off else 0)
 
 
 def active_acts(acts: Iterable[LoggedAct]) -> dict[str, list[LoggedAct]]:
-    """By id, in order: those that have not been undone."""
+    """Return the acts that have not been undone, by item id and in order. The undos themselves are left out."""
     by_id: dict[str, list[LoggedAct]] = {}
     for act in acts:
         if act.undoes:
             by_id[act.id].pop()
         else:
             by_id.setdefault(act.id, []).append(act)
-    return {name: own for name, own in by_id.items() if own}
+    return {item_id: item_acts for item_id, item_acts in by_id.items() if item_acts}
 
 
 def _is_cut_off(line: bytes) -> bool:
-    """It is the start of a sound line. After a power cut, zeros may stand in for the rest."""
+    """Return whether a line is only the start of valid JSON.
+
+    After a power cut, zeros may take the place of the rest.
+    """
     try:
         parse_json(line.rstrip(b"\0"))
     except JsonError as error:
@@ -126,7 +145,8 @@ def _is_cut_off(line: bytes) -> bool:
     return line.endswith(b"\0")
 
 
-def _parsed(path: Path, number: int, line: bytes, kind: type[_Line]) -> _Line:
+def _parse_line(path: Path, number: int, line: bytes, kind: type[_Line]) -> _Line:
+    """Parse one line as a header or an act. Raise if it is invalid, or if the log is of another format."""
     try:
         given = parse_json(line)
         if kind is Header and isinstance(given, dict) and given.get("review_log", FORMAT) != FORMAT:
@@ -134,20 +154,25 @@ def _parsed(path: Path, number: int, line: bytes, kind: type[_Line]) -> _Line:
             raise RubricateError(f"{path}: {cause}. Upgrade Rubricate.")
         return convert(given, kind)
     except (JsonError, ValidationError) as error:
-        raise _damaged(path, number, str(error).replace("line 1 column", "column")) from None
+        raise _damaged_line_error(path, number, str(error).replace("line 1 column", "column")) from None
 
 
-def _fault(act: LoggedAct, last_number: int, undoable: int | None) -> str:
+def _act_fault(act: LoggedAct, last_number: int, undoable: int | None) -> str:
+    """Return why an act is invalid at this point in the log, or an empty string if it is valid.
+
+    `undoable` is the number of the item's latest active act, which is the only one that can be undone.
+    """
     if act.act <= last_number:
         return f"act {act.act} comes after act {last_number}, as when two logs are joined"
     if act.undoes is not None and act.undoes != undoable:
-        return f"it undoes act {act.undoes}, which is not the last that stands on {quote(act.id)}"
+        return f"it undoes act {act.undoes}, which is not the last active act on {quote(act.id)}"
     if (act.decision == "merge") != bool(act.into):
-        return "a merge needs `into`, and nothing else has it"
+        return "a merge needs `into`, and no other act may have it"
     if act.decision not in (None, "sign_off") and not act.reason:
-        return f"to {act.decision} needs a reason"
+        return f"the decision to {act.decision} needs a reason"
     return ""
 
 
-def _damaged(path: Path, number: int, cause: str) -> RubricateError:
-    return RubricateError(f"{path}: line {number}: is not a sound line of a review log: {cause}. Restore it.")
+def _damaged_line_error(path: Path, number: int, cause: str) -> RubricateError:
+    """Return the error for an invalid line of a log."""
+    return RubricateError(f"{path}: line {number}: is not a valid line of a review log: {cause}. Restore it.")

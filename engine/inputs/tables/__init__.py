@@ -1,1 +1,1 @@
-"""Match a table's columns to fields, and turn its rows into records."""
+"""Hold a file's rows as a table, match its columns to fields, and turn its rows into records."""

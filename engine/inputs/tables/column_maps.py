@@ -1,4 +1,8 @@
-"""A field filled from other columns: `https://example.org/{number}`, `{body|title}`, `{source.name}`."""
+"""Parse column maps.
+
+A column map fills a field from a template that names a table's columns in braces. Examples are
+`https://example.org/{number}`, `{body|title}` and `{source.name}`.
+"""
 
 import re
 from typing import Self
@@ -11,16 +15,19 @@ _PIECE = re.compile(r"\{\{|\}\}|\{(?P<names>[^{}]*)\}|(?P<stray>[{}])|[^{}]+")
 
 
 class ColumnMap(Struct, frozen=True):
+    """A field, with the parsed template that fills it."""
+
     field: str
     parts: tuple[str | tuple[str, ...], ...]
-    """Text as it stands, or the columns of which the first that is not blank goes there."""
+    """Each part is literal text or a slot. A slot lists columns, and takes the first of them that is not blank."""
     origin: str
-    """The flag or the config's key, for messages."""
+    """This names the option or the config's key that gave the map, for messages."""
     is_optional: bool = False
-    """It may be meant for another file, so one that lacks its columns is read without it."""
+    """The map may be meant for another file, so a file that lacks its columns is read without it."""
 
     @classmethod
     def parse(cls, field: str, template: str, source: str, *, is_optional: bool = False) -> Self:
+        """Parse a field's template, or raise if it is malformed. `source` says where the user gave it."""
         origin = f"{source} {quote(field)}"
         if re.search("[\ud800-\udfff]", field + template):
             raise RubricateError(f"{origin}: holds bytes that are not text. Type it in a UTF-8 terminal.")
@@ -37,4 +44,5 @@ class ColumnMap(Struct, frozen=True):
 
     @property
     def slots(self) -> list[tuple[str, ...]]:
+        """Return the names of the columns in each pair of braces."""
         return [part for part in self.parts if isinstance(part, tuple)]

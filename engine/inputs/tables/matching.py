@@ -1,4 +1,4 @@
-"""Where in a table each field is: under its own heading or an alias, or wherever a map says."""
+"""Find where each field is in a table: under its own heading or an alias, or wherever a column map says."""
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
@@ -6,65 +6,71 @@ from pathlib import Path
 
 from engine.errors import Notice, RubricateError, first_few, quote, suggest
 from engine.files.delimited import Row
-from engine.inputs.cells.values import marks_missing
+from engine.inputs.cells.values import is_missing_marker
 from engine.inputs.layout import Layout, heading_key
 from engine.inputs.tables.column_maps import ColumnMap
-from engine.inputs.tables.filling import ColumnPath, filled, without_keys
-from engine.inputs.tables.suggestions import columns_of, holds_kind, map_flag, missing_columns
-from engine.inputs.tables.table import CellOf, Cells, Table, at
+from engine.inputs.tables.filling import ColumnPath, fill_template, without_keys
+from engine.inputs.tables.suggestions import has_cell_of_kind, map_option, missing_column_problems, sample_columns
+from engine.inputs.tables.table import CellGetter, Cells, Table, cell_at
 from engine.spec.schemas import types_of
 
-# How well a heading names a field. Common headings come after aliases, in their order.
+# Ranks for how well a heading names a field, the best first. Common headings come after aliases, in their order.
 _EXACT, _RESPELT, _ALIAS, _COMMON, _GUESS = 0, 1, 2, 3, 100
 
 
 def header_fit(layout: Layout, maps: Sequence[ColumnMap]) -> Callable[[Row], int]:
-    """How many fields a row would fill, as a header."""
+    """Return a function that scores a row as a header, by how many known fields and mapped columns it names."""
     mapped = {heading_key(name): name for each in maps for slot in each.slots for name in slot}
-    known = {heading_key(name): name for name in layout.telltales} | mapped | layout.by_heading
+    known = {heading_key(name): name for name in layout.header_hints} | mapped | layout.field_by_heading
     return lambda row: len({known.get(heading_key(cell)) for cell in row[:1000]} - {None})
 
 
-class Matching:
+class ColumnMatching:
+    """The source of each field in one table.
+
+    Creating it raises if a required field is missing, or if it is unclear which column a field should take.
+    """
+
     def __init__(self, path: Path, table: Table, layout: Layout, maps: Sequence[ColumnMap], notice: Notice) -> None:
         self._path, self._table, self._layout, self._notice = path, table, layout, notice
         self._by_key = defaultdict(list)
         for index, heading in enumerate(table.headings):
             self._by_key[heading_key(heading)].append(index)
-        self.cell_of: dict[str, CellOf] = {}
-        """By field."""
+        self.cell_of: dict[str, CellGetter] = {}
+        """This has, for each field, the function that takes its value from a row."""
         self.named: dict[int, str] = {}
-        """By column: the field that it is."""
+        """This has the field of each column that was matched by its heading."""
         self.used: set[int] = set()
-        """The columns that go into some field, whole."""
+        """These columns go into some field whole, and not only by a nested key."""
         self._used_keys: dict[int, list[list[str]]] = defaultdict(list)
         self._problems: list[str] = []
         for column_map in maps:
-            self._apply(column_map)
+            self._apply_map(column_map)
         self._match_headings({each.field for each in maps if not each.is_optional})
         if self._problems:
             raise RubricateError(*self._problems)
 
     def unread(self, cells: Cells) -> Cells:
-        """What goes into no field."""
+        """Return the cells of a row, and the nested keys within them, that go into no field."""
         rest = {index: cell for index, cell in cells.items() if index not in self.used}
         for index in self._used_keys.keys() & rest.keys():
             if (remainder := without_keys(rest.pop(index), self._used_keys[index])) != {}:
                 rest[index] = remainder
         return dict(sorted(rest.items())) if self._used_keys else rest
 
-    def _apply(self, column_map: ColumnMap) -> None:
-        sources = {name: self._source(name) for slot in column_map.slots for name in slot}
+    def _apply_map(self, column_map: ColumnMap) -> None:
+        """Make a column map the source of its field, or report the columns that the table lacks for it."""
+        sources = {name: self._find_source(name) for slot in column_map.slots for name in slot}
         absent = [name for name, source in sources.items() if source is None]
-        lack = f"{self._path}: {column_map.origin}: no column is named {first_few(list(map(quote, absent)))}"
+        cause = f"{self._path}: {column_map.origin}: no column is named {first_few(list(map(quote, absent)))}"
         if any(all(sources[name] is None for name in slot) for slot in column_map.slots):
             if column_map.is_optional:
-                self._notice(f"{lack}, so it does not apply to this file.")
+                self._notice(f"{cause}, so it does not apply to this file.")
             else:
-                self._problems.append(f"{lack}. {suggest(absent[0], columns_of(self._table))}")
+                self._problems.append(f"{cause}. {suggest(absent[0], sample_columns(self._table))}")
             return
         if absent:
-            self._notice(f"{lack}, which counts as blank.")
+            self._notice(f"{cause}, which counts as blank.")
         found = {name: source for name, source in sources.items() if source}
         for source in found.values():
             if source.keys:
@@ -72,27 +78,34 @@ class Matching:
             else:
                 self.used.add(source.index)
         is_copy = len(column_map.parts) == len(sources) == 1  # the field itself then decides what NA means
-        cell_of = {name: source.cell if is_copy else self._unmarked(name, source) for name, source in found.items()}
+        cell_of = {
+            name: source.cell if is_copy else self._without_markers(name, source) for name, source in found.items()
+        }
         parts = [
             part if isinstance(part, str) else [cell_of[name] for name in part if name in found]
             for part in column_map.parts
         ]
-        self.cell_of[column_map.field] = lambda cells: filled(parts, cells)
+        self.cell_of[column_map.field] = lambda cells: fill_template(parts, cells)
 
-    def _source(self, name: str) -> ColumnPath | None:
-        if (index := self._index(name)) is not None:
+    def _find_source(self, name: str) -> ColumnPath | None:
+        """Return the column or nested key that a name in a template refers to, or None if the table has none."""
+        if (index := self._column_index(name)) is not None:
             return ColumnPath(index, [])
         heading, *keys = name.split(".")
-        if not keys or (outer := self._index(heading)) is None:
+        if not keys or (outer := self._column_index(heading)) is None:
             return None
-        return source if any(self._table.column((source := ColumnPath(outer, keys)).cell)) else None
+        source = ColumnPath(outer, keys)
+        return source if any(self._table.column(source.cell)) else None
 
-    def _unmarked(self, name: str, source: ColumnPath) -> CellOf:
-        if marked := [place for place, cell in self._table.column(source.cell) if marks_missing(cell)]:
-            self._notice(f"{self._path}: {first_few(marked)}: the mark of no value in {quote(name)} counts as blank.")
-        return lambda cells: None if marks_missing(cell := source.cell(cells)) else cell
+    def _without_markers(self, name: str, source: ColumnPath) -> CellGetter:
+        """Return a function that reads `source` with markers such as NA as blank. Warn if the column has any."""
+        if marked := [place for place, cell in self._table.column(source.cell) if is_missing_marker(cell)]:
+            cause = f"{quote(name)} has a marker for no value, such as NA, which counts as blank"
+            self._notice(f"{self._path}: {first_few(marked)}: {cause}.")
+        return lambda cells: None if is_missing_marker(cell := source.cell(cells)) else cell
 
-    def _index(self, name: str) -> int | None:
+    def _column_index(self, name: str) -> int | None:
+        """Return the index of the column with this name, or None. An exact spelling comes before any other."""
         key = heading_key(name)
         alike = self._by_key.get(key, [])
         exact = [index for index in alike if self._table.headings[index] == name]
@@ -102,48 +115,59 @@ class Matching:
         return next(iter(indexes), None)
 
     def _match_headings(self, mapped: set[str]) -> None:
-        claims, layout = defaultdict[str, list[int]](list), self._layout
+        """Give each field that no map fills its best-named column, and report required fields that have none.
+
+        The fields in `mapped` are not reported, since a fault in their maps has been reported already.
+        """
+        candidates, layout = defaultdict[str, list[int]](list), self._layout
         for key, indexes in self._by_key.items():
-            if (name := layout.by_heading.get(key)) and name not in self.cell_of:
-                claims[name] += [index for index in indexes if not self._is_nested_text(name, index)]
-        for name, indexes in ((name, indexes) for name, indexes in claims.items() if indexes):
-            index = self._best(name, indexes)
-            self.cell_of[name], self.named[index] = at(index), name
+            if (field := layout.field_by_heading.get(key)) and field not in self.cell_of:
+                candidates[field] += [index for index in indexes if not self._is_nested_text(field, index)]
+        for field, indexes in ((field, indexes) for field, indexes in candidates.items() if indexes):
+            index = self._best_column(field, indexes)
+            self.cell_of[field], self.named[index] = cell_at(index), field
         self.used.update(self.named)
-        if missing := [name for name in layout.required if name not in self.cell_of and name not in mapped]:
-            self._problems += missing_columns(self._path, self._table, layout, missing, self.used)
+        if missing := [field for field in layout.required if field not in self.cell_of and field not in mapped]:
+            self._problems += missing_column_problems(self._path, self._table, layout, missing, self.used)
 
-    def _is_nested_text(self, name: str, index: int) -> bool:
-        """As in `"title": {"rendered": …}`. The field is then missing, and the error suggests the key."""
-        is_text = self._table.has_types and "string" in types_of(self._layout.fields[name])
-        return is_text and {type(cell) for _, cell in self._table.column(at(index))} == {dict}
+    def _is_nested_text(self, field: str, index: int) -> bool:
+        """Return whether a text field's column holds only objects, as in `"title": {"rendered": …}`.
 
-    def _best(self, name: str, indexes: list[int]) -> int:
-        """An alias whose cells are of another kind, such as a True or False under `Published`, comes last."""
-        table, schema = self._table, self._layout.fields.get(name, {})
-        ranks = {index: self._rank(name, table.headings[index]) for index in indexes}
-        merits = {
-            index: (len(indexes) > 1 and rank >= _ALIAS and not holds_kind(schema, table.column(at(index))), rank)
-            for index, rank in ranks.items()
-        }
-        best, *rivals = [index for index in indexes if merits[index] == min(merits.values())]
+        The field then counts as missing, and the error suggests the nested key.
+        """
+        is_text = self._table.has_types and "string" in types_of(self._layout.fields[field])
+        return is_text and {type(cell) for _, cell in self._table.column(cell_at(index))} == {dict}
+
+    def _best_column(self, field: str, indexes: list[int]) -> int:
+        """Return the best of the columns that could be a field.
+
+        Report a tie as a problem, and a guess in a notice. An alias whose cells are of another kind, such as True or
+        False under `Published`, comes last.
+        """
+        table, schema = self._table, self._layout.fields.get(field, {})
+        ranks = {index: self._rank(field, table.headings[index]) for index in indexes}
+        aliases = [index for index in indexes if ranks[index] >= _ALIAS] if len(indexes) > 1 else []
+        of_another_kind = {index for index in aliases if not has_cell_of_kind(schema, table.column(cell_at(index)))}
+        sort_keys = {index: (index in of_another_kind, rank) for index, rank in ranks.items()}
+        best, *rivals = [index for index in indexes if sort_keys[index] == min(sort_keys.values())]
         heading = table.headings[best]
         if rivals:
             headings = first_few([quote(table.headings[index]) for index in (best, *rivals)])
-            remedy = f"Rename all but one, or choose: {map_flag(name, heading)}"
-            self._problems.append(f"{self._path}: {table.header_place}: {headings} all stand for {name}. {remedy}")
+            remedy = f"Rename all but one, or choose: {map_option(field, heading)}"
+            self._problems.append(f"{self._path}: {table.header_place}: {headings} all stand for {field}. {remedy}")
         elif ranks[best] == _GUESS or ranks[best] > min(ranks.values()):
-            guess = f"{quote(heading)} is taken as the {name}, which is a guess"
-            self._notice(f"{self._path}: {guess}. To choose, give {map_flag(name, 'COLUMN')}.")
+            guess = f"{quote(heading)} is taken as the {field}, which is a guess"
+            self._notice(f"{self._path}: {guess}. To choose, give {map_option(field, 'COLUMN')}.")
         return best
 
-    def _rank(self, name: str, heading: str) -> int:
+    def _rank(self, field: str, heading: str) -> int:
+        """Return how well a heading names a field. A lower rank is better."""
         key, layout = heading_key(heading), self._layout
-        if heading == name:
+        if heading == field:
             return _EXACT
-        if key == heading_key(name):
-            is_named = heading in layout.aliases.get(name, [])
+        if key == heading_key(field):
+            is_named = heading in layout.aliases.get(field, [])
             return _GUESS if heading.startswith("_") and not is_named else _RESPELT  # `_id` is a database's own
-        if key in map(heading_key, layout.aliases.get(name, [])):
+        if key in map(heading_key, layout.aliases.get(field, [])):
             return _ALIAS
-        return _COMMON + list(map(heading_key, layout.common_headings(name))).index(key)
+        return _COMMON + list(map(heading_key, layout.common_headings(field))).index(key)

@@ -1,4 +1,4 @@
-"""A table's rows as records: each field from its column, typed by its schema, and the other columns beside them."""
+"""Turn a table's rows into records: each field from its column, typed by its schema, with the other columns."""
 
 from collections.abc import Callable, Iterator
 from itertools import islice
@@ -7,31 +7,34 @@ from typing import Any
 
 from engine.errors import Notice, RubricateError, first_few, ignore, quote
 from engine.inputs.bad_rows import BadRows
-from engine.inputs.cells.dates import serial_day, settle_order
-from engine.inputs.cells.ids import ROUNDED, is_rounded
+from engine.inputs.cells.dates import infer_date_order, serial_day
+from engine.inputs.cells.ids import ROUNDED_CAUSE, is_rounded
 from engine.inputs.cells.totals import is_totals_row
 from engine.inputs.cells.values import as_text, cell_reader
 from engine.inputs.layout import Layout, heading_key
 from engine.inputs.options import ReadOptions
-from engine.inputs.tables.matching import Matching
-from engine.inputs.tables.table import CellOf, Placed, Table
+from engine.inputs.tables.matching import ColumnMatching
+from engine.inputs.tables.table import CellGetter, PlacedRecord, Table
 from engine.spec.schemas import types_of
 from engine.trees import Tree
 
-_MOST_TOTALS = 5
+_MAX_TOTALS_ROWS = 5
 
 
 def table_records(
     path: Path, table: Table, layout: Layout, options: ReadOptions, bad_rows: BadRows
-) -> Iterator[Placed]:
-    """It empties the table as it goes, so that a large one is not in memory twice."""
+) -> Iterator[PlacedRecord]:
+    """Yield each row of a table as a record, with its place.
+
+    The records are not yet validated. The table is emptied as it is read, so that a large one is not in memory twice.
+    """
     inspector = layout.inspect(table.headings)
     is_our_sheet = inspector and inspector.is_our_sheet
     maps = [each for each in options.maps if not (is_our_sheet and each.is_optional)]
-    matching = Matching(path, table, layout, maps, options.notice)
+    matching = ColumnMatching(path, table, layout, maps, options.notice)
     if not table.has_types:
         _drop_totals(table, matching.cell_of[layout.id], bad_rows)
-    others = _name_others(path, table, layout, matching, ignore if is_our_sheet else options.notice)
+    other_names = _other_column_names(path, table, layout, matching, ignore if is_our_sheet else options.notice)
     names = {index: heading or f"column {index + 1}" for index, heading in enumerate(table.headings)} | matching.named
     readers = [
         (name, cell_of, _column_reader(path, table, name, cell_of, layout, options))
@@ -47,42 +50,48 @@ def table_records(
             if (cell := cell_of(cells)) is None:
                 continue
             if (value := read(cell)) is None:
-                bad_rows.add_mark(place, cell)
+                bad_rows.add_missing_marker(place, cell)
             else:
                 record[name] = value
-        more = {
-            others[index]: _other(cell, keeps_types)
+        other_values = {
+            other_names[index]: _other_value(cell, keeps_types)
             for index, cell in matching.unread(cells).items()
-            if index in others
+            if index in other_names
         }
         if layout.gives_ids and is_rounded(record.get(layout.id)):
-            bad_rows.add(place, record[layout.id], f"its {layout.id} has lost digits. {ROUNDED}")
+            bad_rows.add(place, record[layout.id], f"its {layout.id} has lost digits. {ROUNDED_CAUSE}")
         elif not layout.extra:
-            yield place, record | more
-        elif not (more and isinstance(own := record.get(layout.extra, {}), dict)):
+            yield place, record | other_values
+        elif not (other_values and isinstance(own := record.get(layout.extra, {}), dict)):
             yield place, record
-        elif clash := more.keys() & own.keys():
+        elif clash := other_values.keys() & own.keys():
             bad_rows.add(
                 place, record.get(layout.id), f"{quote(min(clash))} is a column and in {layout.extra}. Rename one."
             )
         else:
-            yield place, record | {layout.extra: own | more}
+            yield place, record | {layout.extra: own | other_values}
 
 
-def _drop_totals(table: Table, id_of: CellOf, bad_rows: BadRows) -> None:
-    for _ in range(min(_MOST_TOTALS, len(table.rows) - 1)):
+def _drop_totals(table: Table, id_of: CellGetter, bad_rows: BadRows) -> None:
+    """Remove the rows of totals from the end of a table, and record them in `bad_rows`."""
+    for _ in range(min(_MAX_TOTALS_ROWS, len(table.rows) - 1)):
         place, cells = table.rows[-1]
-        name = id_of(cells)
-        others = {index: as_text(cell) for index, cell in cells.items() if cell is not name}
+        item_id = id_of(cells)
+        others = {index: as_text(cell) for index, cell in cells.items() if cell is not item_id}
         above = [cells for _, cells in islice(table.rows, len(table.rows) - 1)]
-        if not is_totals_row("" if name is None else as_text(name), others, above):
+        if not is_totals_row("" if item_id is None else as_text(item_id), others, above):
             return
         bad_rows.add_totals(place)
         table.rows.pop()
 
 
-def _name_others(path: Path, table: Table, layout: Layout, matching: Matching, notice: Notice) -> dict[int, str]:
-    """Of the columns that are kept, though they go into no field."""
+def _other_column_names(
+    path: Path, table: Table, layout: Layout, matching: ColumnMatching, notice: Notice
+) -> dict[int, str]:
+    """Return the name to keep each column under that goes into no field, by its index.
+
+    Unless such columns become fields of their own, a notice says where they go, or that they are not read.
+    """
     names: dict[int, str] = {}
     are_fields = layout.takes_any and not layout.extra
     taken = set(matching.cell_of if are_fields else ())
@@ -98,31 +107,33 @@ def _name_others(path: Path, table: Table, layout: Layout, matching: Matching, n
     return names if layout.extra else {}
 
 
-def _other(cell: object, keeps_type: bool) -> object:
+def _other_value(cell: object, keeps_type: bool) -> object:
+    """Return the value to keep for a cell that goes into no field: text, unless it is nested or keeps its type."""
     return cell if keeps_type or isinstance(cell, dict | list) else as_text(cell)
 
 
 def _column_reader(
-    path: Path, table: Table, name: str, cell_of: CellOf, layout: Layout, options: ReadOptions
+    path: Path, table: Table, field: str, cell_of: CellGetter, layout: Layout, options: ReadOptions
 ) -> Callable[[object], Any]:
-    """How a column writes its dates and decimals is told from the whole of it."""
-    schema: Tree = layout.fields.get(name, {})
+    """Return the function that converts a field's cells. The whole column shows how it writes dates and decimals."""
+    schema: Tree = layout.fields.get(field, {})
     order = options.date_order
     if table.has_types and not types_of(schema):
         return lambda cell: cell
     if schema.get("format") == "date":
-        _note_serial_days(path, name, table.column(cell_of), options.notice)
+        _note_serial_days(path, field, table.column(cell_of), options.notice)
         try:
-            order = order or settle_order(table.column(cell_of))
+            order = order or infer_date_order(table.column(cell_of))
         except ValueError as error:
-            raise RubricateError(f"{path}: {name}: {error}") from None
+            raise RubricateError(f"{path}: {field}: {error}") from None
     has_comma = "number" in types_of(schema) and any("," in str(cell) for _, cell in table.column(cell_of))
     return cell_reader(schema, order or "dmy", decimal_comma=has_comma)
 
 
-def _note_serial_days(path: Path, name: str, column: Iterator[tuple[str, object]], notice: Notice) -> None:
+def _note_serial_days(path: Path, field: str, column: Iterator[tuple[str, object]], notice: Notice) -> None:
+    """Warn, once, if a column of dates has a number that is read as a spreadsheet's count of days."""
     for place, cell in column:
         if day := serial_day(cell):
             cause = f"a number such as {as_text(cell)} in {place} is read as a spreadsheet's count of days"
-            notice(f"{path}: {name}: {cause}, here {day}.")
+            notice(f"{path}: {field}: {cause}, here {day}.")
             return

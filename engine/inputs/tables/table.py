@@ -1,47 +1,54 @@
-"""Headings over rows of cells. A sheet, delimited text, loose JSON, a feed and a folder each become one."""
+"""The table that a sheet, delimited text, a feed, a folder, and JSON in another program's layout each become."""
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 from engine.errors import RubricateError
 from engine.files.delimited import HEADER_ROWS, Row
 from engine.files.limits import MAX_RECORDS, over_limit
 from engine.inputs.bad_rows import BadRows
 from engine.inputs.cells.values import as_text, is_blank
+from engine.trees import Tree
 
 Cells = dict[int, object]
-"""A row's cells that are not blank, by column."""
-CellOf = Callable[[Cells], object]
-"""Takes one value from a row, or None."""
-Placed = tuple[str, Any]
-"""A record, with where it stands in its file."""
+"""These are a row's cells that are not blank, by the index of their column."""
+CellGetter = Callable[[Cells], object]
+"""This is a function that takes one value from a row, or returns None if it is blank."""
+PlacedRecord = tuple[str, Tree]
+"""This is a record's place in its file, such as `row 3`, and the record."""
 
 _END_OF_FENCE = ["```"]  # of a table that was copied from a chat
 
 
 @dataclass(frozen=True)
 class Table:
+    """A list of headings, and the rows under them, each with its place in the file."""
+
     header_place: str
     headings: list[str]
     rows: deque[tuple[str, Cells]]
     has_types: bool = False
-    """Its cells are JSON values."""
+    """The cells are JSON values, whose types are meant, and not a spreadsheet's cells."""
 
     @classmethod
-    def under_header(cls, path: Path, rows: Iterable[Row], fit: Callable[[Row], int], bad_rows: BadRows) -> Self:
-        """The header is the early row that fits best, or else the first of the fullest."""
+    def from_rows(cls, path: Path, rows: Iterable[Row], fit: Callable[[Row], int], bad_rows: BadRows) -> Self:
+        """Find the header among the first rows, and return the table of the rows under it.
+
+        The header is the row that fits best, or else the first with the most cells. Blank rows and repeats of the
+        header are left out, and a row that is wider than the header is added to `bad_rows`.
+        """
         numbered = enumerate(rows, 1)
         top = list(islice(numbered, HEADER_ROWS))
         start, header = max(top, key=lambda pair: fit(pair[1]), default=(0, []))
         if not fit(header):
-            start, header = max(top, key=lambda pair: len(_cells(pair[1])), default=(0, []))
+            start, header = max(top, key=lambda pair: len(_non_blank_cells(pair[1])), default=(0, []))
         table = cls(f"row {start}", [as_text(cell) for cell in header], deque())
         body = ((number, row) for number, row in chain(top[start:], numbered) if row not in (header, _END_OF_FENCE))
-        filled = ((number, row, cells) for number, row in body if (cells := _cells(row)))
+        filled = ((number, row, cells) for number, row in body if (cells := _non_blank_cells(row)))
         widths: list[int] = []
         for number, row, cells in filled:
             if len(widths) == MAX_RECORDS:
@@ -59,7 +66,8 @@ class Table:
         return table
 
     @classmethod
-    def of_records(cls, header_place: str, placed: Iterable[tuple[str, Mapping[str, object]]]) -> Self:
+    def from_records(cls, header_place: str, placed: Iterable[tuple[str, Mapping[str, object]]]) -> Self:
+        """Return a table with a row for each record, and a column for each key that any record has."""
         indexes: dict[str, int] = {}
         rows: deque[tuple[str, Cells]] = deque()
         for place, record in placed:
@@ -67,14 +75,16 @@ class Table:
             rows.append((place, {index: cell for index, cell in cells.items() if not is_blank(cell)}))
         return cls(header_place, list(indexes), rows, has_types=True)
 
-    def column(self, cell_of: CellOf) -> Iterator[tuple[str, object]]:
-        """Each cell that is not blank, with its place."""
+    def column(self, cell_of: CellGetter) -> Iterator[tuple[str, object]]:
+        """Yield each cell of a column that is not blank, with its place."""
         return ((place, cell) for place, cells in self.rows if (cell := cell_of(cells)) is not None)
 
 
-def at(index: int) -> CellOf:
+def cell_at(index: int) -> CellGetter:
+    """Return the function that takes the cell in this column from a row."""
     return lambda cells: cells.get(index)
 
 
-def _cells(row: Row) -> Cells:
+def _non_blank_cells(row: Row) -> Cells:
+    """Return a row's cells that are not blank, by the index of their column."""
     return {index: cell for index, cell in enumerate(row) if type(cell) is not str or cell.strip()}
