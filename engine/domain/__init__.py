@@ -1,1 +1,1 @@
-"""What the engine itself defines, as immutable types. What a spec defines, such as an item's fields, is a Tree."""
+"""The immutable types that the engine itself defines. What a spec defines, such as an item's fields, is a Tree."""

@@ -1,4 +1,7 @@
-"""What differs between two editions. These types are also the layout of `changes --json`, and of `provenance`."""
+"""The types that describe what differs between two editions.
+
+They are also the layout of the JSON that `changes` prints, and of a result's `provenance`, so rename no field.
+"""
 
 from enum import StrEnum, auto
 from typing import Annotated
@@ -12,6 +15,8 @@ Number = int | float
 
 
 class Cause(StrEnum):
+    """A reason for which an item's points differ between two editions."""
+
     ADDED = auto()
     WITHDRAWN = auto()
     CORRECTED = auto()
@@ -19,11 +24,11 @@ class Cause(StrEnum):
     METHODOLOGY = auto()
 
 
-Parts = dict[Cause, Number]
+AmountsByCause = dict[Cause, Number]
 
 
 class EditionSummary(Struct, frozen=True):
-    """Where one edition stood."""
+    """The headline figures of one edition."""
 
     generated_at: str
     methodology_version: str
@@ -36,42 +41,54 @@ class EditionSummary(Struct, frozen=True):
 
 
 class ItemState(Struct, frozen=True):
+    """An item's status, score and band in one edition."""
+
     status: str
     score: Number | None
     band: str | None
 
 
 class RatingChange(Struct, frozen=True):
+    """An answer that differs between two editions, with the rater of the later one."""
+
     before: Answer | None
     after: Answer
     by: Rater
 
 
 class ItemChange(Struct, frozen=True, omit_defaults=True):
+    """What differs about one item between two editions."""
+
     id: str
     title: str
     before: ItemState | None
     after: ItemState | None
-    """None in an edition that lacks it."""
-    points: Parts
-    """By each cause that played a part. Its other points may cancel out, or the spec may have no score."""
+    """Either state is None if that edition lacks the item."""
+    points: AmountsByCause
+    """Each cause that played a part has an entry. The amounts may cancel out, or be 0 if the spec has no score."""
     seconds: float | None
     ratings: dict[str, RatingChange] = {}
     decision: Decision | None = None
     edited: tuple[str, ...] = ()
-    """Its fields that differ."""
+    """These fields of the item differ."""
     reworded: tuple[str, ...] = ()
+    """The levels of these criteria are worded differently."""
     rewritten: tuple[str, ...] = ()
-    """The fields of prose and flags that a person has set."""
+    """A person has set these fields of prose and flags."""
 
 
 class Changes(Struct, frozen=True):
+    """All that differs between two editions, by cause and by item."""
+
     before: EditionSummary
     after: EditionSummary
-    points: Parts
-    seconds: Parts | None
-    """Of the time that remains, so more points give fewer. None unless both have a clock."""
+    points: AmountsByCause
+    seconds: AmountsByCause | None
+    """This is the change in the time that remains, so added points are negative.
+
+    It is None unless both have a clock.
+    """
     rules: list[str]
-    """The keys of the methodology that differ."""
+    """These keys of the methodology differ."""
     items: list[ItemChange]
-    """Largest first."""
+    """The item whose points moved most comes first."""

@@ -1,4 +1,4 @@
-"""Criteria that each item brings with it."""
+"""Checklists: criteria that each item brings with it, in place of or beside the spec's own."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -8,7 +8,7 @@ from msgspec import Struct
 from engine.domain.criteria import Criterion, Level, Scale
 
 CHECKLIST = "checklist"
-"""The group that they stand in."""
+"""This is the key of the group that holds a checklist's criteria."""
 POINTS_MET = "points_met"
 POINTS_POSSIBLE = "points_possible"
 MET = "met"
@@ -17,23 +17,30 @@ MAX_ENTRIES = 200
 
 
 class Checklist(Struct, frozen=True):
+    """Where a spec finds each item's checklist, and how it reads one entry."""
+
     field: str
-    """The item's list of entries."""
+    """This field of the item holds the list of entries."""
     text: str = "criterion"
     points: str = "points"
-    """The keys of one entry."""
+    """`text` and `points` name the keys of one entry."""
     note: str = ""
 
     def criteria_of(self, fields: Mapping[str, Any]) -> list[Criterion]:
+        """Return a criterion for each entry of the checklist in an item's fields."""
         entries = enumerate(fields[self.field], 1)
         return [entry_criterion(number, entry[self.text], entry[self.points]) for number, entry in entries]
 
     def evidence_in(self, fields: Mapping[str, Any]) -> dict[str, Any]:
+        """Return an item's fields without its checklist."""
         return {name: value for name, value in fields.items() if name != self.field}
 
 
 def entry_criterion(number: int, text: str = "", points: float = 0) -> Criterion:
-    """Nominal, since meeting it may gain points or lose them."""
+    """Return the criterion, met or not met, for one entry of a checklist.
+
+    Its scale is nominal, since meeting it may gain points or lose them.
+    """
     worth = int(points) if points == int(points) else points
     levels = Level(NOT_MET, "Not met.", "Not met", 0), Level(MET, "Met.", "Met", worth)
     return Criterion(
@@ -42,10 +49,13 @@ def entry_criterion(number: int, text: str = "", points: float = 0) -> Criterion
 
 
 def blank_entries(number: int) -> list[Criterion]:
-    """For where the item's own words and points do not matter."""
+    """Return `number` criteria with no text or points, for uses that depend on neither."""
     return [entry_criterion(position + 1) for position in range(number)]
 
 
 def measured_as(criterion: Criterion) -> str:
-    """The name under which its statistics are given. Items' own criteria differ, so they are pooled."""
+    """Return the key under which a criterion's statistics are given.
+
+    A checklist's criteria differ from item to item, so they are pooled under one key.
+    """
     return CHECKLIST if criterion.is_from_item else criterion.key

@@ -1,16 +1,18 @@
-"""Why an item has no outcome, or only part of one."""
+"""The types that say why an item has no outcome, or only part of one."""
 
 from enum import StrEnum, auto
 
 from msgspec import Struct
 
 CALCULATION = "calculation"
-"""Stands for the stage where the arithmetic fails."""
+"""A failure of the arithmetic gives this as its stage."""
 
 
 class FailureKind(StrEnum):
+    """The kind of thing that went wrong."""
+
     PROVIDER = auto()
-    """No reply came, or one that holds no answer."""
+    """No reply came, or the reply holds no answer."""
     INVALID_REPLY = auto()
     OFFLINE = auto()
     UNRATED = auto()
@@ -19,10 +21,12 @@ class FailureKind(StrEnum):
     BROKEN_RULE = auto()
     ARITHMETIC = auto()
     UNKNOWN = auto()
-    """From a result that kept only the text."""
+    """The failure comes from a result that kept only its text."""
 
 
 class Failure(Struct, frozen=True):
+    """What stopped an item, and at which stage. Its cause and remedy are written into results."""
+
     stage: str
     kind: FailureKind
     cause: str

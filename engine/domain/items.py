@@ -12,77 +12,86 @@ from engine.trees import Tree
 
 
 class ProseBasis(Struct, frozen=True):
-    """The numbers that a write-up may speak of."""
+    """The numbers that a piece of prose was written for. The prose is stale once they differ from the item's own."""
 
     score: int | float | None
     band: str | None
     gap_closed_percent: float | None
     ratings: dict[str, Answer]
-    """Those above zero, so that a new criterion rated 0 outdates nothing."""
+    """Answers of 0 and empty selections are left out, so that a new criterion rated 0 makes no prose stale."""
 
 
 class Edit(Struct, frozen=True, omit_defaults=True):
-    """A person has set some of a stage's own fields. With none, they let stale prose of theirs stand."""
+    """A person's change to some of a stage's own fields, such as its prose or flags.
+
+    An edit with no fields upholds stale prose that a person wrote: it says that the prose fits the new numbers.
+    """
 
     stage: str
     by: FileRater
     fields: Tree
     earlier: Tree
+    """These are the values that the edit replaced."""
     written_for: ProseBasis | None = None
 
 
 class ReplacedOutput(Struct, frozen=True):
-    """What a stage gave before it was asked again, other than ratings."""
+    """What a stage gave, other than ratings, before it was asked again."""
 
     stage: str
     fields: Tree
 
 
 class Item(Struct, frozen=True):
+    """One thing that is rated: its fields, with every record that people and models have added."""
+
     id: str
     fields: Tree
     ratings: tuple[Rating, ...] = ()
     extra_fields: tuple[ExtraFields, ...] = ()
     decisions: tuple[Decision, ...] = ()
     repeats: int = 1
-    """How many samples were asked for at first."""
+    """This many samples were asked for in round 0, the first time that a model was asked."""
     panel: tuple[Member, ...] = ()
-    """Of whom, as in a Round."""
+    """These members were asked in round 0."""
     rounds: tuple[Round, ...] = ()
+    """These are the later rounds, from round 1 on."""
     edits: tuple[Edit, ...] = ()
     replaced: tuple[ReplacedOutput, ...] = ()
     edited_evidence: Mapping[str, str] = {}
-    """The fields that have changed since it was judged, each with a digest of what it was then."""
+    """These fields have changed since the item was judged. Each has a digest of what it was then."""
     reworded: Mapping[str, str] = {}
-    """The same, for the levels of its criteria."""
+    """The levels of these criteria have changed since the item was judged. Each has a digest of what they were then."""
     outputs: Mapping[str, Tree] = {}
-    """What the stages that do not rate have given, by output name."""
+    """The stages that do not rate have given these outputs, by output name."""
     written_for: Mapping[str, ProseBasis | None] = {}
-    """By later stage. None where the numbers are not known."""
+    """Each stage after the rating wrote its prose for these numbers. None means that the numbers are not known."""
     failure: Failure | None = None
-    """It counts for as long as its stage is due."""
+    """The last failure counts for as long as its stage is due."""
     runs: Mapping[str, list[Tree]] = {}
-    """By stage: the provider's account of each reply."""
+    """Each stage has the provider's account of each reply, as JSON."""
     attempts: tuple[Attempt, ...] = ()
     foreign_notes: Tree = {}
-    """What another program added to its provenance. It is only handed on."""
+    """Another program added these keys to the item's provenance. They are only handed on."""
 
     @property
     def is_sampled(self) -> bool:
+        """Return whether any round asked for more than one sample."""
         return self.repeats > 1 or any(each.samples > 1 for each in self.rounds)
 
     @property
     def editorial_decisions(self) -> list[Decision]:
-        """Its withdrawals and restorations, in order. Readers are told of them."""
+        """Return the item's withdrawals and restorations, in order. These are the decisions that readers are shown."""
         return [each for each in self.decisions if each.act.withdraws or each.act is Act.RESTORE]
 
     def asking(self, number: int) -> Round:
-        """A later round, or for 0 what was asked at first."""
+        """Return the round with this number. Round 0 is the first time that a model was asked."""
         return self.rounds[number - 1] if number else Round(self.repeats, panel=self.panel)
 
     def edited_fields(self, stage: str) -> Tree:
-        """What people have set. No model's reply replaces it."""
+        """Return the fields of a stage that people have set, with their last values. No model's reply replaces them."""
         return {name: value for edit in self.edits if edit.stage == stage for name, value in edit.fields.items()}
 
     def last_edit(self, stage: str) -> Edit | None:
+        """Return the last edit of a stage's fields, or None if nobody has edited them."""
         return next((edit for edit in reversed(self.edits) if edit.stage == stage), None)

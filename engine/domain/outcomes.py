@@ -1,4 +1,4 @@
-"""What follows from an item's records under a methodology."""
+"""The types that are derived from an item's records under a methodology."""
 
 from collections.abc import Mapping
 from enum import StrEnum, auto
@@ -16,6 +16,8 @@ Score = int | Fraction
 
 
 class Status(StrEnum):
+    """How far an item got, as a result states it."""
+
     EXCLUDED = auto()
     ASSESSED = auto()
     WRITTEN = auto()
@@ -23,31 +25,40 @@ class Status(StrEnum):
 
 
 class Correction(Struct, frozen=True):
+    """A rating that corrects an item, with the rating that it replaced, if any."""
+
     rating: Rating
     earlier: Rating | None
 
 
 class CurrentRatings(Struct, frozen=True):
-    """The last word on each criterion. Of the methodology, only the scales play a part in it."""
+    """An item's current rating on each criterion, and the decisions on it that are in force.
+
+    Of the methodology, only the criteria's scales and conditions play a part in it.
+    """
 
     ratings: Mapping[str, Rating]
     extra_fields: Tree
     corrections: tuple[Correction, ...]
     rated_by: Rater | None
     reviewed_by: FileRater | None
+    """This person has signed the item off since its last round."""
     ties: tuple[str, ...] = ()
-    """The criteria on which the samples were evenly split."""
+    """The samples were evenly split on these criteria."""
     is_admitted: bool = False
-    """A person has let it through the gates."""
+    """A person has let the item through the gates, which are the conditions that it must meet to be rated."""
     withdrawal: Decision | None = None
+    """This decision to retract, exclude or merge the item is in force."""
     awaits_rerating: bool = False
+    """The item is to be rated again on every criterion, and some samples of that round are missing."""
 
     def answer(self, key: str) -> Answer | None:
+        """Return the current answer to a criterion, or None if it has no rating."""
         return rating.answer if (rating := self.ratings.get(key)) else None
 
     @property
     def latest_corrections(self) -> dict[str, Correction]:
-        """Those that stand."""
+        """Return the last correction of each criterion whose current rating is a correction."""
         return {
             each.rating.criterion: each
             for each in self.corrections
@@ -56,29 +67,32 @@ class CurrentRatings(Struct, frozen=True):
 
 
 class Calculation(Struct, frozen=True):
-    """One object serves every item with the same answers."""
+    """The values that the spec's formulas derive from a set of answers. Items with the same answers share one."""
 
     exact_score: Score | None
     score: int | float | None
-    """None where the spec has no score."""
+    """The score is None if the spec has none."""
     band: str | None
-    """The leading band or table's word, if there is one."""
+    """This is the word that the spec's leading band or table gives, if it has one."""
     gap_closed_percent: float | None
-    """None without a clock."""
+    """The score closes this share of the clock's remaining gap. It is None without a clock."""
     values: Tree
-    """Each derived value, and the maximum, under the spec's names."""
+    """These are the derived values and the maximum, under the spec's names."""
 
     @property
     def points(self) -> int | float:
-        """What it adds to a total. A spec with a clock has a score."""
+        """Return what the item adds to a total: its score, or 0 if the spec has none. A spec with a clock has one."""
         return self.score or 0
 
     @property
     def exact_points(self) -> Score:
+        """Return the points as an integer or a fraction, so that sums of them are exact."""
         return self.exact_score or 0
 
 
 class ClockStep(Struct, frozen=True):
+    """How one item's points move the clock."""
+
     cumulative_points_before: int
     cumulative_points_after: int
     remaining_seconds_before: float
@@ -88,6 +102,8 @@ class ClockStep(Struct, frozen=True):
 
 
 class ClockReading(Struct, frozen=True):
+    """What the clock shows at a total of points."""
+
     cumulative_points: int
     remaining_seconds: float
     evidence_pressure_percent: float
@@ -102,27 +118,30 @@ class Stability(Struct, frozen=True, omit_defaults=True):
     needs_review: bool
     ties: tuple[str, ...] = ()
     unstable: tuple[str, ...] = ()
-    """The other bands and tables on which they differ."""
+    """The samples differ on these bands and tables, apart from the leading one."""
 
 
 class Outcome(Struct, frozen=True):
+    """All that follows from one item's records under one methodology."""
+
     current: CurrentRatings
     answers: Mapping[str, Answer]
-    """Those that count: one for every criterion, or none."""
+    """These answers count. There is one for every criterion, or there are none."""
     outputs: Mapping[str, Tree]
-    """Each stage's output that counts, by output name."""
+    """These outputs of the stages count, by output name."""
     calculation: Calculation | None
     failure: Failure | None
     due: tuple[str, ...]
-    """The stages that a model could be asked next."""
+    """A model could be asked for these stages next."""
     is_written: bool
+    """A stage after the rating has an output that counts."""
     stale: tuple[str, ...]
-    """The stages whose prose was written for other numbers."""
+    """The prose of these stages was written for other numbers."""
     stability: Stability | None
     clock_step: ClockStep | None = None
-    """Known only within an edition, since it depends on the items before."""
+    """The step is known only within an edition, since it depends on the items before this one."""
     is_outdated: bool = False
-    """It was judged on evidence or wording that has changed since."""
+    """The item was judged on evidence or wording that has changed since."""
 
     @property
     def status(self) -> Status:
@@ -134,18 +153,22 @@ class Outcome(Struct, frozen=True):
 
     @property
     def is_unstable(self) -> bool:
+        """Return whether the samples disagree in a way that nobody has signed off."""
         return self.stability is not None and self.stability.needs_review
 
     @property
     def needs_review(self) -> bool:
+        """Return whether a person should look at the item, because it is unstable or outdated."""
         return self.is_unstable or self.is_outdated
 
     @property
     def is_shut_out(self) -> bool:
-        """By a gate, and not by a person."""
+        """Return whether a gate, and not a person, has excluded the item."""
         return self.status is Status.EXCLUDED and self.current.withdrawal is None
 
 
 class Entry(Struct, frozen=True):
+    """An item together with its outcome."""
+
     item: Item
     outcome: Outcome

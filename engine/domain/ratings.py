@@ -13,26 +13,31 @@ MAX_SAMPLES = 10_000
 
 
 class ModelRater(Struct, frozen=True, tag_field="source", tag="model"):
+    """A model that gave a rating."""
+
     model: str | None = None
     member: str | UnsetType = UNSET
-    """Its name in a panel."""
+    """This is the model's name in a panel, if it is in one."""
 
 
 class Member(Struct, frozen=True):
-    """Of a panel. With another model under the same name, it is another member."""
+    """One model in a panel, which is several models that rate the same items.
+
+    Another model under the same name is another member.
+    """
 
     name: str
     model: str
 
 
 class PanelRater(Struct, frozen=True, tag_field="source", tag="panel"):
-    """The consensus of these members. Each one's own answers are samples."""
+    """A panel, as the rater of its members' consensus. Each member's own answers are kept as samples."""
 
     members: tuple[str, ...]
 
 
 class FileRater(Struct, frozen=True, tag_field="source", tag="file"):
-    """A row of a ratings file."""
+    """The row of a ratings file, or the act in a review's log, that a record came from."""
 
     file: str
     place: str
@@ -41,44 +46,47 @@ class FileRater(Struct, frozen=True, tag_field="source", tag="file"):
 
     @property
     def is_signed(self) -> bool:
+        """Return whether the row gives an author or a reason."""
         return bool(self.author or self.reason)
 
 
 class UnknownRater(Struct, frozen=True, tag_field="source", tag="unknown"):
-    """The result that holds the rating does not say who gave it."""
+    """The rater of a rating whose result does not say who gave it."""
 
 
 Rater = ModelRater | PanelRater | FileRater | UnknownRater
 
 
 class Rating(Struct, frozen=True):
+    """One rater's answer to one criterion, with the rationale for it."""
+
     criterion: str
     answer: Answer
     rationale: str
     rater: Rater
     quote: str | None = None
-    """None where no quote was asked for."""
+    """The quote is None if none was asked for."""
     sample: int | None = None
-    """Its number, where it is one of several samples that count only through their consensus."""
+    """The rating belongs to the sample with this number, if it is one of several that count only by their consensus."""
     group: str = ""
-    """For a sample: where its criterion stood, which a later spec may no longer tell."""
+    """A sample keeps its criterion's group, which a later spec may be unable to tell."""
     is_correction: bool = False
     round: int = 0
-    """The number of the later round in which a model gave it, from 1."""
+    """A model gave the rating in this round. Later rounds count from 1, and every other rating has 0."""
 
 
 class Round(Struct, frozen=True, omit_defaults=True):
-    """A model is asked about an item that has ratings already. Its answers count once every sample is in."""
+    """One asking of a model about an item's ratings. Its answers count once every sample is in."""
 
     samples: Annotated[int, Meta(ge=1, le=MAX_SAMPLES)] = 1
     criteria: tuple[str, ...] = ()
-    """Those that the item lacked. With none, it is rated again on all of them."""
+    """Only these criteria, which the item lacked, are asked. If there are none, all are asked."""
     panel: tuple[Member, ...] = ()
-    """The members, who take the samples in turn. Empty where one model gives them all."""
+    """These members take the samples in turn. It is empty if one model gives them all."""
 
 
 class ExtraFields(Struct, frozen=True):
-    """The rating stage's own fields, which come beside the ratings."""
+    """The rating stage's own fields, such as flags and notes, which come beside the ratings."""
 
     fields: Tree
     sample: int | None = None
@@ -86,25 +94,30 @@ class ExtraFields(Struct, frozen=True):
 
 
 class Act(StrEnum):
+    """The kind of a decision."""
+
     ADMIT = auto()
-    """It counts, whatever the gates say."""
+    """The item counts, whatever the gates say."""
     SIGN_OFF = auto()
-    """It needs no more review."""
+    """The item needs no more review."""
     RETRACT = auto()
     EXCLUDE = auto()
     MERGE = auto()
     RESTORE = auto()
-    """It undoes a withdrawal, or else opens the gates."""
+    """This undoes a withdrawal. If there is none, it lets the item through the gates."""
 
     @property
     def withdraws(self) -> bool:
+        """Return whether the act takes the item out of the totals."""
         return self in (Act.RETRACT, Act.EXCLUDE, Act.MERGE)
 
 
 class Decision(Struct, frozen=True, omit_defaults=True):
+    """A person's decision about an item as a whole, such as to retract it or to sign it off."""
+
     act: Act
     by: FileRater
     into: str | None = None
-    """For a merge: the item that it joins."""
+    """A merge joins the item to the one with this id."""
     round: int = 0
-    """How many later rounds there had been. A sign-off does not cover the next."""
+    """The item had had this many later rounds. A sign-off does not cover the next one."""

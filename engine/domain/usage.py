@@ -1,4 +1,4 @@
-"""What replies took, in tokens and money."""
+"""What models' replies cost, in tokens and money."""
 
 from collections.abc import Sequence
 from decimal import Decimal
@@ -8,7 +8,7 @@ from msgspec import UNSET, Struct, UnsetType
 
 
 class Attempt(Struct, frozen=True):
-    """One reply. None where the server did not say, or the price is unknown."""
+    """The tokens and cost of one reply. A figure is None if the server did not give it, or the price is unknown."""
 
     stage: str
     input_tokens: int | None = None
@@ -17,22 +17,25 @@ class Attempt(Struct, frozen=True):
     searches: int | None = None
     cost_usd: float | None = None
     member: str | UnsetType = UNSET
-    """Of a panel."""
+    """This member of a panel gave the reply."""
 
 
 class Totals(Struct, frozen=True):
+    """The tokens and cost of some replies, added up."""
+
     replies: int
     input_tokens: int
     cached_tokens: int
     output_tokens: int
     searches: int
     cost_usd: float | None
-    """None if any reply's cost is unknown."""
+    """The cost is None if any reply's cost is unknown."""
     known_cost_usd: float
     unpriced_replies: int
 
     @classmethod
     def of(cls, attempts: Sequence[Attempt]) -> Self:
+        """Add up the attempts. Costs are added as decimals, so that the sum has no rounding error."""
         costs = [Decimal(repr(attempt.cost_usd)) for attempt in attempts if attempt.cost_usd is not None]
         return cls(
             replies=len(attempts),
@@ -47,15 +50,19 @@ class Totals(Struct, frozen=True):
 
 
 class MemberUsage(Struct, frozen=True):
+    """One panel member's share of a run's usage."""
+
     bought: Totals
     reused: Totals
 
 
 class Usage(Struct, frozen=True, omit_defaults=True):
+    """What a run used: the replies that it bought, and those that it reused from the store."""
+
     bought: Totals
     reused: Totals
     total: Totals
     lost_requests: int
-    """Those that got no reply but may have been billed, such as ones that timed out."""
+    """These requests got no reply but may have been billed, such as ones that timed out."""
     members: dict[str, MemberUsage] = {}
-    """Each one's part of the above, in a run with a panel."""
+    """In a run with a panel, each member has its share of the totals here."""

@@ -1,6 +1,7 @@
-"""A review's acts, laid over one item. Each says what its author saw, so none of a sheet's guesses is needed.
+"""Apply a review's acts to one item. An act is one save in the review: ratings, prose, flags or a decision.
 
-The spec may have changed since. Then what no longer fits is held or passed over with a caution, and never refused.
+Each act says what its author saw, so nothing has to be guessed, as it does for a row of a sheet. The spec may have
+changed since the review. What does not fit it is then held or skipped with a caution, and never refused.
 """
 
 from collections.abc import Sequence
@@ -24,6 +25,8 @@ from engine.trees import Tree
 
 
 class Caution(StrEnum):
+    """A warning that some of the acts did not have the effect that their author saw."""
+
     ON_RECORD = "the result already holds some of the acts, which are passed over"
     UNSEEN = "the evidence or the levels have changed since the review"
     OTHER_ANSWERS = "other answers have changed since the review"
@@ -33,27 +36,34 @@ class Caution(StrEnum):
 
 
 class Replay(Struct, frozen=True):
+    """An item after its acts have been applied, with any warnings about them."""
+
     entry: Entry
     cautions: list[Caution]
     fault: str
-    """Why the spec does not allow the last act, with a remedy. Empty if it does."""
+    """This says why the spec does not allow the last act, with a remedy. It is empty if the spec allows it."""
 
 
 def replay_acts(start: Entry, acts: Sequence[ActRow], methodology: Methodology) -> Replay:
-    known = acts_on_record([act.row for act in acts], start.item)
-    player = _Player(start, methodology)
-    for act in acts[known:]:
-        player.play(act)
-    cautions = {
-        Caution.ON_RECORD: known,
-        Caution.UNSEEN: known < len(acts) and acts[-1].saw != player.digest,
-        Caution.BROKEN_RULE: player.entry is not start and row_fault(player.entry),
-    }
-    noted = [*(caution for caution, applies in cautions.items() if applies), *player.cautions]
-    return Replay(_as_one_rating(player.entry, start, methodology), list(dict.fromkeys(noted)), player.fault)
+    """Apply the acts to `start` in order, skipping those that it has on record already."""
+    recorded = acts_on_record([act.row for act in acts], start.item)
+    replayer = _Replayer(start, methodology)
+    for act in acts[recorded:]:
+        replayer.play(act)
+    cautions = []
+    if recorded:
+        cautions.append(Caution.ON_RECORD)
+    if recorded < len(acts) and acts[-1].saw != replayer.digest:
+        cautions.append(Caution.UNSEEN)
+    if replayer.entry is not start and row_fault(replayer.entry):
+        cautions.append(Caution.BROKEN_RULE)
+    cautions += dict.fromkeys(replayer.cautions)
+    return Replay(_with_first_rating_joined(replayer.entry, start, methodology), cautions, replayer.fault)
 
 
-class _Player:
+class _Replayer:
+    """Applies acts to one item, one at a time, and collects the cautions."""
+
     def __init__(self, start: Entry, methodology: Methodology) -> None:
         self.entry, self.fault = start, ""
         self.cautions: list[Caution] = []
@@ -61,48 +71,52 @@ class _Player:
         self._methodology, self._scoring = methodology, methodology.scoring.for_item(start.item.fields)
 
     def play(self, act: ActRow) -> None:
-        row, decision, before, self.fault = act.row, act.row.decision, self.entry, ""
+        """Apply one act: first a restoration, then ratings, then prose and flags, then a withdrawal or a sign-off."""
+        row, decision, before = act.row, act.row.decision, self.entry
+        self.fault = ""
         if decision and decision.act is Act.RESTORE:
-            self._become(with_decision(self.entry, decision))
+            self._update(with_decision(self.entry, decision))
         if row.scores:
-            self._become(self._rated(act))
+            self._update(self._item_with_ratings(act))
             self.fault = row_fault(self.entry)
         for stage in (stage for stage in self._methodology.spec.stages if stage.name in row.texts):
-            self._edit(stage, act)
+            self._apply_edits(stage, act)
         if decision and decision.act.withdraws:
-            self._become(with_decision(self.entry, decision))
+            self._update(with_decision(self.entry, decision))
         elif not self.entry.outcome.current.withdrawal:
-            self._sign(act, has_changed_it=self.entry is not before)
+            self._apply_sign_off(act, has_changed_item=self.entry is not before)
 
-    def _become(self, item: Item) -> None:
+    def _update(self, item: Item) -> None:
+        """Make `item` the current item, and derive its outcome again if it differs."""
         if item != self.entry.item:
             self.entry = derive(item, self._methodology)
 
-    def _rated(self, act: ActRow) -> Item:
-        """Part of a first rating counts as corrections, so that no model replaces it.
+    def _item_with_ratings(self, act: ActRow) -> Item:
+        """Return the item with the act's ratings added.
 
-        To agree with another's correction is put on record too, or the act could be handed in again.
+        Part of a first rating counts as corrections, so that no model replaces it. An answer that agrees with an
+        earlier correction is recorded too, or else the act could be handed in again.
         """
-        row, item, standing = act.row, self.entry.item, self.entry.outcome.current
-        is_correction = bool(standing.ratings) or not self._scoring.by_key.keys() <= row.scores.keys()
+        row, item, current = act.row, self.entry.item, self.entry.outcome.current
+        is_correction = bool(current.ratings) or not self._scoring.by_key.keys() <= row.scores.keys()
         ratings = [
             Rating(key, answer, row.reason or NO_RATIONALE, row.rater, is_correction=is_correction)
             for key, answer in row.scores.items()
-            if answer != standing.answer(key) or standing.ratings[key].is_correction
+            if answer != current.answer(key) or current.ratings[key].is_correction
         ]
-        if any(standing.answer(key) != answer for key, answer in act.kept.items()):
+        if any(current.answer(key) != answer for key, answer in act.kept.items()):
             self.cautions.append(Caution.OTHER_ANSWERS)
         opens_a_gate = act.admits and self.entry.outcome.is_shut_out
-        is_read = act.saw == self.digest
+        rated_on_this_wording = row.scores.keys() if act.saw == self.digest else ()
         return replace(
             item,
             ratings=(*item.ratings, *ratings),
             decisions=(*item.decisions, Decision(Act.ADMIT, row.rater)) if opens_a_gate else item.decisions,
-            reworded={key: was for key, was in item.reworded.items() if not (is_read and key in row.scores)},
+            reworded={key: was for key, was in item.reworded.items() if key not in rated_on_this_wording},
         )
 
-    def _edit(self, stage: Stage, act: ActRow) -> None:
-        """If the fields do not fit together, each that fits alone is still taken."""
+    def _apply_edits(self, stage: Stage, act: ActRow) -> None:
+        """Apply the act's edits of one stage. If the fields do not fit together, each that fits alone is applied."""
         fields = act.row.texts[stage.name]
         if fault := self._try_edit(stage, fields, act):
             self.fault = self.fault or fault
@@ -111,42 +125,49 @@ class _Player:
                 self._try_edit(stage, {name: value}, act)
 
     def _try_edit(self, stage: Stage, fields: Tree, act: ActRow) -> str:
+        """Set these fields of the stage and return "", or else change nothing and return why they do not fit."""
         entry, row = self.entry, replace(act.row, texts={stage.name: fields})
         if entry.outcome.calculation is None:
             return "It has no score, so it can have no prose or flags. Rate it first."
         try:
-            self._become(with_edits(entry.item, entry, stage, row, self._methodology, _basis(act), is_exact=True))
+            self._update(with_edits(entry.item, entry, stage, row, self._methodology, _shown_basis(act), is_exact=True))
         except MisfitEditError as error:
             return str(error)
         return ""
 
-    def _sign(self, act: ActRow, *, has_changed_it: bool) -> None:
-        """A sign-off covers only what its author saw. Whoever changes what another has signed takes that over."""
+    def _apply_sign_off(self, act: ActRow, *, has_changed_item: bool) -> None:
+        """Record the act's sign-off, if its author saw the present evidence, wording and answers.
+
+        An act with no sign-off that changes what another person has signed takes that signature over.
+        """
         row, outcome = act.row, self.entry.outcome
         signer = outcome.current.reviewed_by
         if not (row.decision and row.decision.act is Act.SIGN_OFF):
-            if has_changed_it and signer and signer.author != row.author:
-                self._sign_off(row, with_prose=False, with_changes=False)
-        elif act.saw == self.digest and act.kept | row.scores == self._scoring.answers_of(outcome.current.ratings):
-            with_prose = _basis(act) == current_basis(outcome.answers, outcome.calculation)
-            self._sign_off(row, with_prose=with_prose, with_changes=True)
+            if has_changed_item and signer and signer.author != row.author:
+                self._record_sign_off(row, with_prose=False, with_changes=False)
+            return
+        saw_these_answers = (act.kept | row.scores) == self._scoring.answers_of(outcome.current.ratings)
+        if act.saw == self.digest and saw_these_answers:
+            with_prose = _shown_basis(act) == current_basis(outcome.answers, outcome.calculation)
+            self._record_sign_off(row, with_prose=with_prose, with_changes=True)
         else:
             self.cautions.append(Caution.LAPSED)
 
-    def _sign_off(self, row: RatedRow, *, with_prose: bool, with_changes: bool) -> None:
-        self._become(
+    def _record_sign_off(self, row: RatedRow, *, with_prose: bool, with_changes: bool) -> None:
+        self._update(
             with_sign_off(self.entry, row, self._methodology, with_prose=with_prose, with_changes=with_changes)
         )
 
 
-def _basis(act: ActRow) -> ProseBasis | None:
+def _shown_basis(act: ActRow) -> ProseBasis | None:
+    """Return the numbers that the act's author was shown, or None if the log does not give them."""
     if (shown := act.showed) is None:
         return None
     return prose_basis(shown.score, shown.band, shown.gap_closed_percent, act.kept | act.row.scores)
 
 
-def _as_one_rating(entry: Entry, start: Entry, methodology: Methodology) -> Entry:
-    """Once a first rating that was saved in parts is whole, its parts are no corrections."""
+def _with_first_rating_joined(entry: Entry, start: Entry, methodology: Methodology) -> Entry:
+    """Return the entry with a first rating that was saved in parts unmarked as corrections, once it is complete."""
     additions = [each.rating for each in entry.outcome.current.corrections if each.earlier is None]
     if start.outcome.current.ratings or not additions or not entry.outcome.answers:
         return entry

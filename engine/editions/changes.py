@@ -1,4 +1,4 @@
-"""Why the total and the clock differ between two editions, item by item."""
+"""Explain why the total and the clock differ between two editions, by cause and by item."""
 
 import dataclasses
 import math
@@ -7,7 +7,7 @@ from fractions import Fraction
 
 from msgspec.structs import replace
 
-from engine.domain.changes import Cause, Changes, EditionSummary, ItemChange, ItemState, Parts, RatingChange
+from engine.domain.changes import AmountsByCause, Cause, Changes, EditionSummary, ItemChange, ItemState, RatingChange
 from engine.domain.criteria import Answer
 from engine.domain.outcomes import Entry, Score
 from engine.domain.ratings import FileRater
@@ -21,42 +21,47 @@ from engine.spec.changes import changes_between
 from engine.spec.methodology import Methodology
 from engine.spec.rubric import Rubric
 
-_Exact = dict[Cause, Score]
+_ExactPoints = dict[Cause, Score]
 
 
 def as_next_edition(before: Edition, after: Edition) -> Edition:
-    """`after` as the next edition of a running index."""
+    """Return `after` as the edition that follows `before`, with the earlier editions and the changes in its history."""
     changes = changes_from(before, after)
     history = replace(after.history, editions=(*before.history.editions, changes.before), changes=changes)
     return dataclasses.replace(after, history=history)
 
 
 def changes_from(before: Edition, after: Edition) -> Changes:
+    """Return what differs between two editions, with the points and the seconds split by cause."""
     old, new = ({entry.item.id: entry for entry in each.entries} for each in (before, after))
     first, last = edition_summary(before), edition_summary(after)
-    clocks = before.methodology.clock, after.methodology.clock
-    rate = _seconds_a_point(int(first.points), int(last.points), clocks[1]) if clocks[0] and clocks[1] else None
-    totals: _Exact = dict.fromkeys(Cause, 0)
-    totals[Cause.METHODOLOGY] = _carried_over(after) - _carried_over(before)
-    items, earlier, rubric = [], before.methodology.spec, after.methodology.spec
-    for name in new | old:
-        points = _points(old.get(name), new.get(name), after.methodology)
-        change = _described(old.get(name), new[name], earlier, rubric) if name in new else _dropped(old[name], earlier)
+    clock = after.methodology.clock if before.methodology.clock else None  # seconds need a clock on both sides
+    rate = _seconds_per_point(int(first.points), int(last.points), clock) if clock else None
+    totals: _ExactPoints = dict.fromkeys(Cause, 0)
+    totals[Cause.METHODOLOGY] = _starting_points(after) - _starting_points(before)
+    items, old_rubric, new_rubric = [], before.methodology.spec, after.methodology.spec
+    for item_id in new | old:
+        points = _points_by_cause(old.get(item_id), new.get(item_id), after.methodology)
+        if item_id in new:
+            change = _change_of_item(old.get(item_id), new[item_id], old_rubric, new_rubric)
+        else:
+            change = _change_of_dropped_item(old[item_id], old_rubric)
         for cause, amount in points.items():
             totals[cause] += amount
-        told = change.ratings, change.decision, change.edited, change.reworded, change.rewritten
-        if points or any(told) or change.before != change.after:
-            seconds = None if rate is None else rate * float(sum(points.values())) + 0.0
+        details = change.ratings, change.decision, change.edited, change.reworded, change.rewritten
+        if points or any(details) or change.before != change.after:
+            seconds = None if rate is None else rate * float(sum(points.values())) + 0.0  # turns -0.0 into 0.0
             items.append(replace(change, points=plain(points), seconds=seconds))
     items.sort(key=lambda change: -abs(sum(change.points.values())))
     rules = [change.key for change in changes_between(before.methodology.rules, after.methodology.rules)]
-    if _carried_over(after) != _carried_over(before):
+    if _starting_points(after) != _starting_points(before):
         rules.append("clock.initial_evidence_points")
-    parts = _seconds(totals, rate, first, last, clocks[1]) if rate is not None and clocks[1] else None
-    return Changes(first, last, plain(totals), parts, rules, items)
+    seconds_by_cause = _seconds_by_cause(totals, rate, first, last, clock) if rate is not None and clock else None
+    return Changes(first, last, plain(totals), seconds_by_cause, rules, items)
 
 
 def edition_summary(edition: Edition) -> EditionSummary:
+    """Return an edition's headline figures."""
     clock = edition.clock_reading
     points = clock.cumulative_points if clock else sum(calculation.exact_points for _, calculation in edition.scored)
     return EditionSummary(
@@ -71,12 +76,14 @@ def edition_summary(edition: Edition) -> EditionSummary:
     )
 
 
-def _carried_over(edition: Edition) -> int:
+def _starting_points(edition: Edition) -> int:
+    """Return the points that the edition's clock starts from, or 0 if it has no clock."""
     clock = edition.methodology.clock
     return clock.initial_evidence_points if clock else 0
 
 
-def _points(old: Entry | None, new: Entry | None, methodology: Methodology) -> _Exact:
+def _points_by_cause(old: Entry | None, new: Entry | None, methodology: Methodology) -> _ExactPoints:
+    """Return the change in one item's points, by cause. An entry is None if that edition lacks the item."""
     was, now = (each.outcome.calculation if each else None for each in (old, new))
     if old and new and was and now:
         return _points_of_a_scored_item(old, new, was.exact_points, now.exact_points, methodology.scoring)
@@ -85,11 +92,11 @@ def _points(old: Entry | None, new: Entry | None, methodology: Methodology) -> _
         return {Cause.ADDED: difference}
     if new is None or (new.outcome.current.withdrawal and not old.outcome.current.withdrawal):
         return {Cause.WITHDRAWN: difference}
-    return {_cause_of_standing(old, new, methodology.spec): difference} if was or now else {}
+    return {_why_scored_in_only_one(old, new, methodology.spec): difference} if was or now else {}
 
 
-def _cause_of_standing(old: Entry, new: Entry, rubric: Rubric) -> Cause:
-    """Why an item that both editions hold has a score in only one."""
+def _why_scored_in_only_one(old: Entry, new: Entry, rubric: Rubric) -> Cause:
+    """Return why an item that both editions hold has a score in only one of them."""
     was, now = old.outcome, new.outcome
     if was.current.withdrawal or (was.failure and not was.current.ratings):
         return Cause.ADDED
@@ -102,88 +109,106 @@ def _cause_of_standing(old: Entry, new: Entry, rubric: Rubric) -> Cause:
     ]
     if changed:
         return Cause.CORRECTED if any(isinstance(rating.rater, FileRater) for rating in changed) else Cause.RERATED
-    verdicts = (stage.output for stage in rubric.earlier_stages if stage.output in was.outputs)
-    gates_differ = any(old.item.outputs[name] != new.item.outputs.get(name) for name in verdicts)
+    gate_outputs = (stage.output for stage in rubric.earlier_stages if stage.output in was.outputs)
+    gates_differ = any(old.item.outputs[name] != new.item.outputs.get(name) for name in gate_outputs)
     is_judged_anew = gates_differ and (was.is_shut_out or now.is_shut_out)
     return Cause.RERATED if is_judged_anew or (was.current.ratings and not now.current.ratings) else Cause.METHODOLOGY
 
 
-def _points_of_a_scored_item(old: Entry, new: Entry, start: Score, end: Score, scoring: Scoring) -> _Exact:
-    """In three steps: the new rules on the old answers, then models' new answers, then people's.
+def _points_of_a_scored_item(old: Entry, new: Entry, start: Score, end: Score, scoring: Scoring) -> _ExactPoints:
+    """Return the change in points, by cause, of an item that has a score in both editions.
 
-    The answer to a new criterion belongs to the first, whoever gave it.
+    It is split in three steps: the new rules on the old answers, then models' new answers, then people's. The answer to
+    a new criterion belongs to the first step, whoever gave it.
     """
-    scoring, answers, ratings = scoring.for_item(new.item.fields), new.outcome.answers, new.outcome.current.ratings
-    earlier = {
+    scoring = scoring.for_item(new.item.fields)
+    answers, ratings = new.outcome.answers, new.outcome.current.ratings
+    old_answers = {
         key: answer
         for key, answer in old.outcome.answers.items()
         if key in answers and answer != answers[key] and answer in scoring.by_key[key]
     }
-    by_people = {key: answer for key, answer in earlier.items() if isinstance(ratings[key].rater, FileRater)}
-    under_new_rules = _score({**answers, **earlier}, scoring, start) if earlier else end
-    before_people = _score({**answers, **by_people}, scoring, under_new_rules) if by_people else end
-    points: _Exact = {Cause.METHODOLOGY: under_new_rules - start} if under_new_rules != start else {}
-    if len(earlier) > len(by_people):
+    corrected = {key: answer for key, answer in old_answers.items() if isinstance(ratings[key].rater, FileRater)}
+    under_new_rules = _score_or({**answers, **old_answers}, scoring, start) if old_answers else end
+    before_people = _score_or({**answers, **corrected}, scoring, under_new_rules) if corrected else end
+    points: _ExactPoints = {Cause.METHODOLOGY: under_new_rules - start} if under_new_rules != start else {}
+    if len(old_answers) > len(corrected):
         points[Cause.RERATED] = before_people - under_new_rules
-    if by_people:
+    if corrected:
         points[Cause.CORRECTED] = end - before_people
     return points
 
 
-def _score(answers: Mapping[str, Answer], scoring: Scoring, otherwise: Score) -> Score:
-    """Half of a change may be no legal set of ratings. Its step then goes with the next."""
+def _score_or(answers: Mapping[str, Answer], scoring: Scoring, otherwise: Score) -> Score:
+    """Return the score of these answers, or `otherwise` if they have none.
+
+    A mix of old and new answers may break the spec's rules. That step's points then go to the next step.
+    """
     try:
         return scoring.score(answers) if scoring.names.value and scoring.allows(answers) else otherwise
     except ExpressionError:
         return otherwise
 
 
-def _dropped(old: Entry, earlier: Rubric) -> ItemChange:
-    return ItemChange(old.item.id, earlier.items.title_of(old.item.fields), _placing(old), None, {}, None)
+def _change_of_dropped_item(old: Entry, old_rubric: Rubric) -> ItemChange:
+    """Return the change for an item that the later edition lacks, without its points."""
+    return ItemChange(old.item.id, old_rubric.items.title_of(old.item.fields), _item_state(old), None, {}, None)
 
 
-def _described(old: Entry | None, new: Entry, earlier: Rubric, rubric: Rubric) -> ItemChange:
-    """All but the points."""
-    change = ItemChange(new.item.id, rubric.items.title_of(new.item.fields), _placing(old), _placing(new), {}, None)
+def _change_of_item(old: Entry | None, new: Entry, old_rubric: Rubric, new_rubric: Rubric) -> ItemChange:
+    """Return the change for an item that the later edition holds, without its points."""
+    change = ItemChange(
+        new.item.id, new_rubric.items.title_of(new.item.fields), _item_state(old), _item_state(new), {}, None
+    )
     if old is None:
         return replace(change, decision=new.outcome.current.withdrawal)
-    if old.item == new.item and earlier.criteria == rubric.criteria:
+    if old.item == new.item and old_rubric.criteria == new_rubric.criteria:
         return change
-    was, now, standing = old.item.fields, new.item.fields, new.outcome.current
-    acts = new.item.editorial_decisions[len(old.item.editorial_decisions) :]
-    reworded = reworded_keys(earlier.criteria_for(was), rubric.criteria_for(now))
+    old_fields, new_fields, current = old.item.fields, new.item.fields, new.outcome.current
+    decisions = new.item.editorial_decisions[len(old.item.editorial_decisions) :]
+    reworded = reworded_keys(old_rubric.criteria_for(old_fields), new_rubric.criteria_for(new_fields))
     return replace(
         change,
         ratings={
-            key: RatingChange(old.outcome.current.answer(key), answer, standing.ratings[key].rater)
+            key: RatingChange(old.outcome.current.answer(key), answer, current.ratings[key].rater)
             for key, answer in new.outcome.answers.items()
             if old.outcome.current.ratings and old.outcome.current.answer(key) != answer
         },
-        decision=acts[-1] if acts else None,
-        edited=tuple(name for name in was | now if was.get(name) != now.get(name)),
+        decision=decisions[-1] if decisions else None,
+        edited=tuple(name for name in old_fields | new_fields if old_fields.get(name) != new_fields.get(name)),
         reworded=tuple(key for key in reworded if key in old.outcome.answers),
         rewritten=tuple(dict.fromkeys(name for edit in new.item.edits[len(old.item.edits) :] for name in edit.fields)),
     )
 
 
-def _placing(entry: Entry | None) -> ItemState | None:
+def _item_state(entry: Entry | None) -> ItemState | None:
+    """Return an item's status, score and band, or None if the edition lacks the item."""
     if entry is None:
         return None
     outcome = entry.outcome
     if outcome.calculation:
         return ItemState("scored", outcome.calculation.score, outcome.calculation.band)
-    return ItemState(
-        "withdrawn" if outcome.current.withdrawal else "failed" if outcome.failure else "excluded", None, None
-    )
+    if outcome.current.withdrawal:
+        return ItemState("withdrawn", None, None)
+    return ItemState("failed" if outcome.failure else "excluded", None, None)
 
 
-def _seconds_a_point(first: int, last: int, clock: Clock) -> float:
-    """One rate for every point, so that no cause's share depends on the order in which they are taken."""
-    low, high = sorted((first, last)) if first != last else (max(first, 1) - 1, max(first, 1))
+def _seconds_per_point(first: int, last: int, clock: Clock) -> float:
+    """Return the mean change in the remaining time for each point between two totals.
+
+    Every point gets this one rate, so that no cause's share depends on the order in which the causes are taken.
+    """
+    low, high = sorted((first, last))
+    if low == high:  # causes that cancel out still need a rate, so take that of the last point
+        high = max(high, 1)
+        low = high - 1
     return (remaining_seconds(high, clock) - remaining_seconds(low, clock)) / (high - low)
 
 
-def _seconds(points: _Exact, rate: float, first: EditionSummary, last: EditionSummary, clock: Clock) -> Parts:
+def _seconds_by_cause(
+    points: _ExactPoints, rate: float, first: EditionSummary, last: EditionSummary, clock: Clock
+) -> AmountsByCause:
+    """Split the change in the remaining time by cause, so that the parts add up to it exactly."""
     start, end = first.remaining_seconds or 0.0, last.remaining_seconds or 0.0
     parts = {cause: rate * float(amount) for cause, amount in points.items()}
     parts[Cause.METHODOLOGY] += remaining_seconds(int(first.points), clock) - start  # the clock's own constants

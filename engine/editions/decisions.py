@@ -1,4 +1,4 @@
-"""Editors' decisions: which of them change anything, and where merged items end up."""
+"""Record editors' decisions on an item, and follow merges to the item that they end on."""
 
 from collections.abc import Iterable, Mapping, Sequence
 
@@ -8,86 +8,103 @@ from engine.domain.items import Item
 from engine.domain.outcomes import Entry
 from engine.domain.ratings import Act, Decision, FileRater
 from engine.editions.edits import with_prose_upheld
-from engine.editions.supplied import is_replayed
+from engine.editions.supplied import is_resubmitted
 from engine.errors import quote, suggest
 from engine.inputs.ratings.rated_rows import RatedRow
 from engine.spec.methodology import Methodology
 
 
 def with_decision(entry: Entry, decision: Decision) -> Item:
-    """For a withdrawal or a restoration. One that changes nothing is not recorded."""
-    item, standing = entry.item, entry.outcome.current.withdrawal
-    acts = item.editorial_decisions
-    if acts and is_replayed(decision.by, [each.by for each in acts if each.act is decision.act], acts[-1].by):
+    """Return the item with a withdrawal or a restoration recorded. A decision that changes nothing is not recorded."""
+    item, withdrawal = entry.item, entry.outcome.current.withdrawal
+    earlier = item.editorial_decisions
+    if earlier and is_resubmitted(
+        decision.by, [each.by for each in earlier if each.act is decision.act], earlier[-1].by
+    ):
         return item
     if decision.act is Act.RESTORE:
-        is_news = standing is not None or (entry.outcome.is_shut_out and decision not in acts[-1:])
+        has_effect = withdrawal is not None or (entry.outcome.is_shut_out and decision not in earlier[-1:])
     else:
-        is_news = standing is None or _gist(standing) != _gist(decision)
-    return replace(item, decisions=(*item.decisions, decision)) if is_news else item
+        has_effect = withdrawal is None or not _is_the_same_decision(withdrawal, decision)
+    return replace(item, decisions=(*item.decisions, decision)) if has_effect else item
 
 
-def _gist(decision: Decision) -> tuple[object, ...]:
-    return decision.act, decision.into, decision.by.author, decision.by.reason
+def _is_the_same_decision(a: Decision, b: Decision) -> bool:
+    """Return whether two decisions have the same act, target, author and reason, whichever rows they came from."""
+    return (a.act, a.into, a.by.author, a.by.reason) == (b.act, b.into, b.by.author, b.by.reason)
 
 
 def with_sign_off(
     entry: Entry, row: RatedRow, methodology: Methodology, *, with_prose: bool, with_changes: bool
 ) -> Item:
-    """The doubts that its samples left are settled; so may be stale prose, and changes of evidence or wording."""
+    """Return the item as signed off by the row, which settles any disagreement among its samples.
+
+    `with_prose` also upholds stale prose that a person wrote. `with_changes` also clears the notes of changed evidence
+    and wording. A row that is only signed, with no sign-off and nothing to settle, adds no decision.
+    """
     item = with_prose_upheld(entry, row.rater, methodology) if with_prose else entry.item
-    standing = entry.outcome.current
+    current = entry.outcome.current
     decision = Decision(Act.SIGN_OFF, row.rater, round=len(item.rounds))
-    # Readers are told who signed, so the word goes on record even with no doubt to settle, and a later name takes over.
-    is_meant = (row.decision and row.decision.act is Act.SIGN_OFF) or standing.reviewed_by
-    is_news = is_meant and entry.outcome.calculation and decision not in item.decisions
+    # Readers are shown who signed, so a sign-off is recorded even with nothing to settle, and a later one takes over.
+    is_meant = (row.decision and row.decision.act is Act.SIGN_OFF) or current.reviewed_by
+    is_new = is_meant and entry.outcome.calculation and decision not in item.decisions
     if with_changes and entry.outcome.is_outdated:
         item = replace(item, edited_evidence={}, reworded={})
-    elif not (is_news or item.is_sampled or (with_changes and standing.awaits_rerating)):
+    elif not (is_new or item.is_sampled or (with_changes and current.awaits_rerating)):
         return item
     decisions = item.decisions if item.decisions[-1:] == (decision,) else (*item.decisions, decision)
     return replace(item, decisions=decisions)
 
 
 def has_acted(by: FileRater, item: Item) -> bool:
-    """That very row is on record."""
+    """Return whether a rating, a decision or an edit from this very row is on the item's record."""
     return by in _rows_on_record(item)
 
 
 def acts_on_record(acts: Sequence[RatedRow], item: Item) -> int:
-    """How many of a review's acts on an item a result has had already, under any name of the log."""
+    """Return how many of a review's acts on the item are on its record already, under any file name of the log.
+
+    The count runs up to the last act that left a record, since an earlier one may have changed nothing.
+    """
     known = {(by.place, by.author) for by in _rows_on_record(item)}
     return max((number for number, act in enumerate(acts, 1) if (act.place, act.author) in known), default=0)
 
 
 def _rows_on_record(item: Item) -> list[FileRater]:
+    """Return the row behind each of the item's decisions and edits, and each of its ratings from a file."""
     rated = [each.rater for each in item.ratings if isinstance(each.rater, FileRater)]
     return [*rated, *(each.by for each in item.decisions), *(each.by for each in item.edits)]
 
 
 def withdrawals(entries: Iterable[Entry]) -> dict[str, Decision | None]:
-    """By id, for every item."""
+    """Return the withdrawal that is in force for each item, by id. It is None for an item that is not withdrawn."""
     return {entry.item.id: entry.outcome.current.withdrawal for entry in entries}
 
 
-def merged_into(name: str, standing: Mapping[str, Decision | None]) -> str:
-    """The item at the end of its merges. They end on one that is itself merged only if they go round in a circle."""
+def merged_into(item_id: str, withdrawals_by_id: Mapping[str, Decision | None]) -> str:
+    """Follow an item's merges, and return the id of the item that they end on.
+
+    That item is itself merged only if the merges go round in a circle.
+    """
     passed = set()
-    while name not in passed and (decision := standing.get(name)) and decision.into:
-        passed.add(name)
-        name = decision.into
-    return name
+    while item_id not in passed and (decision := withdrawals_by_id.get(item_id)) and decision.into:
+        passed.add(item_id)
+        item_id = decision.into
+    return item_id
 
 
-def merge_fault(name: str, standing: Mapping[str, Decision | None], *, may_be_withdrawn: bool = False) -> str:
-    """Why an item cannot be merged as it now is; empty if it can."""
-    end = merged_into(name, standing)
-    if end not in standing:
-        return f"cannot merge into {quote(end)}, which is unknown. {suggest(end, standing)}"
-    if (decision := standing[end]) is None:
+def merge_fault(
+    item_id: str, withdrawals_by_id: Mapping[str, Decision | None], *, may_be_withdrawn: bool = False
+) -> str:
+    """Return why the item's merge is not allowed, with a remedy, or "" if it is allowed."""
+    target = merged_into(item_id, withdrawals_by_id)
+    if target not in withdrawals_by_id:
+        return f"cannot merge into {quote(target)}, which is unknown. {suggest(target, withdrawals_by_id)}"
+    if (decision := withdrawals_by_id[target]) is None:
         return ""
     if decision.into:
-        return f"this merge leads back to {quote(end)}, so none would count. Name the one that stays."
+        cause = f"this merge leads back to {quote(target)}, so none of the merged items would count"
+        return f"{cause}. Merge into the item that is to stay."
     if may_be_withdrawn:
         return ""
-    return f"cannot merge into {quote(end)}, which is withdrawn. Restore that, or {decision.act} this too."
+    return f"cannot merge into {quote(target)}, which is withdrawn. Restore that item, or {decision.act} this one too."

@@ -1,4 +1,4 @@
-"""The one way from an item's records to its outcome."""
+"""Derive an item's outcome from its records. Every command gets its outcomes from here."""
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -9,6 +9,7 @@ from engine.domain.items import Item, ProseBasis
 from engine.domain.outcomes import Calculation, Entry, Outcome, Stability
 from engine.domain.ratings import FileRater, Rating
 from engine.errors import ExpressionError
+from engine.options import Option
 from engine.scoring.answers import assessed_answers, by_group
 from engine.scoring.consensus import current_ratings
 from engine.scoring.formulas import Scoring
@@ -20,43 +21,53 @@ from engine.spec.rubric import Rubric
 from engine.spec.stages import Stage
 from engine.trees import Tree
 
-_RATE_IT = "Use --ratings, or `run --from`."
+_HOW_TO_RATE = f"Use {Option.RATINGS}, or `run {Option.FROM}`."
 
 
 def derive(item: Item, methodology: Methodology) -> Entry:
-    """Nothing is invented, and what does not count under these rules stays on record."""
+    """Return the item with the outcome that its records give under this methodology.
+
+    Nothing is invented, and a record that does not count under these rules stays on the item.
+    """
     return Entry(item, _Derivation(item, methodology).outcome())
 
 
-def stage_scope(methodology: Methodology, item: Item, outputs: Mapping[str, Tree], score: Calculation | None) -> Tree:
-    """What gates and rules can read. The running clock is not there, so that items stay independent."""
+def stage_scope(
+    methodology: Methodology, item: Item, outputs: Mapping[str, Tree], calculation: Calculation | None
+) -> Tree:
+    """Return the names and values that a stage's condition and rules can read.
+
+    The running clock is not among them, so that items stay independent of one another.
+    """
     rubric, scope = methodology.spec, dict(methodology.values)
     for stage in rubric.stages:
         scope[stage.output] = outputs.get(stage.output)
     if assessment := scope[rubric.rating_stage.output]:
         scope[rubric.rating_stage.output] = methodology.scoring.worded_assessment(assessment)
     scope[rubric.items.singular] = item.fields
-    scope["calculation"] = score and methodology.scoring.worded_calculation(score.values)
-    if score and score.gap_closed_percent is not None:
-        scope["calculation"] = scope["calculation"] | {"clock": {"gap_closed_percent": score.gap_closed_percent}}
+    scope["calculation"] = calculation and methodology.scoring.worded_calculation(calculation.values)
+    if calculation and calculation.gap_closed_percent is not None:
+        scope["calculation"] = scope["calculation"] | {"clock": {"gap_closed_percent": calculation.gap_closed_percent}}
     return scope
 
 
 def prose_basis(
-    score: float | None, band: str | None, gap_share: float | None, answers: Mapping[str, Answer]
+    score: float | None, band: str | None, gap_closed_percent: float | None, answers: Mapping[str, Answer]
 ) -> ProseBasis:
+    """Return the numbers that prose is written for, in the form in which they are compared and saved."""
     above_zero = {key: answer for key, answer in answers.items() if answer}
-    return ProseBasis(score, band, None if gap_share is None else round(gap_share, 2), above_zero)
+    return ProseBasis(score, band, None if gap_closed_percent is None else round(gap_closed_percent, 2), above_zero)
 
 
 def current_basis(answers: Mapping[str, Answer], calculation: Calculation | None) -> ProseBasis | None:
+    """Return the numbers that prose would be written for at present, or None if the item has no calculation."""
     if calculation is None:
         return None
     return prose_basis(calculation.score, calculation.band, calculation.gap_closed_percent, answers)
 
 
 def assessment_of(criteria: Sequence[Criterion], ratings: Mapping[str, Rating]) -> Tree:
-    """The ratings by group, as results have them."""
+    """Return the ratings of these criteria as an assessment: by group, with a score and a rationale each."""
     cells = {
         each.key: {"score": answer_json(ratings[each.key].answer), "rationale": ratings[each.key].rationale}
         for each in criteria
@@ -65,36 +76,42 @@ def assessment_of(criteria: Sequence[Criterion], ratings: Mapping[str, Rating]) 
 
 
 def broken_rules(rubric: Rubric, scoring: Scoring, assessment: Tree, scope: Tree) -> list[str]:
-    """Why the spec does not allow these ratings. A rule that reads what was never asked cannot apply."""
+    """Return a message for each of the spec's conditions or rules that the assessment breaks.
+
+    A rule that reads the output of a stage that was never asked does not apply.
+    """
     if scoring.conditions and (misapplied := scoring.misapplied(assessed_answers(scoring.criteria, assessment))):
         return misapplied
     worded = scoring.worded_assessment(assessment)
     known = {name: value for name, value in scope.items() if value is not None}
     known |= {rubric.rating_stage.output: worded} | worded
     applicable = [rule for rule in rubric.rating_rules if all(path[0] in known for path in rule.check.reads)]
-    return [rule.message + _hint(rule, rubric) for rule in applicable if not rule.check.holds(known)]
+    return [rule.message + _extra_fields_hint(rule, rubric) for rule in applicable if not rule.check.holds(known)]
 
 
-def _hint(rule: Rule, rubric: Rubric) -> str:
+def _extra_fields_hint(rule: Rule, rubric: Rubric) -> str:
+    """Return a remark that names the extra fields which the rule reads, or "" if it reads none."""
     read = {step for path in rule.check.reads for step in path[:2]}
-    own = [name for name in rubric.extra_field_defaults if name in read]
-    return f" (It also reads {', '.join(own)}, which a ratings file cannot set.)" if own else ""
+    extra_fields = [name for name in rubric.extra_field_defaults if name in read]
+    return f" (It also reads {', '.join(extra_fields)}, which a ratings file cannot set.)" if extra_fields else ""
 
 
 class _Halted(Exception):
+    """Raised to end a derivation at a failure."""
+
     def __init__(self, failure: Failure) -> None:
         self.failure = failure
 
 
 class _Derivation:
-    """Walks the stages in order, and counts what is on record for each until one fails or shuts the item out."""
+    """Goes through the stages in order, and counts each one's records until one fails or a gate excludes the item."""
 
     def __init__(self, item: Item, methodology: Methodology) -> None:
         self._item = item
         self._methodology = methodology
         self._rubric = methodology.spec
         self._scoring = methodology.scoring.for_item(item.fields)
-        self._standing = current_ratings(item, self._scoring)
+        self._current = current_ratings(item, self._scoring)
         self._answers: dict[str, Answer] = {}
         self._outputs: dict[str, Tree] = {}
         self._calculation: Calculation | None = None
@@ -103,16 +120,17 @@ class _Derivation:
         self._due: list[str] = []
 
     def outcome(self) -> Outcome:
+        """Go through the stages, and return the outcome."""
         failure = None
         try:
-            if self._is_admitted():
+            if self._passes_gates():
                 self._assess()
                 self._calculate()
                 self._write_up()
         except _Halted as halt:
             failure = halt.failure
         return Outcome(
-            current=self._standing,
+            current=self._current,
             answers=self._answers,
             outputs=self._outputs,
             calculation=self._calculation,
@@ -121,40 +139,43 @@ class _Derivation:
             is_written=self._is_written,
             stale=self._stale_stages(),
             stability=self._stability,
-            is_outdated=bool(self._item.edited_evidence or self._item.reworded) and not self._standing.withdrawal,
+            is_outdated=bool(self._item.edited_evidence or self._item.reworded) and not self._current.withdrawal,
         )
 
-    def _is_admitted(self) -> bool:
+    def _passes_gates(self) -> bool:
+        """Return whether the item is to be rated. Halt if a stage before the rating has yet to answer."""
         stages = self._rubric.earlier_stages
         self._count_outputs(stages)
-        if self._standing.withdrawal:
+        if self._current.withdrawal:
             return False
-        # Ratings from a file pass the gates, also in a result that has lost its provenance.
-        if self._standing.is_admitted or isinstance(self._standing.rated_by, FileRater):
+        if self._current.is_admitted or isinstance(self._current.rated_by, FileRater):
             return True
-        if self._standing.ratings and stages and not any(map(self._has_answered, stages)):
+        # Ratings from a file pass the gates even in a result that has lost its provenance. No gate was asked for them.
+        if self._current.ratings and stages and not any(map(self._has_answered, stages)):
             return True
         for stage in stages:
             if self._is_wanted(stage):
-                self._await(stage)
-                raise _Halted(Failure(stage.name, FailureKind.UNRATED, "needs a rating.", _RATE_IT))
+                self._mark_due(stage)
+                raise _Halted(Failure(stage.name, FailureKind.UNRATED, "needs a rating.", _HOW_TO_RATE))
         return self._is_wanted(self._rubric.rating_stage)
 
     def _has_answered(self, stage: Stage) -> bool:
+        """Return whether the stage has ever given an output for the item, even one that was replaced."""
         return stage.output in self._item.outputs or any(each.stage == stage.name for each in self._item.replaced)
 
     def _assess(self) -> None:
-        rubric, stage, ratings = self._rubric, self._rubric.rating_stage, self._standing.ratings
+        """Count the current ratings. Halt if some are missing, or if they break a rule."""
+        rubric, stage, ratings = self._rubric, self._rubric.rating_stage, self._current.ratings
         scoring = self._scoring
         answers = scoring.answers_of(ratings)
         is_lacking = len(answers) < len(scoring.criteria)
         if not answers or (is_lacking and self._item.rounds):
-            self._await(stage)
-        elif is_lacking or self._standing.awaits_rerating:
+            self._mark_due(stage)
+        elif is_lacking or self._current.awaits_rerating:
             self._due.append(stage.name)
         if is_lacking:
             missing = ", ".join(key for key in scoring.by_key if key not in answers) if answers else "every criterion"
-            raise _Halted(Failure(stage.name, FailureKind.UNRATED, f"needs a rating for {missing}.", _RATE_IT))
+            raise _Halted(Failure(stage.name, FailureKind.UNRATED, f"needs a rating for {missing}.", _HOW_TO_RATE))
         assessment = assessment_of(scoring.criteria, ratings) | self._extra_fields()
         try:
             broken = rubric.limits_ratings and broken_rules(rubric, scoring, assessment, self._scope())
@@ -162,11 +183,13 @@ class _Derivation:
             raise _halted_by(error, stage.name) from None
         if broken:
             cause = f"the ratings break a rule: {' '.join(broken)}"
-            raise _Halted(Failure(stage.name, FailureKind.BROKEN_RULE, cause, "Correct them with `rescore --ratings`."))
+            remedy = f"Correct them with `rescore {Option.RATINGS}`."
+            raise _Halted(Failure(stage.name, FailureKind.BROKEN_RULE, cause, remedy))
         self._answers, self._outputs[stage.output] = answers, assessment
 
     def _extra_fields(self) -> Tree:
-        stage, given = self._rubric.rating_stage, self._standing.extra_fields
+        """Return the rating stage's own fields, with defaults filled in. Halt if they do not fit its schema."""
+        stage, given = self._rubric.rating_stage, self._current.extra_fields
         try:
             return self._rubric.valid_extra_fields(given) if given else self._rubric.default_extra_fields
         except SchemaMismatchError as error:
@@ -177,11 +200,12 @@ class _Derivation:
             raise _halted_by(error, stage.name) from None
 
     def _calculate(self) -> None:
+        """Work out the formulas, and the stability of any samples. Halt if the arithmetic fails."""
         scoring = self._scoring
         try:
             calculation = scoring.calculate(self._answers)
             if self._item.is_sampled:
-                self._stability = stability_of(self._item, self._standing, self._answers, scoring)
+                self._stability = stability_of(self._item, self._current, self._answers, scoring)
         except ExpressionError as error:
             raise _halted_by(error, CALCULATION) from None
         except ValueError as error:  # a score that cannot go on the clock
@@ -189,25 +213,29 @@ class _Derivation:
         self._calculation = calculation
 
     def _write_up(self) -> None:
+        """Count the outputs of the stages after the rating, and mark those that are due.
+
+        Halt if the item is still to be rated again, or if a stage that is due has failed.
+        """
         counted = len(self._outputs)
         self._count_outputs(self._rubric.later_stages)
         self._is_written = len(self._outputs) > counted
-        if self._standing.awaits_rerating:
+        if self._current.awaits_rerating:
             raise _Halted(self._failure_to_rerate())
         for stage in self._rubric.later_stages:
             if self._is_wanted(stage):
-                self._await(stage)
+                self._mark_due(stage)
 
     def _failure_to_rerate(self) -> Failure:
-        """The earlier ratings count in the meantime."""
+        """Return the failure of an item that is still to be rated again. Its earlier ratings count in the meantime."""
         name, failure = self._rubric.rating_stage.name, self._item.failure
         if failure and failure.stage == name:
             return failure
-        remedy = "Use `run --from`, or sign it off to keep its ratings."
+        remedy = f"Use `run {Option.FROM}`, or sign it off to keep its ratings."
         return Failure(name, FailureKind.UNRATED, "is still to be rated again.", remedy)
 
     def _count_outputs(self, stages: list[Stage]) -> None:
-        """One that does not fit its stage's schema was made for other rules."""
+        """Count each of these stages' outputs that fits its schema. One that does not was made for other rules."""
         for stage in stages:
             if (output := self._item.outputs.get(stage.output)) is not None:
                 own = {name: value for name, value in output.items() if name not in stage.attach}
@@ -215,21 +243,25 @@ class _Derivation:
                     self._outputs[stage.output] = self._rubric.own_validators[stage.name].validate(own)
 
     def _is_wanted(self, stage: Stage) -> bool:
+        """Return whether the stage's condition holds, and its output is missing or is to be written again."""
         try:
-            is_settled = stage.output in self._outputs and not self._is_renewable(stage)
+            is_settled = stage.output in self._outputs and not self._needs_rewriting(stage)
             return not is_settled and stage.when.holds(self._scope())
         except ExpressionError as error:
             raise _halted_by(error, stage.name) from None
 
-    def _is_renewable(self, stage: Stage) -> bool:
-        """A model's prose is stale. While a person's part of it is too, the whole waits for them."""
+    def _needs_rewriting(self, stage: Stage) -> bool:
+        """Return whether a model should write the stage's prose again, because it is stale.
+
+        While a person's part of the prose is stale too, the whole of it waits for that person.
+        """
         if stage.name not in self._item.written_for:
             return False
-        now, edit = current_basis(self._answers, self._calculation), self._item.last_edit(stage.name)
-        return self._item.written_for[stage.name] != now and (edit is None or edit.written_for == now)
+        present, edit = current_basis(self._answers, self._calculation), self._item.last_edit(stage.name)
+        return self._item.written_for[stage.name] != present and (edit is None or edit.written_for == present)
 
-    def _await(self, stage: Stage) -> None:
-        """The stage is due. If it was asked and failed, that is why the item goes no further."""
+    def _mark_due(self, stage: Stage) -> None:
+        """Mark the stage as due. Halt if it has been asked and has failed."""
         self._due.append(stage.name)
         if (failure := self._item.failure) and failure.stage == stage.name:
             raise _Halted(failure)
@@ -238,15 +270,19 @@ class _Derivation:
         return stage_scope(self._methodology, self._item, self._outputs, self._calculation)
 
     def _stale_stages(self) -> tuple[str, ...]:
+        """Return the stages whose prose, or a person's last edit of it, was written for other or unknown numbers."""
         if not self._item.written_for:
             return ()
-        now = current_basis(self._answers, self._calculation)
+        present = current_basis(self._answers, self._calculation)
         return tuple(
             stage
-            for stage, then in self._item.written_for.items()
-            if then is None or then != now or ((edit := self._item.last_edit(stage)) and edit.written_for != now)
+            for stage, written_for in self._item.written_for.items()
+            if written_for is None
+            or written_for != present
+            or ((edit := self._item.last_edit(stage)) and edit.written_for != present)
         )
 
 
 def _halted_by(error: ExpressionError, stage: str) -> _Halted:
+    """Return the exception that ends a derivation because an expression failed at this stage."""
     return _Halted(Failure(stage, FailureKind.ARITHMETIC, error.cause, error.remedy))

@@ -1,4 +1,4 @@
-"""Items with their outcomes under one methodology, in order, with the clock run over them."""
+"""An edition: items with their outcomes under one methodology, in order, with the clock run over them."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -26,6 +26,8 @@ from engine.trees import Tree
 
 
 class EditionStamp(Struct, frozen=True):
+    """When an edition was made, and under which profile of the methodology."""
+
     generated_at: str
     methodology_profile: str
 
@@ -37,17 +39,19 @@ class History(Struct, frozen=True):
     usage: Usage | None = None
     rescored_from: tuple[EditionStamp, ...] = ()
     foreign_notes: Tree = {}
-    """What another program added to the provenance. It is only handed on."""
+    """Another program added these keys to the provenance. They are only handed on."""
     editions: tuple[EditionSummary, ...] = ()
-    """The earlier ones of a running index, oldest first."""
+    """These are the earlier editions of a running index, oldest first."""
     changes: Changes | None = None
-    """Since the last of those."""
+    """These are the changes since the last of those editions."""
     skipped: tuple[SkippedRow, ...] = ()
-    """Of the input files that it was made from."""
+    """These rows of the input files were left out."""
 
 
 @dataclass(frozen=True)
 class Edition:
+    """The entries that one methodology gives, in the spec's order. A result file holds one edition."""
+
     methodology: Methodology
     entries: list[Entry]
     clock_reading: ClockReading | None
@@ -56,26 +60,31 @@ class Edition:
 
     @property
     def complete(self) -> bool:
+        """Return whether no item has failed."""
         return not any(entry.outcome.failure for entry in self.entries)
 
     @property
     def shown_profile(self) -> str:
+        """Return the profile that readers are shown, which is "draft" for a spec that is a draft."""
         return "draft" if self.methodology.spec.is_draft else self.stamp.methodology_profile
 
     @cached_property
     def scored(self) -> list[tuple[Entry, Calculation]]:
+        """Return the entries that have a calculation, each together with it."""
         return [(entry, entry.outcome.calculation) for entry in self.entries if entry.outcome.calculation]
 
     @cached_property
     def reliability(self) -> Reliability | None:
+        """Return how well the samples agree with one another, or None if no item that counts has samples."""
         return reliability_of(self.entries, self.methodology.scoring, self.methodology.clock)
 
 
 def assemble(methodology: Methodology, entries: Iterable[Entry], history: History) -> Edition:
+    """Return the edition of these entries: sort them, run the clock over them, and attach derived fields to prose."""
     roles, clock = methodology.spec.items, methodology.clock
     points = clock.initial_evidence_points if clock else 0
-    placed, place_of = [], itemgetter(*roles.order, roles.id)
-    for entry in sorted(entries, key=lambda entry: place_of(entry.item.fields)):
+    ordered, sort_key = [], itemgetter(*roles.order, roles.id)
+    for entry in sorted(entries, key=lambda entry: sort_key(entry.item.fields)):
         outcome = entry.outcome
         if clock and outcome.calculation:
             try:
@@ -83,21 +92,23 @@ def assemble(methodology: Methodology, entries: Iterable[Entry], history: Histor
                 outcome, points = replace(outcome, clock_step=step), step.cumulative_points_after
             except ValueError as error:
                 failure = Failure(CALCULATION, FailureKind.ARITHMETIC, f"{error}.", "Lower the starting points.")
-                outcome = replace(_unwritten(outcome, methodology.spec, failure), calculation=None, stability=None)
-        placed.append(_with_attached_fields(Entry(entry.item, outcome), methodology))
+                outcome = replace(
+                    _failed_without_prose(outcome, methodology.spec, failure), calculation=None, stability=None
+                )
+        ordered.append(_with_attached_fields(Entry(entry.item, outcome), methodology))
     stamp = EditionStamp(datetime.now(UTC).isoformat().replace("+00:00", "Z"), methodology.profile)
-    return Edition(methodology, placed, reading_at(points, clock) if clock else None, stamp, history)
+    return Edition(methodology, ordered, reading_at(points, clock) if clock else None, stamp, history)
 
 
 def calculation_fields(outcome: Outcome) -> Tree | None:
-    """A result's `calculation`."""
+    """Return an outcome's `calculation` as a result holds it, with its step of the clock, or None if it has none."""
     if outcome.calculation is None:
         return None
     return outcome.calculation.values | ({"clock": asdict(outcome.clock_step)} if outcome.clock_step else {})
 
 
 def _with_attached_fields(entry: Entry, methodology: Methodology) -> Entry:
-    """Add to the prose the fields that code derives. They may read the running clock."""
+    """Return the entry with the fields that the spec derives added to its prose. They may read the running clock."""
     outcome = entry.outcome
     if not outcome.is_written:
         return entry
@@ -110,13 +121,16 @@ def _with_attached_fields(entry: Entry, methodology: Methodology) -> Entry:
                 attached = {name: plain(expression(scope)) for name, expression in stage.attach.items()}
             except ExpressionError as error:
                 failure = Failure(stage.name, FailureKind.ARITHMETIC, error.cause, error.remedy)
-                return Entry(entry.item, _unwritten(outcome, methodology.spec, failure))
+                return Entry(entry.item, _failed_without_prose(outcome, methodology.spec, failure))
             outputs[stage.output] = scope[stage.output] = outputs[stage.output] | attached
     return Entry(entry.item, replace(outcome, outputs=outputs))
 
 
-def _unwritten(outcome: Outcome, rubric: Rubric, failure: Failure) -> Outcome:
-    """Prose cannot count without its attached fields. It stays on record."""
+def _failed_without_prose(outcome: Outcome, rubric: Rubric, failure: Failure) -> Outcome:
+    """Return the outcome with this failure and without its prose.
+
+    Prose cannot count without its attached fields. It stays on the item's record.
+    """
     prose = {stage.output for stage in rubric.later_stages}
     outputs = {name: output for name, output in outcome.outputs.items() if name not in prose}
     return replace(outcome, outputs=outputs, is_written=False, failure=failure)

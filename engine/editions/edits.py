@@ -1,4 +1,4 @@
-"""A person's changes to prose, and to the flags and notes beside the ratings."""
+"""Record a person's changes to prose, and to the flags and notes beside the ratings."""
 
 import operator
 
@@ -8,7 +8,7 @@ from engine.domain.items import Edit, Item, ProseBasis
 from engine.domain.outcomes import Entry
 from engine.domain.ratings import ExtraFields, FileRater
 from engine.editions.derivation import current_basis, stage_scope
-from engine.editions.supplied import is_replayed
+from engine.editions.supplied import is_resubmitted
 from engine.inputs.ratings.rated_rows import RatedRow
 from engine.spec.methodology import Methodology
 from engine.spec.models import SchemaMismatchError
@@ -17,7 +17,7 @@ from engine.trees import Tree
 
 
 class MisfitEditError(Exception):
-    """Its text is a cause and a remedy."""
+    """An edit does not fit its stage's schema or rules. The message gives the cause and a remedy."""
 
 
 def with_edits(
@@ -30,29 +30,31 @@ def with_edits(
     *,
     is_exact: bool = False,
 ) -> Item:
-    """Only a field that differs is an edit. A spreadsheet changes spacing, so that counts only if the row `is_exact`.
+    """Return the item with the row's edits of one stage recorded, or raise MisfitEditError.
 
-    `seen` is the item with a score, and `basis` the numbers that the person had before them, if those are known.
+    Only a field that differs is an edit. A spreadsheet changes spacing, so spacing counts only if `is_exact`. `seen` is
+    the item with a score, and `basis` is the numbers that the person saw, if those are known.
     """
     schemas, given, by = methodology.spec.own_fields(stage), row.texts[stage.name], row.rater
-    standing = {name: value for name, value in seen.outcome.outputs.get(stage.output, {}).items() if name in schemas}
-    alike = [edit.by for edit in item.edits if edit.stage == stage.name and _is_within(given, edit.fields)]
-    is_the_same = operator.eq if is_exact else _is_the_same
-    fields = {name: value for name, value in given.items() if not is_the_same(value, standing.get(name))}
-    if not fields or ((last := item.last_edit(stage.name)) and is_replayed(by, alike, last.by)):
+    current = {name: value for name, value in seen.outcome.outputs.get(stage.output, {}).items() if name in schemas}
+    same_edit_by = [edit.by for edit in item.edits if edit.stage == stage.name and _is_subset(given, edit.fields)]
+    is_equal = operator.eq if is_exact else _is_equal_but_for_spacing
+    fields = {name: value for name, value in given.items() if not is_equal(value, current.get(name))}
+    if not fields or ((last := item.last_edit(stage.name)) and is_resubmitted(by, same_edit_by, last.by)):
         return item
-    # Fields that a rule ties together stand or fall together, or a model's next reply could break the rule.
-    tied = _tied_to(fields, stage) & schemas.keys()
+    # Fields that one rule reads are all recorded as edited, or else a model's next reply could break the rule.
+    tied = _names_tied_to(fields, stage) & schemas.keys()
     try:
-        output = _checked(standing | fields, seen, stage, methodology)
+        output = _validated(current | fields, seen, stage, methodology)
     except MisfitEditError as error:
+        # Clearing a flag clears its note: try again with the tied fields that the row left alone at their defaults.
         defaults = {name: schemas[name]["default"] for name in tied - fields.keys() if "default" in schemas[name]}
         try:
-            output = _checked(standing | defaults | fields, seen, stage, methodology)
+            output = _validated(current | defaults | fields, seen, stage, methodology)
         except MisfitEditError:
             raise error from None
     fields = {name: value for name, value in output.items() if name in fields or name in tied}
-    earlier = {name: standing[name] for name in fields if name in standing}
+    earlier = {name: current[name] for name in fields if name in current}
     if stage.rates:
         extra_fields = ExtraFields(seen.outcome.current.extra_fields | output)
         return replace(
@@ -65,7 +67,7 @@ def with_edits(
 
 
 def with_prose_upheld(entry: Entry, by: FileRater, methodology: Methodology) -> Item:
-    """People's stale prose now counts as written for the present numbers."""
+    """Return the item with any stale prose that people wrote recorded as written for the present numbers."""
     item, basis = entry.item, current_basis(entry.outcome.answers, entry.outcome.calculation)
     for stage in methodology.spec.later_stages:
         if basis and (last := item.last_edit(stage.name)) and last.written_for != basis:
@@ -74,14 +76,18 @@ def with_prose_upheld(entry: Entry, by: FileRater, methodology: Methodology) -> 
 
 
 def _with_prose_edit(item: Item, stage: Stage, edit: Edit, methodology: Methodology) -> Item:
+    """Return the item with the edit added. Once people have set every field, the prose takes the edit's basis."""
     item = replace(item, edits=(*item.edits, edit))
-    if item.edited_fields(stage.name).keys() >= methodology.spec.own_fields(stage).keys():  # no model's word is left
+    if item.edited_fields(stage.name).keys() >= methodology.spec.own_fields(stage).keys():
         return replace(item, written_for={**item.written_for, stage.name: edit.written_for})
     return item
 
 
-def _checked(output: Tree, seen: Entry, stage: Stage, methodology: Methodology) -> Tree:
-    """A person's text keeps to the schema and the rules that a model's does, so that the result stays valid."""
+def _validated(output: Tree, seen: Entry, stage: Stage, methodology: Methodology) -> Tree:
+    """Return the edited output, validated, or raise MisfitEditError.
+
+    A person's text must keep to the same schema and rules as a model's, so that the result stays valid.
+    """
     try:
         valid = methodology.spec.own_validators[stage.name].validate(output)
     except SchemaMismatchError as error:
@@ -97,14 +103,17 @@ def _checked(output: Tree, seen: Entry, stage: Stage, methodology: Methodology) 
     return valid
 
 
-def _tied_to(fields: Tree, stage: Stage) -> set[str]:
-    read = ({str(step) for path in rule.check.reads for step in path[:2]} for rule in stage.rules)
-    return {name for names in read if not names.isdisjoint(fields) for name in names}
+def _names_tied_to(fields: Tree, stage: Stage) -> set[str]:
+    """Return every name that is read by a rule of the stage that also reads one of these fields."""
+    names_by_rule = ({str(step) for path in rule.check.reads for step in path[:2]} for rule in stage.rules)
+    return {name for names in names_by_rule if not names.isdisjoint(fields) for name in names}
 
 
-def _is_within(given: Tree, fields: Tree) -> bool:
-    return all(name in fields and _is_the_same(value, fields[name]) for name, value in given.items())
+def _is_subset(given: Tree, fields: Tree) -> bool:
+    """Return whether `fields` has every value of `given`, apart from spacing."""
+    return all(name in fields and _is_equal_but_for_spacing(value, fields[name]) for name, value in given.items())
 
 
-def _is_the_same(a: object, b: object) -> bool:
+def _is_equal_but_for_spacing(a: object, b: object) -> bool:
+    """Return whether two values are equal, apart from spacing."""
     return a.split() == b.split() if isinstance(a, str) and isinstance(b, str) else a == b

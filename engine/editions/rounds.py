@@ -1,4 +1,7 @@
-"""What a model is asked about an item's ratings, and the records that its answers become."""
+"""Decide what a model is asked about an item's ratings, and turn its answers into records.
+
+A round is one asking of the model, for one sample or several. A full round asks for every criterion.
+"""
 
 from collections.abc import Mapping
 from itertools import pairwise
@@ -23,60 +26,65 @@ from engine.trees import Tree
 
 
 class RatingTask(Struct, frozen=True):
+    """What a model is to be asked about one item: which criteria, and which samples."""
+
     item: Item
-    """Its last round is the one that is asked."""
+    """The item's last round is the one that is asked."""
     criteria: tuple[str, ...]
-    """Those that are asked alone. With none, all are asked."""
+    """Only these criteria are asked. If there are none, all are asked."""
     samples: list[int]
 
 
 def rating_task(entry: Entry, methodology: Methodology, repeats: int) -> RatingTask:
-    """For an item whose rating stage is due. A round that was begun is finished, whatever `repeats` is now.
+    """Return what to ask about an item whose rating stage is due.
 
-    Another panel begins another round, so that no member answers in the place of one that is missing.
+    A round that was begun is finished, whatever `repeats` is. Another panel begins another round, so that no member
+    answers in the place of one that is missing.
     """
-    item, standing, fresh = entry.item, entry.outcome.current, new_round(methodology, repeats)
+    item, current, fresh = entry.item, entry.outcome.current, new_round(methodology, repeats)
     if not (item.ratings or item.rounds):
         return RatingTask(replace(item, repeats=fresh.samples, panel=fresh.panel), (), list(range(fresh.samples)))
     scoring = methodology.scoring.for_item(item.fields)
-    answers = scoring.answers_of(standing.ratings)
-    is_whole = standing.awaits_rerating or not standing.ratings
-    lacking = () if is_whole else tuple(key for key in scoring.by_key if key not in answers)
+    answers = scoring.answers_of(current.ratings)
+    is_full = current.awaits_rerating or not current.ratings
+    lacking = () if is_full else tuple(key for key in scoring.by_key if key not in answers)
     number = len(item.rounds)
     given = round_samples(item, number)
-    is_the_same = item.rounds[-1].criteria == lacking if item.rounds else is_whole
-    is_the_same &= all(sample.keys() == set(lacking or scoring.by_key) for sample in given.values())
-    if is_the_same and item.asking(number).panel == fresh.panel and (missing := missing_samples(item, number)):
+    asked_the_same = item.rounds[-1].criteria == lacking if item.rounds else is_full
+    samples_fit = all(sample.keys() == set(lacking or scoring.by_key) for sample in given.values())
+    can_go_on = asked_the_same and samples_fit and item.asking(number).panel == fresh.panel
+    if can_go_on and (missing := missing_samples(item, number)):
         return RatingTask(item, lacking, missing)
     rounds = (*item.rounds, replace(fresh, criteria=lacking))
     return RatingTask(replace(item, rounds=rounds), lacking, list(range(fresh.samples)))
 
 
 def new_round(methodology: Methodology, repeats: int) -> Round:
-    """Each member of a panel is asked `repeats` times."""
+    """Return a full round in which the model, or each member of the panel, is asked `repeats` times."""
     return Round(repeats * max(len(methodology.panel), 1), panel=methodology.panel)
 
 
 def last_panel(item: Item) -> tuple[Member, ...]:
-    """The last one that was asked for every criterion."""
-    return item.asking(_whole_rounds(item)[-1]).panel
+    """Return the panel of the item's last full round. It is empty if one model was asked."""
+    return item.asking(_full_rounds(item)[-1]).panel
 
 
 def last_asked_anew(item: Item) -> int:
-    """The last round that wanted replies which the item had not had, or 0.
+    """Return the number of the last full round that asked for replies which the item had not had, or 0.
 
-    A round that changes the panel wants none: the members who stay give what they gave in that one, at no cost.
+    A round that changes the panel does not count: the members who stay give their earlier replies again, at no cost.
     """
-    pairs = pairwise(_whole_rounds(item))
+    pairs = pairwise(_full_rounds(item))
     return max((later for earlier, later in pairs if item.asking(earlier).panel == item.asking(later).panel), default=0)
 
 
-def _whole_rounds(item: Item) -> list[int]:
+def _full_rounds(item: Item) -> list[int]:
+    """Return the numbers of the rounds that asked for every criterion."""
     return [number for number in range(len(item.rounds) + 1) if not item.asking(number).criteria]
 
 
 def with_answers(item: Item, replies: Mapping[int, tuple[ModelRater, Tree]], methodology: Methodology) -> Item:
-    """`replies` are the valid ones of its last round, by sample."""
+    """Return the item with a model's answers recorded. `replies` are the valid ones of its last round, by sample."""
     rubric, number = methodology.spec, len(item.rounds)
     asked = item.rounds[-1].criteria if item.rounds else ()
     criteria = [each for each in rubric.criteria_for(item.fields) if not asked or each.key in asked]
@@ -85,32 +93,45 @@ def with_answers(item: Item, replies: Mapping[int, tuple[ModelRater, Tree]], met
         sample = position if item.asking(number).samples > 1 else None
         for criterion in criteria:
             cell = criterion.cell_in(output)
-            said = answer_from_json(cell["score"]), cell["rationale"], rater, cell.get("quote")
-            ratings.append(Rating(criterion.key, *said, sample, criterion.group, round=number))
+            answer, quote = answer_from_json(cell["score"]), cell.get("quote")
+            ratings.append(
+                Rating(criterion.key, answer, cell["rationale"], rater, quote, sample, criterion.group, round=number)
+            )
         extra_fields.append(ExtraFields({name: output[name] for name in rubric.extra_field_defaults}, sample, number))
     item = replace(item, ratings=tuple(ratings), extra_fields=tuple(extra_fields))
     return _with_round_closed(item, methodology) if number and replies else item
 
 
 def _with_round_closed(item: Item, methodology: Methodology) -> Item:
+    """Return the item with the effects of its last round applied, or unchanged if a sample is still missing.
+
+    The round clears the notes of changes that the model has seen, and settles the rating stage's own fields.
+    """
     number, asked = len(item.rounds), item.rounds[-1].criteria
     scoring = methodology.scoring.for_item(item.fields)
     if (consensus := consensus_of(item, number, scoring)) is None:
         return item
     item = replace(item, reworded={key: was for key, was in item.reworded.items() if asked and key not in asked})
-    if item.edited_evidence and not asked:  # a model's prose is of the earlier evidence too
+    if item.edited_evidence and not asked:  # a model's prose was written on the earlier evidence too
         outdated = {name: None for name in item.written_for if not item.last_edit(name)}
         item = replace(item, edited_evidence={}, written_for={**item.written_for, **outdated})
-    stage, earlier = methodology.spec.rating_stage.name, current_ratings(item, scoring).extra_fields
-    if asked and earlier:
+    stage, earlier_fields = methodology.spec.rating_stage.name, current_ratings(item, scoring).extra_fields
+    if asked and earlier_fields:
         return item
     fields = extra_fields_of(item, number, consensus.typical) | item.edited_fields(stage)
-    replaced = (*item.replaced, ReplacedOutput(stage, earlier)) if earlier and earlier != fields else item.replaced
+    replaced = (
+        (*item.replaced, ReplacedOutput(stage, earlier_fields))
+        if earlier_fields and earlier_fields != fields
+        else item.replaced
+    )
     return replace(item, extra_fields=(*item.extra_fields, ExtraFields(fields)), replaced=replaced)
 
 
 def to_be_rated_again(entry: Entry, methodology: Methodology, repeats: int) -> Item:
-    """One that a gate has shut out goes to the gates again. Of any other, only the ratings are asked."""
+    """Return the item marked to be rated again.
+
+    An item that a gate has excluded goes to the gates again. For any other, only the ratings are asked.
+    """
     item, outcome = entry.item, entry.outcome
     if outcome.is_shut_out:
         for stage in methodology.spec.earlier_stages:
@@ -123,7 +144,7 @@ def to_be_rated_again(entry: Entry, methodology: Methodology, repeats: int) -> I
 
 
 def without_output(item: Item, stage: str, output: str) -> Item:
-    """It stays on record."""
+    """Return the item without this stage's output. The output is kept among the item's replaced outputs."""
     if output not in item.outputs:
         return item
     return replace(
@@ -135,7 +156,10 @@ def without_output(item: Item, stage: str, output: str) -> Item:
 
 
 def with_inapplicable_settled(entry: Entry, methodology: Methodology) -> Entry:
-    """No model is asked about a new criterion that the item's other answers rule out."""
+    """Return the entry with NOT_APPLICABLE recorded for each unrated criterion that its other answers rule out.
+
+    No model is then asked about such a criterion.
+    """
     if not (methodology.scoring.conditions and entry.outcome.current.ratings and entry.outcome.due):
         return entry
     item, scoring = entry.item, methodology.scoring.for_item(entry.item.fields)

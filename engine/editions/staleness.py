@@ -1,4 +1,7 @@
-"""Ratings outlast the evidence and the wording that they were given for. An item keeps note of what has changed."""
+"""Keep note of the evidence and the levels' wording that have changed since an item was judged.
+
+The ratings still count after such a change. The notes flag the item for review.
+"""
 
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
@@ -16,37 +19,51 @@ _DIGEST_LENGTH = 12
 
 
 def wording(criterion: Criterion) -> dict[LevelKey, str]:
-    """What its answers mean. An item's own criterion says that in its text."""
+    """Return the text that says what each level means, by key.
+
+    For a checklist's entry, that is the entry's own text.
+    """
     return {level.key: criterion.label if criterion.is_from_item else level.text for level in criterion.levels}
 
 
 def has_moved(before: Mapping[Any, str], after: Mapping[Any, str]) -> bool:
-    """Some text now stands under another key."""
+    """Return whether some text in `before` has left its key and is under another key in `after`."""
     return any(text and after.get(key) != text and text in after.values() for key, text in before.items())
 
 
 def reworded_keys(before: Iterable[Criterion], after: Iterable[Criterion]) -> list[str]:
+    """Return the keys of the criteria that both sides have, but whose levels are worded differently."""
     earlier = {criterion.key: wording(criterion) for criterion in before}
     return [each.key for each in after if each.key in earlier and wording(each) != earlier[each.key]]
 
 
 def with_changes_noted(item: Item, before: Entry, earlier: Rubric, rubric: Rubric) -> Item:
-    """`item` is `before` with today's fields. A change that is undone again leaves no note."""
+    """Return the item with a note of each field of evidence, and each rated criterion's wording, that has changed.
+
+    `item` is `before` with its present fields, and `earlier` is the rubric that `before` had. Undoing a change removes
+    its note.
+    """
     rated, old, new = before.outcome.current.ratings, before.item.fields, item.fields
     is_unchanged = old == new and (earlier.criteria, earlier.checklist) == (rubric.criteria, rubric.checklist)
     if is_unchanged or not (rated or before.outcome.is_shut_out):
         return item
     names = rubric.evidence_in(old | new)
-    evidence = _noted(item.edited_evidence, {name: (old.get(name), new.get(name)) for name in names})
-    was, now = (
-        {each.key: each for each in spec.criteria_for(fields)} for spec, fields in ((earlier, old), (rubric, new))
-    )
-    levels = {key: (_levels(was[key]), _levels(now[key])) for key in rated if key in was and key in now}
-    return replace(item, edited_evidence=evidence, reworded=_noted(item.reworded, levels))
+    evidence = _updated_notes(item.edited_evidence, {name: (old.get(name), new.get(name)) for name in names})
+    old_criteria = {each.key: each for each in earlier.criteria_for(old)}
+    new_criteria = {each.key: each for each in rubric.criteria_for(new)}
+    levels = {
+        key: (_level_texts(old_criteria[key]), _level_texts(new_criteria[key]))
+        for key in rated
+        if key in old_criteria and key in new_criteria
+    }
+    return replace(item, edited_evidence=evidence, reworded=_updated_notes(item.reworded, levels))
 
 
 def evidence_digest(fields: Tree, rubric: Rubric) -> str:
-    """Of all that a person rates by: the item's evidence, and the levels' wording."""
+    """Return a digest of all that a person rates by: the item's evidence, and the levels' wording.
+
+    Spacing and empty fields play no part. Review logs and audits' sheets hold this digest, so it must not change.
+    """
     given = {name: fields.get(name) for name in rubric.evidence_in(fields)}
     spaced = {name: " ".join(each.split()) if isinstance(each, str) else each for name, each in given.items()}
     evidence = {name: value for name, value in spaced.items() if value not in (None, "", [], {})}
@@ -55,28 +72,38 @@ def evidence_digest(fields: Tree, rubric: Rubric) -> str:
 
 @lru_cache(maxsize=1)
 def _wording_digest(criteria: tuple[Criterion, ...]) -> str:
-    return _digest({each.key: _levels(each) for each in criteria})
+    """Return a digest of the levels' wording. It is cached, since most items have the same criteria."""
+    return _digest({each.key: _level_texts(each) for each in criteria})
 
 
-def _levels(criterion: Criterion) -> dict[str, str]:
+def _level_texts(criterion: Criterion) -> dict[str, str]:
+    """Return a criterion's wording with its keys as strings, to be digested."""
     return {str(key): text for key, text in wording(criterion).items()}
 
 
-def _noted(notes: Mapping[str, str], versions: Mapping[str, tuple[object, object]]) -> dict[str, str]:
+def _updated_notes(notes: Mapping[str, str], versions: Mapping[str, tuple[object, object]]) -> dict[str, str]:
+    """Return the notes with a digest of the first value of each thing that changed, less those that changed back.
+
+    `versions` has each thing's value before and after.
+    """
     noted = dict(notes)
     for name, (before, after) in versions.items():
-        if _spaced(before) != _spaced(after):
+        if _normalised(before) != _normalised(after):
             noted.setdefault(name, _digest(before))
             if noted[name] == _digest(after):
                 del noted[name]
     return noted
 
 
-def _spaced(value: object) -> object:
-    """Saving a file another way may change its spacing, and how it says that a field is empty."""
+def _normalised(value: object) -> object:
+    """Return a value for comparing: text as its words, and anything empty as None.
+
+    Saving a file another way may change its spacing, and how it says that a field is empty.
+    """
     value = value.split() if isinstance(value, str) else value
     return None if value in ({}, []) else value
 
 
 def _digest(value: object) -> str:
-    return digest(_spaced(value))[:_DIGEST_LENGTH]
+    """Return a short digest of a value, in which the spacing of a text plays no part."""
+    return digest(_normalised(value))[:_DIGEST_LENGTH]

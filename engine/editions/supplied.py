@@ -1,4 +1,4 @@
-"""The records that a row of a ratings file adds to an item."""
+"""Turn a row of a ratings file into records on an item."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -17,14 +17,14 @@ from engine.inputs.ratings.rated_rows import RatedRow
 
 
 def supplied_ratings(row: RatedRow) -> tuple[Rating, ...]:
-    """For an item that nobody has rated."""
+    """Return the row's ratings, for an item that nobody has rated."""
     rationales, rater = row.rationales, row.rater
     default = row.reason if row.reason and row.origin and row.origin.was_rated else NO_RATIONALE
     return tuple([Rating(key, answer, rationales.get(key, default), rater) for key, answer in row.scores.items()])
 
 
 def may_hide_a_correction(row: RatedRow, entry: Entry) -> bool:
-    """In a sheet with no checksums, a rating seems to have been changed, and nothing tells which."""
+    """Return whether a rating seems to have been changed in a sheet that has no checksums to tell which one."""
     origin = row.origin
     if not (origin and origin.was_rated and origin.changed is None and row.rationales):
         return False
@@ -32,6 +32,7 @@ def may_hide_a_correction(row: RatedRow, entry: Entry) -> bool:
 
 
 def shows_another_score(row: RatedRow, entry: Entry) -> bool:
+    """Return whether the row's sheet showed a score that differs from the entry's."""
     if row.origin and (calculation := entry.outcome.calculation):
         with suppress(ValueError):
             return not isclose(float(row.origin.score.replace(",", ".")), calculation.points, rel_tol=1e-6)
@@ -39,16 +40,16 @@ def shows_another_score(row: RatedRow, entry: Entry) -> bool:
 
 
 def with_corrections(
-    item: Item, standing: CurrentRatings, row: RatedRow, *, was_excluded: bool, is_partial: bool = False
+    item: Item, current: CurrentRatings, row: RatedRow, *, was_excluded: bool, is_partial: bool = False
 ) -> Item:
-    """Only a cell that differs from what stands is a new rating.
+    """Return the item with a new rating for each of the row's cells that differs from the current rating.
 
-    Those of a row that `is_partial` are corrections even with nothing before them, so that no model replaces them.
+    If the row `is_partial`, its ratings are corrections even with nothing before them, so that no model replaces them.
     """
     ratings = [
-        replace(rating, is_correction=bool(standing.ratings) or is_partial)
+        replace(rating, is_correction=bool(current.ratings) or is_partial)
         for key in row.scores
-        if not is_superseded(key, item, standing, row) and (rating := _new_rating(key, item, standing, row))
+        if not is_superseded(key, item, current, row) and (rating := _new_rating(key, item, current, row))
     ]
     # As in `run`, ratings from a file pass the gates.
     decisions = [Decision(Act.ADMIT, row.rater)] if row.scores and was_excluded else []
@@ -60,34 +61,41 @@ def with_corrections(
     )
 
 
-def is_superseded(key: str, item: Item, standing: CurrentRatings, row: RatedRow) -> bool:
-    """The cell seems to be older than the rating that stands, which it must not undo."""
-    answer, stands, changed = row.scores[key], standing.ratings.get(key), row.origin.changed if row.origin else None
-    if stands is None or not (stands.is_correction or stands.round):
+def is_superseded(key: str, item: Item, current: CurrentRatings, row: RatedRow) -> bool:
+    """Return whether the row's cell for this criterion seems older than the current rating, which it must not undo."""
+    answer, rating = row.scores[key], current.ratings.get(key)
+    changed = row.origin.changed if row.origin else None
+    if rating is None or not (rating.is_correction or rating.round):
         return False
-    if stands.is_correction and isinstance(stands.rater, FileRater):
+    if rating.is_correction and isinstance(rating.rater, FileRater):
         own = [each.rater for each in item.ratings if (each.criterion, each.answer) == (key, answer)]
-        if is_replayed(row.rater, own, stands.rater):
+        if is_resubmitted(row.rater, own, rating.rater):
             return True
-    if changed is None:
+    if changed is None:  # with no checksums, only an earlier rationale shows that the cell was left alone
         is_as_given = answer in _answers_given_with(row.rationales.get(key), key, item)
-        return bool(stands.round) and is_as_given and not row.rater.is_signed
-    # Signing an older row, and changing nothing else in it, takes a correction back: unless it asked for a signature.
+        return bool(rating.round) and is_as_given and not row.rater.is_signed
+    # Signing an older row and changing nothing else takes a correction back, unless the row was flagged for review.
     is_only_signed = changed <= {"author", "reason"} and not (row.origin and row.origin.was_flagged)
-    takes_it_back = stands.is_correction and is_only_signed
+    takes_it_back = rating.is_correction and is_only_signed
     return changed.isdisjoint((key, f"{key}_rationale")) and not takes_it_back
 
 
-def is_replayed(by: FileRater, earlier: Sequence[Rater], latest: FileRater) -> bool:
-    """This very row has said so before, and someone else has spoken since."""
+def is_resubmitted(by: FileRater, earlier: Sequence[Rater], latest: FileRater) -> bool:
+    """Return whether a signed row is being handed in again after another author has changed the same thing.
+
+    `earlier` are those who have said what the row says, and `latest` is the last to have said anything about it.
+    """
     return by.is_signed and by in earlier and latest.author != by.author
 
 
-def refuse_outdated(standing: CurrentRatings, row: RatedRow, path: Path) -> None:
-    """An untouched row of a sheet from before a correction would undo it unnoticed."""
+def refuse_outdated(current: CurrentRatings, row: RatedRow, path: Path) -> None:
+    """Raise an error if an unsigned row has a rating just as it was before a correction.
+
+    Such a row, left untouched in an older sheet, would undo the correction unnoticed.
+    """
     if row.rater.is_signed:
         return
-    for key, correction in standing.latest_corrections.items():
+    for key, correction in current.latest_corrections.items():
         given, earlier = (row.scores.get(key), row.rationales.get(key)), correction.earlier
         if earlier and given == (earlier.answer, earlier.rationale) and earlier.answer != correction.rating.answer:
             remedy = "Remove the row, or give an author or a reason to undo the correction."
@@ -95,19 +103,23 @@ def refuse_outdated(standing: CurrentRatings, row: RatedRow, path: Path) -> None
 
 
 def row_fault(entry: Entry) -> str:
-    """Why the spec does not allow the ratings that a row has left an item with; empty if it does."""
+    """Return the rules that the entry's ratings break, with a remedy for a row's author, or "" if they break none."""
     failure = entry.outcome.failure
     return f"{failure.cause} Correct them." if failure and failure.kind is FailureKind.BROKEN_RULE else ""
 
 
 def default_fault(entry: Entry) -> str:
-    """The same, where the rating stage has a field that a row cannot give and no default stands in for."""
+    """Return the entry's failure if the rating stage has a field that a row cannot give and no default fills, or ""."""
     failure = entry.outcome.failure
     return f"{failure.cause} {failure.remedy}" if failure and failure.kind is FailureKind.MISFIT else ""
 
 
-def _new_rating(key: str, item: Item, standing: CurrentRatings, row: RatedRow) -> Rating | None:
-    answer, rationale, earlier = row.scores[key], row.rationales.get(key), standing.ratings.get(key)
+def _new_rating(key: str, item: Item, current: CurrentRatings, row: RatedRow) -> Rating | None:
+    """Return the rating that the row's cell adds, or None if it only repeats the current one.
+
+    A rationale that was written for another answer is dropped, and the row's reason takes its place.
+    """
+    answer, rationale, earlier = row.scores[key], row.rationales.get(key), current.ratings.get(key)
     if (given_with := _answers_given_with(rationale, key, item)) and answer not in given_with:
         rationale = None
     same_answer = earlier if earlier and earlier.answer == answer else None
@@ -120,6 +132,7 @@ def _new_rating(key: str, item: Item, standing: CurrentRatings, row: RatedRow) -
 
 
 def _answers_given_with(rationale: str | None, key: str, item: Item) -> set[Answer]:
+    """Return the answers to this criterion that are on record with this rationale, apart from spacing."""
     if rationale is None:
         return set()
     return {

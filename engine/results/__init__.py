@@ -1,1 +1,1 @@
-"""The result file: an edition as it is saved, and the records that a saved one holds."""
+"""The result file: write an edition to one, and read the records back from one."""

@@ -1,4 +1,7 @@
-"""The layout of `provenance`. Its keys are released: add some, and rename none. docs/results.md describes them."""
+"""The layout of a result's `provenance`, which docs/results.md describes.
+
+Its keys are released: add some, and rename none. A Tree here is stored JSON that no one type can describe.
+"""
 
 from typing import Annotated, Any
 
@@ -18,51 +21,62 @@ from engine.trees import Tree
 FORMAT = 1
 
 
-class Cell(Struct, frozen=True, omit_defaults=True):
+class SavedRating(Struct, frozen=True, omit_defaults=True):
+    """One rating as a result holds it, without its criterion and its rater."""
+
     score: Answer
     rationale: str
     quote: str | None = None
 
 
 class CorrectionNote(Struct, frozen=True):
-    """In the file, its rater's keys stand beside these. Its rationale is that of whatever follows it."""
+    """One correction as a result holds it. In the file, its rater's keys are beside these.
+
+    It has no rationale: that is in the next correction's `earlier`, or else in the current rating.
+    """
 
     criterion: str
     score: Answer
-    earlier: Cell | None = None
+    earlier: SavedRating | None = None
 
 
-class LogEntry(Struct, frozen=True, omit_defaults=True):
+class RatingLogEntry(Struct, frozen=True, omit_defaults=True):
     """Ratings that one rater gave together."""
 
     by: Rater
-    ratings: Annotated[dict[str, Cell], Meta(min_length=1)]
+    ratings: Annotated[dict[str, SavedRating], Meta(min_length=1)]
     is_correction: bool = False
     round: int = 0
     sample: int | None = None
     fields: Tree | None = None
-    """The stage's own, as they came with a sample or in a later round."""
+    """These are the rating stage's own fields, as they came with a sample or in a later round."""
 
 
-class Log(Struct, frozen=True, omit_defaults=True):
-    """Every rating in order, for an item whose other notes cannot tell who gave which."""
+class RatingLog(Struct, frozen=True, omit_defaults=True):
+    """Every rating of an item in order. It is written only if the item's other notes cannot tell who gave which."""
 
     repeats: Annotated[int, Meta(ge=1, le=MAX_SAMPLES)]
     rounds: tuple[Round, ...]
-    entries: list[LogEntry]
+    entries: list[RatingLogEntry]
     panel: tuple[Member, ...] = ()
 
 
 class ItemProvenance(Struct, frozen=True, omit_defaults=True):
+    """The notes on one item, from which its records are rebuilt."""
+
     rated_by: Rater | None = None
     samples: list[Tree | None] = []
+    """Each sample is laid out as the model's reply was. It is None if the sample failed."""
     quotes: dict[str, str] | None = None
     attempts: tuple[Attempt, ...] = ()
     reviewed_by: FileRater | None = None
     corrections: list[Tree] = []
+    """Each has the keys of a CorrectionNote and of its rater."""
     held: dict[str, Tree] = {}
-    held_ratings: dict[str, Cell] = {}
+    """These outputs, like the ratings below, are on record but do not count under the result's rules."""
+    held_ratings: dict[str, SavedRating] = {}
     stale: dict[str, Tree] = {}
+    """Each stage with stale prose has the ProseBasis that it was written for, or {} if that is not known."""
     stability: Stability | None = None
     failure: Failure | None = None
     decisions: tuple[Decision, ...] = ()
@@ -70,10 +84,12 @@ class ItemProvenance(Struct, frozen=True, omit_defaults=True):
     replaced: tuple[ReplacedOutput, ...] = ()
     edited_evidence: dict[str, str] = {}
     reworded: dict[str, str] = {}
-    log: Log | None = None
+    log: RatingLog | None = None
 
 
 class SpecCopy(Struct, frozen=True):
+    """The copy of its spec that a result carries, so that it can be read without the spec's files."""
+
     name: str = ""
     shipped: bool = False
     documents: Any = None
@@ -82,6 +98,8 @@ class SpecCopy(Struct, frozen=True):
 
 
 class Provenance(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """How a result came about: its history, the notes on its items, and its spec."""
+
     format: int
     engine: str = ""
     draft: bool = False
@@ -91,13 +109,17 @@ class Provenance(Struct, frozen=True, kw_only=True, omit_defaults=True):
     changes: Changes | None = None
     skipped: tuple[SkippedRow, ...] = ()
     reliability: Any = None
-    """Derived, so it is never read."""
+    """This is derived from the samples, so it is written and never read."""
     items: dict[str, Tree]
+    """Each item's notes, by id, are an ItemProvenance with any keys that another program has added."""
     methodology: SpecCopy
 
 
 def implied_decisions(rated_by: Rater | None, reviewed_by: FileRater | None) -> tuple[Decision, ...]:
-    """An item with no others has no `decisions` in the file."""
+    """Return the decisions that follow from who rated an item and who reviewed it.
+
+    An item that has no other decisions has no `decisions` in the file.
+    """
     admitted = [Decision(Act.ADMIT, rated_by)] if isinstance(rated_by, FileRater) else []
     signed = [Decision(Act.SIGN_OFF, reviewed_by)] if reviewed_by else []
     return (*admitted, *signed)

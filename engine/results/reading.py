@@ -1,4 +1,4 @@
-"""Open a saved result, ours or one without provenance."""
+"""Read a saved result, whether Rubricate wrote it or it has no provenance."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -16,7 +16,7 @@ from engine.files.reading import MEGABYTE, in_utf8, opened
 from engine.files.strict_json import JsonError, parse_trusted_json
 from engine.files.text import encoding_of
 from engine.results.provenance import FORMAT, Provenance
-from engine.results.records import saved_item
+from engine.results.records import item_from_record
 from engine.results.schemas import head_schema, record_schema
 from engine.spec.base import Spec
 from engine.spec.loading import load_spec, released_version, restore_spec, shipped_release
@@ -28,11 +28,12 @@ from engine.trees import Tree
 
 _MAX_BYTES = 2048 * MEGABYTE
 _FAULTS_SHOWN = 10
+_RESTORE = "Restore the file from an undamaged copy."
 _OUR_KEYS = frozenset(field.name for field in fields(Provenance))
 
 
 class StatedScore(Struct, frozen=True):
-    """An item's numbers as a file states them. Anyone can edit a file, so they may be anything."""
+    """An item's score and band as a file states them. Anyone can edit a file, so they may be of any type."""
 
     score: object
     band: object
@@ -44,13 +45,13 @@ class SavedResult(Struct, frozen=True):
     methodology: Methodology
     items: list[Item]
     claims: dict[str, StatedScore]
-    """By id, for the items that it scores."""
+    """The file states these scores, by id, for the items that have a calculation."""
     stamp: EditionStamp
     history: History
 
 
 class _Head(Struct):
-    """The top-level values that are read, under the engine's names for them."""
+    """The top-level values of a result that are read, under the engine's names for them."""
 
     config: Tree
     prompt_sha256: dict[str, str]
@@ -60,12 +61,12 @@ class _Head(Struct):
 
 
 def read_result(path: Path, fallback: Spec | None = None) -> SavedResult:
-    """`fallback` is tried as the spec of a result that carries none."""
+    """Read the result in a file. `fallback` is tried as the spec of a result that carries none."""
     return result_from(read_result_json(path), path, fallback)
 
 
 def looks_like_a_result(path: Path) -> bool:
-    """Whatever its name."""
+    """Return whether the file begins like a JSON object, whatever its name is."""
     try:
         with path.open("rb") as file:
             start = file.read(4096)
@@ -75,6 +76,7 @@ def looks_like_a_result(path: Path) -> bool:
 
 
 def read_result_json(path: Path) -> Any:
+    """Return the JSON in a result file, without checking that it is a result."""
     try:
         with opened(path, _MAX_BYTES) as file:
             return parse_trusted_json(in_utf8(path, file))
@@ -83,17 +85,20 @@ def read_result_json(path: Path) -> Any:
 
 
 def result_from(document: Any, path: Path, fallback: Spec | None = None) -> SavedResult:
-    """It takes the document apart, so that a large one is not in memory twice."""
+    """Return the result that a parsed JSON document holds. `path` is only for messages.
+
+    The document is emptied as it is read, so that a large one is not in memory twice.
+    """
     if not isinstance(document, dict):
         raise _not_a_result(path)
-    provenance = _provenance(document.get("provenance"), path)
+    provenance = _read_provenance(document.get("provenance"), path)
     foreign = {key: note for key, note in (document.get("provenance") or {}).items() if key not in _OUR_KEYS}
     spec = _copied_spec(provenance, path) if provenance else _likely_spec(document, fallback, path)
     rubric = Methodology.of(spec).spec
-    head = _head(document, rubric, path)
+    head = _read_head(document, rubric, path)
     document.clear()
     methodology = Methodology.of(rubric, head.config, f"{path}: config")
-    items, claims = _items(head.records, provenance.items if provenance else {}, methodology, path)
+    items, claims = _read_items(head.records, provenance.items if provenance else {}, methodology, path)
     history = History(
         prompt_hashes=head.prompt_sha256,
         usage=provenance.usage if provenance else None,
@@ -106,17 +111,19 @@ def result_from(document: Any, path: Path, fallback: Spec | None = None) -> Save
     return SavedResult(methodology, items, claims, EditionStamp(head.generated_at, head.methodology_profile), history)
 
 
-def _provenance(given: object, path: Path) -> Provenance | None:
+def _read_provenance(given: object, path: Path) -> Provenance | None:
+    """Return a result's provenance, validated, or None if it has none."""
     if isinstance(given, dict) and given.get("format", FORMAT) != FORMAT:
         cause = f"has provenance format {quote(given['format'])}; this release reads {FORMAT}"
         raise RubricateError(f"{path}: {cause}. Upgrade Rubricate.")
     try:
         return None if given is None else convert(given, Provenance)
     except ValidationError as error:
-        raise _unsound(path, f"provenance: {error}. Restore it.") from None
+        raise _invalid_result(path, f"provenance: {error}. {_RESTORE}") from None
 
 
 def _copied_spec(provenance: Provenance, path: Path) -> Spec:
+    """Return the spec that is rebuilt from the copy in a result's provenance."""
     copy = provenance.methodology
     # A copy that equals a shipped release needs no second check.
     spec = restore_spec(copy.documents, f"{path}: provenance.methodology", shipped_release(copy.name, copy.documents))
@@ -125,6 +132,10 @@ def _copied_spec(provenance: Provenance, path: Path) -> Spec:
 
 
 def _likely_spec(document: Tree, fallback: Spec | None, path: Path) -> Spec:
+    """Return the spec of a result that carries none: the default spec or `fallback`, whichever has its keys.
+
+    The spec is taken at the version that the result names, if that version was released.
+    """
     for candidate in (load_spec(default_name("rubric")), fallback):
         if isinstance(candidate, Rubric):
             names = candidate.result_names
@@ -134,18 +145,19 @@ def _likely_spec(document: Tree, fallback: Spec | None, path: Path) -> Spec:
     raise _not_a_result(path)
 
 
-def _head(document: Tree, rubric: Rubric, path: Path) -> _Head:
+def _read_head(document: Tree, rubric: Rubric, path: Path) -> _Head:
+    """Validate a result's top level against its spec's schema, and return the values that are read."""
     try:
         valid = Validator(head_schema(rubric)).validate(document)
         return convert({fact: valid.get(name) for fact, name in rubric.result_names.items()}, _Head)
     except SchemaMismatchError as error:
-        raise _unsound(path, *map(str, error.faults[:_FAULTS_SHOWN])) from None
+        raise _invalid_result(path, *map(str, error.faults[:_FAULTS_SHOWN])) from None
     except ValidationError as error:
-        raise _unsound(path, f"{error}. Restore it.") from None
+        raise _invalid_result(path, f"{error}. {_RESTORE}") from None
 
 
 def _valid_records(records: list[Any], rubric: Rubric, path: Path) -> Iterator[Tree]:
-    """Each is let go once it is read, so that the next can reuse its memory."""
+    """Yield each record, validated. Each is removed from the list, so that the next can reuse its memory."""
     validator, name = Validator(record_schema(rubric)), rubric.result_names["records"]
     for index, given in enumerate(records):
         records[index] = None
@@ -154,29 +166,34 @@ def _valid_records(records: list[Any], rubric: Rubric, path: Path) -> Iterator[T
         except ExpressionError as error:
             raise RubricateError(f"{path}: {name}[{index}]: {error}") from None
         except SchemaMismatchError as error:
-            raise _unsound(path, *(f"{name}[{index}]: {fault}" for fault in error.faults[:_FAULTS_SHOWN])) from None
+            raise _invalid_result(
+                path, *(f"{name}[{index}]: {fault}" for fault in error.faults[:_FAULTS_SHOWN])
+            ) from None
 
 
-def _items(
+def _read_items(
     records: list[Any], notes: dict[str, Tree], methodology: Methodology, path: Path
 ) -> tuple[list[Item], dict[str, StatedScore]]:
+    """Return the items that the records hold, and the score that each states, by id."""
     rubric = methodology.spec
     items, claims, names = [], {}, rubric.score_names
     for record in _valid_records(records, rubric, path):
-        name = record[rubric.items.singular][rubric.items.id]
+        item_id = record[rubric.items.singular][rubric.items.id]
         try:
-            items.append(saved_item(record, notes.get(name, {}), methodology))
+            items.append(item_from_record(record, notes.get(item_id, {}), methodology))
         except ValidationError as error:
-            raise _unsound(path, f"the ratings or provenance of {quote(name)}: {error}. Restore it.") from None
+            fault = f"the ratings or provenance of {quote(item_id)}: {error}. {_RESTORE}"
+            raise _invalid_result(path, fault) from None
         if (calculation := record["calculation"]) is not None:
-            claims[name] = StatedScore(calculation.get(names.value), calculation.get(names.band))
-    if repeated := [name for name, uses in Counter(item.id for item in items).items() if uses > 1]:
+            claims[item_id] = StatedScore(calculation.get(names.value), calculation.get(names.band))
+    if repeated := [item_id for item_id, uses in Counter(item.id for item in items).items() if uses > 1]:
         raise_grouped(path, {"this id is repeated. Remove one record.": repeated})
     return items, claims
 
 
-def _unsound(path: Path, *faults: str) -> RubricateError:
-    return RubricateError(*(f"{path}: is not a sound result: {fault}" for fault in faults))
+def _invalid_result(path: Path, *faults: str) -> RubricateError:
+    """Return the error for a result that has these faults."""
+    return RubricateError(*(f"{path}: is not a valid result: {fault}" for fault in faults))
 
 
 def _not_a_result(path: Path) -> RubricateError:

@@ -1,4 +1,4 @@
-"""A saved item → the records from which it follows. A result keeps the last word and each step back from it."""
+"""Rebuild an item's records from a result, which keeps the current ratings and what each correction replaced."""
 
 from typing import Any
 
@@ -18,8 +18,8 @@ from engine.domain.ratings import (
     UnknownRater,
 )
 from engine.editions.derivation import prose_basis
-from engine.results.provenance import Cell, CorrectionNote, ItemProvenance, implied_decisions
-from engine.results.rating_log import logged_item
+from engine.results.provenance import CorrectionNote, ItemProvenance, SavedRating, implied_decisions
+from engine.results.rating_log import item_from_log
 from engine.scoring.consensus import current_ratings
 from engine.scoring.formulas import Scoring
 from engine.spec.methodology import Methodology
@@ -31,8 +31,11 @@ _UNKNOWN = UnknownRater()
 _UNSAMPLED = Item("", {})
 
 
-def saved_item(record: Tree, notes: Tree, methodology: Methodology) -> Item:
-    """`record` must be valid. Raises msgspec's ValidationError for unsound `notes`."""
+def item_from_record(record: Tree, notes: Tree, methodology: Methodology) -> Item:
+    """Return the item that a result's record and its notes in the provenance describe.
+
+    `record` must be valid. Invalid `notes` raise msgspec's ValidationError.
+    """
     rubric = methodology.spec
     scoring = methodology.scoring.for_item(record[rubric.items.singular])
     provenance, rating_stage = convert(notes, ItemProvenance), rubric.rating_stage
@@ -47,21 +50,22 @@ def saved_item(record: Tree, notes: Tree, methodology: Methodology) -> Item:
         extra_fields = extra_fields | {name: assessment[name] for name in rubric.extra_field_defaults}
 
     model = _model_of(provenance, record["runs"].get(rating_stage.name))
-    rater, quotes = provenance.rated_by or (model if assessment else _UNKNOWN), provenance.quotes or {}
+    rater = provenance.rated_by or (model if assessment else _UNKNOWN)
+    quotes = provenance.quotes or {}
     held = {
         key: Rating(key, cell.score, cell.rationale, rater, quotes.get(key))
         for key, cell in provenance.held_ratings.items()
     }
     counted = {
         key: Rating(key, _answer(cell["score"]), cell["rationale"], rater, quotes.get(key))
-        for key, cell in (_cells(assessment, rubric) if assessment else {}).items()
+        for key, cell in (_cells_by_criterion(assessment, rubric) if assessment else {}).items()
     }
     if provenance.log:
-        sampled = logged_item(provenance.log, scoring)
+        sampled = item_from_log(provenance.log, scoring)
         others = _edited_in_the_file(counted, sampled, scoring)
     else:
-        sampled = _sampled(provenance.samples, model, rubric) if len(provenance.samples) > 1 else _UNSAMPLED
-        others = _ratings(held | counted, provenance.corrections, rater, sampled, scoring)
+        sampled = _item_from_samples(provenance.samples, model, rubric) if len(provenance.samples) > 1 else _UNSAMPLED
+        others = _ratings_in_order(held | counted, provenance.corrections, rater, sampled, scoring)
     return Item(
         id=record[rubric.items.singular][rubric.items.id],
         fields=record[rubric.items.singular],
@@ -84,62 +88,72 @@ def saved_item(record: Tree, notes: Tree, methodology: Methodology) -> Item:
     )
 
 
-def _cells(assessment: Tree, rubric: Rubric) -> Tree:
-    cells: Tree = {}
+def _cells_by_criterion(assessment: Tree, rubric: Rubric) -> dict[str, Tree]:
+    """Return each criterion's score and rationale in an assessment, by key and without the groups."""
+    cells: dict[str, Tree] = {}
     for group in rubric.groups:
         cells |= assessment[group.key] if group.key else {each.key: assessment[each.key] for each in group.criteria}
     return cells | assessment[CHECKLIST] if rubric.checklist else cells
 
 
 def _answer(given: Any) -> Answer:
+    """Return a saved score as an answer. Most scores are integers, which need no converting."""
     return given if type(given) is int else convert(given, Answer)
 
 
 def _model_of(provenance: ItemProvenance, runs: list[Tree] | None) -> Rater:
+    """Return the model that rated the item, as the provenance or else the last reply names it, or an unknown rater."""
     if isinstance(provenance.rated_by, ModelRater):
         return provenance.rated_by
     return ModelRater(convert(runs[-1].get("model"), str | None)) if runs else _UNKNOWN
 
 
-def _sampled(samples: list[Tree | None], model: Rater, rubric: Rubric) -> Item:
-    """An item that holds only the samples."""
+def _item_from_samples(samples: list[Tree | None], model: Rater, rubric: Rubric) -> Item:
+    """Return an item that holds only the saved samples' ratings and extra fields."""
     ratings, extra_fields = [], []
     for number, sample in enumerate(samples):
-        own = {}
+        own_fields = {}
         for name, part in (sample or {}).items():
             if _is_group(part):
                 group, cells = name, part
             elif name not in rubric.extra_field_defaults and _is_a_rating(part):
                 group, cells = "", {name: part}
             else:
-                own[name] = part
+                own_fields[name] = part
                 continue
-            for key, cell in convert(cells, dict[str, Cell]).items():
+            for key, cell in convert(cells, dict[str, SavedRating]).items():
                 ratings.append(Rating(key, cell.score, cell.rationale, model, cell.quote, number, group))
-        extra_fields.append(ExtraFields(own, number))
+        extra_fields.append(ExtraFields(own_fields, number))
     return Item("", {}, tuple(ratings), tuple(extra_fields), repeats=len(samples))
 
 
 def _is_group(part: Any) -> bool:
-    """Told by its form, since a sample may be older than the spec that the result now has."""
+    """Return whether a part of a sample is a group of ratings.
+
+    Its form tells, since a sample may be older than the spec that the result carries.
+    """
     cells = list(part.values()) if isinstance(part, dict) else []
     return bool(cells) and all(map(_is_cell, cells))
 
 
 def _is_a_rating(part: Any) -> bool:
-    """Stricter than for a group, since a stage's own field in an older sample may have a `score` too."""
+    """Return whether a part of a sample is the rating of a criterion that is in no group.
+
+    The test is stricter than within a group, since a stage's own field in an older sample may have a `score` too.
+    """
     return _is_cell(part) and part.keys() <= {"score", "rationale", "quote"} and type(part["score"]) in (int, str, list)
 
 
 def _is_cell(part: Any) -> bool:
+    """Return whether a part of a sample has a score and a rationale."""
     return isinstance(part, dict) and {"score", "rationale"} <= part.keys()
 
 
-def _ratings(
-    last_word: dict[str, Rating], corrections: list[Tree], rater: Rater, sampled: Item, scoring: Scoring
+def _ratings_in_order(
+    current: dict[str, Rating], corrections: list[Tree], rater: Rater, sampled: Item, scoring: Scoring
 ) -> list[Rating]:
-    """Undo the corrections, last first, to find the ratings that came before them."""
-    first, undone = dict(last_word), []
+    """Return the ratings other than samples, in order. The first ones are found by undoing the corrections."""
+    first, undone = dict(current), []
     for raw in reversed(corrections):
         note, by = convert(raw, CorrectionNote), convert(raw, Rater)
         key = note.criterion
@@ -152,37 +166,46 @@ def _ratings(
             first[key] = Rating(key, earlier.score, earlier.rationale, rater, quote)
         else:
             first.pop(key, None)
-    if sampled.ratings:  # what follows from the samples is no record of its own
+    if sampled.ratings:  # the samples' consensus is derived, so it is not a record
         consensus = current_ratings(sampled, scoring).ratings
         first = {key: rating for key, rating in first.items() if not _says_the_same(rating, consensus.get(key))}
     return [*first.values(), *reversed(undone)]
 
 
 def _edited_in_the_file(counted: dict[str, Rating], logged: Item, scoring: Scoring) -> list[Rating]:
-    stood = current_ratings(logged, scoring).ratings
-    return [replace(each, rater=_UNKNOWN) for key, each in counted.items() if not _says_the_same(each, stood.get(key))]
+    """Return the ratings that differ from the log's because someone edited the file. Their rater is unknown."""
+    current = current_ratings(logged, scoring).ratings
+    return [
+        replace(each, rater=_UNKNOWN) for key, each in counted.items() if not _says_the_same(each, current.get(key))
+    ]
 
 
 def _says_the_same(rating: Rating, other: Rating | None) -> bool:
+    """Return whether two ratings have the same answer and rationale."""
     return other is not None and (rating.answer, rating.rationale) == (other.answer, other.rationale)
 
 
 def _written_for(
-    record: Tree, outputs: Tree, counted: dict[str, Rating], provenance: ItemProvenance, rubric: Rubric
+    record: Tree, outputs: dict[str, Tree], counted: dict[str, Rating], provenance: ItemProvenance, rubric: Rubric
 ) -> dict[str, ProseBasis | None]:
-    """Prose that is not marked stale was written for the numbers that were saved with it."""
-    prose, saved = [stage.name for stage in rubric.later_stages if stage.output in outputs], None
-    if prose and (calculation := record["calculation"]) is not None:
+    """Return the numbers that each stage's prose was written for.
+
+    Prose that is not marked stale was written for the numbers that were saved with it.
+    """
+    prose_stages = [stage.name for stage in rubric.later_stages if stage.output in outputs]
+    saved_basis = None
+    if prose_stages and (calculation := record["calculation"]) is not None:
         share = calculation.get("clock", {}).get("gap_closed_percent")
         score, band = calculation.get(rubric.score_names.value), calculation.get(rubric.score_names.band)
         answers = {key: rating.answer for key, rating in counted.items()}
         if isinstance(score, int | float | None) and isinstance(band, str | None):
-            saved = prose_basis(score, band, share if isinstance(share, float) else None, answers)
+            saved_basis = prose_basis(score, band, share if isinstance(share, float) else None, answers)
     stale = {stage: convert(basis, ProseBasis) if basis else None for stage, basis in provenance.stale.items()}
-    return dict.fromkeys(prose, saved) | stale
+    return dict.fromkeys(prose_stages, saved_basis) | stale
 
 
 def _failure(error: str | None, provenance: ItemProvenance) -> Failure | None:
+    """Return the failure that a record's `error` stands for, or None if it has no error."""
     if not error:
         return None
     if provenance.failure and str(provenance.failure) == error:

@@ -1,4 +1,4 @@
-"""What a result must look like. Its spec may say more of it than the engine needs, or less."""
+"""The JSON Schemas of a result. A spec's own schema may say more about a result than the engine needs, or less."""
 
 from engine.domain.outcomes import Status
 from engine.spec.replies import stored_schema
@@ -8,19 +8,19 @@ from engine.trees import Tree, overlay
 
 
 def declared_schema(rubric: Rubric) -> Tree:
-    """The spec's own, with the fields of `calculation` filled in."""
+    """Return the spec's own schema of a result, with the fields of `calculation` filled in."""
     records = {"items": {"properties": {"calculation": rubric.calculation_schema()}}}
     return overlay(rubric.result_schema, {"properties": {rubric.result_names["records"]: records}})
 
 
 def head_schema(rubric: Rubric) -> Tree:
-    """The spec's own, for all but the records."""
+    """Return the spec's own schema of a result, with the records left unchecked."""
     properties = rubric.result_schema["properties"] | {rubric.result_names["records"]: {"type": "array"}}
     return rubric.result_schema | {"properties": properties}
 
 
 def record_schema(rubric: Rubric) -> Tree:
-    """One item's part, as the engine writes it."""
+    """Return the schema of one item's record, as the engine writes it."""
     replies = {"type": "array", "items": {"type": "object"}}
     return record(
         {

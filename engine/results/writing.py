@@ -1,4 +1,4 @@
-"""An edition, laid out as its spec's result."""
+"""Write an edition as a result, in the layout that its spec gives."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -15,14 +15,14 @@ from engine.files.json_pieces import json_pieces
 from engine.files.writing import write_new
 from engine.results.provenance import (
     FORMAT,
-    Cell,
     CorrectionNote,
     ItemProvenance,
     Provenance,
+    SavedRating,
     SpecCopy,
     implied_decisions,
 )
-from engine.results.rating_log import log_of
+from engine.results.rating_log import rating_log_of
 from engine.scoring.consensus import samples_of
 from engine.spec.methodology import Methodology
 from engine.spec.rubric import Rubric
@@ -34,16 +34,18 @@ _NO_NOTES = ItemProvenance()
 
 
 def write_result(edition: Edition, path: Path) -> None:
+    """Write the edition to a new file, one record at a time."""
     write_new(path, json_pieces(_lazy_document(edition)))
 
 
 def result_document(edition: Edition) -> Tree:
+    """Return the edition as the JSON document that its result file would hold."""
     parts = _lazy_document(edition).items()
     return {name: to_builtins(list(part) if isinstance(part, Iterator) else part) for name, part in parts}
 
 
 def _lazy_document(edition: Edition) -> Tree:
-    """Its records are an iterator."""
+    """Return the result's document with its records as an iterator, so that they need not all be in memory."""
     rubric = edition.methodology.spec
     properties = rubric.result_schema["properties"]
     fields = list(properties[rubric.result_names["records"]]["items"]["properties"])
@@ -61,6 +63,7 @@ def _lazy_document(edition: Edition) -> Tree:
 
 
 def _record(entry: Entry, rubric: Rubric, fields: list[str]) -> Tree:
+    """Return one item's record. Its keys are in the order of `fields`, and one with no value is None."""
     outcome = entry.outcome
     values = {
         **outcome.outputs,
@@ -74,6 +77,10 @@ def _record(entry: Entry, rubric: Rubric, fields: list[str]) -> Tree:
 
 
 def _config_in_use(methodology: Methodology) -> Tree:
+    """Return the config as a result records it.
+
+    Keys that a strict reader of older results does not know are left out while they are at their defaults.
+    """
     defaults, values = flatten(methodology.spec.defaults), flatten(methodology.values)
     additions = {key for key in defaults if key[0] != "scoring" and (key[-1], values[key]) in ADDITIONS}
     if any(server.is_named for server in methodology.servers.values()):
@@ -86,6 +93,7 @@ def _config_in_use(methodology: Methodology) -> Tree:
 
 
 def _provenance(edition: Edition) -> Tree:
+    """Return the result's `provenance`, with any notes that other programs added. An item with no notes is left out."""
     rubric, history = edition.methodology.spec, edition.history
     items = {}
     for entry in edition.entries:
@@ -112,73 +120,82 @@ def _provenance(edition: Edition) -> Tree:
 
 
 def _item_provenance(entry: Entry, rubric: Rubric) -> ItemProvenance:
-    item, outcome, standing = entry.item, entry.outcome, entry.outcome.current
+    """Return the notes that are needed, beside an item's record, to rebuild all that is known of it."""
+    item, outcome, current = entry.item, entry.outcome, entry.outcome.current
     return ItemProvenance(
-        rated_by=None if isinstance(standing.rated_by, UnknownRater) else standing.rated_by,
+        rated_by=None if isinstance(current.rated_by, UnknownRater) else current.rated_by,
         samples=_samples(item) if item.is_sampled else [],
-        quotes=_quotes(standing),
+        quotes=_quotes(current),
         attempts=item.attempts,
-        reviewed_by=standing.reviewed_by,
-        corrections=list(map(_correction, standing.corrections)),
+        reviewed_by=current.reviewed_by,
+        corrections=list(map(_correction, current.corrections)),
         held=_held_outputs(entry, rubric),
         held_ratings=_held_ratings(outcome),
         stale={stage: to_builtins(item.written_for[stage] or {}) for stage in outcome.stale},
         stability=outcome.stability,
         failure=outcome.failure if outcome.failure and outcome.failure.kind is not FailureKind.UNKNOWN else None,
-        decisions=_decisions(item, standing) if item.decisions else (),
+        decisions=_decisions(item, current) if item.decisions else (),
         edits=item.edits,
         replaced=item.replaced,
         edited_evidence=dict(item.edited_evidence),
         reworded=dict(item.reworded),
-        log=log_of(item),
+        log=rating_log_of(item),
     )
 
 
-def _decisions(item: Item, standing: CurrentRatings) -> tuple[Decision, ...]:
-    implied = implied_decisions(standing.rated_by, standing.reviewed_by)
+def _decisions(item: Item, current: CurrentRatings) -> tuple[Decision, ...]:
+    """Return the decisions to write, which are none if the item's rater and reviewer imply them all."""
+    implied = implied_decisions(current.rated_by, current.reviewed_by)
     return () if all(decision in implied for decision in item.decisions) and not item.rounds else item.decisions
 
 
 def _samples(item: Item) -> list[Tree | None]:
-    """Each as the model gave it, or None where it failed."""
+    """Return each sample laid out as the model gave it, or None where it failed."""
     given = samples_of(item)
     samples: list[Tree | None] = [None] * (max(given, default=-1) + 1 if item.rounds else item.repeats)
-    extra_fields = (
-        {} if item.rounds else {each.sample: each.fields for each in item.extra_fields}
-    )  # else the log has them
+    # An item with later rounds has its extra fields in the log.
+    extra_fields = {} if item.rounds else {each.sample: each.fields for each in item.extra_fields}
     for number, ratings in given.items():
         groups: Tree = {}
         for key, rating in ratings.items():
             home = groups.setdefault(rating.group, {}) if rating.group else groups
-            home[key] = Cell(rating.answer, rating.rationale, rating.quote)
+            home[key] = SavedRating(rating.answer, rating.rationale, rating.quote)
         samples[number] = groups | extra_fields.get(number, {})
     return samples
 
 
-def _quotes(standing: CurrentRatings) -> dict[str, str] | None:
-    quotes = {key: rating.quote for key, rating in standing.ratings.items() if rating.quote}
-    for correction in standing.corrections:
+def _quotes(current: CurrentRatings) -> dict[str, str] | None:
+    """Return the current ratings' quotes by criterion, or None if no current or corrected rating has one."""
+    quotes = {key: rating.quote for key, rating in current.ratings.items() if rating.quote}
+    for correction in current.corrections:
         if correction.earlier and correction.earlier.quote:
             return quotes  # empty, where every quoted rating was overruled
     return quotes or None
 
 
 def _correction(correction: Correction) -> Tree:
+    """Return a correction as a result holds it: the keys of its note and of its rater, side by side."""
     rating, earlier, cell = correction.rating, correction.earlier, None
     if earlier:
         overruled_quote = earlier.quote if earlier.answer != rating.answer else None
-        cell = Cell(earlier.answer, earlier.rationale, overruled_quote or None)
+        cell = SavedRating(earlier.answer, earlier.rationale, overruled_quote or None)
     return asdict(CorrectionNote(rating.criterion, rating.answer, cell)) | dict(to_builtins(rating.rater))
 
 
-def _held_ratings(outcome: Outcome) -> dict[str, Cell]:
+def _held_ratings(outcome: Outcome) -> dict[str, SavedRating]:
+    """Return the current ratings that do not count under these rules, by criterion."""
     ratings = outcome.current.ratings
     if len(ratings) == len(outcome.answers):
         return {}
-    return {key: Cell(rating.answer, rating.rationale) for key, rating in ratings.items() if key not in outcome.answers}
+    return {
+        key: SavedRating(rating.answer, rating.rationale)
+        for key, rating in ratings.items()
+        if key not in outcome.answers
+    }
 
 
 def _held_outputs(entry: Entry, rubric: Rubric) -> dict[str, Tree]:
+    """Return the outputs and extra fields that are on record but do not count under these rules, by output name."""
     outcome = entry.outcome
     if not entry.item.outputs and not outcome.current.extra_fields:
         return {}

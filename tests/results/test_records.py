@@ -124,7 +124,7 @@ def test_another_programs_notes_are_handed_on(run, rescore):
 def test_unsound_notes_are_named(run, rescore, notes, complaint):
     (result := example_run(run))["provenance"]["items"]["refund-bot"] |= notes
     assert rescore(write("r.json", json.dumps(result)), status=1) is None
-    assert "r.json: is not a sound result: the ratings or provenance of 'refund-bot'" in rescore.printed
+    assert "r.json: is not a valid result: the ratings or provenance of 'refund-bot'" in rescore.printed
     assert complaint in rescore.printed
 
 

@@ -138,4 +138,4 @@ def test_damaged_history_is_named(desk):
     ):
         damage((result := read(desk.path))["provenance"])
         desk.command("report", write("bad.json", json.dumps(result)), "--output", "page.html", status=1)
-        assert "is not a sound result" in desk.printed
+        assert "is not a valid result" in desk.printed
