@@ -6,9 +6,7 @@ from collections import Counter
 from fractions import Fraction
 from pathlib import Path
 
-from typer.testing import CliRunner
-
-from engine.cli import app
+from tests import commands
 from tests.helpers import NINTH, append, by_id, copy_spec, read, read_sheet, write, write_sheet, write_stories
 
 SIGNED = {"author": "desk", "reason": "Checked."}
@@ -38,9 +36,8 @@ class Desk:
 
     def command(self, *arguments, status=0):
         self.server.calls.clear()
-        outcome = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
+        outcome = commands.invoke(*arguments, status=status)
         self.printed, self.stdout = outcome.output, outcome.stdout
-        assert status is None or outcome.exit_code == status, outcome.output
         return outcome
 
     def run(self, stories=None, *flags, rows=None, config=None, status=0, store=False):

@@ -10,6 +10,7 @@ import pytest
 from tests.helpers import (
     FIXTURES,
     POSTMORTEM,
+    ROOT,
     copy_spec,
     edit,
     needs,
@@ -63,7 +64,7 @@ def test_a_failed_sample_is_asked_alone_and_keeps_its_model(desk):
 
 def test_a_new_model_or_prompt_buys_nothing(desk):
     before = desk.run([story("a"), story("off-topic")], "--spec", spec := copy_spec())
-    shutil.copytree(Path(__file__).parents[2] / "prompts/countdown", spec / "prompts")
+    shutil.copytree(ROOT / "prompts/countdown", spec / "prompts")
     edit(spec / "prompts/scorer.md.j2", "Rate one story", "Rate this story")
     after = desk.run(None, "--spec", spec, "--model", "other")
     assert (after["stories"], after["prompt_sha256"]) == (before["stories"], before["prompt_sha256"])
@@ -90,7 +91,7 @@ def test_a_ninth_criterion_is_asked_alone(desk):
 
 def test_a_prompt_that_needs_every_group_still_gets_a_reply_for_the_ninth_alone(desk):
     desk.run([story("a")])
-    shutil.copytree(Path(__file__).parents[2] / "prompts/countdown", (spec := with_a_ninth()) / "prompts")
+    shutil.copytree(ROOT / "prompts/countdown", (spec := with_a_ninth()) / "prompts")
     edit(spec / "prompts/scorer.md.j2", "## How to rate", "{{ groups[1].label }}")
     desk.run(None, "--spec", spec)
     [asked] = [call for call in desk.server.calls if call.stage == "scorer"]
@@ -224,6 +225,7 @@ def test_a_limit_drops_nothing_old_and_a_shared_source_is_noted(desk):
         "\n".join(f'{stage}.base_url = "{{0}}"' for stage in ("relevance", "scorer", "writer")),
     ],
 )
+@pytest.mark.usefixtures("over_http")
 def test_no_address_or_key_variable_is_taken_from_a_result(desk, monkeypatch, settings):
     monkeypatch.delenv("OPENAI_BASE_URL")
     with ScriptedServer() as theirs:

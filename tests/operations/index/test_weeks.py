@@ -111,6 +111,7 @@ def test_a_year_of_editions_is_under_twice_the_size_of_one_run(desk):
     assert year.stat().st_size < 1.1 * desk.path.stat().st_size
 
 
+@pytest.mark.slow
 def test_the_guide(desk):
     examples = read(EXAMPLES / "stories.json")["stories"]
     for week, stories in enumerate((examples[:7], examples[7:14], examples), 1):
