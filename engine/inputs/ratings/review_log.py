@@ -175,4 +175,4 @@ def _act_fault(act: LoggedAct, last_number: int, undoable: int | None) -> str:
 
 def _damaged_line_error(path: Path, number: int, cause: str) -> RubricateError:
     """Return the error for an invalid line of a log."""
-    return RubricateError(f"{path}: line {number}: is not a valid line of a review log: {cause}. Restore it.")
+    return RubricateError(f"{path}: line {number}: is not a sound line of a review log: {cause}. Restore it.")
