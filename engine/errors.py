@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from difflib import get_close_matches
 
 Notice = Callable[[str], None]
-"""Receives a remark that does not stop the work."""
+"""A function that receives each note for the user. A note does not stop the work."""
 
 _PLACES_SHOWN = 5
 _CAUSES_SHOWN = 30
@@ -36,11 +36,11 @@ class RunStopped(RubricateError):
 
 
 def ignore(_message: str) -> None:
-    """The default Notice."""
+    """Discard a note. This is the default Notice."""
 
 
 def suggest(name: object, known: Iterable[object]) -> str:
-    """The remedy for an unknown name: the nearest known one, or else the choices."""
+    """Return the remedy for an unknown name: the nearest known one, or else the choices."""
     choices = {str(choice).lower(): str(choice) for choice in known}
     if close := get_close_matches(str(name).lower(), choices, n=1):
         return f"Did you mean '{choices[close[0]]}'?"
@@ -48,24 +48,28 @@ def suggest(name: object, known: Iterable[object]) -> str:
 
 
 def first_few(names: Sequence[str], limit: int = _PLACES_SHOWN) -> str:
+    """Return the first names with commas between them, and say how many more there are."""
     rest = f" and {len(names) - limit:,} more" if len(names) > limit else ""
     return ", ".join(names[:limit]) + rest
 
 
 def shorten(text: str, limit: int = 60) -> str:
+    """Return the text, cut to `limit` characters with an ellipsis if it is longer."""
     return text if len(text) <= limit else text[: limit - 1] + "…"
 
 
 def quote(value: object) -> str:
+    """Return a user's value as a message shows it: in quotes if it is text, and shortened."""
     return shorten(repr(value))
 
 
 def count(number: int, singular: str, plural: str = "") -> str:
+    """Return a number with its noun, such as `1 row` or `1,200 rows`."""
     return f"{number:,} {singular if number == 1 else plural or singular + 's'}"
 
 
 def grouped(file: object, places_by_cause: Mapping[str, Sequence[str]]) -> list[str]:
-    """One problem a cause, so that a fault repeated on 500 rows reads as one line."""
+    """Return one problem for each cause, so that a fault repeated on 500 rows reads as one line."""
     problems = [f"{file}: {first_few(places)}: {cause}" for cause, places in places_by_cause.items()]
     if len(problems) > _CAUSES_SHOWN:
         problems[_CAUSES_SHOWN:] = [f"{file}: and {len(problems) - _CAUSES_SHOWN:,} more problems."]
@@ -73,10 +77,11 @@ def grouped(file: object, places_by_cause: Mapping[str, Sequence[str]]) -> list[
 
 
 def raise_grouped(file: object, places_by_cause: Mapping[str, Sequence[str]]) -> None:
+    """Raise the problems that `grouped` gives, if there are any."""
     if problems := grouped(file, places_by_cause):
         raise RubricateError(*problems)
 
 
 def command_line(*words: object) -> str:
-    """One of ours, for a user to paste into a shell."""
+    """Return a `rubricate` command with these words, quoted so that a user can paste it into a shell."""
     return shlex.join(["rubricate", *map(str, words)])

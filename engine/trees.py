@@ -6,11 +6,12 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 Tree = dict[str, Any]
+"""A table whose shape a user or a file format defines. What the engine defines has a declared type instead."""
 KeyPath = tuple[str, ...]
 
 
 def overlay(base: Mapping[str, Any], changes: Mapping[str, Any]) -> Tree:
-    """Tables merge key by key; any other value is replaced."""
+    """Return `base` with `changes` laid over it. Tables merge key by key, and any other value is replaced."""
     merged = dict(base)
     for key, value in changes.items():
         both_tables = isinstance(value, Mapping) and isinstance(base.get(key), Mapping)
@@ -19,6 +20,7 @@ def overlay(base: Mapping[str, Any], changes: Mapping[str, Any]) -> Tree:
 
 
 def flatten(tree: Mapping[str, Any], prefix: KeyPath = ()) -> dict[KeyPath, Any]:
+    """Return each value that is not itself a table, by the path of keys that leads to it."""
     leaves: dict[KeyPath, Any] = {}
     for key, value in tree.items():
         path = (*prefix, key)
@@ -27,6 +29,7 @@ def flatten(tree: Mapping[str, Any], prefix: KeyPath = ()) -> dict[KeyPath, Any]
 
 
 def unflatten(leaves: Mapping[KeyPath, Any]) -> Tree:
+    """Return the nested tables that `flatten` took apart."""
     tree: Tree = {}
     for (*parents, key), value in leaves.items():
         table = tree
@@ -37,7 +40,7 @@ def unflatten(leaves: Mapping[KeyPath, Any]) -> Tree:
 
 
 def scalars(value: Any) -> Iterator[Any]:
-    """Whatever is neither a table nor a list, at any depth."""
+    """Yield whatever is neither a table nor a list, at any depth."""
     if isinstance(value, dict | list):
         for part in value.values() if isinstance(value, dict) else value:
             yield from scalars(part)
@@ -46,7 +49,7 @@ def scalars(value: Any) -> Iterator[Any]:
 
 
 def levels(value: Any) -> Iterator[list[Any]]:
-    """The value, then all that it holds, and so on down. Keys count where they are not ASCII."""
+    """Yield a list for each depth: the value, then all that it holds, and so on. Keys are included unless ASCII."""
     level = [value]
     while level:
         yield level
@@ -61,12 +64,22 @@ def levels(value: Any) -> Iterator[list[Any]]:
 
 
 def changed_from(base: Mapping[str, Any], tree: Mapping[str, Any]) -> Tree:
-    """The smallest overlay that gives `base` the values of `tree`."""
+    """Return the smallest overlay that gives `base` the values of `tree`."""
     old = flatten(base)
     return unflatten({path: value for path, value in flatten(tree).items() if old.get(path) != value})
 
 
+def restricted(tree: Mapping[str, Any], *, to: Mapping[str, Any]) -> Tree:
+    """Return the part of `tree` whose keys `to` has too, at any depth."""
+    kept = {}
+    for key, value in tree.items():
+        if key in to and isinstance(value, Mapping) == isinstance(to[key], Mapping):
+            kept[key] = restricted(value, to=to[key]) if isinstance(value, Mapping) else value
+    return kept
+
+
 def dotted(path: Iterable[object]) -> str:
+    """Return a path of keys and indexes as text, such as `rater.panel[0].model`."""
     return "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in path).lstrip(".")
 
 
@@ -75,4 +88,5 @@ def sha256(text: str) -> str:
 
 
 def digest(value: object) -> str:
+    """Return the SHA-256 of a JSON value, whatever the order of its keys."""
     return sha256(json.dumps(value, sort_keys=True))

@@ -66,8 +66,8 @@ def stages(config: Methodology) -> str:
         ]
         for stage in config.spec.stages
     ]
-    declared = config.spec.data["settings"].items()
-    settings = [[f"`{name}`", str(part["default"]).lower(), part["description"]] for name, part in declared]
+    declared = config.spec.keys.settings.items()
+    settings = [[f"`{name}`", str(part.default).lower(), part.description] for name, part in declared]
     return table(["Stage", "Runs when", "Rules"], rows) + "\n" + table(["Setting", "Default", "Meaning"], settings)
 
 

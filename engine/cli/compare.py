@@ -69,17 +69,17 @@ def _open_sources(
 
     The results are read first, because they decide the methodology that the other files are read by.
     """
-    from engine.files.reading import read_toml
     from engine.inputs.routing import for_ratings
     from engine.operations.compare import shared_rules
     from engine.operations.configuration import open_config
+    from engine.spec.config import read_config_file
     from engine.spec.loading import load_spec
     from engine.spec.methodology import Methodology
 
     chosen = load_spec(spec) if spec else None
     results = [_read_if_result(path, chosen) for path in paths]
     if saved := [result for result in results if result]:
-        given = read_toml(config_file) if config_file else None
+        given = read_config_file(config_file) if config_file else None
         methodology = shared_rules(saved, chosen, given, str(config_file or paths[0]), notice)
     else:
         methodology = Methodology.require(open_config(config_file, spec, notice))

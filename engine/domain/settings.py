@@ -1,20 +1,22 @@
-"""The config values that the engine itself understands. engine/spec/settings.py has their limits and defaults."""
+"""The settings with which a run asks its models, once a config and the table of providers have been resolved."""
 
 from collections.abc import Mapping
 from typing import Any, Literal, NamedTuple
 
 from msgspec import Struct
 
+SEARCH_PRICE = 0.01
+
 Api = Literal["responses", "chat"]
 StructuredOutput = Literal["json_schema", "json_schema_and_prompt", "json_object", "prompt"]
 
 
-class Rates(Struct, frozen=True):
-    """In US dollars a million tokens, and a call for `search`."""
+class Rates(Struct, frozen=True, omit_defaults=True):
+    """A model's prices in US dollars: for a million tokens, and for one call of `search`."""
 
     input: float
     output: float
-    search: float
+    search: float = SEARCH_PRICE
     cached_input: float | None = None
     cache_write: float | None = None
 
@@ -46,10 +48,11 @@ class ModelSlot(NamedTuple):
 
     @property
     def table(self) -> str:
-        """Where the config has its settings."""
+        """The name of the config's table that has its settings, for messages."""
         return f"[[{self.stage}.panel]] for {self.member}" if self.member else f"[{self.stage}]"
 
     def named_in(self, cause: str) -> str:
+        """Return the cause of a fault, with the member's name before it if the slot is in a panel."""
         return f"the panel's {self.member}: {cause}" if self.member else cause
 
 
@@ -58,7 +61,7 @@ class Server(Struct, frozen=True):
 
     provider: Provider
     base_url: str
-    """In place of the provider's own address, unless empty."""
+    """This replaces the provider's own address, unless it is empty."""
     is_main: bool
     """It is the run's provider, to which OPENAI_BASE_URL and a caller's client apply."""
     is_named: bool
@@ -66,12 +69,16 @@ class Server(Struct, frozen=True):
 
 
 class ConnectionSettings(Struct, frozen=True):
+    """The settings that all of a run's servers share."""
+
     service_tier: str
     api_max_retries: int
     prices: Mapping[str, Rates]
 
 
 class StageSettings(Struct, frozen=True):
+    """How the model in one slot is asked."""
+
     model: str
     reasoning_effort: str
     max_iterations: int

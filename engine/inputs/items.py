@@ -15,8 +15,9 @@ from engine.inputs.records import read_records
 from engine.inputs.routing import for_items
 from engine.options import Option
 from engine.spec.config import Config, StrPath
+from engine.spec.keys.rubric import ItemRoles
 from engine.spec.methodology import Methodology
-from engine.spec.rubric import ItemRoles, Rubric
+from engine.spec.rubric import Rubric
 from engine.trees import Tree
 
 _WARNINGS_SHOWN = 10

@@ -8,7 +8,8 @@ import sys
 from pathlib import Path
 
 from engine.errors import RubricateError
-from engine.spec.ledger import Bridge, Ledger
+from engine.spec.keys.ledger import Bridge
+from engine.spec.ledger import Ledger
 from engine.trees import Tree, dotted, flatten
 
 

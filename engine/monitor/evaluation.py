@@ -112,7 +112,7 @@ def evaluate(
     output = calculator.output(metrics, by_type, _now())
     alerts = list(raised_alerts(methodology, calculator, fold, metrics, prior))
     unreadable = sum(counts.is_unreadable for counts in fold.files)
-    is_due = alerts or ledger.verdict["notify_when"](
+    is_due = alerts or ledger.notify_when(
         metrics | methodology.constants | {"verdict": verdict, "change": change, "unreadable_files": unreadable}
     )
     # Alerts are put in here, and not by the templates, so that a config's alerts show under any spec.

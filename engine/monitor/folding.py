@@ -43,7 +43,7 @@ def fold(ledger: Ledger, folder: Path, since: date | None) -> Fold:
     joined_later = {join.source for source in ledger.sources.values() for join in source.joins.values()}
     earlier: dict[str, LedgerTable] = {}
     for source in ledger.sources.values():
-        table = LedgerTable(source, earlier, since, keep_last=ledger.data["repeated_key"] == "last")
+        table = LedgerTable(source, earlier, since, keep_last=ledger.keys.repeated_key == "last")
         table.read(folder)
         _add(ledger, source, table, total)
         if source.name in joined_later:

@@ -3,40 +3,17 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from msgspec import Struct, convert
+from msgspec import convert
 
 from engine.spec.config import Config
-from engine.spec.ledger import Ledger
+from engine.spec.ledger import Ledger, MonitorSettings
 from engine.trees import Tree
-
-
-class Paths(Struct, frozen=True):
-    ledger_dir: str
-    article: str
-    log: str
-
-
-class Notify(Struct, frozen=True):
-    command: list[str]
-
-
-class Alert(Struct, frozen=True):
-    when: str
-    message: str
-    each: str = ""
-    """A group, whose members are tested one by one."""
-
-
-class MonitorSettings(Struct, frozen=True):
-    paths: Paths
-    notify: Notify
-    alerts: dict[str, Alert]
-    scoring: Tree
-    """The spec's own constants."""
 
 
 @dataclass(frozen=True, repr=False)
 class LedgerMethodology(Config):
+    """A ledger spec with a checked config. `settings` has the config as types."""
+
     spec: Ledger
 
     kind = Ledger.kind
@@ -47,5 +24,5 @@ class LedgerMethodology(Config):
 
     @property
     def constants(self) -> Tree:
-        """What every formula may read."""
+        """The names that every formula may read."""
         return {"scoring": self.settings.scoring}

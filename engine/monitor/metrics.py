@@ -57,11 +57,11 @@ class MetricCalculator:
             pull = math.fsum(weight(case) * amount for case, amount in groups[name].items())
             return -round(pull, 9), -groups[name].total(), name or ""
 
-        leading = sorted(groups, key=order)[: self._ledger.data["breakdown"]["rows"]]
+        leading = sorted(groups, key=order)[: self._ledger.keys.breakdown.rows]
         return {shown_name(name): self.measure(groups[name]) for name in leading}
 
     def verdict(self, metrics: Tree) -> str:
-        attention = self._ledger.verdict["attention_when"](metrics | self._constants)
+        attention = self._ledger.attention_when(metrics | self._constants)
         return self._ledger.words.attention if attention else self._ledger.words.ok
 
     def output(self, metrics: Tree, by_type: Tree, timestamp: str) -> Tree:

@@ -12,24 +12,25 @@ _LOCAL_CONFIG = Path("config.toml")
 
 
 def load_config(path: StrPath | None = None, *, spec: StrPath | None = None, notice: Notice = ignore) -> Config:
-    """A methodology (a shipped name, a TOML file or a folder) with the config file at `path`, if any."""
+    """Load a methodology (a shipped name, a TOML file or a folder) with the config file at `path`, if any."""
     loaded = load_spec(default_name("rubric") if spec is None else spec)
     return config_type(loaded).from_file(loaded, path, notice)
 
 
 def open_config(path: Path | None, name: str | None, notice: Notice, *, thorough: bool = False) -> Config:
-    """The same for a command, where the default methodology falls back on ./config.toml."""
+    """Load a methodology with its config as a command does, where the default one falls back on ./config.toml."""
     loaded = load_spec(name or default_name("rubric"), thorough=thorough)
     return config_type(loaded).from_file(loaded, config_in_use(path, name), notice)
 
 
 def config_in_use(path: Path | None, name: str | None) -> Path | None:
+    """Return the config file that was given or, for the default methodology, ./config.toml if that exists."""
     is_local = path is None and name in (None, default_name("rubric")) and _LOCAL_CONFIG.is_file()
     return _LOCAL_CONFIG if is_local else path
 
 
 def config_type(spec: Spec) -> type[Config]:
-    """Each kind is imported late, so that neither pays for the other's libraries."""
+    """Return the class for a spec's config. Each is imported late, so that neither pays for the other's libraries."""
     if spec.kind == "ledger":
         from engine.monitor.methodology import LedgerMethodology
 

@@ -18,7 +18,7 @@ from engine.proofs.effects import CombinationEffect, changed, effect_on_combinat
 from engine.results.reading import SavedResult
 from engine.scoring.formulas import Scoring
 from engine.spec.changes import RuleChange, beyond_wording, changes_between
-from engine.spec.config import Config
+from engine.spec.config import Config, ConfigFile
 from engine.spec.methodology import Methodology
 from engine.trees import Tree, changed_from
 
@@ -112,7 +112,10 @@ def smallest_config(config: Config) -> Tree:
 
 def effect_on_result(saved: SavedResult, before: Config, after: Config) -> ResultEffect:
     """Rescore a saved result under both profiles, and return the items that differ and both clocks."""
-    old, new = (rescore(saved, carried_over(saved.methodology, each.spec, each.overrides)) for each in (before, after))
+    old, new = (
+        rescore(saved, carried_over(saved.methodology, each.spec, ConfigFile(each.overrides, "the result's config")))
+        for each in (before, after)
+    )
     earlier = {entry.item.id: _item_score(entry.outcome, old.methodology.scoring) for entry in old.entries}
     effects = [
         ItemEffect(entry.item.id, earlier[entry.item.id], _item_score(entry.outcome, new.methodology.scoring))

@@ -3,6 +3,8 @@
 from pathlib import Path
 from urllib.parse import quote
 
+from msgspec import to_builtins
+
 from engine.errors import RubricateError, first_few
 from engine.files.writing import json_text, write_new, write_over
 from engine.operations.check import check
@@ -12,7 +14,8 @@ from engine.proofs.findings import FindingStatus
 from engine.spec.base import Spec
 from engine.spec.changes import beyond_wording, changes_between
 from engine.spec.config import Config
-from engine.spec.loading import RELEASE_FORMAT, released_version
+from engine.spec.loading import released_version
+from engine.spec.releases import RELEASE_FORMAT, Release
 
 
 def release(spec: Spec, *, allow_unproved: bool = False) -> Path:
@@ -41,9 +44,9 @@ def release(spec: Spec, *, allow_unproved: bool = False) -> Path:
         # Results that carry no copy of their spec are read by the release of their version.
         archive = spec.source.release_file(f"-{name}")
         if not archive.exists():
-            write_new(archive, json_text(spec.released))
-    record = {"format": RELEASE_FORMAT, "templates": spec.template_hashes, "documents": spec.documents}
-    write_over(spec.source.release_file(), json_text(record | ({"unproved": unproved} if unproved else {})))
+            write_new(archive, json_text(to_builtins(spec.released)))
+    record = Release(RELEASE_FORMAT, spec.template_hashes, spec.documents, unproved)
+    write_over(spec.source.release_file(), json_text(to_builtins(record)))
     return spec.source.release_file()
 
 

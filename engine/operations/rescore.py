@@ -11,7 +11,6 @@ from engine.editions.derivation import derive
 from engine.editions.edition import Edition, assemble
 from engine.editions.staleness import reworded_keys, with_changes_noted
 from engine.errors import Notice, RubricateError, first_few, ignore
-from engine.files.reading import read_toml
 from engine.inputs.options import ReadOptions
 from engine.inputs.ratings.rated_rows import RatingsFile
 from engine.inputs.ratings.reading import read_corrections
@@ -20,6 +19,7 @@ from engine.operations.corrections import Corrector
 from engine.operations.saved_rules import carried_over, check_criteria, current_spec, note_dropped_rules, refitted_items
 from engine.results.reading import SavedResult, StatedScore, read_result
 from engine.spec.base import Spec
+from engine.spec.config import read_config_file
 from engine.spec.loading import load_spec
 from engine.spec.methodology import Methodology
 
@@ -37,11 +37,11 @@ def rescore_file(
 def rules_for(
     saved: SavedResult, path: Path, chosen: Spec | None, config_file: Path | None, notice: Notice
 ) -> Methodology:
-    given = read_toml(config_file) if config_file else None
+    given = read_config_file(config_file) if config_file else None
     rules = chosen or current_spec(saved.methodology, notice)
-    methodology = carried_over(saved.methodology, rules, given, str(config_file or path))
+    methodology = carried_over(saved.methodology, rules, given, str(path))
     if given is not None:
-        note_dropped_rules(given, config_file, saved.methodology, notice)
+        note_dropped_rules(given, saved.methodology, notice)
     return methodology
 
 

@@ -1,79 +1,118 @@
-"""Which rules apply when a saved result is worked out again."""
+"""Work out which spec and config apply when a saved result is scored again."""
 
-from collections.abc import Collection
-from pathlib import Path
-
+from msgspec import convert, to_builtins
 from msgspec.structs import replace
 
 from engine.domain.criteria import Criterion
 from engine.domain.items import Item
 from engine.editions.staleness import has_moved, reworded_keys, wording
 from engine.errors import Notice, RubricateError, first_few
+from engine.options import Option
 from engine.spec.base import Spec
 from engine.spec.changes import beyond_wording, changes_between
+from engine.spec.config import ConfigFile
+from engine.spec.config_layout import config_table
+from engine.spec.config_parts import ModelConfig, RubricConfig, RuleConfig, StageModel, merged
 from engine.spec.loading import load_spec
 from engine.spec.methodology import Methodology
 from engine.spec.models import SchemaMismatchError
-from engine.spec.settings import COLUMNS, CONNECTION, ONE_STAGE, PANEL
+from engine.spec.rubric import Rubric
+from engine.spec.settings import COLUMNS
 from engine.spec.shipped import shipped_names
-from engine.trees import Tree, changed_from, dotted, flatten, overlay, unflatten
+from engine.spec.stages import Stage
+from engine.trees import dotted, flatten, restricted
 
 
 def current_spec(saved: Methodology, notice: Notice) -> Spec:
-    """A shipped methodology as it stands today; any other as the result's own copy has it."""
+    """Return the spec to go on with: a shipped one as it is today, and any other as the result's own copy has it."""
     spec = saved.spec
     if not (spec.shipped and spec.name in shipped_names()):
         return spec
     current = load_spec(spec.name)
-    if current.about.revision > spec.about.revision and _is_reworded(spec, current):
+    if current.about.revision > spec.about.revision and _differs_only_in_wording(spec, current):
         # The numbers are the same, and the ratings stay beside the words that they were given for.
         notice(
             f"the result keeps the wording of revision {spec.about.revision}, under which it was rated. "
-            f"--spec {spec.name} would give it that of revision {current.about.revision}."
+            f"{Option.SPEC} {spec.name} would give it that of revision {current.about.revision}."
         )
         return spec
     return current
 
 
-def _is_reworded(earlier: Spec, later: Spec) -> bool:
+def _differs_only_in_wording(earlier: Spec, later: Spec) -> bool:
     return not beyond_wording(changes_between(earlier.rules(earlier.defaults), later.rules(later.defaults)))
 
 
-def overridden_rules(methodology: Methodology) -> Tree:
-    """The values that decide the profile and differ from the spec's."""
-    return changed_from(methodology.spec.defaults, methodology.ruling(methodology.values))
-
-
-def note_dropped_rules(given: Tree, path: Path | None, saved: Methodology, notice: Notice) -> None:
-    """For a config that takes the place of a result's own."""
-    if dropped := flatten(overridden_rules(saved)).keys() - flatten(given).keys():
-        notice(f"{path} does not set {first_few(sorted(map(dotted, dropped)))}, so the spec's values apply.")
+def note_dropped_rules(file: ConfigFile, saved: Methodology, notice: Notice) -> None:
+    """Name the result's custom rules that a new config does not set, and that so go back to the spec's values."""
+    custom = config_table(RubricConfig(saved.custom_rules))
+    if dropped := flatten(custom).keys() - flatten(file.table).keys():
+        notice(f"{file.label} does not set {first_few(sorted(map(dotted, dropped)))}, so the spec's values apply.")
 
 
 def carried_over(
-    saved: Methodology, spec: Spec, given: Tree | None, source: str = "the result's config"
+    saved: Methodology, spec: Spec, file: ConfigFile | None, source: str = "the result's config"
 ) -> Methodology:
-    """Given values replace the saved rules; other saved settings stay."""
-    kept = overlay(saved.other_values, overridden_rules(saved) if given is None else {})
-    known = flatten(spec.defaults).keys() - {(key,) for key in CONNECTION}  # those come back below
-    kept = unflatten({key: value for key, value in flatten(kept).items() if key in known})
-    values = Methodology.of(spec, overlay(kept, given or {}), source).overrides
-    # Some settings tell how the replies were bought, which no rescore changes: not even by setting one that was not.
-    for name in (stage.name for stage in saved.spec.stages if stage.name in kept):
-        values[name] = _as_bought(values[name] | kept[name], saved.values[name], [*ONE_STAGE, PANEL])
-    optional = [
-        key for key in saved.spec.optional_keys if key not in spec.defaults and not (key == COLUMNS and key in values)
-    ]
-    return Methodology.of(spec, _as_bought(values, saved.values, [*CONNECTION, *optional]), source)
+    """Return the methodology under which to rescore a result. `source` names the result in errors.
+
+    A config's rules replace the result's custom rules. The models and the connection stay as they were, since they
+    tell how the replies were bought.
+    """
+    rubric, kept = Rubric.require(spec), saved.outside_profile
+    if file is None:
+        kept = fitted_to(rubric, replace(kept, rules=merged(kept.rules, saved.custom_rules)))
+        return Methodology.configured(rubric, kept, source)
+    kept = fitted_to(rubric, kept)
+    given = Methodology.configured(rubric, RubricConfig(replace(kept.rules, columns=None)), source, file).chosen
+    rules = given.rules if given.rules.columns is not None else replace(given.rules, columns=kept.rules.columns)
+    return Methodology.configured(rubric, replace(_as_bought(kept, given, rubric), rules=rules), file.label)
 
 
-def _as_bought(values: Tree, saved: Tree, keys: Collection[str]) -> Tree:
-    others = {key: value for key, value in values.items() if key not in keys}
-    return others | {key: saved[key] for key in keys if key in saved}
+def _as_bought(kept: RubricConfig, given: RubricConfig, rubric: Rubric) -> RubricConfig:
+    """Return a result's config, with what `given` says only of stages and abilities that the result's spec lacked."""
+    stages, servers = dict(kept.models.stages), kept.connection.servers
+    for name, own in given.models.stages.items():
+        if name in stages:
+            gained = replace(own, provider=None, temperature=None, seed=None, extra_body=None, panel=None)
+            stages[name] = merged(gained, stages[name])
+        else:
+            stages[name] = own
+    new = given.connection.servers
+    addresses = {name: url for name, url in new.stages.items() if name not in kept.models.stages}
+    members = servers.members if rubric.rating_stage.name in kept.models.stages else new.members
+    servers = replace(servers, stages={**servers.stages, **addresses}, members=members)
+    return replace(kept, models=replace(kept.models, stages=stages)).with_servers(servers)
+
+
+def fitted_to(rubric: Rubric, config: RubricConfig) -> RubricConfig:
+    """Return a config without the keys that this rubric does not have, since it may have been made for another."""
+    free_keys, models, connection = rubric.optional_keys, config.models, config.connection
+    rules = convert(restricted(to_builtins(config.rules), to=to_builtins(rubric.default_rules)), RuleConfig)
+    stages = {each.name: _fitted_stage(each, own) for each in rubric.stages if (own := models.stages.get(each.name))}
+    addresses = {name: url for name, url in connection.servers.stages.items() if name in rubric.keys.stages}
+    servers = replace(connection.servers, stages=addresses)
+    if "providers" not in free_keys:
+        connection, servers = replace(connection, providers=None), replace(servers, providers={})
+    return RubricConfig(
+        replace(rules, columns=config.rules.columns if COLUMNS in free_keys else None),
+        ModelConfig(
+            provider=models.provider if "provider" in free_keys else None,
+            model=models.model if "model" in free_keys else None,
+            stages=stages,
+        ),
+        replace(connection, servers=servers),
+    )
+
+
+def _fitted_stage(stage: Stage, model: StageModel) -> StageModel:
+    """Return a stage's settings without those for searching or for rating, if the stage does not do that."""
+    if not stage.search:
+        model = replace(model, web_search=None, web_search_context_size=None, max_tool_calls=None)
+    return model if stage.rates else replace(model, quote_evidence=None, panel=None)
 
 
 def check_criteria(saved: Methodology, methodology: Methodology, notice: Notice) -> None:
-    """Do ratings made under `saved` still mean the same?"""
+    """Note where ratings made under `saved` may no longer mean the same, and refuse a spec that they cannot fit."""
     old, new = saved.spec.checklist, methodology.spec.checklist
     if old and new and (old.field, old.text) != (new.field, new.text):
         cause = f"the result's ratings are of {old.field}[].{old.text}, not of {new.field}[].{new.text}"
@@ -81,7 +120,7 @@ def check_criteria(saved: Methodology, methodology: Methodology, notice: Notice)
     before = {criterion.key: wording(criterion) for criterion in saved.spec.criteria}
     shared = [criterion for criterion in methodology.spec.criteria if criterion.key in before]
     if not shared and not (old and new):
-        raise RubricateError(f"{methodology.spec.label}: shares no criterion with the result. Check --spec.")
+        raise RubricateError(f"{methodology.spec.label}: shares no criterion with the result. Check {Option.SPEC}.")
     if moved := [criterion.key for criterion in shared if has_moved(before[criterion.key], wording(criterion))]:
         notice(f"levels of {first_few(moved)} have moved to other keys. A rating keeps its key, so rate those again.")
     if rescaled := [each.key for each in shared if not _ranks_alike(saved.scoring.by_key[each.key], each)]:
@@ -91,12 +130,13 @@ def check_criteria(saved: Methodology, methodology: Methodology, notice: Notice)
 
 
 def _ranks_alike(before: Criterion, after: Criterion) -> bool:
+    """Return whether two versions of a criterion have one scale, and put their shared levels in one order."""
     ranks = [rank for key in after.level_keys if (rank := before.rank(key)) is not None]
     return before.scale is after.scale and ranks == sorted(ranks)
 
 
 def refitted_items(saved: list[Item], made_under: Methodology, methodology: Methodology) -> list[Item]:
-    """The items as this spec's schema has them."""
+    """Return a result's items validated against this spec's item schema. Refuse one that does not fit."""
     rubric, earlier = methodology.spec, made_under.spec
     if (rubric.item_validator.schema, rubric.items.id) == (earlier.item_validator.schema, earlier.items.id):
         return saved

@@ -13,10 +13,11 @@ from engine.inputs.ratings.reading import read_corrections, read_ratings
 from engine.inputs.routing import for_items, for_ratings
 from engine.operations.configuration import open_config
 from engine.operations.first_entries import first_entries
-from engine.operations.next_config import Given, next_config
+from engine.operations.next_config import MethodChanges, next_config
 from engine.operations.next_edition import EditionInputs, NextEdition
 from engine.operations.rescore import open_edition
 from engine.operations.run import Run, RunOptions
+from engine.spec.config import read_config_file
 from engine.spec.loading import load_spec
 from engine.spec.methodology import Methodology
 
@@ -45,7 +46,8 @@ def first_edition(sources: Sources, options: RunOptions) -> Run:
 
 def next_edition(path: Path, sources: Sources, rerate: Sequence[str], options: RunOptions) -> NextEdition:
     spec = load_spec(sources.spec) if sources.spec else None
-    last, given = open_edition(path, spec), Given(spec, sources.config, sources.provider, sources.model)
+    last, config_file = open_edition(path, spec), read_config_file(sources.config) if sources.config else None
+    given = MethodChanges(spec, config_file, sources.provider, sources.model)
     config = next_config(last.methodology, given, str(path), options.notice)
     dataset, ratings = _dataset(sources, config.methodology), _ratings(sources, config.methodology, read_corrections)
     return NextEdition(last, str(path), config, EditionInputs(dataset, ratings, rerate, sources.limit), options)

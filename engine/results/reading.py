@@ -22,6 +22,7 @@ from engine.spec.base import Spec
 from engine.spec.loading import load_spec, released_version, restore_spec, shipped_release
 from engine.spec.methodology import Methodology
 from engine.spec.models import SchemaMismatchError, Validator
+from engine.spec.releases import RELEASE_FORMAT, Release
 from engine.spec.rubric import Rubric
 from engine.spec.shipped import default_name
 from engine.trees import Tree
@@ -127,7 +128,7 @@ def _copied_spec(provenance: Provenance, path: Path) -> Spec:
     copy = provenance.methodology
     # A copy that equals a shipped release needs no second check.
     spec = restore_spec(copy.documents, f"{path}: provenance.methodology", shipped_release(copy.name, copy.documents))
-    released = {"documents": spec.documents, "templates": {}} if copy.released else None
+    released = Release(RELEASE_FORMAT, {}, spec.documents) if copy.released else None
     return replace(spec, shipped=copy.shipped, released=released, is_draft=provenance.draft, templates=copy.prompts)
 
 

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from graphlib import CycleError, TopologicalSorter
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from engine.domain.checklists import POINTS_MET, POINTS_POSSIBLE
 from engine.domain.criteria import Criterion, Scale
@@ -16,6 +16,7 @@ from engine.scoring.answers import by_group
 from engine.scoring.derived import cell_key
 from engine.spec.criteria import choices_of, criterion_problems, has_values
 from engine.spec.derived import reads_by_name
+from engine.spec.keys.rubric import RubricKeys
 from engine.spec.tables import row_problems
 from engine.trees import Tree
 
@@ -24,50 +25,54 @@ if TYPE_CHECKING:
 
 
 def calculation_problems(rubric: Rubric) -> Iterator[str]:
-    if not rubric.is_format_1:
-        yield from _criteria(rubric)
-        yield from _bands_and_tables(rubric)
+    """Yield the faults in a rubric's criteria, bands, tables, formulas, constraints, invariants and score."""
+    if not rubric.dialect.numbered_levels:
+        yield from _criteria_problems(rubric)
+    yield from _band_and_table_problems(rubric)
     names, derived = _given_names(rubric), calculation_names(rubric)
     for rule in rubric.constraints:
         yield from rule.check.problems(rubric.defaults | names)
     readable = {name: known for name, known in derived.items() if name != rubric.score_names.maximum}
     faults = []
     for name, formula in rubric.formulas.items():
-        faults += formula.problems(names if rubric.is_format_1 else names | readable)
+        faults += formula.problems(names if rubric.dialect.basic_expressions else names | readable)
         names[name] = None
-    yield from faults or _cycle(rubric)
+    yield from faults or _cycle_problem(rubric)
     for invariant in rubric.invariants:
         for expression in (invariant.when, invariant.check):
             yield from expression.problems(names | derived)
-    yield from _score(rubric)
+    yield from _score_problems(rubric)
 
 
 def calculation_names(rubric: Rubric) -> Tree:
-    """What an expression may read of a result's `calculation`."""
-    data, score = rubric.data, rubric.score_names
+    """Return the names that an expression may read in a result's `calculation`, with the choices of each."""
+    keys, score = rubric.keys, rubric.score_names
     points = [POINTS_MET, POINTS_POSSIBLE] if rubric.checklist else []
     names: Tree = dict.fromkeys(filter(None, [*points, *rubric.formulas, score.maximum]))
-    if "thresholds" in data["score"]:
+    if keys.score.thresholds:
         names[score.band] = frozenset(_threshold_bands(rubric))
-    names |= {name: RankedChoices(each["from"]) for name, each in data.get("bands", {}).items()}
-    return names | {name: RankedChoices(each["outcomes"]) for name, each in data.get("tables", {}).items()}
+    names |= {name: RankedChoices(each.starts) for name, each in keys.bands.items()}
+    outcomes: dict[str, list[Any]] = {name: each.outcomes for name, each in keys.tables.items()}
+    return names | {name: RankedChoices(each) for name, each in outcomes.items()}
 
 
 def _given_names(rubric: Rubric) -> Tree:
+    """Return the names that a formula may read, other than derived values."""
     criteria = rubric.criteria
-    if rubric.is_format_1:
-        return {"scoring": rubric.data["scoring"]} | by_group(criteria, dict.fromkeys(each.key for each in criteria))
+    if rubric.dialect.basic_expressions:
+        return {"scoring": rubric.keys.scoring} | by_group(criteria, dict.fromkeys(each.key for each in criteria))
     valued = {each.key for each in criteria if each.is_numbered or has_values(each)}
     valued |= {group.key for group in rubric.groups if all(each.key in valued for each in group.criteria)}
-    return {"scoring": rubric.data["scoring"], VALUE_OF: valued} | _criterion_names(criteria)
+    return {"scoring": rubric.keys.scoring, VALUE_OF: valued} | _criterion_names(criteria)
 
 
 def _criterion_names(criteria: list[Criterion]) -> Tree:
+    """Return each criterion's choices, both within its group and under its key alone."""
     choices = {criterion.key: choices_of(criterion) for criterion in criteria}
     return by_group(criteria, choices) | choices
 
 
-def _criteria(rubric: Rubric) -> Iterator[str]:
+def _criteria_problems(rubric: Rubric) -> Iterator[str]:
     if not rubric.criteria and not rubric.checklist:
         yield f"{rubric.place('criteria')}: is missing. Add a [criteria.NAME] with its levels."
     for index, criterion in enumerate(rubric.criteria):
@@ -83,82 +88,90 @@ def _criteria(rubric: Rubric) -> Iterator[str]:
                 yield f"{condition.place}: reads {later.key}, which is not answered before it. Move that above it."
 
 
+def section_of(name: str, keys: RubricKeys, otherwise: str) -> str:
+    """Return `tables` or `bands` if the name is defined there, to tell an error's reader where to look."""
+    return "tables" if name in keys.tables else "bands" if name in keys.bands else otherwise
+
+
 def known_choices(rubric: Rubric) -> dict[str, Choices]:
-    """What each criterion, band and table can be."""
+    """Return what each criterion, band and table can be, by name."""
     known = _criterion_names(rubric.criteria) | calculation_names(rubric)
     return {name: Choices(choices) for name, choices in known.items() if isinstance(choices, frozenset)}
 
 
-def _bands_and_tables(rubric: Rubric) -> Iterator[str]:
-    data, choices = rubric.data, known_choices(rubric)
+def _band_and_table_problems(rubric: Rubric) -> Iterator[str]:
+    keys, choices = rubric.keys, known_choices(rubric)
     single = [criterion.key for criterion in rubric.criteria if criterion.scale is not Scale.MULTI]
     readable = [*single, *(name for name in calculation_names(rubric) if name != rubric.score_names.maximum)]
     numeric = [
         name for name in readable if name not in choices or not all(isinstance(each, str) for each in choices[name])
     ]
-    for name, entry in data["bands"].items():
-        if entry["of"] not in numeric:
-            cause = f"'{entry['of']}' is not a formula or a criterion that gives a number"
-            yield f"{rubric.place(f'bands.{name}.of')}: {cause}. {suggest(entry['of'], numeric)}"
-        yield from _repeats(rubric.place(f"bands.{name}.from"), list(entry["from"]))
-    for name, entry in data["tables"].items():
+    for name, entry in keys.bands.items():
+        if entry.of not in numeric:
+            cause = f"'{entry.of}' is not a formula or a criterion that gives a number"
+            yield f"{rubric.place(f'bands.{name}.of')}: {cause}. {suggest(entry.of, numeric)}"
+        yield from _repeated_words(rubric.place(f"bands.{name}.from"), list(entry.starts))
+    for name, table in keys.tables.items():
         place = rubric.place(f"tables.{name}")
-        for unknown in (each for each in entry["inputs"] if each not in readable):
+        for unknown in (each for each in table.inputs if each not in readable):
             is_multi = any(criterion.key == unknown for criterion in rubric.criteria)
             remedy = f"Use a formula such as \"'key' in {unknown}\"." if is_multi else suggest(unknown, readable)
             yield f"{place}.inputs: '{unknown}' is {'a multi-select' if is_multi else 'unknown'}. {remedy}"
-        if len({isinstance(outcome, str) for outcome in entry["outcomes"]}) > 1:
+        if len({isinstance(outcome, str) for outcome in table.outcomes}) > 1:
             yield f"{place}.outcomes: mixes words and numbers. Use one kind."
-        yield from _repeats(f"{place}.outcomes", entry["outcomes"])
-        if isinstance(entry["rows"], list):
-            yield from (f"{place}.{problem}" for problem in row_problems(entry, choices))
+        yield from _repeated_words(f"{place}.outcomes", table.outcomes)
+        if isinstance(table.rows, list):
+            yield from (f"{place}.{problem}" for problem in row_problems(table, choices))
         else:  # only in a copy that someone has edited, since a file's rows are read into it
             yield f"{place}.rows: is not a list of rows. Restore it."
 
 
-def _repeats(place: str, words: list[object]) -> Iterator[str]:
+def _repeated_words(place: str, words: Sequence[object]) -> Iterator[str]:
+    """Yield a problem for each word that is in the list twice."""
     for word in (word for word, uses in Counter(map(cell_key, words)).items() if uses > 1):
         yield f"{place}: '{word}' is there twice, since case does not count. Rename one."
 
 
-def _cycle(rubric: Rubric) -> Iterator[str]:
+def _cycle_problem(rubric: Rubric) -> Iterator[str]:
+    """Yield a problem if a derived value depends on itself."""
     try:
-        TopologicalSorter({} if rubric.is_format_1 else reads_by_name(rubric)).prepare()
+        TopologicalSorter({} if rubric.dialect.basic_expressions else reads_by_name(rubric)).prepare()
     except CycleError as error:
         cycle = list(reversed(error.args[1]))
-        key = next((key for key in ("bands", "tables") if cycle[0] in rubric.data[key]), "calculation")
+        key = section_of(cycle[0], rubric.keys, "calculation")
         yield f"{rubric.place(f'{key}.{cycle[0]}')}: depends on itself: {' reads '.join(cycle)}. Break the cycle."
 
 
 def _threshold_bands(rubric: Rubric) -> list[str]:
-    score = rubric.data["score"]
-    thresholds = rubric.data["scoring"].get(score["thresholds"])
-    return [score["lowest_band"], *(thresholds if isinstance(thresholds, dict) else [])]
+    """Return the bands that `score.thresholds` gives, lowest first."""
+    score = rubric.keys.score
+    thresholds = rubric.keys.scoring.get(score.thresholds)
+    return [score.lowest_band, *(thresholds if isinstance(thresholds, dict) else [])]
 
 
-def _score(rubric: Rubric) -> Iterator[str]:
-    data, given, names = rubric.data, rubric.data["score"], rubric.score_names
-    scores = [*rubric.formulas, *data.get("tables", {})]
+def _score_problems(rubric: Rubric) -> Iterator[str]:
+    keys, names = rubric.keys, rubric.score_names
+    scores = [*rubric.formulas, *keys.tables]
     if names.value and names.value not in scores:
         yield f"{rubric.place('score.value')}: is not a formula. {suggest(names.value, scores)}"
-    needs = {"clock": rubric.has_clock, "score.maximum": names.maximum, "score.thresholds": "thresholds" in given}
+    needs = {"clock": rubric.has_clock, "score.maximum": names.maximum, "score.thresholds": keys.score.thresholds}
     for key in (key for key, is_needed in needs.items() if is_needed and not names.value):
         yield f"{rubric.place(key)}: needs a score. Name a formula `score`, or name one in score.value."
     if names.maximum and rubric.checklist:
         yield f"{rubric.place('score.maximum')}: there is none, since each item has its own criteria. Remove it."
-    if "thresholds" in given:
-        yield from _thresholds(rubric)
+    if keys.score.thresholds:
+        yield from _threshold_problems(rubric)
         return
-    worded = [*data["bands"], *(name for name, each in data["tables"].items() if isinstance(each["outcomes"][0], str))]
+    worded = [*keys.bands, *(name for name, each in keys.tables.items() if each.gives_words)]
     if names.band and names.band not in worded:
         yield f"{rubric.place('score.band')}: is not a band or a table of words. {suggest(names.band, worded)}"
 
 
-def _thresholds(rubric: Rubric) -> Iterator[str]:
-    thresholds = rubric.data["score"]["thresholds"]
+def _threshold_problems(rubric: Rubric) -> Iterator[str]:
+    thresholds = rubric.keys.score.thresholds
     tables = [
         name
-        for name, table in rubric.data["scoring"].items()
+        for name, table in rubric.keys.scoring.items()
         if isinstance(table, dict) and all(type(value) in (int, float) for value in table.values())
     ]
     if thresholds not in tables:

@@ -10,6 +10,8 @@ ChangeKind = Literal["added", "removed", "reworded", "changed"]
 
 
 class RuleChange(Struct, frozen=True):
+    """One value that differs, under its dotted key."""
+
     key: str
     kind: ChangeKind
     before: Any
@@ -17,6 +19,7 @@ class RuleChange(Struct, frozen=True):
 
 
 def changes_between(before: Tree, after: Tree, path: KeyPath = ()) -> list[RuleChange]:
+    """Return each value that differs between two nested tables. `path` goes before each key."""
     changes = []
     for key in before | after:
         old, new = before.get(key), after.get(key)
@@ -28,11 +31,12 @@ def changes_between(before: Tree, after: Tree, path: KeyPath = ()) -> list[RuleC
 
 
 def beyond_wording(changes: list[RuleChange]) -> list[RuleChange]:
-    """Those that a revision cannot make. Without them, the same ratings give the same numbers."""
+    """Return the changes that a revision cannot make. Without them, the same ratings give the same numbers."""
     return [change for change in changes if change.kind != "reworded" and change.key != "revision"]
 
 
 def _kind(path: KeyPath, old: object, new: object) -> ChangeKind:
+    """Return whether the value at a path was added, removed, only reworded, or changed in substance."""
     if path == ("guidance",):
         return "reworded"
     if old is None or new is None:

@@ -1,4 +1,4 @@
-"""A spec with a config laid over its defaults. Each kind of spec has a subclass that parses the values."""
+"""A spec with a config laid over its defaults. Each kind of spec has a subclass that gives the config as types."""
 
 from __future__ import annotations
 
@@ -8,9 +8,11 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar, Self
 
+from msgspec import Struct
+
 from engine.errors import Notice, RubricateError, ignore
 from engine.files.reading import read_toml
-from engine.spec.base import Spec
+from engine.spec.base import Spec, wrong_kind
 from engine.spec.loading import restore_spec
 from engine.trees import Tree, dotted, flatten, overlay, unflatten
 
@@ -21,20 +23,35 @@ if TYPE_CHECKING:  # a ledger needs none of the rubrics' arithmetic
 StrPath = str | os.PathLike[str]
 
 
+class ConfigFile(Struct, frozen=True):
+    """A config as its user wrote it. It can be checked only once its spec is known."""
+
+    table: Tree
+    label: str
+    """The name that errors and notes give it."""
+
+
+def read_config_file(path: StrPath) -> ConfigFile:
+    return ConfigFile(read_toml(Path(path)), str(path))
+
+
 @dataclass(frozen=True, repr=False)
 class Config:
+    """A spec with a checked config. Its *profile* says whether the two give the published method."""
+
     spec: Spec
     values: Tree
+    """Every key's value, in the layout of a config file. Results record this, and a spec's expressions read it."""
     overrides: Tree
-    """The values that were set on purpose."""
+    """The keys that were set on purpose, as they were written."""
 
     kind: ClassVar[str]
 
     @classmethod
     def of(cls, spec: Spec, overrides: Tree | None = None, source: str = "") -> Self:
-        """`source` says where the overrides came from, for errors."""
+        """Lay a config's keys over the spec's defaults, and check them. `source` names the config in errors."""
         if spec.kind != cls.kind:
-            raise _wrong_kind(spec, cls.kind)
+            raise wrong_kind(spec, cls.kind)
         values = overlay(spec.defaults, overrides or {})
         source = source if overrides else spec.label
         if overrides or not spec.is_as_released:
@@ -45,27 +62,29 @@ class Config:
 
     @classmethod
     def from_file(cls, spec: Spec, path: StrPath | None, notice: Notice = ignore) -> Self:
+        """Lay a config file, if any, over the spec's defaults. Note each key that hides an edit to the spec."""
         if path is None:
             return cls.of(spec)
-        overrides = read_toml(Path(path))
-        config = cls.of(spec, overrides, str(path))
+        file = read_config_file(path)
+        config = cls.of(spec, file.table, file.label)
         if config.published:
             released, current = flatten(config.published.values), flatten(spec.defaults)
-            for key, value in flatten(overrides).items():
+            for key, value in flatten(file.table).items():
                 if key in current and value != current[key] != released.get(key):
                     notice(f"{path} sets {dotted(key)} to {value}, which hides the spec's edit to {current[key]}.")
         return config
 
     @classmethod
     def require(cls, config: Config) -> Self:
-        """For where a caller may hand over a config of either kind."""
+        """Return the config if its spec is of this class's kind, and refuse it otherwise."""
         if not isinstance(config, cls):
-            raise _wrong_kind(config.spec, cls.kind)
+            raise wrong_kind(config.spec, cls.kind)
         return config
 
     @property
     def scoring(self) -> Scoring:
-        raise _wrong_kind(self.spec, "rubric")
+        """The criteria and formulas under this config. Only a rubric has them."""
+        raise wrong_kind(self.spec, "rubric")
 
     @property
     def clock(self) -> Clock | None:
@@ -73,21 +92,23 @@ class Config:
 
     @cached_property
     def rules(self) -> Tree:
+        """All that decides an outcome, from the spec and the config alike. It alone decides the profile."""
         return self.spec.rules(self.values)
 
     @cached_property
     def published(self) -> Self | None:
-        """The released method with its defaults, if there has been a release."""
+        """The released spec at its defaults, or None if there has been no release."""
         spec = self.spec
         if spec.released is None:
             return None
         if spec.is_as_released:
             return self.of(replace(spec, template_folder=None, templates={}))
         label = spec.file_label(spec.source.release_file().name if spec.source else "published.json")
-        return self.of(restore_spec(spec.released["documents"], label, spec.released))
+        return self.of(restore_spec(spec.released.documents, label, spec.released))
 
     @property
     def profile(self) -> str:
+        """The word that a result records: `published` if the rules equal the release, or else `custom` or `draft`."""
         if self.spec.is_draft:
             return self.spec.draft_profile
         if self.spec.is_as_released and not self.overrides:  # spares working out both sets of rules
@@ -96,25 +117,23 @@ class Config:
 
     @property
     def shown_profile(self) -> str:
+        """The profile as it is printed, where a draft is called one even if its results cannot say so."""
         return "draft" if self.spec.is_draft else self.profile
 
-    def ruling(self, values: Tree) -> Tree:
-        """Those of some config values that decide the profile."""
-        ruled = self.spec.rule_keys(self.values)
-        return unflatten({key: value for key, value in flatten(values).items() if key in ruled})
+    def ruling(self, table: Tree) -> Tree:
+        """Return the part of a config's table that decides the profile."""
+        rule_keys = self.spec.rule_keys(self.values)
+        return unflatten({key: value for key, value in flatten(table).items() if key in rule_keys})
 
     @property
     def other_values(self) -> Tree:
-        """Its values that leave the profile alone."""
-        ruled = self.spec.rule_keys(self.values)
-        return unflatten({key: value for key, value in flatten(self.values).items() if key not in ruled})
-
-
-def _wrong_kind(spec: Spec, kind: str) -> RubricateError:
-    return RubricateError(f"{spec.label}: is a {spec.kind} spec, and this needs a {kind}. Choose another --spec.")
+        """The part of `values` that leaves the profile alone."""
+        rule_keys = self.spec.rule_keys(self.values)
+        return unflatten({key: value for key, value in flatten(self.values).items() if key not in rule_keys})
 
 
 def _validated(spec: Spec, values: Tree, source: str) -> Tree:
+    """Return the values as the config's schema normalises them, or refuse those that break it."""
     from engine.spec.models import SchemaMismatchError, Validator  # a monitor at its defaults needs no pydantic
 
     try:

@@ -1,4 +1,4 @@
-"""Faults in what a config makes of a rubric's scoring."""
+"""Faults in what a config's rules make of a rubric's scoring."""
 
 from __future__ import annotations
 
@@ -13,49 +13,60 @@ from engine.scoring.answers import Answers
 from engine.scoring.derived import Bands
 from engine.scoring.formulas import Scoring
 from engine.spec.calculation_checks import known_choices
-from engine.spec.tables import row_problems
-from engine.trees import Tree, dotted, flatten, overlay
+from engine.spec.config_parts import RuleConfig
+from engine.spec.tables import row_problems, with_configured_rows
+from engine.trees import Tree, dotted, flatten
 
 if TYPE_CHECKING:
     from engine.spec.rubric import Rubric
 
 
-def overlay_problems(rubric: Rubric, values: Tree) -> Iterator[str]:
-    """Faults in a config's level values, thresholds and rows that keep them from being read."""
-    for path, value in flatten(
-        {key: values[key] for key in ("criteria", "bands") if key in rubric.overlay_schemas}
-    ).items():
+def rule_problems(rubric: Rubric, rules: RuleConfig, values: Tree) -> list[str]:
+    """Return the faults in a whole config's rules. `values` is that config as the spec's constraints read it."""
+    return list(_unreadable_values(rubric, rules)) or list(_scoring_problems(rubric, rules, values))
+
+
+def _unreadable_values(rubric: Rubric, rules: RuleConfig) -> Iterator[str]:
+    """Yield the faults in level values, thresholds and rows that keep a Scoring from being built."""
+    numbers = flatten(rules.criteria, ("criteria",))
+    for name, bands in rules.bands.items():
+        numbers |= flatten(bands.starts, ("bands", name, "from"))
+    for path, value in numbers.items():
         if not (type(value) is int or (type(value) is float and math.isfinite(value))):
             yield f"{dotted(path)} must be a number, not {quote(value)}."
-    for name, entry in rubric.data.get("tables", {}).items():
-        faults = row_problems(overlay(entry, values["tables"][name]), known_choices(rubric))
+    for name, table in rubric.keys.tables.items():
+        faults = row_problems(with_configured_rows(table, rules.tables[name]), known_choices(rubric))
         yield from (f"tables.{name}.{fault}" for fault in faults)
 
 
-def configured_problems(rubric: Rubric, scoring: Scoring, values: Tree) -> Iterator[str]:
-    """Faults in what a config makes of the rubric."""
+def _scoring_problems(rubric: Rubric, rules: RuleConfig, values: Tree) -> Iterator[str]:
+    """Yield each broken constraint, and each fault in the thresholds, the clock and the changed tables."""
+    scoring = rubric.scoring(rules)
     highest = scoring.completed({}, high=True)
     scope = values | scoring.scope(highest)
     broken = [rule.message for rule in rubric.constraints if not rule.check.holds(scope)]
     yield from broken
     for name, bands in scoring.derived.items():
         if isinstance(bands, Bands) and any(low >= high for low, high in pairwise(bands.starts.values())):
-            table = f"scoring.{rubric.data['score']['thresholds']}" if bands.lowest else f"bands.{name}.from"
+            table = f"scoring.{rubric.keys.score.thresholds}" if bands.lowest else f"bands.{name}.from"
             yield f"{table} must rise strictly, but is {bands.starts}. Change a threshold."
     if scoring.clock and not broken and _has_fractions(scoring, highest):
         yield f"a clock counts whole points, but {scoring.names.value} has fractions. Wrap it in round()."
-    for name in rubric.data.get("tables", {}):
-        if values["tables"][name] != rubric.defaults["tables"][name] and (fault := _table_fault(scoring, name)):
+    for name, rows in rules.tables.items():
+        if rows != rubric.default_rules.tables[name] and (fault := _table_fault(scoring, name)):
             yield f"{fault} A config's `rows` replace all of the table's; `overrides` change only some."
+    if scoring.clock and scoring.clock.floor_seconds >= scoring.clock.initial_seconds:
+        yield "clock.floor_seconds must be below clock.initial_seconds. Lower it."
 
 
 def _has_fractions(scoring: Scoring, answers: Answers) -> bool:
-    """A quick trial of one combination. `check` proves it for all."""
+    """Return whether the score of this one combination is no whole number. `check` proves it for all of them."""
     can_be_tried = scoring.dialect.scores_everything or (not scoring.checklist and scoring.allows(answers))
     return can_be_tried and type(scoring.score(answers)) is not int
 
 
 def _table_fault(scoring: Scoring, name: str) -> str:
+    """Return the error for the first combination that a table leaves out or gives two outcomes, or an empty string."""
     try:
         with scoring.space.attempt():
             if found := scoring.space.variables.smallest(scoring.space.failing(name)):

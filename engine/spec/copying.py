@@ -20,16 +20,18 @@ _SCHEMA_DIRECTIVE = re.compile(r"^#:schema \S*/(\S*\n)", re.MULTILINE)
 
 
 def write_starter(target: Path) -> None:
+    """Write the small example rubric to a new file."""
     require_new(target)
     write_new(target, read_text(SHIPPED / "starter.toml"))
 
 
 def copy_to_folder(spec: Spec, target: Path) -> None:
-    source = _source(spec)
+    """Copy a spec and its releases to a new folder, with the JSON Schemas that let an editor check its files."""
+    source = _files_of(spec)
     files = _other_files(spec, source)
     if outside := [name for name in files if not (target / name).resolve().is_relative_to(target.resolve())]:
         raise RubricateError(f"{spec.label}: {outside[0]} is outside its folder. Copy the spec to a FILE.toml instead.")
-    for path in FILE_SCHEMAS.glob(f"{spec.kind}-*.json" if spec.is_format_1 else "rubric.schema.json"):
+    for path in FILE_SCHEMAS.glob(f"{spec.kind}-*.json" if spec.dialect.fixed_files else "rubric.schema.json"):
         files[f"{_EDITOR_FOLDER}/{path.name}"] = read_text(path)
     for name, text in _toml_files(spec, source).items():
         files[name] = _SCHEMA_DIRECTIVE.sub(rf"#:schema {_EDITOR_FOLDER}/\1", text)
@@ -45,9 +47,9 @@ def copy_to_folder(spec: Spec, target: Path) -> None:
 
 
 def copy_to_file(spec: Spec, target: Path) -> None:
-    """Its schemas, templates and rows go under `[files]`. The records of its releases lie beside it."""
-    source, copy = _source(spec), SpecFiles(target, is_one_file=True)
-    text = _as_one([_SCHEMA_DIRECTIVE.sub("", text) for text in _toml_files(spec, source).values()])
+    """Copy a spec to one new TOML file, with its other files under `[files]` and its releases beside it."""
+    source, copy = _files_of(spec), SpecFiles(target, is_one_file=True)
+    text = _joined_toml([_SCHEMA_DIRECTIVE.sub("", text) for text in _toml_files(spec, source).values()])
     if others := _other_files(spec, source):
         text += "\n" if source.inner else "\n[files]\n"
         text += "\n".join(_file_entry(name, content) for name, content in others.items())
@@ -57,19 +59,20 @@ def copy_to_file(spec: Spec, target: Path) -> None:
         write_new(path, content)
 
 
-def _source(spec: Spec) -> SpecFiles:
+def _files_of(spec: Spec) -> SpecFiles:
     assert spec.source is not None
     return spec.source
 
 
 def _toml_files(spec: Spec, source: SpecFiles) -> dict[str, str]:
+    """Return the text of each of a spec's TOML files, by name."""
     others = [] if source.is_one_file else [*spec.files[1:], EXAMPLES_FILE]
     found = {name: read_text(source.folder / name) for name in others if (source.folder / name).exists()}
     return {MAIN_FILE: read_text(source.main)} | found
 
 
 def _other_files(spec: Spec, source: SpecFiles) -> dict[str, str]:
-    """Those that its TOML does not hold already."""
+    """Return the texts of the templates, schemas and row files that are not under the spec's `[files]` already."""
     files = {f"{spec.template_folder_name}/{name}": text for name, text in spec.templates.items()}
     for name in [*(name for name in spec.documents if name.endswith(".json")), *spec.row_files]:
         if name not in source.inner and (source.folder / name).exists():  # else it is of the spec that this extends
@@ -77,8 +80,11 @@ def _other_files(spec: Spec, source: SpecFiles) -> dict[str, str]:
     return {name: text for name, text in files.items() if name not in source.inner}
 
 
-def _as_one(texts: list[str]) -> str:
-    """With their comments, unless a later file opens with a key that would fall into an earlier one's table."""
+def _joined_toml(texts: list[str]) -> str:
+    """Return several TOML files as one.
+
+    Their comments are kept, unless a later file opens with a key that would fall into an earlier one's table.
+    """
     keys, joined = {key: value for text in texts for key, value in tomllib.loads(text).items()}, "\n".join(texts)
     with suppress(tomllib.TOMLDecodeError):
         if tomllib.loads(joined) == keys and "files" not in list(keys)[:-1]:
@@ -87,7 +93,7 @@ def _as_one(texts: list[str]) -> str:
 
 
 def _file_entry(name: str, text: str) -> str:
-    """A literal string where that can hold it, so that it reads as the file did."""
+    """Return a file as an entry under `[files]`. It is a literal string if it can be, and so reads as the file did."""
     plain = tomli_w.dumps({name: text}, multiline_strings=True)
     literal = tomli_w.dumps({name: ""}).replace('= ""\n', f"= '''\n{text}'''\n")
     with suppress(tomllib.TOMLDecodeError):

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 
 from msgspec.structs import replace
@@ -11,87 +11,77 @@ from engine.domain.criteria import NOT_APPLICABLE, UNKNOWN, Criterion, Group, Le
 from engine.expressions.names import Choices, RankedChoices
 from engine.expressions.parsing import canonical
 from engine.spec.base import reflowed
+from engine.spec.keys.rubric import CriterionKeys, GroupKeys, LevelKeys, PlacedCriterion
 from engine.spec.schemas import record
 from engine.trees import KeyPath, Tree, dotted, overlay, unflatten
 
 _WHOLE_NUMBER = re.compile(r"0|-?[1-9][0-9]{0,14}")
 
 
-def read_criteria(table: Tree, *, is_format_1: bool) -> list[Criterion]:
-    criteria = []
-    for key, entry in table.items():
-        if is_format_1 or _is_group(entry):
-            criteria += [_criterion(member, key, part) for member, part in entry.items()]
-        else:
-            criteria.append(_criterion(key, "", entry))
-    return criteria
-
-
-def _is_group(entry: Tree) -> bool:
-    return "levels" not in entry and any(isinstance(part, dict) and "levels" in part for part in entry.values())
-
-
-def _criterion(key: str, group: str, entry: Tree) -> Criterion:
-    scale = Scale(entry.get("scale", Scale.ORDINAL))
+def read_criterion(placed: PlacedCriterion) -> Criterion:
+    keys = placed.keys
     return Criterion(
-        key=key,
-        group=group,
-        label=entry.get("label", _as_label(key)),
-        levels=_levels(entry.get("levels", []), scale),
-        note=reflowed(entry.get("note", "")),
-        scale=scale,
-        allow=tuple(entry.get("allow", ())),
-        when=entry.get("when", ""),
-        direction=entry.get("direction", "up" if scale is Scale.ORDINAL else "none"),
+        key=placed.key,
+        group=placed.group,
+        label=keys.label or _as_label(placed.key),
+        levels=_read_levels(keys),
+        note=reflowed(keys.note),
+        scale=keys.scale,
+        allow=tuple(keys.allow),
+        when=keys.when,
+        direction=keys.direction or ("up" if keys.scale is Scale.ORDINAL else "none"),
     )
 
 
-def _levels(given: list[str | Tree] | Tree, scale: Scale) -> tuple[Level, ...]:
+def _read_levels(criterion: CriterionKeys) -> tuple[Level, ...]:
+    """Return a criterion's levels. A list is numbered from 0, and keys that are all whole numbers become numbers."""
+    given = criterion.levels
     if isinstance(given, list):
-        return tuple(_level(number, part) for number, part in enumerate(given))
+        return tuple(_read_level(number, part) for number, part in enumerate(given))
     if not all(map(_WHOLE_NUMBER.fullmatch, given)):
-        return tuple(_level(key, part) for key, part in given.items())
-    keys = sorted(given, key=int) if scale is Scale.ORDINAL else given
-    return tuple(_level(int(key), given[key]) for key in keys)
+        return tuple(_read_level(key, part) for key, part in given.items())
+    keys = sorted(given, key=int) if criterion.scale is Scale.ORDINAL else given
+    return tuple(_read_level(int(key), given[key]) for key in keys)
 
 
-def _level(key: int | str, given: str | Tree) -> Level:
+def _read_level(key: int | str, given: str | LevelKeys) -> Level:
     if isinstance(given, str):
         return Level(key, reflowed(given))
-    return Level(key, reflowed(given.get("text", "")), reflowed(given.get("label", "")), given.get("value"))
+    return Level(key, reflowed(given.text), reflowed(given.label), given.value)
 
 
 def _as_label(key: str) -> str:
     return key.replace("_", " ").capitalize()
 
 
-def grouped(criteria: Sequence[Criterion], wording: Tree) -> list[Group]:
-    """In order. Criteria that stand alone make a group with no key and no label."""
+def in_groups(criteria: Sequence[Criterion], wording: Mapping[str, GroupKeys]) -> list[Group]:
+    """Return the criteria in their groups, in order. Those that stand alone make a group with no key and no label."""
     groups = []
     for key, members in groupby(criteria, key=lambda criterion: criterion.group):
-        given = wording.get(key, {})
-        groups.append(Group(key, given.get("label", _as_label(key)), given.get("description", ""), tuple(members)))
+        given = wording.get(key, GroupKeys())
+        groups.append(Group(key, given.label or _as_label(key), given.description, tuple(members)))
     return groups
 
 
 def has_values(criterion: Criterion) -> bool:
+    """Return whether any of a criterion's levels has a `value`."""
     return any(level.value is not None for level in criterion.levels)
 
 
 def spoken(text: object) -> str:
-    """What is left of a level's key or label when case, spacing and a full stop are ignored."""
+    """Return what is left of a level's key or label when case, spacing and a full stop are ignored."""
     return re.sub(
         r"(?<=[^\W\d])[_-](?=[^\W\d])", " ", " ".join(str(text).casefold().replace("–", "-").split())
     ).removesuffix(".")
 
 
 def choices_of(criterion: Criterion) -> Choices:
-    """What an expression may compare it with."""
+    """Return the answers that an expression may compare a criterion with."""
     return (RankedChoices if criterion.scale is Scale.ORDINAL else Choices)(criterion.answers)
 
 
 def criterion_problems(criterion: Criterion) -> Iterator[tuple[str, str]]:
-    """Each as a key and a message."""
+    """Yield each fault in a criterion's levels and direction, as a dotted key and a message."""
     key, levels = dotted(("criteria", *criterion.path)), criterion.levels
     for word in (UNKNOWN, NOT_APPLICABLE):
         if any(spoken(word) in (spoken(level.key), spoken(level.label)) for level in levels):
@@ -114,7 +104,7 @@ def criterion_problems(criterion: Criterion) -> Iterator[tuple[str, str]]:
 
 
 def values_schema(criteria: Sequence[Criterion]) -> Tree:
-    """The config's `criteria`, with the spec's own keys. Empty if no level has a value."""
+    """Return the schemas of the entries under a config's `criteria`. There are none if no level has a value."""
     schema: Tree = {}
     for criterion in filter(has_values, criteria):
         levels = {str(level.key): record({"value": {"default": level.value}}) for level in criterion.levels}
@@ -126,11 +116,12 @@ def values_schema(criteria: Sequence[Criterion]) -> Tree:
 
 
 def _schema_path(criterion: Criterion) -> KeyPath:
+    """Return where a criterion stands within `values_schema`."""
     return (criterion.group, "properties", criterion.key) if criterion.group else (criterion.key,)
 
 
 def with_values(criterion: Criterion, configured: Tree) -> Criterion:
-    """`configured` is the config's `criteria`."""
+    """Return the criterion with the level values in `configured`, which is a config's `criteria` table."""
     if not has_values(criterion):
         return criterion
     given = criterion.cell_in(configured)["levels"]
@@ -140,7 +131,10 @@ def with_values(criterion: Criterion, configured: Tree) -> Criterion:
 
 
 def criterion_rules(criterion: Criterion) -> Tree:
-    """What a criterion of format 1 lacks is left out, so that a spec can move to format 2 and stay published."""
+    """Return what in a criterion decides the profile.
+
+    Keys at their defaults are left out, so that a spec can move to a later format and stay published.
+    """
     levels: list[str] | Tree = [level.text for level in criterion.levels]
     order = []
     is_plain = criterion.level_keys == list(range(len(levels))) and not has_values(criterion)

@@ -19,14 +19,16 @@ EXAMPLES_FILE = "examples.toml"
 
 @dataclass(frozen=True)
 class SpecFiles:
+    """The files of one spec on disk."""
+
     main: Path
     is_one_file: bool
     inner: dict[str, str] = field(default_factory=dict)
     """The texts under `[files]`, by the path that each would have in a folder."""
 
     @classmethod
-    def opened(cls, path: Path) -> tuple[Self, Tree]:
-        """With the keys of its main file."""
+    def open(cls, path: Path) -> tuple[Self, Tree]:
+        """Return the files of the spec at a path, and the keys of its main file."""
         is_one_file = not os.path.isdir(path)  # noqa: PTH112 (Path.is_dir can raise)
         main = path if is_one_file else path / MAIN_FILE
         table = _with_dates_as_text(read_toml(main))
@@ -40,25 +42,30 @@ class SpecFiles:
         return self.main.parent
 
     def release_file(self, suffix: str = "") -> Path:
+        """Return the path of its present release, or with a suffix such as `-1.0` that of an earlier one."""
         return self.folder / f"{self._prefix}published{suffix}.json"
 
     @property
     def release_files(self) -> list[Path]:
-        """The present one and the earlier ones, by name."""
+        """The records of its present and earlier releases, sorted by name."""
         return sorted(path for path in self.folder.glob("*published*.json") if self.release_suffix(path) is not None)
 
     def release_suffix(self, path: Path) -> str | None:
+        """Return the suffix for which `release_file` gives this path, or None if it is another spec's file."""
         start = f"{self._prefix}published"
         return path.stem.removeprefix(start) if path.stem.startswith(start) else None
 
     @property
     def _prefix(self) -> str:
+        """The start of a release's file name, which keeps apart the one-file specs in a folder."""
         return f"{self.main.stem}." if self.is_one_file else ""
 
     def inner_names(self, pattern: str) -> list[str]:
+        """Return the paths under `[files]` that match a glob pattern."""
         return [name for name in self.inner if fnmatch(name, pattern)]
 
     def text(self, name: str) -> str:
+        """Return one file's text, from `[files]` or else from the folder."""
         if name in self.inner:
             return self.inner[name]
         path = self.folder / name
@@ -66,6 +73,7 @@ class SpecFiles:
         return read_text(path, ANY_USUAL if is_spreadsheet else UTF_8)
 
     def document(self, name: str) -> Any:
+        """Return one TOML or JSON file, parsed, from `[files]` or else from the folder."""
         if name not in self.inner:
             path = self.folder / name
             return read_json(path) if path.suffix == ".json" else _with_dates_as_text(read_toml(path))

@@ -7,14 +7,16 @@ from functools import cached_property
 from itertools import product
 from pathlib import PurePath
 
-from msgspec import Struct, convert
+from msgspec import Struct, convert, to_builtins
+from msgspec.structs import asdict, fields
 
 from engine.expressions import Expression
 from engine.expressions.functions import plain
 from engine.expressions.parsing import canonical
-from engine.spec.base import Spec, canonical_table, schema_for
+from engine.spec.base import Spec, canonical_table
+from engine.spec.keys.ledger import Alert, Bridge, Join, LedgerExample, LedgerKeys, Notify, Paths, SourceKeys, Words
 from engine.spec.ledger_checks import alert_problems, find_problems
-from engine.spec.schemas import record
+from engine.spec.schemas import record, schema_for
 from engine.trees import KeyPath, Tree, dotted, flatten
 
 Outcome = str | bool | None
@@ -23,15 +25,25 @@ Case = tuple[Outcome, ...]
 
 _CHANGE_FORMULAS = ("regression", "improvement", "was_undefined", "recovered")
 _TEXT = {"type": "string", "minLength": 1}
-_ALERT = record({"when": _TEXT, "message": _TEXT}, {"each": _TEXT})
+_ALERT = record(
+    {key.name: _TEXT for key in fields(Alert) if key.required},
+    {key.name: _TEXT for key in fields(Alert) if not key.required},
+)
 
 
-class Join(Struct, frozen=True):
-    source: str
-    by: str
+class MonitorSettings(Struct, frozen=True):
+    """A ledger methodology's config."""
+
+    paths: Paths
+    notify: Notify
+    alerts: dict[str, Alert]
+    scoring: Tree
+    """The spec's own constants."""
 
 
 class LedgerSource(Struct, frozen=True):
+    """One `[sources.NAME]` table, with its formulas parsed and its outcomes listed."""
+
     name: str
     file: str
     type: str
@@ -50,6 +62,7 @@ class LedgerSource(Struct, frozen=True):
 
     @property
     def is_boolean(self) -> bool:
+        """Whether its outcomes are true and false, and not words."""
         return self.outcomes == [True, False]
 
     @property
@@ -59,27 +72,28 @@ class LedgerSource(Struct, frozen=True):
 
     @property
     def joins_in_formulas(self) -> list[str]:
-        """Any other join serves only for its groups."""
+        """The joins that its formulas read. Any other serves only for its groups."""
         names = {path[0] for path in self.p.reads | self.accepted.reads}
         return [name for name in self.joins if name in names]
 
     @property
     def text_fields(self) -> list[str]:
-        """Those that it reads, beside the outcome and the date."""
+        """The fields of a record that it reads, beside the outcome and the date."""
         links = [join.by for join in self.joins.values()]
         return [*self.where, *self.key, *self.identity, *links, *self.own_groups.values()]
 
     def groups_from(self, join: str) -> dict[str, str]:
-        """The groups that a joined record gives, each with its name there."""
+        """Return the groups that a joined record gives, each with its name there."""
         origins = {name: field.partition(".") for name, field in self.groups.items()}
         return {name: group for name, (head, _, group) in origins.items() if head == join}
 
     def outcome_named(self, word: str) -> Outcome:
+        """Return the outcome that a word in a record stands for."""
         return {"true": True, "false": False}.get(word, word) if self.is_boolean else word
 
 
 def as_text(value: object) -> str | None:
-    """Fields are compared as text, so that 7 and "7" are one. An empty one counts as absent."""
+    """Return a field's value as text, so that 7 and "7" are equal. An empty one gives None, as an absent one does."""
     if value is None or isinstance(value, str):
         return value or None
     return json.dumps(value)
@@ -89,128 +103,128 @@ class ChangeRule(Struct, frozen=True):
     """How a metric is compared with the prior article's."""
 
     label: str
+    on_undefined: str
+    on_defined: str
     regression: Expression | None = None
     improvement: Expression | None = None
-    on_undefined: str = ""
-    on_defined: str = ""
     was_undefined: Expression | None = None
     recovered: Expression | None = None
 
 
-class Words(Struct, frozen=True):
-    """The spec's names for verdicts and changes."""
-
-    ok: str
-    attention: str
-    empty: str
-    no_bridge: str
-    first: str
-    stable: str
-    improved: str
-    regression: str
-
-
-class Bridge(Struct, frozen=True):
-    """Another implementation of the same method."""
-
-    module: str
-    arguments: list[str]
-    install: str
-    remark: str
-
-
 class Ledger(Spec):
+    """A spec that turns the records of JSON Lines files, its ledgers, into metrics and a verdict."""
+
     kind = "ledger"
     files = ("methodology.toml", "sources.toml", "scoring.toml", "metrics.toml")
     template_folder_name = "templates"
 
     @cached_property
-    def sources(self) -> dict[str, LedgerSource]:
-        return {name: self._source(name, entry) for name, entry in self.data["sources"].items()}
+    def keys(self) -> LedgerKeys:
+        return convert(self.written, LedgerKeys)
 
-    def _source(self, name: str, entry: Tree) -> LedgerSource:
-        outcomes, where, key = entry["outcomes"], entry.get("where", {}), entry.get("key", [])
+    @property
+    def examples(self) -> list[LedgerExample]:
+        return convert(self.example_tables, list[LedgerExample])
+
+    @cached_property
+    def sources(self) -> dict[str, LedgerSource]:
+        return {name: self._read_source(name, entry) for name, entry in self.keys.sources.items()}
+
+    def _read_source(self, name: str, entry: SourceKeys) -> LedgerSource:
+        outcomes = self.keys.scoring.get(entry.outcomes, []) if isinstance(entry.outcomes, str) else entry.outcomes
         return LedgerSource(
             name=name,
-            file=entry["file"],
-            type=entry["type"],
-            where={field: set(map(as_text, v if isinstance(v, list) else [v])) for field, v in where.items()},
-            key=key,
-            identity=entry.get("identity") or key,
-            date=entry["date"],
-            outcome=entry["outcome"],
-            outcomes=outcomes if isinstance(outcomes, list) else list(self.data["scoring"].get(outcomes, [])),
-            absent_outcome=entry.get("absent_outcome"),
-            joins=convert(entry.get("joins", {}), dict[str, Join]),
-            groups=entry.get("groups", {}),
-            p=self.expression(entry["p"], f"sources.{name}.p"),
-            accepted=self.expression(entry["accepted"], f"sources.{name}.accepted"),
+            file=entry.file,
+            type=entry.type,
+            where={field: set(map(as_text, v if isinstance(v, list) else [v])) for field, v in entry.where.items()},
+            key=entry.key,
+            identity=entry.identity or entry.key,
+            date=entry.date,
+            outcome=entry.outcome,
+            outcomes=list(outcomes),
+            absent_outcome=entry.absent_outcome,
+            joins=entry.joins,
+            groups=entry.groups,
+            p=self.expression(entry.p, f"sources.{name}.p"),
+            accepted=self.expression(entry.accepted, f"sources.{name}.accepted"),
         )
 
-    @cached_property
+    @property
     def words(self) -> Words:
-        return Words(**self.data["words"])
+        return self.keys.words
 
-    @cached_property
+    @property
     def bridge(self) -> Bridge | None:
-        return Bridge(**self.data["bridge"]) if "bridge" in self.data else None
+        return self.keys.bridge
 
     @cached_property
     def values(self) -> dict[str, Expression]:
-        return self.expressions(self.data["values"], "values")
+        """The formulas that are worked out for each interaction."""
+        return self.expressions(self.keys.values, "values")
 
     @cached_property
     def metrics(self) -> dict[str, Expression]:
-        return self.expressions(self.data["metrics"], "metrics")
+        """The formulas that are worked out over all interactions."""
+        return self.expressions(self.keys.metrics, "metrics")
 
     @cached_property
     def output(self) -> dict[KeyPath, Expression]:
-        leaves = flatten(self.data["output"]).items()
+        """The expression for each value in an article's JSON block, by its path there."""
+        leaves = flatten(self.keys.output).items()
         return {path: self.expression(source, dotted(("output", *path))) for path, source in leaves}
 
     @cached_property
-    def verdict(self) -> dict[str, Expression]:
-        return self.expressions(self.data["verdict"], "verdict")
+    def attention_when(self) -> Expression:
+        return self.expression(self.keys.verdict.attention_when, "verdict.attention_when")
+
+    @cached_property
+    def notify_when(self) -> Expression:
+        return self.expression(self.keys.verdict.notify_when, "verdict.notify_when")
 
     @cached_property
     def rank(self) -> Expression:
-        return self.expression(self.data["breakdown"]["rank"], "breakdown.rank")
+        """The expression that orders the rows of a breakdown."""
+        return self.expression(self.keys.breakdown.rank, "breakdown.rank")
 
     @cached_property
     def changes(self) -> dict[str, ChangeRule]:
+        """How each metric is compared with the prior article's, by the metric's name."""
         rules = {}
-        for name, entry in self.data["changes"].items():
-            formulas = {key: source for key, source in entry.items() if key in _CHANGE_FORMULAS}
-            rules[name] = ChangeRule(**entry | self.expressions(formulas, f"changes.{name}"))
+        for name, entry in self.keys.changes.items():
+            formulas = {key: source for key, source in asdict(entry).items() if key in _CHANGE_FORMULAS and source}
+            expressions = self.expressions(formulas, f"changes.{name}")
+            rules[name] = ChangeRule(entry.label, entry.on_undefined, entry.on_defined, **expressions)
         return rules
 
     @cached_property
     def metrics_in_output(self) -> list[str]:
-        """Those that an article's JSON block gives under their own names."""
-        return [name for name in self.metrics if self.data["output"].get(name) == name]
+        """The metrics that an article's JSON block gives under their own names."""
+        return [name for name in self.metrics if self.keys.output.get(name) == name]
 
     def joined(self, source: LedgerSource) -> dict[str, LedgerSource]:
+        """Return the source at the other end of each of a source's joins, by the join's name."""
         return {name: self.sources[join.source] for name, join in source.joins.items()}
 
     def cases(self) -> Iterator[Case]:
+        """Yield every combination of outcomes that an interaction can have. None stands for an unknown outcome."""
         for source in self.sources.values():
             outcomes = [[*part.outcomes, None] for part in (source, *self.joined(source).values())]
             yield from product([source.name], *outcomes)
 
     def case_of(self, source: LedgerSource, own: Outcome, *of_joins: Outcome) -> Case:
-        """From a record's outcome and those of its `joins_in_formulas`. One that is unknown becomes None."""
+        """Return the case for a record's outcome and those of its `joins_in_formulas`. An unknown one becomes None."""
         given = dict(zip(source.joins_in_formulas, of_joins, strict=True))
         pairs = [(own, source), *((given.get(name), other) for name, other in self.joined(source).items())]
         return (source.name, *(outcome if outcome in its.outcomes else None for outcome, its in pairs))
 
     def describe(self, case: Case) -> Tree:
-        """A case as formulas read it."""
+        """Return a case under the names that formulas read."""
         source = self.sources[str(case[0])]
         joins = zip(self.joined(source).items(), case[2:], strict=True)
         return {source.outcome: case[1]} | {name: {other.outcome: outcome} for (name, other), outcome in joins}
 
     def appraise(self, case: Case, constants: Tree) -> Tree:
-        """One interaction's p, acceptance and values."""
+        """Return the `p`, the acceptance and the values of an interaction of this case, as formulas read them."""
         source, scope = self.sources[str(case[0])], self.describe(case) | {"scoring": constants}
         found = {"source": source.name, "scoring": constants, "p": source.p(scope)}
         found["accepted"] = bool(source.accepted(scope))
@@ -219,27 +233,37 @@ class Ledger(Spec):
         return found
 
     def config_schema(self) -> Tree:
-        tables = {name: schema_for(self.data[name]) for name in ("paths", "notify", "scoring")}
-        alerts = {"type": "object", "additionalProperties": _ALERT, "default": self.data.get("alerts", {})}
-        return record(tables | {"alerts": alerts})
+        keys = self.keys
+        tables = {"paths": to_builtins(keys.paths), "notify": to_builtins(keys.notify), "scoring": keys.scoring}
+        alerts = {"type": "object", "additionalProperties": _ALERT, "default": to_builtins(keys.alerts)}
+        return record({name: schema_for(table) for name, table in tables.items()} | {"alerts": alerts})
 
     def rules(self, values: Tree) -> Tree:
-        sources, changes = self.data["sources"].items(), self.data["changes"].items()
-        return self.common_rules(values) | {
-            "repeated_key": self.data["repeated_key"],
-            "sources": {n: s | {k: canonical(s[k]) for k in ("p", "accepted")} for n, s in sources},
-            **{name: canonical_table(self.data[name]) for name in ("values", "metrics", "verdict")},
-            "changes": {n: {k: canonical(v) for k, v in rule.items() if k != "label"} for n, rule in changes},
+        # An article stores a digest of these, so they hold each key just as it is written.
+        written = self.written
+        return self.version_rules | {
+            "scoring": values["scoring"],
+            "repeated_key": self.keys.repeated_key,
+            "sources": {
+                name: source | {key: canonical(source[key]) for key in ("p", "accepted")}
+                for name, source in written["sources"].items()
+            },
+            **{name: canonical_table(written[name]) for name in ("values", "metrics", "verdict")},
+            "changes": {
+                name: {key: canonical(source) for key, source in rule.items() if key != "label"}
+                for name, rule in written["changes"].items()
+            },
         }
 
     def config_problems(self, values: Tree) -> Iterator[str]:
+        settings = convert(values, MonitorSettings)
         yield from (rule.message for rule in self.constraints if not rule.check(values))
-        for key in ("article", "log"):
-            if values["paths"][key].count("{date}") != 1 or "{date}" not in PurePath(values["paths"][key]).name:
+        for key, path in (("article", settings.paths.article), ("log", settings.paths.log)):
+            if path.count("{date}") != 1 or "{date}" not in PurePath(path).name:
                 yield f"paths.{key} needs {{date}} once, in its file name."
-        if values["paths"]["article"] == values["paths"]["log"]:
+        if settings.paths.article == settings.paths.log:
             yield "paths.article and paths.log must differ."
-        yield from alert_problems(self, values["alerts"])
+        yield from alert_problems(self, settings.alerts)
         for case in self.cases():
             source = self.sources[str(case[0])]
             p = source.p(self.describe(case) | values)

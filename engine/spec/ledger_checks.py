@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING
 
 from engine.errors import suggest
 from engine.expressions import Expression
 from engine.expressions.functions import RESERVED_NAMES
+from engine.spec.keys.ledger import Alert
 from engine.trees import Tree
 
 if TYPE_CHECKING:
@@ -19,6 +20,7 @@ _TEMPLATES = ("article.md.j2", "log.md.j2", "notice.txt.j2")
 
 
 def find_problems(ledger: Ledger) -> Iterator[str]:
+    """Yield every fault in a ledger methodology that the schemas of its files cannot see."""
     yield from _formula_problems(ledger)
     yield from _change_problems(ledger)
     earlier: dict[str, LedgerSource] = {}
@@ -31,9 +33,10 @@ def find_problems(ledger: Ledger) -> Iterator[str]:
 
 
 def _source_problems(ledger: Ledger, source: LedgerSource, earlier: dict[str, LedgerSource]) -> Iterator[str]:
-    place, scoring = ledger.place(f"sources.{source.name}"), ledger.data["scoring"]
+    """Yield the faults in a source's outcomes, key, joins and formulas. It may join only an `earlier` source."""
+    place, scoring = ledger.place(f"sources.{source.name}"), ledger.keys.scoring
     tables = [name for name, table in scoring.items() if isinstance(table, dict) and table]
-    if not source.is_boolean and (table := ledger.data["sources"][source.name]["outcomes"]) not in tables:
+    if not source.is_boolean and (table := ledger.keys.sources[source.name].outcomes) not in tables:
         yield f"{place}.outcomes: is not a table under [scoring]. {suggest(table, tables)}"
     for outcome in source.outcomes:
         if isinstance(outcome, str) and outcome != even_out(outcome):
@@ -59,7 +62,8 @@ def _source_problems(ledger: Ledger, source: LedgerSource, earlier: dict[str, Le
 
 
 def _formula_problems(ledger: Ledger) -> Iterator[str]:
-    constants, words = {"scoring": ledger.data["scoring"]}, ledger.data["words"]
+    """Yield a problem for each name that is taken twice, and each unknown name in a formula outside the sources."""
+    constants, words = {"scoring": ledger.keys.scoring}, ledger.words
     reserved = [*RESERVED_NAMES, *SETS, "p", "source", "scoring", "verdict", "change", "timestamp", "by_type"]
     for name, uses in Counter([*reserved, *ledger.values, *ledger.metrics]).items():
         if uses > 1:
@@ -73,23 +77,24 @@ def _formula_problems(ledger: Ledger) -> Iterator[str]:
     metrics = dict.fromkeys(ledger.metrics)
     outcome = {
         "unreadable_files": None,
-        "verdict": frozenset(words[key] for key in ("ok", "attention")),
-        "change": frozenset(words[key] for key in ("first", "stable", "improved", "regression")),
+        "verdict": frozenset([words.ok, words.attention]),
+        "change": frozenset([words.first, words.stable, words.improved, words.regression]),
     }
     checks = [
         *((rule.check, ledger.defaults) for rule in ledger.constraints),
         *((part, single) for invariant in ledger.invariants for part in (invariant.when, invariant.check)),
         *((leaf, metrics | {"timestamp": None, "by_type": metrics}) for leaf in ledger.output.values()),
         (ledger.rank, metrics | single),
-        (ledger.verdict["attention_when"], metrics | constants),
-        (ledger.verdict["notify_when"], metrics | constants | outcome),
+        (ledger.attention_when, metrics | constants),
+        (ledger.notify_when, metrics | constants | outcome),
     ]
     for expression, names in checks:
         yield from expression.problems(names)
 
 
 def _change_problems(ledger: Ledger) -> Iterator[str]:
-    movement = {"scoring": ledger.data["scoring"]} | dict.fromkeys(["before", "now", "change"])
+    """Yield a problem for each unknown name under `[changes]`."""
+    movement = {"scoring": ledger.keys.scoring} | dict.fromkeys(["before", "now", "change"])
     in_every_article = dict.fromkeys(name for name in ledger.changes if name in ledger.metrics_in_output)
     for name, rule in ledger.changes.items():
         if name not in ledger.metrics:
@@ -98,22 +103,23 @@ def _change_problems(ledger: Ledger) -> Iterator[str]:
             (rule.regression, movement),
             (rule.improvement, movement),
             (rule.was_undefined, in_every_article),
-            (rule.recovered, ledger.data["output"]),
+            (rule.recovered, ledger.keys.output),
         ):
             yield from formula.problems(names) if formula else ()
 
 
-def alert_problems(ledger: Ledger, alerts: Tree) -> Iterator[str]:
+def alert_problems(ledger: Ledger, alerts: Mapping[str, Alert]) -> Iterator[str]:
+    """Yield a problem for each unknown name in an alert's `when` or `each`."""
     metrics = dict.fromkeys(ledger.metrics)
     groups = dict.fromkeys(group for source in ledger.sources.values() for group in source.groups)
     for name, alert in alerts.items():
-        if "each" in alert and alert["each"] not in groups:
-            yield f"alerts.{name}.each: is not a group of the sources. {suggest(alert['each'], groups)}"
-        tables = dict.fromkeys(["now"] if "each" in alert else ["now", "before", "change"], metrics)
-        condition = Expression(alert["when"], f"alerts.{name}.when")
-        yield from condition.problems(tables | {"scoring": ledger.data["scoring"]})
+        if alert.each and alert.each not in groups:
+            yield f"alerts.{name}.each: is not a group of the sources. {suggest(alert.each, groups)}"
+        tables = dict.fromkeys(["now"] if alert.each else ["now", "before", "change"], metrics)
+        condition = Expression(alert.when, f"alerts.{name}.when")
+        yield from condition.problems(tables | {"scoring": ledger.keys.scoring})
 
 
 def even_out(outcome: str) -> str:
-    """The one spelling in which outcomes are matched."""
+    """Return an outcome in the one spelling in which outcomes are matched: lower case, with underscores."""
     return "_".join(outcome.lower().replace("-", " ").split())

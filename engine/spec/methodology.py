@@ -1,114 +1,145 @@
 """A rubric with its config: all that a command needs to know of the method."""
 
-from dataclasses import dataclass, replace
+import dataclasses
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
 
-from msgspec import Struct, convert
+from msgspec import convert
+from msgspec.structs import replace
 
 from engine.domain.ratings import Member
-from engine.domain.settings import ConnectionSettings, ModelSlot, Server, StageSettings
+from engine.domain.settings import ConnectionSettings, ModelSlot, Server
 from engine.errors import Notice, RubricateError, ignore
+from engine.options import Option
 from engine.scoring.clock import Clock
 from engine.scoring.formulas import Scoring
 from engine.spec.base import Spec
-from engine.spec.config import Config
-from engine.spec.providers import row_name
+from engine.spec.config import Config, ConfigFile
+from engine.spec.config_layout import config_table
+from engine.spec.config_parts import ConnectionConfig, ModelConfig, RubricConfig, RuleConfig, StageModel, merged
+from engine.spec.providers import ModelChoice, SlotConfig, row_name
 from engine.spec.rubric import Rubric
-from engine.spec.settings import COLUMNS, PANEL
-from engine.trees import Tree, overlay
-
-
-class SlotConfig(Struct, frozen=True):
-    slot: ModelSlot
-    server: Server
-    settings: StageSettings
-    values: Tree
-    """The same settings, as a prompt reads them."""
+from engine.trees import Tree, changed_from, overlay, restricted
 
 
 @dataclass(frozen=True, repr=False)
 class Methodology(Config):
+    """A rubric with a checked config. `config` has the config as types, in its three parts."""
+
     spec: Rubric
 
     kind = Rubric.kind
 
     @classmethod
     def of(cls, spec: Spec, overrides: Tree | None = None, source: str = "") -> Self:
-        """Its values include what the provider and the model imply, so that a result records what was used."""
+        """Lay a config's keys over the rubric's defaults, and check them. `source` names the config in errors.
+
+        The values include what the provider and the model imply, so that a result records what was used.
+        """
         given = super().of(spec, overrides, source)
-        implied = given.spec.provider_choice(given.values).implied(given.overrides)
-        return replace(given, values=overlay(given.values, implied))
+        return dataclasses.replace(given, values=overlay(given.values, config_table(given._choice.implied())))
 
-    def on_every_stage(self, *, provider: str | None, model: str | None, notice: Notice = ignore) -> Self:
-        """As the flags of those names have it, over anything in the config."""
-        chosen = {key: value for key, value in (("provider", provider), ("model", model)) if value is not None}
-        if not chosen:
-            return self
-        top_level = {key: value for key, value in chosen.items() if key in self.spec.optional_keys}
-        overrides = overlay(self.overrides, top_level)
-        for stage, server in self.servers.items():
-            overrides[stage] = overrides.get(stage, {}) | chosen
-            # What the config says of another provider's server must not draw this one's requests, and key.
-            if provider and server.is_named and row_name(provider) != server.provider.name:
-                overrides[stage].pop("base_url", None)
-        if self.panel and model is not None:
-            notice(f"--model is for every stage, so {model} rates alone, in place of the panel.")
-            del overrides[self.spec.rating_stage.name][PANEL]
-        elif provider:
-            self._require_members_at(provider)
-        if provider and (main := self.spec.provider_choice(self.values).named_main) and row_name(provider) != main:
-            overrides = {key: value for key, value in overrides.items() if key not in ("base_url", "api")}
-        return self.of(self.spec, overrides, "the command line")
+    @classmethod
+    def configured(cls, spec: Spec, config: RubricConfig, source: str, file: ConfigFile | None = None) -> Self:
+        """Lay the keys that `config` sets over the rubric's defaults, and then those of `file`, and check them."""
+        if file is None:
+            return cls.of(spec, config_table(config), source)
+        return cls.of(spec, overlay(config_table(config), file.table), file.label)
 
-    def _require_members_at(self, provider: str) -> None:
-        for slot, member in self.as_listed.items():
-            is_placed = "provider" in member or member.get("base_url")
-            if is_placed and self.slots[slot].server.provider.name != row_name(provider):
-                cause = f"--provider is for every stage, but the panel's {slot.member} has a server of its own"
-                raise RubricateError(f"{cause}. Set provider in the config instead.")
+    @cached_property
+    def config(self) -> RubricConfig:
+        """The config in use, with every default filled in."""
+        return self.spec.read_config(self.values)
+
+    @cached_property
+    def chosen(self) -> RubricConfig:
+        """The part of the config that was set on purpose."""
+        return self.spec.read_config(restricted(self.values, to=self.overrides))
+
+    @property
+    def custom_rules(self) -> RuleConfig:
+        """The rules that decide the profile and differ from the spec's."""
+        return self.spec.read_config(changed_from(self.spec.defaults, self.ruling(self.values))).rules
+
+    @property
+    def outside_profile(self) -> RubricConfig:
+        """The config in use, without the rules that decide the profile."""
+        rules = self.spec.read_config(self.other_values).rules
+        return replace(self.config, rules=replace(rules, columns=self.config.rules.columns))
 
     @property
     def columns(self) -> dict[str, str]:
-        """By field: the template that fills it in an input file."""
-        return dict(self.values.get(COLUMNS, {})) if COLUMNS in self.spec.optional_keys else {}
-
-    @cached_property
-    def servers(self) -> dict[str, Server]:
-        """By stage. A panel's members may have others: see `slots`."""
-        return self.spec.provider_choice(self.values).servers(self.overrides)
+        """The template that fills a field from an input file's columns, by the field's name."""
+        return dict(self.config.rules.columns or {})
 
     @cached_property
     def scoring(self) -> Scoring:
-        return self.spec.scoring(self.values)
+        return self.spec.scoring(self.config.rules)
 
     @cached_property
     def clock(self) -> Clock | None:
-        return self.spec.clock(self.values)
+        return self.scoring.clock
 
     @cached_property
     def connection(self) -> ConnectionSettings:
-        return convert(self.values, ConnectionSettings)
+        """The connection's settings that all of a run's servers share."""
+        return convert(self.config.connection, ConnectionSettings, from_attributes=True)
+
+    @cached_property
+    def servers(self) -> dict[str, Server]:
+        """Each stage's server, by the stage's name. A panel's members may have others: see `slots`."""
+        return self._choice.stage_servers()
 
     @cached_property
     def slots(self) -> dict[ModelSlot, SlotConfig]:
         """Every model that a run asks, in the order of the stages."""
-        choice = self.spec.provider_choice(self.values)
-        return {
-            slot: SlotConfig(slot, choice.server(own, self.overrides), convert(own, StageSettings), own)
-            for slot, own in choice.slots().items()
-        }
+        return {each.slot: each for each in self._choice.slots()}
 
     def slots_of(self, stage: str) -> list[SlotConfig]:
+        """Return a stage's one slot, or one for each member of its panel."""
         return [config for slot, config in self.slots.items() if slot.stage == stage]
 
     @cached_property
     def panel(self) -> tuple[Member, ...]:
-        """Empty where one model rates."""
+        """The members of the rating stage's panel. There are none where one model rates."""
         return tuple(Member(slot.member, each.settings.model) for slot, each in self.slots.items() if slot.member)
 
+    def on_every_stage(self, *, provider: str | None, model: str | None, notice: Notice = ignore) -> Self:
+        """Return the methodology with this provider and this model for every stage, whatever its config says."""
+        if provider is None and model is None:
+            return self
+        forced, chosen, free_keys = StageModel(provider=provider, model=model), self.chosen, self.spec.optional_keys
+        stages = {name: merged(chosen.models.stages.get(name, StageModel()), forced) for name in self.servers}
+        if self.panel and model is not None:
+            notice(f"{Option.MODEL} is for every stage, so {model} rates alone, in place of the panel.")
+            stages = {name: replace(stage, panel=None) for name, stage in stages.items()}
+        elif provider:
+            self._require_members_at(provider)
+        top = ModelConfig(provider if "provider" in free_keys else None, model if "model" in free_keys else None)
+        models = replace(merged(chosen.models, top), stages=stages)
+        connection = self._connection_for(provider) if provider else chosen.connection
+        return self.configured(self.spec, RubricConfig(chosen.rules, models, connection), "the command line")
+
     @cached_property
-    def as_listed(self) -> dict[ModelSlot, Tree]:
-        """Each member's own lines in the config."""
-        slots = (slot for slot in self.slots if slot.member)
-        return dict(zip(slots, self.values[self.spec.rating_stage.name].get(PANEL, []), strict=True))
+    def _choice(self) -> ModelChoice:
+        return ModelChoice(self.config, self.chosen, self.spec.keys.model_defaults.reasoning_effort)
+
+    def _connection_for(self, provider: str) -> ConnectionConfig:
+        """Return the chosen connection without the addresses of other providers, which must not get this one's key."""
+        connection, name = self.chosen.connection, row_name(provider)
+        others = {stage for stage, server in self.servers.items() if server.is_named and server.provider.name != name}
+        stages = {stage: url for stage, url in connection.servers.stages.items() if stage not in others}
+        servers = replace(connection.servers, stages=stages)
+        if self._choice.named_main in ("", name):
+            return replace(connection, servers=servers)
+        return replace(connection, api=None, servers=replace(servers, base_url=None))
+
+    def _require_members_at(self, provider: str) -> None:
+        """Refuse a provider for every stage if a member of the panel has another server of its own."""
+        stage, addresses = self.spec.rating_stage.name, self.config.connection.servers.members
+        for position, member in enumerate(self.config.models.stages[stage].panel or []):
+            server = self.slots[ModelSlot(stage, member.member_name)].server
+            if (member.provider or addresses.get(position)) and server.provider.name != row_name(provider):
+                cause = f"is for every stage, but the panel's {member.member_name} has a server of its own"
+                raise RubricateError(f"{Option.PROVIDER} {cause}. Set provider in the config instead.")

@@ -35,6 +35,7 @@ _URL = SchemaValidator(core_schema.url_schema(max_length=2083, allowed_schemes=[
 
 
 def _iso_date(text: str) -> str:
+    """Return the text if it is a date written YYYY-MM-DD. Raises ValueError otherwise."""
     try:
         if date.fromisoformat(text).isoformat() == text:
             return text
@@ -44,6 +45,7 @@ def _iso_date(text: str) -> str:
 
 
 def _web_address(text: str) -> str:
+    """Return an http(s) address in its normal form. Raises ValueError for any other text."""
     try:
         return str(_URL.validate_python(text, strict=True))
     except ValidationError as error:
@@ -52,6 +54,8 @@ def _web_address(text: str) -> str:
 
 
 def _requiring(holds: Callable[[Any], object], demand: str) -> AfterValidator:
+    """Return a validator that fails with the words `demand` for a value of which `holds` is false."""
+
     def validate(value: Any) -> Any:
         if not holds(value):
             raise ValueError(demand)
@@ -61,6 +65,7 @@ def _requiring(holds: Callable[[Any], object], demand: str) -> AfterValidator:
 
 
 def _one_of(choices: list[Any]) -> AfterValidator | GetPydanticSchema:
+    """Return a validator that allows only these values."""
     given = [choice for choice in choices if choice is not None]
     demand = f"must be one of {', '.join(map(repr, given))}"
     if not given or any(type(choice) is not int for choice in given):
@@ -99,7 +104,7 @@ _STRUCTURE = {"properties": "object", "required": "object", "additionalPropertie
 
 
 def unsupported(schema: Tree) -> Iterator[str]:
-    """Whatever in an inlined schema a model would not enforce."""
+    """Yield a problem for each part of a schema that a Validator would not enforce. Its references must be inlined."""
     applies_to = {key: {kind} for key, kind in _STRUCTURE.items()} | {k: v[0] for k, v in _CONSTRAINTS.items()}
     known = [*applies_to, *ANNOTATIONS, "type", "default", "x-from"]
     for place, part in walk(schema):
@@ -125,10 +130,11 @@ def unsupported(schema: Tree) -> Iterator[str]:
 
 
 _ObjectType = Callable[[Tree, str], Any]
-"""Makes the type for an object's schema, given a name for it."""
+"""A function that makes the type for an object's schema, given a name for it."""
 
 
 def _annotation(schema: Tree, name: str, object_type: _ObjectType) -> Any:
+    """Return the Python type, with pydantic's constraints, that enforces a schema."""
     kinds = types_of(schema)
     if not kinds:
         return Any
@@ -151,6 +157,8 @@ def _annotation(schema: Tree, name: str, object_type: _ObjectType) -> Any:
 
 
 class _Property(NamedTuple):
+    """One property of an object's schema, as a field of a Python type."""
+
     key: str
     annotation: Any
     is_required: bool
@@ -168,31 +176,35 @@ def _properties(schema: Tree, object_type: _ObjectType) -> Iterator[_Property]:
 
 
 def _strictness(schema: Tree) -> ConfigDict:
+    """Return pydantic's settings for an object: no coercion, and other keys only if its schema allows them."""
     return ConfigDict(strict=True, extra="allow" if schema.get("additionalProperties", True) else "forbid")
 
 
-def _filled_with(default: Any) -> Any:
+def _field_with_default(default: Any) -> Any:
     return Field(default_factory=dict) if default == {} else Field(default)  # pydantic's own copying is slow
 
 
 def _plain_dict(schema: Tree, name: str) -> Any:
+    """Return the TypedDict that enforces an object's schema."""
     fields: Tree = {}
     for key, annotation, is_required, has_default, default in _properties(schema, _plain_dict):
         if is_required:
             fields[key] = annotation
         else:
-            fields[key] = NotRequired[Annotated[annotation, _filled_with(default)] if has_default else annotation]
+            fields[key] = NotRequired[
+                Annotated[annotation, _field_with_default(default)] if has_default else annotation
+            ]
     return with_config(_strictness(schema))(TypedDict(name, fields))  # type: ignore[operator]
 
 
 @lru_cache(maxsize=64)
 def _compiled(schema_text: str) -> Callable[[Any], Tree]:
-    """A command meets the same schema in several copies of a spec, and building takes longer than validating."""
+    """Return the function that validates against a schema. It is cached, as building takes longer than validating."""
     return TypeAdapter(_plain_dict(json.loads(schema_text), "Object")).validator.validate_python
 
 
 def build_model(schema: Tree, name: str, base: type[_Model]) -> type[_Model]:
-    """For the Python API, whose callers read attributes. The engine itself keeps plain dicts, which are faster."""
+    """Return a pydantic model for a schema, for the Python API. The engine itself keeps dicts, which are faster."""
     fields: Tree = {}
     properties = _properties(schema, partial(build_model, base=BaseModel))
     for index, (key, annotation, is_required, has_default, default) in enumerate(properties):
@@ -209,6 +221,8 @@ def build_model(schema: Tree, name: str, base: type[_Model]) -> type[_Model]:
 
 
 class Mismatch(NamedTuple):
+    """One way in which a field breaks its schema."""
+
     field: str
     cause: str
     found: str = ""
@@ -238,7 +252,10 @@ class Validator:
         return _compiled(json.dumps(self.schema))
 
     def validate(self, data: Any) -> Tree:
-        """The data with strings stripped, addresses normalised and defaults filled in."""
+        """Return the data with strings stripped, addresses normalised and defaults filled in.
+
+        Raises SchemaMismatchError.
+        """
         try:
             return self._validate(data)
         except ValidationError as error:
@@ -246,6 +263,7 @@ class Validator:
             raise SchemaMismatchError(faults) from None
 
     def _cause(self, error: ErrorDetails) -> tuple[str, str]:
+        """Return one of pydantic's errors in our own words, and the value at fault if that should be shown."""
         if error["type"] == "missing":
             return "is missing. Add it.", ""
         if error["type"] == "extra_forbidden":

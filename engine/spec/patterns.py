@@ -28,6 +28,7 @@ _ONE_AT_A_TIME = threading.Lock()
 
 
 def matches(pattern: str, text: str) -> bool:
+    """Return whether the pattern is found in the text. Raises ExpressionError if that takes too long."""
     with _ONE_AT_A_TIME:
         matcher, answer = _matcher(), ""
         assert matcher.stdin and matcher.stdout
@@ -45,6 +46,7 @@ def matches(pattern: str, text: str) -> bool:
 
 
 def pattern_fault(pattern: str) -> str:
+    """Return why a pattern cannot be compiled, or an empty string."""
     try:
         re.compile(pattern)
     except (re.error, OverflowError, RecursionError) as error:
@@ -54,7 +56,8 @@ def pattern_fault(pattern: str) -> str:
 
 @cache
 def _matcher() -> subprocess.Popen[str]:
-    """In a session of its own, so that Ctrl-C leaves it to serve the replies that are still coming in."""
+    """Start the process that matches patterns."""
+    # It has a session of its own, so that Ctrl-C leaves it to serve the replies that are still coming in.
     command, pipe = [sys.executable, "-I", "-S", "-c", _PROGRAM], subprocess.PIPE
     matcher = subprocess.Popen(
         command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, text=True, start_new_session=True

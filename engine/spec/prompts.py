@@ -1,15 +1,15 @@
-"""A stage's instructions. They hold nothing of any item, so providers can cache them."""
+"""Render a stage's instructions. They hold nothing of any item, so providers can cache them."""
 
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 from msgspec.structs import asdict
 
-from engine.domain import criteria
+from engine.domain.criteria import Criterion, Level
 from engine.errors import RubricateError
 from engine.files.reading import read_text
-from engine.spec.methodology import SlotConfig
+from engine.spec.providers import SlotConfig
 from engine.spec.replies import reply_schema
 from engine.spec.rubric import Rubric
 from engine.spec.schemas import for_provider
@@ -22,29 +22,35 @@ from engine.trees import Tree
 _SCHEMA_IN_PROMPT = "{}\n\nYour reply must be one JSON object that fits this JSON Schema:\n\n{}"
 
 
-@dataclass(frozen=True)
-class Criterion:
-    """As templates were promised it, whatever becomes of the engine's own type. Even its repr can be in a prompt."""
+@dataclass(frozen=True, repr=False)
+class TemplateCriterion:
+    """A criterion as templates were promised it, whatever becomes of the engine's own type."""
 
     key: str
     group: str
     label: str
     levels: list[str]
     note: str
-    options: tuple[criteria.Level, ...] = field(repr=False)
-    scale: str = field(repr=False)
-    allow: tuple[str, ...] = field(repr=False)
-    when: str = field(repr=False)
+    options: tuple[Level, ...]
+    scale: str
+    allow: tuple[str, ...]
+    when: str
 
     @property
     def top(self) -> int | str:
         return self.options[-1].key
 
+    def __repr__(self) -> str:
+        # A template can print a criterion whole, so this text is part of request keys.
+        shown = ", ".join(f"{name}={getattr(self, name)!r}" for name in ("key", "group", "label", "levels", "note"))
+        return f"Criterion({shown})"
 
-def instructions(
-    rubric: Rubric, stage: Stage, config: SlotConfig, asked: Sequence[criteria.Criterion] | None = None
-) -> str:
-    """`asked` may be only some of the spec's criteria, and may hold those that an item brings."""
+
+def instructions(rubric: Rubric, stage: Stage, config: SlotConfig, asked: Sequence[Criterion] | None = None) -> str:
+    """Return a stage's prompt, followed by the reply's schema where the provider needs it there.
+
+    `asked` may be only some of the spec's criteria, and may hold those that an item brings.
+    """
     text = prompt_text(rubric, stage, config.values, asked)
     if config.server.provider.structured_output == "json_schema":
         return text
@@ -52,7 +58,8 @@ def instructions(
     return _SCHEMA_IN_PROMPT.format(text, json.dumps(for_provider(schema), ensure_ascii=False))
 
 
-def prompt_text(rubric: Rubric, stage: Stage, settings: Tree, asked: Sequence[criteria.Criterion] | None = None) -> str:
+def prompt_text(rubric: Rubric, stage: Stage, settings: Tree, asked: Sequence[Criterion] | None = None) -> str:
+    """Return a stage's template, rendered with its settings and with the criteria that are asked."""
     keys = {criterion.key for criterion in asked or rubric.criteria}
     groups = [
         asdict(group) | {"criteria": shown}
@@ -60,7 +67,7 @@ def prompt_text(rubric: Rubric, stage: Stage, settings: Tree, asked: Sequence[cr
         if (shown := [_for_template(each) for each in group.criteria if each.key in keys])
     ]
     variables = {"groups": groups, "stage": stage, "settings": settings}
-    if not rubric.is_format_1:  # whose templates may test whether a name is defined
+    if not rubric.dialect.basic_expressions:  # an older template may test whether the name is defined
         variables["fields"] = rubric.stage_fields[stage.name]
     if stage.prompt == DEFAULT_PROMPT:
         rubric = replace(rubric, templates={DEFAULT_PROMPT: read_text(HOME / "prompts/default.md.j2")})
@@ -73,10 +80,10 @@ def prompt_text(rubric: Rubric, stage: Stage, settings: Tree, asked: Sequence[cr
     return prompt_text(rubric, stage, settings)
 
 
-def _for_template(given: criteria.Criterion) -> Criterion:
-    # Without their values, so that changing one changes no prompt.
-    options = tuple(criteria.Level(level.key, level.text, level.label) for level in given.levels)
+def _for_template(given: Criterion) -> TemplateCriterion:
+    """Return a criterion without its levels' values, so that changing a value changes no prompt."""
+    options = tuple(Level(level.key, level.text, level.label) for level in given.levels)
     texts = [level.text for level in options]
-    return Criterion(
+    return TemplateCriterion(
         given.key, given.group, given.label, texts, given.note, options, given.scale, given.allow, given.when
     )

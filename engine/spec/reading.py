@@ -1,7 +1,8 @@
-"""Read a spec's files into its documents, examples and templates, noting each fault and going on."""
+"""Read a spec's files, noting each fault and going on, so that all of them can be reported at once."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
 from engine.errors import RubricateError
@@ -13,77 +14,97 @@ from engine.trees import Tree, overlay
 
 
 class SpecReader:
-    """Fills in a spec that holds only its main file."""
+    """Completes a spec that holds only its main file. `base` is the spec that it extends, if any."""
 
     def __init__(self, spec: Spec, source: SpecFiles, base: Spec | None) -> None:
         self.problems: list[str] = []
         self.examples: Tree = {}
-        """As a document, if there are any."""
+        """The worked examples in the layout of examples.toml, or an empty table."""
         self._spec = spec
         self._source = source
         self._base = base
-        self._main = spec.documents[MAIN_FILE]
+        self._main = dict(spec.documents[MAIN_FILE])
+        self._documents = {MAIN_FILE: self._main}
+        self._key_files = {"examples": EXAMPLES_FILE} if spec.dialect.fixed_files else {}
 
-    def gather(self, *, thorough: bool) -> None:
-        spec, base = self._spec, self._base
-        is_whole = self._source.is_one_file or bool(self._source.inner)
-        if not spec.is_format_1:
-            self._merge_files()
-        elif is_whole:
-            self._share_out_keys()
-        else:
-            self._read_files(thorough=thorough)
-        if "examples" in self._main and (is_whole or not spec.is_format_1):
-            self.examples = {"examples": self._main.pop("examples")}
+    def read(self, *, thorough: bool) -> Spec:
+        """Return the spec with all of its files. Only a thorough read opens a separate file of worked examples."""
+        self._read_toml_files(thorough=thorough)
         schemas = self._read_schemas()
-        self._read_templates()
-        if base:
-            spec.documents = overlay(self._in_our_format(base), spec.documents) | schemas
-            spec.templates, spec.released = base.templates | spec.templates, base.released
-        if not spec.is_format_1:
-            self._read_rows()
+        template_folder, templates = self._read_templates()
+        self._documents |= schemas
+        if self._base:
+            self._documents = overlay(self._in_our_layout(self._base), self._documents) | schemas
+            templates = self._base.templates | templates
+        row_files = [] if self._spec.dialect.fixed_files else self._read_rows()
+        return replace(
+            self._spec,
+            documents=self._documents,
+            key_files=self._key_files,
+            template_folder=template_folder,
+            templates=templates,
+            row_files=row_files,
+        )
 
     @contextmanager
     def _noting_faults(self) -> Iterator[None]:
+        """Add an error's problems to `problems`, and go on after the block."""
         try:
             yield
         except RubricateError as error:
             self.problems.extend(error.problems)
 
-    def _read_files(self, *, thorough: bool) -> None:
+    def _read_toml_files(self, *, thorough: bool) -> None:
+        if not self._spec.dialect.fixed_files:
+            self._merge_files()
+        elif self._source.is_one_file or self._source.inner:
+            self._split_main_file()
+        else:
+            self._read_separate_files(thorough=thorough)
+            return
+        if "examples" in self._main:
+            self.examples = {"examples": self._main.pop("examples")}
+
+    def _read_separate_files(self, *, thorough: bool) -> None:
+        """Read each TOML file as a document of its own. A spec that extends another may leave some out."""
         folder = self._source.folder
         for name in self._spec.files[1:]:
             if not self._base or (folder / name).exists():
                 with self._noting_faults():
-                    self._spec.documents[name] = self._source.document(name)
+                    self._documents[name] = self._source.document(name)
         if thorough and (folder / EXAMPLES_FILE).exists():
             with self._noting_faults():
                 self.examples = self._source.document(EXAMPLES_FILE)
 
-    def _share_out_keys(self) -> None:
-        """Format 1 gives each key its file. A spec that was packed into one thus still equals its release."""
+    def _split_main_file(self) -> None:
+        """Move each key to the document that it belongs in, so that a spec packed into one file equals its release."""
         for name in self._spec.files[1:]:
             keys = read_json(FILE_SCHEMAS / f"{self._spec.kind}-{Path(name).stem}.schema.json")["properties"]
-            self._spec.documents[name] = {key: self._main.pop(key) for key in list(self._main) if key in keys}
+            self._documents[name] = {key: self._main.pop(key) for key in list(self._main) if key in keys}
 
     def _merge_files(self) -> None:
-        """In format 2 any key may stand in any of a folder's files."""
-        spec, source = self._spec, self._source
-        for name in [] if source.is_one_file else [*spec.files[1:], EXAMPLES_FILE]:
+        """Add the keys of the folder's other TOML files to the main one, and remember where each was written."""
+        source = self._source
+        for name in [] if source.is_one_file else [*self._spec.files[1:], EXAMPLES_FILE]:
             with self._noting_faults():
                 for key, value in (source.document(name) if (source.folder / name).exists() else {}).items():
                     if key in self._main:
-                        self.problems.append(f"{spec.place(key)}: is also in {name}. Keep it in one file.")
-                    self._main[key], spec.homes[key] = value, name
+                        first = self._spec.file_label(self._key_files.get(key, MAIN_FILE))
+                        self.problems.append(f"{first}: {key}: is also in {name}. Keep it in one file.")
+                    self._main[key], self._key_files[key] = value, name
 
-    def _in_our_format(self, base: Spec) -> dict[str, Tree]:
-        if self._spec.is_format_1:
+    def _in_our_layout(self, base: Spec) -> dict[str, Tree]:
+        """Return the documents of the spec that this one extends, merged into one if this one's are."""
+        if self._spec.dialect.fixed_files:
             return base.documents
         schemas = {name: document for name, document in base.documents.items() if name not in base.files}
         return {MAIN_FILE: base.written} | schemas
 
-    def _reads_beside(self, key: str, inner_folder: str = "") -> bool:
-        """A one-file spec may lie among unrelated folders, so it looks in them only for a file that it lacks."""
+    def _needs_folder(self, key: str, inner_folder: str = "") -> bool:
+        """Return whether to look beside the main file for the files that `key` names (`schema` or `prompt`).
+
+        A one-file spec may lie among unrelated folders, so it looks in them only for a file that it lacks.
+        """
         if not self._source.is_one_file:
             return True
         stages = self._main.get("stages")
@@ -97,42 +118,47 @@ class SpecReader:
 
     def _read_schemas(self) -> dict[str, Tree]:
         source, schemas = self._source, {}
-        beside = source.folder.glob("schemas/*.json") if self._reads_beside("schema") else []
+        beside = source.folder.glob("schemas/*.json") if self._needs_folder("schema") else []
         for name in sorted({*source.inner_names("schemas/*.json"), *(f"schemas/{path.name}" for path in beside)}):
             with self._noting_faults():
                 schemas[name] = source.document(name)
-        self._spec.documents |= schemas
         return schemas
 
-    def _read_templates(self) -> None:
-        spec, source, kind = self._spec, self._source, self._spec.template_folder_name
-        inner = {PurePosixPath(name).name: source.inner[name] for name in source.inner_names(f"{kind}/*.j2")}
-        spec.template_folder = source.folder / kind
-        if self._reads_beside("prompt", f"{kind}/") or (spec.kind == "ledger" and not inner):
-            spec.template_folder = self._template_folder()
-            for path in sorted(spec.template_folder.glob("*.j2")):
-                with self._noting_faults():
-                    spec.templates[path.name] = read_text(path)
-        spec.templates |= inner
+    def _read_templates(self) -> tuple[Path, dict[str, str]]:
+        """Return the templates' folder, and each template's text by its name."""
+        source, folder_name = self._source, self._spec.template_folder_name
+        inner = {PurePosixPath(name).name: source.inner[name] for name in source.inner_names(f"{folder_name}/*.j2")}
+        if not (self._needs_folder("prompt", f"{folder_name}/") or (self._spec.kind == "ledger" and not inner)):
+            return source.folder / folder_name, inner
+        folder, templates = self._find_template_folder(), {}
+        for path in sorted(folder.glob("*.j2")):
+            with self._noting_faults():
+                templates[path.name] = read_text(path)
+        return folder, templates | inner
 
-    def _template_folder(self) -> Path:
-        """Inside the spec; else beside spec/, as in a checkout; else those of the shipped spec of that name."""
-        kind, resolved = self._spec.template_folder_name, self._source.folder.resolve()
-        candidates = [self._source.folder / kind, resolved.parent.parent / kind / resolved.name]
+    def _find_template_folder(self) -> Path:
+        """Look inside the spec; then beside spec/, as in a checkout; then in the shipped spec of the same name."""
+        folder_name, resolved = self._spec.template_folder_name, self._source.folder.resolve()
+        candidates = [self._source.folder / folder_name, resolved.parent.parent / folder_name / resolved.name]
         if (name := self._main.get("name")) in shipped_names():
-            candidates += [HOME / kind / name, SHIPPED / name / kind]
+            candidates += [HOME / folder_name / name, SHIPPED / name / folder_name]
         return next((path for path in candidates if path.is_dir()), candidates[0])
 
-    def _read_rows(self) -> None:
-        """A table's CSV file is read into the spec, so that a release or a result holds the rows themselves."""
+    def _read_rows(self) -> list[str]:
+        """Read each decision table's CSV file into the spec, and return the files' names.
+
+        A release or a result then holds the rows themselves.
+        """
         from engine.spec.tables import rows_from_csv  # a ledger's command needs none of what it imports
 
-        tables = self._spec.documents[MAIN_FILE].get("tables")
+        tables, names = self._documents[MAIN_FILE].get("tables"), []
         for key, table in tables.items() if isinstance(tables, dict) else []:
             match table:
                 case {"rows": str(name), "inputs": [*inputs]}:
-                    table["rows"] = [["*"] * len(inputs) + list(table.get("outcomes") or [""])[:1]]  # should it fail
-                    self._spec.row_files.append(name)
+                    names.append(name)
+                    # If the file cannot be read, this one valid row keeps the fault from being reported twice.
+                    table["rows"] = [["*"] * len(inputs) + list(table.get("outcomes") or [""])[:1]]
                     with self._noting_faults():
                         path, text = self._source.folder / name, self._source.text(name)
                         table["rows"] = rows_from_csv(path, text, list(map(str, inputs)), key)
+        return names

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
+from msgspec import to_builtins
+
 from engine.domain.checklists import CHECKLIST, blank_entries
 from engine.domain.criteria import Criterion, Scale
 from engine.scoring.answers import by_group
@@ -23,14 +25,14 @@ _TEXT = {"type": "string", "minLength": 1}
 
 
 def _ratings_schema(criteria: Sequence[Criterion], fields: Tree, answer: Callable[[Criterion], Tree]) -> Tree:
-    """The properties for the criteria. `fields` are those of one rating, of which `answer` gives the `score`."""
+    """Return the schemas of the criteria's ratings, by group. Each has `fields`, and a `score` that `answer` gives."""
     cells = {criterion.key: record(fields | {"score": answer(criterion)}) for criterion in criteria}
     groups = {criterion.group for criterion in criteria}
     return {name: record(part) if name in groups else part for name, part in by_group(criteria, cells).items()}
 
 
 def asked_answer(criterion: Criterion) -> Tree:
-    """Providers take one type for a field, so numbers that stand beside words are asked for as text."""
+    """Return the schema of an answer in a request. Numbers beside words are text, as a field may have only one type."""
     if all(type(answer) is int for answer in criterion.answers):
         one = {"type": "integer", "enum": criterion.answers}
     else:
@@ -39,7 +41,7 @@ def asked_answer(criterion: Criterion) -> Tree:
 
 
 def stored_answer(criterion: Criterion) -> Tree:
-    """Anything, where the answers are of more than one type. The criterion itself then tells what it takes."""
+    """Return the schema of an answer in a result. It allows anything if the answers are of more than one type."""
     is_uniform = criterion.scale is not Scale.MULTI and len(set(map(type, criterion.answers))) == 1
     return asked_answer(criterion) if is_uniform else {}
 
@@ -52,9 +54,9 @@ def reply_schema(
     asked: Sequence[Criterion] | None = None,
     answer: Callable[[Criterion], Tree] = asked_answer,
 ) -> Tree:
-    """What the model must return, about the criteria that are `asked`: by default, the spec's own."""
+    """Return the schema of a model's reply about the criteria that are `asked`, which by default are the spec's own."""
     # Keys are generated in order, and a rating should follow from its reasons.
-    bound = rubric.data.get("rationale", {})
+    bound = to_builtins(rubric.keys.rationale)
     quote = {"quote": (_QUOTE if rubric.is_numeric else _QUOTE_FOR_ANY_SCALE) | bound} if quoted else {}
     fields: Tree = quote | {"rationale": _TEXT | bound, "score": {}}
     rated: Sequence[Criterion] = (asked or rubric.criteria) if stage.rates else []
@@ -62,7 +64,7 @@ def reply_schema(
 
 
 def stored_schema(rubric: Rubric, stage: Stage) -> Tree:
-    """What a result holds for the stage."""
+    """Return the schema of a stage's output as a result holds it."""
     fields: Tree = {"score": {}, "rationale": _TEXT}
     ratings = _ratings_schema(rubric.criteria if stage.rates else [], fields, stored_answer)
     if stage.rates and rubric.checklist:

@@ -12,7 +12,7 @@ from engine.expressions.functions import RESERVED_NAMES
 from engine.scoring.clock import STEP_FIELDS
 from engine.scoring.labels import FORMATTERS
 from engine.spec import settings
-from engine.spec.calculation_checks import calculation_names, calculation_problems
+from engine.spec.calculation_checks import calculation_names, calculation_problems, section_of
 from engine.spec.criteria import choices_of
 from engine.spec.models import SchemaMismatchError, Validator, unsupported
 from engine.spec.replies import reply_schema
@@ -33,54 +33,65 @@ RECORD_FIELDS = ("status", "calculation", "runs", "error")
 
 
 def find_problems(rubric: Rubric) -> Iterator[str]:
+    """Yield every fault in a rubric that the schemas of its files cannot see."""
     yield from calculation_problems(rubric)
-    yield from _clashes(rubric)
-    faults = list(_schema_files(rubric))
+    yield from _name_clashes(rubric)
+    faults = list(_schema_file_problems(rubric))
     if sum(stage.rates for stage in rubric.stages) != 1:
         faults.append(f"{rubric.place('stages')}: set rates = true on exactly one stage.")
     yield from faults
     if not faults:
-        yield from () if rubric.takes_any_fields else _item_fields(rubric)
-        yield from _stages(rubric)
-        yield from _result(rubric)
+        yield from () if rubric.takes_any_fields else _item_role_problems(rubric)
+        yield from _stage_problems(rubric)
+        yield from _result_problems(rubric)
 
 
-def _clashes(rubric: Rubric) -> Iterator[str]:
-    data, score = rubric.data, rubric.score_names
-    own_settings, outputs = list(data.get("settings", {})), [stage.output for stage in rubric.stages]
-    keys, columns = [criterion.key for criterion in rubric.criteria], ["author", "reason", "id"]
-    values = [*data["calculation"], *data.get("bands", {}), *data.get("tables", {})]
-    values += filter(None, [score.maximum, score.band if "thresholds" in data["score"] else ""])
-    groups = [group.key for group in rubric.groups if group.key]
-    namespaces = {
-        "criteria": [*columns, *keys],
-        "calculation": [*RESERVED_NAMES, "scoring", "clock", *groups, *values],
-        "settings": [*RESERVED_NAMES, *settings.CONNECTION, "scoring", "clock", *own_settings, *data["stages"]],
-        "stages": [*RESERVED_NAMES, *RECORD_FIELDS, "scoring", rubric.items.singular, *own_settings, *outputs],
-    }
-    if not rubric.is_format_1:
-        entries = [entry.key for entry in blank_entries(MAX_ENTRIES)]
-        brought = [CHECKLIST, POINTS_MET, POINTS_POSSIBLE, *entries] if rubric.checklist else []
-        # A criterion and a value are each a column of the sheet, where case and underscores do not count.
-        headings = [*columns, "scoring", *brought, *keys, *(f"{key}_rationale" for key in dict.fromkeys(keys))]
-        spellings = {name.lower().replace("_", ""): name for name in headings}
-        namespaces["criteria"] = [spellings[name.lower().replace("_", "")] for name in headings]
-        namespaces["calculation"] = [*columns, "scoring", "clock", *brought, *groups, *keys, *values]
-        namespaces["settings"] += rubric.overlay_schemas
-        namespaces["items"] = [*RESULT_FACTS, *CLOCK_FACTS, "schema_version", rubric.items.plural]
-        namespaces["items"].remove("records")
+def _name_clashes(rubric: Rubric) -> Iterator[str]:
+    """Yield a problem for each name that is used twice, and for each `[groups]` entry with no criteria."""
     reported = set()
-    for key, names in namespaces.items():
+    for key, names in _namespaces(rubric).items():
         for name in (name for name, uses in Counter(names).items() if uses > 1 and name not in reported):
             reported.add(name)
-            home = next((each for each in ("tables", "bands") if name in data.get(each, {})), key)
-            yield f"{rubric.place(home)}: the name '{name}' is already taken. Choose another."
-    for group in set(data.get("groups", {})) - set(groups):
+            place = rubric.place(section_of(name, rubric.keys, key))
+            yield f"{place}: the name '{name}' is already taken. Choose another."
+    groups = [group.key for group in rubric.groups if group.key]
+    for group in set(rubric.keys.groups) - set(groups):
         yield f"{rubric.place('groups.' + group)}: has no criteria. {suggest(group, groups)}"
 
 
-def _schema_files(rubric: Rubric) -> Iterator[str]:
-    named = {"items": rubric.items.schema, "result": rubric.data["result"]["schema"]}
+def _namespaces(rubric: Rubric) -> dict[str, list[str]]:
+    """Return the lists within which names must differ, by the spec's key that an error should point to."""
+    keys, score = rubric.keys, rubric.score_names
+    outputs = [stage.output for stage in rubric.stages]
+    criteria, columns = [criterion.key for criterion in rubric.criteria], ["author", "reason", "id"]
+    values = [*keys.calculation, *keys.bands, *keys.tables]
+    values += filter(None, [score.maximum, score.band if keys.score.thresholds else ""])
+    groups = [group.key for group in rubric.groups if group.key]
+    namespaces = {
+        "criteria": [*columns, *criteria],
+        "calculation": [*RESERVED_NAMES, "scoring", "clock", *groups, *values],
+        "settings": [*RESERVED_NAMES, *settings.CONNECTION, "scoring", "clock", *keys.settings, *keys.stages],
+        "stages": [*RESERVED_NAMES, *RECORD_FIELDS, "scoring", rubric.items.singular, *keys.settings, *outputs],
+    }
+    if rubric.dialect.basic_expressions:
+        return namespaces
+    entries = [entry.key for entry in blank_entries(MAX_ENTRIES)]
+    brought = [CHECKLIST, POINTS_MET, POINTS_POSSIBLE, *entries] if rubric.checklist else []
+    # A criterion and a value are each a column of the sheet, where case and underscores do not count.
+    headings = [*columns, "scoring", *brought, *criteria, *(f"{key}_rationale" for key in dict.fromkeys(criteria))]
+    spellings = {name.lower().replace("_", ""): name for name in headings}
+    result_keys = [fact for fact in (*RESULT_FACTS, *CLOCK_FACTS) if fact != "records"]
+    return namespaces | {
+        "criteria": [spellings[name.lower().replace("_", "")] for name in headings],
+        "calculation": [*columns, "scoring", "clock", *brought, *groups, *criteria, *values],
+        "settings": [*namespaces["settings"], *rubric.overlay_schemas],
+        "items": [*result_keys, "schema_version", rubric.items.plural],
+    }
+
+
+def _schema_file_problems(rubric: Rubric) -> Iterator[str]:
+    """Yield a problem for each JSON Schema that the rubric names and that is missing or cannot be enforced."""
+    named = {"items": rubric.items.schema, "result": rubric.keys.result.schema}
     named |= {f"stages.{stage.name}": stage.schema_file for stage in rubric.stages}
     available = [name for name in rubric.documents if name.endswith(".json")]
     for key, file in named.items():
@@ -95,13 +106,14 @@ def _schema_files(rubric: Rubric) -> Iterator[str]:
             faulty, _, cause = str(error).partition(": ")
             yield f"{rubric.file_label(faulty)}: {cause}"
             continue
-        faults = list(unsupported(schema)) or list(_bad_defaults(schema) if not rubric.is_as_released else [])
+        faults = list(unsupported(schema)) or list(_invalid_defaults(schema) if not rubric.is_as_released else [])
         if schema.get("type") != "object" or "properties" not in schema:
             faults.append('top level: give it "type": "object" and "properties".')
         yield from (f"{rubric.file_label(file)}: {fault}" for fault in faults)
 
 
-def _bad_defaults(schema: Tree) -> Iterator[str]:
+def _invalid_defaults(schema: Tree) -> Iterator[str]:
+    """Yield a problem for each `default` that breaks its own schema."""
     for place, part in walk(schema):
         if "default" in part:
             try:
@@ -110,7 +122,8 @@ def _bad_defaults(schema: Tree) -> Iterator[str]:
                 yield f"{place}: {error}"
 
 
-def _item_fields(rubric: Rubric) -> Iterator[str]:
+def _item_role_problems(rubric: Rubric) -> Iterator[str]:
+    """Yield a problem for each field that `[items]` names, and that the item's schema lacks or gives a wrong type."""
     items, schema = rubric.items, rubric.item_validator.schema
     fields = schema["properties"]
     certain = [name for name in schema.get("required", []) if len(types_of(fields[name])) == 1]
@@ -137,8 +150,9 @@ def _item_fields(rubric: Rubric) -> Iterator[str]:
                 yield f"{rubric.place('items.' + key)}: {cause}. {suggest(name, fitting)}"
 
 
-def _stages(rubric: Rubric) -> Iterator[str]:
-    names: Tree = {name: rubric.defaults[name] for name in [*rubric.data.get("settings", {}), "scoring"]}
+def _stage_problems(rubric: Rubric) -> Iterator[str]:
+    """Yield the faults in each stage's expressions, prompt, schema and headline."""
+    names: Tree = {name: rubric.defaults[name] for name in [*rubric.keys.settings, "scoring"]}
     names[rubric.items.singular] = None if rubric.takes_any_fields else names_of(rubric.item_validator.schema)
     calculation, has_clock = calculation_names(rubric), rubric.has_clock
     for stage in rubric.stages:
@@ -172,30 +186,33 @@ def _stages(rubric: Rubric) -> Iterator[str]:
 
 
 def _reply_names(rubric: Rubric, stage: Stage) -> Tree:
+    """Return the names that an expression may read in a stage's output."""
     names: Tree = names_of(reply_schema(rubric, stage))
-    if stage.rates and not rubric.is_format_1:
+    if stage.rates and not rubric.dialect.basic_expressions:
         for criterion in rubric.criteria:
             criterion.cell_in(names)["score"] = choices_of(criterion)
     return names | ({CHECKLIST: None} if stage.rates and rubric.checklist else {})
 
 
-def _result(rubric: Rubric) -> Iterator[str]:
-    file = rubric.file_label(rubric.data["result"]["schema"])
+def _result_problems(rubric: Rubric) -> Iterator[str]:
+    """Yield the ways in which the result's schema differs from the values that the engine writes."""
+    file = rubric.file_label(rubric.keys.result.schema)
     facts = {
         part.get("x-from", name): part
         for name, part in rubric.result_schema["properties"].items()
         if "const" not in part
     }
     offered = [*RESULT_FACTS, *(CLOCK_FACTS if rubric.has_clock else [])]
-    yield from _same_names(file, facts, offered)
+    yield from _unmatched_names(file, facts, offered)
     if "provenance" in facts and rubric.result_names["provenance"] != "provenance":
         yield f"{file}: readers find the method under 'provenance'. Keep that name."
     if "records" in facts:
         fields = [rubric.items.singular, *RECORD_FIELDS, *(stage.output for stage in rubric.stages)]
-        yield from _same_names(f"{file}: records", facts["records"].get("items", {}).get("properties", {}), fields)
+        yield from _unmatched_names(f"{file}: records", facts["records"].get("items", {}).get("properties", {}), fields)
 
 
-def _same_names(place: str, declared: Tree, offered: list[str]) -> Iterator[str]:
+def _unmatched_names(place: str, declared: Tree, offered: list[str]) -> Iterator[str]:
+    """Yield a problem for each property that the engine has no value for, and each value that has no property."""
     missing = [name for name in offered if name not in declared]
     for name in (name for name in declared if name not in offered):
         yield f"{place}: the engine has no value for '{name}'. {suggest(name, missing)}"

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from msgspec.structs import asdict
+from msgspec import to_builtins
+from msgspec.structs import asdict, replace
 
 from engine.expressions.parsing import canonical
 from engine.scoring.answers import RatingRules
 from engine.scoring.derived import DecisionTable
 from engine.scoring.formulas import Scoring
 from engine.spec.base import canonical_table, reflowed
+from engine.spec.config_parts import RuleConfig
 from engine.spec.criteria import criterion_rules
 from engine.spec.schemas import without_wording
 from engine.spec.tables import table_rules
@@ -20,14 +22,18 @@ if TYPE_CHECKING:
     from engine.spec.rubric import Rubric
 
 
-def deciding_rules(rubric: Rubric, values: Tree) -> Tree:
-    clock = {k: v for k, v in values.get("clock", {}).items() if k != "initial_evidence_points"}
-    scoring = rubric.scoring(values)
-    rules = {
-        "clock": clock,
+def deciding_rules(rubric: Rubric, rules: RuleConfig) -> Tree:
+    """Return all that decides an outcome, as nested tables. Their dotted keys are those that a diff prints."""
+    keys, scoring = rubric.keys, rubric.scoring(rules)
+    return {
+        **rubric.version_rules,
+        **{name: rules.settings[name] for name, setting in keys.settings.items() if setting.profile},
+        "scoring": rules.scoring,
+        **_optional_rules(rubric, scoring, rules),
+        "clock": to_builtins(replace(rules.clock, initial_evidence_points=None)) if rules.clock else {},
         "criteria": {criterion.key: criterion_rules(criterion) for criterion in scoring.criteria},
-        "calculation": canonical_table(rubric.data["calculation"]),
-        "score": {key: name for key, name in asdict(rubric.score_names).items() if name} | rubric.data["score"],
+        "calculation": canonical_table(keys.calculation),
+        "score": {key: name for key, name in asdict(rubric.score_names).items() if name} | to_builtins(keys.score),
         "items": {"order": rubric.items.order, "schema": without_wording(rubric.item_validator.schema)},
         "stages": {
             stage.name: {
@@ -40,30 +46,31 @@ def deciding_rules(rubric: Rubric, values: Tree) -> Tree:
             for position, stage in enumerate(rubric.stages, 1)
         },
     }
-    return rubric.common_rules(values) | _rules_of_format_2(rubric, scoring, values) | rules
 
 
-def _rules_of_format_2(rubric: Rubric, scoring: Scoring, values: Tree) -> Tree:
-    rules = {
-        "guidance": reflowed(rubric.data.get("guidance", "")),
+def _optional_rules(rubric: Rubric, scoring: Scoring, rules: RuleConfig) -> Tree:
+    """Return the rules for the guidance, the checklist, the bands and the tables, where the rubric has those."""
+    tables = {name: each for name, each in scoring.derived.items() if isinstance(each, DecisionTable)}
+    found = {
+        "guidance": reflowed(rubric.keys.guidance),
         "checklist": rubric.checklist and asdict(rubric.checklist),
-        "bands": {
-            name: {"of": each["of"]} | values["bands"][name] for name, each in rubric.data.get("bands", {}).items()
-        },
-        "tables": {
-            name: table_rules(each) for name, each in scoring.derived.items() if isinstance(each, DecisionTable)
-        },
+        "bands": {name: {"of": each.of, "from": rules.bands[name].starts} for name, each in rubric.keys.bands.items()},
+        "tables": {name: table_rules(table) for name, table in tables.items()},
     }
-    return {key: rule for key, rule in rules.items() if rule}
+    return {key: rule for key, rule in found.items() if rule}
 
 
-def rules_on_answers(rubric: Rubric, values: Tree) -> RatingRules:
+def rules_on_answers(rubric: Rubric, rules: RuleConfig) -> RatingRules:
+    """Return the rating stage's rules that read nothing but the answers and the config."""
     output, scores = rubric.rating_stage.output, {(*criterion.path, "score") for criterion in rubric.criteria}
-    own = [name for name in ("scoring", *rubric.data.get("settings", {})) if name not in rubric.extra_field_defaults]
+    # Within a rule, a field of the reply hides a config key of the same name.
+    configured = {"scoring": rules.scoring, **rules.settings}
+    settings = {name: value for name, value in configured.items() if name not in rubric.extra_field_defaults}
+    rated = {criterion.path[0] for criterion in rubric.criteria}
 
-    def is_known(path: tuple[object, ...]) -> bool:
-        is_setting = path[0] in own and path[0] not in rubric.data["criteria"]
+    def is_answer_or_setting(path: tuple[object, ...]) -> bool:
+        is_setting = path[0] in settings and path[0] not in rated
         return is_setting or path in scores or (path[0] == output and path[1:] in scores)
 
-    checks = [rule.check for rule in rubric.rating_rules if all(map(is_known, rule.check.reads))]
-    return RatingRules(checks, output, {name: values[name] for name in own})
+    checks = [rule.check for rule in rubric.rating_rules if all(map(is_answer_or_setting, rule.check.reads))]
+    return RatingRules(checks, output, settings)

@@ -1,4 +1,4 @@
-"""Transformations of a spec's JSON Schemas: inlining, and the provider's strict form."""
+"""Build and transform JSON Schemas: write out their references, and give them the strict form that providers need."""
 
 from collections.abc import Callable, Iterator, Mapping
 from itertools import count
@@ -11,20 +11,23 @@ ANNOTATIONS = frozenset({"$schema", "$id", "$comment", "$defs", "title", "descri
 MAX_SUBSCHEMAS = 10_000
 MAX_SCHEMA_DEPTH = 40
 _PROVIDER_FORMATS = {"date"}
+_JSON_TYPES = {bool: "boolean", int: "integer", float: "number", str: "string"}
 
 
 def record(properties: Mapping[str, Tree], optional: Mapping[str, Tree] | None = None) -> Tree:
-    """An object with these properties and no others."""
+    """Return the schema of an object with these required and optional properties, and no others."""
     closed = {"required": list(properties), "additionalProperties": False}
     return {"type": "object", "properties": {**properties, **(optional or {})}} | closed
 
 
 def types_of(schema: Tree) -> list[str]:
+    """Return a schema's `type` as a list, which is empty if it has none."""
     declared = schema.get("type", [])
     return [declared] if isinstance(declared, str) else list(declared)
 
 
 def nullable(schema: Tree) -> Tree:
+    """Return the schema with null allowed too."""
     if "null" in types_of(schema) or "type" not in schema:
         return schema
     choices = {"enum": [*schema["enum"], None]} if "enum" in schema else {}
@@ -32,6 +35,7 @@ def nullable(schema: Tree) -> Tree:
 
 
 def map_children(schema: Tree, change: Callable[[Tree], Tree]) -> Tree:
+    """Return the schema with `change` applied to each schema directly within it."""
     changed = dict(schema)
     if "properties" in schema:
         changed["properties"] = {name: change(child) for name, child in schema["properties"].items()}
@@ -42,7 +46,7 @@ def map_children(schema: Tree, change: Callable[[Tree], Tree]) -> Tree:
 
 
 def walk(schema: Tree, path: tuple[str, ...] = ()) -> Iterator[tuple[str, Tree]]:
-    """Every subschema, with its dotted place."""
+    """Yield the schema and every schema within it, each with its dotted place."""
     yield dotted(path) or "top level", schema
     for name, child in schema.get("properties", {}).items():
         yield from walk(child, (*path, name))
@@ -52,7 +56,7 @@ def walk(schema: Tree, path: tuple[str, ...] = ()) -> Iterator[tuple[str, Tree]]
 
 
 def inline(file: str, files: Mapping[str, Tree]) -> Tree:
-    """A file's schema with each `$ref` replaced by its target. Nothing is ever fetched."""
+    """Return a file's schema with each `$ref` replaced by its target. Nothing is ever fetched."""
     expanded = count(1)
 
     def expand(schema: Any, home: str, trail: tuple[str, ...], depth: int) -> Tree:
@@ -86,13 +90,14 @@ def inline(file: str, files: Mapping[str, Tree]) -> Tree:
 
 
 def _merged(target: Tree, siblings: Tree, home: str) -> Tree:
+    """Return a reference's target with the annotations that stood beside it. Refuse any other keyword there."""
     if extra := [key for key in siblings if key not in ANNOTATIONS | {"default"} and not key.startswith("x-")]:
         raise RubricateError(f"{home}: '{extra[0]}' stands beside $ref or anyOf. Move it into the target.")
     return target | siblings
 
 
 def closed(schema: Tree) -> Tree:
-    """A model's reply has every property and no others; an optional one may be null instead."""
+    """Return the schema with all properties required and no others allowed. An optional one may be null."""
     schema = map_children(schema, closed)
     if "properties" not in schema:
         return schema
@@ -102,7 +107,7 @@ def closed(schema: Tree) -> Tree:
 
 
 def for_provider(schema: Tree) -> Tree:
-    """Drop what the provider refuses. The reply is still checked against the whole schema."""
+    """Return the schema without the keywords that providers refuse. Replies are still checked against them."""
     kept = {
         key: value
         for key, value in schema.items()
@@ -114,13 +119,14 @@ def for_provider(schema: Tree) -> Tree:
 
 
 def without_wording(schema: Tree) -> Tree:
-    """Only the keywords that decide what is valid."""
+    """Return the schema with only the keywords that decide what is valid."""
     kept = {key: value for key, value in schema.items() if key not in ANNOTATIONS}
     kept |= {key: sorted(kept[key], key=str) for key in ("required", "enum") if key in kept}
     return map_children(kept, without_wording)
 
 
 def defaults_of(schema: Tree) -> Tree:
+    """Return the defaults of an object's properties, as nested tables."""
     found = {}
     for name, part in schema["properties"].items():
         if "default" in part:
@@ -131,7 +137,27 @@ def defaults_of(schema: Tree) -> Tree:
 
 
 def names_of(schema: Tree) -> Any:
-    """What an expression may read in a value of this schema."""
+    """Return the names that an expression may read in a value of this schema, and the choices of each `enum`."""
     if "properties" in schema:
         return {name: names_of(part) for name, part in schema["properties"].items()}
     return frozenset(schema["enum"]) if "enum" in schema else None
+
+
+def schema_for(default: Any) -> Tree:
+    """Return the schema of a config value with this default. The value must have the default's type."""
+    if isinstance(default, dict):
+        return record({key: schema_for(value) for key, value in default.items()})
+    if isinstance(default, list):
+        return {"type": "array", "items": _member_schema(default), "default": default}
+    return {"type": _JSON_TYPES[type(default)], "default": default}
+
+
+def _member_schema(members: list[Any], *, is_nested: bool = False) -> Tree:
+    """Return the schema of a list's members, judged from those that its default has."""
+    if members and all(isinstance(member, list) for member in members):
+        return {"type": "array", "items": _member_schema([each for row in members for each in row], is_nested=True)}
+    kinds = {float if type(member) is int else type(member) for member in members}
+    if list in kinds or (is_nested and len(kinds) > 1):
+        return {}
+    sample = 0.0 if any(isinstance(member, float) for member in members) else next(iter(members), "")
+    return {"type": _JSON_TYPES[type(sample)]}

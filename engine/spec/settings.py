@@ -1,19 +1,27 @@
-"""The config keys that the engine itself understands, as JSON Schema."""
+"""The limits, defaults and descriptions of a rubric's config keys, as JSON Schema.
+
+`config_parts.py` has the same keys as types, and a test holds the two together.
+"""
 
 from typing import get_args
 
-from engine.domain.settings import StructuredOutput
+from msgspec import to_builtins
+from msgspec.structs import replace
+
+from engine.domain.settings import SEARCH_PRICE, StructuredOutput
 from engine.scoring.clock import MAX_POINTS
-from engine.spec.schemas import record
+from engine.spec.keys.rubric import RubricKeys, SettingKeys
+from engine.spec.schemas import record, schema_for
 from engine.trees import Tree
 
 
 def setting(kind: str, default: object, description: str, **limits: object) -> Tree:
+    """Return the schema of a key that has a default."""
     return {"type": kind, "default": default, "description": description, **limits}
 
 
 def optional(kind: str, description: str, **limits: object) -> Tree:
-    """A key with no default. Unset, it is in no request and no result."""
+    """Return the schema of a key with no default. Unset, it is in no request and no result."""
     return {"type": kind, "description": description, **limits}
 
 
@@ -36,7 +44,7 @@ CONNECTION = {
         additionalProperties={
             "type": "object",
             "properties": dict.fromkeys(["input", "cached_input", "cache_write", "output"], _RATE)
-            | {"search": _RATE | {"default": 0.01}},
+            | {"search": _RATE | {"default": SEARCH_PRICE}},
             "required": ["input", "output"],
             "additionalProperties": False,
         },
@@ -118,8 +126,8 @@ PANEL = "panel"
 MOST_MEMBERS = 20
 
 
-def panel_setting(stage_keys: Tree) -> Tree:
-    """A member may set any of its stage's keys for itself."""
+def _panel_schema(stage_keys: Tree) -> Tree:
+    """Return the schema of the `panel` key. A member may set any of its stage's keys for itself."""
     own = {key: {k: v for k, v in part.items() if k != "default"} for key, part in stage_keys.items()}
     member = record({"model": own.pop("model")}, own | ONE_STAGE | {"name": _NAME})
     description = 'Several models rate, as in: panel = [{ model = "a" }, { model = "b", provider = "anthropic" }]'
@@ -142,5 +150,25 @@ _ADDED_KEYS = ("base_url", "api", "service_tier", "quote_evidence", "floor_secon
 ADDITIONS = [(key, (CONNECTION | RATING | CLOCK)[key]["default"]) for key in _ADDED_KEYS]
 
 
-def with_defaults(schemas: Tree, defaults: Tree) -> Tree:
+def required_schemas(keys: RubricKeys) -> Tree:
+    """Return the schemas of a config's settings, connection, stages, constants and clock, with a rubric's defaults."""
+    schemas = {name: _setting_schema(each) for name, each in keys.settings.items()} | CONNECTION
+    model = _with_defaults(MODEL, to_builtins(keys.model_defaults))
+    for name, stage in keys.stages.items():
+        own = model | (SEARCH if stage.search else {})
+        rating, panel = (RATING, _panel_schema(own)) if stage.rates else ({}, {})
+        schemas[name] = record(own | rating, ONE_STAGE | panel)
+    schemas["scoring"] = schema_for(keys.scoring)
+    if keys.clock:
+        schemas["clock"] = record(_with_defaults(CLOCK, to_builtins(keys.clock)))
+    return schemas
+
+
+def _setting_schema(keys: SettingKeys) -> Tree:
+    """Return the schema of a key that the spec declares. All of its keys but `profile` are JSON Schema's own."""
+    limits: Tree = to_builtins(replace(keys, profile=True))
+    return schema_for(keys.default) | limits
+
+
+def _with_defaults(schemas: Tree, defaults: Tree) -> Tree:
     return {key: part | ({"default": defaults[key]} if key in defaults else {}) for key, part in schemas.items()}

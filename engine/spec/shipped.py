@@ -17,4 +17,5 @@ def shipped_names() -> list[str]:
 
 
 def default_name(kind: str) -> str:
+    """Return the name of the shipped spec of this kind that is used when none is given."""
     return str(read_toml(SHIPPED / "defaults.toml")[kind])

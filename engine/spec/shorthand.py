@@ -4,6 +4,7 @@ import re
 
 from engine.domain.checklists import MAX_ENTRIES, Checklist
 from engine.domain.outcomes import Status
+from engine.spec.keys.rubric import ItemRoles, RubricKeys
 from engine.spec.schemas import record
 from engine.trees import Tree
 
@@ -18,14 +19,14 @@ _POINTS = {"type": "number", "minimum": -(10**9), "maximum": 10**9}
 _TEXT = {"type": "string", "minLength": 1}
 
 
-def spelt_out(given: Tree) -> Tree:
-    """The spec with every default filled in."""
+def with_defaults(given: Tree) -> Tree:
+    """Return a rubric's TOML keys with every default filled in."""
     singular = given.get("items", {}).get("singular", "item")
     items = {"singular": singular, "plural": f"{singular}s", "schema": ITEM_SCHEMA, "id": "id", "order": []}
     items |= given.get("items", {})
     items.setdefault("title", "title" if items["schema"] == ITEM_SCHEMA else items["id"])
     stages = given.get("stages", {"rater": {}})
-    stages = {name: _stage(name, stage, is_alone=len(stages) == 1) for name, stage in stages.items()}
+    stages = {name: _stage_with_defaults(name, stage, is_alone=len(stages) == 1) for name, stage in stages.items()}
     has_default_prompt = any(stage.get("prompt") == DEFAULT_PROMPT for stage in stages.values())
     defaults = {
         "kind": "rubric",
@@ -42,46 +43,52 @@ def spelt_out(given: Tree) -> Tree:
     return defaults | given | {"items": items, "stages": stages, "model_defaults": model}
 
 
-def _stage(name: str, given: Tree, *, is_alone: bool) -> Tree:
+def _stage_with_defaults(name: str, given: Tree, *, is_alone: bool) -> Tree:
     if given.get("rates", is_alone):
         return {"rates": True, "output": "assessment", "prompt": DEFAULT_PROMPT, "schema": _REPLY_SCHEMA} | given
     return {"output": name, "prompt": f"{name}.md.j2", "schema": f"schemas/{name}.schema.json"} | given
 
 
-def default_schemas(data: Tree, given: Tree) -> dict[str, Tree]:
-    """By the names that `spelt_out` gave them. `given` is the spec as it was written."""
-    item = _item_schema(data["items"], is_titled="title" in given.get("items", {}))
-    return {ITEM_SCHEMA: item, _REPLY_SCHEMA: {"type": "object", "properties": {}}, _RESULT_SCHEMA: _result(data)}
+def default_schemas(keys: RubricKeys, *, needs_title: bool) -> dict[str, Tree]:
+    """Return the schemas of an item, a reply and a result, by the names that `with_defaults` gave them."""
+    return {
+        ITEM_SCHEMA: _item_schema(keys.items, needs_title=needs_title),
+        _REPLY_SCHEMA: {"type": "object", "properties": {}},
+        _RESULT_SCHEMA: _result_schema(keys),
+    }
 
 
-def _item_schema(roles: Tree, *, is_titled: bool) -> Tree:
-    """An id, the fields that have a part to play, and any others."""
-    required = dict.fromkeys([roles["id"], *([roles["title"]] if is_titled else []), *roles["order"]], _TEXT)
-    if "date" in roles:
-        required[roles["date"]] = _TEXT | {"format": "date"}
-    optional: Tree = {name: {} for name in (roles["title"], *roles.get("evidence", []), *roles.get("aliases", {}))}
-    typed = {"summary": {"type": "string"}, "url": {"type": "string", "format": "uri"}, "extra": {"type": "object"}}
-    optional |= {roles[role]: schema for role, schema in typed.items() if role in roles}
+def _item_schema(roles: ItemRoles, *, needs_title: bool) -> Tree:
+    """Return the schema of an item that has an id, the fields that `[items]` names, and any others."""
+    required = dict.fromkeys([roles.id, *([roles.title] if needs_title else []), *roles.order], _TEXT)
+    if roles.date:
+        required[roles.date] = _TEXT | {"format": "date"}
+    optional: Tree = {name: {} for name in (roles.title, *roles.evidence, *roles.aliases)}
+    typed = [
+        (roles.summary, {"type": "string"}),
+        (roles.url, {"type": "string", "format": "uri"}),
+        (roles.extra, {"type": "object"}),
+    ]
+    optional |= {name: schema for name, schema in typed if name}
     optional = {name: schema for name, schema in optional.items() if name not in required}
     return record(required, optional) | {"additionalProperties": True}
 
 
 def with_checklist(item_schema: Tree, checklist: Checklist) -> Tree:
+    """Return an item's schema with the checklist's field added, and required."""
     entry = record({checklist.text: _TEXT, checklist.points: _POINTS}) | {"additionalProperties": True}
     entries = {"type": "array", "items": entry, "minItems": 1, "maxItems": MAX_ENTRIES}
     required = list(dict.fromkeys([*item_schema.get("required", []), checklist.field]))
     return item_schema | {"properties": item_schema["properties"] | {checklist.field: entries}, "required": required}
 
 
-def _result(data: Tree) -> Tree:
+def _result_schema(keys: RubricKeys) -> Tree:
     def reference(file: str) -> Tree:
         return {"$ref": file.removeprefix("schemas/")}
 
-    outputs = {
-        each["output"]: {"anyOf": [reference(each["schema"]), {"type": "null"}]} for each in data["stages"].values()
-    }
+    outputs = {each.output: {"anyOf": [reference(each.schema), {"type": "null"}]} for each in keys.stages.values()}
     one = {
-        data["items"]["singular"]: reference(data["items"]["schema"]),
+        keys.items.singular: reference(keys.items.schema),
         "status": {"type": "string", "enum": [status.value for status in Status]},
         **outputs,
         "calculation": {"type": ["object", "null"]},
@@ -102,9 +109,9 @@ def _result(data: Tree) -> Tree:
             "generated_at": {"type": "string"},
             "config": {"type": "object"},
             "prompt_sha256": {"type": "object"},
-            **(clock if "clock" in data else {}),
+            **(clock if keys.clock else {}),
             "complete": {"type": "boolean"},
-            data["items"]["plural"]: {"x-from": "records", "type": "array", "items": record(one)},
+            keys.items.plural: {"x-from": "records", "type": "array", "items": record(one)},
         },
         {"provenance": {"type": "object"}},
     )

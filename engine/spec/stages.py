@@ -8,6 +8,8 @@ from engine.spec.base import Rule
 
 @dataclass(frozen=True, eq=False)
 class Stage:
+    """One `[stages.NAME]` table, with its expressions parsed. A prompt reads it as `stage`."""
+
     name: str
     output: str
     prompt: str

@@ -6,9 +6,13 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from msgspec.structs import replace
+
 from engine.errors import RubricateError, count, ignore, quote, suggest
 from engine.files.delimited import delimited_rows
 from engine.scoring.derived import DecisionTable, Row, cell_key
+from engine.spec.config_parts import TableConfig
+from engine.spec.keys.rubric import TableKeys
 from engine.trees import Tree
 
 _ANY = "*"
@@ -16,38 +20,45 @@ _DECIMAL = re.compile(r"-?\d{1,15}\.\d+")
 _RANGE = re.compile(r"[<>≤≥]=? ?-?[\d.]+|[\d.]+ ?(?:-|–|\.\.) ?[\d.]+")
 
 
-def read_table(entry: Tree, place: str, formulas: Collection[str]) -> DecisionTable:
-    """Its rows must be sound."""
-    outcomes = {cell_key(outcome): outcome for outcome in entry["outcomes"]}
+def with_configured_rows(table: TableKeys, configured: TableConfig) -> TableKeys:
+    """Return a table with the rows and overrides that a whole config has for it."""
+    return replace(table, rows=configured.rows or [], overrides=configured.overrides or [])
 
-    def row(given: list[Any]) -> Row:
+
+def read_table(keys: TableKeys, place: str, formulas: Collection[str]) -> DecisionTable:
+    """Return the decision table that these keys give. `row_problems` must have found no fault in them."""
+    outcomes = {cell_key(outcome): outcome for outcome in keys.outcomes}
+
+    def read_row(given: Sequence[Any]) -> Row:
         cells = (
-            _cell(cell, may_be_number=name in formulas) for name, cell in zip(entry["inputs"], given, strict=False)
+            _read_cell(cell, may_be_number=name in formulas) for name, cell in zip(keys.inputs, given, strict=False)
         )
         return Row(tuple(cells), outcomes[cell_key(given[-1])])
 
-    rows, overrides = (list(map(row, entry.get(key, []))) for key in ("rows", "overrides"))
-    return DecisionTable(place, entry["inputs"], entry["outcomes"], rows, overrides, entry.get("direction", "up"))
+    rows, overrides = list(map(read_row, keys.rows)), list(map(read_row, keys.overrides))
+    return DecisionTable(place, keys.inputs, keys.outcomes, rows, overrides, keys.direction)
 
 
-def _cell(given: Any, *, may_be_number: bool) -> frozenset[str] | None:
-    """In a CSV file a number is text, such as 0.50. A level's key stays as it is, since 1.10 is not 1.1 there."""
+def _read_cell(given: Any, *, may_be_number: bool) -> frozenset[str] | None:
+    """Return the keys of the values that a cell covers, or None if it covers all."""
+    # In a CSV file a number is text, such as 0.50. A level's key stays as it is, since 1.10 is not 1.1 there.
     members = _members(given)
     numbers = [float(each) for each in members if may_be_number and isinstance(each, str) and _DECIMAL.fullmatch(each)]
     return None if _ANY in members else frozenset(map(cell_key, [*members, *numbers]))
 
 
 def _members(cell: Any) -> list[Any]:
+    """Return a cell's one value or several as a list."""
     return cell if isinstance(cell, list) else [cell]
 
 
-def row_problems(entry: Tree, choices: Mapping[str, Collection[Any]]) -> Iterator[str]:
-    """Each starts with its key within the table. `choices` has what each input can be, where that is known."""
-    inputs = entry["inputs"]
+def row_problems(table: TableKeys, choices: Mapping[str, Collection[Any]]) -> Iterator[str]:
+    """Yield the faults in a table's rows and overrides. `choices` has what each input can be, where that is known."""
+    inputs = table.inputs
     known = [{cell_key(each): each for each in sorted(choices.get(name, ()), key=str)} for name in inputs]
-    outcomes = {cell_key(outcome): outcome for outcome in entry["outcomes"]}
-    for key in ("rows", "overrides"):
-        for number, row in enumerate(entry.get(key, []), 1):
+    outcomes = {cell_key(outcome): outcome for outcome in table.outcomes}
+    for key, rows in (("rows", table.rows), ("overrides", table.overrides)):
+        for number, row in enumerate(rows, 1):
             place = f"{key}: row {number}"
             if not isinstance(row, list) or len(row) != len(inputs) + 1:
                 yield f"{place}: needs {count(len(inputs) + 1, 'cell')}: {', '.join(inputs)} and the outcome."
@@ -70,7 +81,7 @@ def _cell_faults(cell: Any, allowed: Mapping[str, Any]) -> Iterator[str]:
 
 
 def table_rules(table: DecisionTable) -> Tree:
-    """Rows go by what they cover, so that a difference names its row, and their order counts for nothing."""
+    """Return what in a table decides the profile. Rows are keyed by what they cover, so their order does not count."""
     rows, overrides = _by_case(table, table.rows), _by_case(table, table.overrides)
     replaced = {case: outcome for case, outcome in overrides.items() if case in rows}
     rules = {"inputs": list(table.inputs), "outcomes": list(table.outcomes), "rows": rows | replaced}
@@ -78,6 +89,7 @@ def table_rules(table: DecisionTable) -> Tree:
 
 
 def _by_case(table: DecisionTable, rows: Sequence[Row]) -> Tree:
+    """Return each row's outcome by what the row covers, as in `(reach=host, severity=*)`."""
     cases: Tree = {}
     for row in rows:
         cells = (_ANY if cell is None else "|".join(sorted(cell)) for cell in row.cells)
@@ -87,16 +99,20 @@ def _by_case(table: DecisionTable, rows: Sequence[Row]) -> Tree:
 
 
 def rows_from_csv(path: Path, text: str, inputs: Sequence[str], table_name: str) -> list[list[Any]]:
-    """Its header names the inputs, in any order, and the outcome's column. `|` parts the values within a cell."""
+    """Return a table's rows from a CSV file.
+
+    The header names the inputs, in any order, and the outcome's column. `|` separates the values within a cell.
+    """
     wanted = [name.casefold() for name in inputs]
 
-    def fit(row: Sequence[object]) -> int:
+    def inputs_named(row: Sequence[object]) -> int:
         return len({str(cell).strip().casefold() for cell in row} & set(wanted))
 
     rows = [
-        [str(cell).strip() for cell in row] for row in delimited_rows(path, io.StringIO(text, newline=""), fit, ignore)
+        [str(cell).strip() for cell in row]
+        for row in delimited_rows(path, io.StringIO(text, newline=""), inputs_named, ignore)
     ]
-    start = next((index for index, row in enumerate(rows) if fit(row) == len(set(wanted))), None)
+    start = next((index for index, row in enumerate(rows) if inputs_named(row) == len(set(wanted))), None)
     headings = [] if start is None else [cell.casefold() for cell in rows[start]]
     others = [index for index, heading in enumerate(headings) if heading and heading not in wanted]
     outcome = [index for index in others if headings[index] == table_name.casefold()] or others

@@ -14,7 +14,7 @@ from engine.spec.base import Spec
 
 
 class _Sandbox(ImmutableSandboxedEnvironment):
-    """Also refuses the two operators that can build a huge value in one step."""
+    """A Jinja sandbox that also bounds the two operators that can build a huge value in one step."""
 
     intercepted_binops = frozenset({"*", "**"})
 
@@ -28,10 +28,11 @@ class _Sandbox(ImmutableSandboxedEnvironment):
 
 
 def render(spec: Spec, name: str, /, **variables: Any) -> str:
+    """Return the text of one of a spec's templates. Any fault in it becomes a RubricateError that names the file."""
     environment = _environment(tuple(spec.templates.items()))
     try:
         text = ""
-        for piece in environment.get_template(name).generate(methodology=spec.data, **variables):
+        for piece in environment.get_template(name).generate(methodology=spec.for_templates, **variables):
             text += piece
             require_short(len(text))
         return text.strip()

@@ -25,24 +25,29 @@ _Validator: Any = extend(Draft202012Validator, type_checker=_TYPES)  # type: ign
 
 
 def file_problems(spec: Spec, name: str, document: Any) -> Iterator[str]:
-    is_merged = not spec.is_format_1 and name == MAIN_FILE
+    """Yield the ways in which one of a spec's files breaks its JSON Schema."""
+    is_merged = not spec.dialect.fixed_files and name == MAIN_FILE
     errors = _Validator(_schema_of(spec, name), format_checker=FormatChecker(["date"])).iter_errors(document)
     for problem in dict.fromkeys(problem for error in errors for problem in _describe(error)):
         yield (
-            spec.place(problem) if is_merged else f"{spec.file_label(spec.homes.get(Path(name).stem, name))}: {problem}"
+            spec.place(problem)
+            if is_merged
+            else f"{spec.file_label(spec.key_files.get(Path(name).stem, name))}: {problem}"
         )
 
 
 def _schema_of(spec: Spec, name: str) -> Any:
+    """Return the JSON Schema that one of a spec's files must fit."""
     if name.endswith(".json"):
         return Draft202012Validator.META_SCHEMA
-    if spec.is_format_1:
+    if spec.dialect.fixed_files:
         return json.loads((FILE_SCHEMAS / f"{spec.kind}-{Path(name).stem}.schema.json").read_bytes())
     schema = json.loads((FILE_SCHEMAS / "rubric.schema.json").read_bytes())
     return schema if name == MAIN_FILE else schema | {"required": []}
 
 
 def _describe(error: ValidationError) -> Iterator[str]:
+    """Yield a schema error in our own words, as a key, a cause and a remedy."""
     path = list(error.absolute_path)
     place = dotted(path) or "top level"
     schema: Tree = error.schema if isinstance(error.schema, dict) else {}

@@ -7,7 +7,7 @@ import time
 import pytest
 
 from engine import load_config
-from engine.spec.providers import shipped_rows
+from engine.spec.providers import shipped_providers
 from tests.helpers import POSTMORTEM, ROOT, append, copy_spec, edit, postmortem_run, stories, write, write_ratings
 from tests.judge import stand_ins
 from tools.scripted_server import ScriptedServer, api_error
@@ -16,10 +16,10 @@ STAGES = ("relevance", "scorer", "writer")
 FREE = "prices.m = { input = 0, output = 0 }\n"
 
 
-@pytest.mark.parametrize("name", shipped_rows())
+@pytest.mark.parametrize("name", shipped_providers())
 def test_each_provider_gets_what_its_server_wants(run, server, rescore, monkeypatch, name):
     expected = [record["assessment"] for record in run(stories(2))["stories"]]
-    monkeypatch.setenv(shipped_rows()[name]["key_variable"], "its-own-key")
+    monkeypatch.setenv(shipped_providers()[name].key_variable, "its-own-key")
     server.script = getattr(stand_ins, name)
     server.calls.clear()
     result = run(stories(2), "--provider", name, "--model", "m", "--max-cost", 1, config=FREE)
@@ -32,7 +32,7 @@ def test_each_provider_gets_what_its_server_wants(run, server, rescore, monkeypa
 
 def test_the_docs_list_every_provider():
     listed = re.findall(r"^\| `(\w+)` \| `\w+_KEY` \|", (ROOT / "docs/servers.md").read_text("utf-8"), re.MULTILINE)
-    assert listed == list(shipped_rows())
+    assert listed == list(shipped_providers())
 
 
 @pytest.mark.parametrize(

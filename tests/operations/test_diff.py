@@ -120,6 +120,6 @@ def test_new_rules_need_a_new_version(cli):
 def test_the_maintainers_guide(cli):
     follow_guide("maintaining.md")
     released = load_config(spec="my-index")
-    assert (released.profile, released.spec.data["version"], released.scoring.maximum) == ("published", "1.1", 19)
+    assert (released.profile, released.spec.about.version, released.scoring.maximum) == ("published", "1.1", 19)
     assert released.spec.about.revision == 2
     assert Path("my-index/published-1.0.json").read_bytes() == (ROOT / "spec/countdown/published.json").read_bytes()

@@ -124,7 +124,7 @@ class RandomSpec:
 
 def rubric_of(data):
     rubric = restore_spec({"methodology.toml": data}, "random")
-    return rubric, rubric.scoring(rubric.defaults)
+    return rubric, rubric.scoring(rubric.default_rules)
 
 
 def every_combination(scoring):

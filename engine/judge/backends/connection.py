@@ -59,7 +59,7 @@ def connections_by_slot(
             cause = slot.named_in(cause)
             raise RubricateError(f'{cause}. Turn it off, or set api = "responses" under [providers.{provider.name}].')
         own_tier = "auto" if "service_tier" in provider.omit and tier != "batch" else tier
-        waits_for_flex = own_tier == "flex" and "request_timeout_seconds" not in methodology.overrides
+        waits_for_flex = own_tier == "flex" and methodology.chosen.connection.request_timeout_seconds is None
         timeout = _FLEX_TIMEOUT_SECONDS if waits_for_flex else provider.request_timeout_seconds
         retries, max_in_flight = methodology.connection.api_max_retries, concurrency or provider.concurrency
         shared = next((each for each in connections.values() if each.endpoint == endpoint), None)

@@ -11,7 +11,8 @@ from urllib.parse import urlsplit
 from engine.domain.settings import Provider, Server
 from engine.errors import Notice, RubricateError, RunStopped
 from engine.options import Option
-from engine.spec.providers import address_fault, shipped_rows
+from engine.spec.providers import shipped_providers
+from engine.spec.server_checks import address_fault
 
 if TYPE_CHECKING:
     from openai import OpenAI
@@ -84,9 +85,9 @@ def find_endpoint(server: Server, client: Client | None, notice: Notice) -> Endp
 
 def _refuse_other_providers_address(url: str, source: str, provider: Provider) -> None:
     """Refuse an address that belongs to another known provider, which would be sent this provider's key."""
-    for name, row in shipped_rows().items():
-        is_theirs = _is_within(url, row.get("base_url", "")) and not _is_loopback(url)
-        if is_theirs and row["key_variable"] != provider.key_variable and not _is_within(url, provider.base_url):
+    for name, row in shipped_providers().items():
+        is_theirs = _is_within(url, row.base_url) and not _is_loopback(url)
+        if is_theirs and row.key_variable != provider.key_variable and not _is_within(url, provider.base_url):
             cause = f"{source} is an address of {name}, which must not get the key for {provider.name}"
             raise RubricateError(f"{cause}. Remove it, or use {Option.PROVIDER} {name}.")
 

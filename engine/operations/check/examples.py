@@ -1,16 +1,18 @@
 """Check a spec's worked examples."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from decimal import Decimal
 from typing import Any, TypeVar
 
 from engine.errors import count, suggest
 from engine.proofs.findings import Finding, summed_up
 from engine.spec.config import Config
-from engine.spec.files import EXAMPLES_FILE, MAIN_FILE
+from engine.spec.keys.ledger import LedgerExample
+from engine.spec.keys.rubric import RubricExample
 from engine.trees import Tree
 
 _Config = TypeVar("_Config", bound=Config)
+_Example = TypeVar("_Example", RubricExample, LedgerExample)
 
 
 def unmet_expectations(expected: Tree, found: Tree) -> Iterator[str]:
@@ -22,17 +24,17 @@ def unmet_expectations(expected: Tree, found: Tree) -> Iterator[str]:
             yield f"{name} is {found[name]!r}, not {value!r}. Correct the example or the spec."
 
 
-def check_examples(config: _Config, faults_of: Callable[[_Config, Tree], list[str]]) -> list[Finding]:
+def check_examples(
+    config: _Config, examples: Sequence[_Example], faults_of: Callable[[_Config, _Example], list[str]]
+) -> list[Finding]:
     """Return the findings on the spec's worked examples.
 
     The examples describe the spec, so they run at its defaults, whatever the config.
     """
     spec, defaults = config.spec, config.of(config.spec)
-    file = spec.file_label(spec.homes.get("examples", EXAMPLES_FILE if spec.is_format_1 else MAIN_FILE))
-    faults = [
-        f"{file}: '{example['name']}': {fault}" for example in spec.examples for fault in faults_of(defaults, example)
-    ]
-    return summed_up(faults, f"{count(len(spec.examples), 'worked example')} met, at the spec's defaults")
+    file = spec.examples_label
+    faults = [f"{file}: '{example.name}': {fault}" for example in examples for fault in faults_of(defaults, example)]
+    return summed_up(faults, f"{count(len(examples), 'worked example')} met, at the spec's defaults")
 
 
 def _matches(expected: Any, found: Any) -> bool:

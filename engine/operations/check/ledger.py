@@ -13,8 +13,8 @@ from engine.monitor.methodology import LedgerMethodology
 from engine.monitor.metrics import MetricCalculator, defined
 from engine.operations.check.examples import check_examples, unmet_expectations
 from engine.proofs.findings import Finding, failed, passed, unbroken_invariant
+from engine.spec.keys.ledger import LedgerExample
 from engine.spec.ledger import Case
-from engine.trees import Tree
 
 
 def check_ledger(methodology: LedgerMethodology) -> Iterator[Finding]:
@@ -29,7 +29,7 @@ def check_ledger(methodology: LedgerMethodology) -> Iterator[Finding]:
             yield failed(f"the invariant '{invariant.name}' is broken by {case[0]} with {ledger.describe(case)}.")
         else:
             yield unbroken_invariant(invariant, len(applied), extent)
-    yield from check_examples(methodology, _example_faults)
+    yield from check_examples(methodology, ledger.examples, _example_faults)
     yield from _check_templates(methodology, [case for case, scope in cases.items() if scope["accepted"]], list(cases))
 
 
@@ -51,18 +51,18 @@ def _check_templates(methodology: LedgerMethodology, accepted: list[Case], cases
     yield from map(failed, sorted({alert.text for each in evaluations for alert in each.alerts if alert.is_faulty}))
 
 
-def _example_faults(methodology: LedgerMethodology, example: Tree) -> list[str]:
+def _example_faults(methodology: LedgerMethodology, example: LedgerExample) -> list[str]:
     """Return what is wrong with one worked example: unknown names, or metrics that are not as expected."""
     ledger, counts = methodology.spec, Counter[Case]()
-    for entry in example["interactions"]:
-        if not (source := ledger.sources.get(entry["source"])):
-            return [f"unknown source '{entry['source']}'. {suggest(entry['source'], ledger.sources)}"]
-        joins, joined = entry.get("joins", {}), ledger.joined(source)
-        named = [(name, list(joined)) for name in joins] + [(entry["outcome"], source.outcomes)]
+    for entry in example.interactions:
+        if not (source := ledger.sources.get(entry.source)):
+            return [f"unknown source '{entry.source}'. {suggest(entry.source, ledger.sources)}"]
+        joins, joined = entry.joins, ledger.joined(source)
+        named = [(name, list(joined)) for name in joins] + [(entry.outcome, source.outcomes)]
         named += [(joins[name], other.outcomes) for name, other in joined.items() if name in joins]
         if faults := [f"unknown name '{word}'. {suggest(word, known)}" for word, known in named if word not in known]:
             return faults
-        counts[source.name, entry["outcome"], *map(joins.get, joined)] += entry.get("count", 1)
+        counts[source.name, entry.outcome, *map(joins.get, joined)] += entry.count
     calculator = MetricCalculator(methodology)
     metrics = calculator.measure(counts)
-    return list(unmet_expectations(example["expect"], defined(metrics) | {"verdict": calculator.verdict(metrics)}))
+    return list(unmet_expectations(example.expect, defined(metrics) | {"verdict": calculator.verdict(metrics)}))

@@ -10,6 +10,7 @@ from engine.operations.check.rehearsal import rehearse
 from engine.proofs.claims import prove
 from engine.proofs.findings import Finding, summed_up
 from engine.scoring import calculate_score, format_remaining_time
+from engine.spec.keys.rubric import RubricExample
 from engine.spec.methodology import Methodology
 from engine.spec.prompts import prompt_text
 from engine.spec.replies import reply_schema
@@ -31,7 +32,7 @@ def check_rubric(methodology: Methodology) -> Iterator[Finding]:
         for fault in _strictness_faults(for_provider(reply_schema(methodology.spec, stage)))
     ]
     yield from summed_up(faults, "every response schema is in the provider's strict subset")
-    yield from check_examples(methodology, _example_faults)
+    yield from check_examples(methodology, methodology.spec.examples, _example_faults)
     yield from prove(methodology.scoring, methodology.spec.invariants)
     yield from summed_up(
         list(dict.fromkeys(rehearse(methodology))), "the gates, rules and attached fields run on sample values"
@@ -97,13 +98,15 @@ def _strictness_faults(schema: Tree) -> Iterator[str]:
             yield f"has {size:,} {what}, and the provider allows {_PROVIDER_LIMITS[what]:,}. Simplify it."
 
 
-def _example_faults(methodology: Methodology, example: Tree) -> list[str]:
+def _example_faults(methodology: Methodology, example: RubricExample) -> list[str]:
     """Return what is wrong with one worked example: unknown criteria, or values that are not as expected."""
-    scoring, given = methodology.scoring, example.get("ratings", {})
+    scoring, given = methodology.scoring, example.ratings
     if unknown := [key for key in given if key not in scoring.by_key]:
         return [f"ratings: unknown criterion '{key}'. {suggest(key, scoring.by_key)}" for key in unknown]
     ratings = {key: answer_from_json(answer) for key, answer in given.items()}
-    marked = [(answer, points) for answer in (MET, NOT_MET) for points in example.get(answer, [])]
+    marked = [
+        (answer, points) for answer, listed in ((MET, example.met), (NOT_MET, example.not_met)) for points in listed
+    ]
     if bool(marked) != bool(scoring.checklist):
         remedy = "Give them if the spec has a [checklist], and only then."
         return [f"`{MET}` and `{NOT_MET}` list the points of an item's own criteria. {remedy}"]
@@ -111,11 +114,11 @@ def _example_faults(methodology: Methodology, example: Tree) -> list[str]:
     ratings |= {entry.key: answer for entry, (answer, _) in zip(entries, marked, strict=True)}
     scoring = scoring.with_entries(entries) if entries else scoring
     try:
-        found = calculate_score(scoring.completed(ratings), scoring, methodology.clock, example.get("prior_points"))
+        found = calculate_score(scoring.completed(ratings), scoring, methodology.clock, example.prior_points)
     except ValueError as error:
         return [f"{error}."]
     except ExpressionError as error:
         return [str(error)]
     if step := found.pop("clock", None):
         found |= step | {"remaining_time": format_remaining_time(step["remaining_seconds_after"])}
-    return list(unmet_expectations(example["expect"], found))
+    return list(unmet_expectations(example.expect, found))

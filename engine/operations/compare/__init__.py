@@ -12,15 +12,15 @@ from engine.operations.saved_rules import carried_over, check_criteria
 from engine.options import Option
 from engine.results.reading import SavedResult
 from engine.spec.base import Spec
+from engine.spec.config import ConfigFile
 from engine.spec.methodology import Methodology
-from engine.trees import Tree
 
 MOST_RATERS = 200
 _KEYS_NAMED = 20
 
 
 def shared_rules(
-    results: Sequence[SavedResult], spec: Spec | None, given: Tree | None, source: str, notice: Notice
+    results: Sequence[SavedResult], spec: Spec | None, given: ConfigFile | None, source: str, notice: Notice
 ) -> Methodology:
     """Return the methodology that scores every side: the first result's, unless a spec or a config is given.
 

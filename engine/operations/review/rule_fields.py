@@ -136,9 +136,9 @@ class RuleForm:
 
     def _rows(self) -> Iterator[Field]:
         """An override of exactly one row shows as that row's outcome."""
-        for name, table in self._methodology.spec.data.get(_TABLES, {}).items():
+        for name, table in self._methodology.spec.keys.tables.items():
             rows, overrides = (self._methodology.values[_TABLES][name][key] for key in ("rows", "overrides"))
-            outcomes, cases = tuple(table["outcomes"]), {repr(row[:-1]) for row in rows}
+            outcomes, cases = tuple(table.outcomes), {repr(row[:-1]) for row in rows}
             overridden = {repr(row[:-1]): row[-1] for row in overrides}
             for index, (*cells, outcome) in enumerate(rows):
                 outcome = _outcome(overridden.get(repr(cells), outcome), outcomes)

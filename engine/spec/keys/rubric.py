@@ -1,0 +1,186 @@
+"""The keys of a rubric, after its format's defaults have been filled in. docs/spec.md explains each."""
+
+from typing import Any
+
+from msgspec import Struct, field
+
+from engine.domain.checklists import Checklist
+from engine.domain.criteria import Direction, LevelKey, Scale
+from engine.spec.keys.common import Number, RuleKeys, SpecKeys
+from engine.trees import Tree
+
+
+class ItemRoles(Struct, frozen=True):
+    """The `[items]` table: what is being rated, and which of its fields play which part."""
+
+    singular: str
+    plural: str
+    schema: str
+    id: str
+    title: str
+    order: list[str]
+    date: str = ""
+    url: str = ""
+    summary: str = ""
+    extra: str = ""
+    evidence: list[str] = []
+    aliases: dict[str, list[str]] = {}
+
+    def title_of(self, fields: Tree) -> str:
+        """Return an item's title, or its id if it has no title."""
+        return str(fields.get(self.title) or fields[self.id])
+
+
+class LevelKeys(Struct, frozen=True):
+    """A level that is written as a table, and not as its text alone."""
+
+    text: str = ""
+    label: str = ""
+    value: Number | None = None
+
+
+class CriterionKeys(Struct, frozen=True):
+    """One `[criteria.NAME]` or `[criteria.GROUP.NAME]` table."""
+
+    levels: list[str | LevelKeys] | dict[str, str | LevelKeys] = []
+    label: str = ""
+    note: str = ""
+    scale: Scale = Scale.ORDINAL
+    allow: list[str] = []
+    when: str = ""
+    direction: Direction | None = None
+
+
+class PlacedCriterion(Struct, frozen=True):
+    """A criterion's table, with the names under which it stands."""
+
+    group: str
+    """This is empty for a criterion that is in no group."""
+    key: str
+    keys: CriterionKeys
+
+
+class GroupKeys(Struct, frozen=True):
+    """One `[groups.NAME]` table."""
+
+    label: str = ""
+    description: str = ""
+
+
+class RationaleKeys(Struct, frozen=True, omit_defaults=True):
+    """The `[rationale]` table, whose keys are those of JSON Schema."""
+
+    max_length: int | None = field(default=None, name="maxLength")
+
+
+class BandKeys(Struct, frozen=True):
+    """One `[bands.NAME]` table."""
+
+    of: str
+    starts: dict[str, Number] = field(name="from")
+    direction: Direction = "up"
+
+
+class TableKeys(Struct, frozen=True):
+    """One `[tables.NAME]` table."""
+
+    inputs: list[str]
+    outcomes: list[str | Number]
+    rows: list[Any] | str
+    """A file's name stands here only until its rows have been read."""
+    overrides: list[Any] = []
+    direction: Direction = "up"
+
+    @property
+    def gives_words(self) -> bool:
+        return isinstance(self.outcomes[0], str)
+
+
+class ScoreKeys(Struct, frozen=True, omit_defaults=True):
+    """The `[score]` table."""
+
+    value: str = ""
+    maximum: str = ""
+    band: str = ""
+    thresholds: str = ""
+    lowest_band: str = ""
+
+
+class ClockKeys(Struct, frozen=True, omit_defaults=True):
+    """The `[clock]` table."""
+
+    initial_seconds: Number
+    half_scale_points: Number
+    floor_seconds: Number | None = None
+
+
+class StageKeys(Struct, frozen=True):
+    """One `[stages.NAME]` table."""
+
+    prompt: str
+    schema: str
+    output: str
+    when: str = "true"
+    rates: bool = False
+    search: bool = False
+    anchors: dict[str, str] = {}
+    sees: dict[str, str] = {}
+    attach: dict[str, str] = {}
+    rules: list[RuleKeys] = []
+    headline: str = ""
+
+
+class ModelDefaults(Struct, frozen=True):
+    """The `[model_defaults]` table."""
+
+    model: str
+    reasoning_effort: str
+    max_iterations: int
+    max_output_tokens: int
+
+
+class SettingKeys(Struct, frozen=True, omit_defaults=True):
+    """One `[settings.NAME]` table, which adds a top-level key to the config."""
+
+    default: bool | Number | str
+    minimum: Number | None = None
+    maximum: Number | None = None
+    description: str = ""
+    profile: bool = True
+
+
+class ResultKeys(Struct, frozen=True):
+    """The `[result]` table."""
+
+    schema: str
+
+
+class RubricKeys(SpecKeys, frozen=True, kw_only=True):
+    """A whole rubric, apart from its worked examples."""
+
+    items: ItemRoles
+    stages: dict[str, StageKeys]
+    model_defaults: ModelDefaults
+    result: ResultKeys
+    criteria: list[PlacedCriterion]
+    calculation: dict[str, str]
+    score: ScoreKeys
+    guidance: str = ""
+    groups: dict[str, GroupKeys] = field(default_factory=dict)
+    checklist: Checklist | None = None
+    rationale: RationaleKeys = RationaleKeys()
+    bands: dict[str, BandKeys] = field(default_factory=dict)
+    tables: dict[str, TableKeys] = field(default_factory=dict)
+    clock: ClockKeys | None = None
+    settings: dict[str, SettingKeys] = field(default_factory=dict)
+
+
+class RubricExample(Struct, frozen=True):
+    """One of a rubric's worked `examples`."""
+
+    name: str
+    expect: dict[str, bool | Number | str]
+    ratings: dict[str, LevelKey | list[LevelKey]] = {}
+    prior_points: int | None = None
+    met: list[Number] = []
+    not_met: list[Number] = []
