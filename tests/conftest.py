@@ -12,10 +12,6 @@ from tests.helpers import ROOT, read, write, write_stories
 from tests.in_memory import InMemoryConnection
 from tools.scripted_server import ScriptedServer
 
-# Several workers and many child processes import the same libraries. Let them share the bytecode.
-sys.dont_write_bytecode = False
-os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
-
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 if "MUTANT_UNDER_TEST" in os.environ:
@@ -23,14 +19,14 @@ if "MUTANT_UNDER_TEST" in os.environ:
 
 
 def pytest_collection_finish():
-    # Or the collector walks every imported library again and again.
+    # Otherwise the collector walks every imported library again and again.
     gc.freeze()
     gc.set_threshold(100_000)
 
 
 @pytest.fixture(autouse=True)
 def _isolated(tmp_path, monkeypatch):
-    """Each test has its own working folder, and no way to reach a real provider."""
+    """Give each test its own working folder, and no way to reach a real provider."""
     monkeypatch.chdir(tmp_path)
     for name in [name for name in os.environ if name.startswith(("OPENAI_", "APPRISE_")) or "_API_KEY" in name]:
         monkeypatch.delenv(name)
@@ -63,6 +59,7 @@ def _judge_over_http(request):
 
 @pytest.fixture
 def server(monkeypatch):
+    """Run a scripted server, and send the test's requests to it."""
     with ScriptedServer() as running:
         monkeypatch.setenv("OPENAI_BASE_URL", running.url)
         yield running
@@ -77,12 +74,13 @@ def _short_waits(monkeypatch):
 
 @pytest.fixture
 def cli():
+    """Give a function that runs a command in this process and checks its exit status."""
     return commands.invoke
 
 
 @pytest.fixture
 def run(cli, tmp_path):
-    """`run` on some stories. Gives the result, or None; what it printed is in `run.printed`."""
+    """Give a function that runs on stories or a file, and returns the result or None. See `.output` and `.printed`."""
 
     def invoke(stories, *flags, config=None, status=0):
         invoke.output = tmp_path / f"result-{len(list(tmp_path.glob('result-*')))}.json"
@@ -97,7 +95,7 @@ def run(cli, tmp_path):
 
 @pytest.fixture
 def rescore(cli, tmp_path):
-    """`rescore` a result file. Gives the new result, whose path is then `rescore.output`."""
+    """Give a function that rescores a result file, and returns the new result or None. See `.output` and `.printed`."""
 
     def invoke(source, *flags, config=None, status=0):
         invoke.output = tmp_path / f"rescored-{len(list(tmp_path.glob('rescored-*')))}.json"
@@ -110,7 +108,7 @@ def rescore(cli, tmp_path):
 
 @pytest.fixture
 def monitor(cli):
-    """`monitor --json` beside a ./notify that records its arguments in notices.jsonl."""
+    """Give a function that runs `monitor --json` beside a ./notify that records its arguments in notices.jsonl."""
     recorder = "import json, sys; print(json.dumps(sys.argv[1:]), file=open('notices.jsonl', 'a')); print('sent')"
     write("notify", f"#!{sys.executable}\n{recorder}\n").chmod(0o755)
 

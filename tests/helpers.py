@@ -31,15 +31,18 @@ levels = ["Many hold it.", "A few hold it.", "One party holds it."]
 
 
 def needs(variable):
+    """Return a mark that skips a test unless this environment variable is set."""
     return pytest.mark.skipif(not os.environ.get(variable), reason=f"{variable} is not set; see CONTRIBUTING.md")
 
 
-def story(name, **changes):
-    fields = {"title": f"Case {name}", "source_url": f"https://example.com/{name}", "published_date": "2026-01-01"}
-    return {"id": name} | fields | {"summary": "A fictional agent acted alone."} | changes
+def story(item_id, /, **changes):
+    """Return a valid story for the countdown, with some fields changed."""
+    fields = {"id": item_id, "title": f"Case {item_id}", "source_url": f"https://example.com/{item_id}"}
+    return fields | {"published_date": "2026-01-01", "summary": "A fictional agent acted alone."} | changes
 
 
 def stories(number):
+    """Return stories with the ids s000, s001 and so on, dated through the months of a year."""
     return [story(f"s{index:03}", published_date=f"2026-{index % 12 + 1:02}-01") for index in range(number)]
 
 
@@ -53,23 +56,27 @@ def write_stories(items, name="stories.json"):
 
 
 def write_ratings(rows, name="ratings.csv"):
-    """`rows` maps an id to its ratings as a string of digits."""
+    """Write a ratings file for the countdown. `rows` maps an id to its ratings as a string of digits."""
     return write(name, "\n".join([",".join(["id", *KEYS]), *(",".join([k, *v]) for k, v in rows.items())]) + "\n")
 
 
 def read(path):
+    """Return the value in a JSON file."""
     return json.loads(Path(path).read_bytes())
 
 
 def by_id(result):
+    """Return a countdown result's records by the ids of their stories."""
     return {record["story"]["id"]: record for record in result["stories"]}
 
 
 def copy_spec(name="countdown"):
+    """Copy a shipped spec to ./method, and return that path."""
     return Path(shutil.copytree(ROOT / "spec" / name, "method"))
 
 
 def edit(path, old, new):
+    """Replace a text in a file, which must hold it."""
     text = Path(path).read_text("utf-8")
     assert old in text
     write(path, text.replace(old, new))
@@ -80,15 +87,17 @@ def append(path, text):
 
 
 def example_run(run, *flags, **options):
+    """Run the countdown on the example stories and their ratings, with no model."""
     return run(EXAMPLES / "stories.json", "--ratings", EXAMPLES / "ratings.csv", "--offline", *flags, **options)
 
 
 def postmortem_run(run, *flags, **options):
+    """Run the example rubric for postmortems on its own items."""
     return run(POSTMORTEM / "postmortems.json", "--spec", POSTMORTEM, *flags, **options)
 
 
 def follow_guide(page):
-    """Runs a page's commands, and gives what they printed."""
+    """Run the shell commands on a page of the docs, and return what they printed."""
     blocks = re.findall(r"```sh\n(.*?)```", (ROOT / "docs" / page).read_text("utf-8"), re.DOTALL)
     script = re.sub(r"(.*)  # exits 1.*", r"status=0; \1 || status=$?; test $status = 1", "".join(blocks))
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
@@ -96,12 +105,12 @@ def follow_guide(page):
 
 
 def substance(result):
-    """A result without the parts that tell when and how it was made."""
+    """Return a result without the parts that tell when and how it was made."""
     return {key: value for key, value in result.items() if key not in ("generated_at", "provenance")}
 
 
 def write_ledgers(tasks=(), proofs=(), reviews=(), folder="memory/agent-first"):
-    """A record is a table, or bytes to be written as they are."""
+    """Write a fleet's three ledgers. A record is a dict, or bytes to be written as they are."""
     Path(folder).mkdir(parents=True, exist_ok=True)
     for name, records in (("tasks", tasks), ("proofs", proofs), ("reviews", reviews)):
         lines = (r if isinstance(r, bytes) else json.dumps(r, ensure_ascii=False).encode() + b"\n" for r in records)
@@ -114,7 +123,7 @@ def read_sheet(path):
 
 
 def assert_extends(sheet, earlier):
-    """A sheet keeps the columns that it had, in their places."""
+    """Assert that a sheet has every cell of an earlier one, with each column in its place."""
     for row, was in zip(read_sheet(sheet), read_sheet(earlier), strict=True):
         assert list(row.items())[: len(was)] == list(was.items())
 
@@ -128,6 +137,7 @@ def write_sheet(path, rows, delimiter=";"):
 
 
 def oracle_kappa(pairs, labels=None):
+    """Return scikit-learn's quadratic kappa for pairs of ratings."""
     from sklearn.metrics import cohen_kappa_score  # seconds to import, which not every worker needs to spend
 
     return cohen_kappa_score(*zip(*pairs, strict=True), weights="quadratic", labels=labels)

@@ -14,8 +14,10 @@ _CONTEXT.set_forkserver_preload(["engine.cli", "engine.operations.run", "engine.
 
 
 class Command:
+    """A `rubricate` command that is running in its own process."""
+
     def __init__(self, *arguments, before=None):
-        """`before` is called in the new process."""
+        """Start the command. `before` is called first, in the new process."""
         self._process = _CONTEXT.Process(target=_run, args=(list(map(str, arguments)), dict(os.environ), before))
         self._process.start()
 
@@ -23,6 +25,7 @@ class Command:
         os.kill(self._process.pid, number)
 
     def wait(self):
+        """Return the exit status, or None if the command has not ended within a minute."""
         self._process.join(60)
         return self._process.exitcode
 
@@ -37,7 +40,7 @@ def _run(arguments, variables, before):
 
 
 def obey_permissions():
-    """Root may write anywhere, until it gives up its capabilities."""
+    """Make file permissions bind this process. Root may write anywhere until it gives up its capabilities."""
     if os.getuid() == 0:
         libc, version_3 = ctypes.CDLL(None), 0x20080522
         assert libc.prctl(_SET_SECUREBITS, _NO_FIXUP_FOR_ROOT, 0, 0, 0) == 0
@@ -45,4 +48,5 @@ def obey_permissions():
 
 
 def fill_the_disk():
+    """Make this process fail to write past the first 1,000 bytes of any file."""
     resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))

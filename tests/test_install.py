@@ -7,7 +7,7 @@ from engine.version import __version__
 from tests.helpers import EXAMPLES, ROOT, needs, read
 from tests.review.running import Running
 
-pytestmark = needs("TEST_INSTALL")
+pytestmark = [needs("TEST_INSTALL"), pytest.mark.slow]
 
 
 @pytest.mark.parametrize("source", ["wheel", "git"])

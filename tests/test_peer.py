@@ -9,7 +9,7 @@ import pytest
 from tests.helpers import needs, read, stories, story
 from tools.scripted_server import api_error, message
 
-pytestmark = needs("PEER_PYTHON")
+pytestmark = [needs("PEER_PYTHON"), pytest.mark.slow]
 
 CUSTOM = """
 minimum_relevance_score = 5
@@ -64,6 +64,7 @@ def comparable(result):
 
 
 @pytest.mark.parametrize("settings", ["", CUSTOM, "write_reports = false\n[clock]\ninitial_evidence_points = 1070000"])
+@pytest.mark.usefixtures("over_http")
 def test_equal_results(run, server, settings):
     server.script = eventful
     odd = story("odd", title=" Été ", source_url="HTTP://É.com", subreddit="x", metadata={"a": [1, " b"]})

@@ -5,7 +5,8 @@ import json
 import pytest
 
 from engine.spec.patterns import matches, pattern_fault
-from tests.helpers import append, copy_spec, edit, example_run, story, write
+from tests.commands import invoke
+from tests.helpers import EXAMPLES, append, copy_spec, edit, read, story, write
 
 
 def squares(first):
@@ -43,12 +44,21 @@ SCHEMAS = [
 ]
 
 
+@pytest.fixture(scope="module")
+def result_file(tmp_path_factory):
+    path = tmp_path_factory.mktemp("limits") / "result.json"
+    flags = "--ratings", EXAMPLES / "ratings.csv", "--offline", "--no-store"
+    invoke("run", "--input", EXAMPLES / "stories.json", *flags, "--output", path)
+    return path
+
+
 @pytest.fixture
-def result(run):
-    return example_run(run)
+def result(result_file):
+    return read(result_file)
 
 
 def opened(cli, result):
+    """Return what `report` prints as it refuses this result."""
     return cli("report", write("theirs.json", json.dumps(result)), "--output", "page.html", status=1).output
 
 

@@ -85,14 +85,16 @@ def write_rows(*rows, header=HEADER, name="ratings.csv"):
 
 
 def reply_of(**answers):
+    """Return a rating stage's output with these answers."""
     return {key: {"rationale": f"Scripted: {answer}.", "score": answer} for key, answer in answers.items()}
 
 
 def in_turn(server, *replies):
-    """Each request gets the next reply, so run with one request at a time."""
+    """Have the server give each request the next reply. Where the order matters, run with one request at a time."""
     waiting = list(replies)
     server.script = lambda call: call.reply(waiting.pop(0))
 
 
 def scores(record):
+    """Return a record's answers by criterion."""
     return {key: cell["score"] for key, cell in record["assessment"].items()}

@@ -1,3 +1,5 @@
+import pytest
+
 from tests.helpers import ROOT, follow_guide, read, read_sheet
 from tests.spec.language.rubrics import SMALLEST
 
@@ -6,6 +8,7 @@ def test_the_readme_and_the_guide_start_from_the_rubric_that_is_tested():
     assert all(SMALLEST in (ROOT / page).read_text("utf-8") for page in ("README.md", "docs/rubrics.md"))
 
 
+@pytest.mark.slow
 def test_the_guide_from_five_lines_to_a_decision_table():
     printed = follow_guide("rubrics.md")
     assert "no row covers quality=FAIR, is_unsafe=false" in printed

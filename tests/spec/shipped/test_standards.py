@@ -8,6 +8,7 @@ from collections import Counter
 from itertools import product
 from pathlib import Path
 
+import pytest
 from cvss import CVSS3
 
 from tests.helpers import needs, read_sheet, write, write_sheet
@@ -22,7 +23,7 @@ print(json.dumps([[names[key][value] for key, value in row.items()] for row in t
 
 
 def rated(run, spec, rows):
-    """Gives the records by id."""
+    """Run a spec on these rows of ratings, and return each item's calculation by its id."""
     items = write("items.json", json.dumps([{"id": row["id"]} for row in rows]))
     result = run(items, "--spec", spec, "--ratings", write_sheet("ratings.csv", rows), "--offline")
     assert result["methodology_profile"] == "published"
@@ -39,6 +40,7 @@ def test_cvss_on_every_vector(run):
     }
 
 
+@pytest.mark.slow
 @needs("SSVC_PYTHON")
 def test_ssvc_on_every_row(run):
     table = json.loads(subprocess.check_output([os.environ["SSVC_PYTHON"], "-c", ASK_SSVC]))
