@@ -1,8 +1,10 @@
-"""The command line. Each command parses, calls and prints, and imports what it needs only when it runs."""
+"""The command line. Each command parses its options, opens its files, calls an operation and prints.
+
+A command imports what it needs only when it runs, so that none pays for another's libraries.
+"""
 
 import io
 import sys
-from collections.abc import Callable
 from typing import Annotated
 
 import typer
@@ -23,20 +25,26 @@ from engine.cli import (
 )
 from engine.version import __version__
 
-_COMMANDS: list[Callable[..., None]] = [
-    run.run,
-    report.report,
-    review.review,
-    rescore.rescore,
-    changes.changes,
-    compare.compare,
-    audit.audit,
-    monitor.monitor,
-    init.init,
-    check.check,
-    diff_profile.diff_profile,
-    release.release,
-]
+app = typer.Typer(
+    help="Evaluate evidence by a methodology that is written as data.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+app.command()(run.run)
+app.command()(report.report)
+app.command()(review.review)
+app.command()(rescore.rescore)
+app.command()(changes.changes)
+app.command()(compare.compare)
+app.command()(audit.audit)
+app.command()(monitor.monitor)
+app.command()(init.init)
+app.command()(check.check)
+app.command()(diff_profile.diff_profile)
+app.command()(release.release)
 
 
 def _print_version(asked: bool) -> None:
@@ -45,41 +53,22 @@ def _print_version(asked: bool) -> None:
         raise typer.Exit
 
 
-def _options(
+@app.callback()
+def _global_options(
     version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
 ) -> None:
-    pass
+    """Declare the options that come before any command."""
 
 
-def _app_of(commands: list[Callable[..., None]]) -> typer.Typer:
-    built = typer.Typer(
-        help="Evaluate evidence by a methodology that is written as data.",
-        callback=_options,
-        no_args_is_help=True,
-        add_completion=False,
-        pretty_exceptions_enable=False,
-        rich_markup_mode=None,
-        context_settings={"help_option_names": ["-h", "--help"]},
-    )
-    for command in commands:
-        built.command()(command)
-    return built
-
-
-app = _app_of(_COMMANDS)
-
-
-def _with_command(arguments: list[str]) -> list[str]:
-    """Options with no command before them are those of `run`."""
+def _with_default_command(arguments: list[str]) -> list[str]:
+    """Return the arguments, with `run` put first if they begin with an option and not with a command."""
     is_bare = bool(arguments) and arguments[0].startswith("--") and arguments[0] not in ("--", "--help", "--version")
     return ["run", *arguments] if is_bare else arguments
 
 
 def main() -> None:
+    """Run the command that the process's arguments name, and exit with its status."""
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")  # a legacy console must not lose a summary to one character
-    arguments = _with_command(sys.argv[1:])
-    # Typer works out the options of every command that it is given, which takes time.
-    named = [command for command in _COMMANDS if [command.__name__.replace("_", "-")] == arguments[:1]]
-    _app_of(named or _COMMANDS)(arguments)
+    app(_with_default_command(sys.argv[1:]))

@@ -42,10 +42,10 @@ def audit(
     if output and as_json:
         raise BadParameter("it cannot go with --sample.", param_hint="--json")
 
+    from engine.cli.loading import open_edition
     from engine.files.writing import require_new
     from engine.inputs.options import read_options
     from engine.operations.audit.draws import Population
-    from engine.operations.rescore import open_edition
     from engine.report.audit import print_audit
 
     with reported_errors():
@@ -68,12 +68,10 @@ def audit(
 
 def read_returns(population: Population, paths: list[Path], seed: int | None, reading: ReadOptions) -> ReturnedRatings:
     """Read the sheets and logs in which people rated a draw. Each is checked before the next is opened."""
-    from engine.inputs.ratings.reading import read_corrections
-    from engine.inputs.routing import for_ratings
+    from engine.cli.loading import open_corrections
     from engine.operations.audit.returns import collect_returns
 
-    methodology = population.edition.methodology
-    files = (read_corrections(path, methodology, for_ratings(reading, methodology)) for path in paths)
+    files = (open_corrections(path, population.edition.methodology, reading) for path in paths)
     return collect_returns(population, files, seed, reading.notice)
 
 

@@ -6,7 +6,7 @@ import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, TypeVar
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from msgspec import to_builtins
@@ -18,8 +18,6 @@ from engine.report.terminal.printing import say, warn
 if TYPE_CHECKING:
     from engine.editions.edition import Edition
     from engine.report.audit import AuditView
-
-T = TypeVar("T")
 
 
 def check_report_suffix(path: Path | None) -> Path | None:
@@ -95,19 +93,12 @@ def reported_errors(status: int = 1) -> Iterator[None]:
         raise typer.Exit(error.status or status) from None
 
 
-def left_to_the_exit(value: T) -> T:
-    """Freeing a large edition takes a tenth of a command's time. Held by a cycle, it just goes with the process."""
-    cycle: list[object] = [value]
-    cycle.append(cycle)
-    return value
-
-
 def deliver(edition: Edition, output: Path, report: Path | None) -> None:
     """Save an edition and any report, print its summary, and exit: with 1 if any item failed."""
     from engine.report.terminal.summary import print_summary
     from engine.results.writing import write_result
 
-    write_result(left_to_the_exit(edition), output)
+    write_result(edition, output)
     print_summary(edition)
     say(f"\nSaved {output}")
     if report:

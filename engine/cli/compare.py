@@ -80,7 +80,7 @@ def _open_sources(
     results = [_read_if_result(path, chosen) for path in paths]
     if saved := [result for result in results if result]:
         given = read_config_file(config_file) if config_file else None
-        methodology = shared_rules(saved, chosen, given, str(config_file or paths[0]), notice)
+        methodology = shared_rules(saved, chosen, given, str(paths[0]), notice)
     else:
         methodology = Methodology.require(open_config(config_file, spec, notice))
     reading = for_ratings(reading, methodology, beside_ratings=not saved)

@@ -18,7 +18,6 @@ from engine.cli.common import (
     SkipInvalidOption,
     SpecOption,
     check_report_suffix,
-    left_to_the_exit,
     reported_errors,
     templates,
     write_report,
@@ -68,8 +67,8 @@ def report(
     if result and (spec or config_file or date_order or maps or skip_invalid or (encoding and not audit)):
         raise typer.BadParameter("--spec, --config and the flags for reading go only with --input. See `rescore`.")
 
+    from engine.cli.loading import open_edition
     from engine.files.writing import require_new
-    from engine.operations.rescore import open_edition
 
     with reported_errors():
         if replaces := os.path.isfile(output):  # noqa: PTH113, since Path.is_file can raise
@@ -80,7 +79,7 @@ def report(
         if input_file:
             _write_blank_sheet(input_file, output, spec, config_file, reading)
         elif result:
-            edition = left_to_the_exit(open_edition(result))
+            edition = open_edition(result)
             view = _audit_view(edition, result, audit, reading) if audit else None
             write_report(edition, output, replaces=replaces, audit=view)
 
@@ -110,16 +109,15 @@ def _write_blank_sheet(
     items: Path, output: Path, spec: str | None, config_file: Path | None, reading: ReadOptions
 ) -> None:
     """Read the items, and write a sheet in which people can rate them."""
+    from engine.cli.loading import open_items
     from engine.files.writing import write_new
-    from engine.inputs.items import read_items
-    from engine.inputs.routing import for_items
     from engine.operations.configuration import open_config
     from engine.report.sheets.blank_sheet import blank_sheet_text
     from engine.report.skipped import print_skipped
     from engine.spec.methodology import Methodology
 
     methodology = Methodology.require(open_config(config_file, spec, notice))
-    dataset = read_items(items, methodology, for_items(reading, methodology))
+    dataset = open_items(items, methodology, reading)
     write_new(output, blank_sheet_text(dataset, methodology.spec))
     say(f"Saved {output}. Fill it in, and give it to `run --input {items} --ratings {output}`.")
     print_skipped(dataset.skipped)

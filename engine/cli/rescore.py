@@ -1,7 +1,9 @@
 """The `rescore` command."""
 
+from __future__ import annotations
+
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, BadParameter, Option
 
@@ -16,6 +18,10 @@ from engine.cli.common import (
     templates,
 )
 from engine.report.terminal.printing import notice
+
+if TYPE_CHECKING:
+    from engine.editions.edition import Edition
+    from engine.inputs.options import ReadOptions
 
 
 def rescore(
@@ -34,10 +40,26 @@ def rescore(
 
     from engine.files.writing import require_new
     from engine.inputs.options import read_options
-    from engine.operations.rescore import rescore_file
 
     with reported_errors():
         require_new(output, report)
         reading = read_options(templates(maps), encoding, notice)
-        edition = rescore_file(result, spec=spec, config_file=config_file, ratings_file=ratings, reading=reading)
-        deliver(edition, output, report)
+        deliver(_rescore_file(result, spec, config_file, ratings, reading), output, report)
+
+
+def _rescore_file(
+    path: Path, spec: str | None, config_file: Path | None, ratings: Path | None, reading: ReadOptions
+) -> Edition:
+    """Read the files, and return the new edition. What was read is let go before the edition is written."""
+    from engine.cli.loading import open_corrections
+    from engine.operations.rescore import rescored_edition, rules_for
+    from engine.results.reading import read_result
+    from engine.spec.config import read_config_file
+    from engine.spec.loading import load_spec
+
+    chosen = load_spec(spec) if spec else None
+    saved = read_result(path, chosen)
+    config = read_config_file(config_file) if config_file else None
+    methodology = rules_for(saved, str(path), chosen, config, notice)
+    corrections = open_corrections(ratings, methodology, reading) if ratings else None
+    return rescored_edition(saved, methodology, corrections, notice)

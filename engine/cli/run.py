@@ -17,7 +17,6 @@ from engine.cli.common import (
     SkipInvalidOption,
     SpecOption,
     deliver,
-    left_to_the_exit,
     reported_errors,
     templates,
 )
@@ -85,13 +84,13 @@ def run(
     if no_store and store != _STORE:
         raise typer.BadParameter("it cannot go with --store.", param_hint="--no-store")
     if max_cost is not None and not math.isfinite(max_cost):
-        raise typer.BadParameter("give an amount.", param_hint="--max-cost")
+        raise typer.BadParameter("give a finite amount of dollars.", param_hint="--max-cost")
 
+    from engine.cli.run_setup import RunArguments, set_up_first_edition, set_up_next_edition
     from engine.cli.signals import orderly_stop
     from engine.files.writing import require_new
     from engine.inputs.options import read_options
     from engine.operations.run import RunOptions
-    from engine.operations.starting import Sources, first_edition, next_edition
     from engine.report.skipped import print_skipped
     from engine.report.terminal.spending import print_estimate
 
@@ -106,9 +105,9 @@ def run(
             notice=notice,
         )
         reading = read_options(templates(maps), encoding, notice, date_order=date_order, skips_invalid=skip_invalid)
-        sources = Sources(input_file, ratings, spec, config_file, provider, model, reading, limit)
-        job = next_edition(last, sources, rerate or [], options) if last else first_edition(sources, options)
-        methodology, items = left_to_the_exit(job).methodology, job.methodology.spec.items
+        given = RunArguments(input_file, ratings, spec, config_file, provider, model, reading, limit)
+        job = set_up_next_edition(last, given, rerate or [], options) if last else set_up_first_edition(given, options)
+        methodology, items = job.methodology, job.methodology.spec.items
         if validate_only:
             total = count(len(job.entries), items.singular, items.plural)
             say(f"Valid: {total}, {methodology.shown_profile} profile. No request was made.")

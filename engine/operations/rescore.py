@@ -1,7 +1,6 @@
 """Work a saved result out again, under other rules or with corrections. No model is asked."""
 
 from dataclasses import replace
-from pathlib import Path
 
 from msgspec import structs
 
@@ -11,50 +10,37 @@ from engine.editions.derivation import derive
 from engine.editions.edition import Edition, assemble
 from engine.editions.staleness import reworded_keys, with_changes_noted
 from engine.errors import Notice, RubricateError, first_few, ignore
-from engine.inputs.options import ReadOptions
 from engine.inputs.ratings.rated_rows import RatingsFile
-from engine.inputs.ratings.reading import read_corrections
-from engine.inputs.routing import for_ratings
 from engine.operations.corrections import Corrector
 from engine.operations.saved_rules import carried_over, check_criteria, current_spec, note_dropped_rules, refitted_items
-from engine.results.reading import SavedResult, StatedScore, read_result
+from engine.results.reading import SavedResult, StatedScore
 from engine.spec.base import Spec
-from engine.spec.config import read_config_file
-from engine.spec.loading import load_spec
+from engine.spec.config import ConfigFile
 from engine.spec.methodology import Methodology
 
 
-def rescore_file(
-    path: Path, *, spec: str | None, config_file: Path | None, ratings_file: Path | None, reading: ReadOptions
-) -> Edition:
-    chosen, notice = load_spec(spec) if spec else None, reading.notice
-    saved = read_result(path, chosen)
-    methodology = rules_for(saved, path, chosen, config_file, notice)
-    ratings = read_corrections(ratings_file, methodology, for_ratings(reading, methodology)) if ratings_file else None
-    return rescored_edition(saved, methodology, ratings, notice)
-
-
 def rules_for(
-    saved: SavedResult, path: Path, chosen: Spec | None, config_file: Path | None, notice: Notice
+    saved: SavedResult, label: str, spec: Spec | None, config: ConfigFile | None, notice: Notice
 ) -> Methodology:
-    given = read_config_file(config_file) if config_file else None
-    rules = chosen or current_spec(saved.methodology, notice)
-    methodology = carried_over(saved.methodology, rules, given, str(path))
-    if given is not None:
-        note_dropped_rules(given, saved.methodology, notice)
+    """Return the methodology to rescore a result by: its own, but for any spec or config that is given."""
+    methodology = carried_over(saved.methodology, spec or current_spec(saved.methodology, notice), config, label)
+    if config is not None:
+        note_dropped_rules(config, saved.methodology, notice)
     return methodology
 
 
 def rescored_edition(
     saved: SavedResult, methodology: Methodology, ratings: RatingsFile | None, notice: Notice
 ) -> Edition:
+    """Return what `rescore` does, and count it as a new edition if the result belongs to a running index."""
     edition = rescore(saved, methodology, ratings, notice)
-    return _in_its_index(edition, saved) if saved.history.editions else edition
+    return _as_edition_of_index(edition, saved) if saved.history.editions else edition
 
 
 def rescore(
     saved: SavedResult, methodology: Methodology, ratings: RatingsFile | None = None, notice: Notice = ignore
 ) -> Edition:
+    """Return the result's items scored under a methodology, with any corrections applied."""
     earlier, entries = saved.methodology, entries_under(saved, methodology, notice)
     after = list(entries.values())
     if ratings:
@@ -65,7 +51,7 @@ def rescore(
 
 
 def entries_under(saved: SavedResult, methodology: Methodology, notice: Notice) -> dict[str, Entry]:
-    """By the ids that the result has."""
+    """Return the result's items with their outcomes under a methodology, by the ids that the result gives them."""
     earlier, entries = saved.methodology, {}
     check_criteria(earlier, methodology, notice)
     is_reworded = bool(reworded_keys(earlier.spec.criteria, methodology.spec.criteria))
@@ -76,18 +62,21 @@ def entries_under(saved: SavedResult, methodology: Methodology, notice: Notice) 
     return entries
 
 
-def open_edition(path: Path, fallback: Spec | None = None) -> Edition:
-    """A result as it was saved, with every number worked out again. Refused if a score differs."""
-    saved = read_result(path, fallback)
+def saved_edition(saved: SavedResult, label: str) -> Edition:
+    """Return the edition that a result holds, with every number worked out again.
+
+    It raises if a score that the result states differs from the one that its ratings give.
+    """
     edition = _as_saved(saved)
     derived = {entry.item.id: StatedScore(calculation.score, calculation.band) for entry, calculation in edition.scored}
-    if wrong := [name for name in saved.claims | derived if saved.claims.get(name) != derived.get(name)]:
+    if wrong := [item_id for item_id in saved.claims | derived if saved.claims.get(item_id) != derived.get(item_id)]:
         cause = "the score does not follow from the ratings under the spec's formulas and rules"
-        raise RubricateError(f"{path}: {first_few(wrong)}: {cause}. Run `rescore` on it.")
+        raise RubricateError(f"{label}: {first_few(wrong)}: {cause}. Run `rescore` on it.")
     return edition
 
 
 def _as_saved(saved: SavedResult) -> Edition:
+    """Return the edition that a result's records give under its own rules, with its own stamp."""
     edition = assemble(saved.methodology, [derive(item, saved.methodology) for item in saved.items], saved.history)
     changes = saved.history.changes
     if changes and changes.after.points != edition_summary(edition).points:  # the file has been edited since
@@ -95,8 +84,8 @@ def _as_saved(saved: SavedResult) -> Edition:
     return replace(edition, stamp=saved.stamp)
 
 
-def _in_its_index(edition: Edition, saved: SavedResult) -> Edition:
-    """In a running index, a rescore that changes anything is one more edition."""
+def _as_edition_of_index(edition: Edition, saved: SavedResult) -> Edition:
+    """Return a rescored edition as the next one of its index, or as the same one if nothing has changed."""
     before = _as_saved(saved)
     after = as_next_edition(before, edition)
     if (changes := after.history.changes) and (changes.items or changes.rules):

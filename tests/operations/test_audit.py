@@ -10,8 +10,8 @@ from unittest.mock import ANY
 import pytest
 
 from engine import load_config
+from engine.cli.loading import open_edition
 from engine.operations.audit.draws import Population
-from engine.operations.rescore import open_edition
 from tests.helpers import (
     EXAMPLES,
     FIXTURES,

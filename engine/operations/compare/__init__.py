@@ -20,14 +20,14 @@ _KEYS_NAMED = 20
 
 
 def shared_rules(
-    results: Sequence[SavedResult], spec: Spec | None, given: ConfigFile | None, source: str, notice: Notice
+    results: Sequence[SavedResult], spec: Spec | None, config: ConfigFile | None, label: str, notice: Notice
 ) -> Methodology:
     """Return the methodology that scores every side: the first result's, unless a spec or a config is given.
 
-    Each result's ratings are checked to mean the same under it.
+    Each result's ratings are checked to mean the same under it. `label` names the first result in errors.
     """
     first = results[0].methodology
-    methodology = carried_over(first, spec or first.spec, given, source)
+    methodology = carried_over(first, spec or first.spec, config, label)
     for result in results:
         check_criteria(result.methodology, methodology, notice)
     return methodology

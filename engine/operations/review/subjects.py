@@ -19,9 +19,10 @@ from engine.operations.audit.draws import Population
 from engine.operations.audit.returns import collect_returns, is_whole
 from engine.operations.configuration import config_in_use, open_config
 from engine.operations.first_entries import first_entries
-from engine.operations.rescore import entries_under, open_edition, rescored_edition, rules_for
+from engine.operations.rescore import entries_under, rescored_edition, rules_for, saved_edition
 from engine.options import Option
 from engine.results.reading import read_result
+from engine.spec.config import read_config_file
 from engine.spec.loading import load_spec
 from engine.spec.methodology import Methodology
 
@@ -72,7 +73,8 @@ class ResultSubject(Subject):
 
     def rules(self, notice: Notice) -> Methodology:
         chosen = load_spec(self._spec) if self._spec else None
-        return rules_for(self._saved, self.path, chosen, self.config_file, notice)
+        config = read_config_file(self.config_file) if self.config_file else None
+        return rules_for(self._saved, str(self.path), chosen, config, notice)
 
     def start(self, methodology: Methodology, notice: Notice) -> Start:
         return Start(methodology, entries_under(self._saved, methodology, notice))
@@ -88,7 +90,7 @@ class AuditSubject(Subject):
 
     def __init__(self, result: Path, sheet: Path, reading: ReadOptions) -> None:
         self.path, self.config_file = sheet, None
-        self._population = Population(open_edition(result), str(result))
+        self._population = Population(saved_edition(read_result(result), str(result)), str(result))
         methodology = self._population.edition.methodology
         ratings = read_corrections(sheet, methodology, for_ratings(reading, methodology))
         self._returns = collect_returns(self._population, [ratings], None, reading.notice)
