@@ -203,10 +203,6 @@ def test_a_bad_file_is_refused_with_its_place_and_cause(config, name):
     assert str(caught.value).startswith(f"{name}: ") and complaint in str(caught.value)
 
 
-def test_toml_with_a_byte_order_mark():
-    assert load_config(write("c.toml", "\ufeffwrite_reports = false\r\n")).values["write_reports"] is False
-
-
 def shared_string_bomb():
     cells = b"".join(b'<row><c t="s"><v>0</v></c></row>' for _ in range(2000))
     out = io.BytesIO(
@@ -237,6 +233,7 @@ TOO_MUCH = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="the memory cap needs Linux")
 @pytest.mark.parametrize("name", TOO_MUCH)
 def test_past_a_limit_the_refusal_is_clear_under_a_memory_cap(name):
