@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from engine import RubricateError, load_config
-from tests.helpers import follow_guide, needs, read, story, write
+from tests.helpers import ROOT, follow_guide, needs, read, story, write
 from tests.spec.language.rubrics import SMALLEST, write_spec
 
 PLAIN = {
@@ -138,7 +138,7 @@ def test_the_maps_that_an_error_suggests_do_the_job(items, name, content, differ
         ("summary={title", 1, "'{' names no column"),
         ("summary={title|}", 1, "names no column"),
         ("summary=", 1, "is blank"),
-        ("summary", 2, "write FIELD=TEMPLATE"),
+        ("summary", 2, "is not of the form FIELD=TEMPLATE"),
     ],
 )
 def test_a_bad_map_is_refused(run, flag, status, complaint):
@@ -212,6 +212,7 @@ def test_another_format_is_told_those_that_are_read(items, name, content):
         items(name, content)
 
 
+@pytest.mark.slow
 def test_the_guides_commands_on_invented_rows(server):
     write("incidents.csv", f"_id,incident_id,date,title,description\nX(1),5,{DAY},a,b\nX(2),6,{DAY},c,d")
     header = "Incident ID,Published,Risk Domain,Entity,Timing,Intent"
@@ -222,11 +223,15 @@ def test_the_guides_commands_on_invented_rows(server):
     assert [call.item for call in server.calls if call.stage == "rater"] == ["5"]
 
 
+@pytest.mark.slow
 @needs("REFERENCE_DATA")
-def test_the_guides_commands_on_the_real_export(server):
+def test_the_guides_commands_on_the_real_export(cli, server):
+    """These run in this process, which spares thousands of HTTP requests. The test above runs them in a shell."""
     for name in ("incidents.csv", "classifications_MIT.csv"):
         Path(name).symlink_to(Path(os.environ["REFERENCE_DATA"], "aiid", name))
-    follow_guide("inputs.md")
+    guide = (ROOT / "docs" / "inputs.md").read_text("utf-8").replace("\\\n", "")
+    for command in re.findall(r"^rubricate (.*)", guide, re.MULTILINE):
+        cli(*shlex.split(command))
     assert "1,238 of 1,238" in Path("countdown.html").read_text("utf-8")
     raters = [notes["rated_by"]["source"] for notes in read("risks.json")["provenance"]["items"].values()]
     assert (raters.count("file"), raters.count("model")) == (869, 369)
