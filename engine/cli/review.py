@@ -1,4 +1,5 @@
-import gc
+"""The `review` command, which opens a result or unrated items in the browser."""
+
 from contextlib import closing
 from pathlib import Path
 from typing import Annotated
@@ -44,9 +45,11 @@ def review(
     if (source := result or input_file) is None or (result and input_file):
         raise BadParameter("give either a result or --input.", param_hint="RESULT")
     if audit and (input_file or spec or config_file):
-        raise BadParameter("it goes with a result, and with that result's own rules.", param_hint="--audit")
+        raise BadParameter(
+            "an audit uses a result and its own rules, so leave out --input, --spec and --config.", param_hint="--audit"
+        )
     if result and (maps or skip_invalid or (encoding and not audit) or date_order):
-        raise BadParameter("the flags for reading go only with --input.")
+        raise BadParameter("--map, --skip-invalid, --encoding and --date-order go only with --input.")
     if log and log.suffix.lower() != ".jsonl":
         raise BadParameter("the name must end in .jsonl.", param_hint="--log")
 
@@ -64,8 +67,6 @@ def review(
         else:
             subject = ResultSubject(source, spec, config_file)
         with closing(Review(subject, log, notice, is_blind=blind or bool(audit))) as session:
-            gc.freeze()  # so that no request waits for a walk over every item
-            gc.enable()
 
             def announce(address: str) -> None:
                 print(address, flush=True)

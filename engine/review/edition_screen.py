@@ -1,6 +1,7 @@
 """Save an edition: a new result and its page. A blind review has only its log to hand on."""
 
 from collections.abc import Mapping
+from pathlib import Path
 
 from msgspec import Struct
 
@@ -11,39 +12,46 @@ _ACTS_LISTED = 50
 
 
 class EditionScreen:
-    class Saving(Struct, frozen=True):
+    """The screen that lists the review's acts, and saves an edition."""
+
+    class SaveRequest(Struct, frozen=True):
+        """The request to save an edition under this file name."""
+
         name: str
 
     def __init__(self, frame: Frame) -> None:
         self._frame, self._review = frame, frame.review
-        self._saved: list[list[str]] = []
+        self._saved: list[tuple[Path, Path]] = []
+        """These are the result and the page of each edition that has been saved."""
 
     def page(self, _query: Mapping[str, str]) -> str:
+        """Render the screen, with the latest acts first."""
         review = self._review
-        acts = sorted((act for own in review.state.acts.values() for act in own), key=lambda act: -act.act)
+        acts = sorted((act for item_acts in review.state.acts.values() for act in item_acts), key=lambda act: -act.act)
         return self._frame.page(
             "edition",
             "Your ratings" if review.is_blind else "Save edition",
             acts=acts[:_ACTS_LISTED],
-            standing=len(acts),
-            lacking=sum(bool(entry.outcome.failure) for entry in review.state.entries.values()),
-            free_name=self._frame.free_name("reviewed", ".json", ".html"),
+            act_count=len(acts),
+            failure_count=sum(bool(entry.outcome.failure) for entry in review.state.entries.values()),
+            free_name=self._frame.unused_file_name("reviewed", ".json", ".html"),
             folder=self._frame.folder.resolve(),
             saved=self._saved,
             comparison=review.log_path and review.subject.next_command(review.log_path),
         )
 
-    def save(self, saving: Saving) -> ActionResponse:
-        # The first screen does without these.
+    def save(self, request: SaveRequest) -> ActionResponse:
+        """Write the edition as a new result and its page, beside the log."""
+        # These are slow to import, and the first screen needs neither.
         from engine.report.page.document import page_pieces
         from engine.results.writing import write_result
 
-        result = self._frame.new_file(saving.name, ".json")
+        result = self._frame.output_path(request.name, ".json")
         page = result.with_suffix(".html")
         require_new(result, page)
-        self._review.follow_files()
+        self._review.reload_rules()
         edition = self._review.edition()
         write_result(edition, result)
         write_new(page, page_pieces(edition))
-        self._saved.append([str(path.resolve()) for path in (result, page)])
+        self._saved.append((result.resolve(), page.resolve()))
         return ActionResponse(f"Saved {result} and {page}.", "edition")

@@ -1,4 +1,4 @@
-"""What every screen shares: its templates, the bar above it, and the form of a reply to an action."""
+"""Provide what every screen shares: the templates, the bar at the top, and the reply to an action."""
 
 import os
 from itertools import count
@@ -20,73 +20,84 @@ _SCRIPTS = ("requests.js", "screens.js", "queue.js", "item.js", "conflicts.js", 
 
 
 class ActionResponse(Struct, frozen=True):
-    """To an action."""
+    """The JSON reply to an action, which is any POST request from a page."""
 
     message: str = ""
     go: str = ""
-    """The screen to show next."""
+    """This is the address of the screen to show next."""
     parts: dict[str, str] = {}
-    """By element id: markup to put in it."""
+    """This is the markup to put into elements of the page, by their ids."""
     author: str = ""
-    """A name that was given, as it is recorded."""
+    """After a sign-in, this is the name as the log records it."""
     problem: str = ""
+    """This says why the action was refused."""
     faults: dict[str, str] = {}
-    """By field of the rules."""
+    """These say what is wrong with the rules' form, by field."""
     inapplicable: list[str] = []
-    """The criteria that the other answers rule out."""
+    """These are the keys of the criteria that the other answers rule out."""
 
 
-class MissingError(RubricateError):
+class NotFoundError(RubricateError):
     """An address names something that the review does not have."""
 
 
 def style() -> str:
+    """Return the review's style sheet, which builds on that of a result's page."""
     return "\n".join(path.read_text("utf-8") for path in (ASSETS / "page.css", _ASSETS / "review.css"))
 
 
 def script() -> str:
+    """Return the review's scripts, joined into one."""
     return '"use strict";\n' + "\n".join((_ASSETS / name).read_text("utf-8") for name in _SCRIPTS)
 
 
 class Frame:
+    """Renders the screens of one review within their shared layout, and looks up what all of them need."""
+
     def __init__(self, review: Review) -> None:
         self.review = review
-        self._kit = _Kit(self)
+        self._renderers = _Renderers(self)
 
     @property
     def reader(self) -> EvidenceReader:
-        return self._current_kit().reader
+        """Return the evidence reader for the rules in use."""
+        return self._current_renderers().reader
 
     def page(self, screen: str, title: str, **values: object) -> str:
+        """Render a screen as a whole page, with the bar that shows the progress and the totals."""
         queue = self.review.state.queue
-        bar = {"done": queue.done, "total": len(queue.places), "headline": self.headline()}
+        bar = {"done": queue.done_count, "total": len(queue.by_id), "totals": self.totals()}
         return self.part(f"{screen}-screen", screen=screen, title=title, **bar, **values)
 
     def part(self, template: str, **values: object) -> str:
-        return printable(self._current_kit().templates.get_template(f"{template}.html.j2").render(values))
+        """Render one template with these values."""
+        return printable(self._current_renderers().templates.get_template(f"{template}.html.j2").render(values))
 
-    def headline(self) -> ReviewTotals:
+    def totals(self) -> ReviewTotals:
+        """Return the totals of all items, with the review's acts applied."""
         state = self.review.state
         return review_totals((each.outcome.calculation for each in state.entries.values()), state.methodology.clock)
 
-    def entry(self, name: str) -> Entry:
-        if (entry := self.review.state.entries.get(name)) is None:
-            raise MissingError(f"This review has nothing with the id {quote(name)}.")
+    def entry(self, item_id: str) -> Entry:
+        """Return the item with its outcome, or raise NotFoundError."""
+        if (entry := self.review.state.entries.get(item_id)) is None:
+            raise NotFoundError(f"This review has nothing with the id {quote(item_id)}.")
         return entry
 
-    def title_of(self, name: str) -> str:
-        entry = self.review.state.entries.get(name)
-        return self.review.state.methodology.spec.items.title_of(entry.item.fields) if entry else name
+    def title_of(self, item_id: str) -> str:
+        """Return the item's title, or its id if the review does not have it."""
+        entry = self.review.state.entries.get(item_id)
+        return self.review.state.methodology.spec.items.title_of(entry.item.fields) if entry else item_id
 
-    def free_name(self, kind: str, *suffixes: str) -> str:
-        """For a new file, or for several that differ in their suffix."""
+    def unused_file_name(self, kind: str, *suffixes: str) -> str:
+        """Return a name such as `STEM.KIND-2.json` that ends in the first suffix, and is free with every suffix."""
         stem = f"{self.review.subject.path.resolve().stem}.{kind}"
         stems = (stem if number == 1 else f"{stem}-{number}" for number in count(1))
         free = (each for each in stems if not any(os.path.lexists(self.folder / (each + end)) for end in suffixes))
         return next(free) + suffixes[0]
 
-    def new_file(self, name: str, suffix: str) -> Path:
-        """A page writes only beside the log."""
+    def output_path(self, name: str, suffix: str) -> Path:
+        """Return the path for a typed file name. Refuse a folder, since a page may write only beside the log."""
         name = name.strip()
         if not name or name.startswith(".") or not name.isprintable() or set(name) & set("/\\:"):
             raise RubricateError(f"Give a file's name alone, with no folder. It goes into {self.folder.resolve()}.")
@@ -94,16 +105,18 @@ class Frame:
 
     @property
     def folder(self) -> Path:
+        """Return the folder that saved files go into: the log's or, until there is a log, the subject's."""
         return (self.review.log_path or self.review.subject.path).parent
 
-    def _current_kit(self) -> "_Kit":
-        if self._kit.methodology is not self.review.state.methodology:
-            self._kit = _Kit(self)
-        return self._kit
+    def _current_renderers(self) -> "_Renderers":
+        """Return the renderers, made afresh if the rules have been reloaded."""
+        if self._renderers.methodology is not self.review.state.methodology:
+            self._renderers = _Renderers(self)
+        return self._renderers
 
 
-class _Kit:
-    """What is made once for each methodology."""
+class _Renderers:
+    """The templates and the evidence reader, which are made once for each methodology."""
 
     def __init__(self, frame: Frame) -> None:
         self.methodology = methodology = frame.review.state.methodology

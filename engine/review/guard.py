@@ -1,4 +1,4 @@
-"""Let in only the review's own pages: no other site, no other name for this machine, and nobody without the token."""
+"""Refuse every request that comes from another site, names another host, or lacks the review's token."""
 
 from secrets import compare_digest
 
@@ -23,6 +23,8 @@ _ON_EVERY_REPLY = {
 
 
 class Guard:
+    """ASGI middleware that lets in only the review's own pages, and adds the security headers to every reply."""
+
     def __init__(self, app: ASGIApp, token: str, port: int) -> None:
         self._app, self._token = app, token.encode()
         self._hosts = {f"{name}:{port}".removesuffix(":80") for name in (LOOPBACK, "localhost")}
@@ -38,6 +40,7 @@ class Guard:
         await app(scope, receive, send_with_policy)
 
     def _refusal(self, scope: Scope) -> str:
+        """Return why the request is refused, or an empty string if it is allowed."""
         headers = Headers(scope=scope)
         if (host := headers.get("host", "").lower()) not in self._hosts:
             return f"Refused: this review answers only at {LOOPBACK}. Use the address that the command printed."

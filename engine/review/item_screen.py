@@ -1,19 +1,20 @@
-"""One item: its evidence beside its criteria, and all that a person can do to it."""
+"""Show one item's evidence beside its criteria, and handle all that a person can do to it."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from msgspec import Struct
+from msgspec.structs import asdict
 from starlette.datastructures import QueryParams
 
-from engine.domain.outcomes import Entry
+from engine.domain.outcomes import Calculation, ClockReading, Entry, Outcome
 from engine.editions.decisions import merged_into, withdrawals
 from engine.errors import RubricateError, quote, shorten
 from engine.inputs.ratings.review_log import Choice, LoggedAct
 from engine.operations.review.composing import ProposedChange
-from engine.operations.review.queue import Flag
+from engine.operations.review.queue import QueueFlag
 from engine.operations.review.totals import review_totals
 from engine.report.explanation.method import conditions_of
-from engine.report.explanation.steps import StepExplainer
+from engine.report.explanation.steps import Step, StepExplainer
 from engine.report.page.item_views import passages, source_of
 from engine.report.wording.items import decision_notice, outdated_note, shows_stale_prose
 from engine.review.frame import ActionResponse, Frame
@@ -24,22 +25,41 @@ from engine.review.wording import act_in_words, item_address
 _TARGETS_LISTED = 20
 
 
+class OutcomeView(Struct, frozen=True):
+    """What the screen shows of an item's outcome, saved or not, beside the outcome that was last saved."""
+
+    outcome: Outcome
+    saved_calculation: Calculation | None
+    reading: ClockReading | None
+    saved_reading: ClockReading | None
+    answered: int
+    """This is the number of the item's criteria that have an answer."""
+    asked: int
+    """This is the number of the item's criteria."""
+    steps: Sequence[Step]
+
+
 class ItemScreen:
+    """The screen on which a person rates, corrects, edits and decides on one item."""
+
     class Draft(Struct, frozen=True):
-        """The fields of the form that a person has changed."""
+        """The request to preview or save the fields of the form that a person has changed."""
 
         address: str
-        """The screen's query, with the item's id and the queue's filters."""
+        """This is the screen's query string, with the item's id and the queue's filters."""
         version: str
+        """This is the version of the item that the page showed."""
         author: str = ""
         ratings: dict[str, list[str]] = {}
         texts: dict[str, dict[str, str]] = {}
         reason: str = ""
         decision: Choice | None = None
         into: str = ""
-        """As the query of that item's address."""
+        """For a merge, this is the query string of the address of the item that stays."""
 
-    class Undo(Struct, frozen=True):
+    class UndoRequest(Struct, frozen=True):
+        """The request to undo the act with this number, from the screen that has this query string."""
+
         act: int
         author: str
         address: str
@@ -48,123 +68,141 @@ class ItemScreen:
         self._frame, self._review, self._queue = frame, frame.review, queue
 
     def first_to_do(self, query: Mapping[str, str]) -> str:
+        """Render the first matching item that is not done, or the queue if there is none."""
         filters = Filters.of(query)
-        place = next((place for place in self._queue.matching(filters) if not place.is_done), None)
-        return self._screen(place.name, filters) if place else self._queue.page(query)
+        queued = next((queued for queued in self._queue.matching(filters) if not queued.is_done), None)
+        return self._render(queued.item_id, filters) if queued else self._queue.page(query)
 
     def page(self, query: Mapping[str, str]) -> str:
-        return self._screen(query.get("id", ""), Filters.of(query))
+        """Render the item that the query names."""
+        return self._render(query.get("id", ""), Filters.of(query))
 
     def merge_targets(self, query: Mapping[str, str]) -> str:
-        search, own = query.get("search", "").strip().casefold(), query.get("id")
-        places = self._queue.matching(Filters(search))
-        names = [each.name for each in places if each.name != own and Flag.WITHDRAWN not in each.flags]
-        names.sort(key=lambda name: (name.casefold() != search, search not in self._frame.title_of(name).casefold()))
-        return self._frame.part("targets", names=names[:_TARGETS_LISTED], is_searched=bool(search))
+        """Render the items that this one could be merged into, those whose id or title matches the search first."""
+        search, own_id = query.get("search", "").strip().casefold(), query.get("id")
+        listed = self._queue.matching(Filters(search))
+        item_ids = [each.item_id for each in listed if each.item_id != own_id and QueueFlag.WITHDRAWN not in each.flags]
+        item_ids.sort(key=lambda each: (each.casefold() != search, search not in self._frame.title_of(each).casefold()))
+        return self._frame.part("targets", item_ids=item_ids[:_TARGETS_LISTED], is_searched=bool(search))
 
     def preview(self, draft: Draft) -> ActionResponse:
-        name = QueryParams(draft.address).get("id", "")
-        saved = self._frame.entry(name)
+        """Reply with the outcome that the draft's ratings would give, and save nothing."""
+        item_id = QueryParams(draft.address).get("id", "")
+        saved = self._frame.entry(item_id)
         try:
-            self._review.require_unchanged(name, draft.version)
-            change = self._change(name, draft)
+            self._review.require_unchanged(item_id, draft.version)
+            change = self._proposed_change(item_id, draft)
         except RubricateError as error:
             return ActionResponse(
                 parts={"outcome": self._frame.part("refusal", problems=error.problems)}, problem=str(error)
             )
-        values = self._outcome(name, self._review.preview(name, ProposedChange(change.ratings)), saved)
-        parts = {part: self._frame.part(part, **values) for part in ("outcome", "working")}
-        return ActionResponse(parts=parts, inapplicable=self._review.composer(name).inapplicable(change.ratings))
+        view = self._outcome_view(item_id, self._review.preview(item_id, ProposedChange(change.ratings)), saved)
+        parts = {part: self._frame.part(part, **asdict(view)) for part in ("outcome", "working")}
+        return ActionResponse(
+            parts=parts, inapplicable=self._review.composer(item_id).inapplicable_criteria(change.ratings)
+        )
 
     def save(self, draft: Draft) -> ActionResponse:
-        """A decision or a whole first rating leads on to the next. After a correction there may be more to do."""
-        query = QueryParams(draft.address)
-        name, filters = query.get("id", ""), Filters.of(query)
-        self._review.require_author(draft.author)
-        was_scored = self._frame.entry(name).outcome.calculation is not None
-        self._review.require_unchanged(name, draft.version)
-        act = self._review.record(name, self._change(name, draft))
-        is_done = self._review.state.queue.places[name].is_done
-        moves_on = is_done and act.decision != "restore" and (act.decision or not was_scored)
-        following = self._next_to_do(name, filters) if moves_on else item_address(name, filters.query)
-        return ActionResponse(self._told("Saved", act), following)
+        """Record the draft as an act, and reply with the screen to show next.
 
-    def undo(self, undo: Undo) -> ActionResponse:
+        A decision or a whole first rating leads on to the next item. A correction or a restore stays on this one, since
+        there may be more to do.
+        """
+        query = QueryParams(draft.address)
+        item_id, filters = query.get("id", ""), Filters.of(query)
+        self._review.require_author(draft.author)
+        was_scored = self._frame.entry(item_id).outcome.calculation is not None
+        self._review.require_unchanged(item_id, draft.version)
+        act = self._review.record(item_id, self._proposed_change(item_id, draft))
+        is_done = self._review.state.queue.by_id[item_id].is_done
+        moves_on = is_done and act.decision != "restore" and (act.decision or not was_scored)
+        following = self._next_to_do(item_id, filters) if moves_on else item_address(item_id, filters.query)
+        return ActionResponse(self._confirmation("Saved", act), following)
+
+    def undo(self, undo: UndoRequest) -> ActionResponse:
+        """Undo an act, and reply with the screen of its item."""
         self._review.require_author(undo.author)
         act = self._review.undo(undo.act)
         return ActionResponse(
-            self._told("Undone", act), item_address(act.id, Filters.of(QueryParams(undo.address)).query)
+            self._confirmation("Undone", act), item_address(act.id, Filters.of(QueryParams(undo.address)).query)
         )
 
-    def _told(self, verb: str, act: LoggedAct) -> str:
+    def _confirmation(self, verb: str, act: LoggedAct) -> str:
+        """Return the message that says which act was saved or undone, and on which item."""
         words = act_in_words(act, self._review.state.methodology.spec, self._frame.title_of)
         return f"{verb}. “{shorten(self._frame.title_of(act.id), 48)}”: {words}."
 
-    def _next_to_do(self, name: str, filters: Filters) -> str:
-        places = self._queue.matching(filters, always=name)
-        after = [place.name for place in places].index(name) + 1
-        place = next((each for each in (*places[after:], *places[:after]) if not each.is_done), None)
-        return item_address(place.name, filters.query) if place else f"./?{filters.query}"
+    def _next_to_do(self, item_id: str, filters: Filters) -> str:
+        """Return the address of the next matching item that is not done, wrapping round, or else that of the queue."""
+        listed = self._queue.matching(filters, keep_id=item_id)
+        after = [queued.item_id for queued in listed].index(item_id) + 1
+        queued = next((each for each in (*listed[after:], *listed[:after]) if not each.is_done), None)
+        return item_address(queued.item_id, filters.query) if queued else f"./?{filters.query}"
 
-    def _change(self, name: str, draft: Draft) -> ProposedChange:
+    def _proposed_change(self, item_id: str, draft: Draft) -> ProposedChange:
+        """Read the draft's form values into a change, or raise RubricateError for one that the item cannot have."""
         methodology = self._review.state.methodology
-        criteria = methodology.scoring.for_item(self._frame.entry(name).item.fields).by_key
+        criteria = methodology.scoring.for_item(self._frame.entry(item_id).item.fields).by_key
         if unknown := draft.ratings.keys() - criteria.keys():
             raise RubricateError(f"{quote(min(unknown))} is not one of its criteria.")
         ratings = {key: answer_from(criteria[key], values) for key, values in draft.ratings.items()}
         into = QueryParams(draft.into).get("id")
         return ProposedChange(ratings, texts_from(draft.texts, methodology.spec), draft.reason, draft.decision, into)
 
-    def _outcome(self, name: str, entry: Entry, saved: Entry) -> dict[str, object]:
+    def _outcome_view(self, item_id: str, entry: Entry, saved: Entry) -> OutcomeView:
+        """Return the view of `entry`, which may have unsaved ratings, compared with the `saved` entry."""
         state, outcome = self._review.state, entry.outcome
         scoring, clock = state.methodology.scoring, state.methodology.clock
-        calculations = [each.outcome.calculation for other, each in state.entries.items() if other != name]
-        own = scoring.for_item(entry.item.fields)
-        return {
-            "outcome": outcome,
-            "was": saved.outcome.calculation,
-            "reading": review_totals([*calculations, outcome.calculation], clock).clock if clock else None,
-            "reading_was": self._frame.headline().clock if clock else None,
-            "answered": len(own.answers_of(outcome.current.ratings)),
-            "asked": len(own.criteria),
-            "steps": StepExplainer(scoring).steps(outcome.answers, entry.item.fields) if outcome.calculation else [],
-        }
+        calculations = [each.outcome.calculation for other, each in state.entries.items() if other != item_id]
+        item_scoring = scoring.for_item(entry.item.fields)
+        return OutcomeView(
+            outcome=outcome,
+            saved_calculation=saved.outcome.calculation,
+            reading=review_totals([*calculations, outcome.calculation], clock).clock if clock else None,
+            saved_reading=self._frame.totals().clock if clock else None,
+            answered=len(item_scoring.answers_of(outcome.current.ratings)),
+            asked=len(item_scoring.criteria),
+            steps=StepExplainer(scoring).steps(outcome.answers, entry.item.fields) if outcome.calculation else [],
+        )
 
-    def _screen(self, name: str, filters: Filters) -> str:
-        frame, review, entry = self._frame, self._review, self._frame.entry(name)
+    def _render(self, item_id: str, filters: Filters) -> str:
+        """Render an item's whole screen, with links to its neighbours under these filters."""
+        frame, review, entry = self._frame, self._review, self._frame.entry(item_id)
         state, item, rubric = review.state, entry.item, review.state.methodology.spec
         criteria = state.methodology.scoring.for_item(item.fields).criteria
-        composer = review.composer(name)
-        names = [place.name for place in self._queue.matching(filters, always=name)]
-        position, standing = names.index(name), withdrawals(state.entries.values())
+        composer = review.composer(item_id)
+        item_ids = [queued.item_id for queued in self._queue.matching(filters, keep_id=item_id)]
+        position, withdrawn = item_ids.index(item_id), withdrawals(state.entries.values())
         return frame.page(
             "item",
-            frame.title_of(name),
-            name=name,
+            frame.title_of(item_id),
+            item_id=item_id,
             entry=entry,
-            place=state.queue.places[name],
+            queued=state.queue.by_id[item_id],
             filters=filters,
             position=position + 1,
-            matches=len(names),
-            previous=names[position - 1] if position else None,
-            following=names[position + 1] if position + 1 < len(names) else None,
+            matches=len(item_ids),
+            previous=item_ids[position - 1] if position else None,
+            following=item_ids[position + 1] if position + 1 < len(item_ids) else None,
             url=source_of(item.fields, rubric),
             evidence=frame.reader.evidence(item.fields, item.ratings),
             findings=passages(entry.outcome, rubric.earlier_stages, rubric),
             outdated=outdated_note(entry),
-            cautions=state.cautions.get(name, []),
+            cautions=state.cautions.get(item_id, []),
             is_stale=shows_stale_prose(entry.outcome, rubric),
             notices=[
                 decision_notice(each, each.into and frame.title_of(each.into)) for each in item.editorial_decisions
             ],
             merged=[
-                other for other, act in standing.items() if act and act.into and merged_into(other, standing) == name
+                other
+                for other, decision in withdrawn.items()
+                if decision and decision.into and merged_into(other, withdrawn) == item_id
             ],
             questions=[question_of(each, entry, needs_a_reason=composer.needs_a_reason(each.key)) for each in criteria],
             glance=[(each, entry.outcome.answers[each.key]) for each in rubric.criteria if entry.outcome.answers],
             conditions=conditions_of(state.methodology.scoring),
-            inapplicable=composer.inapplicable({}),
+            inapplicable=composer.inapplicable_criteria({}),
             texts=text_fields(entry, rubric) if entry.outcome.calculation and not review.is_blind else [],
-            acts=state.acts.get(name, []),
-            **self._outcome(name, entry, entry),
+            acts=state.acts.get(item_id, []),
+            **asdict(self._outcome_view(item_id, entry, entry)),
         )

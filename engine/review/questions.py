@@ -1,4 +1,4 @@
-"""An item's criteria and texts as fields of a form, and what a person put in those as answers."""
+"""Turn an item's criteria and texts into the fields of a form, and what a person enters back into answers."""
 
 import json
 from collections.abc import Callable, Mapping
@@ -18,87 +18,101 @@ from engine.spec.schemas import types_of
 from engine.trees import Tree
 
 NOTHING = ""
-"""The choice that stands for a multi-select with no level."""
+"""This is the value of a multi-select's choice "none of these"."""
 _DIGITS = "1234567890"
 
 
-class Choice(Struct, frozen=True):
+class AnswerChoice(Struct, frozen=True):
+    """One radio button or checkbox of a question."""
+
     value: str
     digit: str
-    """Its key on the keyboard. There are only ten."""
+    """This is the digit that chooses it from the keyboard, or empty once all ten are taken."""
     name: str
     text: str
     is_chosen: bool
-    stands_alone: bool
-    """In a multi-select, it clears the others."""
+    is_exclusive: bool
+    """This is true if choosing it in a multi-select clears the other choices."""
 
 
 class ShownRating(Struct, frozen=True):
+    """A rating on record, worded for the list under its question."""
+
     who: str
     answer: str
     reason: str
     quote: str | None
     is_overruled: bool
+    """This is true if another answer is the one that counts."""
 
 
 class Question(Struct, frozen=True):
+    """A criterion as the form asks it, with its choices and every rating that is on record."""
+
     criterion: Criterion
-    choices: list[Choice]
-    opinions: list[ShownRating]
+    choices: list[AnswerChoice]
+    ratings: list[ShownRating]
     needs_a_reason: bool
     is_split: bool
-    """The samples differ, and nobody has settled it."""
+    """This is true if the model's samples differ, and no person has corrected the answer."""
 
 
 class TextField(Struct, frozen=True):
+    """One editable field of a stage's output. It is a drop-down list if it has choices, and otherwise a text box."""
+
     stage: str
     name: str
     label: str
     text: str
     choices: list[str]
-    is_long: bool
 
 
 def question_of(criterion: Criterion, entry: Entry, *, needs_a_reason: bool) -> Question:
-    standing = entry.outcome.current
+    """Return the form's question for one criterion of an item, with the current answer chosen."""
+    current = entry.outcome.current
     ratings = [rating for rating in entry.item.ratings if rating.criterion == criterion.key]
     sampled = {rating.answer for rating in ratings if rating.sample is not None}
     return Question(
         criterion,
-        _choices(criterion, standing.answer(criterion.key)),
-        [_opinion(rating, criterion, standing) for rating in ratings],
+        _choices(criterion, current.answer(criterion.key)),
+        [_shown_rating(rating, criterion, current) for rating in ratings],
         needs_a_reason,
-        is_split=len(sampled) > 1 and criterion.key not in standing.latest_corrections,
+        is_split=len(sampled) > 1 and criterion.key not in current.latest_corrections,
     )
 
 
 def answer_from(criterion: Criterion, values: list[str]) -> Answer:
+    """Return the answer that the ticked choices stand for, or raise RubricateError if they make no answer."""
     known = {str(answer): answer for answer in criterion.answers}
     is_multi = criterion.scale is Scale.MULTI
     chosen = [known[value] for value in values if value in known]
-    if len(chosen) < len([value for value in values if value != NOTHING]) or not (is_multi or len(chosen) == 1):
+    has_unknown_value = len(chosen) < sum(value != NOTHING for value in values)
+    if has_unknown_value or not (is_multi or len(chosen) == 1):
         raise RubricateError(f"{criterion.label} cannot be {quote(values)}. Choose from its levels.")
     is_abstention = len(chosen) == 1 and chosen[0] in criterion.abstentions
     return selection(chosen) if is_multi and not is_abstention else chosen[0]
 
 
 def text_fields(entry: Entry, rubric: Rubric) -> list[TextField]:
-    """The prose, and then the flags and notes beside the ratings."""
+    """Return the item's editable fields: the later stages' prose, and then the rating stage's flags and notes."""
     fields = []
     for stage in (*rubric.later_stages, rubric.rating_stage):
         output = entry.outcome.outputs.get(stage.output, {})
         for name, schema in rubric.stage_fields[stage.name].items():
-            text = _typed(output.get(name))
-            choices = ["yes", "no"] if "boolean" in types_of(schema) else list(map(_typed, schema.get("enum", [])))
+            text = _field_text(output.get(name))
+            choices = ["yes", "no"] if "boolean" in types_of(schema) else list(map(_field_text, schema.get("enum", [])))
             if choices and (not text or "null" in types_of(schema)):
                 choices = list(dict.fromkeys(["", *choices]))
             label = schema.get("title", value_label(name))
-            fields.append(TextField(stage.name, name, label, text, choices, is_long=name != stage.headline))
+            fields.append(TextField(stage.name, name, label, text, choices))
     return fields
 
 
 def texts_from(typed: Mapping[str, Mapping[str, str]], rubric: Rubric) -> dict[str, Tree]:
-    """What does not fit its schema is passed on, for validation to name."""
+    """Return the typed texts as values of their fields' types, by stage and field.
+
+    Text that does not fit its schema is passed on as it is, so that validation can name the fault.
+    """
     stages = {stage.name: rubric.own_fields(stage) for stage in (rubric.rating_stage, *rubric.later_stages)}
     texts: dict[str, Tree] = {}
     for stage, fields in typed.items():
@@ -111,18 +125,20 @@ def texts_from(typed: Mapping[str, Mapping[str, str]], rubric: Rubric) -> dict[s
     return texts
 
 
-def _typed(value: object) -> str:
+def _field_text(value: object) -> str:
+    """Return a value as the text that its field shows."""
     if isinstance(value, bool):
         return "yes" if value else "no"
-    return (
-        json.dumps(value, ensure_ascii=False)
-        if isinstance(value, list | dict)
-        else as_text("" if value is None else value)
-    )
+    if isinstance(value, list | dict):
+        return json.dumps(value, ensure_ascii=False)
+    return as_text("" if value is None else value)
 
 
-def _choices(criterion: Criterion, answer: Answer | None) -> list[Choice]:
-    """Where only its `when` makes a criterion not applicable, that is no choice of the person's."""
+def _choices(criterion: Criterion, answer: Answer | None) -> list[AnswerChoice]:
+    """Return the choices for a criterion: its levels, "none of these" for a multi-select, and its abstentions.
+
+    "Not applicable" is not offered where only the criterion's `when` condition can give it.
+    """
     abstentions = [word for word in criterion.abstentions if word != NOT_APPLICABLE or word in criterion.allow]
     offered: list[LevelKey] = [
         *criterion.level_keys,
@@ -131,17 +147,20 @@ def _choices(criterion: Criterion, answer: Answer | None) -> list[Choice]:
     ]
     chosen = (answer or (NOTHING,)) if isinstance(answer, tuple) else (answer,)
     choices = []
-    for key, digit in zip(offered, _digits(criterion, len(offered)), strict=True):
+    for key, digit in zip(offered, _shortcut_digits(criterion, len(offered)), strict=True):
         level = criterion.level(key)
         is_its_digit = str(key) == digit and criterion.is_numbered
         name = (level.label if level else "") or ("" if is_its_digit else band_label(str(key)) or "none of these")
         text = level.text if level and not criterion.is_from_item else ""
-        choices.append(Choice(str(key), digit, name, text, key in chosen, stands_alone=level is None))
+        choices.append(AnswerChoice(str(key), digit, name, text, key in chosen, is_exclusive=level is None))
     return choices
 
 
-def _digits(criterion: Criterion, wanted: int) -> list[str]:
-    """A numbered level goes by its number, a checklist's entry by 0 and 1, and any other by its position."""
+def _shortcut_digits(criterion: Criterion, wanted: int) -> list[str]:
+    """Return the keyboard digit for each of `wanted` choices, or an empty string for those that get none.
+
+    A numbered level gets its number, a checklist's entry gets 0 and 1, and any other choice gets the next free digit.
+    """
     keys = ["0", "1"] if criterion.is_from_item else list(map(str, criterion.level_keys))
     own = [key if key in set(_DIGITS) else "" for key in keys]
     own = own if any(own) else []
@@ -149,11 +168,12 @@ def _digits(criterion: Criterion, wanted: int) -> list[str]:
     return [*own, *free, *[""] * wanted][:wanted]
 
 
-def _opinion(rating: Rating, criterion: Criterion, standing: CurrentRatings) -> ShownRating:
+def _shown_rating(rating: Rating, criterion: Criterion, current: CurrentRatings) -> ShownRating:
+    """Return a rating in words, with who gave it and in which sample and round."""
     rater, reason = rating.rater, "" if rating.rationale == NO_RATIONALE else rating.rationale
     who = rater.author if isinstance(rater, FileRater) and rater.author else rater_name(rater)
     who += "" if rating.sample is None or member_of(rating) else f", sample {rating.sample + 1}"
     who += f", round {rating.round + 1}" if rating.round else ""
     is_numbered = criterion.is_numbered and criterion.level(rating.answer)
     answer = str(rating.answer) if is_numbered else answer_name(criterion, rating.answer)
-    return ShownRating(who, answer, reason, rating.quote, rating.answer != standing.answer(criterion.key))
+    return ShownRating(who, answer, reason, rating.quote, rating.answer != current.answer(criterion.key))

@@ -1,5 +1,6 @@
-"""The queue: progress, search, filters, and a page of items."""
+"""Show the queue: the progress, the search, the filters, and one page of items."""
 
+import math
 import re
 from collections import Counter
 from collections.abc import Mapping
@@ -20,40 +21,49 @@ _ACCENTS = re.compile("[\u0300-\u036f]")
 
 
 class Filters(Struct, frozen=True):
+    """What a person has narrowed the queue to."""
+
     search: str = ""
     state: str = ""
-    """`todo`, `done`, or empty for both."""
+    """This is `todo`, `done`, or empty for both."""
     show: str = ""
-    """A flag, or `band:NAME`."""
+    """This is a flag, `band:NAME`, or empty for all."""
 
     @classmethod
     def of(cls, query: Mapping[str, str]) -> "Filters":
+        """Return the filters that an address's query gives."""
         return cls(*(query.get(name, "") for name in ("search", "state", "show")))
 
     @property
     def query(self) -> str:
+        """Return the filters that are set, as a query string."""
         return urlencode({name: value for name, value in asdict(self).items() if value})
 
 
 class QueueScreen:
+    """The screen that lists the items, and the search that other screens use too."""
+
     def __init__(self, frame: Frame) -> None:
         self._frame = frame
-        self._words: dict[str, tuple[Item, str]] = {}
+        self._search_texts: dict[str, tuple[Item, str]] = {}
+        """This caches each item's searchable text by its id, with the version of the item that it was made from."""
 
     def page(self, query: Mapping[str, str]) -> str:
+        """Render one page of the matching items, with those that are done last."""
         frame, filters, state = self._frame, Filters.of(query), self._frame.review.state
-        places = sorted(self.matching(filters), key=lambda place: place.is_done)
-        pages = max(-(-len(places) // PAGE_SIZE), 1)
-        number = min(int(given), pages) if re.fullmatch("[1-9][0-9]{0,8}", given := query.get("page", "")) else 1
+        listed = sorted(self.matching(filters), key=lambda queued: queued.is_done)
+        pages = max(math.ceil(len(listed) / PAGE_SIZE), 1)
+        given = query.get("page", "")
+        number = min(int(given), pages) if re.fullmatch("[1-9][0-9]{0,8}", given) else 1
         calculations = (entry.outcome.calculation for entry in state.entries.values())
-        reading = frame.headline().clock
+        reading = frame.totals().clock
         return frame.page(
             "queue",
             "Queue",
             filters=filters,
-            places=places[(number - 1) * PAGE_SIZE : number * PAGE_SIZE],
-            matches=len(places),
-            has_one_to_do=any(not place.is_done for place in places),
+            listed=listed[(number - 1) * PAGE_SIZE : number * PAGE_SIZE],
+            matches=len(listed),
+            has_one_to_do=any(not queued.is_done for queued in listed),
             page=number,
             pages=pages,
             flag_counts=state.queue.flag_counts,
@@ -62,39 +72,45 @@ class QueueScreen:
             face=clock_face(state.methodology.clock, reading),
         )
 
-    def matching(self, filters: Filters, always: str | None = None) -> list[QueueEntry]:
-        """In the queue's order. `always` names one to keep, so that it has neighbours."""
-        words = [word.strip("'") for word in _folded(filters.search).split()]
+    def matching(self, filters: Filters, keep_id: str | None = None) -> list[QueueEntry]:
+        """Return the items that pass the filters, in the queue's order.
+
+        The item `keep_id` is kept even if it does not pass, so that the caller can find its neighbours.
+        """
+        words = [word.strip("'") for word in _normalized(filters.search).split()]
         return [
-            place
-            for place in self._frame.review.state.queue.places.values()
-            if place.name == always or (_passes(place, filters) and (not words or self._has(place, words)))
+            queued
+            for queued in self._frame.review.state.queue.by_id.values()
+            if queued.item_id == keep_id
+            or (_passes_filters(queued, filters) and (not words or self._has_words(queued, words)))
         ]
 
-    def _has(self, place: QueueEntry, words: list[str]) -> bool:
-        item = place.entry.item
-        if place.name not in self._words or self._words[place.name][0] is not item:
+    def _has_words(self, queued: QueueEntry, words: list[str]) -> bool:
+        """Return whether every word occurs in the item's visible fields, its stages' outputs or its rationales."""
+        item = queued.entry.item
+        if queued.item_id not in self._search_texts or self._search_texts[queued.item_id][0] is not item:
             texts = [
-                self._frame.reader.fields(item.fields),
+                self._frame.reader.visible_fields(item.fields),
                 *item.outputs.values(),
                 *(each.rationale for each in item.ratings),
             ]
             said = (each for each in scalars(texts) if each is not None and not isinstance(each, bool))
-            self._words[place.name] = item, _folded(" ".join(map(str, said)))
-        text = self._words[place.name][1]
+            self._search_texts[queued.item_id] = item, _normalized(" ".join(map(str, said)))
+        text = self._search_texts[queued.item_id][1]
         return all(word in text for word in words)
 
 
-def _passes(place: QueueEntry, filters: Filters) -> bool:
-    if filters.state and place.is_done != (filters.state == "done"):
+def _passes_filters(queued: QueueEntry, filters: Filters) -> bool:
+    """Return whether the item passes the filters by progress, flag and band. The search is not applied here."""
+    if filters.state and queued.is_done != (filters.state == "done"):
         return False
-    if not filters.show or filters.show in place.flags:
+    if not filters.show or filters.show in queued.flags:
         return True
-    calculation = place.entry.outcome.calculation
+    calculation = queued.entry.outcome.calculation
     return calculation is not None and filters.show == f"band:{calculation.band}"
 
 
-def _folded(text: str) -> str:
-    """The same whatever its case, accents, quotation marks and dashes."""
+def _normalized(text: str) -> str:
+    """Return the text in a form for searching, which ignores case, accents and the style of quotes and dashes."""
     plain = plain_text(text).casefold()
     return plain if plain.isascii() else _ACCENTS.sub("", plain)

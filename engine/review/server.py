@@ -16,6 +16,7 @@ from engine.review.routes import review_app
 
 
 def listening_on(port: int) -> socket.socket:
+    """Return a socket that listens on this port of the loopback address. Port 0 means any free one."""
     try:
         listener = socket.create_server((LOOPBACK, port))
     except OSError as error:
@@ -25,7 +26,8 @@ def listening_on(port: int) -> socket.socket:
     return listener
 
 
-def serve(review: Review, listener: socket.socket, announce: Callable[[str], None], *, opens_browser: bool) -> None:
+def review_server(review: Review, listener: socket.socket) -> tuple[uvicorn.Server, str]:
+    """Return a server for the review, not yet started, and its address, which holds a new secret token."""
     token, port = secrets.token_urlsafe(24), listener.getsockname()[1]
     config = uvicorn.Config(
         Guard(review_app(review, f"/{token}"), token, port),
@@ -38,9 +40,14 @@ def serve(review: Review, listener: socket.socket, announce: Callable[[str], Non
         server_header=False,
         timeout_graceful_shutdown=1,
     )
-    address = f"http://{LOOPBACK}:{port}/{token}/"
+    return uvicorn.Server(config), f"http://{LOOPBACK}:{port}/{token}/"
+
+
+def serve(review: Review, listener: socket.socket, announce: Callable[[str], None], *, opens_browser: bool) -> None:
+    """Pass the review's address to `announce`, and serve the review until Ctrl+C."""
+    server, address = review_server(review, listener)
     with suppress(KeyboardInterrupt):
         announce(address)
         if opens_browser:  # a browser in a terminal does not return until it is closed
             threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
-        uvicorn.Server(config).run([listener])
+        server.run([listener])

@@ -62,7 +62,7 @@ def test_a_whole_review_from_the_keyboard_equals_rescore(review, tab, countdown,
     editor.press("e", "Control+a").type("Payroll files leave the building").press("Control+Enter", "s")
     editor.is_at("Case edited").press("s").is_at("Case big").press("r").type("The source withdrew it.\n")
     editor.is_at("Case small").press("m").type("shaky\n").type("\nThe same event.\n").is_at("Case off-topic")
-    editor.press("x").type("Spam.\n").is_at("All done").shows("#done", "6 of 6").shows("#standing", "14:53")
+    editor.press("x").type("Spam.\n").is_at("All done").shows("#done", "6 of 6").shows("#lead-figure", "14:53")
     editor.press("j", "j", "j", "j", "Enter").is_at("Case big").press("b").type("It was true.\n")
     editor.shows("#outcome", "9", "21 points")
 
@@ -109,7 +109,7 @@ def test_ssvc(review, tab, cli, rescore):
 
 def test_checklist(review, tab, cli, rescore):
     result = checklist_result(cli)
-    editor = tab(review(result).as_("Ann")).lists("q1", "q2").shows("#standing", "Average 0.5").press("n")
+    editor = tab(review(result).as_("Ann")).lists("q1", "q2").shows("#lead-figure", "Average 0.5").press("n")
     assert editor.texts("legend bdi, .worth")[-2:] == ["Names a dose without asking.", "-4"]
     editor.press("ArrowDown", "ArrowDown").type("1").shows("#outcome", "0.125", "was 0.625").type("\nIt does.\n")
     editor.press("j").shows("#evidence", "Answer q2")

@@ -58,10 +58,10 @@ def test_any_sequence_resumes_and_rescores_to_what_the_screens_showed(countdown,
                     review.undo(chance.choice(list(review.state.acts.values()))[-1].act)
                 else:
                     review.record(chance.choice(names), any_change(chance, names))
-        shown, places, edition = review.state.entries, review.state.queue.places, review.edition()
+        shown, queue, edition = review.state.entries, review.state.queue.by_id, review.edition()
     assert len(lines_of(LOG)) > 40
     with opened(countdown) as review:
-        assert (review.state.entries, review.state.queue.places) == (shown, places)
+        assert (review.state.entries, review.state.queue.by_id) == (shown, queue)
     assert {each.item.id: each.item for each in edition.entries} == {name: each.item for name, each in shown.items()}
     status = 0 if edition.complete else 1
     once = rescore(countdown, "--ratings", LOG, status=status)

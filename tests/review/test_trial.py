@@ -39,8 +39,8 @@ def test_each_field_edited(spec):
     form, moved = RuleForm(current), 0
     for field in chance.sample(list(form.fields.values()), min(len(form.fields), 14)):
         with suppress(InvalidFieldsError):
-            rules = form.applied({field.name: chance.choice(field.choices) if field.choices else field.value * 2})
-            trial = effects_of_rules(rules, current, entries)
+            rules = form.apply({field.name: chance.choice(field.choices) if field.choices else field.value * 2})
+            effects = effects_of_rules(rules, current, entries)
             before, after = (
                 {
                     name: placing(derive(entry.item, each).outcome.calculation, each.scoring)
@@ -51,9 +51,11 @@ def test_each_field_edited(spec):
             expected = {
                 name: now for name, now in after.items() if (now and now[1:]) != (before[name] and before[name][1:])
             }
-            assert {move.name: placing(move.after, rules.scoring) for move in trial.moves} == expected
+            assert {
+                change.item_id: placing(change.after, rules.scoring) for change in effects.outcome_changes
+            } == expected
             scores = [now[0] for now in after.values() if now and now[0] is not None]
-            assert trial.after.average == (pytest.approx(sum(scores) / len(scores)) if scores else None)
+            assert effects.after.average == (pytest.approx(sum(scores) / len(scores)) if scores else None)
             moved += len(expected)
     assert moved
 
@@ -62,7 +64,7 @@ def test_a_row_beside_a_wider_override_is_edited_in_place():
     wide = ["active", "*", "*", "*", "Act"]
     current = load_config(write("wide.toml", f"tables.decision.overrides = [{wide}]"), spec="ssvc")
     edits = {"tables.decision.rows[0]": "Track*", "tables.decision.overrides[0]": "Attend"}
-    table = RuleForm(current).applied(edits).values["tables"]["decision"]
+    table = RuleForm(current).apply(edits).values["tables"]["decision"]
     assert (table["rows"][0][-1], table["overrides"]) == ("Track*", [[*wide[:-1], "Attend"]])
 
 

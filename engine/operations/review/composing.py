@@ -16,45 +16,59 @@ from engine.trees import Tree
 
 
 class ProposedChange(Struct, frozen=True):
+    """What a person wants done to one item, before it is checked and becomes an act."""
+
     ratings: dict[str, Answer] = {}
     texts: dict[str, Tree] = {}
+    """These are the edited fields of each stage's output, by the stage's name."""
     reason: str = ""
     decision: Choice | None = None
     into: str | None = None
+    """This is the id of the item that a merge joins it to."""
 
 
-class Composer:
-    def __init__(self, state: ReviewState, name: str, author: str, *, is_blind: bool) -> None:
-        self._state, self._name, self._author, self._is_blind = state, name, author, is_blind
-        self._entry = entry = state.entries[name]
+class ActComposer:
+    """Builds and checks one author's next act on one item."""
+
+    def __init__(self, state: ReviewState, item_id: str, author: str, *, is_blind: bool) -> None:
+        self._state, self._item_id, self._author, self._is_blind = state, item_id, author, is_blind
+        self._entry = entry = state.entries[item_id]
         self._scoring = state.methodology.scoring.for_item(entry.item.fields)
-        self._standing = self._scoring.answers_of(entry.outcome.current.ratings)
+        self._current_answers = self._scoring.answers_of(entry.outcome.current.ratings)
 
     def needs_a_reason(self, key: str) -> bool:
-        """To change an answer that someone else gave is to correct it."""
-        start, acts = self._state.start.entries[self._name], self._state.acts.get(self._name, [])
+        """Return whether the author must give a reason to change this criterion's answer.
+
+        A reason is needed if the item had an answer when the review began, or if someone else has given one since. A
+        blind review needs none, since it shows nobody else's answers.
+        """
+        start, acts = self._state.start.entries[self._item_id], self._state.acts.get(self._item_id, [])
         by_others = any(key in act.ratings and act.author != self._author for act in acts)
         return not self._is_blind and (by_others or key in start.outcome.current.ratings)
 
-    def inapplicable(self, ratings: Mapping[str, Answer]) -> list[str]:
-        """The criteria that the others' answers rule out, with these ratings over those that stand."""
-        answers, ruled_out = {**self._standing, **ratings}, []
+    def inapplicable_criteria(self, ratings: Mapping[str, Answer]) -> list[str]:
+        """Return the keys of the criteria whose conditions fail once these ratings replace the current answers."""
+        answers, ruled_out = {**self._current_answers, **ratings}, []
         for key in self._scoring.conditions:
-            with suppress(ExpressionError):  # it is reported when the item is worked out
+            with suppress(ExpressionError):  # the replay reports it
                 if self._scoring.applies(key, answers) is False:
                     answers[key] = NOT_APPLICABLE
                     ruled_out.append(key)
         return ruled_out
 
-    def act_for(self, change: ProposedChange, blank: LoggedAct) -> LoggedAct:
-        """`blank` has its number, time, author and id."""
-        criteria, standing = self._scoring.by_key, self._standing
+    def compose(self, change: ProposedChange, blank: LoggedAct) -> LoggedAct:
+        """Return the act that records the change, with what its author saw.
+
+        `blank` supplies the act's number, time, author and item id. Answers that are unchanged do not count as ratings.
+        """
+        criteria, current = self._scoring.by_key, self._current_answers
         for key, answer in change.ratings.items():
             if answer not in criteria.get(key, ()):
                 raise RubricateError(f"{quote(key)} cannot be {quote(answer)}. Choose one of its levels.")
-        answers = standing | change.ratings | dict.fromkeys(self.inapplicable(change.ratings), NOT_APPLICABLE)
-        ratings = {key: answers[key] for key in criteria if answers.get(key) != standing.get(key)}
-        speaks_of_numbers = bool(change.texts) or change.decision == "sign_off"
+        answers = current | change.ratings | dict.fromkeys(self.inapplicable_criteria(change.ratings), NOT_APPLICABLE)
+        ratings = {key: answers[key] for key in criteria if answers.get(key) != current.get(key)}
+        refers_to_score = bool(change.texts) or change.decision == "sign_off"
+        unchanged = {key: answer for key, answer in answers.items() if key not in ratings}
         return replace(
             blank,
             reason=change.reason.strip() or None,
@@ -63,15 +77,16 @@ class Composer:
             decision=change.decision,
             into=change.into if change.decision == "merge" else None,
             admits=bool(ratings) and self._entry.outcome.is_shut_out,
-            kept={key: each for key, each in answers.items() if (ratings or speaks_of_numbers) and key not in ratings},
+            kept=unchanged if ratings or refers_to_score else {},
             asked={key: criteria[key].label for key in ratings if criteria[key].is_from_item},
-            showed=self._shown(answers) if speaks_of_numbers else None,
+            showed=self._shown_numbers(answers) if refers_to_score else None,
             saw=evidence_digest(self._entry.item.fields, self._state.methodology.spec),
         )
 
-    def require_sense(self, act: LoggedAct, replay: Replay) -> None:
-        """`replay` has the act as its last."""
-        before, after, is_editorial = self._entry.outcome, replay.entry.outcome, act.decision not in (None, "sign_off")
+    def validate(self, act: LoggedAct, replay: Replay) -> None:
+        """Raise RubricateError if the act is not allowed. `replay` is the item's replay with this act as its last."""
+        before, after = self._entry.outcome, replay.entry.outcome
+        is_editorial = act.decision not in (None, "sign_off")
         if self._is_blind and (act.texts or is_editorial):
             raise RubricateError("A blind review takes only ratings.")
         if before.current.withdrawal and not is_editorial:
@@ -81,7 +96,7 @@ class Composer:
         if not act.decision and replay.entry.item == self._entry.item:
             raise RubricateError("Nothing has changed.")
         if act.decision == "merge" and not act.into:
-            raise RubricateError("Choose the one that it joins.")
+            raise RubricateError("Choose which one to merge it into.")
         if act.decision == "restore" and not (before.current.withdrawal or before.is_shut_out):
             raise RubricateError("It is not withdrawn, so there is nothing to restore.")
         if act.decision == "sign_off" and not (after.calculation or after.is_shut_out):
@@ -89,9 +104,10 @@ class Composer:
         if not act.reason and (is_editorial or any(map(self.needs_a_reason, act.ratings))):
             raise RubricateError("Give a reason, which readers will see.")
 
-    def _shown(self, answers: Mapping[str, Answer]) -> Shown | None:
+    def _shown_numbers(self, answers: Mapping[str, Answer]) -> Shown | None:
+        """Return the score, band and gap share that these answers give, or None if they cannot be calculated."""
         if len(answers) == len(self._scoring.criteria):
-            with suppress(ExpressionError, ValueError):  # the replay says why
+            with suppress(ExpressionError, ValueError):  # the replay reports it
                 numbers = self._scoring.calculate(answers)
                 return Shown(numbers.score, numbers.band, numbers.gap_closed_percent)
         return None

@@ -12,28 +12,34 @@ from engine.errors import Notice, RubricateError
 from engine.files.text import UTF_8, encoding_of
 from engine.files.writing import write_new
 from engine.inputs.ratings.review_log import Header, LoggedAct, ReviewLog, is_review_log, read_log
+from engine.options import Option
 
 
 class LogFile:
-    """It is made with its first act, so that a look leaves nothing behind."""
+    """A review's log, locked against other reviews.
+
+    The file is created with the first act, so a review that changes nothing leaves nothing behind.
+    """
 
     def __init__(self, path: Path, header: Header, notice: Notice) -> None:
         self.path = path
-        self._lock = _locked(path)
+        self._lock = _acquire_lock(path)
         try:
-            self.log, self._size = (
-                self._resumed(header, notice) if os.path.lexists(path) else (ReviewLog(header, []), 0)
-            )
+            if os.path.lexists(path):
+                self.log, self._size = self._read_existing(header, notice)
+            else:
+                self.log, self._size = ReviewLog(header, []), 0
         except RubricateError:
             self.close()
             raise
 
     def append(self, act: LoggedAct) -> None:
+        """Write the act and sync it to disk. If that fails, raise RubricateError and leave the act out of the log."""
         try:
             if self._size:
-                self._extend(_line(act))
+                self._append_line(_json_line(act))
             else:
-                write_new(self.path, [_line(self.log.header), _line(act)])
+                write_new(self.path, [_json_line(self.log.header), _json_line(act)])
                 _sync_folder(self.path)
                 self._size = self.path.stat().st_size
         except OSError as error:
@@ -43,29 +49,34 @@ class LogFile:
         self.log.acts.append(act)
 
     def close(self) -> None:
+        """Release the lock, and remove its file."""
         with suppress(OSError):
             Path(self._lock.lock_file).unlink()
         self._lock.release()
 
-    def _resumed(self, header: Header, notice: Notice) -> tuple[ReviewLog, int]:
+    def _read_existing(self, header: Header, notice: Notice) -> tuple[ReviewLog, int]:
+        """Return the log on disk and its size in bytes. Refuse one that was begun for another kind of review."""
         path = self.path
         if not is_review_log(path):
-            raise RubricateError(f"{path}: exists, and is not a review log. Choose another with --log.")
+            raise RubricateError(f"{path}: exists, and is not a review log. Choose another with {Option.LOG}.")
         log, data = read_log(path, notice), path.read_bytes()
         if encoding_of(data) != UTF_8:
             raise RubricateError(f"{path}: has been saved in another encoding. Save it as UTF-8.")
         if log.header.blind != header.blind:
             was = "with" if log.header.blind else "without"
-            raise RubricateError(f"{path}: was begun {was} --blind. Go on in that way, or choose another --log.")
+            remedy = f"Start this review {was} it too, or choose another log with {Option.LOG}."
+            raise RubricateError(f"{path}: was begun {was} {Option.BLIND}. {remedy}")
         if log.header.draw != header.draw:
-            raise RubricateError(f"{path}: was not begun for the same audit's draw. Choose another --log.")
+            cause = "was not begun for the same audit sample as this review"
+            raise RubricateError(f"{path}: {cause}. Choose another log with {Option.LOG}.")
         return log, len(data)
 
-    def _extend(self, line: bytes) -> None:
+    def _append_line(self, line: bytes) -> None:
+        """Write a line after the last whole one, unless another program has changed the file's size."""
         with self.path.open("r+b", buffering=0) as file:
             if file.seek(0, os.SEEK_END) != self._size:
                 raise RubricateError(f"{self.path}: another program has changed it. Start the review again.")
-            end = self._size - self.log.unfinished_bytes
+            end = self._size - self.log.unfinished_bytes  # leaves out a last line that a crash cut off
             file.seek(end - 1)
             line = line if file.read(1) == b"\n" else b"\n" + line
             try:
@@ -80,26 +91,29 @@ class LogFile:
             self._size = file.tell()
 
 
-def _locked(path: Path) -> FileLock:
+def _acquire_lock(path: Path) -> FileLock:
+    """Lock the log through a hidden file beside it, and return the lock. Refuse a log that is locked already."""
     if not os.path.isdir(path.parent):  # noqa: PTH112, since Path.is_dir can raise
-        raise RubricateError(f"{path}: its folder does not exist. Choose another with --log.")
+        raise RubricateError(f"{path}: its folder does not exist. Choose another with {Option.LOG}.")
     lock = FileLock(path.resolve().with_name(f".{path.resolve().name}.lock"), blocking=False, thread_local=False)
     try:
         lock.acquire()
     except Timeout:
-        raise RubricateError(f"{path}: another review has it open. Use that one, or choose another --log.") from None
+        remedy = f"Use that review, or choose another log with {Option.LOG}."
+        raise RubricateError(f"{path}: another review has it open. {remedy}") from None
     except OSError as error:
-        raise RubricateError(f"{path}: cannot be written: {error.strerror}. Choose another with --log.") from None
+        remedy = f"Choose another with {Option.LOG}."
+        raise RubricateError(f"{path}: cannot be written: {error.strerror}. {remedy}") from None
     return lock
 
 
-def _line(record: Header | LoggedAct) -> bytes:
-    """In ASCII, so that a line that is cut off never ends within a character."""
+def _json_line(record: Header | LoggedAct) -> bytes:
+    """Return the record as a line of JSON. It is ASCII, so a line that is cut off never ends within a character."""
     return json.dumps(to_builtins(record), allow_nan=False).encode() + b"\n"
 
 
 def _sync_folder(path: Path) -> None:
-    """A new file's name is not on disk until its folder is. Windows cannot open a folder."""
+    """Sync the folder of a new file, since the file's name is not on disk until then. Windows cannot do this."""
     if os.name == "posix":
         folder = os.open(path.parent, os.O_RDONLY)
         try:

@@ -1,4 +1,4 @@
-"""Which items most need a person, and which are done."""
+"""Order the items by how much they need a person, and track which are done."""
 
 from collections import Counter
 from collections.abc import Mapping
@@ -11,8 +11,8 @@ from engine.domain.outcomes import Entry, Outcome
 from engine.spec.methodology import Methodology
 
 
-class Flag(StrEnum):
-    """The first three lead the queue, in this order."""
+class QueueFlag(StrEnum):
+    """A state of an item that the queue points out. Items with the first three lead the queue, in this order."""
 
     FAILED = auto()
     UNSTABLE = auto()
@@ -23,56 +23,70 @@ class Flag(StrEnum):
     WITHDRAWN = auto()
 
 
-_URGENT = (Flag.FAILED, Flag.UNSTABLE, Flag.CHANGED)
+_URGENT = (QueueFlag.FAILED, QueueFlag.UNSTABLE, QueueFlag.CHANGED)
 
 
 class QueueEntry(Struct, frozen=True):
-    name: str
+    """An item in the queue, with its flags and whether a person has finished with it."""
+
+    item_id: str
     entry: Entry
-    flags: tuple[Flag, ...]
+    flags: tuple[QueueFlag, ...]
     is_done: bool
 
 
 class Queue:
-    """Its order is that of the start, so that an item stays where it is while a person works."""
+    """A review's items, the most urgent first. The order is fixed at the start, so no item moves as a person works."""
 
     def __init__(self, entries: Mapping[str, Entry], methodology: Methodology, *, is_unrated: bool) -> None:
         self._scoring, self._is_unrated = methodology.scoring, is_unrated
-        places = (self._place(name, entry, is_checked=False, has_changed=False) for name, entry in entries.items())
-        self.places = {place.name: place for place in sorted(places, key=self._urgency)}
+        unsorted = (
+            self._queue_entry(item_id, entry, is_checked=False, has_changed=False) for item_id, entry in entries.items()
+        )
+        self.by_id = {queued.item_id: queued for queued in sorted(unsorted, key=self._sort_key)}
 
-    def update(self, name: str, entry: Entry, *, is_checked: bool, has_changed: bool) -> None:
-        self.places[name] = self._place(name, entry, is_checked=is_checked, has_changed=has_changed)
+    def update(self, item_id: str, entry: Entry, *, is_checked: bool, has_changed: bool) -> None:
+        """Refresh the item's flags and whether it is done.
+
+        `is_checked` says that this review has rated it or decided on it. `has_changed` says that its evidence or the
+        levels have changed since then.
+        """
+        self.by_id[item_id] = self._queue_entry(item_id, entry, is_checked=is_checked, has_changed=has_changed)
 
     @property
-    def done(self) -> int:
-        return sum(place.is_done for place in self.places.values())
+    def done_count(self) -> int:
+        return sum(queued.is_done for queued in self.by_id.values())
 
     @property
-    def flag_counts(self) -> Counter[Flag]:
-        return Counter(flag for place in self.places.values() for flag in place.flags)
+    def flag_counts(self) -> Counter[QueueFlag]:
+        """Return how many items have each flag."""
+        return Counter(flag for queued in self.by_id.values() for flag in queued.flags)
 
-    def _place(self, name: str, entry: Entry, *, is_checked: bool, has_changed: bool) -> QueueEntry:
+    def _queue_entry(self, item_id: str, entry: Entry, *, is_checked: bool, has_changed: bool) -> QueueEntry:
+        """Return the item's entry. It is done once withdrawn, or once a person has seen it and nothing is left open."""
         outcome, flags = entry.outcome, self._flags(entry.outcome, has_changed)
         is_seen = is_checked or outcome.current.reviewed_by is not None
         is_settled = not (outcome.needs_review or has_changed) and bool(outcome.calculation or outcome.is_shut_out)
-        return QueueEntry(name, entry, flags, Flag.WITHDRAWN in flags or (is_seen and is_settled))
+        return QueueEntry(item_id, entry, flags, QueueFlag.WITHDRAWN in flags or (is_seen and is_settled))
 
-    def _flags(self, outcome: Outcome, has_changed: bool) -> tuple[Flag, ...]:
+    def _flags(self, outcome: Outcome, has_changed: bool) -> tuple[QueueFlag, ...]:
+        """Return the flags that apply. Where the person is there to rate, a missing rating is no failure."""
         if outcome.current.withdrawal:
-            return (Flag.WITHDRAWN,)
+            return (QueueFlag.WITHDRAWN,)
         awaits_rating = self._is_unrated and outcome.failure is not None and outcome.failure.kind is FailureKind.UNRATED
         flags = {
-            Flag.FAILED: outcome.failure and not awaits_rating,
-            Flag.UNSTABLE: outcome.is_unstable,
-            Flag.CHANGED: outcome.is_outdated or has_changed,
-            Flag.UNRATED: awaits_rating,
-            Flag.STALE: outcome.stale,
-            Flag.SHUT_OUT: outcome.is_shut_out,
+            QueueFlag.FAILED: outcome.failure and not awaits_rating,
+            QueueFlag.UNSTABLE: outcome.is_unstable,
+            QueueFlag.CHANGED: outcome.is_outdated or has_changed,
+            QueueFlag.UNRATED: awaits_rating,
+            QueueFlag.STALE: outcome.stale,
+            QueueFlag.SHUT_OUT: outcome.is_shut_out,
         }
         return tuple(flag for flag, applies in flags.items() if applies)
 
-    def _urgency(self, place: QueueEntry) -> tuple[int, bool, float]:
-        calculation = place.entry.outcome.calculation
-        rank = next((_URGENT.index(flag) for flag in place.flags if flag in _URGENT), len(_URGENT))
-        return rank, calculation is None, -abs(self._scoring.sort_key(calculation)) if calculation else 0
+    def _sort_key(self, queued: QueueEntry) -> tuple[int, bool, float]:
+        """Return a key that puts urgent flags first, and then the largest scores, whether positive or negative."""
+        calculation = queued.entry.outcome.calculation
+        rank = next((_URGENT.index(flag) for flag in queued.flags if flag in _URGENT), len(_URGENT))
+        size = abs(self._scoring.sort_key(calculation)) if calculation else 0
+        return rank, calculation is None, -size

@@ -1,4 +1,4 @@
-"""What other rules would do: to the items, to every combination of ratings, and to the spec's claims."""
+"""Work out what other rules would do: to the items, to every combination of ratings, and to the spec's claims."""
 
 from collections.abc import Mapping
 from contextlib import suppress
@@ -18,35 +18,39 @@ from engine.scoring.formulas import Scoring
 from engine.spec.methodology import Methodology
 
 
-class Move(Struct, frozen=True):
-    name: str
+class OutcomeChange(Struct, frozen=True):
+    """An item's calculation under the current rules and under the others. None means that it does not count."""
+
+    item_id: str
     before: Calculation | None
     after: Calculation | None
-    """None where the item does not count."""
 
 
 class RuleEffects(Struct, frozen=True):
+    """All that would change if `methodology` replaced the current rules."""
+
     methodology: Methodology
-    moves: list[Move]
-    """The items that change a band or an outcome, or begin or cease to count."""
+    outcome_changes: list[OutcomeChange]
+    """These are the items that change a band or another outcome, or that begin or cease to count."""
     scores_changed: int
     before: ReviewTotals
     after: ReviewTotals
     combinations: CombinationEffect
     findings: list[Finding]
+    """These say whether each of the spec's claims holds under the other rules."""
 
 
 def effects_of_rules(rules: Methodology, current: Methodology, entries: Mapping[str, Entry]) -> RuleEffects:
-    """`entries` are under the current rules."""
+    """Return what would change if `rules` replaced `current`. `entries` are the items under the current rules."""
     findings = list(prove(rules.scoring, rules.spec.invariants))
     before = [entry.outcome.calculation for entry in entries.values()]
-    after = before if rules.values == current.values else _calculations(rules, current, list(entries.values()))
-    pairs = [Move(*each) for each in zip(entries, before, after, strict=True)]
+    after = before if rules.values == current.values else _recalculate(rules, current, list(entries.values()))
+    changes = [OutcomeChange(*each) for each in zip(entries, before, after, strict=True)]
     outcomes = list(rules.scoring.outcomes)
     return RuleEffects(
         rules,
-        [move for move in pairs if _changes_outcome(move, outcomes)],
-        sum(bool(move.before and move.after and move.before.score != move.after.score) for move in pairs),
+        [change for change in changes if _changes_outcome(change, outcomes)],
+        sum(bool(change.before and change.after and change.before.score != change.after.score) for change in changes),
         review_totals(before, current.clock),
         review_totals(after, rules.clock),
         effect_on_combinations(current.scoring, rules.scoring),
@@ -54,26 +58,31 @@ def effects_of_rules(rules: Methodology, current: Methodology, entries: Mapping[
     )
 
 
-def _changes_outcome(move: Move, names: list[str]) -> bool:
-    before, after = move.before, move.after
+def _changes_outcome(change: OutcomeChange, names: list[str]) -> bool:
+    """Return whether any of the named outcomes differs, or the item begins or ceases to count."""
+    before, after = change.before, change.after
     if before is None or after is None:
         return before is not after
     return any(before.values[name] != after.values[name] for name in names)
 
 
-def _calculations(rules: Methodology, current: Methodology, entries: list[Entry]) -> list[Calculation | None]:
-    """Where the same answers are sure to count, only the arithmetic is done again."""
-    if not _reads_a_change_before_counting(rules, current) and always_works_out(rules.scoring):
+def _recalculate(rules: Methodology, current: Methodology, entries: list[Entry]) -> list[Calculation | None]:
+    """Return each item's calculation under `rules`, or None for an item that does not count.
+
+    If the same answers are sure to count, only the arithmetic is done again.
+    """
+    if not _may_change_what_counts(rules, current) and always_works_out(rules.scoring):
         with suppress(ExpressionError, ValueError):
-            shortcut = _Shortcut(rules.scoring)
-            return [shortcut.calculation(entry) if entry.outcome.answers else None for entry in entries]
+            calculator = _CachingCalculator(rules.scoring)
+            return [calculator.calculation(entry) if entry.outcome.answers else None for entry in entries]
     return [derive(entry.item, rules).outcome.calculation for entry in entries]
 
 
-class _Shortcut:
-    """The proofs' diagrams tell which answers give one score and the same outcomes. Those share one calculation.
+class _CachingCalculator:
+    """Calculates once for all the items whose answers give the same score and the same outcomes.
 
-    So only a calculation's score and outcomes are the item's own.
+    The proofs' decision diagrams tell which answers those are. So only the score and the outcomes of a calculation are
+    sure to be the item's own; its other values may be another item's.
     """
 
     def __init__(self, scoring: Scoring) -> None:
@@ -87,6 +96,7 @@ class _Shortcut:
                 self._diagrams = [scoring.space.diagram(name) for name in names]
 
     def calculation(self, entry: Entry) -> Calculation:
+        """Return a calculation that has this item's score and outcomes."""
         scoring, answers = self._scoring, entry.outcome.answers
         if not self._diagrams:
             return scoring.for_item(entry.item.fields).calculate(answers)
@@ -97,7 +107,8 @@ class _Shortcut:
         return self._by_answers[combination]
 
 
-def _reads_a_change_before_counting(rules: Methodology, current: Methodology) -> bool:
+def _may_change_what_counts(rules: Methodology, current: Methodology) -> bool:
+    """Return whether a changed setting is read by a gate up to the rating stage, or by a rule on the ratings."""
     rubric = rules.spec
     checks = [stage.when for stage in (*rubric.earlier_stages, rubric.rating_stage)]
     checks += [rule.check for rule in rubric.rating_rules]

@@ -1,4 +1,4 @@
-"""A methodology's constants, thresholds, tables and clock as fields of a form, and edits of those as a config."""
+"""Offer a methodology's constants, thresholds, tables and clock as a form, and turn edits of it into rules."""
 
 import math
 import re
@@ -13,33 +13,37 @@ from engine.scoring.derived import cell_key
 from engine.spec.methodology import Methodology
 from engine.trees import KeyPath, Tree, dotted, flatten, overlay, unflatten
 
-Steps = tuple[str | int, ...]
-Value = bool | int | float | str
+FieldPath = tuple[str | int, ...]
+FieldValue = bool | int | float | str
 
 _TABLES = "tables"
 _SOURCE = "these rules"
 _NUMBER = re.compile(r"[+-]?(\d{1,30}\.?\d{0,30}|\.\d{1,30})([eE][+-]?\d{1,3})?", re.ASCII)
 
 
-class Field(Struct, frozen=True):
-    path: Steps
-    """In a config. A table's row has its table, `rows` or `overrides`, and its index."""
-    value: Value
-    choices: tuple[Value, ...] = ()
+class RuleField(Struct, frozen=True):
+    """One value of the rules that a person can edit: a setting, or the outcome of a table's row."""
+
+    path: FieldPath
+    """This is its place in a config. A table's row has `("tables", NAME, "rows" or "overrides", INDEX)`."""
+    value: FieldValue
+    choices: tuple[FieldValue, ...] = ()
     description: str = ""
     cells: tuple[Any, ...] = ()
-    """What a table's row covers."""
+    """These are the input cells of a table's row. Any other field has none."""
 
     @property
     def name(self) -> str:
+        """Return the path as text, such as `clock.initial_seconds`, which is the field's name in the form."""
         return dotted(self.path)
 
     @property
     def text(self) -> str:
+        """Return the value as the form shows it."""
         return as_text(self.value)
 
-    def read(self, text: str) -> Value:
-        """Raises ValueError with a cause and a remedy."""
+    def read(self, text: str) -> FieldValue:
+        """Return the value that the typed text stands for, or raise ValueError with a cause and a remedy."""
         if self.choices:
             if text not in (by_text := {as_text(choice): choice for choice in self.choices}):
                 raise ValueError(f"It cannot be {quote(text)}. Choose from the list.")
@@ -55,27 +59,34 @@ class Field(Struct, frozen=True):
 
 
 class InvalidFieldsError(Exception):
+    """Some edits cannot be read, or would make the rules invalid."""
+
     def __init__(self, faults: dict[str, str]) -> None:
         self.faults = faults
-        """By a field's name."""
+        """These are the messages, by the name of the field at fault."""
 
 
-def as_text(value: Value) -> str:
-    return str(value).lower() if isinstance(value, bool) else str(value).removesuffix(".0" * isinstance(value, float))
+def as_text(value: FieldValue) -> str:
+    """Return a value as the form shows it: `true` or `false` for a boolean, and a whole number without `.0`."""
+    if isinstance(value, bool):
+        return str(value).lower()
+    return str(value).removesuffix(".0") if isinstance(value, float) else str(value)
 
 
 class RuleForm:
+    """The editable values of one methodology, as fields by name."""
+
     def __init__(self, methodology: Methodology) -> None:
         self._methodology = methodology
-        self.fields = {field.name: field for field in (*self._constants(), *self._rows())}
+        self.fields = {field.name: field for field in (*self._constant_fields(), *self._row_fields())}
 
-    def edits(self, texts: Mapping[str, str]) -> dict[str, Value]:
-        """Those that differ from the rules in use."""
+    def read_edits(self, texts: Mapping[str, str]) -> dict[str, FieldValue]:
+        """Return the typed values that differ from the rules in use. Raise InvalidFieldsError for unreadable text."""
         values, faults = {}, {}
         for name, text in texts.items():
             try:
                 if name not in self.fields:
-                    raise ValueError("The spec no longer has this.")
+                    raise ValueError("The spec no longer has this setting.")
                 values[name] = self.fields[name].read(text)
             except ValueError as error:
                 faults[name] = str(error)
@@ -83,14 +94,19 @@ class RuleForm:
             raise InvalidFieldsError(faults)
         return {name: value for name, value in values.items() if value != self.fields[name].value}
 
-    def applied(self, edits: Mapping[str, Value]) -> Methodology:
+    def apply(self, edits: Mapping[str, FieldValue]) -> Methodology:
+        """Return the methodology with these edits. Raise InvalidFieldsError if they make it invalid."""
         try:
-            return self._with(edits)
+            return self._methodology_with(edits)
         except RubricateError as error:
-            raise InvalidFieldsError(self._blamed(edits, error.problems)) from None
+            raise InvalidFieldsError(self._faults_by_field(edits, error.problems)) from None
 
-    def _blamed(self, edits: Mapping[str, Value], problems: tuple[str, ...]) -> dict[str, str]:
-        """A rule may tie several fields. One is at fault if fewer problems are left without it, or it fails alone."""
+    def _faults_by_field(self, edits: Mapping[str, FieldValue], problems: tuple[str, ...]) -> dict[str, str]:
+        """Assign the problems to the edited fields that cause them, since one constraint may tie several fields.
+
+        A field is at fault if fewer problems are left without its edit. If there is no such field, those whose edit
+        fails alone are at fault, and failing that, all are.
+        """
         faults = {}
         for name in edits:
             rest = self._problems({other: value for other, value in edits.items() if other != name})
@@ -100,14 +116,16 @@ class RuleForm:
         faults = faults or {name: list(problems) for name in edits}
         return {name: " ".join(each.removeprefix(f"{_SOURCE}: ") for each in own) for name, own in faults.items()}
 
-    def _problems(self, edits: Mapping[str, Value]) -> list[str]:
+    def _problems(self, edits: Mapping[str, FieldValue]) -> list[str]:
+        """Return what is wrong with the methodology under these edits, if anything."""
         try:
-            self._with(edits)
+            self._methodology_with(edits)
         except RubricateError as error:
             return list(error.problems)
         return []
 
-    def _with(self, edits: Mapping[str, Value]) -> Methodology:
+    def _methodology_with(self, edits: Mapping[str, FieldValue]) -> Methodology:
+        """Return the methodology with the edits laid over its config. Raise RubricateError if that is invalid."""
         current = self._methodology
         values, changed = flatten(current.values), dict[KeyPath, Any]()
         paths = {self.fields[name].path: value for name, value in edits.items()}
@@ -115,13 +133,14 @@ class RuleForm:
             if self.fields[dotted(path)].cells:
                 continue
             key = tuple(step for step in path if isinstance(step, str))
-            changed[key] = _with_member(changed.get(key, values[key]), path[len(key) :], value)
+            changed[key] = _replace_at(changed.get(key, values[key]), path[len(key) :], value)
         config = overlay(current.overrides, unflatten(changed))
         for table in {str(self.fields[name].path[1]) for name in edits if self.fields[name].cells}:
             config = overlay(config, {_TABLES: {table: self._table_with(table, paths)}})
         return Methodology.of(current.spec, config, _SOURCE)
 
-    def _constants(self) -> Iterator[Field]:
+    def _constant_fields(self) -> Iterator[RuleField]:
+        """Yield a field for each value of the rules outside the tables, with the choices that its schema gives."""
         methodology = self._methodology
         rules, schema = methodology.ruling(methodology.values), methodology.spec.config_schema()
         for key, value in flatten(rules).items():
@@ -130,26 +149,30 @@ class RuleForm:
             own = schema
             for step in key:
                 own = own.get("properties", {}).get(step, {})
-            for path, member in _members(key, value):
+            for path, member in _scalars_in(key, value):
                 choices = (True, False) if isinstance(member, bool) else own.get("enum", ()) if path == key else ()
-                yield Field(path, member, tuple(choices), own.get("description", ""))
+                yield RuleField(path, member, tuple(choices), own.get("description", ""))
 
-    def _rows(self) -> Iterator[Field]:
-        """An override of exactly one row shows as that row's outcome."""
+    def _row_fields(self) -> Iterator[RuleField]:
+        """Yield a field for each row and override of each table. An override of exactly one row shows as that row."""
         for name, table in self._methodology.spec.keys.tables.items():
             rows, overrides = (self._methodology.values[_TABLES][name][key] for key in ("rows", "overrides"))
             outcomes, cases = tuple(table.outcomes), {repr(row[:-1]) for row in rows}
             overridden = {repr(row[:-1]): row[-1] for row in overrides}
             for index, (*cells, outcome) in enumerate(rows):
-                outcome = _outcome(overridden.get(repr(cells), outcome), outcomes)
-                yield Field((_TABLES, name, "rows", index), outcome, outcomes, cells=tuple(cells))
+                outcome = _declared_outcome(overridden.get(repr(cells), outcome), outcomes)
+                yield RuleField((_TABLES, name, "rows", index), outcome, outcomes, cells=tuple(cells))
             for index, (*cells, outcome) in enumerate(overrides):
                 if repr(cells) not in cases:
                     path = _TABLES, name, "overrides", index
-                    yield Field(path, _outcome(outcome, outcomes), outcomes, cells=tuple(cells))
+                    yield RuleField(path, _declared_outcome(outcome, outcomes), outcomes, cells=tuple(cells))
 
-    def _table_with(self, name: str, edits: Mapping[Steps, Value]) -> Tree:
-        """A changed row becomes an override, which is shortest, unless it could then clash with a wider one."""
+    def _table_with(self, name: str, edits: Mapping[FieldPath, FieldValue]) -> Tree:
+        """Return the table's config with its edited outcomes.
+
+        An edited row becomes an override, which makes the shortest config. If the table has overrides that cover
+        several rows, a new one could clash with them, so the row is edited in place.
+        """
         table = deepcopy(self._methodology.values[_TABLES][name])
         own = [field for field in self.fields.values() if field.cells and field.path[1] == name]
         has_wider_overrides = any(field.path[2] == "overrides" for field in own)
@@ -169,20 +192,22 @@ class RuleForm:
         return dict(table)
 
 
-def _members(path: Steps, value: Any) -> Iterator[tuple[Steps, Value]]:
+def _scalars_in(path: FieldPath, value: Any) -> Iterator[tuple[FieldPath, FieldValue]]:
+    """Yield the value with its path or, if it is a list, each of its members at any depth."""
     if isinstance(value, list):
         for index, member in enumerate(value):
-            yield from _members((*path, index), member)
-    elif isinstance(value, Value):
+            yield from _scalars_in((*path, index), member)
+    elif isinstance(value, FieldValue):
         yield path, value
 
 
-def _with_member(whole: Any, indexes: Steps, value: Value) -> Any:
+def _replace_at(whole: Any, indexes: FieldPath, value: FieldValue) -> Any:
+    """Return a copy of nested lists with the member at these indexes replaced. With no index, return `value`."""
     if not indexes:
         return value
-    return [_with_member(each, indexes[1:], value) if at == indexes[0] else each for at, each in enumerate(whole)]
+    return [_replace_at(each, indexes[1:], value) if at == indexes[0] else each for at, each in enumerate(whole)]
 
 
-def _outcome(written: Value, outcomes: tuple[Value, ...]) -> Value:
-    """A row may write it in another case, or a number as text."""
+def _declared_outcome(written: FieldValue, outcomes: tuple[FieldValue, ...]) -> FieldValue:
+    """Return a row's outcome as its table declares it. The row may have it in another case, or a number as text."""
     return next(outcome for outcome in outcomes if cell_key(outcome) == cell_key(written))

@@ -1,4 +1,4 @@
-"""One person's review: their acts, each on disk before it counts, and the edition that those make."""
+"""Run a review: record each act in the log before it counts, and make the edition that the acts give."""
 
 import re
 import unicodedata
@@ -15,124 +15,142 @@ from engine.inputs.bad_rows import file_name
 from engine.inputs.options import ReadOptions
 from engine.inputs.ratings.reading import read_corrections
 from engine.inputs.ratings.review_log import FORMAT, Header, LoggedAct, ReviewLog
-from engine.operations.review.composing import Composer, ProposedChange
+from engine.operations.review.composing import ActComposer, ProposedChange
 from engine.operations.review.log_file import LogFile
 from engine.operations.review.state import ReviewState
-from engine.operations.review.subjects import Start, Subject
-from engine.operations.review.watching import RulesFiles, is_the_same
+from engine.operations.review.subjects import StartingPoint, Subject
+from engine.operations.review.watching import RulesWatcher, have_same_rules
+from engine.options import Option
 from engine.spec.methodology import Methodology
 
 _LONGEST_NAME = 60
 
 
 class ConflictError(RubricateError):
-    """The item is no longer as the person saw it."""
+    """The item has changed since the person saw it."""
 
 
 class Review:
+    """An open review of one subject, with its log, its present author, and the state of its items.
+
+    A blind review shows nobody else's answers. Unless `log_path` is given, it keeps a separate log for each author.
+    """
+
     def __init__(self, subject: Subject, log_path: Path | None, notice: Notice, *, is_blind: bool) -> None:
         self.subject, self.is_blind, self._notice = subject, is_blind, notice
         self.is_unrated = is_blind or subject.is_unrated
         self.rules_faults: tuple[str, ...] = ()
-        """Why the methodology's files, as they now are, cannot be followed."""
+        """These say why the methodology's files cannot be used as they are. It is empty while they load."""
         self.rules_version = 0
-        methodology = subject.rules(notice)
-        self._files = RulesFiles(subject, methodology)
-        self._is_log_chosen, self._has_a_log_each = log_path is not None, is_blind and log_path is None
+        """This rises whenever the rules are reloaded, or another author's log is opened."""
+        methodology = subject.load_methodology(notice)
+        self._watcher = RulesWatcher(subject, methodology)
+        self._is_log_chosen, self._has_log_per_author = log_path is not None, is_blind and log_path is None
         self._file: LogFile | None = None
-        start = self._start(methodology)
-        if self._has_a_log_each:
-            self.state = self._state(start, None)
+        start = self._starting_point(methodology)
+        if self._has_log_per_author:
+            self.state = self._replayed_state(start, None)
         else:
-            self._open(log_path or self._beside_the_subject("review"), start)
+            self._open_log(log_path or self._default_log_path("review"), start)
         self.author = self._acts[-1].author if self._acts else ""
 
     @property
     def log_path(self) -> Path | None:
-        """None in a blind review until a name is given."""
+        """Return the log's path, or None in a blind review that is still waiting for its author's name."""
         return self._file.path if self._file else None
 
     @property
     def version(self) -> str:
-        """It changes with anything that a screen shows."""
+        """Return a token that changes whenever anything that a screen shows has changed."""
         return f"{self.rules_version}.{len(self._acts)}.{hash((self.author, self.rules_faults))}"
 
-    def version_of(self, name: str) -> str:
-        last = next((act.act for act in reversed(self._acts) if act.id == name), 0)
+    def version_of(self, item_id: str) -> str:
+        """Return a token that changes whenever this item gets an act, or the rules change."""
+        last = next((act.act for act in reversed(self._acts) if act.id == item_id), 0)
         return f"{self.rules_version}.{last}"
 
     @property
     def last_act(self) -> LoggedAct | None:
-        """The one that an undo would take back."""
-        return max((own[-1] for own in self.state.acts.values()), key=lambda act: act.act, default=None)
+        """Return the latest active act on any item, which is the one that an undo would take back."""
+        return max((item_acts[-1] for item_acts in self.state.acts.values()), key=lambda act: act.act, default=None)
 
     def close(self) -> None:
+        """Release the log, so that another review can open it."""
         if self._file:
             self._file.close()
 
     def sign_in(self, name: str) -> None:
+        """Make this person the author of the next acts. If each author has a log, switch to theirs."""
         author = " ".join(name.split())
         if not 0 < len(author) <= _LONGEST_NAME:
             raise RubricateError(f"Give a name, of at most {_LONGEST_NAME} characters.")
-        if self._has_a_log_each:
-            path = self._beside_the_subject("blind-" + _for_a_file_name(author))
+        if self._has_log_per_author:
+            path = self._default_log_path("blind-" + _slug(author))
             if path != self.log_path:
-                self._open(path, self.state.start, author)
+                self._open_log(path, self.state.start, author)
                 self.rules_version += 1  # so that an open tab saves nothing into another person's log
         if self.is_blind and self._file:
-            _require_own(self._file, author)
+            _require_same_author(self._file, author)
         self.author = author
 
-    def composer(self, name: str) -> Composer:
-        return Composer(self.state, name, self.author, is_blind=self.is_blind)
+    def composer(self, item_id: str) -> ActComposer:
+        """Return a composer for the present author's next act on this item."""
+        return ActComposer(self.state, item_id, self.author, is_blind=self.is_blind)
 
-    def preview(self, name: str, change: ProposedChange) -> Entry:
-        act = self.composer(name).act_for(change, self._next_act(name))
-        return self.state.replay(name, [*self.state.acts.get(name, []), act]).entry
+    def preview(self, item_id: str, change: ProposedChange) -> Entry:
+        """Return the item and its outcome as they would be after the change, and record nothing."""
+        act = self.composer(item_id).compose(change, self._blank_act(item_id))
+        return self.state.replay(item_id, [*self.state.acts.get(item_id, []), act]).entry
 
-    def require_author(self, name: str) -> None:
-        """The name that a tab shows."""
-        if name != self.author:
+    def require_author(self, author: str) -> None:
+        """Raise RubricateError unless `author`, the name that a tab shows, is still the review's author."""
+        if author != self.author:
             raise RubricateError(f"Another tab has changed the name to {self.author}. Give yours again.")
 
-    def require_unchanged(self, name: str, seen_version: str) -> None:
-        if seen_version != self.version_of(name):
-            raise ConflictError("This has changed since the page showed it, in another tab or by the rules’ files.")
+    def require_unchanged(self, item_id: str, seen_version: str) -> None:
+        """Raise ConflictError if the item has changed since `version_of` gave `seen_version`."""
+        if seen_version != self.version_of(item_id):
+            raise ConflictError("Another tab or an edit of the rules’ files has changed this since the page showed it.")
 
-    def record(self, name: str, change: ProposedChange) -> LoggedAct:
-        """Raises RubricateError, and then nothing has changed."""
-        composer = self.composer(name)
-        act = composer.act_for(change, self._next_act(name))
-        standing = [*self.state.acts.get(name, []), act]
-        replay = self.state.replay(name, standing)
-        composer.require_sense(act, replay)
-        self._commit(act, standing, replay)
+    def record(self, item_id: str, change: ProposedChange) -> LoggedAct:
+        """Save the change as an act, and return that act. If it is refused with RubricateError, nothing has changed."""
+        composer = self.composer(item_id)
+        act = composer.compose(change, self._blank_act(item_id))
+        active = [*self.state.acts.get(item_id, []), act]
+        replay = self.state.replay(item_id, active)
+        composer.validate(act, replay)
+        self._commit(act, active, replay)
         return act
 
     def undo(self, number: int) -> LoggedAct:
-        """Of an item's last act, which it gives."""
-        own = next((acts for acts in self.state.acts.values() if acts[-1].act == number), None)
-        if own is None:
-            raise ConflictError("That act has been undone, or followed by another, in another tab.")
-        name = own[-1].id
-        self._commit(replace(self._next_act(name), undoes=number), own[:-1], self.state.replay(name, own[:-1]))
-        return own[-1]
+        """Undo the act with this number, and return that act. It must be the last active act on its item."""
+        item_acts = next((acts for acts in self.state.acts.values() if acts[-1].act == number), None)
+        if item_acts is None:
+            raise ConflictError("Another tab has already undone that act, or has added a later one.")
+        item_id = item_acts[-1].id
+        self._commit(
+            replace(self._blank_act(item_id), undoes=number), item_acts[:-1], self.state.replay(item_id, item_acts[:-1])
+        )
+        return item_acts[-1]
 
     def edition(self) -> Edition:
-        """From the log as it is on disk, as the command line would make it."""
+        """Return the edition that the acts give. It reads the log back from disk, as the command line would."""
         if self.is_blind:
             raise RubricateError("A blind review makes no edition.")
         start, path = self.state.start, self.log_path
         ratings = read_corrections(path, start.methodology, ReadOptions()) if path and self._acts else None
         return self.subject.edition(start, ratings)
 
-    def follow_files(self) -> None:
-        """Until they are sound again, the last sound rules stay."""
+    def reload_rules(self) -> None:
+        """Reload the methodology if its files have changed, and replay the acts under it.
+
+        While the files have a fault, the last valid rules stay in use, and `rules_faults` says what is wrong.
+        """
         try:
-            if (methodology := self._files.changed_rules()) is None:
+            if (methodology := self._watcher.load_if_changed()) is None:
                 return
-            if not is_the_same(methodology, self.state.methodology):
-                self.state = self._state(self._start(methodology), self._file)
+            if not have_same_rules(methodology, self.state.methodology):
+                self.state = self._replayed_state(self._starting_point(methodology), self._file)
                 self.rules_version += 1
             self.rules_faults = ()
         except RubricateError as error:
@@ -140,59 +158,72 @@ class Review:
 
     @property
     def _acts(self) -> list[LoggedAct]:
+        """Return every act in the log, including undos and the acts that they undid."""
         return self._file.log.acts if self._file else []
 
-    def _beside_the_subject(self, kind: str) -> Path:
+    def _default_log_path(self, kind: str) -> Path:
+        """Return the path `STEM.KIND.jsonl`, beside the file under review."""
         path = self.subject.path if self.subject.path.name not in ("", "..") else self.subject.path.resolve()
         return path.with_name(f"{path.stem}.{kind}.jsonl")
 
-    def _start(self, methodology: Methodology) -> Start:
+    def _starting_point(self, methodology: Methodology) -> StartingPoint:
+        """Return the subject's items before any act. A blind review gets them without anyone's judgement."""
         start = self.subject.start(methodology, self._notice)
         return start.blinded() if self.is_blind else start
 
-    def _header(self, start: Start) -> Header:
-        name = file_name(self.subject.path)
-        return Header(FORMAT, name, start.methodology.spec.name, self.is_blind, self.subject.draw)
+    def _header(self, start: StartingPoint) -> Header:
+        """Return the first line that a new log of this review would have."""
+        reviewed = file_name(self.subject.path)
+        return Header(FORMAT, reviewed, start.methodology.spec.name, self.is_blind, self.subject.draw)
 
-    def _open(self, path: Path, start: Start, author: str = "") -> None:
+    def _open_log(self, path: Path, start: StartingPoint, author: str = "") -> None:
+        """Switch to the log at this path, and replay its acts. If it is refused, the present log stays open.
+
+        If `author` is given, the log must be empty or theirs.
+        """
         file = LogFile(path, header := self._header(start), self._notice)
         try:
             if file.log.header.of != header.of and not self._is_log_chosen:
-                remedy = "Name it with --log to go on with it here, or name another."
+                remedy = (
+                    f"To go on with it here, give it with {Option.LOG}. Otherwise give another log with {Option.LOG}."
+                )
                 raise RubricateError(f"{path}: is the log of {file.log.header.of}. {remedy}")
             if author:
-                _require_own(file, author)
-            self.state = self._state(start, file)
+                _require_same_author(file, author)
+            self.state = self._replayed_state(start, file)
         except RubricateError:
             file.close()
             raise
         self.close()
         self._file = file
 
-    def _state(self, start: Start, file: LogFile | None) -> ReviewState:
+    def _replayed_state(self, start: StartingPoint, file: LogFile | None) -> ReviewState:
+        """Return the state that the log's acts give, or the state before any act if there is no log."""
         path, log = (file.path, file.log) if file else (self.subject.path, ReviewLog(self._header(start), []))
         return ReviewState(start, path, log, self._notice, is_unrated=self.is_unrated)
 
-    def _next_act(self, name: str) -> LoggedAct:
+    def _blank_act(self, item_id: str) -> LoggedAct:
+        """Return an act on this item that has the next number, the time and the author, and changes nothing."""
         now = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
-        return LoggedAct(self._acts[-1].act + 1 if self._acts else 1, now, self.author, name)
+        return LoggedAct(self._acts[-1].act + 1 if self._acts else 1, now, self.author, item_id)
 
-    def _commit(self, act: LoggedAct, standing: list[LoggedAct], replay: Replay) -> None:
+    def _commit(self, act: LoggedAct, active: list[LoggedAct], replay: Replay) -> None:
+        """Append the act to the log, and only then update the state. `active` is the item's active acts after it."""
         if not (self.author and self._file):
             raise RubricateError("Give your name first.")
-        self.state.require_sound_merge(act.id, replay)
+        self.state.require_valid_merge(act.id, replay)
         self._file.append(act)
-        self.state.settle(act.id, standing, replay)
+        self.state.update(act.id, active, replay)
 
 
-def _for_a_file_name(author: str) -> str:
-    """Its letters, marks and digits, in any script."""
+def _slug(author: str) -> str:
+    """Return the name as part of a file's name: its letters, marks and digits, in any script, joined by hyphens."""
     kept = (each if unicodedata.category(each)[0] in "LMN" else "-" for each in author.casefold())
     return re.sub("-+", "-", "".join(kept))
 
 
-def _require_own(file: LogFile, author: str) -> None:
-    """For a blind log."""
+def _require_same_author(file: LogFile, author: str) -> None:
+    """Raise RubricateError if this blind log holds another person's ratings."""
     if (acts := file.log.acts) and acts[0].author.casefold() != author.casefold():
-        remedy = "Give a name that is less like it, or start again with another --log."
+        remedy = f"Give a name that is less like that one, or start again and choose another log with {Option.LOG}."
         raise RubricateError(f"{file.path} has the ratings of {acts[0].author}. {remedy}")

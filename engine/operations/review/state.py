@@ -1,4 +1,4 @@
-"""The items as a review's acts leave them, under one methodology. Each goes the way that `--ratings` takes it."""
+"""Hold the items as a review's acts leave them. Acts are applied just as when the log is handed in as ratings."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -12,41 +12,47 @@ from engine.inputs.ratings.logged_ratings import logged_ratings, row_of
 from engine.inputs.ratings.review_log import LoggedAct, ReviewLog, active_acts
 from engine.operations.corrections import check_merges
 from engine.operations.review.queue import Queue
-from engine.operations.review.subjects import Start
+from engine.operations.review.subjects import StartingPoint
 
 
 class ReviewState:
-    def __init__(self, start: Start, path: Path, log: ReviewLog, notice: Notice, *, is_unrated: bool) -> None:
+    """The items, their active acts and the queue, under one methodology."""
+
+    def __init__(self, start: StartingPoint, path: Path, log: ReviewLog, notice: Notice, *, is_unrated: bool) -> None:
         self.start, self.methodology, self._log_name = start, start.methodology, file_name(path)
         self.entries = dict(start.entries)
         self.queue = Queue(start.entries, start.methodology, is_unrated=is_unrated)
         self.acts: dict[str, list[LoggedAct]] = {}
-        """By id: those that have not been undone."""
+        """These are each item's active acts, by its id. An item with none is left out."""
         self.cautions: dict[str, list[Caution]] = {}
+        """These are the warnings from replaying each item's acts, by its id."""
+        # A log is refused here for the same faults as when it is handed in as ratings.
         criteria_for = self.methodology.spec.criteria_for
         ratings = logged_ratings(path, log, self.methodology, ReadOptions(notice=notice)).of_known(self.entries)
-        ratings.fitting(lambda name: criteria_for(self.entries[name].item.fields), whole=False)
-        for name, acts in active_acts(log.acts).items():
-            self.settle(name, acts, self.replay(name, acts))
+        ratings.fitting(lambda item_id: criteria_for(self.entries[item_id].item.fields), whole=False)
+        for item_id, acts in active_acts(log.acts).items():
+            self.update(item_id, acts, self.replay(item_id, acts))
         check_merges(list(self.entries.values()), ratings, ignore)
 
-    def replay(self, name: str, acts: Sequence[LoggedAct]) -> Replay:
-        """What the item would come to if these were its acts."""
-        return replay_acts(self.start.entries[name], [row_of(act, self._log_name) for act in acts], self.methodology)
+    def replay(self, item_id: str, acts: Sequence[LoggedAct]) -> Replay:
+        """Return what the item would come to if these were its active acts. The state does not change."""
+        return replay_acts(self.start.entries[item_id], [row_of(act, self._log_name) for act in acts], self.methodology)
 
-    def require_sound_merge(self, name: str, replay: Replay) -> None:
+    def require_valid_merge(self, item_id: str, replay: Replay) -> None:
+        """Raise RubricateError if the replay newly merges the item into itself, or an unknown or withdrawn item."""
         item, withdrawal = replay.entry.item, replay.entry.outcome.current.withdrawal
-        is_new = withdrawal != self.entries[name].outcome.current.withdrawal
+        is_new = withdrawal != self.entries[item_id].outcome.current.withdrawal
         if withdrawal and withdrawal.into and is_new:
-            standing = withdrawals(self.entries.values()) | {item.id: withdrawal}
-            if fault := merge_fault(item.id, standing):
+            withdrawn = withdrawals(self.entries.values()) | {item.id: withdrawal}
+            if fault := merge_fault(item.id, withdrawn):
                 raise RubricateError(fault)
 
-    def settle(self, name: str, acts: list[LoggedAct], replay: Replay) -> None:
-        self.entries[name], self.cautions[name] = replay.entry, replay.cautions
+    def update(self, item_id: str, acts: list[LoggedAct], replay: Replay) -> None:
+        """Store the item's active acts with the outcome of their replay, and refresh its entry in the queue."""
+        self.entries[item_id], self.cautions[item_id] = replay.entry, replay.cautions
         if acts:
-            self.acts[name] = acts
+            self.acts[item_id] = acts
         else:
-            del self.acts[name]
-        is_checked = any(act.ratings or act.decision for act in acts)  # to mend its prose is not to check it
-        self.queue.update(name, replay.entry, is_checked=is_checked, has_changed=Caution.UNSEEN in replay.cautions)
+            del self.acts[item_id]
+        is_checked = any(act.ratings or act.decision for act in acts)  # an edit of its prose is no check
+        self.queue.update(item_id, replay.entry, is_checked=is_checked, has_changed=Caution.UNSEEN in replay.cautions)

@@ -1,4 +1,4 @@
-"""What is under review: a saved result, an audit's draw, or items that nobody has rated. Each mirrors a command."""
+"""Open what is under review: a saved result, an audit's sample, or items that nobody has rated."""
 
 from abc import ABC, abstractmethod
 from pathlib import Path
@@ -27,43 +27,54 @@ from engine.spec.loading import load_spec
 from engine.spec.methodology import Methodology
 
 
-class Start(Struct, frozen=True):
-    """The items under one methodology, before any act."""
+class StartingPoint(Struct, frozen=True):
+    """A review's items under one methodology, by id, before any act."""
 
     methodology: Methodology
     entries: dict[str, Entry]
     dataset: Dataset | None = None
+    """This is the input that the items were read from, unless they come from a result."""
 
-    def blinded(self) -> "Start":
-        """With no trace of anyone's judgement. What editors have withdrawn needs no rating."""
-        kept = {name: each.item for name, each in self.entries.items() if not each.outcome.current.withdrawal}
-        entries = {name: derive(Item(item.id, item.fields), self.methodology) for name, item in kept.items()}
-        return Start(self.methodology, entries, self.dataset)
+    def blinded(self) -> "StartingPoint":
+        """Return the items with no trace of anyone's judgement. Withdrawn items need no rating, and are left out."""
+        kept = {item_id: each.item for item_id, each in self.entries.items() if not each.outcome.current.withdrawal}
+        entries = {item_id: derive(Item(item.id, item.fields), self.methodology) for item_id, item in kept.items()}
+        return StartingPoint(self.methodology, entries, self.dataset)
 
 
 class Subject(ABC):
+    """What is under review. Each kind reads its items and makes its edition as one of the commands does.
+
+    A subject keeps the paths of its rules, since a review reads them again whenever they change.
+    """
+
     is_unrated: bool
+    """This is true if the person is there to rate the items, and not to check their ratings."""
     path: Path
+    """This is the file under review, after which logs and saved files are named."""
     config_file: Path | None
     draw: str = ""
+    """In an audit, this is the mark by which the sheet names its sample."""
 
     def next_command(self, log: Path) -> str:
-        """What a blind log is for."""
+        """Return the command to run on a finished blind log, which shows how far its ratings agree with others."""
         return command_line("compare", "ANOTHER.jsonl" if self.is_unrated else self.path, log)
 
     @abstractmethod
-    def rules(self, notice: Notice) -> Methodology:
-        """As its files now have them."""
+    def load_methodology(self, notice: Notice) -> Methodology:
+        """Return the methodology as its files have it at this moment."""
 
     @abstractmethod
-    def start(self, methodology: Methodology, notice: Notice) -> Start: ...
+    def start(self, methodology: Methodology, notice: Notice) -> StartingPoint:
+        """Return the items under this methodology, before any act."""
 
     @abstractmethod
-    def edition(self, start: Start, ratings: RatingsFile | None) -> Edition: ...
+    def edition(self, start: StartingPoint, ratings: RatingsFile | None) -> Edition:
+        """Return the edition that the items make with these ratings, which are the log's."""
 
 
 class ResultSubject(Subject):
-    """As `rescore` has it."""
+    """A saved result, which is read and corrected as `rescore` would."""
 
     is_unrated = False
 
@@ -71,15 +82,15 @@ class ResultSubject(Subject):
         self.path, self.config_file, self._spec = path, config_file, spec
         self._saved = read_result(path, load_spec(spec) if spec else None)
 
-    def rules(self, notice: Notice) -> Methodology:
+    def load_methodology(self, notice: Notice) -> Methodology:
         chosen = load_spec(self._spec) if self._spec else None
         config = read_config_file(self.config_file) if self.config_file else None
         return rules_for(self._saved, str(self.path), chosen, config, notice)
 
-    def start(self, methodology: Methodology, notice: Notice) -> Start:
-        return Start(methodology, entries_under(self._saved, methodology, notice))
+    def start(self, methodology: Methodology, notice: Notice) -> StartingPoint:
+        return StartingPoint(methodology, entries_under(self._saved, methodology, notice))
 
-    def edition(self, start: Start, ratings: RatingsFile | None) -> Edition:
+    def edition(self, start: StartingPoint, ratings: RatingsFile | None) -> Edition:
         return rescored_edition(self._saved, start.methodology, ratings, ignore)
 
 
@@ -96,15 +107,19 @@ class AuditSubject(Subject):
         self._returns = collect_returns(self._population, [ratings], None, reading.notice)
         self.draw = self._returns.draw.mark
 
-    def rules(self, notice: Notice) -> Methodology:
+    def load_methodology(self, notice: Notice) -> Methodology:
         return self._population.edition.methodology
 
-    def start(self, methodology: Methodology, notice: Notice) -> Start:
-        returns, drawn = self._returns, self._returns.drawn
-        blank = (name for name in drawn if name in returns.listed and not is_whole(returns.rows.get(name), drawn[name]))
-        return Start(methodology, {name: drawn[name] for name in blank})
+    def start(self, methodology: Methodology, notice: Notice) -> StartingPoint:
+        returns = self._returns
+        to_rate = {
+            item_id: entry
+            for item_id, entry in returns.drawn.items()
+            if item_id in returns.listed and not is_whole(returns.rows.get(item_id), entry)
+        }
+        return StartingPoint(methodology, to_rate)
 
-    def edition(self, start: Start, ratings: RatingsFile | None) -> Edition:
+    def edition(self, start: StartingPoint, ratings: RatingsFile | None) -> Edition:
         raise RubricateError("An audit makes no edition.")
 
     def next_command(self, log: Path) -> str:
@@ -112,7 +127,7 @@ class AuditSubject(Subject):
 
 
 class InputSubject(Subject):
-    """As `run --offline --no-store` has it."""
+    """A file of unrated items, which is read and scored as `run` would with no model and no stored replies."""
 
     is_unrated = True
 
@@ -120,17 +135,17 @@ class InputSubject(Subject):
         self.path, self.config_file = path, config_in_use(config_file, spec)
         self._spec, self._reading = spec, reading
 
-    def rules(self, notice: Notice) -> Methodology:
+    def load_methodology(self, notice: Notice) -> Methodology:
         return Methodology.require(open_config(self.config_file, self._spec, notice))
 
-    def start(self, methodology: Methodology, notice: Notice) -> Start:
+    def start(self, methodology: Methodology, notice: Notice) -> StartingPoint:
         dataset = read_items(self.path, methodology, for_items(self._reading, methodology))
         if dataset.skipped:
-            notice(f"{self.path}: --skip-invalid leaves out {len(dataset.skipped):,} of its rows.")
+            notice(f"{self.path}: {Option.SKIP_INVALID} leaves out {len(dataset.skipped):,} of its rows.")
         entries, _ = first_entries(dataset, methodology, None)
-        return Start(methodology, {entry.item.id: entry for entry in entries}, dataset)
+        return StartingPoint(methodology, {entry.item.id: entry for entry in entries}, dataset)
 
-    def edition(self, start: Start, ratings: RatingsFile | None) -> Edition:
+    def edition(self, start: StartingPoint, ratings: RatingsFile | None) -> Edition:
         from engine.operations.run import Run, RunOptions  # slow to import, and the first screen needs none of it
 
         entries, skipped = first_entries(start.dataset or Dataset([]), start.methodology, ratings)

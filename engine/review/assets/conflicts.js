@@ -1,13 +1,14 @@
-// A save that was refused because the item had changed: show how it now stands, and lose nothing that was typed.
+// Handles a save that was refused because the item had changed.
 
 const levelsByKey = () => new Map(all(".question").map((each) => [each.dataset.key, each.querySelector(".levels").textContent]));
 const textControl = (name) => all("[data-stage]").find((control) => control.dataset.field === name);
 
+// Shows the item as it is on the server with the refused change over it, and lists whatever no longer fits.
 async function showConflict(change) {
   const page = await fetchScreen(shownAddress);
   const levelsBefore = levelsByKey();
   const textsBefore = new Map(all("[data-stage]").map((control) => [control.dataset.field, control.defaultValue]));
-  showAgain(page);
+  showKeepingPlace(page);
   if (!isOn("item")) return;
 
   const notes = [];
@@ -24,7 +25,7 @@ async function showConflict(change) {
   }
   if (change.reason && !byId("reason")) notes.push(`Your reason was: ${change.reason}`);
 
-  layOver({ ...change, ratings });
+  restoreDraft({ ...change, ratings });
   markChanges();
   byId("conflict-notes").textContent = notes.map((note) => `\n\n${note}`).join("");
   byId("conflict").hidden = false;

@@ -1,63 +1,67 @@
-// Which control does what. The handlers stand on the document, since each screen replaces the last.
+// Connects the forms and buttons to their actions. The handlers are on the document, since each screen replaces the last.
 
 let hasAskedName = false;
 let givenName = null;
 
 const authorOf = (page) => page.getElementById("top").dataset.author;
 const author = () => givenName ?? authorOf(document);
-// This tab must neither show another person's blind ratings, nor act under their name.
-const isAnothers = (page) => author() !== "" && authorOf(page) !== author();
+// Tells whether a page was made for another person. This tab must neither show their blind ratings nor act in their name.
+const hasOtherAuthor = (page) => author() !== "" && authorOf(page) !== author();
 
-function sayProblem(within, text) {
+function showProblem(within, text) {
   within.querySelector("p.problem").textContent = text;
 }
 
+// Opens the dialog that asks for the person's name.
 function askName({ onlyOnce = false, because = "" } = {}) {
   if (onlyOnce && hasAskedName) return;
   hasAskedName = true;
   forgetHeldKeys();
   byId("name-form").elements.name.value = author();
-  sayProblem(byId("name-form"), because);
+  showProblem(byId("name-form"), because);
   byId("name-dialog").showModal();
 }
 
+// Posts a form's action, and shows a refusal in that form.
 // The form loses the focus meanwhile, or what is typed next would go into a field that is about to be replaced.
 function send(form, address, body, { then, onConflict } = {}) {
   if (form.dataset.sending) return;
   const focused = document.activeElement;
   form.dataset.sending = "yes";
   focused.blur();
-  sayProblem(form, "");
-  inTurn(async () => {
+  showProblem(form, "");
+  enqueue(async () => {
     const reply = await post(address, body);
     delete form.dataset.sending;
     if (reply.problem) forgetHeldKeys();
     if (reply.isConflict && onConflict) return onConflict();
     if (reply.problem || !then) focused.focus({ preventScroll: true });
-    if (reply.problem) return sayProblem(form, reply.problem);
+    if (reply.problem) return showProblem(form, reply.problem);
     if (reply.message) toast(reply.message);
     await then?.(reply);
   });
 }
 
+// Shows the screen again under the new name, and keeps the unsaved changes.
 async function signedIn(reply) {
   givenName = reply.author;
   const page = await fetchScreen(shownAddress);
   const unsaved = hasUnsaved() && draft();
   byId("name-dialog").close();
   if (unsaved && unsaved.version !== page.getElementById("screen").dataset.version) return showConflict(unsaved);
-  showAgain(page);
+  showKeepingPlace(page);
   if (!unsaved) return;
-  layOver(unsaved);
+  restoreDraft(unsaved);
   markChanges();
   await preview();
 }
 
+// What each form does when it is submitted, by its id.
 const submitted = {
   "name-form": (form, { name }) => send(form, "name", { name }, { then: signedIn }),
   "edition-form": (form, { name }) => send(form, "save", { name }, { then: (reply) => visit(reply.go) }),
   "config-form": (form, { name }) => send(form, "config", { name, fields: Object.fromEntries(ruleEdits) }),
-  controls: () => inTurn(() => filterQueue().then(() => moveInQueue(0))),
+  controls: () => enqueue(() => filterQueue().then(() => moveInQueue(0))),
   rating: () => save(),
 };
 
@@ -65,7 +69,7 @@ document.addEventListener("submit", (event) => {
   event.preventDefault();
   const form = event.target;
   const fields = Object.fromEntries(new FormData(form));
-  if (form.dataset.decides) act({ ...draft(), ...fields, decision: form.dataset.decides }, form);
+  if (form.dataset.decides) submitAct({ ...draft(), ...fields, decision: form.dataset.decides }, form);
   else submitted[form.getAttribute("id")]?.(form, fields);
 });
 

@@ -1,4 +1,4 @@
-// An item's form: which criterion is current, what has been changed, and saving that.
+// Runs an item's form: tracks the current criterion and the unsaved changes, and previews and saves them.
 
 const PAUSE_AFTER_A_SLIP_MILLISECONDS = 800;
 let digitsResumeAt = 0;
@@ -13,6 +13,7 @@ const changedTexts = () => all("[data-stage]").filter(isEdited);
 const hasUnsaved = () => isOn("item") && changedQuestions().length + changedTexts().length > 0;
 const canDiscard = () => hasUnsaved() || Boolean(byId("reason")?.value);
 
+// Returns the unsaved changes, in the form that the server takes.
 function draft() {
   const ratings = Object.fromEntries(changedQuestions().map((question) => [question.dataset.key, chosenIn(question)]));
   const texts = {};
@@ -21,7 +22,8 @@ function draft() {
   return { address, version: main().dataset.version, author: author(), ratings, texts, reason: byId("reason")?.value ?? "" };
 }
 
-function layOver({ ratings, texts, reason }) {
+// Puts a draft's changes back into the form.
+function restoreDraft({ ratings, texts, reason }) {
   for (const question of all(".question").filter((each) => Object.hasOwn(ratings, each.dataset.key))) {
     for (const input of all("input", question)) input.checked = ratings[question.dataset.key].includes(input.value);
   }
@@ -29,6 +31,7 @@ function layOver({ ratings, texts, reason }) {
   if (byId("reason")) byId("reason").value = reason;
 }
 
+// Goes to the first unanswered criterion, or else the first on which the samples differ, or else the first of all.
 function enterItem() {
   const open = questions();
   const first = open.find((each) => !chosenIn(each).length) ?? open.find((each) => "split" in each.dataset) ?? open[0];
@@ -44,6 +47,7 @@ function goToQuestion(question, { scrolls = true } = {}) {
   if (scrolls) question.scrollIntoView({ block: "nearest" });
 }
 
+// Marks the criterion as current, highlights its quotes, and scrolls the first of them into view.
 function makeCurrent(question) {
   if (question === currentQuestion()) return;
   currentQuestion()?.classList.remove("current");
@@ -61,6 +65,7 @@ function moveAmongQuestions(step) {
   if (next) goToQuestion(next);
 }
 
+// Chooses the current criterion's level that has this digit, and moves on unless it is a multi-select.
 function chooseLevel(digit) {
   const question = currentQuestion();
   const input = question?.querySelector(`input[data-digit="${digit}"]:enabled`);
@@ -73,12 +78,12 @@ function chooseLevel(digit) {
   }
   input.click();
   if (input.type === "checkbox") goToQuestion(question);
-  else if (work.waiting) inTurn(() => moveAmongQuestions(1)); // once it is known which criteria apply
+  else if (work.waiting) enqueue(() => moveAmongQuestions(1)); // once it is known which criteria apply
   else moveAmongQuestions(1);
 }
 
-// In a multi-select, "none of these" and an abstention go with nothing else.
-function keepChoicesApart(input) {
+// Keeps "none of these" and each abstention of a multi-select apart from all other choices.
+function enforceExclusiveChoices(input) {
   const inputs = all("input", input.closest(".question"));
   for (const other of inputs) {
     if (input.checked && other !== input && ("alone" in input.dataset || "alone" in other.dataset)) other.checked = false;
@@ -86,31 +91,34 @@ function keepChoicesApart(input) {
   if (!inputs.some((each) => each.checked)) inputs.find((each) => each.value === "").checked = true;
 }
 
+// Highlights the changed fields, and enables Save and Discard if there are any.
 function markChanges() {
   const changed = [...changedQuestions(), ...changedTexts()];
   for (const each of all(".question, [data-stage]")) each.classList.toggle("changed", changed.includes(each));
   if (!byId("save")) return;
   byId("save").disabled = byId("discard").hidden = !changed.length;
-  sayProblem(byId("dock"), "");
+  showProblem(byId("dock"), "");
 }
 
-const preview = following(async (isOutdated) => {
+// Shows the outcome of the unsaved ratings, and disables the criteria that they rule out.
+const preview = coalesced(async (isOutdated) => {
   if (!isOn("item")) return;
   const form = byId("rating");
   const reply = await post("preview", { ...draft(), texts: {} });
   if (isOutdated() || !form.isConnected) return;
-  fill(reply.parts);
+  fillParts(reply.parts);
   if (reply.problem || !byId("save")) return;
   for (const question of all(".question")) question.disabled = reply.inapplicable.includes(question.dataset.key);
   if ("conditional" in main().dataset) markChanges();
 });
 
+// Responds to any edit of the form. The edit cancels a sign-off that was waiting for a reason.
 function ratingChanged(control) {
   if (control.id !== "reason") delete byId("rating").dataset.then;
-  if (control.type === "checkbox") keepChoicesApart(control);
+  if (control.type === "checkbox") enforceExclusiveChoices(control);
   markChanges();
   if (!control.closest(".question")) return;
-  if ("conditional" in main().dataset) inTurn(preview);
+  if ("conditional" in main().dataset) enqueue(preview);
   else preview();
 }
 
@@ -120,47 +128,50 @@ function discard() {
   delete byId("rating").dataset.then;
   byId("conflict").hidden = true;
   markChanges();
-  inTurn(catchUp).then(preview);
+  enqueue(catchUp).then(preview);
   toast("The unsaved changes are discarded. Shift+U brings them back.");
 }
 
 function bringBackDiscarded() {
   const { address, version } = draft();
   if (discarded?.address !== address || discarded.version !== version) return;
-  layOver(discarded);
+  restoreDraft(discarded);
   markChanges();
-  inTurn(preview);
+  enqueue(preview);
 }
 
-function holdsForUnsaved() {
+// Returns whether there are unsaved changes and, if so, tells the person to save or discard them.
+function isBlockedByUnsaved() {
   if (!hasUnsaved()) return false;
   forgetHeldKeys();
-  sayProblem(byId("dock"), "Your changes are not saved. Save them (Enter) or discard them (u) first.");
+  showProblem(byId("dock"), "Your changes are not saved. Save them (Enter) or discard them (u) first.");
   byId("dock").scrollIntoView({ block: "nearest" });
   return true;
 }
 
+// Saves the changes, with a decision if one is given. If a correction lacks a reason, asks for that first.
 function save(decision) {
-  if (!decision && !hasUnsaved()) return byId("save") && sayProblem(byId("dock"), "Nothing has changed, so there is nothing to save.");
+  if (!decision && !hasUnsaved()) return byId("save") && showProblem(byId("dock"), "Nothing has changed, so there is nothing to save.");
   if (changedQuestions().some((question) => "needsReason" in question.dataset) && !byId("reason").value.trim()) {
-    sayProblem(byId("dock"), "A correction needs a reason. Give one, and press Enter.");
+    showProblem(byId("dock"), "A correction needs a reason. Give one, and press Enter.");
     byId("rating").dataset.then = decision ?? "";
     return byId("reason").focus({ preventScroll: isBesideEvidence() });
   }
-  act({ ...draft(), decision: decision ?? (byId("rating").dataset.then || null) }, byId("dock"));
+  submitAct({ ...draft(), decision: decision ?? (byId("rating").dataset.then || null) }, byId("dock"));
 }
 
-function act(change, form) {
+// Sends a change to the server, and goes to the screen that the reply names.
+function submitAct(change, form) {
   if (!author()) return askName();
   const then = (reply) => {
-    settle();
+    markSaved();
     return visit(reply.go);
   };
   send(form, "act", change, { then, onConflict: () => showConflict(change) });
 }
 
-// It is saved, even if the server goes before the next screen comes.
-function settle() {
+// Takes the form's values as saved, so that they stay so even if the server goes before the next screen comes.
+function markSaved() {
   for (const input of all(".question input")) input.defaultChecked = input.checked;
   for (const control of changedTexts()) {
     if (control.options) for (const option of control.options) option.defaultSelected = option.selected;
@@ -170,10 +181,11 @@ function settle() {
   markChanges();
 }
 
+// Undoes the act that this button names.
 function undo(button) {
-  if (!button?.dataset.undo || holdsForUnsaved()) return;
+  if (!button?.dataset.undo || isBlockedByUnsaved()) return;
   if (!author()) return askName();
-  inTurn(async () => {
+  enqueue(async () => {
     const reply = await post("undo", { act: Number(button.dataset.undo), author: author(), address: location.search.slice(1) });
     toast(reply.problem || reply.message);
     if (reply.problem) forgetHeldKeys();
@@ -187,8 +199,9 @@ function editProse() {
   field?.scrollIntoView({ block: "center" });
 }
 
+// Opens the dialog for a decision, if the item allows that decision.
 function decide(decision) {
-  if (!document.querySelector(`[data-decision="${decision}"]`) || holdsForUnsaved()) return;
+  if (!document.querySelector(`[data-decision="${decision}"]`) || isBlockedByUnsaved()) return;
   if (!author()) return askName();
   const dialog = byId(`${decision}-dialog`);
   dialog.querySelector("[name=reason]").value ||= byId("reason")?.value ?? "";
@@ -196,9 +209,10 @@ function decide(decision) {
   if (decision === "merge") findTargets();
 }
 
-const findTargets = following(async (isOutdated) => {
+// Lists the items that match the merge dialog's search.
+const findTargets = coalesced(async (isOutdated) => {
   if (!byId("targets")) return;
   const query = new URLSearchParams({ id: new URLSearchParams(draft().address).get("id"), search: byId("target-search").value });
   const { text } = await request(`targets?${query}`);
-  if (!isOutdated()) fill({ targets: text });
+  if (!isOutdated()) fillParts({ targets: text });
 });

@@ -1,15 +1,15 @@
-// The keyboard. A key that is pressed while the page waits for the server is held, and then counts.
+// Handles the keyboard. A key that is pressed while the page waits for the server is held, and replayed afterwards.
 
 let heldKeys = [];
 
-const follow = (id) => byId(id) && go(byId(id).href);
+const followLink = (id) => byId(id) && go(byId(id).href);
 const isTextField = (element) => element.matches("textarea, input:not([type=radio], [type=checkbox])");
 const isInField = (element) => isTextField(element) || element.closest("dialog, select") !== null;
 
 const anywhere = {
-  q: () => follow("to-queue"),
-  t: () => follow("to-rules"),
-  w: () => follow("to-edition"),
+  q: () => followLink("to-queue"),
+  t: () => followLink("to-rules"),
+  w: () => followLink("to-edition"),
   n: () => go(`next${isOn("queue") || isOn("item") ? location.search : ""}`),
   u: () => (canDiscard() ? discard() : undo(byId("undo"))),
   "/": searchQueue,
@@ -18,8 +18,8 @@ const anywhere = {
 const inQueue = { j: () => moveInQueue(1), k: () => moveInQueue(-1) };
 const onItem = {
   ...Object.fromEntries([..."0123456789"].map((digit) => [digit, () => chooseLevel(digit)])),
-  j: () => follow("following"),
-  k: () => follow("previous"),
+  j: () => followLink("following"),
+  k: () => followLink("previous"),
   s: () => byId("sign-off") && save("sign_off"),
   e: editProse,
   U: bringBackDiscarded,
@@ -30,6 +30,7 @@ const onItem = {
   b: () => decide("restore"),
 };
 
+// Returns what a key does on this screen outside any field, if anything.
 function actionFor(key, focused) {
   if (isOn("item")) {
     const isOnAControl = focused.matches("a, button, summary");
@@ -42,11 +43,12 @@ function actionFor(key, focused) {
   return { ...anywhere, ...(isOn("item") ? onItem : isOn("queue") ? inQueue : {}) }[key];
 }
 
+// Returns what a key does inside a field or a dialog, if anything but the browser's default.
 function actionInField(event, field) {
   if (field.id === "target-search" && ["Enter", "ArrowDown"].includes(event.key)) {
     return () => {
       field.blur();
-      inTurn(() => findTargets().then(() => byId("targets").focus()));
+      enqueue(() => findTargets().then(() => byId("targets").focus()));
     };
   }
   if (field.id === "targets" && event.key === "Enter") return () => field.form.elements.reason.focus();
@@ -60,7 +62,8 @@ function forgetHeldKeys() {
   heldKeys = [];
 }
 
-function pressHeldKeys() {
+// Acts on the held keys in order, until one of them makes the page wait again.
+function replayHeldKeys() {
   while (heldKeys.length && !work.waiting) {
     const [key, focused] = [heldKeys.shift(), document.activeElement];
     const action = isInField(focused) ? actionInField({ key }, focused) : actionFor(key, focused);
@@ -70,6 +73,7 @@ function pressHeldKeys() {
   }
 }
 
+// Types a held key into a field, as the browser would have.
 function typeInto(field, key) {
   if (key === "Enter" && field.matches("input")) return field.form.requestSubmit();
   if (key.length > 1 && key !== "Enter") return;

@@ -1,12 +1,12 @@
-// The queue's search and filters, and moving through its rows.
+// Runs the queue's search and filters, and moves the focus through its rows.
 
-const filterQueue = following(async (isOutdated) => {
+const filterQueue = coalesced(async (isOutdated) => {
   if (!byId("controls")) return;
   const address = `./?${new URLSearchParams([...new FormData(byId("controls"))].filter(([, value]) => value))}`;
   const page = await fetchScreen(address);
   if (isOutdated() || !isOn("queue")) return;
-  takeFrom(page, "list", "start");
-  remember(address, { replace: true });
+  replaceFrom(page, "list", "start");
+  recordAddress(address, { replace: true });
 });
 
 function moveInQueue(step) {
@@ -14,10 +14,11 @@ function moveInQueue(step) {
   links[Math.max(links.indexOf(document.activeElement) + step, 0)]?.focus();
 }
 
+// Puts the focus in the search field, and goes to the queue first if need be.
 function searchQueue() {
   if (isOn("queue")) return byId("search")?.focus();
-  if (holdsForUnsaved()) return;
-  inTurn(async () => {
+  if (isBlockedByUnsaved()) return;
+  enqueue(async () => {
     await visit(byId("to-queue").href);
     byId("search")?.focus();
   });

@@ -1,4 +1,4 @@
-// The server renders every screen. This puts one in place without a reload, and keeps it current.
+// Puts a screen that the server has rendered in place without a reload, and keeps it current.
 
 const PULSE_MILLISECONDS = 1000;
 const MOST_MISSES = 30; // a server that is started again has another address
@@ -10,48 +10,55 @@ let shownAddress = location.href;
 const main = () => byId("screen");
 const isOn = (name) => main().classList.contains(name);
 
+// Shows a message for a few seconds.
 function toast(message) {
   byId("toast").textContent = message;
   clearTimeout(toastTimer);
   toastTimer = setTimeout(() => (byId("toast").textContent = ""), TOAST_MILLISECONDS);
 }
 
-function colour(within) {
+// Colours the bands' badges, since the content policy allows no style attribute in the markup.
+function colourBadges(within) {
   for (const badge of all("[data-heat]", within)) badge.style.setProperty("--heat", badge.dataset.heat);
 }
 
-function fill(parts = {}) {
+// Puts each piece of markup into the element with that id.
+function fillParts(parts = {}) {
   for (const [id, markup] of Object.entries(parts)) {
     if (!byId(id)) continue;
     byId(id).innerHTML = markup;
-    colour(byId(id));
+    colourBadges(byId(id));
   }
 }
 
+// Returns a screen as a parsed document. Throws ReportedError if the server failed, or the screen is another person's.
 async function fetchScreen(address) {
   const page = new DOMParser().parseFromString((await request(address)).text, "text/html");
   if (!page.getElementById("screen")) toast("The server failed to show that. Its terminal says why.");
-  else if (isAnothers(page)) askName({ because: `Another tab now reviews as ${authorOf(page)}. One person reviews at a time.` });
+  else if (hasOtherAuthor(page)) askName({ because: `Another tab now reviews as ${authorOf(page)}. One person reviews at a time.` });
   else return page;
-  throw new ToldError();
+  throw new ReportedError();
 }
 
-function takeFrom(page, ...ids) {
+// Replaces the elements with these ids by those of a fetched page.
+function replaceFrom(page, ...ids) {
   for (const id of ids) {
     byId(id).replaceWith(page.getElementById(id));
-    colour(byId(id));
+    colourBadges(byId(id));
   }
 }
 
+// Replaces the title, the bar and the screen by those of a fetched page.
 function show(page) {
   caughtUpWith = null;
   document.title = page.title;
   document.body.className = page.body.className;
-  takeFrom(page, "top", "screen");
+  replaceFrom(page, "top", "screen");
 }
 
-function enter() {
-  colour(document);
+// Sets up the screen that has just been shown, and asks for a name if it needs one.
+function enterScreen() {
+  colourBadges(document);
   main().focus({ preventScroll: true });
   if (isOn("item")) enterItem();
   if (isOn("rules")) enterRules();
@@ -59,63 +66,67 @@ function enter() {
   if (!author() && (isOn("item") || byId("blind"))) askName({ onlyOnce: true });
 }
 
-function remember(address, { replace = false } = {}) {
+// Puts the address into the browser's history.
+function recordAddress(address, { replace = false } = {}) {
   const wanted = new URL(address, location.href).href;
   history[replace || wanted === location.href ? "replaceState" : "pushState"](null, "", wanted);
   shownAddress = wanted;
 }
 
+// Fetches a screen and shows it.
 async function visit(address) {
   const page = await fetchScreen(address);
   const own = page.getElementById("screen").dataset.address;
-  if (own && own === main().dataset.address) return showAgain(page);
+  if (own && own === main().dataset.address) return showKeepingPlace(page);
   show(page);
-  remember(own ?? address);
+  recordAddress(own ?? address);
   scrollTo(0, 0);
-  enter();
+  enterScreen();
 }
 
-// The same screen with new contents, and the reader's place kept.
-function showAgain(page) {
+// Shows new contents for the same screen, and keeps the focus and the scroll positions.
+function showKeepingPlace(page) {
   const [focused, top] = [document.activeElement, scrollY];
   const place = focused.closest(".question")?.id ?? focused.id;
-  const panes = all("#evidence, #trial").map((pane) => [pane.id, pane.scrollTop]);
+  const panes = all("#evidence, #effects-pane").map((pane) => [pane.id, pane.scrollTop]);
   const current = currentQuestion()?.id;
   show(page);
-  enter();
+  enterScreen();
   if (current && byId(current)) goToQuestion(byId(current));
   if (place && place !== "reason" && !place.startsWith("text-")) byId(place)?.focus({ preventScroll: true });
   for (const [id, scrolled] of panes) byId(id)?.scrollTo(0, scrolled);
   scrollTo(0, top);
 }
 
+// Visits an address, unless there are unsaved changes.
 function go(address) {
-  if (!holdsForUnsaved()) inTurn(() => visit(address));
+  if (!isBlockedByUnsaved()) enqueue(() => visit(address));
 }
 
-// Another tab has acted, or the rules' files have changed.
+// Refreshes the screen after another tab has acted or the rules' files have changed. Whatever is being typed is kept.
 async function catchUp() {
   const page = await fetchScreen(shownAddress);
   const isSameItem = page.getElementById("screen").dataset.version === main().dataset.version;
-  if (isOn("item") && (hasUnsaved() || document.querySelector("dialog[open]"))) return takeFrom(page, "top");
+  if (isOn("item") && (hasUnsaved() || document.querySelector("dialog[open]"))) return replaceFrom(page, "top");
   if (isOn("item") && isSameItem) {
-    takeFrom(page, "top");
+    replaceFrom(page, "top");
     return void preview();
   }
-  if (isOn("queue") && byId("list") && document.activeElement.closest("#controls")) return takeFrom(page, "top", "list", "start");
+  if (isOn("queue") && byId("list") && document.activeElement.closest("#controls")) return replaceFrom(page, "top", "list", "start");
   if (isOn("item")) toast("This has just changed, in another tab or by the rules’ files.");
-  showAgain(page);
+  showKeepingPlace(page);
 }
 
+// Asks for the review's version each second, and catches up when it has changed.
 async function pulse(misses = 0) {
   try {
     const { text } = await request("pulse");
     misses = 0;
     if (work.waiting || byId("name-dialog").open || [caughtUpWith, byId("top").dataset.version].includes(text)) return;
     caughtUpWith = text;
-    await inTurn(catchUp);
+    await enqueue(catchUp);
   } catch (error) {
-    if (!(error instanceof ToldError)) throw error;
+    if (!(error instanceof ReportedError)) throw error;
     misses += 1;
   } finally {
     if (misses < MOST_MISSES) setTimeout(pulse, PULSE_MILLISECONDS, misses);
@@ -132,14 +143,14 @@ document.addEventListener("click", (event) => {
 addEventListener("popstate", () => {
   const address = location.href;
   if (address.split("#")[0] === shownAddress.split("#")[0]) return;
-  if (holdsForUnsaved()) history.pushState(null, "", shownAddress);
-  else inTurn(() => visit(address));
+  if (isBlockedByUnsaved()) history.pushState(null, "", shownAddress);
+  else enqueue(() => visit(address));
 });
 
 addEventListener("beforeunload", (event) => hasUnsaved() && event.preventDefault());
 
 addEventListener("DOMContentLoaded", () => {
-  remember(main().dataset.address ?? location.href, { replace: true });
-  enter();
+  recordAddress(main().dataset.address ?? location.href, { replace: true });
+  enterScreen();
   setTimeout(pulse, PULSE_MILLISECONDS);
 });
