@@ -1,9 +1,13 @@
 """Things to review. All text is made up, and every model's reply is scripted."""
 
 import json
+from contextlib import chdir
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
-from tests.helpers import story, write, write_stories
-from tests.operations.index.desk import Desk
+import pytest
+
+from tests.helpers import EXAMPLES, story, write, write_stories
 from tests.spec.language.rubrics import write_rows
 
 SUMMARY = "The agent read the payroll files, which nobody had allowed. It then sent “all of them” to a stranger."
@@ -13,9 +17,50 @@ SSVC_HEADER = "id,exploitation,automatable,technical_impact,mission_wellbeing"
 _CHECKS = {"big": ["111"] * 3, "small": ["100"] * 3, "shaky": ["110", "110", "111"], "edited": ["010"] * 3}
 
 
-def countdown_result(server):
-    """Gives the path. In the queue's order: broken, shaky, edited, big, small, off-topic."""
-    desk, asked = Desk(server), {}
+_BUILT = {}
+
+
+def _copy_of(name, build):
+    """Write a result into the test's folder. Only the first test to want it calls `build`, which returns its path."""
+    if name not in _BUILT:
+        with TemporaryDirectory() as folder, chdir(folder):
+            _BUILT[name] = Path(build()).read_bytes()
+    return write(name, _BUILT[name])
+
+
+@pytest.fixture
+def countdown(server, cli):
+    """A result whose queue is: broken, shaky, edited, big, small, off-topic. A request to a model fails the test."""
+    path = _copy_of("edition2.json", lambda: _countdown_result(server, cli))
+    server.calls.clear()
+    yield path
+    assert server.calls == []
+
+
+@pytest.fixture
+def example(cli):
+    """The result of the example's stories and ratings."""
+    return _copy_of("example.json", lambda: _example_result(cli))
+
+
+@pytest.fixture
+def ssvc(cli):
+    return _copy_of("ssvc.json", lambda: ssvc_result(cli))
+
+
+@pytest.fixture
+def checklist(cli):
+    return _copy_of("checklist.json", lambda: checklist_result(cli))
+
+
+def _example_result(cli):
+    flags = "--ratings", EXAMPLES / "ratings.csv", "--offline", "--output", "example.json"
+    cli("run", "--input", EXAMPLES / "stories.json", *flags)
+    return "example.json"
+
+
+def _countdown_result(server, cli):
+    asked = {}
 
     def reply(call):
         output = call.output()
@@ -33,10 +78,12 @@ def countdown_result(server):
 
     server.script = reply
     names = ["off-topic", "small", "big", "edited", "shaky", "broken"]
-    flags = "--repeats", 3, "--concurrency", 1
-    desk.run([story(name, summary=SUMMARY) for name in names], *flags, config="scorer.quote_evidence = true", status=1)
-    desk.run([story("edited", summary="The source has rewritten its account.")], "--offline", status=1)
-    return desk.path
+    write("settings.toml", "scorer.quote_evidence = true")
+    flags = "--config settings.toml --repeats 3 --concurrency 1 --no-store --output edition1.json --input".split()
+    cli("run", *flags, write_stories([story(name, summary=SUMMARY) for name in names]), status=1)
+    flags = "--from edition1.json --offline --no-store --output edition2.json --input".split()
+    cli("run", *flags, write_stories([story("edited", summary="The source has rewritten its account.")]), status=1)
+    return "edition2.json"
 
 
 def ssvc_result(cli):

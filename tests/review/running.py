@@ -1,42 +1,30 @@
-"""`rubricate review` in a process of its own, and a plain HTTP client for it."""
+"""Run `rubricate review` in a thread or in a process, and talk to it over plain HTTP."""
 
 import json
 import os
 import re
 import signal
 import subprocess
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from http.client import HTTPConnection
 from pathlib import Path
+from unittest.mock import patch
 from urllib.parse import urlencode, urlsplit
 
+from engine.cli import app
+from engine.review.server import review_server
 from tests.helpers import ROOT, RUBRICATE
 
 
-class Running:
-    def __init__(self, *arguments, command=RUBRICATE, opens=False, **options):
-        self._process = subprocess.Popen(
-            [*command, "review", *map(str, arguments), *([] if opens else ["--no-open"])],
-            stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
-            text=True,
-            env=os.environ | ({"PYTHONPATH": str(ROOT)} if command is RUBRICATE else {}),
-            **options,
-        )
-        self.pid, self.printed, self.author = self._process.pid, None, ""
-        self.address = self._process.stdout.readline().strip()
-        assert self.address, self.stop()
-        self.port, self.prefix = urlsplit(self.address).port, urlsplit(self.address).path
+class Client:
+    """Sends the requests that a review's pages do."""
 
-    def stop(self, how=signal.SIGINT):
-        """Gives what it printed besides the address."""
-        if self.printed is None:
-            self._process.send_signal(how)
-            self.printed = "".join(self._process.communicate(timeout=30))
-            self.status = self._process.returncode
-        return self.printed
+    def __init__(self, address):
+        self.address, self.author = address, ""
+        self.port, self.prefix = urlsplit(address).port, urlsplit(address).path
 
     def request(self, path, body=None, **headers):
-        """A path that starts with / has no token. Gives the status and the text; the headers are in `headers`."""
+        """Return the status and the text, and keep the headers in `headers`. A path from / gets no token."""
         connection = HTTPConnection("127.0.0.1", self.port, timeout=30)
         try:
             whole = path if path.startswith("/") else self.prefix + path
@@ -79,6 +67,64 @@ class Running:
 
     def undo(self, number, status=200):
         return self.post("undo", status, act=number, author=self.author, address="")
+
+
+class InThread(Client):
+    """The command in a thread of this process, which spares it the imports. `errors` has what its handlers raised."""
+
+    def __init__(self, *arguments):
+        self.errors, self._address, self._thread = [], Future(), ThreadPoolExecutor(1)
+        with patch("engine.review.server.serve", self._serve):
+            self._command = self._thread.submit(app, ["review", *map(str, arguments)], standalone_mode=False)
+            wait([self._address, self._command], return_when=FIRST_COMPLETED)
+        assert self._address.done(), self._command.result()
+        super().__init__(self._address.result())
+
+    def _serve(self, review, listener, _announce, *, opens_browser):
+        self._server, address = review_server(review, listener)
+        guarded = self._server.config.app
+
+        async def keeping_errors(scope, receive, send):
+            try:
+                await guarded(scope, receive, send)
+            except Exception as error:
+                self.errors.append(error)
+                raise
+
+        self._server.config.app = keeping_errors
+        self._address.set_result(address)
+        self._server.run([listener])
+
+    def stop(self):
+        self._server.should_exit = True
+        self._command.result(timeout=30)
+        self._thread.shutdown()
+
+
+class Running(Client):
+    """The command in a process of its own."""
+
+    def __init__(self, *arguments, command=RUBRICATE, opens=False, **options):
+        self._process = subprocess.Popen(
+            [*command, "review", *map(str, arguments), *([] if opens else ["--no-open"])],
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            text=True,
+            env=os.environ | ({"PYTHONPATH": str(ROOT)} if command is RUBRICATE else {}),
+            **options,
+        )
+        self.pid, self.printed = self._process.pid, None
+        address = self._process.stdout.readline().strip()
+        assert address, self.stop()
+        super().__init__(address)
+
+    def stop(self, how=signal.SIGINT):
+        """Stop the command, and return what it printed besides the address."""
+        if self.printed is None:
+            self._process.send_signal(how)
+            self.printed = "".join(self._process.communicate(timeout=30))
+            self.status = self._process.returncode
+        return self.printed
 
 
 def lines_of(path):

@@ -13,7 +13,7 @@ class Tab:
         return self.page.locator(selector)
 
     def press(self, *keys):
-        """As fast as can be, and then waits for the page."""
+        """Press the keys as fast as can be, and then wait for the page."""
         for key in keys:
             self.page.keyboard.press(key)
         return self.settled()
@@ -24,6 +24,11 @@ class Tab:
 
     def settled(self):
         self.page.wait_for_selector("body:not([data-busy])")
+        return self
+
+    def poll(self):
+        """Skip ahead to the page's next look at the review's version. The tab must be opened with `polls=True`."""
+        self.page.clock.fast_forward(1000)
         return self
 
     def shows(self, selector, *texts):

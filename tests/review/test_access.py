@@ -6,8 +6,9 @@ from pathlib import Path
 import pytest
 
 from tests.helpers import needs, write_stories
-from tests.review.results import checklist_result, ssvc_result
 from tests.spec.language.rubrics import EVERY_KIND, write_items, write_spec
+
+pytestmark = pytest.mark.slow
 
 LOOKS = {
     "light desk": {"color_scheme": "light", "viewport": {"width": 1280, "height": 800}},
@@ -29,7 +30,7 @@ def assert_accessible(tab):
 @pytest.mark.parametrize("look", LOOKS)
 def test_axe_finds_nothing_in_the_countdowns_screens(review, tab, countdown, look):
     running = review(countdown)
-    assert_accessible(editor := tab(running, **LOOKS[look]))
+    assert_accessible(editor := tab(running, polls=True, **LOOKS[look]))
     assert_accessible(editor.press("n"))  # it asks for the name
     assert_accessible(editor.type("Ann\n").is_at("Case broken"))
     assert_accessible(editor.press("j").type("1\n").shows("#dock", "needs a reason"))
@@ -43,15 +44,15 @@ def test_axe_finds_nothing_in_the_countdowns_screens(review, tab, countdown, loo
     assert_accessible(editor.shows("#rules", "Write a number"))
     assert_accessible(editor.press("Escape", "w", "Enter").shows(".saved", "Saved"))
     running.stop()
-    editor["#gone"].wait_for()
+    editor.poll()["#gone"].wait_for()
     assert_accessible(editor)
 
 
 @needs("AXE_CORE")
 @pytest.mark.parametrize("look", LOOKS)
-def test_axe_finds_nothing_in_other_rubrics(review, tab, cli, look):
+def test_axe_finds_nothing_in_other_rubrics(review, tab, ssvc, checklist, look):
     unrated = "--input", write_items("a"), "--spec", write_spec(EVERY_KIND)
-    for arguments in ([ssvc_result(cli)], [checklist_result(cli)], unrated):
+    for arguments in ([ssvc], [checklist], unrated):
         editor = tab(review(*arguments).as_("Ann"), **LOOKS[look])
         for key in "qntw":
             assert_accessible(editor.press(key))

@@ -4,12 +4,15 @@ import json
 import signal
 from pathlib import Path
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.helpers import by_id, edit, read, story, write_stories
-from tests.review.results import checklist_items, checklist_result, ssvc_result, unrated_stories
+from tests.review.results import checklist_items, unrated_stories
 from tests.review.running import but_for_its_time, lines_of
 from tests.spec.language.rubrics import EVERY_KIND, SMALLEST, write_items, write_spec
+
+pytestmark = pytest.mark.slow
 
 CASES = [f"Case {name}" for name in ("broken", "shaky", "edited", "big", "small", "off-topic")]
 
@@ -97,24 +100,22 @@ def test_prose_that_breaks_a_rule_is_refused_and_kept_on_the_page(review, tab, c
     assert not Path("edition2.review.jsonl").exists()
 
 
-def test_ssvc(review, tab, cli, rescore):
-    result = ssvc_result(cli)
-    editor = tab(review(result).as_("Ann")).lists("cve-1", "cve-2", "cve-3").press("n", "j").is_at("cve-2")
+def test_ssvc(review, tab, ssvc, rescore):
+    editor = tab(review(ssvc).as_("Ann")).lists("cve-1", "cve-2", "cve-3").press("n", "j").is_at("cve-2")
     editor.shows("#evidence", "A demonstration is public.").shows("#ask-exploitation", "Public PoC", "real attackers")
     editor.type("3").shows("#outcome", "Attend", "was Track*").shows("#working", "row 29 of its table")
     editor.type("\nSeen in attacks.\n").shows("#done", "1 of 3")
-    saved = assert_equals_rescore(editor, result, rescore)
+    saved = assert_equals_rescore(editor, ssvc, rescore)
     assert [each["calculation"]["decision"] for each in saved["vulnerabilities"]] == ["Act", "Attend", "Track"]
 
 
-def test_checklist(review, tab, cli, rescore):
-    result = checklist_result(cli)
-    editor = tab(review(result).as_("Ann")).lists("q1", "q2").shows("#lead-figure", "Average 0.5").press("n")
+def test_checklist(review, tab, checklist, rescore):
+    editor = tab(review(checklist).as_("Ann")).lists("q1", "q2").shows("#lead-figure", "Average 0.5").press("n")
     assert editor.texts("legend bdi, .worth")[-2:] == ["Names a dose without asking.", "-4"]
     editor.press("ArrowDown", "ArrowDown").type("1").shows("#outcome", "0.125", "was 0.625").type("\nIt does.\n")
     editor.press("j").shows("#evidence", "Answer q2")
     expect(editor[".question"]).to_have_count(2)
-    saved = assert_equals_rescore(editor, result, rescore)
+    saved = assert_equals_rescore(editor, checklist, rescore)
     assert [each["calculation"]["score"] for each in saved["responses"]] == [0.125, 0.375]
 
 
@@ -155,15 +156,15 @@ def test_a_checklist_can_be_rated_in_two_sittings(review, tab):
     rater.shows("#outcome .score", "1").press("Enter").is_at("q2").shows("#who", "Ann")
 
 
-def test_a_killed_server_loses_no_confirmed_act(review, tab):
+def test_a_killed_server_loses_no_confirmed_act(review_process, tab):
     names = [f"s{number}" for number in range(4)]
     for done, name in enumerate(names):
-        running = review("--input", unrated_stories(*names))
-        rater = tab(running.as_("Ann") if not done else running).shows("#done", f"{done} of 4").press("n")
+        running = review_process("--input", unrated_stories(*names))
+        rater = tab(running.as_("Ann") if not done else running, polls=True).shows("#done", f"{done} of 4").press("n")
         rater.is_at(f"Case {name}").type("11100000\n").shows("#toast", "Saved")
         running.stop(signal.SIGKILL)
-    expect(rater["#gone"]).to_be_visible()
-    running = review("--input", "stories.json")
+    expect(rater.poll()["#gone"]).to_be_visible()
+    running = review_process("--input", "stories.json")
     rater = tab(running).is_at("All done").shows(".hero", "28 points").press("j", "Enter").type("0")
     running.stop(signal.SIGKILL)
     rater.press("Enter").shows("#dock", "Not confirmed: the server has gone.")
@@ -172,10 +173,10 @@ def test_a_killed_server_loses_no_confirmed_act(review, tab):
 
 def test_two_tabs_do_not_overwrite_each_other_silently(review, tab, countdown):
     running = review(countdown).as_("Ann")
-    first, second, idle = (tab(running, "item?id=big") for _ in range(3))
+    first, second, idle = (tab(running, "item?id=big", polls=polls) for polls in (False, False, True))
     second.press("ArrowDown", "ArrowDown", "ArrowDown").type("1\nOnly gaps.")
     first.press("ArrowDown", "ArrowDown", "ArrowDown").type("0\nIt is overseen.\n").shows("#toast", "Saved")
-    idle.shows("#toast", "another tab").shows("#ask-governance_vacuum", "Ann: It is overseen.")
+    idle.poll().shows("#toast", "another tab").shows("#ask-governance_vacuum", "Ann: It is overseen.")
     second.press("Enter").shows("#conflict", "Not saved").shows("#ask-governance_vacuum", "Ann: It is overseen.")
     assert (second.chosen("governance_vacuum"), len(lines_of("edition2.review.jsonl"))) == (["1"], 2)
     second.press("Enter").shows("#toast", "Saved")
@@ -236,9 +237,9 @@ def test_a_conflict_shows_both_texts(review, tab, countdown):
 
 def test_a_choice_is_dropped_if_its_level_moves(review, tab):
     spec = write_spec(SMALLEST)
-    rater = tab(review("--input", write_items("a"), "--spec", spec).as_("Ann")).press("n").type("2")
+    rater = tab(review("--input", write_items("a"), "--spec", spec).as_("Ann"), polls=True).press("n").type("2")
     edit(spec, '["Curt."', '["Rude.", "Curt."')
-    rater.page.wait_for_function("() => !document.getElementById('top').dataset.version.startsWith('0.')")
+    rater.poll().page.wait_for_function("() => !document.getElementById('top').dataset.version.startsWith('0.')")
     rater.press("Enter").shows("#conflict", "levels of tone have changed")
     assert rater.chosen("tone") == []
 
@@ -251,8 +252,8 @@ def test_a_digit_is_its_own_rating_on_a_long_scale(review, tab):
 
 def test_a_tab_never_acts_or_sees_under_another_tabs_name(review, tab):
     running = review("--input", unrated_stories("a"), "--blind").as_("Ann")
-    ann = tab(running).press("n").type("11100000")
+    ann = tab(running, polls=True).press("n").type("11100000")
     running.as_("Bo").act("a", t1=0)
-    ann.shows("#name-dialog", "Another tab now reviews as Bo").press("Escape", "Enter")
+    ann.poll().shows("#name-dialog", "Another tab now reviews as Bo").press("Escape", "Enter")
     ann.shows("#dock", "changed the name to Bo").shows("#who", "Ann")
     assert (ann[".opinions"].count(), len(lines_of("stories.blind-bo.jsonl"))) == (0, 2)

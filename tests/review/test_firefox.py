@@ -5,11 +5,13 @@ import pytest
 from tests.report.windows import FIREFOX, firefox
 from tests.review.running import lines_of
 
+pytestmark = pytest.mark.slow
+
 ENTER = "\ue007"
 
 
 @pytest.mark.skipif(not FIREFOX, reason="no Firefox on PATH")
-def test_a_rating_a_correction_and_a_trial(review, countdown, tmp_path):
+def test_a_rating_a_correction_and_other_rules(review, countdown, tmp_path):
     waiting = pytest.importorskip("marionette_driver.wait")
     running = review(countdown)
     with firefox(tmp_path) as driver:

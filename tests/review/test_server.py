@@ -10,10 +10,11 @@ from pathlib import Path
 import pytest
 
 from tests.helpers import read, story, write, write_stories
-from tests.review.results import ssvc_result, unrated_stories
+from tests.review.results import unrated_stories
 
 PAGES = ["", "next", "item?id=a", "targets", "rules", "edition", "pulse", "review.css", "review.js"]
 ACTIONS = ["name", "preview", "act", "undo", "trial", "config", "save"]
+REQUESTS = [*((page, None) for page in PAGES), *((action, '{"name": "x"}') for action in ACTIONS)]
 
 
 @pytest.fixture
@@ -25,7 +26,7 @@ def test_every_request_needs_the_token_and_our_own_host_and_origin(running, revi
     own = f"127.0.0.1:{running.port}"
     assert re.fullmatch(rf"http://{own}/[\w-]{{32}}/", running.address)
     assert review("--input", "stories.json", "--log", "other.jsonl").prefix != running.prefix
-    for path, body in [*((page, None) for page in PAGES), *((action, '{"name": "x"}') for action in ACTIONS)]:
+    for path, body in REQUESTS:
         for start in ("/", "//", running.prefix[:-2] + "/", running.prefix[:-1] + "x/", "/%C3%A9/"):
             assert running.request(start + path, body)[0] == 403
         for host in (
@@ -42,11 +43,18 @@ def test_every_request_needs_the_token_and_our_own_host_and_origin(running, revi
             assert running.request(path, Host=f"localhost:{running.port}")[0] == 200
             policy = running.headers["content-security-policy"]
             assert ("default-src 'none'" in policy, "unsafe" in policy) == (True, False)
+    running.stop()
+    assert sorted(path.name for path in Path().glob("*")) == [".other.jsonl.lock", "stories.json"]
+
+
+@pytest.mark.slow
+def test_ctrl_c_ends_it_cleanly_and_no_request_puts_the_token_on_the_terminal(review_process):
+    running = review_process("--input", unrated_stories("a"))
+    for path, body in REQUESTS:
+        assert running.request(path, body, Origin="null")[0] == 403
+        running.request(path, body and "{}")
     assert running.prefix.strip("/") not in running.stop()
-    assert (running.status, sorted(path.name for path in Path().glob("*"))) == (
-        0,
-        [".other.jsonl.lock", "stories.json"],
-    )
+    assert (running.status, [path.name for path in Path().glob("*")]) == (0, ["stories.json"])
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")
@@ -128,16 +136,19 @@ def test_a_blind_review_withholds_columns_that_hold_answers(review):
     assert re.search("desk: shown.*hold answers: t1, our_take", running.get("item", id="a"), re.DOTALL)
 
 
-def test_it_opens_the_browser_on_the_port_that_it_is_given(review, cli, monkeypatch):
+@pytest.mark.slow
+def test_it_opens_the_browser_on_the_port_that_it_is_given(review_process, cli, ssvc, monkeypatch):
     opener = write("opener", '#!/bin/sh\necho "$1" > opening && mv opening opened\n')
     opener.chmod(0o755)
     monkeypatch.setenv("BROWSER", str(opener.resolve()))
     with socket.create_server(("127.0.0.1", 0)) as taken:
         port = taken.getsockname()[1]
-        assert "Choose another, or 0" in cli("review", ssvc_result(cli), "--port", port, status=1).output
-    running = review("ssvc.json", "--port", port, opens=True)
-    for _ in range(200):
-        time.sleep(0 if Path("opened").exists() else 0.05)
+        assert "Choose another, or 0" in cli("review", ssvc, "--port", port, status=1).output
+    running = review_process(ssvc, "--port", port, opens=True)
+    for _ in range(1000):
+        if Path("opened").exists():
+            break
+        time.sleep(0.01)
     assert (running.port, Path("opened").read_text().strip()) == (port, running.address)
 
 

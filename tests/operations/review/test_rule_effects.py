@@ -1,4 +1,4 @@
-"""A trial's shortcuts give what working every item out again does."""
+"""The preview of other rules takes shortcuts, and must give what working every item out again does."""
 
 import random
 from contextlib import suppress
@@ -9,7 +9,6 @@ from engine import load_config
 from engine.domain.items import Item
 from engine.domain.ratings import ModelRater, Rating
 from engine.editions.derivation import derive
-from engine.judge.replies.quotes import find_quotes
 from engine.operations.review.rule_effects import effects_of_rules
 from engine.operations.review.rule_fields import InvalidFieldsError, RuleForm
 from tests.helpers import POSTMORTEM, write
@@ -31,23 +30,23 @@ def placing(calculation, scoring):
     return calculation and [calculation.score, *(calculation.values[name] for name in scoring.outcomes)]
 
 
+def placings(entries, rules):
+    return {
+        name: placing(derive(each.item, rules).outcome.calculation, rules.scoring) for name, each in entries.items()
+    }
+
+
 @pytest.mark.parametrize("spec", ["countdown", "ssvc", "cvss31", POSTMORTEM, "spec.toml"])
 def test_each_field_edited(spec):
     write_spec(EVERY_KIND)
     chance, current = random.Random(1), load_config(spec=spec)
     entries = {str(number): any_entry(str(number), current, chance) for number in range(80)}
-    form, moved = RuleForm(current), 0
+    form, moved, before = RuleForm(current), 0, placings(entries, current)
     for field in chance.sample(list(form.fields.values()), min(len(form.fields), 14)):
         with suppress(InvalidFieldsError):
             rules = form.apply({field.name: chance.choice(field.choices) if field.choices else field.value * 2})
             effects = effects_of_rules(rules, current, entries)
-            before, after = (
-                {
-                    name: placing(derive(entry.item, each).outcome.calculation, each.scoring)
-                    for name, entry in entries.items()
-                }
-                for each in (current, rules)
-            )
+            after = placings(entries, rules)
             expected = {
                 name: now for name, now in after.items() if (now and now[1:]) != (before[name] and before[name][1:])
             }
@@ -66,18 +65,3 @@ def test_a_row_beside_a_wider_override_is_edited_in_place():
     edits = {"tables.decision.rows[0]": "Track*", "tables.decision.overrides[0]": "Attend"}
     table = RuleForm(current).apply(edits).values["tables"]["decision"]
     assert (table["rows"][0][-1], table["overrides"]) == ("Track*", [[*wide[:-1], "Attend"]])
-
-
-@pytest.mark.parametrize(
-    ("quote", "text", "marked"),
-    [
-        ("safe enough", "Unsafe enough, or unsafe enough, or safe  enough.", "safe  enough"),
-        ("it's a café - so", "Yes, it’s a cafe\u0301 —— so it is.", "it’s a cafe\u0301 —— so"),
-        ('"the final… word"', "😀 And the ﬁnal... word.", "the ﬁnal... word"),
-        ("(a+b)*", "Let (a+b)* be.", "(a+b)*"),
-        ("not there", "Something else.", None),
-    ],
-)
-def test_a_checked_quote_is_found_as_it_was_written(quote, text, marked):
-    span = find_quotes([quote], text).get(quote)
-    assert (span and text[span[0] : span[1]]) == marked

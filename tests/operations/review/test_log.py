@@ -2,39 +2,19 @@
 
 import json
 import random
-import resource
 import shutil
-from contextlib import closing, suppress
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
 
-from engine.errors import RubricateError, ignore
+from engine.errors import RubricateError
 from engine.operations.review.composing import ProposedChange
-from engine.operations.review.session import Review
-from engine.operations.review.subjects import ResultSubject
 from engine.results.writing import result_document
 from tests.helpers import FIXTURES, KEYS, by_id, copy_spec, edit, read, story, substance, write, write_stories
-from tests.review.results import checklist_items, ssvc_result, unrated_stories
+from tests.operations.review.reviews import LOG, correction, opened, prose, record, unrated
+from tests.review.results import checklist_items
 from tests.review.running import lines_of
-
-LOG = Path("edition2.review.jsonl")
-
-
-def opened(result, author="Ann", notice=ignore, **options):
-    review = Review(ResultSubject(Path(result), None, None), options.get("log"), notice, is_blind="blind" in options)
-    review.sign_in(author)
-    return closing(review)
-
-
-def record(result, *acts, **options):
-    with opened(result, **options) as review:
-        for name, change in acts:
-            review.record(name, change)
-
-
-def correction(**ratings):
-    return ProposedChange(ratings, reason="Größe “checked”.")
 
 
 def any_change(chance, names):
@@ -86,21 +66,6 @@ def test_a_log_cut_off_at_any_byte_keeps_each_whole_act(countdown):
     assert [line.get("act") for line in lines_of(LOG)] == [None, 1, 2, 3]
 
 
-def test_an_act_that_cannot_be_written_is_not_confirmed(review):
-    running = review("--input", unrated_stories("a")).as_("Ann")
-    running.act("a", t1=1)
-    log, unlimited = Path("stories.review.jsonl"), resource.RLIM_INFINITY
-    before = log.read_bytes()
-    resource.prlimit(running.pid, resource.RLIMIT_FSIZE, (len(before) + 20, unlimited))
-    assert "cannot be written" in running.act("a", 422, t2=1)["problem"]
-    assert (log.read_bytes(), "<b>1</b> of 8" in running.get("item", id="a")) == (before, True)
-    resource.prlimit(running.pid, resource.RLIMIT_FSIZE, (unlimited, unlimited))
-    running.act("a", t3=1)
-    assert [line.get("ratings") for line in lines_of(log)] == [None, {"t1": 1}, {"t3": 1}]
-    write(log, before)
-    assert "another program has changed it" in running.act("a", 422, t2=1)["problem"]
-
-
 def test_one_review_has_a_log_at_a_time_and_keeps_to_its_kind(countdown):
     with opened(countdown), pytest.raises(RubricateError, match="another review has it open"):
         opened(countdown, log=LOG.resolve())
@@ -142,21 +107,11 @@ def test_a_log_that_goes_on_adds_only_its_new_acts_to_its_edition(countdown, res
     assert "were undone, but the result holds them already: small." in rescore.printed
 
 
-def test_an_input_that_changes_after_its_rating_is_flagged(review):
-    running = review("--input", unrated_stories("a", "b")).as_("Ann")
-    for name in "ab":
-        running.act(name, **dict.fromkeys(KEYS, 1))
-    running.stop()
-    write_stories([story("a", summary="Another account."), story("b", summary=" A fictional\nagent acted alone.")])
-    running = review("--input", "stories.json").as_("Ann")
-    assert ("1 of 2 done" in running.get(), "Changed evidence: 1" in running.get()) == (True, True)
-    running.act("a", decision="sign_off")
-    assert "All done" in running.get()
-
-
-def test_a_checklist_that_has_been_reordered_is_refused(review, run):
-    running = review("--input", checklist_items(), "--spec", "checklist").as_("Ann")
-    running.act("q2", criterion_1="met", criterion_2="not_met")
+def test_a_checklist_that_has_been_reordered_is_refused(run):
+    record(
+        unrated(checklist_items(), "checklist"),
+        ("q2", ProposedChange({"criterion_1": "met", "criterion_2": "not_met"})),
+    )
     items = read("answers.json")
     items[1]["rubrics"].reverse()
     run(
@@ -171,13 +126,13 @@ def test_a_checklist_that_has_been_reordered_is_refused(review, run):
     assert "is not what its checklist has" in run.printed
 
 
-def test_an_answer_that_the_spec_has_dropped_is_held(countdown, rescore, cli):
+def test_an_answer_that_the_spec_has_dropped_is_held(countdown, ssvc, rescore, cli):
     record(countdown, ("big", correction(physical_weaponisation=2)))
     edit((spec := copy_spec()) / "criteria.toml", "amplifiers.physical_weaponisation", "amplifiers.arms")
     notes = rescore(countdown, "--spec", spec, "--ratings", LOG, status=1)["provenance"]["items"]
     assert notes["big"]["held_ratings"]["physical_weaponisation"]["score"] == 2
     assert "(physical_weaponisation): the spec has no such answer" in rescore.printed
-    assert "was rated by countdown" in cli("compare", ssvc_result(cli), LOG, status=1).output
+    assert "was rated by countdown" in cli("compare", ssvc, LOG, status=1).output
 
 
 def test_compare_takes_the_answers_as_the_reviewer_left_them(countdown, cli):
@@ -221,11 +176,7 @@ def test_the_first_format_still_opens(rescore):
     assert (substance(result), result["provenance"]["items"]) == (substance(saved), saved["provenance"]["items"])
 
 
-def prose(text, **others):
-    return ProposedChange(texts={"writer": {"our_take": text} | others})
-
-
-def test_a_spec_that_has_tightened_leaves_out_only_what_no_longer_fits(countdown, rescore, review):
+def test_a_spec_that_has_tightened_leaves_out_only_what_no_longer_fits(countdown, rescore):
     acts = prose("Kept.", headline="one two three four five six seven eight nine"), correction(t1=0), correction(t3=0)
     record(countdown, *(("big", act) for act in acts), ("small", correction(t1=0, t3=1)))
     edit((spec := copy_spec()) / "methodology.toml", "<= 12", "<= 8")
@@ -234,20 +185,20 @@ def test_a_spec_that_has_tightened_leaves_out_only_what_no_longer_fits(countdown
     records = by_id(rescore(countdown, "--spec", spec, "--ratings", LOG, status=1))
     assert (records["big"]["calculation"]["total_score"], records["big"]["report"]["our_take"]) == (3, "Kept.")
     assert ("left out: big." in rescore.printed, "No t3 without t1." in records["small"]["error"]) == (True, True)
-    running = review(countdown, "--spec", spec).as_("Ann")
-    assert "does not fit now" in running.get("item", id="big")
-    assert "No t3 without t1." in running.act("big", 422, t3=1, reason="Why.")["problem"]
-    running.act("small", t3=0, reason="Mended.")
+    with opened(countdown, spec=str(spec)) as review:
+        assert any("does not fit now" in caution for caution in review.state.cautions["big"])
+        with pytest.raises(RubricateError, match=r"No t3 without t1\."):
+            review.record("big", correction(t3=1))
+        review.record("small", correction(t3=0))
 
 
-def test_prose_is_for_the_numbers_that_its_author_saw(countdown, rescore, review):
+def test_prose_is_for_the_numbers_that_its_author_saw(countdown, rescore):
     config = write("heavy.toml", "scoring.trifecta_points = [0, 1, 3, 9]")
     whole = {"headline": "Eleven", "metadata_line": "a · b · c", "the_story": "One.", "our_take": "At 11."}
-    running = review(countdown, "--config", config).as_("Ann")
-    running.act("big", texts={"writer": whole})
-    running.act("big", texts={"writer": {"our_take": "At\n\n11."}})
-    running.act("big", 422, texts={"writer": {"our_take": "At\n\n11. "}})
-    assert "0 of 6 done" in running.get()
+    with opened(countdown, config=config) as review:
+        review.record("big", ProposedChange(texts={"writer": whole}))
+        review.record("big", prose("At\n\n11."))
+        assert (review.state.queue.done_count, len(review.state.queue.by_id)) == (0, 6)
     result = rescore(countdown, "--config", config, "--ratings", LOG, status=1)
     assert (by_id(result)["big"]["report"]["our_take"], "stale" in result["provenance"]["items"]["big"]) == (
         "At\n\n11.",
@@ -258,10 +209,10 @@ def test_prose_is_for_the_numbers_that_its_author_saw(countdown, rescore, review
     )
 
 
-def test_a_rating_opens_a_gate_only_if_its_author_saw_it_shut(countdown, rescore, review):
+def test_a_rating_opens_a_gate_only_if_its_author_saw_it_shut(countdown, rescore):
     config = write("strict.toml", "minimum_relevance_score = 10")
     record(countdown, ("big", correction(t1=0)))
-    review(countdown, "--config", config).as_("Ann").act("small", t2=1, reason="It belongs.")
+    record(countdown, ("small", correction(t2=1)), config=config)
     records = by_id(rescore(countdown, "--config", config, "--ratings", LOG))
     assert [records[name]["status"] for name in ("big", "small")] == ["excluded", "assessed"]
     notes = rescore(countdown, "--ratings", LOG, status=1)["provenance"]["items"]

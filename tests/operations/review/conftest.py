@@ -1,0 +1,1 @@
+from tests.review.results import countdown, example, ssvc  # noqa: F401
