@@ -1,16 +1,20 @@
 """Whatever an editor does, in any order."""
 
+import json
 import os
 import tempfile
 from collections import Counter
 from contextlib import ExitStack, chdir
+from functools import cache
 from unittest.mock import patch
 
 from hypothesis import HealthCheck, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, precondition, rule
+from msgspec import to_builtins
 
-from engine.results.reading import read_result
+from engine.editions.changes import changes_from
+from engine.operations.rescore import open_edition
 from tests.helpers import KEYS, by_id, story, substance
 from tests.operations.index.desk import Desk, assert_sums, with_a_ninth
 from tools.scripted_server import ScriptedServer
@@ -25,10 +29,10 @@ CONFIGS = [
 ]
 
 
-def records(path):
-    """All that a result holds and must go on holding."""
+def records(edition):
+    """Count all that an edition holds and must go on holding."""
     found = Counter()
-    for item in read_result(path).items:
+    for item in (entry.item for entry in edition.entries):
         facts = [("item",)]
         facts += [(each.criterion, each.answer, each.rationale, each.rater) for each in item.ratings]
         facts += [(each.act, each.by) for each in item.decisions if each.act != "admit"]
@@ -49,6 +53,7 @@ class Index(RuleBasedStateMachine):
         self.stack.enter_context(patch.dict(os.environ, OPENAI_BASE_URL=server.url))
         self.desk, self.specs = Desk(server), ["countdown", with_a_ninth()]
         self.stories, self.by_people = [story("s0"), story("s1"), story("off-topic")], {}
+        self.opened = cache(open_edition)  # a result is never replaced, so each is read once
 
     def teardown(self):
         self.stack.close()
@@ -66,14 +71,15 @@ class Index(RuleBasedStateMachine):
 
     def edition(self, stories=None, *flags, **options):
         desk, before = self.desk, self.desk.result
-        kept = records(desk.path)
+        earlier = self.opened(desk.path)
         if (after := desk.run(stories, *flags, status=None, **options)) is None:
             assert "withdrawn" in desk.printed or "leads back" in desk.printed, desk.printed
             return
         desk.failing.clear()
-        assert not kept - records(desk.path)
+        later = self.opened(desk.path)
+        assert not records(earlier) - records(later)
         assert_sums(after["provenance"]["changes"], before, after)
-        assert after["provenance"]["changes"] == desk.changes()
+        assert after["provenance"]["changes"] == json.loads(json.dumps(to_builtins(changes_from(earlier, later))))
         for (name, key), value in self.by_people.items():
             if key == "our_take" and desk.record(name)["report"]:
                 assert desk.record(name)["report"][key] == value

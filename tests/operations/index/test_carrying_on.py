@@ -9,6 +9,7 @@ import pytest
 
 from tests.helpers import (
     FIXTURES,
+    KEYS,
     POSTMORTEM,
     ROOT,
     copy_spec,
@@ -177,7 +178,7 @@ def test_a_failed_rerating_keeps_the_points_and_is_tried_again(desk):
 
 def test_all_passes_over_ratings_from_a_file(desk):
     desk.run([story("off-topic"), story("b")])
-    desk.run(rows=[{"id": "off-topic"} | {key: 1 for key in desk.sheet()[0] if f"{key}_rationale" in desk.sheet()[0]}])
+    desk.run(rows=[{"id": "off-topic"} | dict.fromkeys(KEYS, 1)])
     assert desk.changes()["points"]["corrected"] == 12
     desk.run(None, "--rerate", "all")
     assert desk.bought == calls("b", **SCORER) and "passes over those that a file rated: off-topic" in desk.printed
@@ -195,7 +196,7 @@ def test_stale_prose_is_renewed_flagged_offline_or_set_aside(desk):
     desk.run()
     assert desk.record("a")["report"]["our_take"].endswith(f" {desk.result['cumulative_points']}.")
     assert "stale" not in desk.notes("a") and desk.notes("a")["replaced"][0]["fields"]["our_take"] == old["our_take"]
-    desk.run(rows=[{key: 0 for key in desk.sheet()[0] if f"{key}_rationale" in desk.sheet()[0]} | {"id": "a"} | SIGNED])
+    desk.run(rows=[dict.fromkeys(KEYS, 0) | {"id": "a"} | SIGNED])
     assert (desk.record("a")["status"], len(desk.notes("a")["replaced"]), desk.bought) == ("assessed", 2, calls())
 
 

@@ -90,9 +90,9 @@ def test_six_weeks(desk, folder):
     assert_sums(desk.changes(0, -1), read(desk.editions[0]), final)
 
 
-def test_a_year_of_editions_is_under_twice_the_size_of_one_run(desk):
-    """Rated from a file with no rationales, the stories are as small as they come, and the history counts for most."""
-    weeks = [[story(f"w{week}-{number}") for number in range(20)] for week in range(52)]
+def test_a_year_of_editions_is_little_larger_than_one_run(desk):
+    """The stories are few, and are rated from a file with no rationales, so that the history counts for most."""
+    weeks = [[story(f"w{week}-{number}") for number in range(3)] for week in range(52)]
 
     def rated(stories):
         return [{"id": each["id"]} | dict.fromkeys(KEYS, 1) for each in stories]
