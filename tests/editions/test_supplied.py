@@ -16,7 +16,7 @@ from engine.editions.supplied import (
     with_corrections,
 )
 from engine.errors import RubricateError
-from engine.inputs.ratings.rated_rows import Origin
+from engine.inputs.ratings.rated_rows import SheetOrigin
 from tests.editions.builders import (
     MODEL,
     REACH_NEEDS_HARM,
@@ -41,7 +41,7 @@ RERATED = replace(
 
 def sheet(*, changed=None, score="2", was_flagged=False):
     """Return the origin of a row that was exported with ratings. With `changed`, its sheet has checksums."""
-    return Origin(True, score, was_flagged, None if changed is None else frozenset(changed))
+    return SheetOrigin(True, score, was_flagged, None if changed is None else frozenset(changed))
 
 
 def applied(item, given, *, was_excluded=False, is_partial=False):
