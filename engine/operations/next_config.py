@@ -88,11 +88,9 @@ def _chosen_settings(last: Methodology, rubric: Rubric) -> RubricConfig:
     models, connection = last.config.models, last.config.connection
     providers = {name: StageModel(provider=own.provider) for name, own in models.stages.items() if own.provider}
     without_defaults = RubricConfig(
-        RuleConfig(columns=last.config.rules.columns or None),
+        RuleConfig(columns=last.config.rules.columns),
         ModelConfig(models.provider, models.model, providers),
-        ConnectionConfig(
-            providers=connection.providers or None, servers=Servers(providers=connection.servers.providers)
-        ),
+        ConnectionConfig(providers=connection.providers, servers=Servers(providers=connection.servers.providers)),
     )
     implied = Methodology.configured(rubric, fitted_to(rubric, without_defaults), "the result's config").config
     return merged(without_defaults, differences(implied, last.outside_profile))
