@@ -1,6 +1,7 @@
-"""An expression over diagrams. The ordinary evaluator gives each leaf, so the two cannot disagree on a value.
+"""Lift an expression: evaluate it on diagrams in place of values, and so for every combination at once.
 
-Groups, lists, sums and multi-selects stay in pieces where they can. Whole, they have a leaf a combination.
+The ordinary evaluator works out each leaf, so the two cannot disagree on a value. Groups, lists, sums and multi-selects
+stay in pieces where they can, because as one diagram they would have a leaf for each combination.
 """
 
 from collections.abc import Callable, Mapping, Sequence
@@ -9,7 +10,7 @@ from fractions import Fraction
 from functools import partial, reduce
 from typing import Any, TypeAlias
 
-from engine.diagrams.store import FAILED, FALSE, Diagram, DiagramStore, required
+from engine.diagrams.store import FAILED, FALSE, Diagram, DiagramStore, require_value
 from engine.diagrams.sums import Sum, as_terms
 from engine.expressions.evaluation import arithmetic, evaluator_from_parts
 from engine.expressions.functions import FUNCTIONS
@@ -32,26 +33,31 @@ from engine.expressions.tree import (
 
 @dataclass(frozen=True)
 class Selection:
-    """A multi-select's answer."""
+    """A multi-select's answer in pieces, with one diagram for each level."""
 
     abstention: Diagram
     """Its leaves are None where levels were chosen, or else the word that stands in their place."""
     chosen: Mapping[int | str, Diagram]
+    """For each level, this holds the condition that the level is chosen."""
 
 
 Lifted: TypeAlias = Diagram | Sum | Selection | list["Lifted"] | dict[str, "Lifted"]
+"""A lifted value is one diagram, or else pieces from which `Lifter.as_diagram` can make one."""
 
 _MAX_TERMS = 1_000
 _ROUNDINGS = ("round", "ceil", "floor", "min", "max")
 
 
 class Lifter:
+    """An evaluator of expressions whose names stand for lifted values."""
+
     def __init__(self, store: DiagramStore, scope: Mapping[str, Any]) -> None:
-        """`scope` has a Lifted for each name, and under VALUE_OF the same function as an ordinary scope."""
+        """Take a scope that has a Lifted for each name, and under VALUE_OF the same function as an ordinary scope."""
         self._store = store
         self._scope = scope
 
     def lift(self, node: Node) -> Lifted:
+        """Return an expression's value for every combination, in pieces where possible."""
         if isinstance(node, Name):
             found: Lifted = self._scope[node.name]
             return found
@@ -59,43 +65,49 @@ class Lifter:
         in_pieces = self._in_pieces(node, parts)
         return self._leaf_by_leaf(node, parts) if in_pieces is None else in_pieces
 
-    def whole(self, value: Lifted) -> Diagram:
+    def as_diagram(self, value: Lifted) -> Diagram:
+        """Join a lifted value's pieces into one diagram."""
         store = self._store
         match value:
             case Sum():
                 return value.diagram
             case Selection(abstention, chosen):
-                return store.apply(partial(_listed, list(chosen)), abstention, *chosen.values())
+                return store.apply(partial(_selection_answer, list(chosen)), abstention, *chosen.values())
             case list():
-                return store.apply(lambda *members: bounded_length(list(members)), *map(self.whole, value))
+                return store.apply(lambda *members: bounded_length(list(members)), *map(self.as_diagram, value))
             case dict():
-                parts = map(self.whole, value.values())
+                parts = map(self.as_diagram, value.values())
                 return store.apply(lambda *members: dict(zip(value, members, strict=True)), *parts)
         return value
 
     def truth(self, value: Lifted) -> Diagram:
+        """Return the condition that a value counts as true."""
         if isinstance(value, Selection):
             return self._unless_abstaining(value, reduce(self._store.either, value.chosen.values()))
-        return self._store.apply(bool, self.whole(value))
+        return self._store.apply(bool, self.as_diagram(value))
 
     def _leaf_by_leaf(self, node: Node, parts: Sequence[Lifted]) -> Diagram:
-        evaluate = _on_values(node)
-        return self._store.leaf_by_leaf(lambda *values: evaluate(values), *map(self.whole, parts))
+        """Lift a node in the general way, by running the ordinary evaluator on the leaves of its lifted children."""
+        evaluate = _evaluator_on_values(node)
+        return self._store.leaf_by_leaf(lambda *values: evaluate(values), *map(self.as_diagram, parts))
 
     def _in_pieces(self, node: Node, parts: list[Lifted]) -> Lifted | None:
-        """None where there is no short cut."""
+        """Lift a node by a short cut that works on its children's pieces, or return None if there is no short cut.
+
+        The methods that this calls also return None where their short cut does not apply.
+        """
         store = self._store
         match node, parts:
             case ListOf(), _ if not all(map(self._is_constant, parts)):
                 return parts
-            case Lookup(), [dict() as table, int() as key] if self._is_constant(key) and self._is_sound(table):
+            case Lookup(), [dict() as table, int() as key] if self._is_constant(key) and self._never_fails(table):
                 return table.get(store.contents[key], FAILED) if isinstance(store.contents[key], str) else None
             case Conditional(), [then, condition, otherwise]:
-                return store.choose(self.truth(condition), self.whole(then), self.whole(otherwise))
+                return store.choose(self.truth(condition), self.as_diagram(then), self.as_diagram(otherwise))
             case Binary(operator="and"), [left, right]:
-                return store.choose(self.truth(left), self.whole(right), self.whole(left))
+                return store.choose(self.truth(left), self.as_diagram(right), self.as_diagram(left))
             case Binary(operator="or"), [left, right]:
-                return store.choose(self.truth(left), self.whole(left), self.whole(right))
+                return store.choose(self.truth(left), self.as_diagram(left), self.as_diagram(right))
             case Binary(operator=sign), [left, right]:
                 return self._arithmetic(left, sign, right)
             case Unary(operator="-"), [Sum() as total]:
@@ -111,6 +123,7 @@ class Lifter:
         return None
 
     def _arithmetic(self, left: Lifted, sign: str, right: Lifted) -> Lifted | None:
+        """Lift an addition, a subtraction, or a sum times or over a constant, as a Sum."""
         if sign == "+":
             return self._sum([left, right])
         if sign == "-":
@@ -119,29 +132,33 @@ class Lifter:
         if sign == "*" and isinstance(right, Sum):
             left, right = right, left
         if sign in ("*", "/") and isinstance(left, Sum) and self._is_constant(right):
-            return self._scaled(left, sign, self.whole(right))
+            return self._scaled(left, sign, self.as_diagram(right))
         return None
 
     def _terms(self, parts: Sequence[Lifted]) -> tuple[Diagram, ...] | None:
+        """Return the terms of the parts' sum. A part that is itself an unrounded Sum gives its own terms."""
         terms: list[Diagram] = []
         for part in parts:
-            terms += part.terms if isinstance(part, Sum) and not part.finish else [self.whole(part)]
+            terms += part.terms if isinstance(part, Sum) and not part.roundings else [self.as_diagram(part)]
         if len(terms) > _MAX_TERMS:  # a sum that is added to itself doubles them
-            terms = list(map(self.whole, parts))
+            terms = list(map(self.as_diagram, parts))
         return as_terms(self._store, terms)
 
     def _sum(self, parts: Sequence[Lifted]) -> Lifted | None:
+        """Return the parts' sum as a Sum, or as a leaf if it is constant."""
         if not (terms := self._terms(parts)):
             return None
         total = Sum(self._store, terms)
         return total.diagram if all(map(self._is_constant, terms)) else total
 
     def _scaled(self, value: Lifted, sign: str, factor: Diagram) -> Lifted | None:
+        """Multiply or divide each of a value's terms by a constant, and return their sum."""
         if not (terms := self._terms([value])):
             return None
         return self._sum([self._store.apply(lambda a, b: arithmetic(a, sign, b), term, factor) for term in terms])
 
     def _call(self, call: Call, parts: list[Lifted]) -> Lifted | None:
+        """Lift a function call whose arguments are groups, lists, sums or multi-selects."""
         store, function = self._store, FUNCTIONS[call.function]
         match call.function, parts:
             case "len", [Selection() as selection]:
@@ -149,50 +166,55 @@ class Lifter:
             case "weighted", [dict() as group, weights]:
                 shares = [partial(_weighted_share, key) for key in group]
                 pairs = zip(shares, group.values(), strict=True)
-                return self._sum([store.apply(share, self.whole(part), self.whole(weights)) for share, part in pairs])
+                return self._sum(
+                    [store.apply(share, self.as_diagram(part), self.as_diagram(weights)) for share, part in pairs]
+                )
             case name, [dict() | list() as group]:
-                return self._over_members(name, list(group.values()) if isinstance(group, dict) else group)
+                return self._aggregate(name, list(group.values()) if isinstance(group, dict) else group)
             case name, _ if name in _ROUNDINGS and (rounded := self._rounded(function, parts)):
                 return rounded
             case "min" | "max", [_, _, *_]:
-                return self._over_members(call.function, parts)
+                return self._aggregate(call.function, parts)
         return None
 
-    def _over_members(self, name: str, members: list[Lifted]) -> Lifted | None:
+    def _aggregate(self, name: str, members: list[Lifted]) -> Lifted | None:
+        """Lift `len`, `sum`, `mean`, `min`, `max`, `all` or `any` over a group or a list, member by member."""
         store, function = self._store, FUNCTIONS[name]
-        if name == "len" and self._is_sound(members):
+        if name == "len" and self._never_fails(members):
             return store.leaf(len(members))
         if name in ("sum", "mean"):
             total = self._sum(members)
             return total if name == "sum" or total is None else self._scaled(total, "/", store.leaf(len(members)))
         if name in ("min", "max"):
-            return reduce(partial(store.apply, function), map(self.whole, members))
+            return reduce(partial(store.apply, function), map(self.as_diagram, members))
         if name in ("all", "any"):
-            diagrams = list(map(self.whole, members))
+            diagrams = list(map(self.as_diagram, members))
             found = reduce(store.both if name == "all" else store.either, map(self.truth, diagrams))
             return store.choose(reduce(store.either, map(store.failing, diagrams)), FAILED, found)
         return None
 
     def _rounded(self, function: Callable[..., Any], parts: list[Lifted]) -> Sum | None:
-        """A sum that is rounded, or held to a limit, still never falls as its total rises."""
+        """Lift the rounding or capping of a Sum as a Sum. That is sound because it never falls as its total rises."""
         varying = [index for index, part in enumerate(parts) if not self._is_constant(part)]
         if len(varying) != 1 or not isinstance(total := parts[varying[0]], Sum):
             return None
-        if varying != [0] and function not in (FUNCTIONS["min"], FUNCTIONS["max"]):
+        [place] = varying
+        if place != 0 and function not in (FUNCTIONS["min"], FUNCTIONS["max"]):
             return None
-        constants = [None if part is total else self._store.contents[self.whole(part)] for part in parts]
+        constants = [None if part is total else self._store.contents[self.as_diagram(part)] for part in parts]
 
         def rounded(value: Any) -> Any:
-            return function(*constants[: varying[0]], value, *constants[varying[0] + 1 :])
+            return function(*constants[:place], value, *constants[place + 1 :])
 
         is_numeric = all(
             part is total or type(each) in (int, Fraction) for part, each in zip(parts, constants, strict=True)
         )
         if not is_numeric or self._store.apply(rounded, self._store.leaf(0)) == FAILED:
             return None
-        return replace(total, finish=(*total.finish, rounded))
+        return replace(total, roundings=(*total.roundings, rounded))
 
     def _level_value(self, name: str, answer: Lifted) -> Lifted:
+        """Lift `value(name)` for a criterion or a group. For a multi-select it is a sum over the chosen levels."""
         value_of = partial(self._scope[VALUE_OF], name)
         if isinstance(answer, dict):
             return {key: self._level_value(key, part) for key, part in answer.items()}
@@ -203,14 +225,15 @@ class Lifter:
             ]
             if (total := self._sum([self._unless_abstaining(answer, FALSE), *shares])) is not None:
                 return total
-        return self._store.apply(value_of, self.whole(answer))
+        return self._store.apply(value_of, self.as_diagram(answer))
 
     def _selection_test(self, left: Lifted, sign: str, right: Lifted) -> Diagram | None:
+        """Lift a comparison of a multi-select with a constant, such as `'x' in tags` or `tags == 'unknown'`."""
         store = self._store
         selection, other = (right, left) if isinstance(right, Selection) else (left, right)
         if not (isinstance(selection, Selection) and self._is_constant(other)):
             return None
-        if type(key := store.contents[self.whole(other)]) not in (int, str):
+        if type(key := store.contents[self.as_diagram(other)]) not in (int, str):
             return None
         if sign in ("==", "!="):
             return store.apply(lambda word: (word == key) == (sign == "=="), selection.abstention)
@@ -220,28 +243,31 @@ class Lifter:
         return None
 
     def _unless_abstaining(self, selection: Selection, value: Diagram) -> Diagram:
+        """Return the value where the multi-select has a list of levels, and FAILED where it is an abstention."""
         return self._store.choose(self._store.apply(lambda word: word is None, selection.abstention), value, FAILED)
 
     def _is_constant(self, value: Lifted) -> bool:
         return isinstance(value, int) and self._store.is_leaf(value)
 
-    def _is_sound(self, value: Lifted) -> bool:
-        """No part of it can fail."""
+    def _never_fails(self, value: Lifted) -> bool:
+        """Return whether every part of the value can be worked out for every combination."""
         if isinstance(value, dict | list):
-            return all(map(self._is_sound, value.values() if isinstance(value, dict) else value))
-        return isinstance(value, Selection) or not self._store.can_fail(self.whole(value))
+            return all(map(self._never_fails, value.values() if isinstance(value, dict) else value))
+        return isinstance(value, Selection) or not self._store.can_fail(self.as_diagram(value))
 
 
-def _on_values(node: Node) -> Callable[[Sequence[Any]], Any]:
-    """The node's evaluator, which takes its children's values in place of a scope."""
+def _evaluator_on_values(node: Node) -> Callable[[Sequence[Any]], Any]:
+    """Return an evaluator for the node that takes its children's values in place of a scope."""
     places = {id(child): place for place, child in enumerate(children(node))}
-    return evaluator_from_parts(node, lambda child: lambda values: required(values[places[id(child)]]))
+    return evaluator_from_parts(node, lambda child: lambda values: require_value(values[places[id(child)]]))
 
 
-def _listed(keys: list[int | str], abstention: Any, *are_chosen: bool) -> Any:
+def _selection_answer(keys: list[int | str], abstention: Any, *are_chosen: bool) -> Any:
+    """Return a multi-select's answer as a formula sees it: the list of chosen keys, or else the abstention."""
     chosen = [key for key, is_chosen in zip(keys, are_chosen, strict=True) if is_chosen]
     return chosen if abstention is None else abstention
 
 
 def _weighted_share(key: str, value: Any, weights: Any) -> Any:
+    """Return what one member of a group adds to `weighted(group, weights)`."""
     return FUNCTIONS["weighted"]({key: value}, weights)

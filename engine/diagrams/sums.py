@@ -1,4 +1,7 @@
-"""A sum, kept as its terms for as long as can be. Its extremes and its direction seldom need the whole diagram."""
+"""Keep a sum of diagrams as its separate terms for as long as possible.
+
+The diagram of a whole sum can be huge. The sum's extremes, and the direction in which it moves, seldom need it.
+"""
 
 import math
 from collections import Counter
@@ -13,93 +16,105 @@ from engine.diagrams.store import FAILED, Diagram, DiagramStore, Operands
 from engine.expressions.limits import bounded
 
 _STEPS_FOR_A_ROUNDING = 20
-_MODEST = 10**30  # no sum of terms below this comes near the limits on a number
+_LARGEST_TERM = 10**30  # no sum of terms below this comes near the limits on a number
 
 
 @dataclass(frozen=True)
 class Sum:
+    """A sum of diagrams that have not been added up yet."""
+
     store: DiagramStore
     terms: Operands
-    """Each leaf is a modest number, or FAILED."""
-    finish: tuple[Callable[[Any], Any], ...] = ()
-    """Functions that never fall or fail, such as rounding, to apply to the total in turn."""
+    """Each leaf of a term is FAILED, or a number that is far from the limits on numbers."""
+    roundings: tuple[Callable[[Any], Any], ...] = ()
+    """These functions are applied to the total in turn. Each rounds or caps it, and so never falls or fails."""
 
     @cached_property
     def diagram(self) -> Diagram:
-        return _added(self.store, self.terms, self._finished, _STEPS_FOR_A_ROUNDING * len(self.finish))
+        """Add up the terms, and return the diagram of the whole sum."""
+        return _sum_diagram(self.store, self.terms, self._rounded, _STEPS_FOR_A_ROUNDING * len(self.roundings))
 
     def part_that_reads(self, variable: int) -> Diagram:
-        """The other terms cannot make the sum fall when that variable moves."""
+        """Return the sum of the terms that depend on a variable. No others can make the sum fall when it moves."""
         return Sum(self.store, tuple(term for term in self.terms if variable in self.store.support(term))).diagram
 
-    def less(self, other: "Sum") -> "Sum | None":
-        """None where the difference of the terms would not be that of the sums."""
-        if self.finish or other.finish or any(map(self.store.can_fail, (*self.terms, *other.terms))):
+    def minus(self, other: "Sum") -> "Sum | None":
+        """Return the difference of two sums, or None if either is rounded or can fail, so that terms cannot tell it."""
+        if self.roundings or other.roundings or any(map(self.store.can_fail, (*self.terms, *other.terms))):
             return None
         return Sum(self.store, (*self.terms, *(self.store.apply(neg, term) for term in other.terms)))
 
     def extreme(self, legal: Diagram, pick: Callable[..., Any]) -> Any:
-        """By `min` or `max`. None if it has no value anywhere. A term that shares no variable is picked alone."""
+        """Return the sum's `min` or `max` where the condition `legal` holds, or None if it has no value there.
+
+        A term that shares no variable with another, or with `legal`, takes its own extreme, and is never added to the
+        diagram.
+        """
         store = self.store
         uses = Counter(variable for part in (*self.terms, legal) for variable in store.support(part))
         free = [term for term in self.terms if all(uses[variable] == 1 for variable in store.support(term))]
         tied = Sum(store, tuple((Counter(self.terms) - Counter(free)).elements())).diagram
         parts = [store.values(part) for part in (store.choose(legal, tied, FAILED), *free)]
-        return self._finished(sum(map(pick, parts))) if all(parts) else None
+        return self._rounded(sum(map(pick, parts))) if all(parts) else None
 
-    def _finished(self, total: Any) -> Any:
-        for function in self.finish:
+    def _rounded(self, total: Any) -> Any:
+        """Apply the roundings to a total, and check the result against the limits on numbers."""
+        for function in self.roundings:
             total = function(total)
         return bounded(total)
 
 
 def as_terms(store: DiagramStore, diagrams: Sequence[Diagram]) -> Operands | None:
-    """None if adding them may be anything but plain arithmetic, such as joining texts."""
+    """Return the diagrams as the terms of a Sum, or None if adding them may not be plain arithmetic, as with texts."""
     for value in (value for diagram in diagrams for value in store.values(diagram)):
-        is_huge = type(value) in (int, Fraction) and max(abs(value), value.denominator) > _MODEST
+        is_huge = type(value) in (int, Fraction) and max(abs(value), value.denominator) > _LARGEST_TERM
         if is_huge or isinstance(value, str | list | float):
             return None
     return tuple(_as_numbers(store, diagram) for diagram in diagrams)
 
 
 def _as_numbers(store: DiagramStore, diagram: Diagram) -> Diagram:
+    """Return the diagram with true and false as 1 and 0, and with any other leaf that is not a number as FAILED."""
     if all(type(value) in (int, Fraction) for value in store.values(diagram)):
         return diagram
     return store.apply(lambda value: 0 + value, diagram)
 
 
-def _added(store: DiagramStore, terms: Operands, finished: Callable[[Any], Any], steps_to_finish: int) -> Diagram:
-    """All the terms in one pass. The total so far is a whole number of the least common part, which is quick."""
-    parts_in_one = math.lcm(*(value.denominator for term in terms for value in store.values(term)))
-    steps_for_a_total = 1 + parts_in_one.bit_length() // 64
+def _sum_diagram(store: DiagramStore, terms: Operands, rounded: Callable[[Any], Any], steps_to_round: int) -> Diagram:
+    """Return the diagram of the terms' sum, built in one pass over all of them.
 
-    def settled(terms: Operands, is_fraction: bool) -> tuple[int, Callable[[int], Diagram]]:
-        """What the terms that are known add, and how to go on from a total."""
+    The running total is kept as a whole multiple of 1 / `denominator`, since integers are quicker than fractions.
+    """
+    denominator = math.lcm(*(value.denominator for term in terms for value in store.values(term)))
+    steps_for_a_total = 1 + denominator.bit_length() // 64
+
+    def add_leaves(terms: Operands, is_fraction: bool) -> tuple[int, Callable[[int], Diagram]]:
+        """Return what the terms that are leaves add to the total, and the builder for the other terms."""
         if FAILED in terms:
             return 0, lambda total: FAILED
         values = [store.contents[term] for term in terms if store.is_leaf(term)]
         rest = tuple(term for term in terms if not store.is_leaf(term))
         store.spend(len(terms))
-        return int(sum(values) * parts_in_one), builder(rest, is_fraction or Fraction in map(type, values))
+        return int(sum(values) * denominator), builder(rest, is_fraction or Fraction in map(type, values))
 
     @cache
     def builder(rest: Operands, is_fraction: bool) -> Callable[[int], Diagram]:
-        """From a total so far to the diagram of the whole sum, where these terms are still to come."""
-        variable, parts = store.split(rest) if rest else (store.end, [])
-        onward = cache(lambda: [settled(part, is_fraction) for part in parts])
+        """Return a function from a running total to the diagram of that total plus the remaining terms."""
+        variable, parts = store.split(rest) if rest else (store.leaf_variable, [])
+        by_position = cache(lambda: [add_leaves(part, is_fraction) for part in parts])
 
         @cache
         def build(total: int) -> Diagram:
             store.spend(steps_for_a_total)
             if parts:
-                return store.branch(variable, tuple([go_on(total + gain) for gain, go_on in onward()]))
-            exact = Fraction(total, parts_in_one) if is_fraction else total // parts_in_one
-            store.spend(steps_to_finish)
-            return store.apply(lambda: finished(exact))
+                return store.branch(variable, tuple([build_rest(total + gain) for gain, build_rest in by_position()]))
+            exact = Fraction(total, denominator) if is_fraction else total // denominator
+            store.spend(steps_to_round)
+            return store.apply(lambda: rounded(exact))
 
         return build
 
-    total, go_on = settled(terms, False)
-    found = go_on(total)
+    total, build_rest = add_leaves(terms, False)
+    found = build_rest(total)
     builder.cache_clear()  # it is in a cycle, and a command runs with the collector off
     return found

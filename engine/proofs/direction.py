@@ -1,4 +1,4 @@
-"""Does raising one rating ever move a value the wrong way?"""
+"""Find out whether raising one rating ever moves a value the wrong way."""
 
 import operator
 from functools import reduce
@@ -13,52 +13,53 @@ from engine.scoring.space import Space
 
 
 class WrongStep(Struct, frozen=True):
+    """Two legal combinations that differ only in one criterion, whose higher level moves a value the wrong way."""
+
     before: dict[str, Answer]
     after: dict[str, Answer]
     criterion: Criterion
 
 
 def wrong_step(space: Space, name: str, *, is_reversed: bool) -> WrongStep | None:
-    """The smallest pair of legal combinations that differ in one rating, where the value goes against its direction."""
+    """Return the smallest step that moves the named value against a criterion's direction, or None if none does.
+
+    `is_reversed` says that the value is meant to fall where others rise.
+    """
     store, derived = space.store, space.scoring.derived[name]
-    # Bands rise with their number, and a rounded sum with its terms. Those are far quicker to clear.
+    # Bands rise with their number, and a rounded sum with its terms. Those are far quicker to prove sound.
     source = space.value(derived.of if isinstance(derived, Bands) else name)
-    wrong = {}
+    suspects, conditions = [], []
     for criterion in (each for each in space.scoring.criteria if each.direction != "none"):
-        should_rise, variable = (
-            (criterion.direction == "up") != is_reversed,
-            space.variables.numbers[criterion.key, None],
-        )
-        if isinstance(source, Sum) and _steps(space, source.part_that_reads(variable), criterion, should_rise) == FALSE:
-            continue
-        wrong[criterion.key] = _steps(space, space.diagram(name), criterion, should_rise), should_rise
-    before = space.variables.smallest(reduce(store.either, (steps for steps, _ in wrong.values()), FALSE))
+        should_rise = (criterion.direction == "up") != is_reversed
+        if isinstance(source, Sum):
+            own_terms = source.part_that_reads(space.variables.numbers[criterion.key, None])
+            if _wrong_from(space, own_terms, criterion, should_rise) == FALSE:
+                continue
+        suspects.append((criterion, should_rise))
+        conditions.append(_wrong_from(space, space.diagram(name), criterion, should_rise))
+    before = space.variables.smallest(reduce(store.either, conditions, FALSE))
     if before is None:
         return None
-    for key, (_, should_rise) in wrong.items():
-        criterion = space.scoring.by_key[key]
-        rank = criterion.rank(before[key])
+    for criterion, should_rise in suspects:
+        rank = criterion.rank(before[criterion.key])
         for higher in [] if rank is None else criterion.level_keys[rank + 1 :]:
-            after = before | {key: higher}
+            after = before | {criterion.key: higher}
             old, new = (space.value_at(space.diagram(name), answers) for answers in (before, after))
-            if (
-                space.value_at(space.legal, after)
-                and NO_VALUE not in (old, new)
-                and (new < old if should_rise else new > old)
-            ):
+            is_comparable = space.value_at(space.legal, after) and NO_VALUE not in (old, new)
+            if is_comparable and (new < old if should_rise else new > old):
                 return WrongStep(before, after, criterion)
     raise AssertionError("a wrong step was proved, and not found")
 
 
-def _steps(space: Space, value: Diagram, criterion: Criterion, should_rise: bool) -> Diagram:
-    """The combinations from which some higher level of the criterion moves the value the wrong way."""
+def _wrong_from(space: Space, value: Diagram, criterion: Criterion, should_rise: bool) -> Diagram:
+    """Return the condition that some higher level of the criterion would move the value the wrong way."""
     store, variable, levels = space.store, space.variables.numbers[criterion.key, None], len(criterion.levels)
     value = store.choose(space.legal, value, FAILED)
     is_wrong = operator.gt if should_rise else operator.lt
     compared = store.lifted(lambda low, high: NO_VALUE not in (low, high) and is_wrong(low, high))
     reach = levels if store.can_fail(value) else 1  # a level between two legal ones may be illegal
 
-    def settle(operands: Operands) -> Diagram | None:
+    def base_case(operands: Operands) -> Diagram | None:
         [node] = operands
         if store.variables[node] != variable:
             return FALSE if store.variables[node] > variable else None
@@ -69,4 +70,4 @@ def _steps(space: Space, value: Diagram, criterion: Criterion, should_rise: bool
         ]
         return store.branch(variable, tuple(reduce(store.either, steps, FALSE) for steps in by_position))
 
-    return store.walker(settle)((value,))
+    return store.walker(base_case)((value,))

@@ -1,4 +1,4 @@
-"""What a change of rules does to every combination of ratings. These types are also the layout of `--json`."""
+"""Count what a change of rules does to every combination of ratings. These types are also the layout of the JSON."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -17,22 +17,31 @@ _NO_BAND = "(none)"
 
 
 class CombinationEffect(Struct, frozen=True, kw_only=True):
+    """How many combinations a change of rules affects.
+
+    If that is unproved, `reason` says why and nothing is counted.
+    """
+
     total: int | None = None
     score_changed: int | None = None
-    """None where neither has a score."""
+    """This is None where neither side has a score."""
     band_changed: int | None = None
     sampled_from: None = None
-    """Released, from when a large space was sampled."""
+    """This is always None, since nothing is sampled. The key is part of the released layout."""
     bands: dict[str, dict[str, int]] = {}
-    """How many go from each band to each."""
+    """This says how many combinations go from each old band to each new one."""
     outcomes: dict[str, int] = {}
-    """How many change each of the other bands and tables that both have."""
+    """For each other set of bands or table that both sides have, this says how many combinations change it."""
     status: Literal["exact", "unproved"] = "exact"
     reason: str | None = None
 
 
 def effect_on_combinations(old: Scoring, new: Scoring) -> CombinationEffect:
-    """Over the criteria of both, where both allow the answers. A side ignores a criterion that it lacks."""
+    """Count the combinations whose score, band or other outcomes differ between two scorings.
+
+    A combination covers the criteria of both, and counts if it is legal under both. A side ignores a criterion that it
+    lacks.
+    """
     try:
         for key in old.by_key.keys() & new.by_key.keys():
             if (old.by_key[key].scale is Scale.MULTI) != (new.by_key[key].scale is Scale.MULTI):
@@ -46,11 +55,12 @@ def effect_on_combinations(old: Scoring, new: Scoring) -> CombinationEffect:
 
 
 def _effect(before: Space, after: Space) -> CombinationEffect:
+    """Count the changes between two spaces that share their variables, or raise UnprovedError."""
     old, new, store = before.scoring, after.scoring, before.store
     legal = store.both(before.legal, after.legal)
     if legal == FALSE:
         raise UnprovedError("the two allow no combination in common, as when levels are renamed")
-    moves = _moves(before, old.names.band, after, new.names.band, legal)
+    moves = _band_moves(before, old.names.band, after, new.names.band, legal)
     rows = list(dict.fromkeys([*old.bands, *(first for first, _ in moves)]))
     columns = list(dict.fromkeys([*new.bands, *(second for _, second in moves)]))
     has_score, has_band = old.names.value or new.names.value, old.names.band or new.names.band
@@ -58,38 +68,47 @@ def _effect(before: Space, after: Space) -> CombinationEffect:
     others = [name for name in shared if name not in (new.names.band, new.names.value)]
     return CombinationEffect(
         total=store.count(legal),
-        score_changed=_scores_changed(before, after, legal) if has_score else None,
+        score_changed=_count_changed_scores(before, after, legal) if has_score else None,
         band_changed=changed(moves) if has_band else None,
         bands={row: {column: moves[row, column] for column in columns} for row in rows} if has_band else {},
-        outcomes={name: _differing(before, name, after, name, legal) for name in others},
+        outcomes={name: _count_differing(before, name, after, name, legal) for name in others},
     )
 
 
 def changed(moves: Counter[tuple[str, str]]) -> int:
+    """Count the moves that end in another band than they began in."""
     return sum(amount for (old, new), amount in moves.items() if old != new)
 
 
-def _moves(before: Space, old: str, after: Space, new: str, legal: Diagram) -> Counter[tuple[str, str]]:
+def _band_moves(before: Space, old: str, after: Space, new: str, legal: Diagram) -> Counter[tuple[str, str]]:
+    """Count the legal combinations that go from each word of the value named `old` to each of that named `new`."""
     moves = Counter[tuple[str, str]]()
-    for (first, second), amount in _pairs(before, old, after, new, legal):
+    for (first, second), amount in _value_pairs(before, old, after, new, legal):
         moves[_NO_BAND if first is NO_VALUE else str(first), _NO_BAND if second is NO_VALUE else str(second)] += amount
     return moves
 
 
-def _scores_changed(before: Space, after: Space, legal: Diagram) -> int:
+def _count_changed_scores(before: Space, after: Space, legal: Diagram) -> int:
+    """Count the legal combinations whose score changes. Two sums are subtracted, which is quicker than pairing."""
     store, old, new = before.store, before.scoring.names.value, after.scoring.names.value
     first, second = before.value(old) if old else None, after.value(new) if new else None
-    if isinstance(first, Sum) and isinstance(second, Sum) and (gap := first.less(second)):
+    if isinstance(first, Sum) and isinstance(second, Sum) and (gap := first.minus(second)):
         return store.count(store.both(store.where(bool, gap.diagram), legal))
-    return _differing(before, old, after, new, legal)
+    return _count_differing(before, old, after, new, legal)
 
 
-def _differing(before: Space, old: str, after: Space, new: str, legal: Diagram) -> int:
-    return sum(amount for (first, second), amount in _pairs(before, old, after, new, legal) if first != second)
+def _count_differing(before: Space, old: str, after: Space, new: str, legal: Diagram) -> int:
+    """Count the legal combinations for which the value named `old` differs from that named `new`."""
+    return sum(amount for (first, second), amount in _value_pairs(before, old, after, new, legal) if first != second)
 
 
-def _pairs(before: Space, old: str, after: Space, new: str, legal: Diagram) -> Iterator[tuple[tuple[Any, Any], int]]:
-    """How often each pair of values occurs. A side that has no such value gives NO_VALUE."""
+def _value_pairs(
+    before: Space, old: str, after: Space, new: str, legal: Diagram
+) -> Iterator[tuple[tuple[Any, Any], int]]:
+    """Yield each pair of old and new values, with how many legal combinations give it.
+
+    A side that has no such value gives NO_VALUE.
+    """
     from engine.diagrams.counting import joint_tally  # NumPy is slow to import, and a ledger does without
 
     store = before.store

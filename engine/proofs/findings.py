@@ -1,4 +1,4 @@
-"""What a check reports."""
+"""The findings that a check reports."""
 
 from enum import StrEnum
 
@@ -8,30 +8,40 @@ from engine.spec.base import Invariant
 
 
 class FindingStatus(StrEnum):
+    """Whether a claim was proved, was refuted, or could not be settled."""
+
     OK = "ok"
     FAIL = "FAIL"
     UNPROVED = "unproved"
 
 
 class Finding(Struct, frozen=True):
+    """One line of a check's report."""
+
     status: FindingStatus
     text: str
 
 
 def passed(text: str) -> Finding:
+    """Return a finding that something holds."""
     return Finding(FindingStatus.OK, text)
 
 
 def failed(text: str) -> Finding:
+    """Return a finding that something is wrong."""
     return Finding(FindingStatus.FAIL, text)
 
 
 def summed_up(faults: list[str], success: str) -> list[Finding]:
+    """Return a failed finding for each fault, or one passed finding with the text `success` if there are none."""
     return list(map(failed, faults)) or [passed(success)]
 
 
 def unbroken_invariant(invariant: Invariant, applied: int, extent: str) -> Finding:
-    """For an invariant with no counterexample, which is no proof of it if it never applied."""
+    """Return the finding for an invariant that has no counterexample. It fails if the invariant never applied.
+
+    `extent` words what was covered, such as "all 24 combinations", and `applied` is how many of those met its `when`.
+    """
     if not applied:
         return failed(f"the invariant '{invariant.name}' applies to none of {extent}. Correct its `when`.")
     return passed(f"{invariant.name} (it applies to {applied:,} of {extent})")

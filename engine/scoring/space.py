@@ -90,7 +90,7 @@ class Space:
 
     @contextmanager
     def attempt(self) -> Iterator[None]:
-        self.store.grant_a_little()
+        self.store.top_up_steps()
         try:
             yield
         except RecursionError:
@@ -110,7 +110,7 @@ class Space:
         return found
 
     def diagram(self, name: str) -> Diagram:
-        return self._lifter.whole(self.value(name))
+        return self._lifter.as_diagram(self.value(name))
 
     def value_at(self, diagram: Diagram, answers: Answers) -> Any:
         return self.store.contents[self.leaves_at([diagram], answers)[0]]
@@ -135,7 +135,7 @@ class Space:
         if isinstance(derived, Bands) and derived.lowest:  # it has a band for any number
             return self._failing(derived.of)
         value = self.value(name)
-        parts = value.terms if isinstance(value, Sum) else [self._lifter.whole(value)]
+        parts = value.terms if isinstance(value, Sum) else [self._lifter.as_diagram(value)]
         return reduce(self.store.either, map(self.store.failing, parts))
 
     def truth(self, expression: Expression) -> Diagram:
@@ -151,7 +151,9 @@ class Space:
         score = self.value(self.scoring.names.value)
         if isinstance(score, Sum):
             return score.extreme(self.legal, pick)
-        return pick(self.store.values(self.store.choose(self.legal, self._lifter.whole(score), FAILED)), default=None)
+        return pick(
+            self.store.values(self.store.choose(self.legal, self._lifter.as_diagram(score), FAILED)), default=None
+        )
 
     @cached_property
     def possible(self) -> Diagram:
@@ -213,15 +215,15 @@ class Space:
 
     def _derived(self, derived: Formula | Bands | DecisionTable) -> Lifted:
         if isinstance(derived, DecisionTable):
-            inputs = [self.store.apply(cell_key, self._lifter.whole(self._scope[name])) for name in derived.inputs]
+            inputs = [self.store.apply(cell_key, self._lifter.as_diagram(self._scope[name])) for name in derived.inputs]
             otherwise = self._looked_up(derived, derived.rows, inputs, FAILED)
             return self._looked_up(derived, derived.overrides, inputs, otherwise)
         if isinstance(derived, Bands):
-            return self.store.apply(_failing_plainly(derived.band), self._lifter.whole(self._scope[derived.of]))
+            return self.store.apply(_failing_plainly(derived.band), self._lifter.as_diagram(self._scope[derived.of]))
         value = self._lifter.lift(parse(derived.expression.source))
         if isinstance(value, Sum):
             return value
-        return self.store.apply(_failing_plainly(derived.checked), self._lifter.whole(value))
+        return self.store.apply(_failing_plainly(derived.checked), self._lifter.as_diagram(value))
 
     def _looked_up(
         self, table: DecisionTable, rows: Sequence[Row], inputs: list[Diagram], otherwise: Diagram
