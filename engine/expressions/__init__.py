@@ -1,6 +1,7 @@
 """The expression language of formulas, gates and rules. It has a small part of Jinja's syntax.
 
-Arithmetic is exact. A decimal stands for the fraction that was typed, so 0.25 - 0.2 is 0.05.
+Arithmetic is exact. A decimal stands for the fraction that was typed, so 0.25 - 0.2 is 0.05. An expression is evaluated
+in a scope, which maps the names that it may read to their values.
 """
 
 import math
@@ -16,14 +17,14 @@ from engine.expressions.tree import paths_read
 
 
 class Expression:
-    """One expression of a spec. `place` says where it stands, for errors."""
+    """One expression of a spec. Errors quote `place`, which says where in the spec it is written."""
 
     def __init__(self, source: str, place: str) -> None:
         self.source = source
         self.place = place
 
     def problems(self, names: Names) -> list[str]:
-        """Bad syntax and unknown names, found without running anything."""
+        """Return a message for each fault of syntax and each misused name, without running the expression."""
         try:
             return [f"{self.place}: {problem}" for problem in find_problems(parse(self.source), names)]
         except ParseError as error:
@@ -31,29 +32,32 @@ class Expression:
 
     @cached_property
     def reads(self) -> set[tuple[object, ...]]:
-        """The names that it reads, each with the fixed keys that follow it."""
+        """Return the paths that the expression reads. A path is a name with the fixed keys that follow it."""
         return paths_read(parse(self.source))
 
     def __call__(self, scope: Scope) -> Any:
+        """Return the expression's value, or raise ExpressionError."""
         try:
             return bounded(self._evaluate(scope))
         except FAULTS as error:
             raise self._failure(error) from error
 
     def holds(self, scope: Scope) -> bool:
+        """Return whether the expression's value counts as true, or raise ExpressionError."""
         try:
             return bool(self._evaluate(scope))
         except FAULTS as error:
             raise self._failure(error) from error
 
     def trace(self, scope: Scope) -> Trace:
+        """Return the expression's value with the steps that led to it, or raise ExpressionError."""
         try:
             return trace_of(parse(self.source), scope)
         except FAULTS as error:
             raise self._failure(error) from error
 
     def or_undefined(self, scope: Scope) -> Any:
-        """NaN in place of a division by zero, which is what a rate over an empty set comes to."""
+        """Return the value, or NaN if it divides by zero, as a rate over an empty set does."""
         try:
             return self(scope)
         except ExpressionError as error:
@@ -63,8 +67,10 @@ class Expression:
 
     @cached_property
     def _evaluate(self) -> Evaluator:
+        """Compile the expression, on first use, into a function of a scope."""
         return evaluator(parse(self.source))
 
     def _failure(self, error: Exception) -> ExpressionError:
+        """Return the error that tells the user which expression failed, and why."""
         cause = f"{self.place}: {quote(self.source)} fails: {error}."
         return ExpressionError(cause, "Correct the formula or its values.")

@@ -1,4 +1,4 @@
-"""Tree → value, with or without a trace of how it came about."""
+"""Evaluate a parsed expression, with or without a trace of how its value came about."""
 
 import operator
 from collections.abc import Callable, Mapping
@@ -30,10 +30,11 @@ from engine.expressions.tree import (
 from engine.expressions.words import Word
 
 Scope = Mapping[str, Any]
+"""A scope maps each name that an expression may read to its value."""
 Evaluator = Callable[[Any], Any]
-"""Takes a scope."""
+"""An evaluator takes a scope, and returns a node's value."""
 FAULTS = (ArithmeticError, AttributeError, LookupError, TypeError, ValueError)
-"""What an evaluator raises for values that do not suit it."""
+"""An evaluator raises one of these when its values do not suit it."""
 
 _UNARY: dict[str, Callable[[Any], Any]] = {"not": operator.not_, "-": operator.neg, "+": operator.pos}
 _ARITHMETIC: dict[str, Callable[[Any, Any], Any]] = {
@@ -58,38 +59,39 @@ _COMPARISONS: dict[str, Callable[[Any, Any], bool]] = {
 
 
 def evaluator(node: Node) -> Evaluator:
-    """The tree is walked once, here. What is left for each evaluation is a call for each node."""
+    """Compile a node into a function of a scope. The tree is walked once, so each evaluation is a call a node."""
     return evaluator_from_parts(node, evaluator)
 
 
-def evaluator_from_parts(node: Node, part: Callable[[Node], Evaluator]) -> Evaluator:
-    """`part` gives the evaluator of a child."""
+def evaluator_from_parts(node: Node, child_evaluator: Callable[[Node], Evaluator]) -> Evaluator:
+    """Compile one node, using `child_evaluator` for its children. Tracing and lifting each supply their own."""
     match node:
         case Literal(value):
             return lambda scope: value
         case Name(name):
             return lambda scope: exact(scope[name])
         case ListOf():
-            members = list(map(part, node.members))
+            members = list(map(child_evaluator, node.members))
             return lambda scope: bounded_length([member(scope) for member in members])
         case Lookup():
-            table, key = part(node.table), part(node.key)
-            return lambda scope: _entry(table(scope), key(scope))
+            table, key = child_evaluator(node.table), child_evaluator(node.key)
+            return lambda scope: _look_up(table(scope), key(scope))
         case Call(_, [criterion]) if valued := valued_name(node):
-            answer = part(criterion)
+            answer = child_evaluator(criterion)
             return lambda scope: bounded(scope[VALUE_OF](valued, answer(scope)))
         case Call():
-            named = {name: part(argument) for name, argument in node.named_arguments}
-            return partial(_call, node.function, list(map(part, node.arguments)), named)
+            named = {name: child_evaluator(argument) for name, argument in node.named_arguments}
+            return partial(_call, node.function, list(map(child_evaluator, node.arguments)), named)
         case Unary():
-            apply, operand = _UNARY[node.operator], part(node.operand)
+            apply, operand = _UNARY[node.operator], child_evaluator(node.operand)
             return lambda scope: apply(operand(scope))
         case Binary():
-            return _binary(part(node.left), node.operator, part(node.right))
+            return _binary(child_evaluator(node.left), node.operator, child_evaluator(node.right))
         case Comparison():
-            return partial(_compare, part(node.first), [(_COMPARISONS[sign], part(side)) for sign, side in node.links])
+            links = [(_COMPARISONS[sign], child_evaluator(side)) for sign, side in node.links]
+            return partial(_compare, child_evaluator(node.first), links)
         case Conditional():
-            then, condition, otherwise = part(node.then), part(node.condition), part(node.otherwise)
+            then, condition, otherwise = map(child_evaluator, (node.then, node.condition, node.otherwise))
             return lambda scope: then(scope) if condition(scope) else otherwise(scope)
 
 
@@ -102,10 +104,12 @@ class Trace(Struct, frozen=True):
 
     @property
     def text(self) -> str:
+        """Return the traced part of the expression as it could be typed."""
         return as_text(self.node)
 
 
 def trace_of(root: Node, scope: Scope) -> Trace:
+    """Evaluate a node, and return its value with the trace of each part that is not a literal."""
     unfinished: list[list[Trace]] = [[]]  # the parts so far of each node that is being worked out
 
     def recording(node: Node) -> Evaluator:
@@ -126,6 +130,7 @@ def trace_of(root: Node, scope: Scope) -> Trace:
 
 
 def _binary(left: Evaluator, sign: str, right: Evaluator) -> Evaluator:
+    """Return the evaluator of a binary operator. `and` and `or` evaluate their right side only if they need it."""
     if sign == "and":
         return lambda scope: left(scope) and right(scope)
     if sign == "or":
@@ -134,12 +139,14 @@ def _binary(left: Evaluator, sign: str, right: Evaluator) -> Evaluator:
 
 
 def _call(name: str, arguments: list[Evaluator], named: dict[str, Evaluator], scope: Scope) -> Any:
+    """Evaluate the arguments, and call the built-in function of that name, or else the scope's."""
     function = FUNCTIONS.get(name) or scope[name]
     values = [argument(scope) for argument in arguments]
     return bounded(function(*values, **{key: argument(scope) for key, argument in named.items()}))
 
 
 def _compare(first: Evaluator, links: list[tuple[Callable[[Any, Any], bool], Evaluator]], scope: Scope) -> bool:
+    """Evaluate a chain of comparisons, stopping at the first that is false."""
     left = first(scope)
     for holds, side in links:
         right = side(scope)
@@ -149,8 +156,8 @@ def _compare(first: Evaluator, links: list[tuple[Callable[[Any, Any], bool], Eva
     return True
 
 
-def _entry(table: Any, key: Any) -> Any:
-    """Data only: no attribute of a Python object is ever reachable."""
+def _look_up(table: Any, key: Any) -> Any:
+    """Return an entry of a table or a list. No attribute of a Python object is ever reachable."""
     if isinstance(table, dict) and key in table:
         return exact(table[key])
     if isinstance(table, list) and isinstance(key, int) and 0 <= key < len(table):
@@ -159,6 +166,7 @@ def _entry(table: Any, key: Any) -> Any:
 
 
 def arithmetic(left: Any, sign: str, right: Any) -> Any:
+    """Apply an arithmetic operator to two numbers, within the limits on numbers. `+` also joins texts or lists."""
     if sign == "+" and {type(left), type(right)} == {str, Word}:
         return bounded_length(f"{left}{right}")
     if sign == "+" and isinstance(left, (str, list)):

@@ -15,13 +15,14 @@ Number = int | float | Fraction
 
 
 class Tally:
-    """Many values, held as each distinct one with how often it occurs."""
+    """A multiset, which holds each value with how often it occurs. If it is empty, its sum and extremes are NaN."""
 
     def __init__(self) -> None:
         self._amounts: list[tuple[Any, int]] = []
         self._total: Any = None
 
     def add(self, value: Any, amount: int) -> None:
+        """Add `amount` copies of a value."""
         self._amounts.append((value, amount))
         self._total = None
 
@@ -29,21 +30,23 @@ class Tally:
         return sum(amount for _, amount in self._amounts)
 
     def __iter__(self) -> Iterator[Any]:
+        """Iterate over the values without their copies, which is all that `min`, `max`, `all` and `any` need."""
         return iter([value for value, _ in self._amounts] or [math.nan])
 
     def total(self) -> Any:
+        """Return the sum of all the values, with their copies."""
         if self._total is None:
             self._total = sum(value * amount for value, amount in self._amounts) if self._amounts else math.nan
         return self._total
 
 
 def exact(value: Any) -> Any:
-    """A float as the decimal that it prints as; anything else unchanged."""
+    """Return a finite float as the exact fraction of the decimal that it prints as, and any other value unchanged."""
     return _fraction(value) if type(value) is float and math.isfinite(value) else value
 
 
 def plain(value: Any) -> Any:
-    """The inverse of `exact`, for values that leave as JSON."""
+    """Return a value as JSON can hold it, with floats for fractions and text for Words. This undoes `exact`."""
     if isinstance(value, dict):
         return {key: plain(part) for key, part in value.items()}
     if isinstance(value, list):
@@ -54,22 +57,24 @@ def plain(value: Any) -> Any:
 
 
 def is_member(value: Any, group: Any) -> bool:
+    """Return `value in group`, comparing a list's floats as the decimals that were typed."""
     return value in (map(exact, group) if isinstance(group, list) else group)
 
 
 @lru_cache(maxsize=1024)
 def _fraction(value: float) -> Fraction:
+    """Return the fraction that a float's shortest decimal stands for."""
     return Fraction(repr(value))
 
 
 def _values(*arguments: Any) -> list[Any]:
-    """A table's values, a list's members, or the arguments themselves."""
+    """Return the values that an aggregate works on: a table's, a list's, or else the arguments themselves."""
     group = arguments[0] if len(arguments) == 1 else arguments
     return [exact(value) for value in (group.values() if isinstance(group, dict) else group)]
 
 
 def _total(values: Iterable[Any]) -> Any:
-    """Checked at each step, since a sum of fractions can grow without its terms being large."""
+    """Add the values, checking the limits at each step. A sum of fractions can grow although its terms are small."""
     total = 0
     for value in values:
         total += value
@@ -87,6 +92,7 @@ def _mean(group: Any) -> Any:
 
 
 def _weighted(group: Any, weights: Any) -> Any:
+    """Return the sum of each of a group's values times the weight of its key."""
     if not (isinstance(group, dict) and isinstance(weights, dict)):
         raise TypeError("weighted() takes a group and a table with a weight for each of its keys, not lists")
     if missing := [key for key in group if key not in weights]:
@@ -98,6 +104,7 @@ def _weighted(group: Any, weights: Any) -> Any:
 
 
 def _round(value: Any, places: int = 0) -> Any:
+    """Round exactly to some decimal places, with halves going up. NaN stays NaN."""
     if not 0 <= places <= 15:
         raise ValueError("round() takes 0 to 15 places")
     if not isinstance(value, Number):
@@ -109,12 +116,14 @@ def _round(value: Any, places: int = 0) -> Any:
 
 
 def _to_whole(rounding: Callable[[Any], int], value: Any) -> Any:
+    """Round a number with `ceil` or `floor`. NaN stays NaN."""
     if not isinstance(value, Number):
         raise TypeError(f"{rounding.__name__}() needs a number")
     return value if value != value else rounding(value)
 
 
 def _text(value: Any) -> str:
+    """Return the text of a string or a Word, and raise TypeError for anything else."""
     if not isinstance(value, str | Word):
         raise TypeError(f"{quote(plain(value))} is not text")
     return str(value)
@@ -142,4 +151,4 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "split": lambda text, separator: [part.strip() for part in _text(text).split(separator)],
 }
 RESERVED_NAMES = [name for name in FUNCTIONS if name not in ("ceil", "floor")]
-"""A released spec may use any other name for a value of its own, so a new function's is not reserved."""
+"""A spec may not give its own values these names. A released spec may use any other, so new functions stay out."""

@@ -15,7 +15,7 @@ _MAX_DENOMINATOR = 10**MAX_DENOMINATOR_DIGITS
 
 
 def bounded(value: Any) -> Any:
-    """The value itself. Raises OverflowError for a number past a limit."""
+    """Return the value unchanged, or raise OverflowError if it is a number past a limit."""
     if type(value) is Fraction and value.denominator >= _MAX_DENOMINATOR:
         raise OverflowError(f"a fraction needs more than the limit of {MAX_DENOMINATOR_DIGITS:,} digits")
     if type(value) in (int, Fraction) and abs(value) > MAX_NUMBER:
@@ -24,12 +24,13 @@ def bounded(value: Any) -> Any:
 
 
 def require_short(length: int) -> None:
+    """Raise OverflowError if a text or a list of this length would be past the limit."""
     if length > MAX_LENGTH:
         raise OverflowError(f"a text or list is longer than the limit of {MAX_LENGTH:,}")
 
 
 def bounded_length(value: str | list[Any]) -> str | list[Any]:
-    """The same, for a text or a list that an expression has built. A list inside a list counts in full."""
+    """Return a text or list unchanged, or raise OverflowError if it is too long. A nested list counts in full."""
     length, waiting = 0, [value]
     while waiting:
         part = waiting.pop()

@@ -22,8 +22,11 @@ from engine.expressions.tree import (
 )
 
 Names = Mapping[str, Any]
-"""What an expression may read. A value is more Names, a frozenset of the words that it can hold,
-a function, or anything else for a value of which nothing more is known."""
+"""This says what an expression may read.
+
+A name maps to more Names, to a frozenset of the words that it can hold, to a function, or to anything else if nothing
+more is known of its value.
+"""
 
 
 class Choices(frozenset[int | str]):
@@ -31,17 +34,18 @@ class Choices(frozenset[int | str]):
 
 
 class RankedChoices(Choices):
-    """The same, where it does."""
+    """Choices for which `<` follows their scale."""
 
 
 def find_problems(node: Node, names: Names) -> Iterator[str]:
+    """Yield a message for each unknown or misused name in the tree, and for each comparison that cannot be meant."""
     match node:
         case Name(name) if name not in names:
             yield f"unknown name '{name}'. {suggest(name, [known for known in names if known != VALUE_OF])}"
         case Name(name) if callable(names[name]):
             yield f"'{name}' is a function. Write {name}(value)."
         case Lookup(parent, Literal(key)):
-            if isinstance(table := _known(parent, names), Mapping) and key not in table:
+            if isinstance(table := _declared(parent, names), Mapping) and key not in table:
                 yield f"unknown name '{key}'. {suggest(key, table)}"
         case Call("value") if VALUE_OF in names:
             if valued_name(node) not in names[VALUE_OF]:
@@ -53,16 +57,17 @@ def find_problems(node: Node, names: Names) -> Iterator[str]:
         case Comparison():
             yield from _impossible_words(children(node), names)
             yield from _misread_choices(node, names)
-            yield from _sought_in_a_group(node, names)
+            yield from _searched_groups(node, names)
     for child in children(node):
         yield from find_problems(child, names)
 
 
 def _impossible_words(sides: tuple[Node, ...], names: Names) -> Iterator[str]:
+    """Yield a message for each quoted word that is compared with a value that can never be that word."""
     parts = [part for side in sides for part in (side.members if isinstance(side, ListOf) else [side])]
     words = [part.value for part in parts if isinstance(part, Literal) and isinstance(part.value, str)]
     for side in sides:
-        if isinstance(choices := _known(side, names), frozenset):
+        if isinstance(choices := _declared(side, names), frozenset):
             for word in words:
                 if choices and all(isinstance(choice, bool) for choice in choices):
                     yield f"the value is never '{word}', but true or false. Write that with no quotes."
@@ -73,9 +78,10 @@ def _impossible_words(sides: tuple[Node, ...], names: Names) -> Iterator[str]:
 
 
 def _misread_choices(comparison: Comparison, names: Names) -> Iterator[str]:
+    """Yield a message where a word is compared with something other than text, or is ordered but has no order."""
     for (left, right), (sign, _) in zip(pairwise(children(comparison)), comparison.links, strict=True):
         for side, other in ((left, right), (right, left)):
-            choices = _known(side, names)
+            choices = _declared(side, names)
             if not isinstance(choices, Choices) or any(isinstance(choice, int) for choice in choices):
                 continue
             parts = other.members if isinstance(other, ListOf) else [other]
@@ -85,16 +91,17 @@ def _misread_choices(comparison: Comparison, names: Names) -> Iterator[str]:
                 yield f"{as_text(side)} has no order here, so '{sign}' means nothing. Write {as_text(side)} in […]."
 
 
-def _sought_in_a_group(comparison: Comparison, names: Names) -> Iterator[str]:
-    """`in` looks through a table's keys, so it would never find an answer."""
+def _searched_groups(comparison: Comparison, names: Names) -> Iterator[str]:
+    """Yield a message where `in` searches a group. It would look through the keys, and never find an answer."""
     for sign, side in comparison.links:
-        group = _known(side, names)
+        group = _declared(side, names)
         is_group = isinstance(group, Mapping) and any(isinstance(member, Choices) for member in group.values())
         if sign in ("in", "not in") and is_group:
             yield f"'{sign}' does not look through a group's answers. List them: [{', '.join(group)}]."
 
 
-def _known(node: Node, names: Names) -> Any:
+def _declared(node: Node, names: Names) -> Any:
+    """Return what `names` says of the value that a node reads, or None if it says nothing."""
     if not (path := path_of(node)):
         return None
     found: Any = names

@@ -1,4 +1,4 @@
-"""Text → tree. Jinja's parser reads the syntax; whatever has no node of ours is refused."""
+"""Parse an expression's text into a tree. Jinja reads the syntax, and whatever has no node in our tree is refused."""
 
 import ast
 import math
@@ -32,11 +32,12 @@ _TOO_LARGE = "holds a number beyond the limit of about 1.8e308. Use a smaller on
 
 
 class ParseError(ValueError):
-    """Its text is a cause and a remedy."""
+    """A text is not a valid expression. The error's message gives the cause and a remedy."""
 
 
 @lru_cache(maxsize=1024)
 def parse(source: str) -> Node:
+    """Return the tree of an expression, or raise ParseError."""
     if len(source) > MAX_SOURCE_CHARACTERS:
         raise ParseError(f"is longer than the limit of {MAX_SOURCE_CHARACTERS:,} characters. Split it.")
     try:
@@ -51,12 +52,15 @@ def parse(source: str) -> Node:
         raise ParseError(_TOO_LARGE) from None
     match body:
         case [nodes.Output(nodes=[nodes.Expr() as only])]:
-            return _converted(only, MAX_DEPTH)
+            return _convert(only, MAX_DEPTH)
     raise ParseError(f"{quote(source)} is not an expression: it holds braces. Remove them.")
 
 
 def canonical(source: str) -> str:
-    """The same text for expressions that differ only in layout. Articles keep a digest of it, so it cannot change."""
+    """Return one text for all expressions that differ only in layout.
+
+    Articles keep a digest of this text, so it must never change.
+    """
     try:
         return ast.unparse(ast.parse(f"({source}\n)", mode="eval"))
     except SyntaxError:  # a field named like a Python keyword
@@ -64,7 +68,11 @@ def canonical(source: str) -> str:
 
 
 def _with_brackets_marked(template: str) -> str:
-    """Jinja reads -a ** b and a ** b ** c from the left, unlike mathematics. Regrouping them needs the brackets."""
+    """Rewrite each pair of grouping brackets as a call, so that it is still there in Jinja's tree.
+
+    Jinja reads -a ** b and a ** b ** c from the left, unlike mathematics. `_power_node` regroups them, and must leave
+    alone what the author put in brackets.
+    """
     pieces, follows_a_value = [], False
     for _, kind, text in _JINJA.lex(template):
         pieces.append(f" {_BRACKETS}(" if text == "(" and not follows_a_value else text)
@@ -73,23 +81,25 @@ def _with_brackets_marked(template: str) -> str:
     return "".join(pieces)
 
 
-def _raised(base: nodes.Node, exponent: Node, levels_left: int) -> Node:
+def _power_node(base: nodes.Node, exponent: Node, levels_left: int) -> Node:
+    """Return the node for `base ** exponent`, grouped as in mathematics: from the right, and before a sign."""
     if not levels_left:
         raise ParseError(_TOO_DEEP)
     match base:
         case nodes.Pow():
-            return _raised(base.left, _raised(base.right, exponent, levels_left - 1), levels_left - 1)
+            return _power_node(base.left, _power_node(base.right, exponent, levels_left - 1), levels_left - 1)
         case nodes.Neg() | nodes.Pos():
-            return Unary(base.operator, _raised(base.node, exponent, levels_left - 1))
-    return Binary(_converted(base, levels_left - 1), "**", exponent)
+            return Unary(base.operator, _power_node(base.node, exponent, levels_left - 1))
+    return Binary(_convert(base, levels_left - 1), "**", exponent)
 
 
-def _converted(node: nodes.Node, levels_left: int) -> Node:
+def _convert(node: nodes.Node, levels_left: int) -> Node:
+    """Convert a Jinja node to ours. Raise ParseError if the language lacks it, or if it is nested too deeply."""
     if not levels_left:
         raise ParseError(_TOO_DEEP)
 
     def child(part: nodes.Node) -> Node:
-        return _converted(part, levels_left - 1)
+        return _convert(part, levels_left - 1)
 
     match node:
         case nodes.Const(value=value):
@@ -116,7 +126,7 @@ def _converted(node: nodes.Node, levels_left: int) -> Node:
         case nodes.UnaryExpr():
             return Unary(node.operator, child(node.node))
         case nodes.Pow():
-            return _raised(node.left, child(node.right), levels_left)
+            return _power_node(node.left, child(node.right), levels_left)
         case nodes.BinExpr():
             return Binary(child(node.left), node.operator, child(node.right))
         case nodes.Compare():

@@ -7,41 +7,51 @@ from fractions import Fraction
 from msgspec import Struct
 
 VALUE_OF = "value()"
-"""Where a scope keeps what `value(name)` needs. No name that can be typed clashes with it."""
+"""A scope keeps what `value(name)` needs under this key. No name that can be typed clashes with it."""
 
 
 class Literal(Struct, frozen=True):
+    """A constant, such as `0.5` or `'high'`."""
+
     value: int | Fraction | str | bool | None
 
 
 class Name(Struct, frozen=True):
+    """A name that is read from the scope."""
+
     name: str
 
 
 class ListOf(Struct, frozen=True):
+    """A list, such as `[a, b]`."""
+
     members: tuple[Node, ...]
 
 
 class Lookup(Struct, frozen=True):
-    """Both `table.key` and `table[key]`."""
+    """An entry of a table or a list, written as `table.key` or `table[key]`."""
 
     table: Node
     key: Node
 
 
 class Call(Struct, frozen=True):
+    """A function call, such as `round(a, places=2)`."""
+
     function: str
     arguments: tuple[Node, ...]
     named_arguments: tuple[tuple[str, Node], ...]
 
 
 class Unary(Struct, frozen=True):
+    """`not`, `-` or `+` before a value."""
+
     operator: str
     operand: Node
 
 
 class Binary(Struct, frozen=True):
-    """Arithmetic, `and` and `or`."""
+    """An arithmetic operator, `and` or `or` between two values."""
 
     left: Node
     operator: str
@@ -49,13 +59,15 @@ class Binary(Struct, frozen=True):
 
 
 class Comparison(Struct, frozen=True):
-    """A chain, such as `0 <= p < 1`."""
+    """A chain of one or more comparisons, such as `0 <= p < 1`. Each link is an operator with its right side."""
 
     first: Node
     links: tuple[tuple[str, Node], ...]
 
 
 class Conditional(Struct, frozen=True):
+    """`then if condition else otherwise`."""
+
     then: Node
     condition: Node
     otherwise: Node
@@ -65,6 +77,7 @@ Node = Literal | Name | ListOf | Lookup | Call | Unary | Binary | Comparison | C
 
 
 def children(node: Node) -> tuple[Node, ...]:
+    """Return the nodes directly below a node, in the order in which they are written."""
     match node:
         case ListOf(members):
             return members
@@ -82,7 +95,7 @@ def children(node: Node) -> tuple[Node, ...]:
 
 
 def path_of(node: Node) -> tuple[object, ...] | None:
-    """The steps of `name.key[0]`, or None for anything but a name with fixed keys."""
+    """Return the steps of a path such as `name.key[0]`, or None for anything but a name with fixed keys."""
     match node:
         case Name(name):
             return (name,)
@@ -92,7 +105,10 @@ def path_of(node: Node) -> tuple[object, ...] | None:
 
 
 def valued_name(node: Node) -> str | None:
-    """The criterion or group in `value(name)`. The name counts as well as the answer: each has its own numbers."""
+    """Return the criterion or group that a `value(name)` call names, or None for any other node.
+
+    The call needs the name as well as the answer, since each criterion gives its levels their own numbers.
+    """
     match node:
         case Call("value", [argument], ()) if path := path_of(argument):
             return str(path[-1])
@@ -100,13 +116,14 @@ def valued_name(node: Node) -> str | None:
 
 
 def paths_read(node: Node) -> set[tuple[object, ...]]:
+    """Return every path that the tree reads, each with as many fixed keys as follow its name."""
     if path := path_of(node):
         return {path}
     return {path for child in children(node) for path in paths_read(child)}
 
 
 def as_text(node: Node) -> str:
-    """The node as it could be typed."""
+    """Return the node as it could be typed."""
     match node:
         case Literal(Fraction() as decimal):
             return repr(float(decimal))
@@ -117,22 +134,25 @@ def as_text(node: Node) -> str:
         case ListOf(members):
             return f"[{', '.join(map(as_text, members))}]"
         case Lookup(table, Literal(str() as key)) if key.isidentifier():
-            return f"{_operand(table)}.{key}"
+            return f"{_operand_text(table)}.{key}"
         case Lookup(table, key):
-            return f"{_operand(table)}[{as_text(key)}]"
+            return f"{_operand_text(table)}[{as_text(key)}]"
         case Call(function, arguments, named_arguments):
             named = [f"{name}={as_text(argument)}" for name, argument in named_arguments]
             return f"{function}({', '.join([*map(as_text, arguments), *named])})"
         case Unary(operator, operand):
-            return f"not {_operand(operand)}" if operator == "not" else f"{operator}{_operand(operand)}"
+            return f"not {_operand_text(operand)}" if operator == "not" else f"{operator}{_operand_text(operand)}"
         case Binary(left, operator, right):
             is_chain = isinstance(left, Binary) and left.operator == operator != "**"
-            return f"{as_text(left) if is_chain else _operand(left)} {operator} {_operand(right)}"
+            return f"{as_text(left) if is_chain else _operand_text(left)} {operator} {_operand_text(right)}"
         case Comparison(first, links):
-            return " ".join([_operand(first), *(f"{operator} {_operand(operand)}" for operator, operand in links)])
+            return " ".join(
+                [_operand_text(first), *(f"{operator} {_operand_text(operand)}" for operator, operand in links)]
+            )
         case Conditional(then, condition, otherwise):
-            return f"{_operand(then)} if {_operand(condition)} else {_operand(otherwise)}"
+            return f"{_operand_text(then)} if {_operand_text(condition)} else {_operand_text(otherwise)}"
 
 
-def _operand(node: Node) -> str:
+def _operand_text(node: Node) -> str:
+    """Return an operand's text, in brackets if it has an operator of its own."""
     return f"({as_text(node)})" if isinstance(node, Unary | Binary | Comparison | Conditional) else as_text(node)

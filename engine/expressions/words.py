@@ -5,10 +5,10 @@ from typing import Any, NoReturn
 
 
 class Word:
-    """It equals its text. Unlike text, it is ordered by its scale and not by the alphabet, and is never a number."""
+    """A word that equals its text, but is ordered by its scale and not by the alphabet, and is never a number."""
 
     def __init__(self, text: str, order: Sequence[str] = ()) -> None:
-        """`order` is its scale, lowest first. With none, it is neither above nor below anything."""
+        """Take the word's scale as `order`, lowest first. With none, the word is neither above nor below anything."""
         self.text = text
         self.order = tuple(order)
 
@@ -25,18 +25,19 @@ class Word:
         return self.text == (other.text if isinstance(other, Word) else other)
 
     def __lt__(self, other: object) -> bool:
-        return self._lead_over(other) < 0
+        return self._steps_above(other) < 0
 
     def __le__(self, other: object) -> bool:
-        return self._lead_over(other) <= 0
+        return self._steps_above(other) <= 0
 
     def __gt__(self, other: object) -> bool:
-        return self._lead_over(other) > 0
+        return self._steps_above(other) > 0
 
     def __ge__(self, other: object) -> bool:
-        return self._lead_over(other) >= 0
+        return self._steps_above(other) >= 0
 
-    def _lead_over(self, other: Any) -> int:
+    def _steps_above(self, other: Any) -> int:
+        """Return how many places this word is above another, or raise TypeError if they are not on one scale."""
         is_alike = other.order == self.order if isinstance(other, Word) else other in self.order
         if not (self.order and is_alike):
             raise TypeError(f"{self!r} is neither above nor below {other!r}")
@@ -45,11 +46,11 @@ class Word:
     def __bool__(self) -> NoReturn:
         raise TypeError(f"{self!r} is neither true nor false")
 
-    def _is_no_number(self, *_: object) -> NoReturn:
+    def _refuse_as_number(self, *_: object) -> NoReturn:
         raise TypeError(f"{self!r} is not a number")
 
-    def _is_no_list(self, *_: object) -> NoReturn:
+    def _refuse_as_list(self, *_: object) -> NoReturn:
         raise TypeError(f"{self!r} is not a list")
 
-    __radd__ = __neg__ = __pos__ = __abs__ = _is_no_number
-    __len__ = __iter__ = __contains__ = _is_no_list
+    __radd__ = __neg__ = __pos__ = __abs__ = _refuse_as_number
+    __len__ = __iter__ = __contains__ = _refuse_as_list

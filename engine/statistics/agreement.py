@@ -1,4 +1,7 @@
-"""Statistics of agreement between ratings. One that is undefined is None."""
+"""Statistics of agreement between ratings. A statistic that is undefined is None.
+
+A unit is all the ratings that one item was given on one criterion.
+"""
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
@@ -11,11 +14,11 @@ from engine.domain.criteria import Answer, Criterion, Scale
 
 Pair = tuple[int, int]
 Categories = tuple[str, ...]
-"""An answer on a scale with no order: one category, or those of a multi-select."""
+"""An answer on a scale with no order is one category, or the several that a multi-select chose."""
 
 
 def weighted_kappa(pairs: Mapping[Pair, int]) -> float | None:
-    """Cohen's kappa with quadratic weights, from how often each pair of ratings occurs."""
+    """Return Cohen's kappa with quadratic weights, from how often each pair of ratings occurs."""
     total = observed = sum_a = sum_b = squares = 0
     for (a, b), amount in pairs.items():
         total += amount
@@ -26,7 +29,7 @@ def weighted_kappa(pairs: Mapping[Pair, int]) -> float | None:
 
 
 def correlation(pairs: Mapping[Pair, int]) -> float | None:
-    """Pearson's."""
+    """Return Pearson's correlation, from how often each pair of ratings occurs."""
     total = sum_a = sum_b = products = squares_a = squares_b = 0
     for (a, b), amount in pairs.items():
         total, sum_a, sum_b = total + amount, sum_a + amount * a, sum_b + amount * b
@@ -37,7 +40,7 @@ def correlation(pairs: Mapping[Pair, int]) -> float | None:
 
 
 def ordinal_alpha(units: Iterable[tuple[Sequence[int], int]]) -> float | None:
-    """Krippendorff's alpha, from each unit's ratings and how many units have them. A lone rating says nothing."""
+    """Return Krippendorff's ordinal alpha, from each unit and how often it occurs. A lone rating is ignored."""
     coincidences: dict[Pair, Fraction] = {}
     totals: Counter[int] = Counter()
     for unit, amount in ((unit, amount) for unit, amount in units if len(unit) > 1):
@@ -56,7 +59,11 @@ def ordinal_alpha(units: Iterable[tuple[Sequence[int], int]]) -> float | None:
 
 
 def unordered_kappa(pairs: Mapping[tuple[Categories, Categories], int]) -> float | None:
-    """Cohen's kappa. Two selections differ by the categories that only one has, so single ones give the plain form."""
+    """Return Cohen's kappa for a scale with no order, from how often each pair of answers occurs.
+
+    The distance between two answers is the number of categories that only one of them has. For single categories this
+    gives the plain, unweighted kappa.
+    """
     total, in_a, in_b = sum(pairs.values()), Counter[str](), Counter[str]()
     observed = 0
     for (a, b), amount in pairs.items():
@@ -69,7 +76,7 @@ def unordered_kappa(pairs: Mapping[tuple[Categories, Categories], int]) -> float
 
 
 def unordered_alpha(units: Iterable[tuple[Sequence[Categories], int]]) -> float | None:
-    """Krippendorff's alpha with that same distance: the nominal form, for single categories."""
+    """Return Krippendorff's alpha with the distance of `unordered_kappa`. For single categories it is the nominal."""
     observed, totals, ratings = Fraction(0), Counter[str](), 0
     for unit, amount in ((unit, amount) for unit, amount in units if len(unit) > 1):
         counts = Counter(category for answer in unit for category in answer)
@@ -81,7 +88,10 @@ def unordered_alpha(units: Iterable[tuple[Sequence[Categories], int]]) -> float 
 
 
 def alpha_on(criterion: Criterion, units: Mapping[Any, int]) -> float | None:
-    """From how many units have each tuple of answers. On an ordinal scale, an abstention counts as missing."""
+    """Return the alpha that suits a criterion's scale, from how often each tuple of answers occurs.
+
+    On an ordinal scale, an abstention counts as missing.
+    """
     if criterion.scale is not Scale.ORDINAL:
         return unordered_alpha((list(map(categories_of, unit)), amount) for unit, amount in units.items())
     ranks = ranks_of(criterion)
@@ -89,13 +99,15 @@ def alpha_on(criterion: Criterion, units: Mapping[Any, int]) -> float | None:
 
 
 def ranks_of(criterion: Criterion) -> dict[Answer, int]:
+    """Return each level's position on the criterion's scale, from 0."""
     return {key: rank for rank, key in enumerate(criterion.level_keys)}
 
 
 def categories_of(answer: Answer) -> Categories:
+    """Return an answer as its categories: those that a multi-select chose, or else the answer alone."""
     return tuple(map(str, answer)) if isinstance(answer, tuple) else (str(answer),)
 
 
 def most_reliable_first(statistics: Mapping[str, float | None]) -> list[str]:
-    """An undefined statistic comes first, so that the last is always one that was measured."""
+    """Return the keys from the highest statistic down. Undefined ones come first, so that the last was measured."""
     return sorted(statistics, key=lambda key: -2.0 if (value := statistics[key]) is None else -value)

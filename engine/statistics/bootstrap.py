@@ -1,4 +1,4 @@
-"""How far a kappa could move with other items."""
+"""Bootstrap intervals for kappa, which say how far it could move with other items."""
 
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
@@ -9,44 +9,49 @@ _RESAMPLES = 1000
 _TAIL = 0.025
 
 
-Table = Mapping[Any, int]
-"""How often each pair of ratings occurs."""
-Kappa = Callable[[Table], float | None]
+PairCounts = Mapping[Any, int]
+"""This says how often each pair of ratings occurs. It is also called a table."""
+Kappa = Callable[[PairCounts], float | None]
+"""A form of kappa, weighted or not, is a function of a table."""
 
 
 class KappaInterval(NamedTuple):
+    """A 95% interval for a kappa. It has no bounds if no resample had a kappa."""
+
     bounds: tuple[float, float] | None
     defined_resamples: int
-    """Those in which there was a kappa."""
+    """This counts the resamples in which kappa was defined."""
 
 
-def kappa_intervals(tables: Sequence[Table], forms: Sequence[Kappa]) -> list[KappaInterval]:
-    """A seeded 95% percentile bootstrap for each table, of the form of kappa that suits it."""
+def kappa_intervals(tables: Sequence[PairCounts], forms: Sequence[Kappa]) -> list[KappaInterval]:
+    """Return a seeded 95% percentile bootstrap interval for each table, using the form of kappa given for it."""
     kappas: list[list[float]] = [[] for _ in tables]
     sizes = [sum(table.values()) for table in tables]
     for size in set(sizes) - {0}:
         # Drawing is most of the work, so tables of one size share their draws.
-        alike = [(kappas[at], _Rows(tables[at]), forms[at]) for at, own in enumerate(sizes) if own == size]
-        chance = np.random.RandomState([0])  # NumPy keeps this stream the same in every release
+        same_size = [(kappas[at], _ItemRows(tables[at]), forms[at]) for at, own in enumerate(sizes) if own == size]
+        generator = np.random.RandomState([0])  # NumPy keeps this stream the same in every release
         for _ in range(_RESAMPLES):
-            times_drawn = np.bincount((chance.random_sample(size) * size).astype(int), minlength=size)
-            for found, rows, form in alike:
+            times_drawn = np.bincount((generator.random_sample(size) * size).astype(int), minlength=size)
+            for found, rows, form in same_size:
                 if (kappa := form(rows.table_of(times_drawn))) is not None:
                     found.append(kappa)
     return [_percentiles(sorted(found)) for found in kappas]
 
 
-class _Rows:
-    """A table written out as one row an item, in order of pair."""
+class _ItemRows:
+    """A table written out as one row for each item, sorted by pair, so that items can be drawn from it."""
 
-    def __init__(self, table: Table) -> None:
+    def __init__(self, table: PairCounts) -> None:
         self._pairs = sorted(table)
         self._starts = np.cumsum([0, *(table[pair] for pair in self._pairs[:-1])])
 
-    def table_of(self, times_drawn: np.ndarray) -> Table:
+    def table_of(self, times_drawn: np.ndarray) -> PairCounts:
+        """Return the table of a resample, from how often each row was drawn."""
         return dict(zip(self._pairs, np.add.reduceat(times_drawn, self._starts).tolist(), strict=True))
 
 
 def _percentiles(ordered: list[float]) -> KappaInterval:
+    """Return the interval that holds the middle 95% of some sorted kappas."""
     cut = int(_TAIL * len(ordered))
     return KappaInterval((ordered[cut], ordered[-1 - cut]) if ordered else None, len(ordered))

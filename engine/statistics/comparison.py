@@ -1,6 +1,6 @@
-"""How far two sets of ratings agree. Every figure comes with the number of items that it rests on.
+"""How far two sets of ratings, A and B, agree. Every figure comes with the number of items that it rests on.
 
-These types are also the layout of `compare --json`. Differences are B less A.
+These types are also the layout of a comparison's JSON. A difference is B minus A.
 """
 
 from collections import Counter
@@ -20,13 +20,15 @@ from engine.statistics.agreement import (
     unordered_kappa,
     weighted_kappa,
 )
-from engine.statistics.bootstrap import Kappa, KappaInterval, Table, kappa_intervals
+from engine.statistics.bootstrap import Kappa, KappaInterval, PairCounts, kappa_intervals
 
 AnswerPair = tuple[Answer, Answer]
 ScorePair = tuple[int | Fraction, int | Fraction]
 
 
 class CriterionAgreement(Struct, frozen=True, omit_defaults=True):
+    """How far A and B agree on one criterion. `agreement` is the share of equal answers."""
+
     items: int
     agreement: float | None
     weighted_kappa: float | None
@@ -40,54 +42,58 @@ class CriterionAgreement(Struct, frozen=True, omit_defaults=True):
     correlation: float | None
     scale: Scale = Scale.ORDINAL
     unranked: int = 0
-    """On an ordinal scale: the items in which a side abstained. They count in `agreement` alone."""
+    """On an ordinal scale, this counts the items on which a side abstained. They count in `agreement` alone."""
 
 
 class PairedRatings(Struct, frozen=True):
-    """The figures that need no resampling, and so can be given for any number of raters."""
+    """The figures of agreement that need no resampling, and so can be given for any number of raters."""
 
     pairs: int
     agreement: float | None
     weighted_kappa: float | None
     ranked: int
-    """The pairs in which both chose a level of an ordinal scale. What follows is of those, and in levels."""
+    """This counts the pairs in which both chose a level of an ordinal scale. The figures below are of those pairs."""
     bias: float | None
+    """This is the mean difference. Like `rmse`, it is measured in levels."""
     rmse: float | None
     correlation: float | None
 
 
 class ScoreAgreement(Struct, frozen=True):
+    """How far the scores and the bands of A and B agree."""
+
     items: int
     mean_difference: float | None
     mean_absolute_difference: float | None
     band_agreement: float | None
     bands: dict[str, dict[str, int]]
-    """How many items go from each band of A to each of B."""
+    """This says how many items go from each band of A to each band of B."""
 
 
 def criteria_agreement(
     pairs: Mapping[str, Sequence[AnswerPair]], criteria: Mapping[str, Criterion]
 ) -> dict[str, CriterionAgreement]:
-    """From each criterion's pairs of answers. The least reliable comes last."""
+    """Return the agreement on each criterion, from its pairs of answers. The least reliable criterion comes last."""
     answers = {key: Counter(given) for key, given in pairs.items()}
-    tables = {key: _on_its_scale(criteria[key], answers[key]) for key in pairs}
-    intervals = kappa_intervals(list(tables.values()), [_form(criteria[key]) for key in pairs])
+    tables = {key: _pair_counts(criteria[key], answers[key]) for key in pairs}
+    intervals = kappa_intervals(list(tables.values()), [_kappa_for(criteria[key]) for key in pairs])
     found = {
-        key: _agreement(criteria[key], answers[key], tables[key], interval)
+        key: _criterion_agreement(criteria[key], answers[key], tables[key], interval)
         for key, interval in zip(pairs, intervals, strict=True)
     }
     return {key: found[key] for key in most_reliable_first({key: each.weighted_kappa for key, each in found.items()})}
 
 
 def paired_ratings(criterion: Criterion, answers: Counter[AnswerPair]) -> PairedRatings:
-    table = _on_its_scale(criterion, answers)
+    """Return the figures of agreement on one criterion, from how often each pair of answers occurs."""
+    table = _pair_counts(criterion, answers)
     ranks = table if criterion.scale is Scale.ORDINAL else {}
     ranked = sum(ranks.values())
     mean_square = _mean(sum(amount * (b - a) ** 2 for (a, b), amount in ranks.items()), ranked)
     return PairedRatings(
         pairs=answers.total(),
         agreement=_mean(sum(amount for (a, b), amount in answers.items() if a == b), answers.total()),
-        weighted_kappa=_form(criterion)(table),
+        weighted_kappa=_kappa_for(criterion)(table),
         ranked=ranked,
         bias=_mean(sum(amount * (b - a) for (a, b), amount in ranks.items()), ranked),
         rmse=None if mean_square is None else sqrt(mean_square),
@@ -98,7 +104,7 @@ def paired_ratings(criterion: Criterion, answers: Counter[AnswerPair]) -> Paired
 def score_agreement(
     items: int, scores: Sequence[ScorePair], bands: Sequence[tuple[str, str]], known: Sequence[str]
 ) -> ScoreAgreement:
-    """A spec may have no scores, or no bands."""
+    """Return how far pairs of scores, and of bands, agree. `known` lists the bands. A spec may lack either kind."""
     moves = Counter(bands)
     differences = [Fraction(b - a) for a, b in scores]
     return ScoreAgreement(
@@ -110,20 +116,23 @@ def score_agreement(
     )
 
 
-def _form(criterion: Criterion) -> Kappa:
+def _kappa_for(criterion: Criterion) -> Kappa:
+    """Return the form of kappa that suits the criterion's scale."""
     return weighted_kappa if criterion.scale is Scale.ORDINAL else unordered_kappa
 
 
-def _on_its_scale(criterion: Criterion, answers: Counter[AnswerPair]) -> Table:
+def _pair_counts(criterion: Criterion, answers: Counter[AnswerPair]) -> PairCounts:
+    """Return the counts that kappa needs: of ranks, without abstentions, on an ordinal scale, or else of categories."""
     if criterion.scale is not Scale.ORDINAL:
         return {(categories_of(a), categories_of(b)): amount for (a, b), amount in answers.items()}
     ranks = ranks_of(criterion)
     return {(ranks[a], ranks[b]): amount for (a, b), amount in answers.items() if a in ranks and b in ranks}
 
 
-def _agreement(
-    criterion: Criterion, answers: Counter[AnswerPair], table: Table, interval: KappaInterval
+def _criterion_agreement(
+    criterion: Criterion, answers: Counter[AnswerPair], table: PairCounts, interval: KappaInterval
 ) -> CriterionAgreement:
+    """Gather all the figures for one criterion, with the interval that was already found for its kappa."""
     paired, is_ordinal = paired_ratings(criterion, answers), criterion.scale is Scale.ORDINAL
     return CriterionAgreement(
         items=paired.pairs,
@@ -143,4 +152,5 @@ def _agreement(
 
 
 def _mean(total: int | Fraction, items: int) -> float | None:
+    """Return the total divided by the number of items, or None if there are none."""
     return float(Fraction(total, items)) if items else None

@@ -12,28 +12,28 @@ from engine.statistics.agreement import alpha_on
 from engine.statistics.comparison import AnswerPair, PairedRatings, paired_ratings
 
 Unit = Mapping[int, Answer]
-"""What was said of one item on one criterion, by the rater's number."""
+"""A unit is the answers that one item was given on one criterion, by the rater's number."""
 
 
 class Overall(Struct, frozen=True):
-    """Over all criteria."""
+    """The figures of agreement, averaged over all criteria."""
 
     pairs: int
     agreement: float | None
     mean_kappa: float | None
-    """Of the criteria that have one."""
+    """This is the mean over the criteria that have a kappa."""
     bias: float | None
     rmse: float | None
 
 
 class Coincidences:
-    """Which answers to one criterion came together, and from whom."""
+    """A tally of which answers to one criterion were given to the same item, and by whom."""
 
     def __init__(self, criterion: Criterion, units: Iterable[Unit]) -> None:
         self._criterion = criterion
         self._units = Counter[tuple[Answer, ...]]()
         self._by_rater = defaultdict[int, Counter[tuple[tuple[Answer, ...], Answer]]](Counter)
-        """The units that each has a part in, with that part."""
+        """For each rater, this counts the units that it has a part in, each paired with its own answer."""
         self._by_pair = defaultdict[tuple[int, int], Counter[AnswerPair]](Counter)
         for unit in (unit for unit in units if len(unit) > 1):
             answers = tuple(sorted(unit.values(), key=str))
@@ -45,17 +45,20 @@ class Coincidences:
 
     @property
     def items(self) -> int:
-        """Those with two ratings or more."""
+        """Count the items that have two ratings or more."""
         return self._units.total()
 
     @property
     def ratings(self) -> int:
+        """Count the ratings of the items that have two or more."""
         return sum(len(answers) * amount for answers, amount in self._units.items())
 
     def alpha(self) -> float | None:
+        """Return Krippendorff's alpha over all raters."""
         return alpha_on(self._criterion, self._units)
 
     def alpha_without(self, rater: int) -> float | None:
+        """Return the alpha that the other raters would have without this one."""
         units = self._units.copy()
         for (answers, own), amount in self._by_rater[rater].items():
             units[answers] -= amount
@@ -63,7 +66,7 @@ class Coincidences:
         return alpha_on(self._criterion, +units)
 
     def against_the_rest(self, rater: int) -> PairedRatings:
-        """Each of its answers, as B, is paired with every other rater's on that item."""
+        """Return how far a rater agrees with the others. Each of its answers, as B, is paired with all theirs."""
         pairs = Counter[AnswerPair]()
         for (answers, own), amount in self._by_rater[rater].items():
             for other, times in Counter(_without(answers, own)).items():
@@ -71,11 +74,12 @@ class Coincidences:
         return paired_ratings(self._criterion, pairs)
 
     def by_pair(self) -> dict[tuple[int, int], PairedRatings]:
-        """Of those who rated any item in common, the lower number first."""
+        """Return the agreement of each two raters who rated any item in common, the lower number first."""
         return {raters: paired_ratings(self._criterion, pairs) for raters, pairs in self._by_pair.items()}
 
 
 def overall(criteria: Collection[PairedRatings]) -> Overall:
+    """Average the criteria's figures. Each counts by its number of pairs, except that all kappas count alike."""
     mean_square = _weighted_mean((each.rmse and each.rmse**2, each.ranked) for each in criteria)
     return Overall(
         pairs=sum(each.pairs for each in criteria),
@@ -87,10 +91,12 @@ def overall(criteria: Collection[PairedRatings]) -> Overall:
 
 
 def _without(answers: tuple[Answer, ...], one: Answer) -> tuple[Answer, ...]:
+    """Return the answers with one copy of an answer removed."""
     index = answers.index(one)
     return answers[:index] + answers[index + 1 :]
 
 
 def _weighted_mean(weighted: Iterable[tuple[float | None, int]]) -> float | None:
+    """Return the weighted mean of the values that are not None, or None if there are none."""
     known = [(value, weight) for value, weight in weighted if value is not None]
     return sum(value * weight for value, weight in known) / sum(weight for _, weight in known) if known else None

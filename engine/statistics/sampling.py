@@ -1,4 +1,4 @@
-"""What a random sample says of a sum over all items. Each item adds a difference: a person's value less a model's."""
+"""Estimate a sum over all items from a random sample. Each item adds a difference: a person's value minus a model's."""
 
 from collections.abc import Sequence
 from fractions import Fraction
@@ -26,6 +26,8 @@ Number = int | Fraction
 
 
 class Interval(NamedTuple):
+    """The numbers from `low` to `high`."""
+
     low: float
     high: float
 
@@ -34,48 +36,60 @@ class Interval(NamedTuple):
         return (self.high - self.low) / 2
 
     def nearest(self, value: float) -> float:
+        """Return the number in the interval that is nearest to a value."""
         return min(max(value, self.low), self.high)
 
 
 class Sample(NamedTuple):
-    """All in the order of the draw, which was without replacement."""
+    """The differences that a sample found, and the limits on every item's difference.
+
+    Each array is in the order of the draw, which was without replacement.
+    """
 
     differences: np.ndarray
-    """Of the items that were rated."""
+    """There is one difference for each item that was rated."""
     least: np.ndarray
+    """This holds the least that each item's difference could be, whether or not the item was rated."""
     most: np.ndarray
-    """What each item's difference could be, for all of the items."""
+    """This holds the most that each item's difference could be."""
 
     @classmethod
     def of(cls, differences: Sequence[Number], least: Sequence[Number], most: Sequence[Number]) -> Self:
+        """Return a sample made from exact numbers."""
         return cls(*(np.array(numbers, dtype=float) for numbers in (differences, least, most)))
 
     @property
     def possible(self) -> Interval:
-        """The sum is certain to lie here."""
+        """Return the interval in which the sum is certain to lie, whatever the unrated items turn out to be."""
         known, size = self.differences.sum(), len(self.differences)
         return Interval(float(known + self.least[size:].sum()), float(known + self.most[size:].sum()))
 
     def continued(self, size: int) -> "Sample":
-        """As it would be if further items differed just as these have."""
+        """Return the sample as it would be at a larger size, if further items differed just as these have."""
         return self._replace(differences=np.resize(self.differences, size).clip(self.least[:size], self.most[:size]))
 
 
 def estimated_sum(differences: Sequence[Number], items: int) -> Fraction:
+    """Estimate the sum over all items, as the sample's mean difference times their number."""
     return Fraction(sum(differences) * items, len(differences))
 
 
 def guaranteed_interval(sample: Sample) -> Interval:
-    """It holds the sum at every size of the sample at once, in 95% of draws or more, whatever the differences are.
+    """Return an interval that holds the sum in 95% of draws or more, whatever the differences are.
 
-    The method is betting without replacement: Waudby-Smith and Ramdas, arXiv:2010.09686.
+    It does so at every size of the sample at once. The method is betting without replacement: Waudby-Smith and Ramdas,
+    arXiv:2010.09686.
     """
     differences, least, most = sample
     return Interval(_lowest_sum(sample), -_lowest_sum(Sample(-differences, -most, -least)))
 
 
 def _lowest_sum(sample: Sample) -> float:
-    """A sum is ruled out once betting that the next difference beats the mean that it leaves has won enough."""
+    """Return the lower end of the guaranteed interval, found by bisection.
+
+    A candidate sum implies a mean for the items that are still to be drawn. The candidate is ruled out if betting that
+    each next difference beats that mean would have won enough.
+    """
     differences, size = sample.differences, len(sample.differences)
     ruled_out, plausible = sample.possible
     sums_before = np.cumsum(differences) - differences
@@ -92,13 +106,16 @@ def _lowest_sum(sample: Sample) -> float:
 
 
 def standard_error(sample: Sample) -> float:
-    """Of the estimated sum. It needs two differences."""
+    """Return the standard error of the estimated sum. The sample must have two differences or more."""
     size, items = len(sample.differences), len(sample.least)
     return items * sqrt((1 - size / items) * sample.differences.var(ddof=1) / size)
 
 
 def student_interval(sample: Sample) -> Interval:
-    """It is blind to a kind of difference that the sample has missed. See `student_holds`."""
+    """Return Student's t interval for the sum.
+
+    It is blind to a kind of difference that the sample has missed, so ask `student_holds` first.
+    """
     from scipy.special import stdtrit
 
     estimate = len(sample.least) * float(sample.differences.mean())
@@ -107,7 +124,10 @@ def student_interval(sample: Sample) -> Interval:
 
 
 def student_holds(sample: Sample) -> bool:
-    """Differences are many, not lopsided, and large beside the largest that there could be."""
+    """Return whether Student's interval can be trusted for this sample.
+
+    It can if the differences are many, are not lopsided, and are large beside the largest that there could be.
+    """
     differences, size = sample.differences, len(sample.differences)
     if min(size, len(sample.least) - size) < _FEWEST_ITEMS or np.count_nonzero(differences) < _FEWEST_DIFFERENCES:
         return False
