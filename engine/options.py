@@ -34,6 +34,7 @@ class Option(Enum):
     SKIP_INVALID = auto()
     SPEC = auto()
     STORE = auto()
+    VERIFY_BRIDGE = auto()
     WRITE = auto()
 
     def __str__(self) -> str:

@@ -1,4 +1,4 @@
-"""Named conditions that call for a notice, and leave the verdict alone. No I/O."""
+"""Test the alerts, which are named conditions that call for a notice and leave the verdict alone. There is no I/O."""
 
 import math
 from collections.abc import Iterator, Mapping
@@ -19,18 +19,22 @@ from engine.trees import Tree
 
 
 class RaisedAlert(Struct, frozen=True):
+    """An alert that is to be reported, with the sentence that reports it."""
+
     name: str
     text: str
     is_faulty: bool = False
+    """If this is set, the alert's condition could not be worked out, and the text says why."""
 
 
 def raised_alerts(
     methodology: LedgerMethodology, calculator: MetricCalculator, fold: Fold, now: Tree, prior: Article | None
 ) -> Iterator[RaisedAlert]:
+    """Yield each alert whose condition holds for the metrics `now`, and each whose condition cannot be worked out."""
     before = {name: prior.metrics.get(name) if prior else None for name in figures(now)}
     change = {name: None if was is None else now[name] - Fraction(was) for name, was in before.items()}
     constants = methodology.constants
-    scope = constants | {"now": _rounded(now), "before": _rounded(before), "change": _rounded(change)}
+    scope = constants | {"now": _comparable(now), "before": _comparable(before), "change": _comparable(change)}
     for name, alert in methodology.settings.alerts.items():
         condition = Expression(alert.when, f"alerts.{name}.when")
         try:
@@ -38,7 +42,7 @@ def raised_alerts(
                 members = _members_meeting(condition, calculator, fold.groups.get(alert.each, {}), constants)
                 is_raised, details = bool(members), f"{alert.each} {first_few(members)}"
             else:
-                is_raised, details = _is_met(condition, scope), _figures_read(condition, before, defined(now))
+                is_raised, details = _is_met(condition, scope), _figures_text(condition, before, defined(now))
         except ExpressionError as error:  # it must not cost a bad week its notice
             yield RaisedAlert(name, reflowed(f"An alert could not be tried: {error}"), is_faulty=True)
             continue
@@ -53,38 +57,43 @@ def _members_meeting(
     members: Mapping[str | None, Mapping[Case, int]],
     constants: Tree,
 ) -> list[str]:
-    """Records with no name are no one's, so they raise nothing."""
+    """Return the shown names of a group's members whose own metrics meet a condition.
+
+    Records with no name belong to no member, so they raise nothing.
+    """
 
     @cache  # in a large group, most members have the same few cases
     def is_met_by(cases: frozenset[tuple[Case, int]]) -> bool:
-        return _is_met(condition, constants | {"now": _rounded(calculator.measure(dict(cases)))})
+        return _is_met(condition, constants | {"now": _comparable(calculator.measure(dict(cases)))})
 
     found = (name for name, cases in members.items() if name is not None and is_met_by(frozenset(cases.items())))
     return [f"`{shown_name(name)}`" for name in sorted(found)]
 
 
 def _is_met(condition: Expression, scope: Tree) -> bool:
+    """Return whether a condition holds. One whose value is undefined does not."""
     return bool(defined(condition.or_undefined(scope)))
 
 
-def _rounded(metrics: Tree) -> Tree:
-    """One that is undefined or unknown is NaN, which is neither above nor below anything."""
+def _comparable(metrics: Tree) -> Tree:
+    """Return the metrics rounded for comparison. An undefined or unknown one is NaN, neither above nor below any."""
     missing = {name: math.nan for name, value in metrics.items() if value is None}
     known = {name: compared_form(value) for name, value in figures(metrics).items() if defined(value) is not None}
     return metrics | missing | known
 
 
-def _figures_read(condition: Expression, before: Tree, now: Tree) -> str:
-    """Each metric that the condition reads, with its prior value if it reads that too."""
+def _figures_text(condition: Expression, before: Tree, now: Tree) -> str:
+    """Return the metrics that a condition reads as text, each with its prior value if the condition reads that too."""
     read = {path[:2] for path in condition.reads}
     shown = []
     for name in before:
         if read & {("before", name), ("change", name)}:
-            shown.append(f"{name} {_figure(before[name])}→{_figure(now[name])}")
+            shown.append(f"{name} {_figure_text(before[name])}→{_figure_text(now[name])}")
         elif ("now", name) in read:
-            shown.append(f"{name} {_figure(now[name])}")
+            shown.append(f"{name} {_figure_text(now[name])}")
     return ", ".join(shown)
 
 
-def _figure(value: float | None) -> str:
+def _figure_text(value: float | None) -> str:
+    """Return a metric as text, with up to three decimals."""
     return "undefined" if value is None else f"{value:,.3f}".rstrip("0").rstrip(".")

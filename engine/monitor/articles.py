@@ -1,4 +1,4 @@
-"""The machine-readable end of an article, and the history that earlier articles make."""
+"""Write the machine-readable end of an article, and read earlier articles back as a history."""
 
 import json
 import re
@@ -8,6 +8,7 @@ from fractions import Fraction
 from pathlib import Path
 
 from msgspec import Struct, field
+from msgspec.structs import asdict
 
 from engine.errors import ExpressionError, RubricateError
 from engine.expressions.functions import plain
@@ -25,44 +26,71 @@ _BLOCK = re.compile(r"^ *```json[ \t]*\n(.*?)^ *```", re.DOTALL | re.MULTILINE)
 _NOTES = re.compile(r"^<!-- rubricate (.*) -->$", re.MULTILINE)
 
 
+class ArticleNotes(Struct, frozen=True):
+    """What a later run needs from an article beyond its JSON block. The article stores these fields in a comment."""
+
+    undefined: list[str] = field(default_factory=list)
+    """These metrics were undefined, although the JSON block gives 0.0 for them."""
+    rules: str | None = None
+    """This is a digest of the rules, or None if they were the published ones."""
+    window_days: int | None = None
+    metrics: Tree = field(default_factory=dict)
+    """These are the numeric metrics that the JSON block does not give."""
+    groups: dict[str, dict[str, Tree]] = field(default_factory=dict)
+    """These are the compared metrics of each group's leading members, keyed by group and then by member."""
+
+
 class Article(Struct, frozen=True):
+    """What a later run can learn from one article. Templates read it as `prior`, and in `trend`."""
+
     date: str
     metrics: Tree
-    """Those that it tells; None where one was undefined."""
+    """These are the metrics that the article tells, with None for each that was undefined."""
     notes: Tree = field(default_factory=dict)
+    """This is the JSON of the article's comment, as stored. `notes_of` reads it as ArticleNotes."""
+
+
+def notes_of(article: Article) -> ArticleNotes:
+    """Return an article's notes, with defaults for any that it does not store."""
+    return ArticleNotes(**{name: article.notes[name] for name in asdict(ArticleNotes()) if name in article.notes})
 
 
 def compared_form(value: float | Fraction) -> Fraction:
-    """An article holds floats, and other tools' hold their rounding errors too."""
+    """Round a metric for comparison, since an article holds floats, and other tools' hold rounding errors too."""
     return round(Fraction(value), _COMPARED_PLACES)
 
 
 def dated_path(pattern: str, day: date) -> Path:
+    """Return the path that a pattern gives with the day in place of `{date}`."""
     return Path(pattern.replace("{date}", day.isoformat()))
 
 
-def ending(output: Tree, notes: Tree) -> str:
-    """The JSON block keeps the keys that other tools expect. What only we need goes in a comment above it."""
-    hidden = json.dumps({"format": FORMAT} | notes).replace("--", "-\\u002d")
+def article_ending(output: Tree, notes: ArticleNotes) -> str:
+    """Return the end of an article: a comment with our notes, then the JSON block with the keys that others expect."""
+    hidden = json.dumps({"format": FORMAT} | asdict(notes)).replace("--", "-\\u002d")
     return f"<!-- rubricate {hidden} -->\n\n```json\n{json_text(output)}```\n"
 
 
 def history(methodology: LedgerMethodology, today: date, remarks: list[str]) -> list[Article]:
-    """The readable articles from before today, newest first. Unreadable ones are named in `remarks`."""
+    """Return the newest few readable articles from before today, newest first.
+
+    A sentence about each unreadable one is appended to `remarks`.
+    """
     pattern = Path(methodology.settings.paths.article)
     name = re.compile(re.escape(pattern.name).replace(re.escape("{date}"), r"(\d{4}-\d\d-\d\d)"))
     articles: list[Article] = []
     for path in sorted(pattern.parent.glob("*"), reverse=True):
         if (found := name.fullmatch(path.name)) and found[1] < today.isoformat() and len(articles) < _ARTICLES_READ:
             try:
-                articles.append(_read(methodology.spec, path, found[1]))
+                articles.append(_read_article(methodology.spec, path, found[1]))
             except (RubricateError, ValueError) as error:
                 cause = "it cannot be read as text" if isinstance(error, RubricateError) else error
                 remarks.append(f"The article {path.name} was passed over: {cause}.")
     return articles
 
 
-def _read(ledger: Ledger, path: Path, day: str) -> Article:
+def _read_article(ledger: Ledger, path: Path, day: str) -> Article:
+    """Read an article's metrics from its JSON block and its notes. Raise ValueError if either is damaged."""
     text = read_text(path)
     if not (blocks := _BLOCK.findall(text)):
         raise ValueError("it has no JSON block")
@@ -73,20 +101,21 @@ def _read(ledger: Ledger, path: Path, day: str) -> Article:
         raise ValueError(f"its JSON block has no number for {missing[0]}")
     if comment := _NOTES.search(text):
         notes = parse_json(comment[1])
-        if not _is_sound(notes):
+        if not _are_valid_notes(notes):
             raise ValueError("its notes are damaged, or come from a later release")
         undefined = notes["undefined"]
     else:
-        rounded, notes = {name: round(value, _COMPARED_PLACES) for name, value in values.items()}, {}
+        notes = {}
+        rounded = {name: round(value, _COMPARED_PLACES) for name, value in values.items()}
         undefined = [
             name for name, rule in ledger.changes.items() if rule.was_undefined and rule.was_undefined(rounded)
         ]
-    found = _recovered(ledger, table) | notes.get("metrics", {}) | values
+    found = _recovered_metrics(ledger, table) | notes.get("metrics", {}) | values
     return Article(day, {name: None if name in undefined else value for name, value in found.items()}, notes)
 
 
-def _recovered(ledger: Ledger, block: Tree) -> Tree:
-    """The compared metrics that the spec can work out from the block, for an article that does not note them."""
+def _recovered_metrics(ledger: Ledger, block: Tree) -> Tree:
+    """Return the compared metrics that the spec can work out from the block, for an article that does not note them."""
     found = {}
     for name, rule in ledger.changes.items():
         with suppress(ExpressionError):
@@ -95,13 +124,15 @@ def _recovered(ledger: Ledger, block: Tree) -> Tree:
     return found
 
 
-def _is_sound(notes: object) -> bool:
+def _are_valid_notes(notes: object) -> bool:
+    """Return whether a comment's JSON has the format and the shape of this release's notes."""
     if not isinstance(notes, dict) or notes.get("format") != FORMAT or not isinstance(notes.get("undefined"), list):
         return False
     return _holds_numbers(notes.get("groups"), depth=3) and _holds_numbers(notes.get("metrics", {}), depth=1)
 
 
 def _holds_numbers(value: object, depth: int) -> bool:
+    """Return whether a value is tables nested `depth` deep, with only numbers or nulls at the bottom."""
     if depth == 0:
         return isinstance(value, int | float | None)
     return isinstance(value, dict) and all(_holds_numbers(part, depth - 1) for part in value.values())

@@ -1,4 +1,4 @@
-"""Run the implementation that a spec names as its authority, and compare."""
+"""Run a spec's bridge, which is the implementation that the spec names as its authority, and compare its figures."""
 
 import json
 import math
@@ -8,23 +8,25 @@ import sys
 from pathlib import Path
 
 from engine.errors import RubricateError
+from engine.options import Option
 from engine.spec.keys.ledger import Bridge
 from engine.spec.ledger import Ledger
 from engine.trees import Tree, dotted, flatten
 
 
 class BridgeMissingError(RubricateError):
-    pass
+    """The bridge's module cannot be imported."""
 
 
 def bridge_of(ledger: Ledger) -> Bridge:
+    """Return the spec's bridge, or raise RubricateError if it names none."""
     if ledger.bridge is None:
-        raise RubricateError(f"{ledger.label}: names no [bridge]. Drop --verify-bridge.")
+        raise RubricateError(f"{ledger.label}: names no [bridge]. Drop {Option.VERIFY_BRIDGE}.")
     return ledger.bridge
 
 
 def run_bridge(bridge: Bridge, folder: Path) -> Tree | str:
-    """The bridge's JSON, or why it gave none."""
+    """Run the bridge on a folder of ledgers. Return the JSON that it prints, or a sentence on why it gave none."""
     arguments = [argument.replace("{ledger_dir}", str(folder.resolve())) for argument in bridge.arguments]
     command = [sys.executable, "-P", "-m", bridge.module, *arguments]
     process = subprocess.run(command, capture_output=True, text=True, errors="replace", stdin=subprocess.DEVNULL)
@@ -39,6 +41,7 @@ def run_bridge(bridge: Bridge, folder: Path) -> Tree | str:
 
 
 def differences(bridge: Bridge, ours: Tree, theirs: Tree | str) -> list[str]:
+    """Return a sentence for each figure on which the bridge differs from us, or else one that says that it agrees."""
     if isinstance(theirs, str):
         return [theirs, bridge.remark]
     mine = flatten(ours)

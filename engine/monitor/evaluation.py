@@ -1,5 +1,6 @@
-"""Put the metrics, the verdict and the change since the prior article together. No I/O."""
+"""Put the metrics, the verdict and the change since the prior article together as texts. There is no I/O."""
 
+from collections.abc import Mapping
 from datetime import UTC, date, datetime
 from fractions import Fraction
 from pathlib import Path
@@ -8,43 +9,53 @@ from msgspec import Struct, field
 from msgspec.structs import asdict
 
 from engine.monitor.alerts import RaisedAlert, raised_alerts
-from engine.monitor.articles import Article, compared_form, ending
+from engine.monitor.articles import Article, ArticleNotes, article_ending, compared_form, notes_of
 from engine.monitor.folding import Fold
 from engine.monitor.methodology import LedgerMethodology
 from engine.monitor.metrics import MetricCalculator, defined, figures
+from engine.spec.keys.ledger import Words
 from engine.spec.templates import render
 from engine.trees import Tree, digest
 
 
 class Evaluation(Struct, frozen=True):
+    """All that one run of the monitor has to say."""
+
     verdict: str
     change: str | None
+    """This is the spec's word for the change since the prior article, or None if there were no records."""
     output: Tree
+    """This is the JSON block, as the spec's `output` lays it out."""
     log: str
     article: str = ""
     notice: str = ""
-    """Empty where the rules call for none."""
+    """This is empty where the rules call for no notice."""
     alerts: list[RaisedAlert] = field(default_factory=list)
     why_empty: str = ""
+    """If no record counted, this says why."""
 
 
 class Movement(Struct, frozen=True):
-    """One metric against the prior article's."""
+    """One metric set against the prior article's. Templates read these fields by name."""
 
     label: str
     before: float | None
     now: float | None
     compared: bool = False
+    """This says whether `before` is worth showing: both are defined, or the lack of one counts as a change."""
     change: str | None = None
+    """This is the spec's word for a regression or an improvement, or None for neither."""
     places: int = 2
+    """This is the number of decimals to show."""
 
 
 def stopped_log(methodology: LedgerMethodology, verdict: str, cause: str) -> str:
+    """Return the log entry of a run that stopped without an article."""
     return render(methodology.spec, "log.md.j2", stopped=cause, verdict=verdict)
 
 
 def evaluate_empty(methodology: LedgerMethodology, history: list[Article], today: date, cause: str) -> Evaluation:
-    """There is no article, and only an alert calls for a notice."""
+    """Return the evaluation of a run in which no record counted. It has no article, and a notice only for an alert."""
     calculator, verdict = MetricCalculator(methodology), methodology.spec.words.empty
     metrics = calculator.measure({})
     alerts = list(raised_alerts(methodology, calculator, Fold(), metrics, history[0] if history else None))
@@ -53,7 +64,7 @@ def evaluate_empty(methodology: LedgerMethodology, history: list[Article], today
     return Evaluation(
         verdict,
         None,
-        calculator.output(metrics, calculator.by_type({}), _now()),
+        calculator.output(metrics, calculator.by_type({}), _timestamp()),
         log=_with_bullets(stopped_log(methodology, verdict, cause), alerts),
         notice=" ".join([heading, *(alert.text for alert in alerts)]) if alerts else "",
         alerts=alerts,
@@ -64,26 +75,20 @@ def evaluate_empty(methodology: LedgerMethodology, history: list[Article], today
 def evaluate(
     methodology: LedgerMethodology, fold: Fold, history: list[Article], today: date, since: date | None, path: Path
 ) -> Evaluation:
+    """Work out the metrics, compare them with the prior article's, and render the article, the log and any notice.
+
+    `history` has the earlier articles, newest first, and `path` is where this one will be written.
+    """
     ledger, calculator, words = methodology.spec, MetricCalculator(methodology), methodology.spec.words
     metrics, by_type = calculator.measure(fold.cases), calculator.by_type(fold.cases)
     verdict = calculator.verdict(metrics)
     prior = history[0] if history else None
     movements = [_movement(methodology, name, prior.metrics if prior else {}, metrics[name]) for name in ledger.changes]
-    fired = [word for word in (words.regression, words.improved) if any(m.change == word for m in movements)]
-    change = next(iter(fired), words.stable) if prior else words.first
+    change = _overall_change(words, movements) if prior else words.first
 
     groups = {name: defined(calculator.leading_groups(members, metrics)) for name, members in fold.groups.items()}
-    notes = {
-        "undefined": [name for name, value in defined(metrics).items() if value is None],
-        "rules": digest(methodology.rules)[:12] if methodology.profile == "custom" else None,
-        "window_days": (today - since).days if since else None,
-        "metrics": {k: v for k, v in defined(figures(metrics)).items() if k not in ledger.metrics_in_output},
-        "groups": {
-            name: {member: {key: found[key] for key in ledger.changes} for member, found in rows.items()}
-            for name, rows in groups.items()
-        },
-    }
-    earlier = prior.notes.get("groups", {}) if prior else {}
+    notes = _notes(methodology, metrics, groups, (today - since).days if since else None)
+    earlier = notes_of(prior).groups if prior else {}
     variables = {
         "today": today,
         "since": since,
@@ -107,9 +112,9 @@ def evaluate(
         "trend": [*reversed(history), Article(today.isoformat(), defined(metrics))],
         "files": [asdict(counts) for counts in fold.files],
         "remarks": fold.remarks,
-        "caveats": _unlike(prior, notes),
+        "caveats": _caveats(notes_of(prior), notes) if prior else [],
     }
-    output = calculator.output(metrics, by_type, _now())
+    output = calculator.output(metrics, by_type, _timestamp())
     alerts = list(raised_alerts(methodology, calculator, fold, metrics, prior))
     unreadable = sum(counts.is_unreadable for counts in fold.files)
     is_due = alerts or ledger.notify_when(
@@ -117,7 +122,7 @@ def evaluate(
     )
     # Alerts are put in here, and not by the templates, so that a config's alerts show under any spec.
     lede, _, body = render(ledger, "article.md.j2", **variables).partition("\n\n")
-    paragraphs = [lede, *(alert.text for alert in alerts), body, ending(output, notes)]
+    paragraphs = [lede, *(alert.text for alert in alerts), body, article_ending(output, notes)]
     return Evaluation(
         verdict,
         change,
@@ -129,17 +134,43 @@ def evaluate(
     )
 
 
+def _overall_change(words: Words, movements: list[Movement]) -> str:
+    """Return the spec's word for the change since the prior article. Any regression outranks any improvement."""
+    changes = {movement.change for movement in movements}
+    return next((word for word in (words.regression, words.improved) if word in changes), words.stable)
+
+
+def _notes(
+    methodology: LedgerMethodology, metrics: Tree, groups: Mapping[str, Mapping[str, Tree]], window_days: int | None
+) -> ArticleNotes:
+    """Return what this article must store for a later run to compare itself with."""
+    ledger = methodology.spec
+    numbers = defined(figures(metrics))
+    return ArticleNotes(
+        undefined=[name for name, value in defined(metrics).items() if value is None],
+        rules=digest(methodology.rules)[:12] if methodology.profile == "custom" else None,
+        window_days=window_days,
+        metrics={name: value for name, value in numbers.items() if name not in ledger.metrics_in_output},
+        groups={
+            name: {member: {key: found[key] for key in ledger.changes} for member, found in rows.items()}
+            for name, rows in groups.items()
+        },
+    )
+
+
 def _with_bullets(log: str, alerts: list[RaisedAlert]) -> str:
+    """Return the log entry with a bullet added for each alert."""
     return "\n- ".join([log, *(alert.text for alert in alerts)])
 
 
 def _with_alerts(notice: str, alerts: list[RaisedAlert]) -> str:
-    """One paragraph, with the alerts after the notice's first line."""
+    """Return the notice as one paragraph, with the alerts after its first line."""
     opening, _, rest = notice.partition("\n")
     return " ".join([*opening.split(), *(alert.text for alert in alerts), *rest.split()])
 
 
 def _movement(methodology: LedgerMethodology, name: str, prior: Tree, now: Fraction) -> Movement:
+    """Compare one metric with its value among the prior article's metrics, by the spec's rule for that metric."""
     words, rule = methodology.spec.words, methodology.spec.changes[name]
     named = {"regression": words.regression, "improvement": words.improved}
     before = prior.get(name)
@@ -156,13 +187,16 @@ def _movement(methodology: LedgerMethodology, name: str, prior: Tree, now: Fract
     return Movement(rule.label, float(scope["before"]), defined(now), compared=True, change=change, places=places)
 
 
-def _unlike(prior: Article | None, notes: Tree) -> list[str]:
+def _caveats(before: ArticleNotes, now: ArticleNotes) -> list[str]:
+    """Return a warning for each way in which the prior article was made differently from this one."""
+    differences = {"other rules": before.rules != now.rules, "another window": before.window_days != now.window_days}
     return [
         f"The prior article used {what}, so the change may come from that and not from the ledgers."
-        for key, what in (("rules", "other rules"), ("window_days", "another window"))
-        if prior and prior.notes.get(key) != notes[key]
+        for what, differs in differences.items()
+        if differs
     ]
 
 
-def _now() -> str:
+def _timestamp() -> str:
+    """Return the present time in UTC, in ISO form."""
     return datetime.now(UTC).isoformat()

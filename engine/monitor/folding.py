@@ -1,4 +1,4 @@
-"""Fold ledgers into counts. Formulas then run on a few cases, not on each line."""
+"""Fold ledgers into counts of cases, so that formulas run on a few cases and not on each line."""
 
 import re
 from collections import Counter, defaultdict
@@ -14,44 +14,55 @@ from engine.spec.ledger import Case, Ledger, LedgerSource, Outcome, as_text
 _WORD = re.compile(r"[a-z_]{1,24}")
 
 
-class FileCounts(Struct):
+class FileCounts(Struct, frozen=True):
+    """What became of one ledger's lines. Templates read these fields by name."""
+
     name: str
     read: int = 0
     counted: int = 0
     superseded: int = 0
     skipped: int = 0
     left_out: int = 0
+    """This counts the records that the source's `where` does not admit."""
     unknown: int = 0
+    """This counts the interactions whose outcome the spec does not list. They are among the counted."""
     earlier: int = 0
+    """This counts the interactions that are dated before the window."""
     undated: int = 0
 
     @property
     def is_unreadable(self) -> bool:
+        """Return whether the file has lines, none of which holds a record."""
         return self.skipped > 0 and not (self.read or self.left_out)
 
 
-class Fold(Struct):
+class Fold(Struct, frozen=True):
+    """How often each case occurs in the ledgers, with an account of each file."""
+
     cases: Counter[Case] = field(default_factory=Counter)
     groups: dict[str, dict[str | None, Counter[Case]]] = field(default_factory=dict)
-    """By breakdown and by member."""
+    """This holds the same counts for each group, such as `agent`, and for each of its members."""
     files: list[FileCounts] = field(default_factory=list)
     remarks: list[str] = field(default_factory=list)
+    """These sentences tell the reader what could not be read or understood."""
 
 
 def fold(ledger: Ledger, folder: Path, since: date | None) -> Fold:
+    """Read each source's ledger from the folder, and count its cases. With `since`, only records from then on count."""
     total = Fold()
     joined_later = {join.source for source in ledger.sources.values() for join in source.joins.values()}
     earlier: dict[str, LedgerTable] = {}
     for source in ledger.sources.values():
         table = LedgerTable(source, earlier, since, keep_last=ledger.keys.repeated_key == "last")
         table.read(folder)
-        _add(ledger, source, table, total)
+        _add_table(ledger, source, table, total)
         if source.name in joined_later:
             earlier[source.name] = table
     return total
 
 
-def _add(ledger: Ledger, source: LedgerSource, table: LedgerTable, total: Fold) -> None:
+def _add_table(ledger: Ledger, source: LedgerSource, table: LedgerTable, total: Fold) -> None:
+    """Add one source's cases to the fold, both overall and for each member of its groups."""
     own_outcomes = Counter[Outcome]()
     for group in source.groups:
         total.groups.setdefault(group, defaultdict(Counter))
@@ -66,7 +77,7 @@ def _add(ledger: Ledger, source: LedgerSource, table: LedgerTable, total: Fold) 
 
 
 def _account_for(source: LedgerSource, table: LedgerTable, outcomes: Counter[Outcome], total: Fold) -> None:
-    """Say what became of each line."""
+    """Add to the fold what became of a source's lines, with remarks on skipped lines and unknown outcomes."""
     unknown = Counter({outcome: amount for outcome, amount in outcomes.items() if outcome not in source.outcomes})
     earlier, undated = table.outside_window()
     counts = FileCounts(
@@ -81,12 +92,12 @@ def _account_for(source: LedgerSource, table: LedgerTable, outcomes: Counter[Out
         undated=undated,
     )
     total.files.append(counts)
-    total.remarks += table.reader.remarks()
+    total.remarks.extend(table.reader.remarks())
     if unknown:
         records = f"{count(counts.unknown, 'record')} with an unknown {source.outcome}"
-        total.remarks.append(f"{source.file} has {records}: {first_few(sorted(set(map(_shown, unknown))))}.")
+        total.remarks.append(f"{source.file} has {records}: {first_few(sorted(set(map(_shown_outcome, unknown))))}.")
 
 
-def _shown(outcome: object) -> str:
-    """Only a plain word is repeated: anything else might be a secret in the wrong field."""
+def _shown_outcome(outcome: object) -> str:
+    """Return an unknown outcome for a remark. Only a plain word is repeated, since anything else may be a secret."""
     return f"`{outcome}`" if _WORD.fullmatch(as_text(outcome) or "") else "a value that is blank or not a plain word"

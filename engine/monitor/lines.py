@@ -1,4 +1,4 @@
-"""The lines of a file that may be very large, and that another program may still be writing."""
+"""Read the lines of a file that may be very large, and that another program may still be writing."""
 
 import codecs
 import io
@@ -12,14 +12,17 @@ from engine.files.text import UTF_8, encoding_of
 
 MAX_LINE_CHARACTERS = 10_000_000
 TOO_LONG = "\0too long"
-"""Stands in for a line over the limit."""
+"""This stands in for a line that is over the limit."""
 
 _BLOCK_BYTES = 2**18
 _PAUSE_SECONDS = 0.2
 
 
 def whole_lines(path: Path) -> Iterator[str]:
-    """The lines that were there at the start, some at a time, joined by \\n. A file that does not exist has none."""
+    """Yield the lines that the file had when reading began, in batches, each joined into one text by newlines.
+
+    A file that does not exist has no lines.
+    """
     try:
         size = path.stat().st_size if path.is_file() else math.inf
         unfinished = ""
@@ -39,6 +42,7 @@ def whole_lines(path: Path) -> Iterator[str]:
 
 
 def _text_blocks(path: Path, size: float) -> Iterator[str]:
+    """Yield the first `size` bytes of a file as blocks of text, with every kind of line ending made a newline."""
     with path.open("rb") as file:
         encoding = encoding_of(file.peek()[:4])
         # A stray byte must neither stop the reading, nor make two names one.
@@ -51,7 +55,10 @@ def _text_blocks(path: Path, size: float) -> Iterator[str]:
 
 
 def _is_growing(path: Path, size: float) -> bool:
-    """Then a last line with no end is not torn. It is being written, and the next run will count it."""
+    """Return whether the file has grown past `size`, after a short wait if it has not yet.
+
+    If so, a last line with no ending is not torn. It is still being written, and the next run will count it.
+    """
     if path.stat().st_size == size:
         time.sleep(_PAUSE_SECONDS)
     return path.stat().st_size > size

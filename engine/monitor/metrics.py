@@ -1,4 +1,4 @@
-"""From counts of cases to metrics and a verdict. Exact, and free of I/O."""
+"""Work out the metrics and the verdict from counts of cases. The arithmetic is exact, and there is no I/O."""
 
 import math
 import re
@@ -13,19 +13,22 @@ from engine.spec.ledger import Case
 from engine.spec.ledger_checks import SETS
 from engine.trees import Tree, sha256, unflatten
 
-_SHOWABLE = re.compile(r"[\w./:@+\[\]-]{1,80}")
+_SAFE_NAME = re.compile(r"[\w./:@+\[\]-]{1,80}")
 
 
 class MetricCalculator:
+    """A calculator of one methodology's metrics, which works out each case's values only once."""
+
     def __init__(self, methodology: LedgerMethodology) -> None:
         self._ledger = methodology.spec
         self._constants = methodology.constants
         self._appraise = cache(lambda case: methodology.spec.appraise(case, methodology.settings.scoring))
         self._first_alike: dict[str, Case] = {}
         self._stand_in = cache(lambda case: self._first_alike.setdefault(repr(self._appraise(case)), case))
+        """This maps a case to the first one that was seen with the same values."""
 
     def measure(self, cases: Mapping[Case, int]) -> Tree:
-        """Each metric; NaN where it is undefined."""
+        """Return each metric's value for these counts of cases. An undefined metric is NaN."""
         columns = ["p", *self._ledger.values]
         scope: Tree = {name: {column: Tally() for column in columns} for name in SETS}
         merged = Counter[Case]()  # exact sums are slow, and most cases differ in nothing that formulas see
@@ -41,8 +44,8 @@ class MetricCalculator:
             scope[name] = formula.or_undefined(scope)
         return {name: scope[name] for name in self._ledger.metrics}
 
-    def by_type(self, cases: Mapping[Case, int]) -> Tree:
-        """Each metric, by interaction type."""
+    def by_type(self, cases: Mapping[Case, int]) -> dict[str, Tree]:
+        """Return each metric's value for each type of interaction, keyed by metric and then by type."""
         split: dict[str, dict[Case, int]] = defaultdict(dict)
         for case, amount in cases.items():
             split[self._ledger.sources[str(case[0])].type][case] = amount
@@ -50,39 +53,44 @@ class MetricCalculator:
         return {metric: {name: found[metric] for name, found in measured.items()} for metric in self._ledger.metrics}
 
     def leading_groups(self, groups: Mapping[str | None, Counter[Case]], overall: Tree) -> dict[str, Tree]:
-        """The metrics of the groups that rank highest, under names that are safe to print."""
+        """Return the metrics of the members of a group that rank highest, under names that are safe to print."""
         weight = cache(lambda case: float(defined(self._ledger.rank(overall | self._appraise(case))) or 0))
 
-        def order(name: str | None) -> tuple[float, int, str]:
-            pull = math.fsum(weight(case) * amount for case, amount in groups[name].items())
-            return -round(pull, 9), -groups[name].total(), name or ""
+        def sort_key(name: str | None) -> tuple[float, int, str]:
+            rank = math.fsum(weight(case) * amount for case, amount in groups[name].items())
+            return -round(rank, 9), -groups[name].total(), name or ""
 
-        leading = sorted(groups, key=order)[: self._ledger.keys.breakdown.rows]
+        leading = sorted(groups, key=sort_key)[: self._ledger.keys.breakdown.rows]
         return {shown_name(name): self.measure(groups[name]) for name in leading}
 
     def verdict(self, metrics: Tree) -> str:
+        """Return the spec's word for whether these metrics call for attention."""
         attention = self._ledger.attention_when(metrics | self._constants)
         return self._ledger.words.attention if attention else self._ledger.words.ok
 
-    def output(self, metrics: Tree, by_type: Tree, timestamp: str) -> Tree:
+    def output(self, metrics: Tree, by_type: Mapping[str, Tree], timestamp: str) -> Tree:
+        """Return the JSON block that the spec's `output` lays out, with 0.0 for each undefined value."""
         scope = metrics | {"by_type": by_type, "timestamp": timestamp}
         return unflatten({path: defined(leaf(scope), 0.0) for path, leaf in self._ledger.output.items()})
 
 
 def defined(value: Any, otherwise: Any = None) -> Any:
-    """Plain values, with a stand-in for each that is undefined."""
+    """Return a value, or a table of them, as JSON can hold it, with `otherwise` in place of each NaN."""
     if isinstance(value, Mapping):
         return {key: defined(part, otherwise) for key, part in value.items()}
     return plain(value) if value == value else otherwise
 
 
 def figures(metrics: Tree) -> Tree:
-    """The metrics that are numbers, or undefined. A formula may also give a word or a list."""
+    """Return the metrics that are numbers, undefined ones included. A formula may also give a word or a list."""
     return {name: value for name, value in metrics.items() if isinstance(value, Number)}
 
 
 def shown_name(name: str | None) -> str:
-    """Whatever does not look like a name is shown by its hash, so that it can neither leak nor act as markup."""
+    """Return a name from a ledger in a form that is safe to print.
+
+    Whatever does not look like a name is shown by its hash, so that it can neither leak nor act as markup.
+    """
     if name is None:
         return "(none)"
-    return name if _SHOWABLE.fullmatch(name) else f"(hidden {sha256(ascii(name))[:8]})"
+    return name if _SAFE_NAME.fullmatch(name) else f"(hidden {sha256(ascii(name))[:8]})"

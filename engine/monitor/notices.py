@@ -16,22 +16,25 @@ _TIMEOUT_SECONDS = 60
 
 
 class Channel(Struct, frozen=True):
+    """One way to send a notice."""
+
     name: str
-    """Tells it from the others in the log, from one run to the next."""
+    """The name tells this channel from the others in the log, and stays the same from one run to the next."""
     send: Callable[[str], str]
-    """Gives the cause of a failure, or an empty string."""
+    """This sends a text, and returns the cause of a failure, or an empty string."""
 
 
 def channels(command: list[str]) -> Iterator[Channel]:
-    """With URLs set, a command that is not there is no fault."""
+    """Yield a channel for the command and for each Apprise URL. With URLs set, a missing command is left out."""
     urls = os.environ.get(_URLS, "").strip()
     if command and (not urls or shutil.which(command[0])):
-        yield Channel("command", partial(_run, command))
+        yield Channel("command", partial(_send_by_command, command))
     if urls:
         yield from _apprise_channels(urls)
 
 
-def _run(command: list[str], text: str) -> str:
+def _send_by_command(command: list[str], text: str) -> str:
+    """Run the command with the text as its last argument. Return the cause of a failure, or an empty string."""
     try:
         # Its output goes to stderr, since stdout may be carrying JSON.
         status = subprocess.run(
@@ -45,7 +48,10 @@ def _run(command: list[str], text: str) -> str:
 
 
 def _apprise_channels(urls: str) -> Iterator[Channel]:
-    """One for each address, so that only those that failed are tried again."""
+    """Yield a channel for each address, so that only those that failed are tried again.
+
+    A missing package, or an address that is not understood, becomes a channel that fails with that cause.
+    """
     try:
         from apprise import Apprise
     except ImportError:
@@ -57,16 +63,18 @@ def _apprise_channels(urls: str) -> Iterator[Channel]:
         yield Channel("Apprise", lambda _: f"an address in {_URLS} was not understood. Check them.")
     service: Any
     for place, service in enumerate(services, 1):
-        name = f"Apprise to {service.service_name} {_mark(service.url())}"
+        name = f"Apprise to {service.service_name} {_fingerprint(service.url())}"
         yield Channel(
-            name, partial(_post, Apprise(service), f"usable address {place} in {_URLS} ({service.service_name})")
+            name,
+            partial(_send_by_apprise, Apprise(service), f"usable address {place} in {_URLS} ({service.service_name})"),
         )
 
 
-def _post(sender: Any, address: str, text: str) -> str:
+def _send_by_apprise(sender: Any, address: str, text: str) -> str:
+    """Send the text to one address. Return the cause of a failure, or an empty string."""
     return "" if sender.notify(body=text) else f"{address} refused it or did not answer. Check it."
 
 
-def _mark(url: str) -> str:
-    """A slow hash, since a log may be public and a password weak."""
+def _fingerprint(url: str) -> str:
+    """Return a short hash of a URL. The hash is a slow one, since a log may be public and a password weak."""
     return hashlib.scrypt(url.encode(errors="replace"), salt=_URLS.encode(), n=2**14, r=8, p=1, dklen=4).hex()

@@ -2,11 +2,11 @@
 
 import json
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import compress
 from pathlib import Path
 from types import GenericAlias
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, TypeAlias
 
 import msgspec
 from msgspec.structs import astuple
@@ -18,10 +18,12 @@ from engine.spec.ledger_checks import even_out
 from engine.trees import Tree, unflatten
 
 Record = Any
-"""A struct that is made for its source."""
+"""A record is a struct whose type is made at run time, from the fields that its source names."""
 Batch = dict[str, Sequence[Any]]
-"""Some records, as the values of each field."""
+"""A batch holds some records by column: each field's dotted name maps to its values."""
 
+_Layout: TypeAlias = Mapping[str, "_Layout | None"]
+"""A layout names the fields to read. A field that is an object has a layout of its own, and any other has None."""
 _Text = Annotated[str, msgspec.Meta(min_length=1)] | None
 _Stamp = str | int | float | None
 _LINES_NAMED = 10
@@ -29,40 +31,46 @@ _NOT_AN_OBJECT = "that held no JSON object"
 _OVER_THE_LIMIT = f"of more than {MAX_LINE_CHARACTERS:,} characters"
 
 
-class Reader:
-    """A usual line decodes straight into a struct. Any other is mended field by field, or skipped."""
+class LedgerReader:
+    """A reader of one source's ledger, which also counts the lines that it could not use.
+
+    A usual line decodes straight into a struct. Any other is converted field by field, or else skipped.
+    """
 
     def __init__(self, source: LedgerSource, *, with_dates: bool) -> None:
         self.skipped = Counter[str]()
-        """By cause."""
+        """This counts the skipped lines by cause."""
         self.left_out = 0
-        """The records that the source's `where` does not admit."""
+        """This counts the records that the source's `where` does not admit."""
         self._first_skipped: dict[str, list[int]] = defaultdict(list)
         self._source = source
         fields = [source.outcome, *source.text_fields, *([source.date] if with_dates else [])]
-        self._layout = unflatten({tuple(field.split(".")): None for field in sorted(fields, key=len)})
-        self._type = self._struct(self._layout, "")
+        self._layout: _Layout = unflatten({tuple(field.split(".")): None for field in sorted(fields, key=len)})
+        self._type = self._record_type(self._layout, "")
         self._line_decoder = msgspec.json.Decoder(self._type)
         self._array_decoder: msgspec.json.Decoder[list[Record]] = msgspec.json.Decoder(GenericAlias(list, self._type))
 
     def batches(self, path: Path) -> Iterator[Batch]:
-        first = 1
+        """Yield the file's records in batches, without those that the source's `where` leaves out."""
+        first_line = 1
         for lines in whole_lines(path):
             array, amount = _as_array(lines)
             records = self._decode_together(array)
             if len(records) != amount:
-                records = self._decode_each(lines, first)
-            first += amount
+                records = self._decode_each(lines, first_line)
+            first_line += amount
             if records:
                 yield self._admitted(_by_field(records, self._layout))
 
     def remarks(self) -> Iterator[str]:
+        """Yield a sentence for each cause of skipped lines, with the numbers of the first few."""
         for cause, numbers in self._first_skipped.items():
             places = ", ".join(f"{self._source.file}:{number}" for number in numbers)
             more = " and more" if self.skipped[cause] > len(numbers) else ""
             yield f"Skipped {count(self.skipped[cause], 'line')} {cause}: {places}{more}."
 
     def _admitted(self, batch: Batch) -> Batch:
+        """Return the batch without the records that the source's `where` leaves out, and count those."""
         for field, allowed in self._source.where.items():
             is_kept = [as_text(value) in allowed for value in batch[field]]
             self.left_out += is_kept.count(False)
@@ -70,35 +78,38 @@ class Reader:
         return batch
 
     def _decode_together(self, array: bytes) -> list[Record]:
-        """The quickest way, which one unusual line spoils."""
+        """Decode many lines in one call, which is quickest. Return no records if any line is unusual."""
         try:
             return self._array_decoder.decode(array)
         except (ValueError, RecursionError):
             return []
 
-    def _decode_each(self, lines: str, first: int) -> list[Record]:
+    def _decode_each(self, lines: str, first_line: int) -> list[Record]:
+        """Decode the lines one at a time. Coerce each unusual object, and skip any other line that is not blank."""
         records = []
-        for number, line in enumerate(lines.split("\n"), first):
+        for number, line in enumerate(lines.split("\n"), first_line):
             try:
                 records.append(self._line_decoder.decode(line))
             except (ValueError, RecursionError):
                 if (parsed := _parse(line)) is not None:
-                    records.append(self._mend(parsed, self._type, self._layout, top=True))
+                    records.append(self._coerce(parsed, self._type, self._layout, top=True))
                 elif line.lstrip("\ufeff").strip():
                     self._skip(number, _OVER_THE_LIMIT if line == TOO_LONG else _NOT_AN_OBJECT)
         return records
 
     def _skip(self, number: int, cause: str) -> None:
+        """Count a skipped line, and keep its number if it is among the first few with this cause."""
         self.skipped[cause] += 1
         if self.skipped[cause] <= _LINES_NAMED:
             self._first_skipped[cause].append(number)
 
-    def _struct(self, layout: Tree, prefix: str) -> Any:
+    def _record_type(self, layout: _Layout, prefix: str) -> Any:
+        """Define the struct that holds a layout's fields. `prefix` is the dotted path to a nested layout."""
         members: list[tuple[str, Any, Any]] = []
         for index, (key, nested) in enumerate(layout.items()):
             field, attribute = prefix + key, f"f{index}"
             if nested:
-                inner = self._struct(nested, f"{field}.")
+                inner = self._record_type(nested, f"{field}.")
                 members.append((attribute, inner, inner()))
             elif field == self._source.outcome:
                 known = bool if self._source.is_boolean else Literal.__getitem__(tuple(self._source.outcomes))
@@ -108,21 +119,23 @@ class Reader:
         names = {f"f{index}": key for index, key in enumerate(layout)}
         return msgspec.defstruct("Record", members, rename=names, frozen=True, gc=False)
 
-    def _mend(self, parsed: Any, kind: Any, layout: Tree, *, top: bool) -> Record:
+    def _coerce(self, parsed: Any, record_type: Any, layout: _Layout, *, top: bool) -> Record:
+        """Build a record from JSON that did not fit its struct, taking each value as text and defaulting the rest."""
         values = []
-        for (key, nested), default in zip(layout.items(), kind.__struct_defaults__, strict=True):
+        for (key, nested), default in zip(layout.items(), record_type.__struct_defaults__, strict=True):
             if not isinstance(parsed, dict) or key not in parsed:
                 values.append(default)
             elif nested:
-                values.append(self._mend(parsed[key], type(default), nested, top=False))
+                values.append(self._coerce(parsed[key], type(default), nested, top=False))
             elif (text := as_text(parsed[key])) and top and key == self._source.outcome:
                 values.append(self._source.outcome_named(even_out(text)))
             else:
                 values.append(text)
-        return kind(*values)
+        return record_type(*values)
 
 
-def _by_field(records: Sequence[Record], layout: Tree, prefix: str = "") -> Batch:
+def _by_field(records: Sequence[Record], layout: _Layout, prefix: str = "") -> Batch:
+    """Turn records into a batch of columns, with a column for each nested field too."""
     batch: Batch = {}
     columns = zip(*map(astuple, records), strict=True)
     for (key, nested), values in zip(layout.items(), columns, strict=True):
@@ -133,13 +146,14 @@ def _by_field(records: Sequence[Record], layout: Tree, prefix: str = "") -> Batc
 
 
 def _as_array(lines: str) -> tuple[bytes, int]:
-    """The lines as one JSON array, and how many they are: one more than the commas that were added."""
+    """Return the lines as one JSON array, and how many they are: one more than the commas that were added."""
     plain = lines.encode(errors="surrogatepass")
     members = plain.replace(b"\n", b"\n,")
     return b"[%b]" % members, len(members) - len(plain) + 1
 
 
 def _parse(line: str) -> Tree | None:
+    """Parse a line leniently as a JSON object, or return None if it is not one."""
     try:
         parsed = json.loads(line.lstrip("\ufeff"), strict=False)
     except (ValueError, RecursionError):

@@ -1,4 +1,4 @@
-"""A ledger as a table of columns, with repeated keys resolved and joins made."""
+"""Hold a ledger as a table of columns, with repeated keys resolved and joins made."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
@@ -8,7 +8,7 @@ from itertools import repeat
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-from engine.monitor.records import Batch, Reader
+from engine.monitor.records import Batch, LedgerReader
 from engine.spec.ledger import LedgerSource, Outcome
 
 _BLANK_ROW = 0  # all None: what a record joins when there is none to join
@@ -16,26 +16,32 @@ _FIRST_MILLISECONDS = 1e11  # as seconds, this would be the year 5138
 
 
 class _Column(NamedTuple):
+    """The key of one column in a LedgerTable."""
+
     holds: Literal["outcome", "group", "window"]
     name: str = ""
-    """Of the group, or of the join whose outcome it is."""
+    """This names the group, or the join whose outcome the column holds. It is empty for the record's own outcome."""
 
 
 _OUTCOME = _Column("outcome")
 _IN_WINDOW = _Column("window")
-"""True or false, or None for a record with no readable date."""
+"""This column says whether a record is recent enough to count, or has None if it has no readable date."""
 
 
 class LedgerTable:
-    """Each record adds a row. It counts unless it is superseded by one with its key, or outside the window."""
+    """One source's records, with a row for each.
+
+    A row counts unless another with the same key supersedes it, or it is outside the window, which is the days from
+    `since` on.
+    """
 
     def __init__(
-        self, source: LedgerSource, earlier: Mapping[str, "LedgerTable"], since: date | None, *, keep_last: bool
+        self, source: LedgerSource, earlier_tables: Mapping[str, "LedgerTable"], since: date | None, *, keep_last: bool
     ) -> None:
-        self.reader = Reader(source, with_dates=since is not None)
+        self.reader = LedgerReader(source, with_dates=since is not None)
         self.row_count = 0
         self._source = source
-        self._earlier = earlier
+        self._earlier_tables = earlier_tables
         self._since = since
         self._keep_last = keep_last
         self._columns: dict[_Column, list[Any]] = defaultdict(lambda: [None])
@@ -44,6 +50,7 @@ class LedgerTable:
         self._names: dict[object, object] = {}
 
     def read(self, folder: Path) -> None:
+        """Read the source's ledger from the folder, and add a row for each record."""
         for batch in self.reader.batches(folder / self._source.file):
             first_row = self.row_count + 1
             self.row_count += len(batch[self._source.outcome])
@@ -54,10 +61,11 @@ class LedgerTable:
 
     @property
     def superseded(self) -> int:
+        """Count the rows that gave way to another with the same key."""
         return self.row_count + 1 - len(self._row_by_key)
 
     def counted_rows(self) -> dict[tuple[Outcome, ...], list[int]]:
-        """By their outcome, and those of the joins that formulas read."""
+        """Return the rows that count, grouped by their own outcome and those of the joins that formulas read."""
         found: dict[tuple[Outcome, ...], list[int]] = {(): self._rows_by_window[True]}
         for column in (_OUTCOME, *(_Column("outcome", join) for join in self._source.joins_in_formulas)):
             found = {
@@ -68,28 +76,33 @@ class LedgerTable:
         return found
 
     def members(self, group: str, rows: list[int]) -> Counter[object]:
+        """Count the rows by which member of a group, such as which agent, they belong to."""
         return Counter(self._cells(_Column("group", group), rows))
 
     def outside_window(self) -> tuple[int, int]:
-        """How many interactions came before it, and how many have no date."""
+        """Return how many interactions came before the window, and how many have no readable date."""
         return len(self._rows_by_window[False]), len(self._rows_by_window[None])
 
     @cached_property
     def _rows_by_window(self) -> defaultdict[bool | None, list[int]]:
+        """Return the rows that are not superseded, grouped by whether they are in the window."""
         _blank, *rows = self._row_by_key.values()
         return self._split(rows, _IN_WINDOW) if self._since else defaultdict(list, {True: rows})
 
     def _split(self, rows: list[int], column: _Column) -> defaultdict[Any, list[int]]:
+        """Group rows by their value in a column."""
         cells, parts = self._columns[column], defaultdict(list)
         for row in rows:
             parts[cells[row]].append(row)
         return parts
 
     def _cells(self, column: _Column, rows: list[int]) -> list[Any]:
+        """Return the rows' values in a column."""
         cells = self._columns[column]
         return [cells[row] for row in rows]
 
     def _add_own_columns(self, batch: Batch) -> None:
+        """Append each record's outcome, its own groups, and whether it is in the window."""
         self._columns[_OUTCOME] += batch[self._source.outcome]
         for group, field in self._source.own_groups.items():
             batch[field] = list(map(self._names.setdefault, batch[field], batch[field]))  # one copy of each name
@@ -98,8 +111,9 @@ class LedgerTable:
             self._columns[_IN_WINDOW] += [_is_since(stamp, self._since) for stamp in batch[self._source.date]]
 
     def _add_joined_columns(self, name: str, batch: Batch) -> None:
+        """Look up the record that each one joins, and append the outcome and the groups that are taken from it."""
         join = self._source.joins[name]
-        other = self._earlier[join.source]
+        other = self._earlier_tables[join.source]
         rows = list(map(other._row_by_key.get, batch[join.by], repeat(_BLANK_ROW)))
         if name in self._source.joins_in_formulas:
             self._columns[_Column("outcome", name)] += other._cells(_OUTCOME, rows)
@@ -107,6 +121,7 @@ class LedgerTable:
             self._columns[_Column("group", ours)] += other._cells(_Column("group", theirs), rows)
 
     def _add_keys(self, batch: Batch, rows: range) -> None:
+        """Point each key at the row that counts for it, which is the first or the last that has the key."""
         keyed_rows = zip(_keys(self._source, batch, rows), rows, strict=True)
         if self._keep_last:
             self._row_by_key.update(keyed_rows)
@@ -116,7 +131,7 @@ class LedgerTable:
 
 
 def _keys(source: LedgerSource, batch: Batch, rows: range) -> Iterable[object]:
-    """A record that nothing identifies goes by its row's number, which no other has."""
+    """Return each record's key. A record that nothing identifies goes by its row's number, which no other has."""
     if not source.key:
         return rows
     parts = [batch[field] for field in source.key]
@@ -128,7 +143,10 @@ def _keys(source: LedgerSource, batch: Batch, rows: range) -> Iterable[object]:
 
 
 def _is_since(stamp: object, since: date) -> bool | None:
-    """A time with a zone counts by its day in UTC."""
+    """Return whether a timestamp is on or after a day, or None if it cannot be read.
+
+    It may be an ISO date or time, or Unix seconds or milliseconds. A time with a zone counts by its day in UTC.
+    """
     try:
         text = str(stamp).strip()
         if len(text) > len("YYYYMMDD") and text.replace(".", "", 1).isdigit():
