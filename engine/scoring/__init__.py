@@ -1,4 +1,4 @@
-"""The arithmetic: pure functions of ratings and constants."""
+"""The arithmetic of scores and the clock, as pure functions of ratings and constants."""
 
 from engine.scoring.assessments import calculate_score
 from engine.scoring.clock import evidence_pressure_percent, gap_closed_percent, remaining_seconds

@@ -1,4 +1,4 @@
-"""Answers as expressions see them."""
+"""Convert answers to the forms in which expressions see them."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
@@ -14,18 +14,21 @@ Answers = Mapping[str, Answer]
 
 
 class RatingRules(Struct, frozen=True):
-    """The rating stage's rules that the answers and the config alone decide."""
+    """The rating stage's rules that the answers and the config alone decide. These are the rules on ratings."""
 
     checks: Sequence[Expression] = ()
     output: str = ""
+    """This is the name of the stage's output, under which a rule may read the whole assessment."""
     settings: Tree = {}
 
     def scope(self, criteria: Iterable[Criterion], cells: Mapping[str, Any]) -> Tree:
+        """Lay out each criterion's cell as rules read it: directly, and again under the output's name."""
         assessment = by_group(criteria, cells)
         return assessment | {self.output: assessment}
 
 
 def in_formula(criterion: Criterion, answer: Answer) -> int | Word | list[int | str]:
+    """Return an answer as a formula sees it: a number, a Word, or a multi-select's list of keys."""
     if isinstance(answer, tuple):
         return list(answer)
     if isinstance(answer, int):
@@ -35,7 +38,7 @@ def in_formula(criterion: Criterion, answer: Answer) -> int | Word | list[int | 
 
 
 def by_group(criteria: Iterable[Criterion], by_key: Mapping[str, Any]) -> Tree:
-    """Something of each criterion, laid out as in a reply."""
+    """Lay out a value for each criterion as a reply does, with those that have a group nested under its key."""
     nested: Tree = {}
     for criterion in criteria:
         (nested.setdefault(criterion.group, {}) if criterion.group else nested)[criterion.key] = by_key[criterion.key]
@@ -43,11 +46,12 @@ def by_group(criteria: Iterable[Criterion], by_key: Mapping[str, Any]) -> Tree:
 
 
 def assessed_answers(criteria: Iterable[Criterion], assessment: Tree) -> dict[str, Answer]:
+    """Return each criterion's answer from an assessment that is laid out as in a reply."""
     return {criterion.key: answer_from_json(criterion.cell_in(assessment)["score"]) for criterion in criteria}
 
 
 def with_words(criteria: Iterable[Criterion], assessment: Tree) -> Tree:
-    """An assessment for gates and rules, in which each answer behaves as it does in a formula."""
+    """Return a copy of an assessment in which each answer behaves as it does in a formula, for gates and rules."""
     worded = dict(assessment)
     for criterion in criteria:
         cell = criterion.cell_in(assessment)

@@ -14,7 +14,7 @@ from engine.trees import Tree
 def calculate_score(
     assessment: Any, scoring: Scoring, clock: Clock | None = None, cumulative_points: int | None = None
 ) -> Tree:
-    """One assessment's `calculation`, as in a result. Pass `config.scoring` and `config.clock`."""
+    """Return one assessment's `calculation`, as in a result. Pass `config.scoring` and `config.clock`."""
     if scoring.checklist and not any(criterion.is_from_item for criterion in scoring.criteria):
         raise ValueError("this spec's criteria come from each item, so use evaluate()")
     given = assessment if isinstance(assessment, Mapping) else assessment.model_dump()
@@ -29,7 +29,7 @@ def calculate_score(
 
 
 def _answer_in(assessment: Mapping[str, Any], criterion: Criterion) -> Answer:
-    """The assessment may be nested as in a result, or flat."""
+    """Return a criterion's answer from an assessment, which may be flat or nested as in a result."""
     group = assessment.get(criterion.group)
     given = (group if isinstance(group, Mapping) else assessment).get(criterion.key)
     answer: Any = given.get("score") if isinstance(given, Mapping) else given
@@ -39,6 +39,7 @@ def _answer_in(assessment: Mapping[str, Any], criterion: Criterion) -> Answer:
 
 
 def _refuse(criterion: Criterion) -> Answer:
+    """Raise a ValueError that says which answers the criterion takes."""
     if criterion.counts_from_zero:
         raise ValueError(f"{criterion.key} needs a whole rating from 0 to {criterion.top}")
     what = "a list of any" if criterion.scale is Scale.MULTI else "one"

@@ -9,13 +9,18 @@ from engine.scoring.space import Space
 
 
 class ScoreBounds:
+    """A finder of each item's lowest and highest possible score, which proves each pair only once."""
+
     def __init__(self, scoring: Scoring) -> None:
         self._scoring = scoring
         self._by_points: dict[tuple[float | None, ...], tuple[Score, Score]] = {}
-        """Items differ only in their checklists' points."""
+        """The bounds are cached by a checklist's points, since items differ in nothing else that matters."""
 
     def of(self, fields: Mapping[str, Any]) -> tuple[Score, Score]:
-        """For an item that has a score. Raises UnprovedError."""
+        """Return the lowest and the highest score of an item with these fields, or raise UnprovedError.
+
+        The spec must have a score.
+        """
         scoring = self._scoring.for_item(fields)
         points = tuple(each.levels[-1].value for each in scoring.criteria if each.is_from_item)
         if points not in self._by_points:

@@ -1,4 +1,4 @@
-"""A symbolic clock: every `half_scale_points` halve the time that is left above its floor."""
+"""A symbolic clock that points run down. Every `half_scale_points` halve the gap, which is the time above its floor."""
 
 import math
 from dataclasses import dataclass
@@ -15,6 +15,8 @@ _HALVINGS_TO_NOTHING = 2200  # more than lie between the largest float and the s
 
 @dataclass(frozen=True)
 class Clock:
+    """The constants of a clock."""
+
     initial_seconds: float
     half_scale_points: float
     initial_evidence_points: int = 0
@@ -22,32 +24,33 @@ class Clock:
 
 
 def remaining_seconds(points: float, clock: Clock) -> float:
-    """The time left after `points` in all. Never zero."""
-    return seconds_at(_checked(points), clock)
+    """Return the time that is left after `points` in all. It is never zero."""
+    return seconds_at(_checked_points(points), clock)
 
 
 def seconds_at(points: float, clock: Clock) -> float:
-    """The same for an estimate, which may have a fraction or fall below zero."""
+    """Return the time that is left after an estimated total, which may have a fraction or be below zero."""
     return clock.floor_seconds + _gap_seconds(max(points, 0), clock)
 
 
 def gap_closed_percent(score: float, clock: Clock) -> float:
-    """The share of the remaining gap that one score closes, wherever the clock stands."""
+    """Return the percentage of the remaining gap that one score closes, which is the same wherever the clock stands."""
     return 100 * _share_closed(score, clock)
 
 
 def evidence_pressure_percent(points: int, clock: Clock) -> float:
-    """The share of the starting gap that `points` in all have closed."""
+    """Return the percentage of the starting gap that `points` in all have closed."""
     return 100 * _share_closed(points, clock)
 
 
 def reading_at(points: int, clock: Clock) -> ClockReading:
+    """Return what the clock shows after `points` in all."""
     return ClockReading(points, remaining_seconds(points, clock), evidence_pressure_percent(points, clock))
 
 
 def advance(points: int, score: float, clock: Clock) -> ClockStep:
-    """One event's step, from a total of `points`."""
-    after = _checked(points) + _checked(score)
+    """Return the step that one score moves the clock, from a total of `points`."""
+    after = _checked_points(points) + _checked_points(score)
     gap, share = _gap_seconds(points, clock), _share_closed(score, clock)
     return ClockStep(
         cumulative_points_before=points,
@@ -60,6 +63,7 @@ def advance(points: int, score: float, clock: Clock) -> ClockStep:
 
 
 def _gap_seconds(points: float, clock: Clock) -> float:
+    """Return the time that is left above the floor. It is never zero."""
     fraction, whole = math.modf(min(points / clock.half_scale_points, _HALVINGS_TO_NOTHING))
     # Whole halvings come last and are exact, so nothing underflows early.
     gap = (clock.initial_seconds - clock.floor_seconds) * 2.0**-fraction
@@ -67,10 +71,12 @@ def _gap_seconds(points: float, clock: Clock) -> float:
 
 
 def _share_closed(points: float, clock: Clock) -> float:
-    return -math.expm1(-math.log(2) * (_checked(points) / clock.half_scale_points))
+    """Return the share of any gap that these points close, from 0 to 1."""
+    return -math.expm1(-math.log(2) * (_checked_points(points) / clock.half_scale_points))
 
 
-def _checked(points: float) -> int:
+def _checked_points(points: float) -> int:
+    """Return the points, or raise ValueError unless they are a whole number from 0 to MAX_POINTS."""
     if type(points) is not int or not 0 <= points <= MAX_POINTS:
         raise ValueError(f"points must be a whole number from 0 to 2**53 - 1, not {points!r}")
     return points

@@ -1,4 +1,8 @@
-"""Which of an item's ratings have the last word."""
+"""Work out which of an item's ratings count now.
+
+A round is one asking of the model: round 0 is the first, and later ones add criteria or rate the item again. A sample
+is one reply within a round, and a round's consensus is the answers that a vote of its samples gives.
+"""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -17,29 +21,34 @@ from engine.scoring.formulas import Scoring
 from engine.trees import Tree
 
 Sample = dict[str, Rating]
-"""By criterion."""
+"""A sample holds one reply's ratings, by criterion."""
 
 
 class _Vote(Struct, frozen=True):
+    """The answer that some samples agree on for one criterion, and whether they were evenly split."""
+
     answer: Answer
     is_tie: bool = False
 
 
 class Consensus(Struct, frozen=True):
-    """What one round's samples come to."""
+    """The ratings that one round's samples come to."""
 
     ratings: Sample
     ties: tuple[str, ...]
+    """These are the criteria on which the samples were evenly split."""
     typical: int | None
-    """The number of the sample that is nearest to it. None where there was only one."""
+    """This is the number of the sample that is nearest to the consensus, or None if there was only one."""
     rater: Rater
 
 
 def current_ratings(item: Item, scoring: Scoring) -> CurrentRatings:
-    """The first samples' consensus comes first. Each other rating, or round, then replaces what stood before it.
+    """Return the rating that counts now for each criterion, with who rated, corrected and reviewed the item.
 
-    Rating an item again replaces no correction.
-    `scoring` must be the item's own. It tells only each criterion's scale, and where that applies.
+    The first round's consensus comes first. Each later rating, or round, then replaces what counted before it, except
+    that rating an item again replaces no correction.
+
+    `scoring` must be the item's own. It tells only each criterion's scale, and when the criterion applies.
     """
     ratings: dict[str, Rating] = {}
     extra_fields: Tree = {}
@@ -68,12 +77,13 @@ def current_ratings(item: Item, scoring: Scoring) -> CurrentRatings:
     for each in item.extra_fields:
         if each.sample is None and not each.round:
             extra_fields = each.fields
-    standing = CurrentRatings(ratings, extra_fields, tuple(corrections), rerated_by or rated_by, None, ties)
-    return _decided(item, standing, rerated_by) if item.decisions or item.rounds else standing
+    current = CurrentRatings(ratings, extra_fields, tuple(corrections), rerated_by or rated_by, None, ties)
+    return _with_decisions(item, current, rerated_by) if item.decisions or item.rounds else current
 
 
-def _decided(item: Item, standing: CurrentRatings, rerated_by: Rater | None) -> CurrentRatings:
-    rated_by, reviewed_by, withdrawal, is_admitted = standing.rated_by, None, None, False
+def _with_decisions(item: Item, current: CurrentRatings, rerated_by: Rater | None) -> CurrentRatings:
+    """Add what people have decided about the item, and whether it is waiting to be rated again."""
+    rated_by, reviewed_by, withdrawal, is_admitted = current.rated_by, None, None, False
     for decision in item.decisions:
         if decision.act is Act.ADMIT:
             rated_by, is_admitted = rerated_by or decision.by, True
@@ -85,7 +95,7 @@ def _decided(item: Item, standing: CurrentRatings, rerated_by: Rater | None) -> 
             reviewed_by = decision.by
     is_rerating = bool(item.rounds) and not item.rounds[-1].criteria
     return replace(
-        standing,
+        current,
         rated_by=rated_by,
         reviewed_by=reviewed_by,
         is_admitted=is_admitted,
@@ -94,42 +104,47 @@ def _decided(item: Item, standing: CurrentRatings, rerated_by: Rater | None) -> 
     )
 
 
-def consensus_of(item: Item, number: int, scoring: Scoring) -> Consensus | None:
-    """None until the round has every sample, since a consensus of fewer would pass for one of all."""
-    if missing_samples(item, number):
+def consensus_of(item: Item, round_number: int, scoring: Scoring) -> Consensus | None:
+    """Return a round's consensus, or None until it has every sample, since one of fewer would pass for one of all."""
+    if missing_samples(item, round_number):
         return None
-    samples = round_samples(item, number)
+    samples = round_samples(item, round_number)
     rater = next(iter(samples[max(samples)].values())).rater
     if len(samples) == 1:
         return Consensus(samples[0], (), None, rater)
     votes = _votes(samples, scoring)
-    ratings, typical = _in_typical_words(votes, samples, scoring)
-    if len(panel := item.asking(number).panel) > 1:
+    ratings, typical = _voted_ratings(votes, samples, scoring)
+    if len(panel := item.asking(round_number).panel) > 1:
         rater = PanelRater(tuple(member.name for member in panel))
         ratings = {key: replace(rating, rater=rater) for key, rating in ratings.items()}
     return Consensus(ratings, tuple(key for key, vote in votes.items() if vote.is_tie), typical, rater)
 
 
-def extra_fields_of(item: Item, number: int, sample: int | None) -> Tree:
-    return next((each.fields for each in item.extra_fields if (each.round, each.sample) == (number, sample)), {})
+def extra_fields_of(item: Item, round_number: int, sample: int | None) -> Tree:
+    """Return the fields other than ratings that one sample of a round gave."""
+    return next((each.fields for each in item.extra_fields if (each.round, each.sample) == (round_number, sample)), {})
 
 
-def missing_samples(item: Item, number: int) -> list[int]:
-    given = round_samples(item, number)
-    return [sample for sample in range(item.asking(number).samples) if sample not in given]
+def missing_samples(item: Item, round_number: int) -> list[int]:
+    """Return the numbers of the samples that a round asked for and does not have."""
+    given = round_samples(item, round_number)
+    return [sample for sample in range(item.asking(round_number).samples) if sample not in given]
 
 
-def round_samples(item: Item, number: int) -> dict[int, Sample]:
-    """By number, in order. One that failed is absent. A later round's only answer is its sample 0."""
+def round_samples(item: Item, round_number: int) -> dict[int, Sample]:
+    """Return a round's samples by number, in order. A failed one is absent, and a later round's only reply is 0."""
     samples: dict[int, Sample] = {}
     for rating in item.ratings:
-        if rating.round == number and (number or rating.sample is not None):
+        if rating.round == round_number and (round_number or rating.sample is not None):
             samples.setdefault(rating.sample or 0, {})[rating.criterion] = rating
     return dict(sorted(samples.items()))
 
 
 def samples_of(item: Item) -> dict[int, Sample]:
-    """By number: for each criterion, those of the last round that rated it."""
+    """Return the item's samples by number, with each criterion's ratings from the last complete round that rated it.
+
+    A criterion whose last round had a single reply has no samples.
+    """
     samples = round_samples(item, 0)
     for number, asked in enumerate(item.rounds, 1):
         if len(later := round_samples(item, number)) == asked.samples:
@@ -140,22 +155,26 @@ def samples_of(item: Item) -> dict[int, Sample]:
 
 
 def member_of(rating: Rating) -> str:
-    """Empty unless one member of a panel gave it."""
+    """Return the name of the panel member who gave a rating, or an empty string if no one member did."""
     return (rating.rater.member or "") if isinstance(rating.rater, ModelRater) else ""
 
 
 def ratings_by_member(item: Item, scoring: Scoring) -> dict[str, Sample]:
-    """What each member of its panel said; with repeats, the consensus of that member's own samples."""
+    """Return each panel member's ratings of the item. With repeats, they are the consensus of its own samples."""
     own: dict[str, dict[int, Sample]] = {}
     for number, sample in samples_of(item).items():
         for key, rating in sample.items():
             if member := member_of(rating):
                 own.setdefault(member, {}).setdefault(number, {})[key] = rating
-    return {name: _in_typical_words(_votes(samples, scoring), samples, scoring)[0] for name, samples in own.items()}
+    return {name: _voted_ratings(_votes(samples, scoring), samples, scoring)[0] for name, samples in own.items()}
 
 
 def distance(criterion: Criterion | None, a: Answer, b: Answer) -> int:
-    """The steps between two levels, the levels that only one selection has, or else 1 for any difference."""
+    """Return how far apart two answers are.
+
+    That is the steps between two ordered levels, the levels that only one of two selections has, or else 1 for any
+    difference.
+    """
     if isinstance(a, tuple) and isinstance(b, tuple):
         return len(set(a) ^ set(b))
     first, second = _rank(criterion, a), _rank(criterion, b)
@@ -163,13 +182,17 @@ def distance(criterion: Criterion | None, a: Answer, b: Answer) -> int:
 
 
 def _rank(criterion: Criterion | None, answer: Answer) -> int | None:
-    """A number keeps its order when its criterion or its level has gone from the spec."""
+    """Return a number that orders an answer on its scale, or None if it has no order.
+
+    An answer that is a number keeps its order even if its criterion or its level has gone from the spec.
+    """
     if isinstance(answer, int) and (criterion is None or criterion.scale is Scale.ORDINAL):
         return answer
     return criterion.rank(answer) if criterion else None
 
 
 def _votes(samples: dict[int, Sample], scoring: Scoring) -> dict[str, _Vote]:
+    """Return the samples' vote on each criterion."""
     by_criterion: dict[str, list[Answer]] = {}
     for sample in samples.values():
         for key, rating in sample.items():
@@ -187,6 +210,7 @@ def _votes(samples: dict[int, Sample], scoring: Scoring) -> dict[str, _Vote]:
 
 
 def _vote(criterion: Criterion | None, answers: Sequence[Answer]) -> _Vote:
+    """Return the lower median of ordered levels, the majority for each level of a multi-select, or else the mode."""
     levels = [answer for answer in answers if answer not in (UNKNOWN, NOT_APPLICABLE)]
     ranked = {rank: answer for answer in levels if (rank := _rank(criterion, answer)) is not None}
     selections = [answer for answer in levels if isinstance(answer, tuple)]
@@ -203,19 +227,24 @@ def _vote(criterion: Criterion | None, answers: Sequence[Answer]) -> _Vote:
 
 
 def _mode(answers: Sequence[Answer]) -> _Vote:
-    """A tie goes to the earliest sample, so that the order of the levels plays no part."""
+    """Return the commonest answer. A tie goes to the earliest sample, so that the order of the levels plays no part."""
     first, *others = multimode(answers)
     return _Vote(first, bool(others))
 
 
 def _majorities(selections: Sequence[tuple[int | str, ...]]) -> _Vote:
+    """Return the levels that more than half of the selections chose. It is a tie if exactly half chose some level."""
     doubled = {key: 2 * times for key, times in Counter(key for each in selections for key in each).items()}
     chosen = selection(key for key, times in doubled.items() if times > len(selections))
     return _Vote(chosen, len(selections) in doubled.values())
 
 
-def _in_typical_words(votes: dict[str, _Vote], samples: dict[int, Sample], scoring: Scoring) -> tuple[Sample, int]:
-    """Each answer with the rationale of the most typical sample that is nearest to it; and the most typical of all."""
+def _voted_ratings(votes: dict[str, _Vote], samples: dict[int, Sample], scoring: Scoring) -> tuple[Sample, int]:
+    """Return a rating for each voted answer, and the number of the most typical sample.
+
+    A sample is more typical the nearer it is to the votes overall. Each rating takes its rationale from the sample
+    whose answer is nearest to the vote, and of several such, from the most typical.
+    """
     gaps = {
         number: {key: distance(scoring.by_key.get(key), each.answer, votes[key].answer) for key, each in sample.items()}
         for number, sample in samples.items()

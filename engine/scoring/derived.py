@@ -21,20 +21,23 @@ NUMBERS = (int, Fraction)
 
 @dataclass(frozen=True)
 class Formula:
+    """A derived value that an expression gives."""
+
     expression: Expression
     is_score: bool = False
     is_text: bool = False
-    """It may give plain text, as in format 1. Otherwise that becomes a Word, which the alphabet does not order."""
+    """If this is set, a text stays plain text. Otherwise it becomes a Word, which the alphabet does not order."""
 
     @property
     def reads(self) -> set[str]:
+        """Return the names that the formula reads."""
         return {str(path[0]) for path in self.expression.reads}
 
     def __call__(self, scope: Scope) -> Any:
         return self.checked(self.expression(scope))
 
     def checked(self, value: Any) -> Any:
-        """A result can hold a number, a word or a truth."""
+        """Return the formula's value if a result can hold it: a number or, but for the score, a word or a boolean."""
         if type(value) not in (NUMBERS if self.is_score else (*NUMBERS, bool, str, Word)):
             raise ExpressionError(f"{self.expression.place}: gives {quote(value)}.", "Make it give a number.")
         return Word(value) if type(value) is str and not self.is_text else value
@@ -42,32 +45,38 @@ class Formula:
 
 @dataclass(frozen=True)
 class Bands:
+    """A derived value that names the range in which a number lies. `of` is the name of that number."""
+
     place: str
     of: str
     starts: Mapping[str, int | float]
-    """Each band's lowest value, rising."""
+    """This holds each band's lowest value, in rising order."""
     lowest: str = ""
-    """A band for all that is below those."""
+    """This names a band for every number below the first start. It is empty if there is no such band."""
     direction: Direction = "up"
     is_text: bool = False
-    """It gives plain text, as format 1 has it, and not a Word."""
+    """If this is set, a band is plain text, and not a Word."""
 
     @property
     def reads(self) -> set[str]:
+        """Return the one name that the bands read."""
         return {self.of}
 
     @cached_property
     def words(self) -> list[str]:
+        """Return the bands' names, lowest first."""
         return [self.lowest, *self.starts] if self.lowest else list(self.starts)
 
     @cached_property
     def _exact_starts(self) -> list[Any]:
+        """Return the starts as the decimals that were typed."""
         return list(map(exact, self.starts.values()))
 
     def __call__(self, scope: Scope) -> Word | str:
         return self.band(scope[self.of])
 
     def band(self, value: Any) -> Word | str:
+        """Return the band in which a number lies. Raise ExpressionError if it is in none, or is not a number."""
         if type(value) not in NUMBERS:
             raise ExpressionError(f"{self.place}: {self.of} is {quote(value)}.", "Make it give a number.")
         index = bisect_right(self._exact_starts, value) - (0 if self.lowest else 1)
@@ -78,51 +87,61 @@ class Bands:
 
 
 class Row(Struct, frozen=True):
+    """One row of a decision table."""
+
     cells: tuple[frozenset[str] | None, ...]
-    """For each input, the `cell_key` of each value that it covers. None covers all."""
+    """For each input, this holds the `cell_key` of each value that the row covers, or None to cover all."""
     outcome: str | int | float
 
     def covers(self, keys: Sequence[str]) -> bool:
+        """Return whether the row applies to inputs that have these cell keys."""
         return all(cell is None or key in cell for cell, key in zip(self.cells, keys, strict=True))
 
 
 class Match(Struct, frozen=True):
-    """The row that applies."""
+    """The row of a decision table that applies to some inputs."""
 
     row: Row
     number: int
-    """From 1, among the rows or among the overrides."""
+    """The number counts from 1, among the rows or among the overrides."""
     is_override: bool
 
 
 @dataclass(frozen=True)
 class DecisionTable:
+    """A derived value that is looked up in rows, each of which gives an outcome for some values of the inputs."""
+
     place: str
     inputs: Sequence[str]
     outcomes: Sequence[str | int | float]
-    """Lowest first."""
+    """The outcomes are listed lowest first."""
     rows: Sequence[Row]
     overrides: Sequence[Row] = ()
-    """Where one of these applies, the rows do not."""
+    """Where one of these applies, the rows are not consulted."""
     direction: Direction = "up"
 
     @property
     def reads(self) -> set[str]:
+        """Return the names of the table's inputs."""
         return set(self.inputs)
 
     @cached_property
     def words(self) -> list[str]:
-        """Empty for a table of numbers."""
+        """Return the outcomes that are words, lowest first. A table of numbers has none."""
         return [outcome for outcome in self.outcomes if isinstance(outcome, str)]
 
     def value_of(self, outcome: str | int | float) -> Any:
+        """Return an outcome as formulas see it: as a Word, or as an exact number."""
         return Word(outcome, self.words) if isinstance(outcome, str) else exact(outcome)
 
     def __call__(self, scope: Scope) -> Any:
         return self.value_of(self.match(scope).row.outcome)
 
     def match(self, scope: Scope) -> Match:
-        """Of rows that overlap and agree, the last."""
+        """Return the row that applies, or the last of several that agree.
+
+        Raise ExpressionError at a gap or conflict.
+        """
         keys = [cell_key(scope[name]) for name in self.inputs]
         for kind, rows in (("overrides", self.overrides), ("rows", self.rows)):
             numbers = {row.outcome: number for number, row in enumerate(rows, 1) if row.covers(keys)}
@@ -131,11 +150,12 @@ class DecisionTable:
                 return Match(rows[number - 1], number, is_override=kind == "overrides")
             if numbers:
                 given = " and ".join(f"row {number} gives {outcome}" for outcome, number in numbers.items())
-                cause = f"{self.place}: its {kind} conflict: for {self._case(scope)}, {given}."
+                cause = f"{self.place}: its {kind} conflict: for {self._inputs_text(scope)}, {given}."
                 raise ExpressionError(cause, "Narrow one of them.")
-        raise ExpressionError(f"{self.place}: has a gap: no row covers {self._case(scope)}.", "Add one.")
+        raise ExpressionError(f"{self.place}: has a gap: no row covers {self._inputs_text(scope)}.", "Add one.")
 
-    def _case(self, scope: Scope) -> str:
+    def _inputs_text(self, scope: Scope) -> str:
+        """Return the inputs with their values, for an error message."""
         return ", ".join(f"{name}={_as_typed(scope[name])}" for name in self.inputs)
 
 
@@ -143,11 +163,12 @@ Derived = Formula | Bands | DecisionTable
 
 
 def _as_typed(value: Any) -> str:
+    """Return a value as a spec's author would write it."""
     return cell_key(value) if isinstance(value, bool) else str(plain(value))
 
 
 def cell_key(value: Any) -> str:
-    """The same text for a value and for any way in which a table's cell may write it."""
+    """Return one text for a value and for every way in which a table's cell may write it."""
     value = exact(value)
     if type(value) is Fraction:
         return str(value.numerator) if value.denominator == 1 else repr(float(value))

@@ -1,11 +1,14 @@
-"""A rubric's values over all of its combinations of answers at once."""
+"""Work out a rubric's values for all of its combinations of answers at once, as decision diagrams.
 
-from __future__ import annotations
+A combination has one answer for each criterion, and a rubric's space is the set of all its combinations. A combination
+is possible if each answer is on its scale, and is not_applicable where the criterion's `when` says so. It is legal if
+it also keeps the rules on ratings. `engine.diagrams` explains diagrams, conditions and lifting.
+"""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property, partial, reduce
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from engine.diagrams.lifting import Lifted, Lifter, Selection
 from engine.diagrams.store import FAILED, FALSE, TRUE, Diagram, DiagramStore, UnprovedError
@@ -18,21 +21,23 @@ from engine.expressions.functions import exact
 from engine.expressions.parsing import parse
 from engine.expressions.tree import VALUE_OF
 from engine.scoring.answers import Answers, in_formula
+from engine.scoring.definition import ScoringDefinition
 from engine.scoring.derived import Bands, DecisionTable, Formula, Row, cell_key
 
-if TYPE_CHECKING:
-    from engine.scoring.formulas import Scoring
-
 _CHOSEN = None
-"""In a multi-select's first variable: levels were chosen, and each has a variable of its own."""
+"""A multi-select's first variable has this choice when its answer is a list of levels, and not an abstention."""
 
 
 class Variables:
-    """The choices that make a combination. Criteria of one key, from two rubrics, share theirs."""
+    """The diagram variables that make up a combination, with the store of the diagrams over them.
+
+    Each criterion has one variable, and a multi-select has one more for each level, which says whether it is chosen.
+    Criteria from two rubrics share their variables if they have the same key.
+    """
 
     def __init__(self, criteria: Sequence[Criterion]) -> None:
         self.choices: dict[tuple[str, LevelKey | None], list[Any]] = {}
-        """By criterion and, for whether it is chosen, a multi-select's level."""
+        """This lists each variable's choices. A variable is keyed by its criterion, and by its level or None."""
         for criterion in criteria:
             is_multi = criterion.scale is Scale.MULTI
             known = self.choices.setdefault((criterion.key, None), [])
@@ -43,21 +48,27 @@ class Variables:
         self.numbers = {name: number for number, name in enumerate(self.choices)}
         self.store = DiagramStore(list(map(len, self.choices.values())))
 
-    def diagram(self, key: str, level: LevelKey | None, reading: Callable[[Any], Any]) -> Diagram:
-        return self.store.variable(self.numbers[key, level], list(map(reading, self.choices[key, level])))
+    def diagram(self, key: str, level: LevelKey | None, value_of: Callable[[Any], Any]) -> Diagram:
+        """Return the diagram that gives `value_of(choice)` for each choice of one variable."""
+        return self.store.variable(self.numbers[key, level], list(map(value_of, self.choices[key, level])))
 
     def levels_of(self, key: str) -> list[LevelKey]:
+        """Return the levels of a multi-select that have variables. Any other criterion has none."""
         return [level for owner, level in self.choices if owner == key and level is not None]
 
     def positions(self, answers: Answers) -> list[int]:
+        """Return the position that these answers give to each variable."""
         positions = []
         for (key, level), choices in self.choices.items():
-            chosen = answer if isinstance(answer := answers[key], tuple) else None
-            own = (answer if chosen is None else _CHOSEN) if level is None else level in (chosen or ())
-            positions.append(choices.index(own))
+            answer = answers[key]
+            if level is None:
+                positions.append(choices.index(_CHOSEN if isinstance(answer, tuple) else answer))
+            else:
+                positions.append(choices.index(isinstance(answer, tuple) and level in answer))
         return positions
 
     def smallest(self, condition: Diagram) -> dict[str, Answer] | None:
+        """Return the combination with the lowest answers for which a condition holds, or None if there is none."""
         if (positions := self.store.smallest(condition)) is None:
             return None
         picked = {name: choices[at] for (name, choices), at in zip(self.choices.items(), positions, strict=True)}
@@ -69,27 +80,34 @@ class Variables:
 
 
 class Space:
-    """Anything here may raise UnprovedError. Ask within `attempt`."""
+    """A scoring's derived values, conditions and rules, as diagrams over all of its combinations.
 
-    def __init__(self, scoring: Scoring, variables: Variables | None = None) -> None:
+    Any method may raise UnprovedError. Ask each question within `attempt`.
+    """
+
+    def __init__(self, scoring: ScoringDefinition, variables: Variables | None = None) -> None:
         self.scoring = scoring
         self.variables = variables or Variables(scoring.criteria)
         self.store = self.variables.store
-        self._answers = {criterion.key: self._answer(criterion) for criterion in scoring.criteria}
+        self._answers = {criterion.key: self._lift_answer(criterion) for criterion in scoring.criteria}
         self._scope = scoring.arranged(self._answers) | {"scoring": self.store.leaf(scoring.constants)}
         self._scope[VALUE_OF] = scoring.level_value
         self._lifter = Lifter(self.store, self._scope)
 
     def add_checklist_points(self) -> None:
-        """For one item's scoring, which has that item's entries among its criteria."""
-        keys, value = [each.key for each in self.scoring.criteria if each.is_from_item], self.scoring.level_value
-        self._scope[POINTS_MET] = Sum(
-            self.store, tuple(self.variables.diagram(key, None, partial(value, key)) for key in keys)
-        )
+        """Let formulas read a checklist's points.
+
+        The scoring must be one item's, with its entries among the criteria.
+        """
+        keys = [each.key for each in self.scoring.criteria if each.is_from_item]
+        value = self.scoring.level_value
+        points = tuple(self.variables.diagram(key, None, partial(value, key)) for key in keys)
+        self._scope[POINTS_MET] = Sum(self.store, points)
         self._scope[POINTS_POSSIBLE] = self.store.leaf(sum(max(value(key, MET), 0) for key in keys))
 
     @contextmanager
     def attempt(self) -> Iterator[None]:
+        """Frame one question: make sure that it has a few steps, and report too deep a recursion as UnprovedError."""
         self.store.top_up_steps()
         try:
             yield
@@ -97,25 +115,28 @@ class Space:
             raise UnprovedError("its formulas are nested too deeply for so many criteria") from None
 
     def value(self, name: str) -> Lifted:
-        """Only what it reads is worked out."""
+        """Return the lifted value of a name. Only the derived values that it reads are worked out."""
         scoring, needed = self.scoring, self.scoring.needed_for({name})
         read = {name}.union(*(scoring.derived[other].reads for other in needed))
         if scoring.checklist and POINTS_MET not in self._scope and read & {CHECKLIST, POINTS_MET, POINTS_POSSIBLE}:
             raise UnprovedError("it depends on criteria that only the items hold")
         for other in (other for other in needed if other not in self._scope):
-            self._scope[other] = self._derived(scoring.derived[other])
+            self._scope[other] = self._lift_derived(scoring.derived[other])
         if name == scoring.names.maximum and name not in self._scope:
             self._scope[name] = self.store.leaf(self.highest())
         found: Lifted = self._scope[name]
         return found
 
     def diagram(self, name: str) -> Diagram:
+        """Return the value of a name as one diagram."""
         return self._lifter.as_diagram(self.value(name))
 
     def value_at(self, diagram: Diagram, answers: Answers) -> Any:
+        """Return the value that a diagram gives for these answers, or NO_VALUE if it fails there."""
         return self.store.contents[self.leaves_at([diagram], answers)[0]]
 
     def leaves_at(self, diagrams: Sequence[Diagram], answers: Answers) -> tuple[Diagram, ...]:
+        """Return the leaf that these answers lead to in each diagram."""
         positions, store, leaves = self.variables.positions(answers), self.store, []
         for diagram in diagrams:
             while not store.is_leaf(diagram):
@@ -124,30 +145,33 @@ class Space:
         return tuple(leaves)
 
     def failing(self, name: str) -> Diagram:
-        """The legal combinations for which it cannot be worked out, although all that it reads can."""
-        found = self.store.both(self._failing(name), self.legal)
+        """Return the condition that a combination is legal and makes this value fail, but nothing that it reads."""
+        found = self.store.both(self._failing_anywhere(name), self.legal)
         for other in sorted(self.scoring.derived[name].reads & self.scoring.derived.keys()):
-            found = self.store.without(found, self._failing(other)) if found != FALSE else found
+            found = self.store.without(found, self._failing_anywhere(other)) if found != FALSE else found
         return found
 
-    def _failing(self, name: str) -> Diagram:
+    def _failing_anywhere(self, name: str) -> Diagram:
+        """Return the condition that a derived value fails, for any reason and in any combination, legal or not."""
         derived = self.scoring.derived[name]
         if isinstance(derived, Bands) and derived.lowest:  # it has a band for any number
-            return self._failing(derived.of)
+            return self._failing_anywhere(derived.of)
         value = self.value(name)
         parts = value.terms if isinstance(value, Sum) else [self._lifter.as_diagram(value)]
         return reduce(self.store.either, map(self.store.failing, parts))
 
     def truth(self, expression: Expression) -> Diagram:
+        """Return the condition that an expression holds."""
         for path in sorted(expression.reads, key=repr):
             self.value(str(path[0]))
         return self._lifter.truth(self._lifter.lift(parse(expression.source)))
 
     def highest(self) -> Any:
+        """Return the highest score of any legal combination, or None if none has a score."""
         return self.extreme(max)
 
     def extreme(self, pick: Callable[..., Any]) -> Any:
-        """The score's, by `min` or `max`. None if no legal combination has one."""
+        """Return the `min` or `max` of the score over the legal combinations, or None if none has a score."""
         score = self.value(self.scoring.names.value)
         if isinstance(score, Sum):
             return score.extreme(self.legal, pick)
@@ -157,10 +181,11 @@ class Space:
 
     @cached_property
     def possible(self) -> Diagram:
-        """Each answer is on its scale, and is not_applicable where its `when` says so."""
+        """Return the condition that each answer is on its scale, and is not_applicable where its `when` says so."""
         return self.possible_on(self.scoring.criteria)
 
     def possible_on(self, criteria: Sequence[Criterion]) -> Diagram:
+        """Return the condition that the answers to these criteria are possible, whatever the others are."""
         store, found = self.store, TRUE
         for criterion in reversed(criteria):
             found = store.both(self._is_on_scale(criterion), found)
@@ -173,11 +198,12 @@ class Space:
 
     @cached_property
     def legal(self) -> Diagram:
-        """Possible, and allowed by the rules on ratings."""
+        """Return the condition that a combination is possible and keeps the rules on ratings."""
         return reduce(self.store.both, (self.store.where(bool, holds) for holds in self.rule_truths), self.possible)
 
     @cached_property
     def rule_truths(self) -> list[Diagram]:
+        """Return, for each rule on ratings, the condition that it holds."""
         rules = self.scoring.rules
         if not rules.checks:
             return []
@@ -186,20 +212,23 @@ class Space:
         lifter = Lifter(self.store, settings | rules.scope(self.scoring.criteria, cells))
         return [lifter.truth(lifter.lift(parse(check.source))) for check in rules.checks]
 
-    def _answer(self, criterion: Criterion) -> Lifted:
-        def reading(answer: Any) -> Any:
+    def _lift_answer(self, criterion: Criterion) -> Lifted:
+        """Return a criterion's answer as formulas see it, for every combination."""
+
+        def value_of(answer: Any) -> Any:
             # Beside a longer scale from another rubric, a position stops at this one's top.
             if criterion.counts_from_zero and type(answer) is int:
                 return min(answer, len(criterion.levels) - 1)
             return answer if answer is _CHOSEN else in_formula(criterion, answer)
 
-        given = self.variables.diagram(criterion.key, None, reading)
+        given = self.variables.diagram(criterion.key, None, value_of)
         if criterion.scale is not Scale.MULTI:
             return given
         levels = selection(criterion.level_keys)
         return Selection(given, {level: self.variables.diagram(criterion.key, level, bool) for level in levels})
 
     def _is_on_scale(self, criterion: Criterion) -> Diagram:
+        """Return the condition that a criterion's variables spell an answer that the criterion takes."""
         variables, store, key = self.variables, self.store, criterion.key
 
         def fits(answer: Any) -> bool:
@@ -207,27 +236,32 @@ class Space:
                 return criterion.scale is Scale.MULTI
             return answer in criterion or (criterion.counts_from_zero and type(answer) is int and answer > 0)
 
-        found, has_levels = variables.diagram(key, None, fits), variables.diagram(key, None, lambda a: a is _CHOSEN)
+        found = variables.diagram(key, None, fits)
+        has_levels = variables.diagram(key, None, lambda answer: answer is _CHOSEN)
         for level in variables.levels_of(key):
             may_be_chosen = has_levels if criterion.level(level) else FALSE
             found = store.both(store.choose(variables.diagram(key, level, bool), may_be_chosen, TRUE), found)
         return found
 
-    def _derived(self, derived: Formula | Bands | DecisionTable) -> Lifted:
+    def _lift_derived(self, derived: Formula | Bands | DecisionTable) -> Lifted:
+        """Lift a formula, a set of bands or a table. All that it reads must already be in the scope."""
         if isinstance(derived, DecisionTable):
             inputs = [self.store.apply(cell_key, self._lifter.as_diagram(self._scope[name])) for name in derived.inputs]
-            otherwise = self._looked_up(derived, derived.rows, inputs, FAILED)
-            return self._looked_up(derived, derived.overrides, inputs, otherwise)
+            otherwise = self._lift_rows(derived, derived.rows, inputs, FAILED)
+            return self._lift_rows(derived, derived.overrides, inputs, otherwise)
         if isinstance(derived, Bands):
-            return self.store.apply(_failing_plainly(derived.band), self._lifter.as_diagram(self._scope[derived.of]))
+            return self.store.apply(
+                _raising_value_error(derived.band), self._lifter.as_diagram(self._scope[derived.of])
+            )
         value = self._lifter.lift(parse(derived.expression.source))
         if isinstance(value, Sum):
             return value
-        return self.store.apply(_failing_plainly(derived.checked), self._lifter.as_diagram(value))
+        return self.store.apply(_raising_value_error(derived.checked), self._lifter.as_diagram(value))
 
-    def _looked_up(
+    def _lift_rows(
         self, table: DecisionTable, rows: Sequence[Row], inputs: list[Diagram], otherwise: Diagram
     ) -> Diagram:
+        """Return the outcome that these rows give: `otherwise` where none applies, and FAILED where they conflict."""
         store = self.store
         gives: dict[Any, Diagram] = {}
         for row in rows:
@@ -240,8 +274,11 @@ class Space:
         return store.choose(reduce(store.either, map(store.failing, inputs)), FAILED, found)
 
 
-def _failing_plainly(function: Callable[[Any], Any]) -> Callable[[Any], Any]:
-    """A diagram keeps only that a value fails. Its message comes from trying the counterexample."""
+def _raising_value_error(function: Callable[[Any], Any]) -> Callable[[Any], Any]:
+    """Wrap a function so that it raises ValueError, which a diagram records as FAILED, in place of ExpressionError.
+
+    The message is not lost: the prover gets it by trying the counterexample.
+    """
 
     def call(value: Any) -> Any:
         try:

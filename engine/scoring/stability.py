@@ -1,4 +1,4 @@
-"""How far repeated samples agree: on one item, and over many."""
+"""Measure how far repeated samples agree: on one item, which is its stability, and over many, which is reliability."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -19,51 +19,58 @@ from engine.statistics.agreement import alpha_on, most_reliable_first
 
 
 class CriterionReliability(Struct, frozen=True):
+    """How far the samples agree on one criterion, over the items that have two or more."""
+
     alpha: float | None
     items: int
     unanimous: int
 
 
 class Reliability(Struct, frozen=True, omit_defaults=True):
+    """How far the samples agree over a whole edition, and how far their differences could move the clock."""
+
     repeats: int
     criteria: dict[str, CriterionReliability]
-    """Least reliable last."""
+    """The least reliable criterion comes last."""
     needs_review: list[str]
+    """These are the ids of the unstable items."""
     points_range: tuple[int, int] | None = None
     remaining_seconds_range: tuple[float, float] | None = None
     members: tuple[str, ...] = ()
-    """Of the panels that gave the samples."""
+    """These are the members of the panels that gave the samples."""
 
 
 def sampled_answers(item: Item, scoring: Scoring) -> list[dict[str, Answer]]:
+    """Return each sample's answers, or an empty list if the item was rated only once."""
     return list(map(scoring.answers_of, samples_of(item).values())) if item.is_sampled else []
 
 
 def split_answers(item: Item, scoring: Scoring) -> dict[str, list[Answer]]:
-    """Each sample's answer, for the criteria on which they differ."""
+    """Return each sample's answer to each criterion on which the samples differ."""
     if not (samples := sampled_answers(item, scoring)):
         return {}
     seen = {criterion.key: _answers_on(criterion, samples) for criterion in scoring.criteria}
     return {key: answers for key, answers in seen.items() if len(set(answers)) > 1}
 
 
-def stability_of(item: Item, standing: CurrentRatings, answers: Answers, scoring: Scoring) -> Stability | None:
+def stability_of(item: Item, current: CurrentRatings, answers: Answers, scoring: Scoring) -> Stability | None:
+    """Return how far the samples' scores and outcomes stray from those of `answers`, or None without samples."""
     if not (samples := sampled_answers(item, scoring)):
         return None
     # A corrected rating is settled, whatever the samples said.
-    settled = {key: answers[key] for key in standing.latest_corrections if key in answers}
+    settled = {key: answers[key] for key in current.latest_corrections if key in answers}
     variants = [_where_they_apply({**answers, **sample, **settled}, answers, scoring) for sample in samples]
     # With a correction laid over it, a sample may be illegal, and then need have no value.
     legal = variants if scoring.dialect.scores_everything else filter(scoring.allows, variants)
     own, *others = map(scoring.derive, (answers, *legal))
-    seen = {
+    words_given = {
         name: [word for word in words if any(values[name] == word for values in (own, *others))]
         for name, words in scoring.outcomes.items()
     }
-    bands = seen.pop(scoring.names.band, [])
-    unstable = tuple(name for name, words in seen.items() if len(words) > 1)
-    ties = tuple(key for key in standing.ties if key in answers and key not in settled)
-    needs_review = bool(len(bands) > 1 or unstable or ties) and standing.reviewed_by is None
+    bands = words_given.pop(scoring.names.band, [])
+    unstable = tuple(name for name, words in words_given.items() if len(words) > 1)
+    ties = tuple(key for key in current.ties if key in answers and key not in settled)
+    needs_review = bool(len(bands) > 1 or unstable or ties) and current.reviewed_by is None
     if not (name := scoring.names.value):
         return Stability([], None, bands, needs_review, ties, unstable)
     scores = [values[name] for values in others]
@@ -72,7 +79,10 @@ def stability_of(item: Item, standing: CurrentRatings, answers: Answers, scoring
 
 
 def _where_they_apply(variant: dict[str, Answer], final: Answers, scoring: Scoring) -> dict[str, Answer]:
-    """A correction may decide otherwise than a sample whether some criterion applies."""
+    """Change a sample's answers to fit each criterion's `when`, taking any that is then missing from `final`.
+
+    A correction may decide otherwise than the sample did whether a criterion applies.
+    """
     for key in scoring.conditions:
         if not scoring.applies(key, variant):
             variant[key] = NOT_APPLICABLE
@@ -82,7 +92,7 @@ def _where_they_apply(variant: dict[str, Answer], final: Answers, scoring: Scori
 
 
 def reliability_of(entries: Sequence[Entry], scoring: Scoring, clock: Clock | None) -> Reliability | None:
-    """None where no item that counts has samples."""
+    """Return how far the samples agree over all the entries, or None if no item that counts has samples."""
     items = [entry.item for entry in entries if _is_measured(entry)]
     if not items:
         return None
@@ -107,24 +117,30 @@ def reliability_of(entries: Sequence[Entry], scoring: Scoring, clock: Clock | No
 
 
 def _is_measured(entry: Entry) -> bool:
-    """Medians that break a rule come of samples that disagree, so leaving those out would flatter the rest."""
+    """Return whether an entry's samples count towards reliability.
+
+    They do even if their medians break a rule. That comes of samples that disagree, so leaving them out would flatter
+    the rest.
+    """
     failure = entry.outcome.failure
     breaks_a_rule = failure is not None and failure.kind is FailureKind.BROKEN_RULE
     return entry.outcome.stability is not None or (breaks_a_rule and entry.item.is_sampled)
 
 
 def _answers_on(criterion: Criterion, samples: list[dict[str, Answer]]) -> list[Answer]:
+    """Return the answers that the samples gave to one criterion."""
     return [sample[criterion.key] for sample in samples if criterion.key in sample]
 
 
 def _criterion_reliability(criterion: Criterion, units: list[list[Answer]]) -> CriterionReliability:
+    """Return a criterion's reliability, from each item's sampled answers to it."""
     repeated = [unit for unit in units if len(unit) > 1]
     unanimous = sum(len(set(unit)) == 1 for unit in repeated)
     return CriterionReliability(alpha_on(criterion, Counter(map(tuple, repeated))), len(repeated), unanimous)
 
 
 def _points_range(entries: Sequence[Entry], clock: Clock) -> tuple[int, int]:
-    """With every item at its lowest score, and at its highest."""
+    """Return the clock's total points with every item at its lowest sampled score, and with each at its highest."""
     ranges = [
         (outcome.stability and outcome.stability.score_range) or (outcome.calculation.points,) * 2
         for outcome in (entry.outcome for entry in entries)
