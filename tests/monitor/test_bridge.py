@@ -9,10 +9,16 @@ from hypothesis import strategies as st
 from engine.trees import flatten
 from tests.helpers import EXAMPLES, write_ledgers
 
-aeon = pytest.importorskip("swarm.bridges.aeon", reason="the swarm extra is not installed")
+pytestmark = pytest.mark.slow
 
 WHEN = "2026-01-01T00:00:00Z"
 names = st.sampled_from(["a", "b", "c", "d"])
+
+
+@pytest.fixture(autouse=True)
+def aeon():
+    """Import the bridge only when a test runs, since that is too slow to do at every collection."""
+    return pytest.importorskip("swarm.bridges.aeon", reason="the swarm extra is not installed")
 
 
 def records(key, **fields):
@@ -45,7 +51,7 @@ def one_of(words):
         expiresAt=st.just(WHEN),
     ),
 )
-def test_every_metric_agrees(monitor, tasks, proofs, reviews):
+def test_every_metric_agrees(aeon, monitor, tasks, proofs, reviews):
     write_ledgers([{"id": "never empty", "status": "open"}, *tasks], proofs, reviews)
     theirs = asyncio.run(aeon.AeonRunner(aeon.AeonConfig()).run_oneshot()).to_dict()
     ours = monitor("--dry-run")

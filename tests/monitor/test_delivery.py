@@ -36,9 +36,21 @@ def test_only_the_address_that_failed_is_tried_again(monitor, monkeypatch):
     assert "secret-token" not in log()
 
 
+# Each run logs its verdict just before it sends, so this is still sending when the other two come to it.
+LINGERING_NOTIFY = """#!/bin/sh
+echo sent >>sent
+for _ in $(seq 400); do
+  [ "$(grep -c Verdict: memory/logs/2026-03-01.md)" = 3 ] && break
+  sleep 0.1
+done
+sleep 0.5
+"""
+
+
+@pytest.mark.slow
 def test_monitors_at_once_send_one_notice():
     write_ledgers(tasks(completed=1))
-    write("notify", "#!/bin/sh\necho sent >>sent\nsleep 2\n").chmod(0o755)
+    write("notify", LINGERING_NOTIFY).chmod(0o755)
     runs = [subprocess.Popen([*RUBRICATE, "monitor", "--today", "2026-03-01"]) for _ in range(3)]
     assert [run.wait() for run in runs] == [0, 0, 0]
     assert (Path("sent").read_text(), log().count("sent by command")) == ("sent\n", 1)

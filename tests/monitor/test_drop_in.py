@@ -68,6 +68,7 @@ def link_packages():
         (PACKAGES / path.name).symlink_to(path)
 
 
+@pytest.mark.slow
 def test_the_helper_with_only_python3(helper):
     assert helper(status=1).startswith("SSE_NO_SWARM") and not Path("memory/logs").exists()
     assert helper("--record", "--print-notice", status=1) == ""
@@ -88,11 +89,13 @@ def test_the_helper_with_only_python3(helper):
     assert [text[:10] for [text] in notices()] == ["REGRESSION"]
 
 
+@pytest.mark.slow
 @needs("TEST_INSTALL")
 def test_the_prefetch_script_is_all_that_the_helper_needs(helper, tmp_path_factory):
     with_pip = tmp_path_factory.mktemp("pip")
     venv.create(with_pip, symlinks=True, with_pip=True)
     variables = os.environ | {"PATH": f"{with_pip / 'bin'}{os.pathsep}{os.environ['PATH']}"}
+    variables["PIP_COMPILE"] = "false"  # or pip compiles thousands of modules that the helper never imports
     for source, is_refused in ((ROOT, False), ("./no/such/folder", True)):
         variables["RUBRICATE_SOURCE"] = str(source)
         process = subprocess.run(["scripts/prefetch-rubricate.sh"], env=variables, capture_output=True, check=True)
@@ -100,6 +103,7 @@ def test_the_prefetch_script_is_all_that_the_helper_needs(helper, tmp_path_facto
         assert closing_block(helper())["interaction_count"] == 18
 
 
+@pytest.mark.slow
 def test_the_launcher(monitor):
     write_ledgers(tasks(completed=1), folder="my ledgers")
     subprocess.run([ROOT / "tools/swarm-safety-eval", "dry-run ledger=my ledgers"], check=True)
@@ -111,6 +115,7 @@ def test_the_launcher(monitor):
     assert "SSE_NO_PYTHON" in next(Path("memory/logs").iterdir()).read_text("utf-8")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("statuses", "status"), [({"completed": 9}, 0), ({"failed": 9}, 1), ({"completed": 2}, 1)])
 def test_the_workflow_fails_on_bad_news_with_no_channel(cli, statuses, status):
     write_ledgers(tasks(completed=20))
@@ -123,6 +128,7 @@ def test_the_workflow_fails_on_bad_news_with_no_channel(cli, statuses, status):
     assert "Change vs prior" in log(date.today())
 
 
+@pytest.mark.slow
 def test_the_manuals_commands_and_alerts(monitor):
     Path("examples").symlink_to(ROOT / "examples")
     assert follow_guide("fleet.md").count("```json") == 3

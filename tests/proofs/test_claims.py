@@ -1,12 +1,11 @@
 import json
-import math
-import random
 import re
 
 import pytest
 import tomli_w
 
 from engine import load_config
+from tests.diagrams.rubrics import too_large_rubric
 from tests.helpers import POSTMORTEM, append, edit, read, write
 from tests.spec.language.rubrics import EVERY_KIND, SMALLEST, write_spec
 from tools.benchmark_proofs import weighted_rubric
@@ -101,16 +100,8 @@ def test_diff_profile_counts_a_trillion_combinations_exactly(cli):
     assert (found["total"], found["score_changed"], found["band_changed"]) == (4**20, 3 * 4**19, moved)
 
 
-@pytest.fixture
-def too_large(monkeypatch):
-    monkeypatch.setattr("engine.diagrams.store.MAX_STEPS", 100_000)
-    chance = random.Random(0)
-    rubric = weighted_rubric([chance.randint(1, 10**6) / 1000 for _ in range(20)])
-    return rubric | {"invariants": [], "score": {"maximum": "most"}}
-
-
-def test_past_the_limit_a_claim_is_unproved_and_release_needs_a_flag(cli, too_large):
-    spec = write_spec(tomli_w.dumps(too_large))
+def test_past_the_limit_a_claim_is_unproved_and_release_needs_a_flag(cli, monkeypatch):
+    spec = write_spec(tomli_w.dumps(too_large_rubric(monkeypatch)))
     printed = cli("check", "--spec", spec, status=1).output
     assert "unproved  that each band of grade can be reached: it needs more than the limit of 100,000 steps" in printed
     assert "FAIL" not in printed and "ok    raising one rating never lowers the score" in printed
@@ -121,13 +112,6 @@ def test_past_the_limit_a_claim_is_unproved_and_release_needs_a_flag(cli, too_la
     found = json.loads(cli("diff-profile", *flags, "--json", status=1).stdout)["combinations"]
     assert (found["status"], found["total"], found["band_changed"]) == ("unproved", None, None)
     assert "is unproved" in cli("diff-profile", *flags, status=1).output
-
-
-def test_a_sums_maximum_needs_no_whole_diagram_and_an_unproved_one_is_none(too_large):
-    highest = load_config(spec=write_spec(tomli_w.dumps(too_large))).scoring.maximum
-    assert float(highest) == pytest.approx(3 * sum(too_large["scoring"]["weights"].values()))
-    too_large["calculation"]["score"] += " ** 2"
-    assert load_config(spec=write_spec(tomli_w.dumps(too_large))).scoring.maximum is None
 
 
 def test_a_multi_select_of_many_levels_is_not_listed(cli):
@@ -156,18 +140,6 @@ def test_a_setting_in_a_rule_is_the_decimal_that_was_typed():
     assert load_config(spec=spec).scoring.maximum == 2
 
 
-def test_a_sum_that_doubles_again_and_again_stays_small():
-    doubling = "".join(f'f{number + 1} = "f{number} + f{number}"\n' for number in range(40))
-    spec = write_spec(f'{SMALLEST}[calculation]\nf0 = "tone + tone"\n{doubling}score = "f40"')
-    assert load_config(spec=spec).scoring.maximum == 2**42
-
-
-def test_work_on_two_long_lists_counts_against_the_limit():
-    constants = f"[scoring]\nlong = {list(range(4000))}\n"
-    formula = '[calculation]\nscore = "0 + within(scoring.long + [tone], scoring.long)"'
-    assert load_config(spec=write_spec(SMALLEST + constants + formula)).scoring.maximum is None
-
-
 NUMBERS = """
 [calculation]
 half = "tone / 2"
@@ -192,21 +164,6 @@ def test_no_count_is_given_where_two_specs_share_no_combination(cli):
         write_spec(EVERY_KIND.replace("hard =", "slow =").replace("easy =", "fast ="), "new.toml"),
     )
     assert "no combination in common" in cli("diff-profile", "--spec", new, "--against", old, status=1).output
-
-
-@pytest.mark.parametrize(
-    ("wrapped", "of_total"),
-    [
-        ("round(SUM / 7, 1)", lambda total: round(total / 7, 1)),
-        ("min(SUM, 50.5)", lambda total: 50.5),
-        ("max(1, ceil(SUM))", math.ceil),
-        ("floor(min(10 ** 9, 2 * SUM))", lambda total: math.floor(2 * total)),
-    ],
-)
-def test_nor_does_that_of_a_sum_that_is_rounded_or_capped(too_large, wrapped, of_total):
-    too_large["calculation"]["score"] = wrapped.replace("SUM", too_large["calculation"]["score"])
-    highest = load_config(spec=write_spec(tomli_w.dumps(too_large))).scoring.maximum
-    assert float(highest) == of_total(3 * sum(too_large["scoring"]["weights"].values()))
 
 
 def test_format_1_keeps_a_maximum_past_the_limit_and_is_told_that_it_is_unproved(cli, monkeypatch):

@@ -50,7 +50,8 @@ def test_each_checklist_has_its_own(score):
         assert bounds.of(fields) == by_brute_force(scoring.for_item(fields))
 
 
-def test_points_that_add_up_in_very_many_ways():
+def test_points_that_add_up_in_very_many_ways(monkeypatch):
+    monkeypatch.setattr("engine.diagrams.store.MAX_STEPS", 100_000)  # the real limit takes seconds to reach
     fields = entries(*(2**power for power in range(28)))
     assert ScoreBounds(load_config(spec="checklist").scoring).of(fields) == (0, 1)
     with pytest.raises(UnprovedError):

@@ -14,11 +14,11 @@ DESK, CHIEF = FileRater("r.csv", "row 2", "desk"), FileRater("r.csv", "row 3", "
 SCORING = load_config().scoring
 
 
-def standing_of(item):
+def current_of(item):
     return consensus.current_ratings(item, SCORING)
 
 
-def sampled(*samples, name="a", ratings=(), extra_fields=(), decisions=()):
+def sampled(*samples, item_id="a", ratings=(), extra_fields=(), decisions=()):
     """A sample is a string of digits, or None for one that failed."""
     given = [
         Rating(key, int(digit), f"sample {number}", ModelRater(f"m{number}"), sample=number)
@@ -26,46 +26,46 @@ def sampled(*samples, name="a", ratings=(), extra_fields=(), decisions=()):
         for key, digit in zip(KEYS, digits or "", strict=False)
     ]
     own = [ExtraFields({"scoring_notes": f"sample {number}"}, number) for number in range(len(samples))]
-    return Item(name, {}, (*given, *ratings), (*own, *extra_fields), decisions, repeats=len(samples))
+    return Item(item_id, {}, (*given, *ratings), (*own, *extra_fields), decisions, repeats=len(samples))
 
 
-def words(standing):
-    return [(rating.answer, rating.rationale) for rating in standing.ratings.values()]
+def words(current):
+    return [(rating.answer, rating.rationale) for rating in current.ratings.values()]
 
 
 def test_each_criterion_takes_its_lower_median_from_the_most_typical_sample_that_gave_it():
-    standing = standing_of(sampled("2200", "0111", "1122", "1101"))
-    assert words(standing) == [(1, "sample 3"), (1, "sample 3"), (0, "sample 3"), (1, "sample 3")]
-    standing = standing_of(sampled("1022", "2110", "0112"))
-    assert words(standing) == [(1, "sample 0"), (1, "sample 2"), (1, "sample 2"), (2, "sample 2")]
-    assert (standing.extra_fields, standing.rated_by) == ({"scoring_notes": "sample 2"}, ModelRater("m2"))
-    assert standing_of(sampled("1", "0")).extra_fields == {"scoring_notes": "sample 1"}
+    current = current_of(sampled("2200", "0111", "1122", "1101"))
+    assert words(current) == [(1, "sample 3"), (1, "sample 3"), (0, "sample 3"), (1, "sample 3")]
+    current = current_of(sampled("1022", "2110", "0112"))
+    assert words(current) == [(1, "sample 0"), (1, "sample 2"), (1, "sample 2"), (2, "sample 2")]
+    assert (current.extra_fields, current.rated_by) == ({"scoring_notes": "sample 2"}, ModelRater("m2"))
+    assert current_of(sampled("1", "0")).extra_fields == {"scoring_notes": "sample 1"}
 
 
-def test_without_every_sample_nothing_stands():
-    assert standing_of(sampled("11", None, "11")) == CurrentRatings({}, {}, (), None, None)
+def test_without_every_sample_no_rating_counts():
+    assert current_of(sampled("11", None, "11")) == CurrentRatings({}, {}, (), None, None)
 
 
 def test_a_later_rating_replaces_an_earlier_one_and_remembers_it():
     first, second = (Rating("t1", n, "Why.", by, is_correction=True) for n, by in ((0, DESK), (1, CHIEF)))
     added = Rating("t3", 1, "Why.", DESK, is_correction=True)
     item = sampled("11", "11", ratings=(first, added, second), extra_fields=(ExtraFields({"scoring_notes": "later"}),))
-    standing = standing_of(item)
-    assert standing.corrections == (
+    current = current_of(item)
+    assert current.corrections == (
         Correction(first, item.ratings[0]),
         Correction(added, None),
         Correction(second, first),
     )
-    assert standing.ratings == {"t1": second, "t2": item.ratings[1], "t3": added}
-    assert (standing.rated_by, standing.extra_fields) == (ModelRater("m1"), {"scoring_notes": "later"})
+    assert current.ratings == {"t1": second, "t2": item.ratings[1], "t3": added}
+    assert (current.rated_by, current.extra_fields) == (ModelRater("m1"), {"scoring_notes": "later"})
 
 
 def test_who_rated_and_who_reviewed():
     ratings = (Rating("t1", 1, "Why.", DESK), Rating("t2", 1, "Why.", CHIEF))
-    assert standing_of(Item("a", {}, ratings)).rated_by == DESK
+    assert current_of(Item("a", {}, ratings)).rated_by == DESK
     decisions = (Decision(Act.SIGN_OFF, CHIEF), Decision(Act.ADMIT, CHIEF), Decision(Act.SIGN_OFF, DESK))
-    standing = standing_of(Item("a", {}, ratings, decisions=decisions))
-    assert (standing.rated_by, standing.reviewed_by) == (CHIEF, DESK)
+    current = current_of(Item("a", {}, ratings, decisions=decisions))
+    assert (current.rated_by, current.reviewed_by) == (CHIEF, DESK)
 
 
 SPLIT = ("00020000", "00000000", "00012000")  # 2, 0 and 3 points, about a median of 1
@@ -86,7 +86,7 @@ def test_an_item_needs_review_until_it_is_settled_or_signed(config):
 
 def test_reliability_over_several_items(config):
     single = Item("single", {}, tuple(Rating(key, 1, "Why.", DESK) for key in KEYS))
-    items = [sampled(*SPLIT, name="split"), sampled("10000000", "10000000"), single, sampled("1", None)]
+    items = [sampled(*SPLIT, item_id="split"), sampled("10000000", "10000000"), single, sampled("1", None)]
     entries, clock = [derive(item, config) for item in items], Clock(900.0, 1000.0, 100)
     found = reliability_of(entries, config.scoring, clock)
     assert (found.repeats, found.needs_review, found.points_range) == (3, ["split"], (113, 116))
