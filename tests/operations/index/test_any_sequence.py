@@ -13,8 +13,8 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, precondition, rule
 from msgspec import to_builtins
 
+from engine.cli.loading import open_edition
 from engine.editions.changes import changes_from
-from engine.operations.rescore import open_edition
 from tests.helpers import KEYS, by_id, story, substance
 from tests.operations.index.desk import Desk, assert_sums, with_a_ninth
 from tools.scripted_server import ScriptedServer
