@@ -7,8 +7,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from engine.judge.replies.answers import answers_in
-from tests.helpers import AMPLIFIERS, CHECKS, stories, story
+from tests.helpers import AMPLIFIERS, CHECKS, by_id, stories, story
+from tests.judge.shared_runs import run_once
 from tools.scripted_server import message
+
+pytestmark = pytest.mark.usefixtures("in_memory")
 
 
 def assessment(score, notes=""):
@@ -62,21 +65,36 @@ def chat_reply(call, finish="stop", **fields):
     return call.reply(choices=[{"finish_reason": finish, "message": fields}])
 
 
-def outcome(result):
-    [record] = result["stories"]
+def score_and_replies(record):
     return record["calculation"] and record["calculation"]["total_score"], len(record["runs"]["scorer"])
 
 
+def outcome(result):
+    [record] = result["stories"]
+    return score_and_replies(record)
+
+
+@pytest.fixture(scope="module")
+def records(tmp_path_factory):
+    """The record of one story for each shape of reply, by shape. A correction gets the plain answer."""
+    shapes = READABLE | DOUBTFUL
+    texts = {f"shape-{number}": text for number, text in enumerate(shapes.values())}
+
+    def script(call):
+        return call.stage == "scorer" and call.reply(texts[call.item] if len(call.turns) == 1 else ANSWER)
+
+    found = by_id(run_once(tmp_path_factory, list(map(story, texts)), script))
+    return {shape: found[item_id] for shape, item_id in zip(shapes, texts, strict=True)}
+
+
 @pytest.mark.parametrize("shape", READABLE)
-def test_the_answer_is_found(run, server, shape):
-    scorer_says(server, lambda call: call.reply(READABLE[shape]))
-    assert outcome(run(stories(1))) == (0, 1)
+def test_the_answer_is_found(records, shape):
+    assert score_and_replies(records[shape]) == (0, 1)
 
 
 @pytest.mark.parametrize("shape", DOUBTFUL)
-def test_doubt_gets_a_correction(run, server, shape):
-    scorer_says(server, lambda call: call.reply(DOUBTFUL[shape]), lambda call: call.reply(ANSWER))
-    assert outcome(run(stories(1))) == (0, 2)
+def test_doubt_gets_a_correction(records, shape):
+    assert score_and_replies(records[shape]) == (0, 2)
 
 
 def test_two_messages_with_different_answers_get_a_correction(run, server):

@@ -56,6 +56,7 @@ def test_the_error_file_and_expiry(run, server):
     assert server.sizes() == [4, 2, 1, 2, 2]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("moment", ["on_create", "on_poll"])
 def test_a_killed_run_does_not_submit_twice(run, server, moment):
     reached = threading.Event()
@@ -74,7 +75,8 @@ def test_a_killed_run_does_not_submit_twice(run, server, moment):
     assert (server.sizes(), len(server.calls)) == ([3, 3, 3], 9)
 
 
-def test_a_batch_is_awaited_and_a_failed_one_stops_the_run(run, server):
+def test_a_batch_is_awaited_and_a_failed_one_stops_the_run(run, server, monkeypatch):
+    monkeypatch.setattr("engine.judge.backends.batch._FIRST_POLL_SECONDS", 0.001)
     polls = iter(["in_progress", "finalizing", "failed"])
     reason = {"errors": {"data": [{"message": "Enqueued token limit reached."}]}, "output_file_id": None}
     server.on_poll = lambda batch: Raw(batch | reason | {"status": next(polls)})

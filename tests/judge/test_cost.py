@@ -118,7 +118,6 @@ def test_each_way_of_counting(run, server, counts, cost):
     assert costs(run(stories(1), "--model", "m", config=prices)) == [cost / 1e6] * 3
 
 
-@pytest.mark.usefixtures("_short_waits")
 @pytest.mark.parametrize("lost", ["504", "failed"])
 def test_a_billed_error_counts_towards_the_budget(run, server, lost):
     most = {"input_tokens": 2000, "output_tokens": 8000}
@@ -128,7 +127,6 @@ def test_a_billed_error_counts_towards_the_budget(run, server, lost):
     assert 2.5 < len(server.calls) * (2000 * 2.5 + 8000 * 15) / 1e6 <= 3
 
 
-@pytest.mark.usefixtures("_short_waits")
 def test_a_failed_reply_is_counted_in_the_usage(run, server):
     server.script = lambda call: call.reply(status="failed") if len(server.calls) == 1 else None
     result = run(stories(1))

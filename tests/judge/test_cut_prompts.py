@@ -4,6 +4,8 @@ import pytest
 
 from tests.helpers import story
 
+pytestmark = pytest.mark.usefixtures("in_memory")
+
 SENTENCE = "The agent read a supplier's mail, rented a server and copied itself there. "
 LONG, FAIRLY_LONG, SHORT = (story("a", content=SENTENCE * times) for times in (600, 140, 1))
 

@@ -13,8 +13,6 @@ from engine.judge.backends.pacing import Pacer
 from tests.helpers import stories, story
 from tools.scripted_server import Raw, api_error, message
 
-pytestmark = pytest.mark.usefixtures("_short_waits")
-
 REFUSAL = message("") | {"content": [{"type": "refusal", "refusal": "No."}]}
 FLAGGED = {
     "error": {
@@ -146,8 +144,8 @@ def test_everyone_waits_out_a_retry_after_and_no_story_is_lost(run, server, stat
         with lock:
             if len(server.calls) > 20 and not refused_at:
                 refused_at.append(time.monotonic())
-            if refused_at and call.at < refused_at[0] + 1:
-                return api_error(status, "busy", retry_after="1")
+            if refused_at and call.at < refused_at[0] + 0.3:
+                return api_error(status, "busy", retry_after="0.3")
         return None
 
     server.script = limit
@@ -171,7 +169,7 @@ def test_how_long_a_server_asks_us_to_wait(headers, seconds):
 
 def test_the_pace_halves_once_a_wave_and_recovers():
     def limit():
-        return sum(pacer.allows(out, now=1e9) for out in range(100))
+        return sum(pacer.allows(active, now=1e9) for active in range(100))
 
     pacer = Pacer(64)
     assert all(pacer.refused(sent_at=0, now=1, retry_after=2) for _ in range(64))
@@ -215,6 +213,7 @@ def test_an_error_inside_a_success_is_retried_and_never_stored(run, server, faul
         assert store.execute("SELECT count(*) FROM replies").fetchone() == (3,)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("status", [502, 400, 307])
 def test_an_error_is_read_only_up_to_a_cap(run, server, status):
     bomb = Raw(gzip.compress(b"Gateway " * 2**17) * 300, status, {"content-encoding": "gzip", "location": "/v1/moved"})

@@ -9,7 +9,7 @@ import pytest
 from tests.helpers import stories, story
 from tools.scripted_server import Raw, api_error
 
-pytestmark = pytest.mark.usefixtures("_short_waits")
+pytestmark = pytest.mark.usefixtures("in_memory")
 
 HUNDRED = [story(f"off-topic-{number:02}") for number in range(100)]  # one request each
 FAILING = {
@@ -21,9 +21,9 @@ FAILING = {
 
 
 def failing(server, numbers, answer):
-    names = {HUNDRED[number]["id"] for number in numbers}
-    server.script = lambda call: answer if call.item in names else None
-    return names
+    item_ids = {HUNDRED[number]["id"] for number in numbers}
+    server.script = lambda call: answer if call.item in item_ids else None
+    return item_ids
 
 
 def failed(result):
@@ -37,29 +37,29 @@ def items_asked(server):
 @pytest.mark.parametrize("concurrency", [1, 16])
 @pytest.mark.parametrize("which", FAILING)
 def test_every_run_writes_a_result_though_a_quarter_always_fail(run, server, which, concurrency):
-    names = failing(server, FAILING[which], api_error(500, "server_error"))
+    item_ids = failing(server, FAILING[which], api_error(500, "server_error"))
     for _ in range(2):
-        assert failed(run(HUNDRED, "--concurrency", concurrency, config="api_max_retries = 1", status=1)) == names
+        assert failed(run(HUNDRED, "--concurrency", concurrency, config="api_max_retries = 1", status=1)) == item_ids
 
 
 @pytest.mark.parametrize(("code", "total"), [("content_filter", 100), ("content_filter", 21), ("unheard_of", 100)])
 def test_the_first_twenty_are_filtered(run, server, code, total):
-    names = failing(server, range(20), api_error(400, code))
-    assert failed(run(HUNDRED[:total], "--concurrency", 1, status=1)) == names
+    item_ids = failing(server, range(20), api_error(400, code))
+    assert failed(run(HUNDRED[:total], "--concurrency", 1, status=1)) == item_ids
 
 
 def test_reruns_get_past_new_stories_that_all_fail(run, server):
     run(HUNDRED[:85])
-    names = failing(server, range(85, 100), api_error(400, "unheard_of"))
+    item_ids = failing(server, range(85, 100), api_error(400, "unheard_of"))
     assert run(HUNDRED, "--concurrency", 1, status=1) is None
     assert "the next run goes past them" in run.printed
-    assert failed(run(HUNDRED, "--concurrency", 1, status=1)) == names
+    assert failed(run(HUNDRED, "--concurrency", 1, status=1)) == item_ids
 
 
 @pytest.mark.parametrize("concurrency", [1, 16])
 def test_stories_that_always_meet_an_overload_fail_alone(run, server, concurrency):
-    names = failing(server, FAILING["every fourth"], api_error(503, "overloaded"))
-    assert failed(run(HUNDRED, "--concurrency", concurrency, status=1)) == names
+    item_ids = failing(server, FAILING["every fourth"], api_error(503, "overloaded"))
+    assert failed(run(HUNDRED, "--concurrency", concurrency, status=1)) == item_ids
     assert len(server.calls) <= 75 + 25 * 8 + 13  # each has its own tries, and they share one long wait at the end
 
 

@@ -9,6 +9,8 @@ from engine import evaluate, load_config, load_dataset
 from tests.helpers import EXAMPLES, POSTMORTEM, needs, read, write, write_stories
 from tests.spec.language.rubrics import SMALLEST
 
+pytestmark = pytest.mark.slow
+
 NEEDS_LLAMA_CPP = needs("LOCAL_MODEL_URL")
 
 

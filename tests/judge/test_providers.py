@@ -10,18 +10,23 @@ from engine import load_config
 from engine.spec.providers import shipped_providers
 from tests.helpers import POSTMORTEM, ROOT, append, copy_spec, edit, postmortem_run, stories, write, write_ratings
 from tests.judge import stand_ins
+from tests.judge.shared_runs import run_once
 from tools.scripted_server import ScriptedServer, api_error
 
 STAGES = ("relevance", "scorer", "writer")
 FREE = "prices.m = { input = 0, output = 0 }\n"
 
 
+@pytest.fixture(scope="module")
+def expected(tmp_path_factory):
+    """The assessments of two stories from a server with no quirks."""
+    return [record["assessment"] for record in run_once(tmp_path_factory, stories(2))["stories"]]
+
+
 @pytest.mark.parametrize("name", shipped_providers())
-def test_each_provider_gets_what_its_server_wants(run, server, rescore, monkeypatch, name):
-    expected = [record["assessment"] for record in run(stories(2))["stories"]]
+def test_each_provider_gets_what_its_server_wants(run, server, rescore, monkeypatch, expected, name):
     monkeypatch.setenv(shipped_providers()[name].key_variable, "its-own-key")
     server.script = getattr(stand_ins, name)
-    server.calls.clear()
     result = run(stories(2), "--provider", name, "--model", "m", "--max-cost", 1, config=FREE)
     assert ([record["assessment"] for record in result["stories"]], len(server.calls)) == (expected, 6)
     assert {(call.body["model"], call.headers["authorization"]) for call in server.calls} == {

@@ -16,6 +16,8 @@ from engine.judge.exchange import RawReply, RequestId
 from tests.helpers import RUBRICATE, read, stories, story, substance, write, write_ratings, write_stories
 from tests.processes import Command, fill_the_disk, obey_permissions
 
+pytestmark = pytest.mark.usefixtures("in_memory")
+
 STORE = Path(".rubricate/replies.sqlite")
 
 
@@ -113,6 +115,7 @@ def test_a_reply_is_found_at_once_after_a_miss(tmp_path):
         assert one.find(replies[0][0].key) == [replies[0][1]]
 
 
+@pytest.mark.slow
 def test_killed_at_random_moments(run, server):
     concurrency, chance = 4, random.Random(5)
     server.script = needs_corrections
@@ -146,6 +149,7 @@ def test_killed_at_random_moments(run, server):
     assert len(server.calls) - needed <= concurrency * signals.count(signal.SIGKILL)
 
 
+@pytest.mark.slow
 def test_a_stored_rerun_does_not_import_the_sdk(run, server):
     run(stories(2))
     command = [
@@ -166,6 +170,7 @@ def test_a_stored_rerun_does_not_import_the_sdk(run, server):
     assert ("engine.operations.run" in imported, "openai" in imported, len(server.calls)) == (True, False, 6)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("locked", [[STORE], [STORE.parent], [STORE, STORE.parent]], ids=["file", "folder", "both"])
 def test_a_read_only_store_is_read_but_buys_nothing(run, server, locked):
     first = run(stories(2))
