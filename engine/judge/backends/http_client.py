@@ -36,7 +36,8 @@ def open_client(endpoint: Endpoint, key: str, timeout: float, concurrency: int) 
         # Connecting gets half of the time, so that a server that is not there is told from a slow one.
         timeout=httpx2.Timeout(None, connect=timeout / 2),
         max_retries=0,
-        default_headers=_NO_TELEMETRY | _credential_headers(endpoint, key),
+        # The SDK honours `omit` here, though its signature admits only strings.
+        default_headers=_NO_TELEMETRY | _credential_headers(endpoint, key),  # type: ignore[arg-type]
         default_query=dict(parse_qsl(query)),
         http_client=http_client(
             verify=_tls_context(os.environ.get("SSL_CERT_FILE"), os.environ.get("SSL_CERT_DIR")),
