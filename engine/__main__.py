@@ -1,16 +1,18 @@
+"""The entry point of `rubricate` and of `python -m engine`."""
+
 import gc
 
 
 def main() -> None:
-    # We build many small tables and no cycles. A command that talks to a server turns the collector on again.
-    gc.set_threshold(100_000)
-    gc.disable()
-    from engine import cli  # only now, or the collector would run many times during the import
+    """Run the command line in a process of its own, with the garbage collector tuned for that."""
+    # A command builds many small objects and few cycles, so frequent collections cost time and free little.
+    gc.set_threshold(1_000_000)
+    from engine import cli  # after the setting, or the collector would run many times during the import
 
     try:
         cli.main()
     finally:
-        gc.freeze()  # spares the exit a walk over everything that is left
+        gc.freeze()  # or Python walks every remaining object as it exits
 
 
 if __name__ == "__main__":

@@ -1,6 +1,5 @@
 """The `run` command."""
 
-import gc
 import math
 from pathlib import Path
 from typing import Annotated
@@ -119,8 +118,6 @@ def run(
             print_skipped(job.skipped)
         elif output:
             require_new(output, report)
-            if not offline:
-                gc.enable()  # each request leaves cycles behind
             with orderly_stop(options.interruption), progress(job.size, items.plural) as advance:
                 edition = job.finish(advance)
             deliver(edition, output, report)

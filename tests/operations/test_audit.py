@@ -2,7 +2,9 @@ import json
 import random
 import re
 import shlex
+import shutil
 from collections import Counter
+from contextlib import chdir
 from pathlib import Path
 from statistics import fmean
 from unittest.mock import ANY
@@ -12,6 +14,7 @@ import pytest
 from engine import load_config
 from engine.cli.loading import open_edition
 from engine.operations.audit.draws import Population
+from tests import commands
 from tests.helpers import (
     EXAMPLES,
     FIXTURES,
@@ -42,9 +45,18 @@ def ids(sheet):
     return [row["id"] for row in read_sheet(sheet)]
 
 
+@pytest.fixture(scope="module")
+def study_folder(tmp_path_factory):
+    with chdir(folder := tmp_path_factory.mktemp("study")):
+        result_of(commands.invoke, numbered_spec("ab", range(1, 5), score="a * b"), MODEL)
+    return folder
+
+
 @pytest.fixture
-def result(cli):
-    return result_of(cli, numbered_spec("ab", range(1, 5), score="a * b"), MODEL)
+def result(study_folder):
+    """The result of MODEL's ratings, in the working folder beside its spec and its inputs."""
+    shutil.copytree(study_folder, ".", dirs_exist_ok=True)
+    return Path("result.json")
 
 
 @pytest.fixture

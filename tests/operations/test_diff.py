@@ -105,6 +105,7 @@ def test_the_effect_on_a_result(run, diff, cli):
     assert "Clock: 13:09 (189 points) → 13:09" in cli("diff-profile", HEAVIER, "--result", run.output, status=1).output
 
 
+@pytest.mark.slow
 def test_the_launcher_and_its_exit_status():
     launcher = ROOT / "tools/diff-profile"
     statuses = [subprocess.run([launcher, *arguments]).returncode for arguments in ([], [HEAVIER], ["absent.toml"])]
@@ -117,6 +118,7 @@ def test_new_rules_need_a_new_version(cli):
     assert "Set a new version" in cli("release", "--spec", spec, status=1).output
 
 
+@pytest.mark.slow
 def test_the_maintainers_guide(cli):
     follow_guide("maintaining.md")
     released = load_config(spec="my-index")

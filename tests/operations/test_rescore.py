@@ -1,9 +1,11 @@
 import json
 import os
+from contextlib import chdir
 from pathlib import Path
 
 import pytest
 
+from tests.commands import invoke
 from tests.helpers import (
     EXAMPLES,
     NINTH,
@@ -114,6 +116,14 @@ def test_corrections_keep_their_history_and_mark_prose_stale(run, rescore, serve
     assert (len(undone["corrections"]), "stale" in undone) == (2, False)
 
 
+@pytest.fixture(scope="module")
+def example_result(tmp_path_factory):
+    with chdir(tmp_path_factory.mktemp("example")):
+        inputs = ["--input", EXAMPLES / "stories.json", "--ratings", EXAMPLES / "ratings.csv"]
+        invoke("run", *inputs, "--offline", "--output", "result.json")
+        return Path("result.json").read_bytes()
+
+
 @pytest.mark.parametrize(
     ("old", "new", "complaint"),
     [
@@ -124,10 +134,9 @@ def test_corrections_keep_their_history_and_mark_prose_stale(run, rescore, serve
         ('"scoring.toml"', '"other.toml"', "lacks scoring.toml"),
     ],
 )
-def test_a_damaged_result_is_refused(run, rescore, old, new, complaint):
-    example_run(run)
-    edit(run.output, old, new)
-    assert rescore(run.output, status=1) is None
+def test_a_damaged_result_is_refused(example_result, rescore, old, new, complaint):
+    edit(write("damaged.json", example_result), old, new)
+    assert rescore("damaged.json", status=1) is None
     assert complaint in rescore.printed
 
 

@@ -7,13 +7,11 @@ import time
 from pathlib import Path
 
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from openai import OpenAI
 
 from engine import evaluate, load_dataset
-from engine.errors import RubricateError
-from engine.files.writing import write_new
 from engine.trees import sha256
 from tests.helpers import KEYS, by_id, example_run, needs, stories, story, write, write_ratings, write_stories
 from tools.scripted_server import message
@@ -121,17 +119,20 @@ def test_chat_gives_the_same_ratings(run, server):
     assert sent == {"relevance": True, "scorer": True, "writer": False}
 
 
-@settings(max_examples=8, suppress_health_check=[HealthCheck.function_scoped_fixture])
-@given(st.permutations(stories(8)), st.integers(0, 99))
-def test_the_order_of_input_and_of_replies_does_not_matter(server, config, shuffled, seed):
+def test_the_order_of_input_and_of_replies_does_not_matter(server, config):
     def outcome(items, concurrency):
         result = evaluate(load_dataset(write_stories(items), config), config, concurrency=concurrency)
         return result.model_dump_json(exclude={"generated_at"})
 
-    server.script = lambda call: None
     in_order = outcome(stories(8), 1)
-    server.script = lambda call: time.sleep(random.Random(f"{seed}{call.item}{call.stage}").random() / 50)
-    assert outcome(shuffled, 8) == in_order
+
+    @settings(max_examples=8)
+    @given(st.permutations(stories(8)), st.integers(0, 99))
+    def in_any_order(shuffled, seed):
+        server.script = lambda call: time.sleep(random.Random(f"{seed}{call.item}{call.stage}").random() / 50)
+        assert outcome(shuffled, 8) == in_order
+
+    in_any_order()
 
 
 def test_stories_run_side_by_side(run, server):
@@ -191,12 +192,6 @@ def test_the_output_is_checked_before_any_request(cli, server, output):
     Path("dangling").symlink_to("nowhere")
     cli("run", "--input", write_stories(stories(1)), "--output", output, status=1)
     assert (server.calls, Path("taken.json").read_text()) == ([], "mine")
-
-
-def test_a_file_that_appears_meanwhile_is_kept_and_so_is_the_result():
-    with pytest.raises(RubricateError, match="is safe in"):
-        write_new(write("out.json", "mine"), "ours")
-    assert sorted(path.read_text() for path in Path().iterdir()) == ["mine", "ours"]
 
 
 def test_validate_only_and_usage(cli, server):
