@@ -39,7 +39,10 @@ class Sum:
         return Sum(self.store, tuple(term for term in self.terms if variable in self.store.support(term))).diagram
 
     def minus(self, other: "Sum") -> "Sum | None":
-        """Return the difference of two sums, or None if either is rounded or can fail, so that terms cannot tell it."""
+        """Subtract another sum term by term.
+
+        Return None if either is rounded or can fail, since that would be wrong.
+        """
         if self.roundings or other.roundings or any(map(self.store.can_fail, (*self.terms, *other.terms))):
             return None
         return Sum(self.store, (*self.terms, *(self.store.apply(neg, term) for term in other.terms)))
@@ -116,5 +119,5 @@ def _sum_diagram(store: DiagramStore, terms: Operands, rounded: Callable[[Any], 
 
     total, build_rest = add_leaves(terms, False)
     found = build_rest(total)
-    builder.cache_clear()  # it is in a cycle, and a command runs with the collector off
+    builder.cache_clear()  # the caches are large and in a cycle, so they would stay until the next collection
     return found

@@ -59,7 +59,7 @@ _COMPARISONS: dict[str, Callable[[Any, Any], bool]] = {
 
 
 def evaluator(node: Node) -> Evaluator:
-    """Compile a node into a function of a scope. The tree is walked once, so each evaluation is a call a node."""
+    """Compile a node into a function of a scope, so that the tree is walked once and not at each evaluation."""
     return evaluator_from_parts(node, evaluator)
 
 

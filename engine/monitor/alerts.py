@@ -76,7 +76,10 @@ def _is_met(condition: Expression, scope: Tree) -> bool:
 
 
 def _comparable(metrics: Tree) -> Tree:
-    """Return the metrics rounded for comparison. An undefined or unknown one is NaN, neither above nor below any."""
+    """Return the metrics rounded for comparison, with NaN for each that is undefined or unknown.
+
+    NaN is neither above nor below anything.
+    """
     missing = {name: math.nan for name, value in metrics.items() if value is None}
     known = {name: compared_form(value) for name, value in figures(metrics).items() if defined(value) is not None}
     return metrics | missing | known

@@ -142,7 +142,10 @@ class ScoringDefinition:
         return not self.misapplied(answers) and all(rule.holds(self.rule_scope(answers)) for rule in self.rules.checks)
 
     def completed(self, answers: Answers, *, high: bool = False) -> dict[str, Answer]:
-        """Fill in each missing answer with the bottom of its scale, or the top, or not_applicable if it is that."""
+        """Return the answers with each missing one at the bottom of its scale, or at the top if `high` is set.
+
+        A missing answer whose criterion does not apply becomes not_applicable.
+        """
         filled = dict(answers)
         for each in (criterion for criterion in self.criteria if criterion.key not in answers):
             if not self.applies(each.key, filled):

@@ -107,7 +107,7 @@ class Space:
 
     @contextmanager
     def attempt(self) -> Iterator[None]:
-        """Frame one question: make sure that it has a few steps, and report too deep a recursion as UnprovedError."""
+        """Give the block at least a few steps to work with, and turn a RecursionError in it into UnprovedError."""
         self.store.top_up_steps()
         try:
             yield
@@ -145,7 +145,7 @@ class Space:
         return tuple(leaves)
 
     def failing(self, name: str) -> Diagram:
-        """Return the condition that a combination is legal and makes this value fail, but nothing that it reads."""
+        """Return the condition that a legal combination makes this value fail, although all that it reads works out."""
         found = self.store.both(self._failing_anywhere(name), self.legal)
         for other in sorted(self.scoring.derived[name].reads & self.scoring.derived.keys()):
             found = self.store.without(found, self._failing_anywhere(other)) if found != FALSE else found

@@ -76,7 +76,10 @@ def unordered_kappa(pairs: Mapping[tuple[Categories, Categories], int]) -> float
 
 
 def unordered_alpha(units: Iterable[tuple[Sequence[Categories], int]]) -> float | None:
-    """Return Krippendorff's alpha with the distance of `unordered_kappa`. For single categories it is the nominal."""
+    """Return Krippendorff's alpha for a scale with no order, from each unit and how often it occurs.
+
+    The distance is that of `unordered_kappa`. For single categories this gives the nominal alpha.
+    """
     observed, totals, ratings = Fraction(0), Counter[str](), 0
     for unit, amount in ((unit, amount) for unit, amount in units if len(unit) > 1):
         counts = Counter(category for answer in unit for category in answer)

@@ -9,8 +9,9 @@ from engine.errors import ExpressionError
 from engine.expressions import Expression
 from engine.scoring import calculate_score
 from engine.scoring.clock import Clock
+from engine.scoring.definition import ScoreNames
 from engine.scoring.derived import Bands, Formula
-from engine.scoring.formulas import ScoreNames, Scoring
+from engine.scoring.formulas import Scoring
 from tests.helpers import KEYS
 
 CRITERIA = [Criterion(key, "g", key, tuple(Level(number, "") for number in range(3))) for key in "ab"]
