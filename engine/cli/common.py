@@ -93,7 +93,7 @@ def reported_errors(status: int = 1) -> Iterator[None]:
         raise typer.Exit(error.status or status) from None
 
 
-def deliver(edition: Edition, output: Path, report: Path | None) -> None:
+def save_and_exit(edition: Edition, output: Path, report: Path | None) -> None:
     """Save an edition and any report, print its summary, and exit: with 1 if any item failed."""
     from engine.report.terminal.summary import print_summary
     from engine.results.writing import write_result

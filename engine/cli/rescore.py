@@ -13,8 +13,8 @@ from engine.cli.common import (
     ReportOption,
     SavedConfigOption,
     SavedSpecOption,
-    deliver,
     reported_errors,
+    save_and_exit,
     templates,
 )
 from engine.report.terminal.printing import notice
@@ -44,7 +44,7 @@ def rescore(
     with reported_errors():
         require_new(output, report)
         reading = read_options(templates(maps), encoding, notice)
-        deliver(_rescore_file(result, spec, config_file, ratings, reading), output, report)
+        save_and_exit(_rescore_file(result, spec, config_file, ratings, reading), output, report)
 
 
 def _rescore_file(

@@ -15,8 +15,8 @@ from engine.cli.common import (
     ReportOption,
     SkipInvalidOption,
     SpecOption,
-    deliver,
     reported_errors,
+    save_and_exit,
     templates,
 )
 from engine.errors import count
@@ -120,4 +120,4 @@ def run(
             require_new(output, report)
             with orderly_stop(options.interruption), progress(job.size, items.plural) as advance:
                 edition = job.finish(advance)
-            deliver(edition, output, report)
+            save_and_exit(edition, output, report)

@@ -9,9 +9,10 @@ from typing import Literal
 from msgspec import Struct
 
 from engine.domain.outcomes import ClockReading, Outcome
+from engine.editions.edition import Edition
 from engine.errors import RubricateError, first_few
 from engine.monitor.methodology import LedgerMethodology
-from engine.operations.rescore import rescore
+from engine.operations.rescore import recomputed_edition
 from engine.operations.saved_rules import carried_over
 from engine.options import Option
 from engine.proofs.effects import CombinationEffect, changed, effect_on_combinations
@@ -112,10 +113,12 @@ def smallest_config(config: Config) -> Tree:
 
 def effect_on_result(saved: SavedResult, before: Config, after: Config) -> ResultEffect:
     """Rescore a saved result under both profiles, and return the items that differ and both clocks."""
-    old, new = (
-        rescore(saved, carried_over(saved.methodology, each.spec, ConfigFile(each.overrides, "the result's config")))
-        for each in (before, after)
-    )
+
+    def edition_under(config: Config) -> Edition:
+        overrides = ConfigFile(config.overrides, "the result's config")
+        return recomputed_edition(saved, carried_over(saved.methodology, config.spec, overrides))
+
+    old, new = edition_under(before), edition_under(after)
     earlier = {entry.item.id: _item_score(entry.outcome, old.methodology.scoring) for entry in old.entries}
     effects = [
         ItemEffect(entry.item.id, earlier[entry.item.id], _item_score(entry.outcome, new.methodology.scoring))

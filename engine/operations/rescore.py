@@ -32,15 +32,18 @@ def rules_for(
 def rescored_edition(
     saved: SavedResult, methodology: Methodology, ratings: RatingsFile | None, notice: Notice
 ) -> Edition:
-    """Return what `rescore` does, and count it as a new edition if the result belongs to a running index."""
-    edition = rescore(saved, methodology, ratings, notice)
+    """Return the result rescored under a methodology, with any corrections applied.
+
+    If the result belongs to a running index and anything changes, this is one more edition of that index.
+    """
+    edition = recomputed_edition(saved, methodology, ratings, notice)
     return _as_edition_of_index(edition, saved) if saved.history.editions else edition
 
 
-def rescore(
+def recomputed_edition(
     saved: SavedResult, methodology: Methodology, ratings: RatingsFile | None = None, notice: Notice = ignore
 ) -> Edition:
-    """Return the result's items scored under a methodology, with any corrections applied."""
+    """Return the result's items scored under a methodology, without counting that as an edition of its index."""
     earlier, entries = saved.methodology, entries_under(saved, methodology, notice)
     after = list(entries.values())
     if ratings:
