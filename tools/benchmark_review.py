@@ -14,6 +14,7 @@ from pathlib import Path
 
 from playwright.sync_api import Browser, Page
 
+from engine.domain.criteria import Answer
 from engine.operations.review.composing import ProposedChange
 from engine.operations.review.session import Review
 from engine.operations.review.subjects import ResultSubject
@@ -75,7 +76,7 @@ def write_full_log(result: Path) -> None:
     ) as review:
         review.sign_in("benchmark")
         for item_id, entry in review.state.entries.items():
-            flipped = {"t1": int(not entry.outcome.answers["t1"])}
+            flipped: dict[str, Answer] = {"t1": int(not entry.outcome.answers["t1"])}
             review.record(item_id, ProposedChange(flipped, {}, "Timed.", "sign_off"))
 
 
