@@ -3,7 +3,7 @@ import pytest
 from tests.report.conftest import browser  # noqa: F401
 from tests.review.results import checklist, countdown, example, ssvc  # noqa: F401
 from tests.review.running import InThread, Running
-from tests.review.tabs import Tab
+from tests.review.tabs import POLL_HOOK, Tab
 
 
 @pytest.fixture
@@ -35,22 +35,43 @@ def review_process():
         assert "Traceback" not in printed, printed
 
 
-@pytest.fixture
-def tab(browser, review):  # noqa: F811
-    """Open a review. A request to any other address, a blocked one, or an error in the page fails the test."""
-    troubles, pages = [], []
+@pytest.fixture(scope="package")
+def _shared_page(browser):  # noqa: F811
+    """Opening a page costs more than most tests do, so they all use this one."""
+    context = browser.new_context()
+    context.add_init_script(POLL_HOOK)
+    yield context.new_page()
+    context.close()
 
-    def open_tab(running, ending="", *, polls=False, **options):
-        pages.append(page := browser.new_page(**{"viewport": {"width": 1280, "height": 800}} | options))
-        page.on("request", lambda request: request.url.startswith(running.address) or troubles.append(request.url))
-        page.on("console", lambda said: said.text.startswith("Failed to load resource") or troubles.append(said.text))
-        page.on("pageerror", lambda error: troubles.append(error))
-        if polls:
-            page.clock.install()
+
+@pytest.fixture
+def tab(_shared_page, review, review_process):
+    """Show a review in the test's tab or, with `beside`, in one more tab.
+
+    A request to any other address, a blocked one, or an error in a page fails the test.
+    """
+    context, addresses, troubles = _shared_page.context, [], []
+    listeners = {
+        "request": lambda request: request.url.startswith(tuple(addresses)) or troubles.append(request.url),
+        "console": lambda said: said.text.startswith("Failed to load resource") or troubles.append(said.text),
+        "weberror": lambda raised: troubles.append(raised.error),
+    }
+
+    def open_tab(running, ending="", *, beside=False, color_scheme="light", viewport=None):
+        page = context.new_page() if beside else _shared_page
+        page.set_viewport_size(viewport or {"width": 1280, "height": 800})
+        page.emulate_media(color_scheme=color_scheme)
+        addresses.append(running.address)
         page.goto(running.address + ending)
         return Tab(page)
 
+    for event, listener in listeners.items():
+        context.on(event, listener)
     yield open_tab
-    for page in pages:
+    for page in context.pages[1:]:
         page.close()
+    # The page must not poll a port that its server has given up. Leaving for about:blank would cost a new process.
+    _shared_page.evaluate("() => { window.fetch = () => new Promise(() => {}); }")
+    for event, listener in listeners.items():
+        context.remove_listener(event, listener)
     assert troubles == []

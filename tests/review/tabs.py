@@ -4,6 +4,22 @@ from playwright.sync_api import expect
 
 expect.set_options(timeout=15_000)
 
+# Lets a test run at once what the page has put off for a second, which is its poll of the review's version.
+POLL_HOOK = """{
+    const later = setTimeout;
+    window.setTimeout = (task, delay, ...rest) => {
+        const timer = later(task, delay, ...rest);
+        if (delay === 1000) window.pollNow = () => { clearTimeout(timer); task(...rest); };
+        return timer;
+    };
+}"""
+_UNTIL_SETTLED = """new Promise((done, fail) => {
+    const check = () => "busy" in document.body.dataset || done();
+    new MutationObserver(check).observe(document.body, { attributeFilter: ["data-busy"] });
+    setTimeout(fail, 30_000, new Error("The page is still busy."));
+    check();
+})"""
+
 
 class Tab:
     def __init__(self, page):
@@ -23,12 +39,12 @@ class Tab:
         return self.settled()
 
     def settled(self):
-        self.page.wait_for_selector("body:not([data-busy])")
+        self.page.evaluate(_UNTIL_SETTLED)
         return self
 
     def poll(self):
-        """Skip ahead to the page's next look at the review's version. The tab must be opened with `polls=True`."""
-        self.page.clock.fast_forward(1000)
+        """Skip ahead to the page's next look at the review's version."""
+        self.page.evaluate("pollNow()")
         return self
 
     def shows(self, selector, *texts):

@@ -14,15 +14,20 @@ LOOKS = {
     "light desk": {"color_scheme": "light", "viewport": {"width": 1280, "height": 800}},
     "dark phone": {"color_scheme": "dark", "viewport": {"width": 320, "height": 640}},
 }
+# Every rule runs on every element. To describe each element that passes would take longer than the checks do.
+RUN_AXE = """axe.run({ preload: false, resultTypes: ["violations"] }).then(({ passes, violations }) => [
+    passes.map(rule => rule.id),
+    violations.map(rule => [rule.id, rule.impact, rule.nodes[0].html]),
+])"""
 
 
 def assert_accessible(tab):
     page = tab.settled().page
     if not page.evaluate("window.axe !== undefined"):
         page.evaluate(Path(os.environ["AXE_CORE"]).read_text("utf-8"))
-    results = page.evaluate("axe.run({ preload: false })")
-    assert "color-contrast" in [rule["id"] for rule in results["passes"]]
-    assert [(rule["id"], rule["impact"], rule["nodes"][0]["html"]) for rule in results["violations"]] == []
+    passes, violations = page.evaluate(RUN_AXE)
+    assert "color-contrast" in passes
+    assert violations == []
     assert page.evaluate("document.documentElement.scrollWidth") == page.viewport_size["width"]
 
 
@@ -30,7 +35,7 @@ def assert_accessible(tab):
 @pytest.mark.parametrize("look", LOOKS)
 def test_axe_finds_nothing_in_the_countdowns_screens(review, tab, countdown, look):
     running = review(countdown)
-    assert_accessible(editor := tab(running, polls=True, **LOOKS[look]))
+    assert_accessible(editor := tab(running, **LOOKS[look]))
     assert_accessible(editor.press("n"))  # it asks for the name
     assert_accessible(editor.type("Ann\n").is_at("Case broken"))
     assert_accessible(editor.press("j").type("1\n").shows("#dock", "needs a reason"))

@@ -160,7 +160,7 @@ def test_a_killed_server_loses_no_confirmed_act(review_process, tab):
     names = [f"s{number}" for number in range(4)]
     for done, name in enumerate(names):
         running = review_process("--input", unrated_stories(*names))
-        rater = tab(running.as_("Ann") if not done else running, polls=True).shows("#done", f"{done} of 4").press("n")
+        rater = tab(running.as_("Ann") if not done else running).shows("#done", f"{done} of 4").press("n")
         rater.is_at(f"Case {name}").type("11100000\n").shows("#toast", "Saved")
         running.stop(signal.SIGKILL)
     expect(rater.poll()["#gone"]).to_be_visible()
@@ -173,7 +173,7 @@ def test_a_killed_server_loses_no_confirmed_act(review_process, tab):
 
 def test_two_tabs_do_not_overwrite_each_other_silently(review, tab, countdown):
     running = review(countdown).as_("Ann")
-    first, second, idle = (tab(running, "item?id=big", polls=polls) for polls in (False, False, True))
+    first, second, idle = (tab(running, "item?id=big", beside=beside) for beside in (False, True, True))
     second.press("ArrowDown", "ArrowDown", "ArrowDown").type("1\nOnly gaps.")
     first.press("ArrowDown", "ArrowDown", "ArrowDown").type("0\nIt is overseen.\n").shows("#toast", "Saved")
     idle.poll().shows("#toast", "another tab").shows("#ask-governance_vacuum", "Ann: It is overseen.")
@@ -237,7 +237,7 @@ def test_a_conflict_shows_both_texts(review, tab, countdown):
 
 def test_a_choice_is_dropped_if_its_level_moves(review, tab):
     spec = write_spec(SMALLEST)
-    rater = tab(review("--input", write_items("a"), "--spec", spec).as_("Ann"), polls=True).press("n").type("2")
+    rater = tab(review("--input", write_items("a"), "--spec", spec).as_("Ann")).press("n").type("2")
     edit(spec, '["Curt."', '["Rude.", "Curt."')
     rater.poll().page.wait_for_function("() => !document.getElementById('top').dataset.version.startsWith('0.')")
     rater.press("Enter").shows("#conflict", "levels of tone have changed")
@@ -252,7 +252,7 @@ def test_a_digit_is_its_own_rating_on_a_long_scale(review, tab):
 
 def test_a_tab_never_acts_or_sees_under_another_tabs_name(review, tab):
     running = review("--input", unrated_stories("a"), "--blind").as_("Ann")
-    ann = tab(running, polls=True).press("n").type("11100000")
+    ann = tab(running).press("n").type("11100000")
     running.as_("Bo").act("a", t1=0)
     ann.poll().shows("#name-dialog", "Another tab now reviews as Bo").press("Escape", "Enter")
     ann.shows("#dock", "changed the name to Bo").shows("#who", "Ann")

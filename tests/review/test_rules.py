@@ -94,7 +94,7 @@ def test_it_follows_the_specs_files(review, tab, example):
     spec = copy_spec()
     running = review(example, "--spec", spec).as_("Ann")
     running.act("refund-bot", t1=1, reason="It left its sandbox.")
-    maintainer = tab(running, "rules", polls=True)
+    maintainer = tab(running, "rules")
     maintainer.rule("clock.initial_seconds").fill("600")
     edit(spec / "scoring.toml", "[0, 1, 3, 7]", "[0, 1, 3, 9]")
     expect(maintainer.poll().rule(TOP)).to_have_value("9")

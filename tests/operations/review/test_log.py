@@ -8,8 +8,9 @@ from pathlib import Path
 
 import pytest
 
-from engine.errors import RubricateError
+from engine.errors import RubricateError, ignore
 from engine.operations.review.composing import ProposedChange
+from engine.operations.review.subjects import ResultSubject
 from engine.results.writing import result_document
 from tests.helpers import FIXTURES, KEYS, by_id, copy_spec, edit, read, story, substance, write, write_stories
 from tests.operations.review.reviews import LOG, correction, opened, prose, record, unrated
@@ -53,10 +54,12 @@ def test_any_sequence_resumes_and_rescores_to_what_the_screens_showed(countdown,
 def test_a_log_cut_off_at_any_byte_keeps_each_whole_act(countdown):
     record(countdown, ("big", correction(t1=0)), ("small", correction(t2=1)))
     whole = LOG.read_bytes()
-    start = whole.rindex(b"\n", 0, -1) + 1
+    start, subject = whole.rindex(b"\n", 0, -1) + 1, ResultSubject(countdown, None, None)
+    methodology = subject.load_methodology(ignore)
+    subject.load_methodology = lambda _notice: methodology  # to load it anew each time would be most of the test
     for ending in [whole[start:end] for end in range(start, len(whole) - 1, 5)] + [b"\0" * 40, b'{"act"\0\0']:
         write(LOG, whole[:start] + ending)
-        with opened(countdown, notice=(notices := []).append) as review:
+        with opened(subject, notice=(notices := []).append) as review:
             assert list(review.state.acts) == ["big"]
             review.record("shaky", correction(t3=1))
         assert [line.get("id") for line in lines_of(LOG)] == [None, "big", "shaky"]

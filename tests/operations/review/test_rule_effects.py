@@ -37,7 +37,9 @@ def placings(entries, rules):
 
 
 @pytest.mark.parametrize("spec", ["countdown", "ssvc", "cvss31", POSTMORTEM, "spec.toml"])
-def test_each_field_edited(spec):
+def test_each_field_edited(spec, monkeypatch):
+    if spec == "cvss31":  # counting its combinations takes seconds, and plays no part in the shortcuts
+        monkeypatch.setattr("engine.operations.review.rule_effects.effect_on_combinations", lambda *_: None)
     write_spec(EVERY_KIND)
     chance, current = random.Random(1), load_config(spec=spec)
     entries = {str(number): any_entry(str(number), current, chance) for number in range(80)}
