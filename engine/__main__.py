@@ -1,12 +1,13 @@
 """The entry point of `rubricate` and of `python -m engine`."""
 
 import gc
+import sys
 
 
 def main() -> None:
     """Run the command line in a process of its own, with the garbage collector tuned for that."""
-    # A command builds many small objects and few cycles, so frequent collections cost time and free little.
-    gc.set_threshold(1_000_000)
+    # A command builds many small objects, so frequent collections are slow. Only the review leaves many cycles.
+    gc.set_threshold(1_000_000 if sys.argv[1:2] == ["review"] else 10_000_000)
     from engine import cli  # after the setting, or the collector would run many times during the import
 
     try:
