@@ -1,9 +1,12 @@
+"""What the page says of an audit."""
+
 import json
 
 import pytest
 
 from engine.scoring import format_remaining_time
 from tests.helpers import EXAMPLES, KEYS, example_run, needs, read_sheet
+from tests.report.markup import read_page
 from tests.report.test_access import SCREENS, violations
 from tests.studies import fill
 
@@ -18,14 +21,17 @@ def audited(run, cli):
     return json.loads(cli("audit", run.output, "--ratings", "sheet.csv", "--json").stdout)
 
 
-def test_the_estimate_and_its_range_stand_beside_the_headline(visit, audited):
-    page, clock = visit(), audited["clock"]
+def test_the_estimate_and_its_range_stand_beside_the_headline(audited):
+    page, clock = read_page(), audited["clock"]
     times = map(format_remaining_time, (clock["estimate"], clock["low"] // 1, -(-clock["high"] // 1)))
-    assert page.inner_text(".reading + #audited") == "By an audit, people would say {} ({} to {})".format(*times)
-    assert page.inner_text(".reading b") == "14:06"
-    assert "a random 15 of 20 stories" in page.inner_text("#audit")
+    headline, estimate, *_ = page.select("#result div")[0].children
+    assert (headline, estimate) == (page.one(".reading"), page.one("#audited"))
+    assert estimate.text == "By an audit, people would say {} ({} to {})".format(*times)
+    assert headline.one("b").text == "14:06"
+    assert "a random 15 of 20 stories" in page.one("#audit").text
 
 
+@pytest.mark.slow
 @needs("AXE_CORE")
 def test_it_is_accessible_on_a_phone(visit, audited):
     page = visit(viewport=SCREENS["phone"], color_scheme="dark")

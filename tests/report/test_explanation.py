@@ -1,20 +1,19 @@
 """How each score came about, and the method."""
 
-import json
 import random
 import re
 from fractions import Fraction
 
 import pytest
-from playwright.sync_api import expect
 
 from engine import load_config
 from engine.expressions import Expression
 from engine.report.explanation.formulas import formula_account
 from engine.report.explanation.steps import StepExplainer
 from engine.report.explanation.terms import Terms, figure
-from tests.helpers import EXAMPLES, example_run, read, write
-from tests.report.pages import squashed, write_page
+from tests.helpers import EXAMPLES, example_run, read
+from tests.report.markup import read_page
+from tests.report.pages import MANY_IDS, UNRATED, squashed, write_checklist_page, write_page
 from tests.spec.language.rubrics import EVERY_KIND, SMALLEST, write_items, write_rows, write_spec
 
 GROUPED = """\
@@ -38,23 +37,26 @@ score = "a + b"
 
 
 def steps(holder):
-    """Each step's name with its value, and its account."""
-    accounts = holder.locator("dl.steps > dd").evaluate_all(
-        "all => all.map(each => [...each.childNodes].map(part => (part.tagName == 'SMALL' ? ' | ' : '')"
-        " + (part.tagName == 'DIV' ? '' : part.textContent)).join(''))"
-    )
-    return dict(zip(squashed(holder.locator("dl.steps > dt")), (" ".join(a.split()) for a in accounts), strict=True))
+    """Return each step's account by its name and value. A note follows " | ", and a table is left out."""
+
+    def text(part):
+        if isinstance(part, str):
+            return part
+        return {"div": "", "small": f" | {part.raw_text}"}.get(part.tag, part.raw_text)
+
+    parts = holder.one("dl.steps").children
+    accounts = [" ".join("".join(map(text, account.contents)).split()) for account in parts[1::2]]
+    return dict(zip((name.text for name in parts[::2]), accounts, strict=True))
 
 
 def table_rows(holder):
-    return holder.locator("tbody tr").evaluate_all("all => all.map(row => [...row.cells].map(c => c.textContent))")
+    return [row.texts("td") for row in holder.select("tbody tr")]
 
 
-def test_ratings_that_add_to_three_score_seven(tmp_path, visit):
-    page = visit(write_page(tmp_path, "countdown", ["a"], ratings={"a": "11100000"}))
-    page.get_by_text("How it scored 7").click()
-    expect(page.locator(".working small b")).to_have_text("3 → 7")
-    working = steps(page.locator("article"))
+def test_ratings_that_add_to_three_score_seven(tmp_path):
+    page = read_page(write_page(tmp_path, "countdown", ["a"], ratings={"a": "11100000"}))
+    assert (page.one(".working summary").text, page.one(".working small b").text) == ("How it scored 7", "3 → 7")
+    working = steps(page.one("article"))
     assert working.pop("Amplifier points 0").startswith("Governance vacuum 0 + Autonomy without oversight 0 + ")
     assert working == {
         "Trifecta active 3": "Ungoverned system access 1 + Untrusted input exposure 1 + Autonomous external action 1",
@@ -66,36 +68,62 @@ def test_ratings_that_add_to_three_score_seven(tmp_path, visit):
     }
 
 
-def test_the_weights_show_why_higher_ratings_score_less(tmp_path, visit):
-    page = visit(write_page(tmp_path, "weighted", ["a", "b"], ratings={"a": "3300", "b": "0032"}))
-    assert steps(page.locator("#item-a")) == {
+def test_the_weights_show_why_higher_ratings_score_less(tmp_path):
+    page = read_page(write_page(tmp_path, "weighted", ["a", "b"], ratings={"a": "3300", "b": "0032"}))
+    assert steps(page.one("#item-a")) == {
         "Points 7.5": "Impact 3 × 1 + Timeline 3 × 1.5 + Causes 0 × 4 + Follow-up actions 0 × 3.5",
         "Band REWRITE": "Points 7.5 is below 9",
     }
-    assert "Points 19" in steps(page.locator("#item-b"))
-    assert (
-        steps(page.locator("#method"))["Points"] == "Impact × 1 + Timeline × 1.5 + Causes × 4 + Follow-up actions × 3.5"
-    )
+    assert "Points 19" in steps(page.one("#item-b"))
+    assert steps(page.one("#method"))["Points"] == "Impact × 1 + Timeline × 1.5 + Causes × 4 + Follow-up actions × 3.5"
 
 
-@pytest.mark.parametrize(
-    ("kind", "records", "score", "band"),
-    [("countdown", "stories", "total_score", "classification"), ("weighted", "postmortems", "points", "grade")],
+each_scored_kind = pytest.mark.parametrize(
+    ("kind", "keys"),
+    [("countdown", ("stories", "total_score", "classification")), ("weighted", ("postmortems", "points", "grade"))],
 )
-def test_each_of_300_workings_adds_up_to_its_score(visit, large, kind, records, score, band):
-    page = visit(large(kind), "?sort=first")
+
+
+@each_scored_kind
+def test_each_of_300_workings_adds_up_to_its_score(tmp_path, kind, keys):
+    path = write_page(tmp_path, kind, MANY_IDS, UNRATED, page_size=300)
+    cards = read_page(path).one("#cards").children
+    workings = {
+        card.one(".facts bdi").raw_text: [part.text for part in listed.children]
+        for card in cards
+        for listed in card.select("dl.steps")
+    }
+    assert_add_up(workings, path, *keys)
+
+
+@pytest.mark.slow
+@each_scored_kind
+def test_the_workings_that_the_script_fills_in_add_up_too(visit, paged, kind, keys):
+    page = visit(paged(kind), "?sort=first")
     page.evaluate("dispatchEvent(new Event('beforeprint'))")
     workings = page.eval_on_selector_all(
-        ".working", "all => all.map(each => [...each.querySelectorAll('dt, dd')].map(part => part.textContent))"
+        ".working",
+        """all => all.map(each => [
+            each.closest('article').querySelector('.facts bdi').textContent,
+            [...each.querySelectorAll('dt, dd')].map(part => part.textContent),
+        ])""",
     )
-    calculations = [each["calculation"] for each in read(large(kind).with_name("result.json"))[records]]
-    for parts, calculation in zip(workings, filter(None, calculations), strict=True):
+    assert_add_up(dict(workings), paged(kind), *keys)
+
+
+def assert_add_up(workings, path, records, score, band):
+    """Check each item's steps, given by its id, against the result beside the page. The rest are the result's keys."""
+    item, item_id = {"stories": ("story", "id"), "postmortems": ("postmortem", "ticket")}[records]
+    scored = [each for each in read(path.with_name("result.json"))[records] if each["calculation"]]
+    assert len(workings) == len(scored)
+    for record in scored:
+        parts, calculation = workings[record[item][item_id]], record["calculation"]
         at = parts.index(f"Band {calculation[band].replace('_', ' ')}")
         assert reckoned(parts[at - 1]) == Fraction(parts[at - 2].split()[-1]) == calculation[score]
 
 
 def reckoned(account):
-    """The sum as a reader would do it, from the figures and signs alone."""
+    """Return the value that a reader would work out from the figures and signs alone."""
     arithmetic = re.sub(r"[A-Za-z][A-Za-z -]*", "", account).translate(str.maketrans("×÷−", "*/-")).replace("^", "**")
     return Expression(arithmetic, "the page")({})
 
@@ -103,7 +131,7 @@ def reckoned(account):
 @pytest.mark.parametrize(
     ("formula", "score"), [("0.66666 * 3", "1.99998"), ("tone / 50000", "0.00002"), ("2 / 3", "≈0.6667")]
 )
-def test_a_score_is_never_rounded_into_another_band_unmarked(run, visit, formula, score):
+def test_a_score_is_never_rounded_into_another_band_unmarked(run, formula, score):
     spec = write_spec(f'{SMALLEST}[calculation]\nscore = "{formula}"')
     run(
         write_items("a"),
@@ -115,78 +143,75 @@ def test_a_score_is_never_rounded_into_another_band_unmarked(run, visit, formula
         "--report",
         "page.html",
     )
-    assert squashed(visit().locator("td.total, .score b")) == [score] * 2
+    page = read_page()
+    assert page.texts("td.total") == page.texts(".score b") == [score]
 
 
-def test_with_no_score_there_is_nothing_to_explain(visit, large):
-    page = visit(large("scoreless"))
-    expect(page.locator(".working")).to_have_count(0)
-    expect(page.locator("#method")).to_contain_text("Nothing is added up")
+def test_with_no_score_there_is_nothing_to_explain(paged):
+    page = read_page(paged("scoreless"))
+    assert page.select(".working") == []
+    assert "Nothing is added up" in page.one("#method").text
 
 
-def test_the_headline_explains_its_figures(run, visit):
+def test_the_headline_explains_its_figures(run):
     example_run(run, "--report", "page.html")
-    [hero] = squashed(visit().locator("#result"))
+    hero = read_page().one("#result").text
     for words in ("14:06 minutes and seconds", "Every 1,000 halve the time left.", "from 15:00 towards zero"):
         assert words in hero
     assert "The time left Used up since 15:00" in hero
 
 
-def test_the_method_has_the_configs_own_numbers_and_its_floor(run, visit):
+def test_the_method_has_the_configs_own_numbers_and_its_floor(run):
     config = (EXAMPLES / "profiles/heavier-pairs.toml").read_text("utf-8")
     example_run(
         run, "--report", "page.html", config=f"{config}[clock]\nfloor_seconds = 120.0\ninitial_evidence_points = 5"
     )
-    page = visit()
-    method = steps(page.locator("#method"))
+    page = read_page()
+    method = steps(page.one("#method"))
     assert method["Trifecta points"].endswith("0 → 0, 1 → 1, 2 → 4, 3 → 6")
-    assert table_rows(page.locator("#method"))[:2] == [
+    assert table_rows(page.one("#method"))[:2] == [
         ["EXISTENTIAL", "at least 11"],
         ["CRITICAL", "at least 7 and below 11"],
     ]
     assert "above a floor of 02:00" in method["The clock"] and "the 5 points that are carried" in method["The clock"]
     assert method["The clock"].endswith("120 + 780 × 2 ^ (−points ÷ 1,000)")
-    expect(page.locator("#result")).to_contain_text("from 15:00 towards 02:00")
+    assert "from 15:00 towards 02:00" in page.one("#result").text
 
 
-def test_a_table_shows_the_row_or_the_override_that_applied(run, visit):
+def test_a_table_shows_the_row_or_the_override_that_applied(run):
     ratings = write_rows("a,site,unknown,easy,health,data,strong", "b,host,3,easy,health,data,not_applicable")
     config = '[tables.action]\noverrides = [["host", "high", "plan"]]\n[criteria.effort.levels.easy]\nvalue = 1.75'
     flags = "--spec", write_spec(EVERY_KIND), "--ratings", ratings, "--offline", "--report", "page.html"
     run(write_items("a", "b"), *flags, config=config)
-    page = visit()
-    assert steps(page.locator("#item-a")) == {
+    page = read_page()
+    assert steps(page.one("#item-a")) == {
         "Relief 0.25": "0.25 | Because Guard is strong.",
         "Risk 3.25": "Effort (Trivial) 1.75 × 2 − Relief 0.25 | Because Clarity is unknown.",
         "Severity HIGH": "Risk 3.25 is at least 2",
         "Action now": "row 3 of its table: Reach site (the row takes site or world), Severity HIGH",
     }
-    assert steps(page.locator("#item-b"))["Action plan"] == "override 1 of its table: Reach host, Severity HIGH"
-    assert table_rows(page.locator("#method"))[2:5] == [
+    assert steps(page.one("#item-b"))["Action plan"] == "override 1 of its table: Reach host, Severity HIGH"
+    assert table_rows(page.one("#method"))[2:5] == [
         ["Override 1", "host", "HIGH", "plan"],
         ["1", "host", "any", "defer"],
         ["2", "site or world", "LOW", "plan"],
     ]
-    expect(page.locator("#criteria")).to_contain_text("easy, Trivial (value 1.75)")
-    expect(page.locator("#criteria")).to_contain_text("It applies only when Reach is site.")
+    assert "easy, Trivial (value 1.75)" in page.one("#criteria").text
+    assert "It applies only when Reach is site." in page.one("#criteria").text
 
 
-def test_a_checklist_shows_each_items_own_points(run, visit):
-    def item(name, *points):
-        return {"id": name, "completion": "Hi.", "rubrics": [{"criterion": "Greets.", "points": p} for p in points]}
-
-    source = write("items.json", json.dumps({"responses": [item("a", 7, -6, 5), item("b", 2, -1, 10)]}))
-    ratings = write_rows("a,met,met,not_met", "b,met,met,not_met", header="id,criterion_1,criterion_2,criterion_3")
-    run(source, "--spec", "checklist", "--ratings", ratings, "--offline", "--report", "page.html")
-    page = visit()
-    assert steps(page.locator("#item-a")) == {
+def test_a_checklist_shows_each_items_own_points(run):
+    write_checklist_page(run)
+    page = read_page()
+    assert steps(page.one("#item-a")) == {
         "Points met 1": "of its criteria, those that are met: 7 − 6",
         "Points possible 12": "of its criteria, those worth more than 0: 7 + 5",
         "Score ≈0.0833333": "Points met 1 ÷ Points possible 12",
     }
-    assert steps(page.locator("#item-b"))["Points met 1"].endswith("2 − 1")
+    assert steps(page.one("#item-b"))["Points met 1"].endswith("2 − 1")
 
 
+@pytest.mark.slow
 def test_a_specs_words_stay_text(run, visit):
     mark = "<img src=x><_0><next></dl>"
     rules = f"""label = "{mark}"

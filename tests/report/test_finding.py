@@ -1,4 +1,4 @@
-"""Search, sort and print, on pages of 300 items."""
+"""Search, sort and print, in a browser."""
 
 import os
 from pathlib import Path
@@ -7,8 +7,10 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.helpers import needs, read, stories
-from tests.report.pages import QUOTED, anchors, squashed, titles
+from tests.report.pages import IDS, KINDS, PAGE_SIZE, QUOTED, UNRATED, anchors, squashed, titles, write_page
 from tests.spec.language.rubrics import write_items, write_rows, write_spec
+
+pytestmark = pytest.mark.slow
 
 
 def found(page, text):
@@ -21,11 +23,11 @@ def show_all(page):
         page.locator("#items .more").click()
 
 
-def test_search_reads_an_items_own_text_and_nothing_that_all_share(visit, each_large):
-    page = visit(each_large)
+def test_search_reads_an_items_own_text_and_nothing_that_all_share(visit, each_paged):
+    page = visit(each_paged)
     for text in ("zeppelin", 'it\'s "kill switch" - CAFE', "It’s “KILL", "cafe\u0301", '"the kill"', QUOTED):
         assert found(page, text) == [f"item-{QUOTED}"], text
-    assert found(page, "it’s plain") == ["item-n201"]
+    assert found(page, "it’s plain") == ["item-n061"]
     assert found(page, "\"'<i>") == ["item-%22%27%3Ci%3E"]
     levels, labels = "sandbox onset deskilling decision", "timeline trifecta entity"
     for word in f"{levels} {labels} rationale wording scored link clock ratings.csv class &amp".split():
@@ -61,56 +63,58 @@ def test_a_story_with_a_write_up_is_found_and_sorted_by_what_its_card_shows(run,
     assert "Summarys003." in page.locator("article").text_content() and found(page, "desk") == []
 
 
-def test_sorting_by_title_orders_the_cards_headings(visit, each_large):
-    show_all(page := visit(each_large, "?sort=title"))
+def test_sorting_by_title_orders_the_cards_headings(visit, each_paged):
+    show_all(page := visit(each_paged, "?sort=title"))
     headings = [text.split(" report ") for text in squashed(page.locator("article h3"))]
-    assert len(headings) == 300 and headings == sorted(headings, key=lambda parts: (parts[0], int(parts[1])))
+    assert len(headings) == len(IDS) and headings == sorted(headings, key=lambda parts: (parts[0], int(parts[1])))
 
 
-def test_movement_has_its_own_order(visit, large):
-    records = [each for each in read(large("countdown").with_name("result.json"))["stories"] if each["calculation"]]
+def test_movement_has_its_own_order(visit, paged):
+    records = [each for each in read(paged("countdown").with_name("result.json"))["stories"] if each["calculation"]]
     records.sort(key=lambda each: -each["calculation"]["clock"]["delta_seconds"])
     most = [each["story"]["title"] for each in records]
-    page = visit(large("countdown"))
+    page = visit(paged("countdown"))
     assert squashed(page.locator("#movers li a")) == most[:5] != titles(page)[:5]
     seconds = records[0]["calculation"]["clock"]["delta_seconds"]
     expect(page.locator("#movers li").first).to_contain_text(f"{seconds:.2f} s")
     page.get_by_role("link", name="All stories by movement").click()
     show_all(page)
-    assert titles(page)[:295] == most and "?sort=movement" in page.url
+    assert titles(page)[: -len(UNRATED)] == most and "?sort=movement" in page.url
 
 
 @pytest.mark.parametrize("kind", ["weighted", "scoreless"])
-def test_with_no_clock_nothing_moves(visit, large, kind):
-    page = visit(large(kind), "?sort=movement")
+def test_with_no_clock_nothing_moves(visit, paged, kind):
+    page = visit(paged(kind), "?sort=movement")
     assert not any(word in page.inner_text("body").lower() for word in ("clock", "seconds", "pressure"))
-    assert len(anchors(page)) == 100
+    assert len(anchors(page)) == PAGE_SIZE
 
 
-def test_the_whole_grid_follows_a_search(visit, each_large):
-    page = visit(each_large)
-    assert len(found(page, "report")) == 100
+@pytest.mark.parametrize("kind", KINDS)
+def test_the_whole_grid_follows_a_search(visit, tmp_path, kind):
+    """While someone types, the grid shows only its first 40 rows, so this page lists more."""
+    page = visit(write_page(tmp_path, kind, IDS[:50], page_size=45))
+    assert len(found(page, "report")) == 45
     expect(page.locator("#rows tr").last).to_be_visible()
 
 
-def test_a_print_names_its_filter_and_holds_every_match(visit, each_large):
-    page = visit(each_large, "?search=Generated&sort=title#item-n200")
-    on_screen, place = anchors(page), page.locator("#item-n200").bounding_box()["y"]
+def test_a_print_names_its_filter_and_holds_every_match(visit, each_paged):
+    page = visit(each_paged, "?search=Generated&sort=title#item-n060")
+    on_screen, place = anchors(page), page.locator("#item-n060").bounding_box()["y"]
     page.evaluate("dispatchEvent(new Event('beforeprint'))")
     page.emulate_media(media="print")
     expect(page.locator("#applied")).to_have_text(
         "Only what matches the search “Generated” is listed. The figures above cover all. Sorted by: Title."
     )
     expect(page.locator("#applied")).to_be_visible()
-    assert len(anchors(page)) == 300 and page.locator("details:not([open]), article dl:empty").count() == 0
+    assert len(anchors(page)) == len(IDS) and page.locator("details:not([open]), article dl:empty").count() == 0
     page.emulate_media(media="screen")
     page.evaluate("dispatchEvent(new Event('afterprint'))")
     expect(page.locator("#applied")).to_be_hidden()
-    assert anchors(page) == on_screen and page.locator("#item-n200").bounding_box()["y"] == pytest.approx(place, abs=1)
+    assert anchors(page) == on_screen and page.locator("#item-n060").bounding_box()["y"] == pytest.approx(place, abs=1)
 
 
-def test_a_print_gives_each_source_whole(visit, large):
-    page = visit(large("countdown"), "?show=band:CANARY")
+def test_a_print_gives_each_source_whole(visit, paged):
+    page = visit(paged("countdown"), "?show=band:CANARY")
     page.evaluate("dispatchEvent(new Event('beforeprint'))")
     page.emulate_media(media="print")
     expect(page.locator("#applied")).to_contain_text("Only what matches the filter “CANARY” is listed.")

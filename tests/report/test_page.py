@@ -1,3 +1,5 @@
+"""Whole pages in a browser: their controls, hostile text, phones and print."""
+
 import json
 import os
 import re
@@ -6,10 +8,12 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
-from tests.helpers import POSTMORTEM, example_run, needs, postmortem_run, stories, story, write_ratings
+from tests.helpers import example_run, needs, stories, story, write_ratings
 from tests.operations.index.desk import SIGNED, Desk
-from tests.report.pages import anchors, titles
+from tests.report.pages import anchors, titles, write_checklist_page
 from tests.spec.language.rubrics import SMALLEST, write_items, write_rows, write_spec
+
+pytestmark = pytest.mark.slow
 
 HOSTILE = '</script><!--<script>window.owned=1</script><img src="http://127.0.0.1:9/x" onerror="window.owned=1">{{7*7}}'
 
@@ -93,16 +97,17 @@ def test_print_opens_everything(run, visit):
     expect(page.get_by_role("search")).to_be_hidden()
 
 
-def test_the_second_methodology_has_no_clock(run, rescore, visit):
-    postmortem_run(run, "--ratings", POSTMORTEM / "ratings.csv", "--offline")
-    rescore(run.output, "--report", "page.html", config="[scoring.grades]\nTHIN = 11")
-    text = visit(java_script_enabled=False).locator("body").inner_text()
-    assert ("clock" in text.lower(), "EXEMPLARY" in text, "Custom profile" in text) == (False, True, True)
-
-
 def test_an_empty_run(run, visit):
     run([], "--report", "page.html")
     expect(visit().locator(".hero")).to_contain_text("15:00")
+
+
+def test_a_working_unfolds(run, visit):
+    write_checklist_page(run)
+    working = visit().locator("#item-a .working")
+    expect(working.locator("dl")).to_be_hidden()
+    working.get_by_text("How it scored").click()
+    expect(working.get_by_text("Points met 1 ÷ Points possible 12")).to_be_visible()
 
 
 @needs("REFERENCE_DATA")
@@ -163,10 +168,3 @@ def test_an_edition_shows_what_changed_and_what_was_withdrawn(server, visit):
     page.get_by_label("Band").select_option("")
     page.get_by_label("Search").fill("fictional")
     assert sorted(anchors(page)) == ["item-d", "item-e"]  # a withdrawn story's text is not in the page
-
-
-def test_the_lead_gives_a_cause_that_touched_no_story_its_effect(server, visit):
-    desk = Desk(server)
-    desk.run([story("a")])
-    desk.run(None, "--report", "page.html", config="[clock]\ninitial_evidence_points = 1000")
-    expect(visit().locator("#news")).to_contain_text(re.compile(r"Methodology: 4\d\d\.\d\d seconds closer\."))

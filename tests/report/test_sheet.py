@@ -1,3 +1,5 @@
+"""An edition's sheet, and its way back as ratings."""
+
 from hypothesis import given
 from hypothesis import strategies as st
 

@@ -2,19 +2,29 @@
 
 import shutil
 from contextlib import contextmanager
+from urllib.parse import urldefrag
 
 FIREFOX = shutil.which("firefox-esr") or shutil.which("firefox")
 SIZE = {"width": 1000, "height": 700}
-# Long enough for cards near the window to be laid out, and for any drift that this brings.
+# Waits until every card is filled in, and nothing has moved for three frames: laying out a card can shift the rest.
 _SETTLED = """(async () => {
-    for (let frame = 0; frame < 6; frame++) await new Promise(requestAnimationFrame);
-    await new Promise(done => setTimeout(done, 100));
+    let last, stillFrames = 0;
+    while (stillFrames < 3) {
+        await new Promise(requestAnimationFrame);
+        const now = `${scrollY} ${document.documentElement.scrollHeight}`;
+        stillFrames = now === last && !document.querySelector("article dl:empty") ? stillFrames + 1 : 0;
+        last = now;
+    }
 })()"""
 
 
 class Window:
     def do(self, act, *arguments):
+        """Call the method named `act`, and wait for the report's page to come to rest."""
         getattr(self, act)(*arguments)
+        self.wait_until_still()
+
+    def wait_until_still(self):
         self.value(_SETTLED)
 
     def top_of(self, anchor):
@@ -31,8 +41,13 @@ class ChromiumWindow(Window):
 class FirefoxWindow(Window):
     def __init__(self, driver):
         self._driver = driver
-        self.open, self.reload = driver.navigate, driver.refresh
-        self.back, self.forward = driver.go_back, driver.go_forward
+        self.reload, self.back, self.forward = driver.refresh, driver.go_back, driver.go_forward
+
+    def open(self, address):
+        """Go to an address. The driver does not wait for a page whose fragment is the same as the last one's."""
+        if "#" in address and urldefrag(address).fragment == urldefrag(self._driver.get_url()).fragment:
+            self._driver.navigate("about:blank")
+        self._driver.navigate(address)
 
     def value(self, expression):
         return self._driver.execute_script(f"return {expression}", sandbox=None)
