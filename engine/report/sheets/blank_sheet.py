@@ -55,7 +55,7 @@ def _blank_table(items: Sequence[Tree], rubric: Rubric) -> tuple[list[str], Iter
     evidence = {name: columns.unread_name(name, rubric.items.singular) for name in fields}
     criteria = max(map(rubric.criteria_for, items), key=len, default=rubric.criteria)
     wording = {
-        each.key: f"{each.key}_text" if each.is_from_item else columns.unread_name(f"{each.key}_levels_text", "of")
+        each.key: f"{each.key}_text" if each.is_from_item else columns.unread_name(f"{each.key}_levels", "of")
         for each in criteria
     }
     headings = ["id", *evidence.values()]
