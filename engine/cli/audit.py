@@ -1,7 +1,5 @@
 """The `audit` command."""
 
-from __future__ import annotations
-
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -66,7 +64,9 @@ def audit(
                 )
 
 
-def read_returns(population: Population, paths: list[Path], seed: int | None, reading: ReadOptions) -> ReturnedRatings:
+def read_returns(
+    population: "Population", paths: list[Path], seed: int | None, reading: "ReadOptions"
+) -> "ReturnedRatings":
     """Read the sheets and logs in which people rated a draw. Each is checked before the next is opened."""
     from engine.cli.loading import open_corrections
     from engine.operations.audit.returns import collect_returns
@@ -75,7 +75,7 @@ def read_returns(population: Population, paths: list[Path], seed: int | None, re
     return collect_returns(population, files, seed, reading.notice)
 
 
-def estimate(population: Population, returns: ReturnedRatings) -> Audit:
+def estimate(population: "Population", returns: "ReturnedRatings") -> "Audit":
     """Return the audit's estimates. If rows are unrated, the error offers a command that keeps the usable ones."""
     from engine.operations.audit.estimates import audit_of
     from engine.operations.audit.returns import UnratedRowsError
@@ -96,7 +96,7 @@ def _audit_command(result: str, sheets: list[str], *, new_size: int | None = Non
     return command_line("audit", result, *ratings, *resizing)
 
 
-def _write_sheet(population: Population, draw: Draw, returns: ReturnedRatings | None, output: Path) -> None:
+def _write_sheet(population: "Population", draw: "Draw", returns: "ReturnedRatings | None", output: Path) -> None:
     """Write a draw's blind sheet, with any ratings that people have made so far, and say what to do next."""
     from engine.files.writing import write_new
     from engine.inputs.ratings.blinding import Blinder

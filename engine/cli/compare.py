@@ -1,7 +1,5 @@
 """The `compare` command."""
 
-from __future__ import annotations
-
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -63,8 +61,8 @@ def compare(
 
 
 def _open_sources(
-    paths: list[Path], spec: str | None, config_file: Path | None, reading: ReadOptions
-) -> tuple[list[RatingSource], Methodology]:
+    paths: list[Path], spec: str | None, config_file: Path | None, reading: "ReadOptions"
+) -> "tuple[list[RatingSource], Methodology]":
     """Read every file, and return them with the methodology that scores them all.
 
     The results are read first, because they decide the methodology that the other files are read by.
@@ -88,7 +86,7 @@ def _open_sources(
     return opened, methodology
 
 
-def _read_if_result(path: Path, spec: Spec | None) -> SavedResult | None:
+def _read_if_result(path: Path, spec: "Spec | None") -> "SavedResult | None":
     """Return the result in a file, or None if the file should be read as ratings."""
     from engine.results.reading import read_result_json, result_from
 
@@ -99,7 +97,7 @@ def _read_if_result(path: Path, spec: Spec | None) -> SavedResult | None:
     return result_from(document, path, spec) if is_result else None
 
 
-def _read_ratings(path: Path, methodology: Methodology, reading: ReadOptions) -> RatingSource:
+def _read_ratings(path: Path, methodology: "Methodology", reading: "ReadOptions") -> "RatingSource":
     """Read a review's log, or a table with a row for each item or for each rating."""
     from engine.inputs.ratings.long_ratings import LongFileError, read_long_file
     from engine.inputs.ratings.reading import read_ratings

@@ -1,7 +1,5 @@
 """The `diff-profile` command."""
 
-from __future__ import annotations
-
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -55,7 +53,7 @@ def diff_profile(
     raise typer.Exit(0 if config.profile == "published" else 1)
 
 
-def _open_baseline(against: str, config: Config) -> Config:
+def _open_baseline(against: str, config: "Config") -> "Config":
     """Load what `--against` names: the record of a release, a config file for the same spec, or another spec."""
     from engine.files.reading import read_toml
     from engine.operations.configuration import config_type, load_config

@@ -1,7 +1,5 @@
 """The `report` command."""
 
-from __future__ import annotations
-
 import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -23,11 +21,11 @@ from engine.cli.common import (
     write_report,
 )
 from engine.errors import RubricateError
-from engine.inputs.options import ReadOptions, read_options
 from engine.report.terminal.printing import notice, say
 
 if TYPE_CHECKING:
     from engine.editions.edition import Edition
+    from engine.inputs.options import ReadOptions
     from engine.report.audit import AuditView
 
 
@@ -69,6 +67,7 @@ def report(
 
     from engine.cli.loading import open_edition
     from engine.files.writing import require_new
+    from engine.inputs.options import read_options
 
     with reported_errors():
         if replaces := os.path.isfile(output):  # noqa: PTH113, since Path.is_file can raise
@@ -84,7 +83,7 @@ def report(
             write_report(edition, output, replaces=replaces, audit=view)
 
 
-def _audit_view(edition: Edition, result: Path, sheets: list[Path], reading: ReadOptions) -> AuditView:
+def _audit_view(edition: "Edition", result: Path, sheets: list[Path], reading: "ReadOptions") -> "AuditView":
     """Read an audit's sheets, and return its estimates as a page or a digest shows them."""
     from engine.operations.audit.draws import Population
     from engine.report.audit import audit_view
@@ -106,7 +105,7 @@ def _require_replaceable(path: Path, *, is_sheet: bool, overwrite: bool) -> None
 
 
 def _write_blank_sheet(
-    items: Path, output: Path, spec: str | None, config_file: Path | None, reading: ReadOptions
+    items: Path, output: Path, spec: str | None, config_file: Path | None, reading: "ReadOptions"
 ) -> None:
     """Read the items, and write a sheet in which people can rate them."""
     from engine.cli.loading import open_items

@@ -1,7 +1,5 @@
 """The `rescore` command."""
 
-from __future__ import annotations
-
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -48,8 +46,8 @@ def rescore(
 
 
 def _rescore_file(
-    path: Path, spec: str | None, config_file: Path | None, ratings: Path | None, reading: ReadOptions
-) -> Edition:
+    path: Path, spec: str | None, config_file: Path | None, ratings: Path | None, reading: "ReadOptions"
+) -> "Edition":
     """Read the files, and return the new edition. What was read is let go before the edition is written."""
     from engine.cli.loading import open_corrections
     from engine.operations.rescore import rescored_edition, rules_for
