@@ -12,7 +12,7 @@ from engine.errors import count
 from engine.report.page.item_views import passages, source_of
 from engine.report.skipped import skipped_note
 from engine.report.terminal.printing import number, one_line
-from engine.report.wording.changes import Grid, cause_grid, edition_grid, item_grid, movement, rules_note
+from engine.report.wording.changes import Grid, cause_grid, describe_movement, edition_grid, item_grid, rules_note
 from engine.report.wording.items import answer_name, shows_stale_prose
 from engine.scoring.labels import band_label, format_remaining_time
 from engine.spec.rubric import Rubric
@@ -58,7 +58,7 @@ def _blocks(edition: Edition, audit: "AuditView | None") -> Iterator[str]:
         yield escaped(skipped_note(edition.history.skipped))
     if changes:
         yield "## What changed"
-        yield escaped(f"{movement(changes, rubric)} {rules_note(changes)}")
+        yield escaped(f"{describe_movement(changes, rubric)} {rules_note(changes)}")
         yield _markdown_table(cause_grid(changes, rubric))
         yield from _changed_item_blocks(changes, rubric)
     if new_entries := _new_entries(edition, changes):

@@ -54,7 +54,7 @@ def outcome_tallies(edition: Edition) -> dict[str, Distribution]:
     return tallies
 
 
-def averages(edition: Edition) -> dict[str, float]:
+def average_answers(edition: Edition) -> dict[str, float]:
     """Return the mean answer to each criterion, by its key.
 
     The result is empty unless the spec has a score and every answer is a number from 0 up.

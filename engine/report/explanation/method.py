@@ -5,7 +5,7 @@ from msgspec import Struct
 
 from engine.errors import first_few
 from engine.report.explanation.formulas import Account, formula_account
-from engine.report.explanation.steps import band_range, stepped_names
+from engine.report.explanation.steps import band_range, names_with_steps
 from engine.report.explanation.terms import Terms, readable_value
 from engine.report.wording.changes import Grid
 from engine.scoring.derived import Bands, DecisionTable, Formula
@@ -27,7 +27,7 @@ class ExplainedRule(Struct, frozen=True):
 
 def rules_of(scoring: Scoring) -> list[ExplainedRule]:
     """Return the explained rule of each derived value that an item's card shows."""
-    names = stepped_names(scoring) if scoring.dialect.brief_output else scoring.derived
+    names = names_with_steps(scoring) if scoring.dialect.brief_output else scoring.derived
     return [_explain_rule(name, Terms(scoring)) for name in names]
 
 

@@ -26,7 +26,7 @@ class Step(Struct, frozen=True):
     account: Account
 
 
-def stepped_names(scoring: Scoring) -> list[str]:
+def names_with_steps(scoring: Scoring) -> list[str]:
     """Return the names of the derived values that lead to the score or to an outcome, in the order of evaluation."""
     return scoring.needed_for({scoring.names.value, *scoring.outcomes})
 
@@ -36,7 +36,7 @@ class StepExplainer:
 
     def __init__(self, scoring: Scoring) -> None:
         self._scoring = scoring
-        self._reads = {name: sorted(scoring.derived[name].reads - {"scoring"}) for name in stepped_names(scoring)}
+        self._reads = {name: sorted(scoring.derived[name].reads - {"scoring"}) for name in names_with_steps(scoring)}
         self._steps: dict[tuple[str, str], Step] = {}
 
     def steps(self, answers: Answers, fields: Tree) -> list[Step]:

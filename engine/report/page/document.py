@@ -17,16 +17,16 @@ from engine.report.page.item_views import ItemMacros, ItemView, ItemViewer, anch
 from engine.report.page.shared_markup import SharedMarkup
 from engine.report.page.templating import ASSETS, page_environment
 from engine.report.skipped import skipped_note
-from engine.report.tallies import Distribution, averages, level_tallies, outcome_tallies
+from engine.report.tallies import Distribution, average_answers, level_tallies, outcome_tallies
 from engine.report.terminal.printing import printable
 from engine.report.wording.cautions import effect_of_doubts, effect_of_failures
 from engine.report.wording.changes import (
     Grid,
     cause_grid,
     causes_in_brief,
+    describe_movement,
     edition_grid,
     item_grid,
-    movement,
     rules_note,
 )
 from engine.report.wording.items import rated_by
@@ -91,7 +91,7 @@ def page_pieces(edition: Edition, audit: "AuditView | None" = None) -> Iterator[
         tags=Counter(tag for view in views for tag in view.tags),
         raters=Counter(rated_by(entry.outcome) for entry, _ in edition.scored),
         average=_average_score(edition),
-        averages=(means := averages(edition)),
+        averages=(means := average_answers(edition)),
         tallies=_charted_tallies(edition, has_averages=bool(means)),
         failed=[view for view in views if "error" in view.tags],
         failures_effect=effect_of_failures(edition),
@@ -138,7 +138,7 @@ def _changes_view(edition: Edition) -> _ChangesView | None:
     largest = changes.items[:_PAGE_SIZE]
     return _ChangesView(
         since=changes.before.generated_at[:10],
-        lede=f"{movement(changes, rubric)} {rules_note(changes)}",
+        lede=f"{describe_movement(changes, rubric)} {rules_note(changes)}",
         in_brief=causes_in_brief(changes, rubric),
         causes=cause_grid(changes, rubric),
         items=item_grid(changes, largest, rubric),

@@ -16,7 +16,7 @@ from engine.domain.ratings import NO_RATIONALE, FileRater
 from engine.editions.decisions import merged_into, withdrawals
 from engine.editions.edition import Edition
 from engine.errors import shorten
-from engine.report.explanation.steps import Step, StepExplainer, stepped_names
+from engine.report.explanation.steps import Step, StepExplainer, names_with_steps
 from engine.report.page.shared_markup import SharedMarkup
 from engine.report.wording.items import (
     as_lines,
@@ -150,7 +150,7 @@ class ItemViewer:
         names = self._scoring.names
         others = [name for name in self._scoring.value_names if name not in (names.value, names.band, names.maximum)]
         self._other_outcomes = [name for name in others if name in self._scoring.outcomes]
-        stepped = [*stepped_names(self._scoring), *((POINTS_MET, POINTS_POSSIBLE) if rubric.checklist else ())]
+        stepped = [*names_with_steps(self._scoring), *((POINTS_MET, POINTS_POSSIBLE) if rubric.checklist else ())]
         self._other_values = [] if rubric.dialect.brief_output else [name for name in others if name not in stepped]
         self._after_plain_reason = macros.after_reason(None, None, None, None, None)
         self._titles = {entry.item.id: rubric.items.title_of(entry.item.fields) for entry in edition.entries}

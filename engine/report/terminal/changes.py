@@ -3,7 +3,7 @@
 from engine.domain.changes import Changes
 from engine.editions.edition import History
 from engine.report.terminal.printing import one_line, say, table
-from engine.report.wording.changes import Grid, cause_grid, edition_grid, item_grid, movement, rules_note
+from engine.report.wording.changes import Grid, cause_grid, describe_movement, edition_grid, item_grid, rules_note
 from engine.spec.rubric import Rubric
 
 _ITEMS_IN_A_SUMMARY = 25
@@ -12,7 +12,8 @@ _EDITIONS_IN_A_SUMMARY = 6
 
 def print_changes(changes: Changes, rubric: Rubric, limit: int | None = None) -> None:
     """Print the changes by cause and by item. With a limit, list only that many items, the largest first."""
-    say(one_line(f"Since {changes.before.generated_at[:10]}: {movement(changes, rubric)} {rules_note(changes)}"))
+    since = changes.before.generated_at[:10]
+    say(one_line(f"Since {since}: {describe_movement(changes, rubric)} {rules_note(changes)}"))
     if not (changes.items or changes.rules):
         say("No rating or score has changed.")
     _print_grid(cause_grid(changes, rubric))

@@ -51,7 +51,7 @@ def signed_seconds(seconds: float) -> str:
     return f"{'+' if seconds > 0 else '−'}{abs(seconds):,.2f}" if seconds else "0"
 
 
-def movement(changes: Changes, rubric: Rubric) -> str:
+def describe_movement(changes: Changes, rubric: Rubric) -> str:
     """Say in a sentence or two how the clock, the total score or the count of items moved between the editions."""
     before, after = changes.before, changes.after
     points = f"from {number(before.points)} to {number(after.points)}"
