@@ -13,10 +13,10 @@ import tomli_w
 from engine.files.reading import read_json
 from engine.scoring import calculate_score, format_remaining_time
 from engine.scoring.labels import band_label
+from engine.spec.configs.schema import PROVIDER
 from engine.spec.ledger import Ledger
 from engine.spec.loading import load_spec
 from engine.spec.methodology import Methodology
-from engine.spec.settings import PROVIDER
 from engine.spec.shipped import FILE_SCHEMAS, default_name
 from engine.trees import Tree
 

@@ -6,7 +6,7 @@ from msgspec import Struct
 class Dialect(Struct, frozen=True):
     """The options that keep an older spec working as it did. The present format has all of them off.
 
-    `engine/spec/formats.py` sets them as a spec loads, so that no other code needs to know the format.
+    `engine/spec/formats` sets them as a spec loads, so that no other code needs to know the format.
     """
 
     fixed_files: bool = False

@@ -53,7 +53,9 @@ def changes_from(before: Edition, after: Edition) -> Changes:
             seconds = None if rate is None else rate * float(sum(points.values())) + 0.0  # turns -0.0 into 0.0
             items.append(replace(change, points=plain(points), seconds=seconds))
     items.sort(key=lambda change: -abs(sum(change.points.values())))
-    rules = [change.key for change in changes_between(before.methodology.rules, after.methodology.rules)]
+    rules = [
+        change.key for change in changes_between(before.methodology.profile_rules, after.methodology.profile_rules)
+    ]
     if _starting_points(after) != _starting_points(before):
         rules.append("clock.initial_evidence_points")
     seconds_by_cause = _seconds_by_cause(totals, rate, first, last, clock) if rate is not None and clock else None

@@ -148,7 +148,7 @@ def _notes(
     numbers = defined(figures(metrics))
     return ArticleNotes(
         undefined=[name for name, value in defined(metrics).items() if value is None],
-        rules=digest(methodology.rules)[:12] if methodology.profile == "custom" else None,
+        rules=digest(methodology.profile_rules)[:12] if methodology.profile == "custom" else None,
         window_days=window_days,
         metrics={name: value for name, value in numbers.items() if name not in ledger.metrics_in_output},
         groups={

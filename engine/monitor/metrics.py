@@ -9,8 +9,8 @@ from typing import Any
 
 from engine.expressions.functions import Number, Tally, plain
 from engine.monitor.methodology import LedgerMethodology
+from engine.spec.checks.ledger import SETS
 from engine.spec.ledger import Case
-from engine.spec.ledger_checks import SETS
 from engine.trees import Tree, sha256, unflatten
 
 _SAFE_NAME = re.compile(r"[\w./:@+\[\]-]{1,80}")

@@ -13,8 +13,8 @@ from msgspec.structs import astuple
 
 from engine.errors import count
 from engine.monitor.lines import MAX_LINE_CHARACTERS, TOO_LONG, whole_lines
+from engine.spec.checks.ledger import even_out
 from engine.spec.ledger import LedgerSource, as_text
-from engine.spec.ledger_checks import even_out
 from engine.trees import Tree, unflatten
 
 Record = Any

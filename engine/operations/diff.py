@@ -95,7 +95,7 @@ def diff(before: Config, after: Config) -> Diff:
         raise RubricateError(f"{before.spec.label} and {after.spec.label} are specs of different kinds.")
     settings = changes_between(before.other_values, after.other_values)
     wording = changes_between(before.spec.template_hashes, after.spec.template_hashes, ("templates",))
-    changes = changes_between(before.rules, after.rules)
+    changes = changes_between(before.profile_rules, after.profile_rules)
     wording_only = bool(changes) and not beyond_wording(changes)
     return Diff(after.profile, changes, settings + wording, wording_only, combinations)
 
@@ -103,8 +103,10 @@ def diff(before: Config, after: Config) -> Diff:
 def smallest_config(config: Config) -> Tree:
     """Return the fewest settings that turn the published profile into this one, as TOML would hold them."""
     published = default_baseline(config)
-    overrides = changed_from(published.values, published.ruling(config.values))
-    if beyond := changes_between(published.of(published.spec, overrides, str(Option.WRITE)).rules, config.rules):
+    overrides = changed_from(published.values, published.profile_part(config.values))
+    if beyond := changes_between(
+        published.of(published.spec, overrides, str(Option.WRITE)).profile_rules, config.profile_rules
+    ):
         keys = first_few([change.key for change in beyond])
         remedy = f"Share the spec folder instead of using {Option.WRITE}."
         raise RubricateError(f"a config file cannot change {keys}. {remedy}")

@@ -11,7 +11,7 @@ from engine.operations.saved_rules import current_spec, fitted_to, note_dropped_
 from engine.options import Option
 from engine.spec.base import Spec
 from engine.spec.config import ConfigFile
-from engine.spec.config_parts import (
+from engine.spec.configs.parts import (
     ConnectionConfig,
     ModelConfig,
     RubricConfig,
@@ -21,10 +21,10 @@ from engine.spec.config_parts import (
     differences,
     merged,
 )
+from engine.spec.configs.schema import COLUMNS, PANEL
 from engine.spec.loading import load_spec
 from engine.spec.methodology import Methodology
 from engine.spec.rubric import Rubric
-from engine.spec.settings import COLUMNS, PANEL
 from engine.spec.shipped import shipped_names
 
 
@@ -50,7 +50,7 @@ def next_config(last: Methodology, changes: MethodChanges, source: str, notice: 
     rubric = Rubric.require(changes.spec or _with_prompts(current_spec(last, notice)))
     file, kept = changes.config_file, _chosen_settings(last, rubric)
     # A config that only names a server or a model must not move the clock. An empty one asks for the spec's rules.
-    if file and (not file.table or Methodology.of(rubric).ruling(file.table)):
+    if file and (not file.table or Methodology.of(rubric).profile_part(file.table)):
         note_dropped_rules(file, last, notice)
     else:
         kept = replace(kept, rules=merged(kept.rules, last.custom_rules))
@@ -58,12 +58,12 @@ def next_config(last: Methodology, changes: MethodChanges, source: str, notice: 
     if file:
         kept = _giving_way_to(file, kept, rubric)
 
-    def with_changes(config: RubricConfig, notice: Notice = ignore) -> Methodology:
+    def methodology_with(config: RubricConfig, notice: Notice = ignore) -> Methodology:
         configured = Methodology.configured(rubric, config, source, file)
         return configured.on_every_stage(provider=changes.provider, model=changes.model, notice=notice)
 
     # A result may come from anyone, so it must not say where requests and keys go.
-    methodology, as_recorded = with_changes(kept.with_servers(Servers()), notice), with_changes(kept)
+    methodology, as_recorded = methodology_with(kept.with_servers(Servers()), notice), with_changes(kept)
     if file and methodology.panel and _names_one_rater(file, stage := rubric.rating_stage.name):
         notice(f"the panel of {source} goes on rating. To end it, set {PANEL} = [] under [{stage}].")
     if not changes.provider and _has_lost_a_server(as_recorded, methodology):

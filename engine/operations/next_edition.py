@@ -24,8 +24,8 @@ from engine.operations.next_config import NextConfig
 from engine.operations.run import Run, RunOptions
 from engine.operations.saved_rules import check_criteria, refitted_items
 from engine.options import Option
+from engine.spec.formats.shorthand import DEFAULT_PROMPT
 from engine.spec.methodology import Methodology
-from engine.spec.shorthand import DEFAULT_PROMPT
 from engine.trees import Tree
 
 EVERY_ITEM = "all"

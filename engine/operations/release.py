@@ -53,7 +53,7 @@ def release(spec: Spec, *, allow_unproved: bool = False) -> Path:
 def _require_revision(config: Config, published: Config) -> None:
     """Raise unless only wording differs from the published spec, and the revision is higher."""
     spec, earlier = config.spec, published.spec.about
-    if beyond := beyond_wording(changes_between(published.rules, config.rules)):
+    if beyond := beyond_wording(changes_between(published.profile_rules, config.profile_rules)):
         cause = f"{earlier.version} was released with other rules, and a revision cannot change"
         keys = first_few([change.key for change in beyond])
         raise RubricateError(f"{spec.place('version')}: {cause} {keys}. Set a new version.")

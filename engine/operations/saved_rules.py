@@ -11,13 +11,13 @@ from engine.options import Option
 from engine.spec.base import Spec
 from engine.spec.changes import beyond_wording, changes_between
 from engine.spec.config import ConfigFile
-from engine.spec.config_layout import config_table
-from engine.spec.config_parts import ModelConfig, RubricConfig, RuleConfig, StageModel, merged
+from engine.spec.configs.layout import config_table
+from engine.spec.configs.parts import ModelConfig, RubricConfig, RuleConfig, StageModel, merged
+from engine.spec.configs.schema import COLUMNS
 from engine.spec.loading import load_spec
 from engine.spec.methodology import Methodology
 from engine.spec.models import SchemaMismatchError
 from engine.spec.rubric import Rubric
-from engine.spec.settings import COLUMNS
 from engine.spec.shipped import shipped_names
 from engine.spec.stages import Stage
 from engine.trees import dotted, flatten, restricted
@@ -40,7 +40,9 @@ def current_spec(saved: Methodology, notice: Notice) -> Spec:
 
 
 def _differs_only_in_wording(earlier: Spec, later: Spec) -> bool:
-    return not beyond_wording(changes_between(earlier.rules(earlier.defaults), later.rules(later.defaults)))
+    return not beyond_wording(
+        changes_between(earlier.profile_rules(earlier.defaults), later.profile_rules(later.defaults))
+    )
 
 
 def note_dropped_rules(file: ConfigFile, saved: Methodology, notice: Notice) -> None:

@@ -24,9 +24,9 @@ from engine.results.provenance import (
 )
 from engine.results.rating_log import rating_log_of
 from engine.scoring.consensus import samples_of
+from engine.spec.configs.schema import ADDITIONS
 from engine.spec.methodology import Methodology
 from engine.spec.rubric import Rubric
-from engine.spec.settings import ADDITIONS
 from engine.trees import Tree, flatten, unflatten
 from engine.version import __version__
 

@@ -10,7 +10,6 @@ from engine.expressions.functions import plain
 from engine.expressions.words import Word
 from engine.scoring.answers import Answers, with_words
 from engine.scoring.clock import gap_closed_percent
-from engine.scoring.definition import ScoreNames as ScoreNames
 from engine.scoring.definition import ScoringDefinition
 from engine.scoring.space import Space
 from engine.trees import Tree

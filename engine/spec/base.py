@@ -83,7 +83,7 @@ class Spec(ABC):
         """Return the JSON Schema of a config file, with each key's default."""
 
     @abstractmethod
-    def rules(self, values: Tree) -> Tree:
+    def profile_rules(self, values: Tree) -> Tree:
         """Return all that decides an outcome under these config values, as nested tables that can be compared."""
 
     @abstractmethod
@@ -115,7 +115,7 @@ class Spec(ABC):
 
     def rule_keys(self, values: Tree) -> set[KeyPath]:
         """Return the paths of all that decides the profile. A config's key decides it if it is among them."""
-        return set(flatten(self.rules(values)))
+        return set(flatten(self.profile_rules(values)))
 
     @cached_property
     def defaults(self) -> Tree:
@@ -195,7 +195,7 @@ class Spec(ABC):
 
     @property
     def version_rules(self) -> dict[str, str | int]:
-        """The part of `rules` that says which version this is."""
+        """The part of `profile_rules` that says which version this is."""
         about = self.about
         return {"version": about.version, "revision": about.revision, "effective_date": about.effective_date}
 

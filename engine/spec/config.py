@@ -91,9 +91,9 @@ class Config:
         return None
 
     @cached_property
-    def rules(self) -> Tree:
+    def profile_rules(self) -> Tree:
         """All that decides an outcome, from the spec and the config alike. It alone decides the profile."""
-        return self.spec.rules(self.values)
+        return self.spec.profile_rules(self.values)
 
     @cached_property
     def published(self) -> Self | None:
@@ -113,14 +113,14 @@ class Config:
             return self.spec.draft_profile
         if self.spec.is_as_released and not self.overrides:  # spares working out both sets of rules
             return "published"
-        return "published" if self.published and self.published.rules == self.rules else "custom"
+        return "published" if self.published and self.published.profile_rules == self.profile_rules else "custom"
 
     @property
     def shown_profile(self) -> str:
         """The profile as it is printed, where a draft is called one even if its results cannot say so."""
         return "draft" if self.spec.is_draft else self.profile
 
-    def ruling(self, table: Tree) -> Tree:
+    def profile_part(self, table: Tree) -> Tree:
         """Return the part of a config's table that decides the profile."""
         rule_keys = self.spec.rule_keys(self.values)
         return unflatten({key: value for key, value in flatten(table).items() if key in rule_keys})

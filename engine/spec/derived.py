@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from engine.scoring.definition import ScoreNames
 from engine.scoring.derived import Bands, Derived, Formula
-from engine.scoring.formulas import ScoreNames
-from engine.spec.config_parts import RuleConfig
+from engine.spec.configs.parts import RuleConfig
 from engine.spec.keys.rubric import RubricKeys
 from engine.spec.schemas import record
 from engine.spec.tables import read_table, with_configured_rows

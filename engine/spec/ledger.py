@@ -14,8 +14,8 @@ from engine.expressions import Expression
 from engine.expressions.functions import plain
 from engine.expressions.parsing import canonical
 from engine.spec.base import Spec, canonical_table
+from engine.spec.checks.ledger import alert_problems, find_problems
 from engine.spec.keys.ledger import Alert, Bridge, Join, LedgerExample, LedgerKeys, Notify, Paths, SourceKeys, Words
-from engine.spec.ledger_checks import alert_problems, find_problems
 from engine.spec.schemas import record, schema_for
 from engine.trees import KeyPath, Tree, dotted, flatten
 
@@ -238,7 +238,7 @@ class Ledger(Spec):
         alerts = {"type": "object", "additionalProperties": _ALERT, "default": to_builtins(keys.alerts)}
         return record({name: schema_for(table) for name, table in tables.items()} | {"alerts": alerts})
 
-    def rules(self, values: Tree) -> Tree:
+    def profile_rules(self, values: Tree) -> Tree:
         # An article stores a digest of these, so they hold each key just as it is written.
         written = self.written
         return self.version_rules | {

@@ -100,7 +100,7 @@ def _load_base(spec: Spec, name: Any) -> Spec:
 
 def _schema_problems(spec: Spec, documents: dict[str, Tree]) -> list[str]:
     """Return the ways in which some of a spec's documents break their JSON Schemas."""
-    from engine.spec.validation import file_problems  # jsonschema is slow to import
+    from engine.spec.checks.files import file_problems  # jsonschema is slow to import
 
     return [problem for name, document in documents.items() for problem in file_problems(spec, name, document)]
 

@@ -16,9 +16,9 @@ from engine.scoring.clock import Clock
 from engine.scoring.formulas import Scoring
 from engine.spec.base import Spec
 from engine.spec.config import Config, ConfigFile
-from engine.spec.config_layout import config_table
-from engine.spec.config_parts import ConnectionConfig, ModelConfig, RubricConfig, RuleConfig, StageModel, merged
-from engine.spec.providers import ModelChoice, SlotConfig, row_name
+from engine.spec.configs.layout import config_table
+from engine.spec.configs.parts import ConnectionConfig, ModelConfig, RubricConfig, RuleConfig, StageModel, merged
+from engine.spec.configs.providers import ModelChoice, SlotConfig, row_name
 from engine.spec.rubric import Rubric
 from engine.trees import Tree, changed_from, overlay, restricted
 
@@ -60,7 +60,7 @@ class Methodology(Config):
     @property
     def custom_rules(self) -> RuleConfig:
         """The rules that decide the profile and differ from the spec's."""
-        return self.spec.read_config(changed_from(self.spec.defaults, self.ruling(self.values))).rules
+        return self.spec.read_config(changed_from(self.spec.defaults, self.profile_part(self.values))).rules
 
     @property
     def outside_profile(self) -> RubricConfig:

@@ -9,12 +9,12 @@ from msgspec.structs import asdict
 from engine.domain.criteria import Criterion, Level
 from engine.errors import RubricateError
 from engine.files.reading import read_text
-from engine.spec.providers import SlotConfig
+from engine.spec.configs.providers import SlotConfig
+from engine.spec.formats.shorthand import DEFAULT_PROMPT
 from engine.spec.replies import reply_schema
 from engine.spec.rubric import Rubric
 from engine.spec.schemas import for_provider
 from engine.spec.shipped import HOME
-from engine.spec.shorthand import DEFAULT_PROMPT
 from engine.spec.stages import Stage
 from engine.spec.templates import render
 from engine.trees import Tree

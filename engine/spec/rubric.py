@@ -9,20 +9,23 @@ from engine.domain.checklists import CHECKLIST, Checklist
 from engine.domain.criteria import Criterion, Group
 from engine.expressions import Expression
 from engine.scoring.clock import STEP_FIELDS, Clock
-from engine.scoring.formulas import ScoreNames, Scoring
-from engine.spec import criteria, derived, settings, shorthand
+from engine.scoring.definition import ScoreNames
+from engine.scoring.formulas import Scoring
+from engine.spec import criteria, derived
 from engine.spec.base import Rule, Spec, reflowed
-from engine.spec.config_checks import rule_problems
-from engine.spec.config_layout import config_from_table
-from engine.spec.config_parts import RubricConfig, RuleConfig
-from engine.spec.formats import TranslatedRubric, translate_rubric
+from engine.spec.checks.config import rule_problems
+from engine.spec.checks.rubric import find_problems
+from engine.spec.checks.servers import server_problems
+from engine.spec.configs.layout import config_from_table
+from engine.spec.configs.parts import RubricConfig, RuleConfig
+from engine.spec.configs.schema import OPTIONAL_KEYS, required_schemas
+from engine.spec.formats import shorthand
+from engine.spec.formats.rubrics import TranslatedRubric, translate_rubric
 from engine.spec.keys.rubric import ItemRoles, RubricExample, RubricKeys
 from engine.spec.models import Validator
 from engine.spec.replies import stored_schema
-from engine.spec.rubric_checks import find_problems
 from engine.spec.rubric_rules import deciding_rules, rules_on_answers
 from engine.spec.schemas import closed, defaults_of, inline, nullable, record
-from engine.spec.server_checks import server_problems
 from engine.spec.stages import Stage
 from engine.trees import KeyPath, Tree, dotted, flatten
 
@@ -262,7 +265,7 @@ class Rubric(Spec):
         return nullable(record(fields))
 
     def config_schema(self) -> Tree:
-        return record(settings.required_schemas(self.keys) | self.overlay_schemas, self.optional_keys)
+        return record(required_schemas(self.keys) | self.overlay_schemas, self.optional_keys)
 
     @cached_property
     def overlay_schemas(self) -> Tree:
@@ -274,7 +277,7 @@ class Rubric(Spec):
     def optional_keys(self) -> Tree:
         """The schemas of the config's optional top-level keys, apart from those whose names the spec has taken."""
         taken = {*self.keys.settings, *self.keys.stages}
-        return {key: schema for key, schema in settings.OPTIONAL_KEYS.items() if key not in taken}
+        return {key: schema for key, schema in OPTIONAL_KEYS.items() if key not in taken}
 
     def read_config(self, table: Tree) -> RubricConfig:
         """Return a config that fits `config_schema`, or any part of one, as types."""
@@ -287,7 +290,7 @@ class Rubric(Spec):
     def rule_keys(self, values: Tree) -> set[KeyPath]:
         return super().rule_keys(values) | set(flatten({key: values[key] for key in self.overlay_schemas}))
 
-    def rules(self, values: Tree) -> Tree:
+    def profile_rules(self, values: Tree) -> Tree:
         return deciding_rules(self, self.read_config(values).rules)
 
     def problems(self) -> Iterator[str]:

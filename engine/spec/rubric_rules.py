@@ -12,7 +12,7 @@ from engine.scoring.answers import RatingRules
 from engine.scoring.derived import DecisionTable
 from engine.scoring.formulas import Scoring
 from engine.spec.base import canonical_table, reflowed
-from engine.spec.config_parts import RuleConfig
+from engine.spec.configs.parts import RuleConfig
 from engine.spec.criteria import criterion_rules
 from engine.spec.schemas import without_wording
 from engine.spec.tables import table_rules

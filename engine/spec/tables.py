@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from engine.errors import RubricateError, count, ignore, quote, suggest
 from engine.files.delimited import delimited_rows
 from engine.scoring.derived import DecisionTable, Row, cell_key
-from engine.spec.config_parts import TableConfig
+from engine.spec.configs.parts import TableConfig
 from engine.spec.keys.rubric import TableKeys
 from engine.trees import Tree
 

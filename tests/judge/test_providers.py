@@ -7,7 +7,7 @@ import time
 import pytest
 
 from engine import load_config
-from engine.spec.providers import shipped_providers
+from engine.spec.configs.providers import shipped_providers
 from tests.helpers import POSTMORTEM, ROOT, append, copy_spec, edit, postmortem_run, stories, write, write_ratings
 from tests.judge import stand_ins
 from tests.judge.shared_runs import run_once

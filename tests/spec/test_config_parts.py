@@ -4,8 +4,8 @@ import tomllib
 import pytest
 from msgspec import to_builtins
 
-from engine.spec.config_layout import config_table
-from engine.spec.config_parts import ClockConfig, RuleConfig, Servers, StageModel, differences, merged
+from engine.spec.configs.layout import config_table
+from engine.spec.configs.parts import ClockConfig, RuleConfig, Servers, StageModel, differences, merged
 from engine.spec.loading import load_spec
 from engine.spec.methodology import Methodology
 from tests.helpers import write

@@ -4,8 +4,8 @@ import pytest
 from msgspec import inspect
 from msgspec.structs import fields
 
-from engine.spec import settings
-from engine.spec.config_parts import (
+from engine.spec.configs import schema as settings
+from engine.spec.configs.parts import (
     ClockConfig,
     ConnectionConfig,
     ModelConfig,

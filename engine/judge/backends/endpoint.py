@@ -11,8 +11,8 @@ from urllib.parse import urlsplit
 from engine.domain.settings import Provider, Server
 from engine.errors import Notice, RubricateError, RunStopped
 from engine.options import Option
-from engine.spec.providers import shipped_providers
-from engine.spec.server_checks import address_fault
+from engine.spec.checks.servers import address_fault
+from engine.spec.configs.providers import shipped_providers
 
 if TYPE_CHECKING:
     from openai import OpenAI

@@ -11,7 +11,7 @@ import httpx2
 import openai
 
 from engine.judge.backends.endpoint import Endpoint
-from engine.spec.providers import DEFAULT_PROVIDER
+from engine.spec.configs.providers import DEFAULT_PROVIDER
 
 _Headers = dict[str, str | openai.Omit]
 """Maps a header to its value, or to `openai.omit` if the SDK must not send it."""

@@ -17,9 +17,9 @@ from engine.judge.replies.ratings import normalise_answers
 from engine.judge.replies.strict_json import parse_reply
 from engine.judge.replies.tokens import Tokens
 from engine.scoring.answers import assessed_answers
+from engine.spec.configs.providers import SlotConfig
 from engine.spec.methodology import Methodology
 from engine.spec.models import SchemaMismatchError, Validator
-from engine.spec.providers import SlotConfig
 from engine.spec.replies import reply_schema, stored_answer
 from engine.spec.stages import Stage
 from engine.trees import Tree, overlay

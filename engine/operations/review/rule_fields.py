@@ -142,7 +142,7 @@ class RuleForm:
     def _constant_fields(self) -> Iterator[RuleField]:
         """Yield a field for each value of the rules outside the tables, with the choices that its schema gives."""
         methodology = self._methodology
-        rules, schema = methodology.ruling(methodology.values), methodology.spec.config_schema()
+        rules, schema = methodology.profile_part(methodology.values), methodology.spec.config_schema()
         for key, value in flatten(rules).items():
             if key[0] == _TABLES and _TABLES in methodology.spec.overlay_schemas:
                 continue

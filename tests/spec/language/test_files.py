@@ -40,7 +40,7 @@ def test_a_folder_has_the_same_keys_in_any_of_its_files(cli):
     Path("folder").mkdir()
     write("folder/methodology.toml", head)
     write("folder/scoring.toml", f'caveat = "Mind."\n[calculation]{rest}')
-    assert load_config(spec="folder").rules == load_config(spec=write_spec(EVERY_KIND)).rules
+    assert load_config(spec="folder").profile_rules == load_config(spec=write_spec(EVERY_KIND)).profile_rules
     cli("init", "one.toml", "--from", "folder")
     assert load_config(spec="one.toml").spec.about.caveat == "Mind."
     edit("folder/scoring.toml", "value(effort)", "value(efort)")
@@ -98,7 +98,7 @@ def test_nested_lists_are_constants_that_a_config_can_change():
 def test_rows_from_a_csv_file_are_the_same_rules(cli, run, rescore, rows):
     write("rows.csv", rows)
     spec = write_spec(EVERY_KIND.replace(INLINE_ROWS, 'rows = "rows.csv"\n'))
-    assert load_config(spec=spec).rules == load_config(spec=write_spec(EVERY_KIND, "inline.toml")).rules
+    assert load_config(spec=spec).profile_rules == load_config(spec=write_spec(EVERY_KIND, "inline.toml")).profile_rules
     run(write_items("a"), "--spec", spec, "--ratings", write_rows("a,world,3,easy,health,data,"), "--offline")
     cli("init", "copy.toml", "--from", spec)
     Path("rows.csv").unlink()
@@ -226,7 +226,7 @@ def test_a_config_reaches_values_thresholds_and_rows(cli, settings, change, coun
     effect = found["combinations"]
     assert (len(found["changes"]), found["other_changes"], effect["total"]) == (1, [], 1152)
     assert (effect["score_changed"], effect["band_changed"], effect["outcomes"]["action"]) == counts
-    assert load_config("w.toml", spec=spec).rules == load_config(config, spec=spec).rules
+    assert load_config("w.toml", spec=spec).profile_rules == load_config(config, spec=spec).profile_rules
 
 
 @pytest.mark.parametrize(

@@ -8,9 +8,9 @@ from urllib.parse import urlsplit
 
 from engine.errors import quote, suggest
 from engine.options import Option
-from engine.spec.config_parts import ProviderAccess, ProviderHabits, RubricConfig, StageModel
-from engine.spec.providers import row_name, shipped_providers
-from engine.spec.settings import PANEL
+from engine.spec.configs.parts import ProviderAccess, ProviderHabits, RubricConfig, StageModel
+from engine.spec.configs.providers import row_name, shipped_providers
+from engine.spec.configs.schema import PANEL
 
 _CARRY_THE_QUESTION = ("model", "messages", "input", "instructions")
 # The budget rests on these, or the reply could not be read without them.

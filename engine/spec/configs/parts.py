@@ -1,7 +1,7 @@
 """A rubric's config as types, in three parts that never mix: the rules, the model settings and the connection.
 
 A field that is None, or a key that is absent, is not set. So the same types hold a whole config, and the few keys
-that a user chose. `config_layout.py` turns a config file's table into these types and back.
+that a user chose. `layout.py` turns a config file's table into these types and back.
 """
 
 from collections.abc import Mapping

@@ -12,8 +12,8 @@ from engine.errors import ExpressionError, quote
 from engine.scoring.answers import Answers
 from engine.scoring.derived import Bands
 from engine.scoring.formulas import Scoring
-from engine.spec.calculation_checks import known_choices
-from engine.spec.config_parts import RuleConfig
+from engine.spec.checks.calculation import known_choices
+from engine.spec.configs.parts import RuleConfig
 from engine.spec.tables import row_problems, with_configured_rows
 from engine.trees import Tree, dotted, flatten
 

@@ -8,8 +8,8 @@ from msgspec.structs import asdict, replace
 
 from engine.domain.settings import ModelSlot, Provider, Server, StageSettings
 from engine.files.reading import read_toml
-from engine.spec.config_parts import ConnectionConfig, ModelConfig, ProviderHabits, RubricConfig, StageModel, merged
-from engine.spec.settings import MODEL, ONE_STAGE, RATING, SEARCH
+from engine.spec.configs.parts import ConnectionConfig, ModelConfig, ProviderHabits, RubricConfig, StageModel, merged
+from engine.spec.configs.schema import MODEL, ONE_STAGE, RATING, SEARCH
 from engine.spec.shipped import SHIPPED
 from engine.trees import Tree
 

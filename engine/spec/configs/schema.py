@@ -1,6 +1,6 @@
 """The limits, defaults and descriptions of a rubric's config keys, as JSON Schema.
 
-`config_parts.py` has the same keys as types, and a test holds the two together.
+`parts.py` has the same keys as types, and a test holds the two together.
 """
 
 from typing import get_args

@@ -11,13 +11,13 @@ from engine.errors import RubricateError, suggest
 from engine.expressions.functions import RESERVED_NAMES
 from engine.scoring.clock import STEP_FIELDS
 from engine.scoring.labels import FORMATTERS
-from engine.spec import settings
-from engine.spec.calculation_checks import calculation_names, calculation_problems, section_of
+from engine.spec.checks.calculation import calculation_names, calculation_problems, section_of
+from engine.spec.configs.schema import CONNECTION
 from engine.spec.criteria import choices_of
+from engine.spec.formats.shorthand import DEFAULT_PROMPT
 from engine.spec.models import SchemaMismatchError, Validator, unsupported
 from engine.spec.replies import reply_schema
 from engine.spec.schemas import names_of, record, types_of, walk
-from engine.spec.shorthand import DEFAULT_PROMPT
 from engine.spec.stages import Stage
 from engine.trees import Tree
 
@@ -70,7 +70,7 @@ def _namespaces(rubric: Rubric) -> dict[str, list[str]]:
     namespaces = {
         "criteria": [*columns, *criteria],
         "calculation": [*RESERVED_NAMES, "scoring", "clock", *groups, *values],
-        "settings": [*RESERVED_NAMES, *settings.CONNECTION, "scoring", "clock", *keys.settings, *keys.stages],
+        "settings": [*RESERVED_NAMES, *CONNECTION, "scoring", "clock", *keys.settings, *keys.stages],
         "stages": [*RESERVED_NAMES, *RECORD_FIELDS, "scoring", rubric.items.singular, *keys.settings, *outputs],
     }
     if rubric.dialect.basic_expressions:

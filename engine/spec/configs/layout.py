@@ -5,7 +5,7 @@ from collections.abc import Collection
 from msgspec import convert, to_builtins
 from msgspec.structs import replace
 
-from engine.spec.config_parts import (
+from engine.spec.configs.parts import (
     ConnectionConfig,
     ModelConfig,
     ProviderAccess,
@@ -14,7 +14,7 @@ from engine.spec.config_parts import (
     Servers,
     StageModel,
 )
-from engine.spec.settings import PANEL
+from engine.spec.configs.schema import PANEL
 from engine.trees import Tree, overlay
 
 
