@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.statistics.sampling import CONFIDENCE, Sample, guaranteed_interval, student_holds, student_interval
+from engine.statistics.sampling import CONFIDENCE, AuditSample, guaranteed_interval, student_holds, student_interval
 from tools.generate import table
 
 _ITEMS = 300
@@ -91,12 +91,12 @@ def random_case(seed: int) -> Case:
     return Case(f"random {seed}", model, people, [chance.choice([30, 50, 100, items // 2])], (0, top))
 
 
-def draw_samples(case: Case, size: int, audits: int) -> Iterator[Sample]:
+def draw_samples(case: Case, size: int, audits: int) -> Iterator[AuditSample]:
     """Yield one random sample of this size for each audit."""
     chance, differences = np.random.RandomState([size]), (case.people - case.model).astype(float)
     for _ in range(audits):
         order = chance.permutation(len(differences))
-        yield Sample(differences[order[:size]], *((end - case.model[order]).astype(float) for end in case.scale))
+        yield AuditSample(differences[order[:size]], *((end - case.model[order]).astype(float) for end in case.scale))
 
 
 def student_sweep(cases: int, audits: int) -> str:

@@ -101,7 +101,7 @@ def _write_sheet(population: "Population", draw: "Draw", returns: "ReturnedRatin
     from engine.files.writing import write_new
     from engine.inputs.ratings.blinding import Blinder
     from engine.operations.audit.estimates import outlook_with_no_difference
-    from engine.report.audit import margin
+    from engine.report.audit import describe_precision
     from engine.report.sheets.blank_sheet import audit_sheet_text
 
     rubric, outlook = population.edition.methodology.spec, outlook_with_no_difference(population, draw)
@@ -116,7 +116,7 @@ def _write_sheet(population: "Population", draw: "Draw", returns: "ReturnedRatin
     among = count(len(population.entries), rubric.items.singular, rubric.items.plural)
     kept = f", with the ratings so far of {sum(item.id in rows for item in drawn):,}" if returns else ""
     say(f"Saved {output}: {draw.size:,} of the {among} that no person has settled, by seed {draw.seed}{kept}.")
-    say(f"If people find no difference at all, expect {margin(outlook, population.edition)}.")
+    say(f"If people find no difference at all, expect {describe_precision(outlook, population.edition)}.")
     review = command_line("review", population.label, "--blind", "--audit", output)
     say(f"Have every row rated, in the sheet or with: {review}")
     say(f"Then: {_audit_command(population.label, [str(output)])}")

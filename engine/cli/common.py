@@ -68,7 +68,7 @@ SkipInvalidOption = Annotated[
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON instead of text.")]
 
 
-def templates(maps: list[str] | None) -> dict[str, str]:
+def map_templates(maps: list[str] | None) -> dict[str, str]:
     """Return the template of each `--map FIELD=TEMPLATE`, by field."""
     found: dict[str, str] = {}
     for given in maps or []:

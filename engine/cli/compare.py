@@ -11,9 +11,9 @@ from engine.cli.common import (
     MapOption,
     SavedConfigOption,
     SavedSpecOption,
+    map_templates,
     print_json,
     reported_errors,
-    templates,
 )
 from engine.report.terminal.printing import notice
 
@@ -47,7 +47,7 @@ def compare(
     from engine.report.terminal.raters import print_raters
 
     with reported_errors():
-        reading = read_options(templates(maps), encoding, notice)
+        reading = read_options(map_templates(maps), encoding, notice)
         opened, methodology = _open_sources(sources, spec, config_file, reading)
         found = compare(opened, [str(path) for path in sources], methodology, notice, by_member=members)
     if not isinstance(found, TwoRaters) and len({path.resolve() for path in sources}) < len(sources):
@@ -67,7 +67,7 @@ def _open_sources(
 
     The results are read first, because they decide the methodology that the other files are read by.
     """
-    from engine.inputs.routing import for_ratings
+    from engine.inputs.routing import options_for_ratings
     from engine.operations.compare import shared_rules
     from engine.operations.configuration import open_config
     from engine.spec.config import read_config_file
@@ -81,7 +81,7 @@ def _open_sources(
         methodology = shared_rules(saved, chosen, given, str(paths[0]), notice)
     else:
         methodology = Methodology.require(open_config(config_file, spec, notice))
-    reading = for_ratings(reading, methodology, beside_ratings=not saved)
+    reading = options_for_ratings(reading, methodology, beside_ratings=not saved)
     opened = [result or _read_ratings(path, methodology, reading) for path, result in zip(paths, results, strict=True)]
     return opened, methodology
 

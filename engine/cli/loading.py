@@ -10,7 +10,7 @@ from engine.inputs.items import Dataset, read_items
 from engine.inputs.options import ReadOptions
 from engine.inputs.ratings.rated_rows import RatingsFile
 from engine.inputs.ratings.reading import read_corrections
-from engine.inputs.routing import for_items, for_ratings
+from engine.inputs.routing import options_for_items, options_for_ratings
 from engine.operations.rescore import saved_edition
 from engine.results.reading import read_result
 from engine.spec.base import Spec
@@ -24,11 +24,11 @@ def open_edition(path: Path, fallback: Spec | None = None) -> Edition:
 
 def open_items(path: Path, methodology: Methodology, reading: ReadOptions, *, beside_ratings: bool = False) -> Dataset:
     """Read items. With `beside_ratings`, some of the column maps may be meant for a ratings file."""
-    return read_items(path, methodology, for_items(reading, methodology, beside_ratings=beside_ratings))
+    return read_items(path, methodology, options_for_items(reading, methodology, beside_ratings=beside_ratings))
 
 
 def open_corrections(
     path: Path, methodology: Methodology, reading: ReadOptions, *, beside_items: bool = False
 ) -> RatingsFile:
     """Read a sheet or log about a result's items. With `beside_items`, some column maps may be for an input file."""
-    return read_corrections(path, methodology, for_ratings(reading, methodology, beside_items=beside_items))
+    return read_corrections(path, methodology, options_for_ratings(reading, methodology, beside_items=beside_items))

@@ -16,8 +16,8 @@ from engine.cli.common import (
     SkipInvalidOption,
     SpecOption,
     check_report_suffix,
+    map_templates,
     reported_errors,
-    templates,
     write_report,
 )
 from engine.errors import RubricateError
@@ -74,7 +74,7 @@ def report(
             _require_replaceable(output, is_sheet=is_sheet, overwrite=overwrite)
         else:
             require_new(output)
-        reading = read_options(templates(maps), encoding, notice, date_order=date_order, skips_invalid=skip_invalid)
+        reading = read_options(map_templates(maps), encoding, notice, date_order=date_order, skips_invalid=skip_invalid)
         if input_file:
             _write_blank_sheet(input_file, output, spec, config_file, reading)
         elif result:

@@ -11,9 +11,9 @@ from engine.cli.common import (
     ReportOption,
     SavedConfigOption,
     SavedSpecOption,
+    map_templates,
     reported_errors,
     save_and_exit,
-    templates,
 )
 from engine.report.terminal.printing import notice
 
@@ -41,7 +41,7 @@ def rescore(
 
     with reported_errors():
         require_new(output, report)
-        reading = read_options(templates(maps), encoding, notice)
+        reading = read_options(map_templates(maps), encoding, notice)
         save_and_exit(_rescore_file(result, spec, config_file, ratings, reading), output, report)
 
 

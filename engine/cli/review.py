@@ -12,8 +12,8 @@ from engine.cli.common import (
     MapOption,
     SkipInvalidOption,
     SpecOption,
+    map_templates,
     reported_errors,
-    templates,
 )
 from engine.report.terminal.printing import notice, warn
 
@@ -59,7 +59,7 @@ def review(
     from engine.review.server import listening_on, serve
 
     with reported_errors(), listening_on(port) as listener:
-        reading = read_options(templates(maps), encoding, notice, date_order=date_order, skips_invalid=skip_invalid)
+        reading = read_options(map_templates(maps), encoding, notice, date_order=date_order, skips_invalid=skip_invalid)
         if audit:
             subject: Subject = AuditSubject(source, audit, reading)
         elif input_file:

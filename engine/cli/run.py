@@ -15,9 +15,9 @@ from engine.cli.common import (
     ReportOption,
     SkipInvalidOption,
     SpecOption,
+    map_templates,
     reported_errors,
     save_and_exit,
-    templates,
 )
 from engine.errors import count
 from engine.report.terminal.printing import notice, progress, say
@@ -103,7 +103,7 @@ def run(
             max_cost=max_cost,
             notice=notice,
         )
-        reading = read_options(templates(maps), encoding, notice, date_order=date_order, skips_invalid=skip_invalid)
+        reading = read_options(map_templates(maps), encoding, notice, date_order=date_order, skips_invalid=skip_invalid)
         given = RunArguments(input_file, ratings, spec, config_file, provider, model, reading, limit)
         job = set_up_next_edition(last, given, rerate or [], options) if last else set_up_first_edition(given, options)
         methodology, items = job.methodology, job.methodology.spec.items

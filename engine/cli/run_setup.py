@@ -9,7 +9,7 @@ from engine.cli.loading import open_corrections, open_edition, open_items
 from engine.inputs.items import Dataset
 from engine.inputs.options import ReadOptions
 from engine.inputs.ratings.reading import read_ratings
-from engine.inputs.routing import for_ratings
+from engine.inputs.routing import options_for_ratings
 from engine.operations.configuration import open_config
 from engine.operations.next_config import MethodChanges, next_config
 from engine.operations.next_edition import EditionInputs, NextEdition
@@ -38,7 +38,7 @@ def set_up_first_edition(given: RunArguments, options: RunOptions) -> Run:
     methodology = methodology.on_every_stage(provider=given.provider, model=given.model, notice=options.notice)
     dataset, ratings = _open_input(given, methodology) or Dataset([]), None
     if given.ratings:
-        reading = for_ratings(given.reading, methodology, beside_items=bool(given.items))
+        reading = options_for_ratings(given.reading, methodology, beside_items=bool(given.items))
         ratings = read_ratings(given.ratings, methodology, reading)
     return first_run(methodology, dataset, ratings, options, given.limit)
 

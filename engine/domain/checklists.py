@@ -53,7 +53,7 @@ def blank_entries(number: int) -> list[Criterion]:
     return [entry_criterion(position + 1) for position in range(number)]
 
 
-def measured_as(criterion: Criterion) -> str:
+def statistics_key(criterion: Criterion) -> str:
     """Return the key under which a criterion's statistics are given.
 
     A checklist's criteria differ from item to item, so they are pooled under one key.

@@ -84,7 +84,7 @@ class Item(Struct, frozen=True):
         """Return the item's withdrawals and restorations, in order. These are the decisions that readers are shown."""
         return [each for each in self.decisions if each.act.withdraws or each.act is Act.RESTORE]
 
-    def asking(self, number: int) -> Round:
+    def round_at(self, number: int) -> Round:
         """Return the round with this number. Round 0 is the first time that a model was asked."""
         return self.rounds[number - 1] if number else Round(self.repeats, panel=self.panel)
 

@@ -162,7 +162,7 @@ class Outcome(Struct, frozen=True):
         return self.is_unstable or self.is_outdated
 
     @property
-    def is_shut_out(self) -> bool:
+    def is_excluded_by_gate(self) -> bool:
         """Return whether a gate, and not a person, has excluded the item."""
         return self.status is Status.EXCLUDED and self.current.withdrawal is None
 

@@ -13,11 +13,11 @@ from msgspec.structs import replace
 from engine.domain.items import Item, ProseBasis
 from engine.domain.outcomes import Entry
 from engine.domain.ratings import NO_RATIONALE, Act, Decision, Rating
-from engine.editions.decisions import acts_on_record, with_decision, with_sign_off
-from engine.editions.derivation import current_basis, derive, prose_basis
+from engine.editions.decisions import count_recorded_acts, with_decision, with_sign_off
+from engine.editions.derivation import current_prose_basis, derive, prose_basis
 from engine.editions.edits import MisfitEditError, with_edits
 from engine.editions.staleness import evidence_digest
-from engine.editions.supplied import row_fault
+from engine.editions.supplied import broken_rule_fault
 from engine.inputs.ratings.rated_rows import ActRow, RatedRow
 from engine.spec.methodology import Methodology
 from engine.spec.stages import Stage
@@ -46,7 +46,7 @@ class Replay(Struct, frozen=True):
 
 def replay_acts(start: Entry, acts: Sequence[ActRow], methodology: Methodology) -> Replay:
     """Apply the acts to `start` in order, skipping those that it has on record already."""
-    recorded = acts_on_record([act.row for act in acts], start.item)
+    recorded = count_recorded_acts([act.row for act in acts], start.item)
     replayer = _Replayer(start, methodology)
     for act in acts[recorded:]:
         replayer.play(act)
@@ -55,7 +55,7 @@ def replay_acts(start: Entry, acts: Sequence[ActRow], methodology: Methodology) 
         cautions.append(Caution.ON_RECORD)
     if recorded < len(acts) and acts[-1].saw != replayer.digest:
         cautions.append(Caution.UNSEEN)
-    if replayer.entry is not start and row_fault(replayer.entry):
+    if replayer.entry is not start and broken_rule_fault(replayer.entry):
         cautions.append(Caution.BROKEN_RULE)
     cautions += dict.fromkeys(replayer.cautions)
     return Replay(_with_first_rating_joined(replayer.entry, start, methodology), cautions, replayer.fault)
@@ -78,7 +78,7 @@ class _Replayer:
             self._update(with_decision(self.entry, decision))
         if row.scores:
             self._update(self._item_with_ratings(act))
-            self.fault = row_fault(self.entry)
+            self.fault = broken_rule_fault(self.entry)
         for stage in (stage for stage in self._methodology.spec.stages if stage.name in row.texts):
             self._apply_edits(stage, act)
         if decision and decision.act.withdraws:
@@ -106,7 +106,7 @@ class _Replayer:
         ]
         if any(current.answer(key) != answer for key, answer in act.kept.items()):
             self.cautions.append(Caution.OTHER_ANSWERS)
-        opens_a_gate = act.admits and self.entry.outcome.is_shut_out
+        opens_a_gate = act.admits and self.entry.outcome.is_excluded_by_gate
         rated_on_this_wording = row.scores.keys() if act.saw == self.digest else ()
         return replace(
             item,
@@ -144,18 +144,20 @@ class _Replayer:
         signer = outcome.current.reviewed_by
         if not (row.decision and row.decision.act is Act.SIGN_OFF):
             if has_changed_item and signer and signer.author != row.author:
-                self._record_sign_off(row, with_prose=False, with_changes=False)
+                self._record_sign_off(row, upholds_prose=False, clears_changes=False)
             return
         saw_these_answers = (act.kept | row.scores) == self._scoring.answers_of(outcome.current.ratings)
         if act.saw == self.digest and saw_these_answers:
-            with_prose = _shown_basis(act) == current_basis(outcome.answers, outcome.calculation)
-            self._record_sign_off(row, with_prose=with_prose, with_changes=True)
+            upholds_prose = _shown_basis(act) == current_prose_basis(outcome.answers, outcome.calculation)
+            self._record_sign_off(row, upholds_prose=upholds_prose, clears_changes=True)
         else:
             self.cautions.append(Caution.LAPSED)
 
-    def _record_sign_off(self, row: RatedRow, *, with_prose: bool, with_changes: bool) -> None:
+    def _record_sign_off(self, row: RatedRow, *, upholds_prose: bool, clears_changes: bool) -> None:
         self._update(
-            with_sign_off(self.entry, row, self._methodology, with_prose=with_prose, with_changes=with_changes)
+            with_sign_off(
+                self.entry, row, self._methodology, upholds_prose=upholds_prose, clears_changes=clears_changes
+            )
         )
 
 

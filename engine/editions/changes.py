@@ -102,7 +102,7 @@ def _why_scored_in_only_one(old: Entry, new: Entry, rubric: Rubric) -> Cause:
     was, now = old.outcome, new.outcome
     if was.current.withdrawal or (was.failure and not was.current.ratings):
         return Cause.ADDED
-    if now.current.is_admitted and was.is_shut_out:
+    if now.current.is_admitted and was.is_excluded_by_gate:
         return Cause.CORRECTED if isinstance(now.current.rated_by, FileRater) else Cause.ADDED
     changed = [
         rating
@@ -113,7 +113,7 @@ def _why_scored_in_only_one(old: Entry, new: Entry, rubric: Rubric) -> Cause:
         return Cause.CORRECTED if any(isinstance(rating.rater, FileRater) for rating in changed) else Cause.RERATED
     gate_outputs = (stage.output for stage in rubric.earlier_stages if stage.output in was.outputs)
     gates_differ = any(old.item.outputs[name] != new.item.outputs.get(name) for name in gate_outputs)
-    is_judged_anew = gates_differ and (was.is_shut_out or now.is_shut_out)
+    is_judged_anew = gates_differ and (was.is_excluded_by_gate or now.is_excluded_by_gate)
     return Cause.RERATED if is_judged_anew or (was.current.ratings and not now.current.ratings) else Cause.METHODOLOGY
 
 

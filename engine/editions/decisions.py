@@ -23,7 +23,7 @@ def with_decision(entry: Entry, decision: Decision) -> Item:
     ):
         return item
     if decision.act is Act.RESTORE:
-        has_effect = withdrawal is not None or (entry.outcome.is_shut_out and decision not in earlier[-1:])
+        has_effect = withdrawal is not None or (entry.outcome.is_excluded_by_gate and decision not in earlier[-1:])
     else:
         has_effect = withdrawal is None or not _is_the_same_decision(withdrawal, decision)
     return replace(item, decisions=(*item.decisions, decision)) if has_effect else item
@@ -35,33 +35,33 @@ def _is_the_same_decision(a: Decision, b: Decision) -> bool:
 
 
 def with_sign_off(
-    entry: Entry, row: RatedRow, methodology: Methodology, *, with_prose: bool, with_changes: bool
+    entry: Entry, row: RatedRow, methodology: Methodology, *, upholds_prose: bool, clears_changes: bool
 ) -> Item:
     """Return the item as signed off by the row, which settles any disagreement among its samples.
 
-    `with_prose` also upholds stale prose that a person wrote. `with_changes` also clears the notes of changed evidence
+    `upholds_prose` also upholds stale prose that a person wrote. `clears_changes` also clears the notes of changed evidence
     and wording. A row that is only signed, with no sign-off and nothing to settle, adds no decision.
     """
-    item = with_prose_upheld(entry, row.rater, methodology) if with_prose else entry.item
+    item = with_prose_upheld(entry, row.rater, methodology) if upholds_prose else entry.item
     current = entry.outcome.current
     decision = Decision(Act.SIGN_OFF, row.rater, round=len(item.rounds))
     # Readers are shown who signed, so a sign-off is recorded even with nothing to settle, and a later one takes over.
     is_meant = (row.decision and row.decision.act is Act.SIGN_OFF) or current.reviewed_by
     is_new = is_meant and entry.outcome.calculation and decision not in item.decisions
-    if with_changes and entry.outcome.is_outdated:
+    if clears_changes and entry.outcome.is_outdated:
         item = replace(item, edited_evidence={}, reworded={})
-    elif not (is_new or item.is_sampled or (with_changes and current.awaits_rerating)):
+    elif not (is_new or item.is_sampled or (clears_changes and current.awaits_rerating)):
         return item
     decisions = item.decisions if item.decisions[-1:] == (decision,) else (*item.decisions, decision)
     return replace(item, decisions=decisions)
 
 
-def has_acted(by: FileRater, item: Item) -> bool:
+def is_row_on_record(by: FileRater, item: Item) -> bool:
     """Return whether a rating, a decision or an edit from this very row is on the item's record."""
     return by in _rows_on_record(item)
 
 
-def acts_on_record(acts: Sequence[RatedRow], item: Item) -> int:
+def count_recorded_acts(acts: Sequence[RatedRow], item: Item) -> int:
     """Return how many of a review's acts on the item are on its record already, under any file name of the log.
 
     The count runs up to the last act that left a record, since an earlier one may have changed nothing.
@@ -81,7 +81,7 @@ def withdrawals(entries: Iterable[Entry]) -> dict[str, Decision | None]:
     return {entry.item.id: entry.outcome.current.withdrawal for entry in entries}
 
 
-def merged_into(item_id: str, withdrawals_by_id: Mapping[str, Decision | None]) -> str:
+def final_merge_target(item_id: str, withdrawals_by_id: Mapping[str, Decision | None]) -> str:
     """Follow an item's merges, and return the id of the item that they end on.
 
     That item is itself merged only if the merges go round in a circle.
@@ -97,7 +97,7 @@ def merge_fault(
     item_id: str, withdrawals_by_id: Mapping[str, Decision | None], *, may_be_withdrawn: bool = False
 ) -> str:
     """Return why the item's merge is not allowed, with a remedy, or "" if it is allowed."""
-    target = merged_into(item_id, withdrawals_by_id)
+    target = final_merge_target(item_id, withdrawals_by_id)
     if target not in withdrawals_by_id:
         return f"cannot merge into {quote(target)}, which is unknown. {suggest(target, withdrawals_by_id)}"
     if (decision := withdrawals_by_id[target]) is None:

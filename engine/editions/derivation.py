@@ -59,7 +59,7 @@ def prose_basis(
     return ProseBasis(score, band, None if gap_closed_percent is None else round(gap_closed_percent, 2), above_zero)
 
 
-def current_basis(answers: Mapping[str, Answer], calculation: Calculation | None) -> ProseBasis | None:
+def current_prose_basis(answers: Mapping[str, Answer], calculation: Calculation | None) -> ProseBasis | None:
     """Return the numbers that prose would be written for at present, or None if the item has no calculation."""
     if calculation is None:
         return None
@@ -80,7 +80,7 @@ def broken_rules(rubric: Rubric, scoring: Scoring, assessment: Tree, scope: Tree
 
     A rule that reads the output of a stage that was never asked does not apply.
     """
-    if scoring.conditions and (misapplied := scoring.misapplied(assessed_answers(scoring.criteria, assessment))):
+    if scoring.conditions and (misapplied := scoring.condition_faults(assessed_answers(scoring.criteria, assessment))):
         return misapplied
     worded = scoring.worded_assessment(assessment)
     known = {name: value for name, value in scope.items() if value is not None}
@@ -257,7 +257,7 @@ class _Derivation:
         """
         if stage.name not in self._item.written_for:
             return False
-        present, edit = current_basis(self._answers, self._calculation), self._item.last_edit(stage.name)
+        present, edit = current_prose_basis(self._answers, self._calculation), self._item.last_edit(stage.name)
         return self._item.written_for[stage.name] != present and (edit is None or edit.written_for == present)
 
     def _mark_due(self, stage: Stage) -> None:
@@ -273,7 +273,7 @@ class _Derivation:
         """Return the stages whose prose, or a person's last edit of it, was written for other or unknown numbers."""
         if not self._item.written_for:
             return ()
-        present = current_basis(self._answers, self._calculation)
+        present = current_prose_basis(self._answers, self._calculation)
         return tuple(
             stage
             for stage, written_for in self._item.written_for.items()

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from engine.domain.items import Edit, Item, ProseBasis
 from engine.domain.outcomes import Entry
 from engine.domain.ratings import ExtraFields, FileRater
-from engine.editions.derivation import current_basis, stage_scope
+from engine.editions.derivation import current_prose_basis, stage_scope
 from engine.editions.supplied import is_resubmitted
 from engine.inputs.ratings.rated_rows import RatedRow
 from engine.spec.methodology import Methodology
@@ -68,7 +68,7 @@ def with_edits(
 
 def with_prose_upheld(entry: Entry, by: FileRater, methodology: Methodology) -> Item:
     """Return the item with any stale prose that people wrote recorded as written for the present numbers."""
-    item, basis = entry.item, current_basis(entry.outcome.answers, entry.outcome.calculation)
+    item, basis = entry.item, current_prose_basis(entry.outcome.answers, entry.outcome.calculation)
     for stage in methodology.spec.later_stages:
         if basis and (last := item.last_edit(stage.name)) and last.written_for != basis:
             item = _with_prose_edit(item, stage, Edit(stage.name, by, {}, {}, basis), methodology)

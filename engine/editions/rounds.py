@@ -52,7 +52,7 @@ def rating_task(entry: Entry, methodology: Methodology, repeats: int) -> RatingT
     given = round_samples(item, number)
     asked_the_same = item.rounds[-1].criteria == lacking if item.rounds else is_full
     samples_fit = all(sample.keys() == set(lacking or scoring.by_key) for sample in given.values())
-    can_go_on = asked_the_same and samples_fit and item.asking(number).panel == fresh.panel
+    can_go_on = asked_the_same and samples_fit and item.round_at(number).panel == fresh.panel
     if can_go_on and (missing := missing_samples(item, number)):
         return RatingTask(item, lacking, missing)
     rounds = (*item.rounds, replace(fresh, criteria=lacking))
@@ -66,21 +66,23 @@ def new_round(methodology: Methodology, repeats: int) -> Round:
 
 def last_panel(item: Item) -> tuple[Member, ...]:
     """Return the panel of the item's last full round. It is empty if one model was asked."""
-    return item.asking(_full_rounds(item)[-1]).panel
+    return item.round_at(_full_rounds(item)[-1]).panel
 
 
-def last_asked_anew(item: Item) -> int:
+def last_fresh_round(item: Item) -> int:
     """Return the number of the last full round that asked for replies which the item had not had, or 0.
 
     A round that changes the panel does not count: the members who stay give their earlier replies again, at no cost.
     """
     pairs = pairwise(_full_rounds(item))
-    return max((later for earlier, later in pairs if item.asking(earlier).panel == item.asking(later).panel), default=0)
+    return max(
+        (later for earlier, later in pairs if item.round_at(earlier).panel == item.round_at(later).panel), default=0
+    )
 
 
 def _full_rounds(item: Item) -> list[int]:
     """Return the numbers of the rounds that asked for every criterion."""
-    return [number for number in range(len(item.rounds) + 1) if not item.asking(number).criteria]
+    return [number for number in range(len(item.rounds) + 1) if not item.round_at(number).criteria]
 
 
 def with_answers(item: Item, replies: Mapping[int, tuple[ModelRater, Tree]], methodology: Methodology) -> Item:
@@ -90,7 +92,7 @@ def with_answers(item: Item, replies: Mapping[int, tuple[ModelRater, Tree]], met
     criteria = [each for each in rubric.criteria_for(item.fields) if not asked or each.key in asked]
     ratings, extra_fields = list(item.ratings), list(item.extra_fields)
     for position, (rater, output) in replies.items():
-        sample = position if item.asking(number).samples > 1 else None
+        sample = position if item.round_at(number).samples > 1 else None
         for criterion in criteria:
             cell = criterion.cell_in(output)
             answer, quote = answer_from_json(cell["score"]), cell.get("quote")
@@ -127,13 +129,13 @@ def _with_round_closed(item: Item, methodology: Methodology) -> Item:
     return replace(item, extra_fields=(*item.extra_fields, ExtraFields(fields)), replaced=replaced)
 
 
-def to_be_rated_again(entry: Entry, methodology: Methodology, repeats: int) -> Item:
+def marked_for_rerating(entry: Entry, methodology: Methodology, repeats: int) -> Item:
     """Return the item marked to be rated again.
 
     An item that a gate has excluded goes to the gates again. For any other, only the ratings are asked.
     """
     item, outcome = entry.item, entry.outcome
-    if outcome.is_shut_out:
+    if outcome.is_excluded_by_gate:
         for stage in methodology.spec.earlier_stages:
             item = without_output(item, stage.name, stage.output)
         if not outcome.current.ratings:

@@ -18,7 +18,7 @@ from engine.trees import Tree, digest
 _DIGEST_LENGTH = 12
 
 
-def wording(criterion: Criterion) -> dict[LevelKey, str]:
+def level_wording(criterion: Criterion) -> dict[LevelKey, str]:
     """Return the text that says what each level means, by key.
 
     For a checklist's entry, that is the entry's own text.
@@ -26,15 +26,15 @@ def wording(criterion: Criterion) -> dict[LevelKey, str]:
     return {level.key: criterion.label if criterion.is_from_item else level.text for level in criterion.levels}
 
 
-def has_moved(before: Mapping[Any, str], after: Mapping[Any, str]) -> bool:
+def has_text_moved(before: Mapping[Any, str], after: Mapping[Any, str]) -> bool:
     """Return whether some text in `before` has left its key and is under another key in `after`."""
     return any(text and after.get(key) != text and text in after.values() for key, text in before.items())
 
 
 def reworded_keys(before: Iterable[Criterion], after: Iterable[Criterion]) -> list[str]:
     """Return the keys of the criteria that both sides have, but whose levels are worded differently."""
-    earlier = {criterion.key: wording(criterion) for criterion in before}
-    return [each.key for each in after if each.key in earlier and wording(each) != earlier[each.key]]
+    earlier = {criterion.key: level_wording(criterion) for criterion in before}
+    return [each.key for each in after if each.key in earlier and level_wording(each) != earlier[each.key]]
 
 
 def with_changes_noted(item: Item, before: Entry, earlier: Rubric, rubric: Rubric) -> Item:
@@ -45,7 +45,7 @@ def with_changes_noted(item: Item, before: Entry, earlier: Rubric, rubric: Rubri
     """
     rated, old, new = before.outcome.current.ratings, before.item.fields, item.fields
     is_unchanged = old == new and (earlier.criteria, earlier.checklist) == (rubric.criteria, rubric.checklist)
-    if is_unchanged or not (rated or before.outcome.is_shut_out):
+    if is_unchanged or not (rated or before.outcome.is_excluded_by_gate):
         return item
     names = rubric.evidence_in(old | new)
     evidence = _updated_notes(item.edited_evidence, {name: (old.get(name), new.get(name)) for name in names})
@@ -78,7 +78,7 @@ def _wording_digest(criteria: tuple[Criterion, ...]) -> str:
 
 def _level_texts(criterion: Criterion) -> dict[str, str]:
     """Return a criterion's wording with its keys as strings, to be digested."""
-    return {str(key): text for key, text in wording(criterion).items()}
+    return {str(key): text for key, text in level_wording(criterion).items()}
 
 
 def _updated_notes(notes: Mapping[str, str], versions: Mapping[str, tuple[object, object]]) -> dict[str, str]:

@@ -88,7 +88,7 @@ def is_resubmitted(by: FileRater, earlier: Sequence[Rater], latest: FileRater) -
     return by.is_signed and by in earlier and latest.author != by.author
 
 
-def refuse_outdated(current: CurrentRatings, row: RatedRow, path: Path) -> None:
+def refuse_outdated_row(current: CurrentRatings, row: RatedRow, path: Path) -> None:
     """Raise an error if an unsigned row has a rating just as it was before a correction.
 
     Such a row, left untouched in an older sheet, would undo the correction unnoticed.
@@ -102,13 +102,13 @@ def refuse_outdated(current: CurrentRatings, row: RatedRow, path: Path) -> None:
             raise RubricateError(f"{path}: {row.place}: {key} is as it was before a correction. {remedy}")
 
 
-def row_fault(entry: Entry) -> str:
+def broken_rule_fault(entry: Entry) -> str:
     """Return the rules that the entry's ratings break, with a remedy for a row's author, or "" if they break none."""
     failure = entry.outcome.failure
     return f"{failure.cause} Correct them." if failure and failure.kind is FailureKind.BROKEN_RULE else ""
 
 
-def default_fault(entry: Entry) -> str:
+def missing_default_fault(entry: Entry) -> str:
     """Return the entry's failure if the rating stage has a field that a row cannot give and no default fills, or ""."""
     failure = entry.outcome.failure
     return f"{failure.cause} {failure.remedy}" if failure and failure.kind is FailureKind.MISFIT else ""

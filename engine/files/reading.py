@@ -18,7 +18,7 @@ MAX_SPEC_BYTES = 4 * MEGABYTE
 
 
 @contextmanager
-def opened(path: Path, limit: int) -> Iterator[IO[bytes]]:
+def open_limited(path: Path, limit: int) -> Iterator[IO[bytes]]:
     """Open a file to read its bytes, and raise if it is unreadable or larger than `limit` bytes.
 
     A pipe is copied into memory, so that it too can be read more than once.
@@ -36,11 +36,11 @@ def opened(path: Path, limit: int) -> Iterator[IO[bytes]]:
 
 def read_text(path: Path, encoding: str = UTF_8, notice: Notice = ignore) -> str:
     """Return the text of a small file, such as a spec, with every kind of line end turned into a line feed."""
-    with opened(path, MAX_SPEC_BYTES) as file, open_as_text(path, file, encoding, notice) as text:
+    with open_limited(path, MAX_SPEC_BYTES) as file, open_as_text(path, file, encoding, notice) as text:
         return text.read()
 
 
-def in_utf8(path: Path, file: IO[bytes], encoding: str = UTF_8, notice: Notice = ignore) -> bytes:
+def read_as_utf8(path: Path, file: IO[bytes], encoding: str = UTF_8, notice: Notice = ignore) -> bytes:
     """Return a file's text as UTF-8 for a JSON parser, with every kind of line end turned into a line feed.
 
     It is converted in pieces, since one emoji makes a whole string four times as large.

@@ -15,12 +15,12 @@ from engine.options import Option
 
 UTF_8 = "utf-8-sig"
 """As an `encoding`, this accepts Unicode alone: UTF-8, or whatever a byte-order mark says."""
-ANY_USUAL = "any usual"
+AUTO_DETECT = "any usual"
 """As an `encoding`, this also accepts Windows-1252 and UTF-16 with no mark, as Windows programs write them."""
 
 _REMEDIES = {
     UTF_8: "Save it as UTF-8.",
-    ANY_USUAL: f"Save it as UTF-8, or name its encoding, as in {Option.ENCODING} cp1251.",
+    AUTO_DETECT: f"Save it as UTF-8, or name its encoding, as in {Option.ENCODING} cp1251.",
 }
 _OPENING_BYTES = 2**17  # enough where only a byte-order mark can change the answer
 _UNICODE = ["utf_8", "utf_16", "utf_32"]
@@ -36,11 +36,11 @@ def encoding_of(data: bytes, encoding: str = UTF_8) -> str:
 
     If nothing fits, return UTF-8, whose decoder will then show where the data is damaged.
     """
-    others = _UNMARKED if encoding == ANY_USUAL else [encoding]
+    others = _UNMARKED if encoding == AUTO_DETECT else [encoding]
     stretch = next(_STRETCH.finditer(data))[1]
     matches = from_bytes(stretch, cp_isolation=_UNICODE + others, threshold=math.inf, preemptive_behaviour=False)
     best = max(matches, key=_ascii_share, default=None)  # `best()` takes many a short table in UTF-8 for Windows-1252
-    if best is None or best.encoding == "utf_8" or (encoding == ANY_USUAL and _is_garbled(best)):
+    if best is None or best.encoding == "utf_8" or (encoding == AUTO_DETECT and _is_garbled(best)):
         return UTF_8
     return best.encoding
 
@@ -67,7 +67,7 @@ def open_as_text(
     """
     found = encoding_of(file.read(_OPENING_BYTES if encoding == UTF_8 else -1), encoding)
     file.seek(0)
-    if found == "cp1252" and encoding == ANY_USUAL:
+    if found == "cp1252" and encoding == AUTO_DETECT:
         remedy = f"If its letters look wrong, give {Option.ENCODING}."
         notice(f"{path} is not UTF-8, so it was read as Windows-1252. {remedy}")
     with io.TextIOWrapper(file, found, newline=newline) as text:

@@ -104,7 +104,7 @@ class BadRows:
         """Return a message for each cause, with the rows that have it."""
         places_by_cause = defaultdict(list)
         for fault in (fault for faults in self._faults.values() for fault in faults):
-            place = fault.place if quote(fault.id) in fault.cause else named_place(fault.place, fault.id)
+            place = fault.place if quote(fault.id) in fault.cause else place_with_id(fault.place, fault.id)
             places_by_cause[fault.cause].append(f"{place} has {fault.found}" if fault.found else place)
         return grouped(self._path, places_by_cause)
 
@@ -119,7 +119,7 @@ class BadRows:
         return [f"{self._path}: {tally}. {Option.SKIP_INVALID} {effect}."]
 
 
-def named_place(place: str, item_id: object) -> str:
+def place_with_id(place: str, item_id: object) -> str:
     """Return a row's place followed by its id, as in `row 3 ('a')`, or the place alone if it has no id."""
     return f"{place} ({quote(item_id)})" if isinstance(item_id, str) and item_id.strip() else place
 

@@ -12,7 +12,7 @@ from engine.inputs.cells.dates import DateOrder
 from engine.inputs.layout import Layout, heading_key
 from engine.inputs.options import ReadOptions, read_options
 from engine.inputs.records import read_records
-from engine.inputs.routing import for_items
+from engine.inputs.routing import options_for_items
 from engine.options import Option
 from engine.spec.config import Config, StrPath
 from engine.spec.keys.rubric import ItemRoles
@@ -44,7 +44,7 @@ def load_dataset(
     """Read the items in a file or a folder, and check them against the methodology's schema."""
     methodology = Methodology.require(config)
     options = read_options(columns, encoding, notice, date_order=date_order, skips_invalid=skip_invalid)
-    return read_items(Path(path), methodology, for_items(options, methodology))
+    return read_items(Path(path), methodology, options_for_items(options, methodology))
 
 
 def read_items(path: Path, methodology: Methodology, options: ReadOptions) -> Dataset:

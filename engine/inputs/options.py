@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from engine.errors import Notice, RubricateError, ignore, quote
-from engine.files.text import ANY_USUAL
+from engine.files.text import AUTO_DETECT
 from engine.inputs.cells.dates import DateOrder
 from engine.inputs.tables.column_maps import ColumnMap
 from engine.options import Option
@@ -16,7 +16,7 @@ class ReadOptions:
     """The user's choices about how to read a file, and where to send notices."""
 
     maps: Sequence[ColumnMap] = ()
-    encoding: str = ANY_USUAL
+    encoding: str = AUTO_DETECT
     date_order: DateOrder | None = None
     skips_invalid: bool | None = None
     """This says whether to skip invalid rows. It is None where that is not on offer, as for corrections."""
@@ -34,7 +34,7 @@ def read_options(
     """Check the user's choices, and return them as options. `templates` has a column map for each field named."""
     maps = [ColumnMap.parse(field, template, str(Option.MAP)) for field, template in (templates or {}).items()]
     try:
-        codec = codecs.lookup(encoding).name if encoding else ANY_USUAL
+        codec = codecs.lookup(encoding).name if encoding else AUTO_DETECT
     except (LookupError, ValueError):
         remedy = "Name one such as cp1251 or gbk."
         raise RubricateError(f"{Option.ENCODING}: {quote(encoding)} is unknown. {remedy}") from None

@@ -9,9 +9,9 @@ from typing import IO
 from engine.errors import ExpressionError, RubricateError, quote
 from engine.files.delimited import delimited_rows
 from engine.files.limits import MAX_FILE_BYTES, MAX_RECORD_CHARACTERS
-from engine.files.reading import in_utf8, opened
-from engine.files.text import ANY_USUAL, encoding_of, open_as_text
-from engine.inputs.bad_rows import BadRows, named_place
+from engine.files.reading import open_limited, read_as_utf8
+from engine.files.text import AUTO_DETECT, encoding_of, open_as_text
+from engine.inputs.bad_rows import BadRows, place_with_id
 from engine.inputs.cells.ids import duplicate_remedy
 from engine.inputs.formats.documents import folder_table
 from engine.inputs.formats.json_records import JsonRecords
@@ -42,7 +42,7 @@ def read_records(path: Path, layout: Layout, options: ReadOptions, bad_rows: Bad
         try:
             record = layout.validator.validate(given)
         except ExpressionError as error:
-            raise RubricateError(f"{path}: {named_place(place, item_id)}: {error}") from None
+            raise RubricateError(f"{path}: {place_with_id(place, item_id)}: {error}") from None
         except SchemaMismatchError as error:
             for fault in error.faults:
                 bad_rows.add(place, item_id, f"{fault.field} {fault.cause}".strip(), fault.found)
@@ -59,12 +59,12 @@ def unchecked_records(path: Path, layout: Layout, options: ReadOptions, bad_rows
     if os.path.isdir(path):  # noqa: PTH112, since Path.is_dir can raise
         table = folder_table(path, options, bad_rows)
     else:
-        with opened(path, MAX_FILE_BYTES) as file:
+        with open_limited(path, MAX_FILE_BYTES) as file:
             kind = _detect_format(path, file)
             if kind in (".json", ".jsonl"):
                 records = JsonRecords(path, layout, options, bad_rows)
                 read = records.read_document if kind == ".json" else records.read_lines
-                return read(in_utf8(path, file, options.encoding, options.notice))
+                return read(read_as_utf8(path, file, options.encoding, options.notice))
             table = _read_table(path, file, kind, layout, options, bad_rows)
     return table_records(path, table, layout, options, bad_rows) if table.headings else ()
 
@@ -84,7 +84,7 @@ def _detect_format(path: Path, file: IO[bytes]) -> str:
         return ".xlsx"
     if suffix in (".json", ".jsonl", ".ndjson", *_TABLE_SUFFIXES):
         return suffix.replace("ndjson", "jsonl")
-    opening = start.decode(encoding_of(start, ANY_USUAL), "replace").lstrip()[:1]
+    opening = start.decode(encoding_of(start, AUTO_DETECT), "replace").lstrip()[:1]
     if opening == "{" or (opening == "[" and suffix != ".md"):  # Markdown may open with a link
         return ".json"
     return ".xml" if opening == "<" else ".csv"

@@ -16,7 +16,7 @@ from engine.spec.methodology import Methodology
 _RATINGS_ID = "ratings_id"
 
 
-def for_items(options: ReadOptions, methodology: Methodology, *, beside_ratings: bool = False) -> ReadOptions:
+def options_for_items(options: ReadOptions, methodology: Methodology, *, beside_ratings: bool = False) -> ReadOptions:
     """Return the options with only the column maps for the items' file.
 
     Raise if a map names an unknown field. `beside_ratings` says that the command also reads a ratings file, which a map
@@ -39,7 +39,7 @@ def for_items(options: ReadOptions, methodology: Methodology, *, beside_ratings:
     return replace(options, maps=maps)
 
 
-def for_ratings(
+def options_for_ratings(
     options: ReadOptions, methodology: Methodology, *, beside_items: bool = False, beside_ratings: bool = False
 ) -> ReadOptions:
     """Return the options with only the column maps for a ratings file.

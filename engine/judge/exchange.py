@@ -39,7 +39,7 @@ class RawReply(Struct, frozen=True):
 class Request:
     """One request to a model, ready to be looked up in the store or sent."""
 
-    label: RequestId
+    id: RequestId
     slot: ModelSlot
     provider: Provider
     settings: StageSettings
@@ -51,7 +51,7 @@ class Request:
     @property
     def key(self) -> str:
         """Return the key that this request's replies are stored under."""
-        return self.label.key
+        return self.id.key
 
     @property
     def model(self) -> str:

@@ -13,8 +13,8 @@ from engine.domain.outcomes import Entry
 from engine.domain.ratings import MAX_SAMPLES, ModelRater
 from engine.domain.settings import ModelSlot
 from engine.domain.usage import Attempt, MemberUsage, Totals, Usage
-from engine.editions.derivation import assessment_of, current_basis, derive, stage_scope
-from engine.editions.rounds import RatingTask, last_asked_anew, new_round, rating_task, with_answers, without_output
+from engine.editions.derivation import assessment_of, current_prose_basis, derive, stage_scope
+from engine.editions.rounds import RatingTask, last_fresh_round, new_round, rating_task, with_answers, without_output
 from engine.errors import ExpressionError, RubricateError
 from engine.judge.backends import Backend
 from engine.judge.cost.prices import Prices
@@ -28,7 +28,7 @@ from engine.spec.stages import Stage
 from engine.trees import Tree
 
 
-class Progress(Struct, frozen=True):
+class ItemProgress(Struct, frozen=True):
     """How far an item has got through its stages."""
 
     entry: Entry
@@ -97,7 +97,7 @@ class ItemJudge:
             return stage_scope(self._methodology, entry.item, others, calculation)
         return stage_scope(self._methodology, entry.item, outputs, entry.outcome.calculation)
 
-    async def advance(self, entry: Entry, backend: Backend, *, offline: bool) -> Progress:
+    async def advance(self, entry: Entry, backend: Backend, *, offline: bool) -> ItemProgress:
         """Ask each stage that is due, until the item is finished or has to wait for a deferred request.
 
         Offline, a deferred request will never be answered, so the item does not wait for it.
@@ -117,10 +117,12 @@ class ItemJudge:
             if len(conversations) == len(responses):
                 entry = derive(self._with_conversations(entry, task, judges, conversations), self._methodology)
             elif not offline:
-                return Progress(entry, [response.request for response in responses if isinstance(response, Deferred)])
+                return ItemProgress(
+                    entry, [response.request for response in responses if isinstance(response, Deferred)]
+                )
             else:
-                entry = self.left_offline(entry, stored_samples=len(conversations))
-        return Progress(entry)
+                entry = self.finish_offline(entry, stored_samples=len(conversations))
+        return ItemProgress(entry)
 
     async def _ask(
         self, judges: Sequence[StageJudge], entry: Entry, task: RatingTask, backend: Backend
@@ -149,7 +151,7 @@ class ItemJudge:
             return False
         if not (stage := judge.stage).rates:
             return stage in rubric.earlier_stages and ReplacedOutput(stage.name, output) in item.replaced
-        model, fresh_round = conversation.replies[-1].model, last_asked_anew(item)
+        model, fresh_round = conversation.replies[-1].model, last_fresh_round(item)
         on_record = {
             (each.criterion, each.answer, each.rationale)
             for each in item.ratings
@@ -158,7 +160,7 @@ class ItemJudge:
         cells = ((criterion.key, criterion.cell_in(output)) for criterion in rubric.criteria_for(item.fields))
         return all((key, answer_from_json(cell["score"]), cell["rationale"]) in on_record for key, cell in cells)
 
-    def left_offline(self, entry: Entry, stored_samples: int = 0) -> Entry:
+    def finish_offline(self, entry: Entry, stored_samples: int = 0) -> Entry:
         """Return the entry as an offline run leaves it, with no reply for the stage that is due.
 
         A stage that writes prose is skipped. Any other stage fails, unless the item already has ratings or a failure.
@@ -197,7 +199,7 @@ class ItemJudge:
         _, by_model = valid[0]
         output = {name: by_people.get(name, value) for name, value in by_model.items()}
         item = replace(item, outputs={**item.outputs, stage.output: output})
-        if basis := current_basis(entry.outcome.answers, entry.outcome.calculation):
+        if basis := current_prose_basis(entry.outcome.answers, entry.outcome.calculation):
             item = replace(item, written_for={**item.written_for, stage.name: basis})
         return item
 
@@ -249,7 +251,7 @@ def _first_unused_sample(item: Item, stage: Stage) -> int:
 
     For a panel it depends only on the round, so that a later run finds the same replies in the store.
     """
-    fresh_round = last_asked_anew(item) if stage.rates else len(item.rounds)
-    if stage.rates and item.asking(fresh_round).panel:
+    fresh_round = last_fresh_round(item) if stage.rates else len(item.rounds)
+    if stage.rates and item.round_at(fresh_round).panel:
         return MAX_SAMPLES * fresh_round
     return item.repeats + sum(each.samples for each in item.rounds[: max(fresh_round - 1, 0)]) + len(item.replaced)

@@ -90,7 +90,7 @@ class StageJudge:
             turns = [*turns, Turn("assistant", SURROGATE.sub("\ufffd", checked.reply.text)), Turn("user", correction)]
         return Conversation(self._invalid_reply_failure(checked), replies)
 
-    def outline(self, scope: Tree) -> Request:
+    def draft_request(self, scope: Tree) -> Request:
         """Return the request as far as it is known before the earlier stages have run, for an estimate to price."""
         return self._request(scope, self._opening_turns(scope, {}), 0, lambda stored: None)
 

@@ -58,7 +58,7 @@ class Interruption:
     give_up_at: float | None = None
     """At this `time.monotonic()`, requests in flight are abandoned. It is None until the user interrupts."""
 
-    def heed(self, note: str = "") -> None:
+    def raise_if_interrupted(self, note: str = "") -> None:
         """Raise RunStopped, with the note in its message, if the user has interrupted the run."""
         if self.give_up_at is not None:
             raise RunStopped(f"interrupted. {note}".strip())

@@ -12,7 +12,7 @@ from engine.expressions import Expression
 from engine.monitor.articles import Article, compared_form
 from engine.monitor.folding import Fold
 from engine.monitor.methodology import LedgerMethodology
-from engine.monitor.metrics import MetricCalculator, defined, figures, shown_name
+from engine.monitor.metrics import MetricCalculator, figures, shown_name, without_nan
 from engine.spec.base import reflowed
 from engine.spec.ledger import Case
 from engine.trees import Tree
@@ -42,7 +42,7 @@ def raised_alerts(
                 members = _members_meeting(condition, calculator, fold.groups.get(alert.each, {}), constants)
                 is_raised, details = bool(members), f"{alert.each} {first_few(members)}"
             else:
-                is_raised, details = _is_met(condition, scope), _figures_text(condition, before, defined(now))
+                is_raised, details = _is_met(condition, scope), _figures_text(condition, before, without_nan(now))
         except ExpressionError as error:  # it must not cost a bad week its notice
             yield RaisedAlert(name, reflowed(f"An alert could not be tried: {error}"), is_faulty=True)
             continue
@@ -72,7 +72,7 @@ def _members_meeting(
 
 def _is_met(condition: Expression, scope: Tree) -> bool:
     """Return whether a condition holds. One whose value is undefined does not."""
-    return bool(defined(condition.or_undefined(scope)))
+    return bool(without_nan(condition.or_undefined(scope)))
 
 
 def _comparable(metrics: Tree) -> Tree:
@@ -81,7 +81,7 @@ def _comparable(metrics: Tree) -> Tree:
     NaN is neither above nor below anything.
     """
     missing = {name: math.nan for name, value in metrics.items() if value is None}
-    known = {name: compared_form(value) for name, value in figures(metrics).items() if defined(value) is not None}
+    known = {name: compared_form(value) for name, value in figures(metrics).items() if without_nan(value) is not None}
     return metrics | missing | known
 
 

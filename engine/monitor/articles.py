@@ -71,7 +71,7 @@ def article_ending(output: Tree, notes: ArticleNotes) -> str:
     return f"<!-- rubricate {hidden} -->\n\n```json\n{json_text(output)}```\n"
 
 
-def history(methodology: LedgerMethodology, today: date, remarks: list[str]) -> list[Article]:
+def read_history(methodology: LedgerMethodology, today: date, remarks: list[str]) -> list[Article]:
     """Return the newest few readable articles from before today, newest first.
 
     A sentence about each unreadable one is appended to `remarks`.

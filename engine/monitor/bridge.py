@@ -40,7 +40,7 @@ def run_bridge(bridge: Bridge, folder: Path) -> Tree | str:
         return f"The bridge gave no result ({kinds[-1] if kinds else f'exit status {process.returncode}'})."
 
 
-def differences(bridge: Bridge, ours: Tree, theirs: Tree | str) -> list[str]:
+def bridge_differences(bridge: Bridge, ours: Tree, theirs: Tree | str) -> list[str]:
     """Return a sentence for each figure on which the bridge differs from us, or else one that says that it agrees."""
     if isinstance(theirs, str):
         return [theirs, bridge.remark]

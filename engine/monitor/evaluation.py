@@ -12,7 +12,7 @@ from engine.monitor.alerts import RaisedAlert, raised_alerts
 from engine.monitor.articles import Article, ArticleNotes, article_ending, compared_form, notes_of
 from engine.monitor.folding import Fold
 from engine.monitor.methodology import LedgerMethodology
-from engine.monitor.metrics import MetricCalculator, defined, figures
+from engine.monitor.metrics import MetricCalculator, figures, without_nan
 from engine.spec.keys.ledger import Words
 from engine.spec.templates import render
 from engine.trees import Tree, digest
@@ -86,7 +86,7 @@ def evaluate(
     movements = [_movement(methodology, name, prior.metrics if prior else {}, metrics[name]) for name in ledger.changes]
     change = _overall_change(words, movements) if prior else words.first
 
-    groups = {name: defined(calculator.leading_groups(members, metrics)) for name, members in fold.groups.items()}
+    groups = {name: without_nan(calculator.leading_groups(members, metrics)) for name, members in fold.groups.items()}
     notes = _notes(methodology, metrics, groups, (today - since).days if since else None)
     earlier = notes_of(prior).groups if prior else {}
     variables = {
@@ -100,8 +100,8 @@ def evaluate(
         "change": change,
         "prior": prior,
         "movements": [asdict(movement) for movement in movements],
-        "metrics": defined(metrics),
-        "by_type": defined(by_type),
+        "metrics": without_nan(metrics),
+        "by_type": without_nan(by_type),
         "breakdowns": {
             name: {
                 "total": len(fold.groups[name]),
@@ -109,7 +109,7 @@ def evaluate(
             }
             for name, rows in groups.items()
         },
-        "trend": [*reversed(history), Article(today.isoformat(), defined(metrics))],
+        "trend": [*reversed(history), Article(today.isoformat(), without_nan(metrics))],
         "files": [asdict(counts) for counts in fold.files],
         "remarks": fold.remarks,
         "caveats": _caveats(notes_of(prior), notes) if prior else [],
@@ -145,9 +145,9 @@ def _notes(
 ) -> ArticleNotes:
     """Return what this article must store for a later run to compare itself with."""
     ledger = methodology.spec
-    numbers = defined(figures(metrics))
+    numbers = without_nan(figures(metrics))
     return ArticleNotes(
-        undefined=[name for name, value in defined(metrics).items() if value is None],
+        undefined=[name for name, value in without_nan(metrics).items() if value is None],
         rules=digest(methodology.profile_rules)[:12] if methodology.profile == "custom" else None,
         window_days=window_days,
         metrics={name: value for name, value in numbers.items() if name not in ledger.metrics_in_output},
@@ -174,17 +174,17 @@ def _movement(methodology: LedgerMethodology, name: str, prior: Tree, now: Fract
     words, rule = methodology.spec.words, methodology.spec.changes[name]
     named = {"regression": words.regression, "improvement": words.improved}
     before = prior.get(name)
-    if before is None or defined(now) is None:
-        has_switched = name in prior and (before is None) != (defined(now) is None)
+    if before is None or without_nan(now) is None:
+        has_switched = name in prior and (before is None) != (without_nan(now) is None)
         change = named.get(rule.on_defined if before is None else rule.on_undefined) if has_switched else None
-        return Movement(rule.label, before, defined(now), compared=change is not None, change=change)
+        return Movement(rule.label, before, without_nan(now), compared=change is not None, change=change)
     exact = {"before": before, "now": now, "change": now - Fraction(before)}
     scope = methodology.constants | {key: compared_form(value) for key, value in exact.items()}
     conditions = {words.regression: rule.regression, words.improved: rule.improvement}
     change = next((word for word, condition in conditions.items() if condition and condition(scope)), None)
     # A third place shows why a move that looks like the margin did not count.
     places = 2 if all(round(scope[key], 2) == scope[key] for key in ("before", "now")) else 3
-    return Movement(rule.label, float(scope["before"]), defined(now), compared=True, change=change, places=places)
+    return Movement(rule.label, float(scope["before"]), without_nan(now), compared=True, change=change, places=places)
 
 
 def _caveats(before: ArticleNotes, now: ArticleNotes) -> list[str]:

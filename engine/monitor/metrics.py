@@ -54,7 +54,7 @@ class MetricCalculator:
 
     def leading_groups(self, groups: Mapping[str | None, Counter[Case]], overall: Tree) -> dict[str, Tree]:
         """Return the metrics of the members of a group that rank highest, under names that are safe to print."""
-        weight = cache(lambda case: float(defined(self._ledger.rank(overall | self._appraise(case))) or 0))
+        weight = cache(lambda case: float(without_nan(self._ledger.rank(overall | self._appraise(case))) or 0))
 
         def sort_key(name: str | None) -> tuple[float, int, str]:
             rank = math.fsum(weight(case) * amount for case, amount in groups[name].items())
@@ -71,13 +71,13 @@ class MetricCalculator:
     def output(self, metrics: Tree, by_type: Mapping[str, Tree], timestamp: str) -> Tree:
         """Return the JSON block that the spec's `output` lays out, with 0.0 for each undefined value."""
         scope = metrics | {"by_type": by_type, "timestamp": timestamp}
-        return unflatten({path: defined(leaf(scope), 0.0) for path, leaf in self._ledger.output.items()})
+        return unflatten({path: without_nan(leaf(scope), 0.0) for path, leaf in self._ledger.output.items()})
 
 
-def defined(value: Any, otherwise: Any = None) -> Any:
+def without_nan(value: Any, otherwise: Any = None) -> Any:
     """Return a value, or a table of them, as JSON can hold it, with `otherwise` in place of each NaN."""
     if isinstance(value, Mapping):
-        return {key: defined(part, otherwise) for key, part in value.items()}
+        return {key: without_nan(part, otherwise) for key, part in value.items()}
     return plain(value) if value == value else otherwise
 
 

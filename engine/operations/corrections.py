@@ -9,20 +9,20 @@ from engine.domain.outcomes import CurrentRatings, Entry
 from engine.domain.ratings import Act, Decision, Rating
 from engine.editions.acts import replay_acts
 from engine.editions.decisions import (
-    acts_on_record,
-    has_acted,
+    count_recorded_acts,
+    final_merge_target,
+    is_row_on_record,
     merge_fault,
-    merged_into,
     with_decision,
     with_sign_off,
     withdrawals,
 )
-from engine.editions.derivation import current_basis, derive
+from engine.editions.derivation import current_prose_basis, derive
 from engine.editions.edits import MisfitEditError, with_edits
 from engine.editions.supplied import (
+    broken_rule_fault,
     is_superseded,
-    refuse_outdated,
-    row_fault,
+    refuse_outdated_row,
     shows_another_score,
     supplied_ratings,
     with_corrections,
@@ -58,7 +58,7 @@ class Corrector:
         """
         criteria_for = self._methodology.spec.criteria_for
         self._ratings.note_lookalikes(entries)
-        ratings = self._ratings.of_known(entries).fitting(
+        ratings = self._ratings.only_known_items(entries).only_fitting_rows(
             lambda item_id: criteria_for(entries[item_id].item.fields), whole=False
         )
         after = dict(entries)
@@ -68,7 +68,7 @@ class Corrector:
             else:
                 after[item_id] = self._with_row(entries[item_id], before.get(item_id), row)
         for item_id, undone in ratings.log.undone.items() if ratings.log else ():
-            if item_id in entries and acts_on_record(undone, entries[item_id].item):
+            if item_id in entries and count_recorded_acts(undone, entries[item_id].item):
                 self._notes["some acts on these items were undone, but the result holds them already"].append(item_id)
         raise_grouped(ratings.path, self._faults)
         check_merges(list(after.values()), ratings, notice)
@@ -109,7 +109,7 @@ class Corrector:
                 self._notes["these items stay withdrawn until their decision is set to `restore`"].append(entry.item.id)
             return entry
         if decision and decision.act is Act.SIGN_OFF:
-            return self._signed_off(entry, row, with_prose=True, with_changes=True)
+            return self._signed_off(entry, row, upholds_prose=True, clears_changes=True)
         return self._with_signature(entry, start, before, row) if before and row.rater.is_signed else entry
 
     def _with_signature(self, entry: Entry, start: Entry, before: Entry, row: RatedRow) -> Entry:
@@ -118,19 +118,19 @@ class Corrector:
         Such a row vouches only for what its sheet showed. It does not cover what has changed since, and it does not
         count a second time.
         """
-        if has_acted(row.rater, start.item):
+        if is_row_on_record(row.rater, start.item):
             if entry.outcome.needs_review:
                 note = "these rows were handed in before, so only `sign off` clears their flags"
                 self._notes[note].append(row.place)
             return entry
         was_shown = row.origin.was_flagged if row.origin else entry.item == start.item
-        with_changes = was_shown and _evidence_state(before.item) == _evidence_state(start.item)
-        with_prose = was_shown and entry.outcome.answers == before.outcome.answers and bool(before.outcome.stale)
-        return self._signed_off(entry, row, with_prose=with_prose, with_changes=with_changes)
+        clears_changes = was_shown and _evidence_state(before.item) == _evidence_state(start.item)
+        upholds_prose = was_shown and entry.outcome.answers == before.outcome.answers and bool(before.outcome.stale)
+        return self._signed_off(entry, row, upholds_prose=upholds_prose, clears_changes=clears_changes)
 
-    def _signed_off(self, entry: Entry, row: RatedRow, *, with_prose: bool, with_changes: bool) -> Entry:
+    def _signed_off(self, entry: Entry, row: RatedRow, *, upholds_prose: bool, clears_changes: bool) -> Entry:
         """Return the entry signed off by the row's author, and note that."""
-        item = with_sign_off(entry, row, self._methodology, with_prose=with_prose, with_changes=with_changes)
+        item = with_sign_off(entry, row, self._methodology, upholds_prose=upholds_prose, clears_changes=clears_changes)
         if item != entry.item:
             self._notes["signed off"].append(item.id)
         return self._derive(item, entry)
@@ -147,8 +147,8 @@ class Corrector:
         item, current = entry.item, entry.outcome.current
         is_partial = len(row.scores) < len(self._methodology.spec.criteria_for(item.fields))
         if before or is_partial:
-            refuse_outdated(current, row, self._ratings.path)
-            was_excluded = bool(before and before.outcome.is_shut_out)
+            refuse_outdated_row(current, row, self._ratings.path)
+            was_excluded = bool(before and before.outcome.is_excluded_by_gate)
             after = self._derive(
                 with_corrections(item, current, row, was_excluded=was_excluded, is_partial=is_partial), entry
             )
@@ -156,7 +156,7 @@ class Corrector:
             after = derive(Item(item.id, item.fields, supplied_ratings(row)), self._methodology)
         added = after.item.ratings[len(item.ratings) :]
         changed = [rating for rating in added if current.answer(rating.criterion) != rating.answer]
-        if changed and (fault := row_fault(after)):
+        if changed and (fault := broken_rule_fault(after)):
             self._faults[fault].append(row.place)
         if before:
             self._note_ratings(item, current, row, added)
@@ -188,7 +188,7 @@ class Corrector:
             if (seen := self._as_seen(entry)) is None:
                 self._notes["these items have no score, so their prose and flags are not read"].append(item.id)
                 break
-            basis = None if is_older else current_basis(seen.outcome.answers, seen.outcome.calculation)
+            basis = None if is_older else current_prose_basis(seen.outcome.answers, seen.outcome.calculation)
             try:
                 entry = self._derive(with_edits(item, seen, stage, row, self._methodology, basis), entry)
             except MisfitEditError as error:
@@ -224,8 +224,10 @@ def check_merges(entries: list[Entry], ratings: RatingsFile, notice: Notice) -> 
         if is_in_force and (fault := merge_fault(item_id, withdrawn, may_be_withdrawn=bool(ratings.log))):
             faults[fault].append(row.place)
     raise_grouped(ratings.path, faults)
-    targets = {merged_into(item_id, withdrawn) for item_id in merges}
-    if shut_out := [entry.item.id for entry in entries if entry.item.id in targets and entry.outcome.is_shut_out]:
+    targets = {final_merge_target(item_id, withdrawn) for item_id in merges}
+    if shut_out := [
+        entry.item.id for entry in entries if entry.item.id in targets and entry.outcome.is_excluded_by_gate
+    ]:
         remedy = "To have the model rate an excluded item, set its decision to `restore`."
         notice(f"a gate has excluded {first_few(shut_out)}, so the items merged there earn nothing. {remedy}")
 

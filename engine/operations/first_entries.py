@@ -7,7 +7,7 @@ from engine.domain.outcomes import Entry
 from engine.domain.skipped import SkippedRow
 from engine.editions.decisions import with_decision
 from engine.editions.derivation import derive
-from engine.editions.supplied import default_fault, may_hide_a_correction, row_fault, supplied_ratings
+from engine.editions.supplied import broken_rule_fault, may_hide_a_correction, missing_default_fault, supplied_ratings
 from engine.errors import Notice, first_few, ignore
 from engine.inputs.items import Dataset
 from engine.inputs.ratings.rated_rows import RatedRow, RatingsFile
@@ -29,16 +29,18 @@ def first_entries(
         return derive(Item(item_id, items[item_id], supplied_ratings(row)), methodology)
 
     if ratings.log:
-        ratings = ratings.of_known(items, dataset.skipped)
+        ratings = ratings.only_known_items(items, dataset.skipped)
         unrated = {item_id: derive(Item(item_id, fields), methodology) for item_id, fields in items.items()}
         reviewed = Corrector(ratings, methodology, methodology).apply(unrated, {}, notice)
         return reviewed, dataset.skipped + ratings.skipped
     ratings.note_lookalikes(items)
-    ratings = ratings.of_known(items, dataset.skipped).fitting(
+    ratings = ratings.only_known_items(items, dataset.skipped).only_fitting_rows(
         lambda item_id: rubric.criteria_for(items[item_id]), whole=True
     )
     by_row = {item_id: rated(item_id, row) for item_id, row in ratings.rows.items()}
-    ratings = ratings.without(lambda item_id, _: row_fault(by_row[item_id]) or default_fault(by_row[item_id]))
+    ratings = ratings.without(
+        lambda item_id, _: broken_rule_fault(by_row[item_id]) or missing_default_fault(by_row[item_id])
+    )
     entries, doubtful = [], []
     for item_id, fields in items.items():
         row = ratings.rows.get(item_id)

@@ -11,8 +11,8 @@ from msgspec import Struct, field
 from engine.errors import Notice, RubricateError
 from engine.files.writing import append_to, write_over
 from engine.monitor import notices
-from engine.monitor.articles import dated_path, history
-from engine.monitor.bridge import BridgeMissingError, bridge_of, differences, run_bridge
+from engine.monitor.articles import dated_path, read_history
+from engine.monitor.bridge import BridgeMissingError, bridge_differences, bridge_of, run_bridge
 from engine.monitor.evaluation import Evaluation, evaluate, evaluate_empty, stopped_log
 from engine.monitor.folding import Fold, fold
 from engine.monitor.methodology import LedgerMethodology
@@ -67,13 +67,13 @@ class MonitorRun(Struct, frozen=True):
         theirs = run_bridge(bridge_of(ledger), self.folder) if self.verify else None
         folded = fold(ledger, self.folder, self.since)
         cause = "" if folded.cases else self._why_empty(folded)
-        articles = history(methodology, self.today, folded.remarks)
+        articles = read_history(methodology, self.today, folded.remarks)
         for remark in folded.remarks:
             self.notice(remark)
         if cause:
             return evaluate_empty(methodology, articles, self.today, cause), []
         evaluation = evaluate(methodology, folded, articles, self.today, self.since, self._article_path)
-        return evaluation, [] if theirs is None else differences(bridge_of(ledger), evaluation.output, theirs)
+        return evaluation, [] if theirs is None else bridge_differences(bridge_of(ledger), evaluation.output, theirs)
 
     def _why_empty(self, folded: Fold) -> str:
         """Return the reason why no record was counted. Raise if there were lines and none could be read."""

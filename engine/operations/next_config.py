@@ -63,7 +63,7 @@ def next_config(last: Methodology, changes: MethodChanges, source: str, notice: 
         return configured.on_every_stage(provider=changes.provider, model=changes.model, notice=notice)
 
     # A result may come from anyone, so it must not say where requests and keys go.
-    methodology, as_recorded = methodology_with(kept.with_servers(Servers()), notice), with_changes(kept)
+    methodology, as_recorded = methodology_with(kept.with_servers(Servers()), notice), methodology_with(kept)
     if file and methodology.panel and _names_one_rater(file, stage := rubric.rating_stage.name):
         notice(f"the panel of {source} goes on rating. To end it, set {PANEL} = [] under [{stage}].")
     if not changes.provider and _has_lost_a_server(as_recorded, methodology):

@@ -12,8 +12,8 @@ from engine.domain.usage import Totals, Usage
 from engine.editions.changes import as_next_edition
 from engine.editions.derivation import derive
 from engine.editions.edition import Edition, History, assemble
-from engine.editions.rounds import last_panel, to_be_rated_again, with_inapplicable_settled, without_output
-from engine.editions.staleness import has_moved, with_changes_noted
+from engine.editions.rounds import last_panel, marked_for_rerating, with_inapplicable_settled, without_output
+from engine.editions.staleness import has_text_moved, with_changes_noted
 from engine.errors import Notice, RubricateError, first_few, quote, suggest
 from engine.inputs.cells.ids import ChangedIds
 from engine.inputs.items import Dataset, note_shared_sources
@@ -62,7 +62,7 @@ class NextEdition:
         }
         entries = list(by_id.values())
         if inputs.ratings:
-            ratings = inputs.ratings.of_known(by_id, self.skipped)
+            ratings = inputs.ratings.only_known_items(by_id, self.skipped)
             entries = Corrector(ratings, last.methodology, methodology).apply(by_id, self._before, options.notice)
         again = _ids_to_rate_again(entries, inputs.rerate, methodology.panel, options.notice)
         self.entries = [self._prepared(entry, entry.item.id in again) for entry in self._limited(entries, inputs.limit)]
@@ -88,7 +88,7 @@ class NextEdition:
     def estimate(self) -> Estimate:
         """Return the requests that are still needed, with their price and why each item is due. Nothing is sent."""
         estimate = self._run(sends=False).estimate() if self.due else Estimate({})
-        waiting = set(estimate.items)
+        waiting = set(estimate.item_ids)
         estimate.reasons = {entry.item.id: self._why_due(entry) for entry in self.due if entry.item.id in waiting}
         return estimate
 
@@ -140,7 +140,7 @@ class NextEdition:
     def _prepared(self, entry: Entry, is_rated_again: bool) -> Entry:
         """Return the entry with its inapplicable criteria settled and, if asked, due to be rated again."""
         if is_rated_again:
-            entry = derive(to_be_rated_again(entry, self.methodology, self._options.repeats), self.methodology)
+            entry = derive(marked_for_rerating(entry, self.methodology, self._options.repeats), self.methodology)
         return with_inapplicable_settled(entry, self.methodology)
 
     def _without_unrenewable_prose(self, entry: Entry) -> Entry:
@@ -179,7 +179,7 @@ def _require_entries_in_place(item: Item, fields: Tree, methodology: Methodology
         {each.key: each.label for each in methodology.spec.criteria_for(version) if each.is_from_item}
         for version in (item.fields, fields)
     )
-    if has_moved(before, after):
+    if has_text_moved(before, after):
         remedy = "Keep them in their order and add new ones at the end, or give it a new id."
         raise RubricateError(f"{quote(item.id)}: the entries of its checklist have moved since it was rated. {remedy}")
 

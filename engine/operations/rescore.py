@@ -72,7 +72,9 @@ def saved_edition(saved: SavedResult, label: str) -> Edition:
     """
     edition = _as_saved(saved)
     derived = {entry.item.id: StatedScore(calculation.score, calculation.band) for entry, calculation in edition.scored}
-    if wrong := [item_id for item_id in saved.claims | derived if saved.claims.get(item_id) != derived.get(item_id)]:
+    if wrong := [
+        item_id for item_id in saved.stated_scores | derived if saved.stated_scores.get(item_id) != derived.get(item_id)
+    ]:
         cause = "the score does not follow from the ratings under the spec's formulas and rules"
         raise RubricateError(f"{label}: {first_few(wrong)}: {cause}. Run `rescore` on it.")
     return edition

@@ -17,17 +17,17 @@ from engine.inputs.items import Dataset
 from engine.inputs.ratings.rated_rows import RatingsFile
 from engine.judge.backends import Backend
 from engine.judge.backends.batch import BatchBackend
-from engine.judge.backends.by_slot import BySlot
 from engine.judge.backends.connection import Connection, connections_by_slot
 from engine.judge.backends.endpoint import Client
 from engine.judge.backends.live import LiveBackend
+from engine.judge.backends.slot_router import SlotRouter
 from engine.judge.backends.store import ReplyStore
 from engine.judge.backends.stored import StoredBackend
 from engine.judge.backends.traffic import Traffic
 from engine.judge.cost.budget import Budget
 from engine.judge.cost.estimate import Estimate
 from engine.judge.cost.prices import Prices
-from engine.judge.item import ItemJudge, Progress
+from engine.judge.item import ItemJudge, ItemProgress
 from engine.judge.tasks import Interruption, finish_all, run_blocking
 from engine.operations.first_entries import first_entries
 from engine.options import Option
@@ -105,8 +105,8 @@ class Run:
         """Return the requests that the store cannot answer, with their price. Nothing is sent."""
         estimate, stages = Estimate(self._prices), list(self._judge.stages)
         for progress in run_blocking(self._look_in_store):
-            estimate.items.append(progress.entry.item.id)
-            current, scope = progress.deferred[0].label.stage, self._judge.scope(progress.entry)
+            estimate.item_ids.append(progress.entry.item.id)
+            current, scope = progress.deferred[0].id.stage, self._judge.scope(progress.entry)
             for request in progress.deferred:
                 estimate.add(request, certain=True)
             for name in stages[stages.index(current) + 1 :]:
@@ -115,10 +115,10 @@ class Run:
                     if not judges[0].stage.when.holds(scope):
                         continue
                 for judge in judges * (self._options.repeats if judges[0].stage.rates else 1):
-                    estimate.add(judge.outline(scope), certain=False)
+                    estimate.add(judge.draft_request(scope), certain=False)
         return estimate
 
-    async def _look_in_store(self) -> list[Progress]:
+    async def _look_in_store(self) -> list[ItemProgress]:
         """Take each item as far as stored replies allow, and return those that need a request."""
         with closing(ReplyStore(self._options.store, create=False)) as store:
             return await self._advance(self.entries, StoredBackend(store))
@@ -131,7 +131,7 @@ class Run:
                 for connection in self._distinct_connections:
                     stack.push_async_callback(connection.aclose)
                 if options.offline and store.is_empty:  # no request is worth building
-                    self._finished = list(map(self._judge.left_offline, self.entries))
+                    self._finished = list(map(self._judge.finish_offline, self.entries))
                 elif options.offline:
                     await self._advance(self.entries, StoredBackend(store))
                 elif options.batch:
@@ -176,16 +176,16 @@ class Run:
 
     def _by_slot(self, backends: Mapping[Connection, Backend]) -> Backend:
         """Return a backend that hands each request to the backend of its model slot's connection."""
-        return BySlot({slot: backends[connection] for slot, connection in self._connections.items()})
+        return SlotRouter({slot: backends[connection] for slot, connection in self._connections.items()})
 
-    async def _advance(self, entries: list[Entry], backend: Backend, at_once: int = 1) -> list[Progress]:
+    async def _advance(self, entries: list[Entry], backend: Backend, at_once: int = 1) -> list[ItemProgress]:
         """Take each item as far as the backend allows, and return those that wait for a deferred request."""
         untouched, waiting = deque(entries), []
 
         async def work() -> None:
             try:
                 while untouched:
-                    self._options.interruption.heed()
+                    self._options.interruption.raise_if_interrupted()
                     progress = await self._judge.advance(untouched.popleft(), backend, offline=self._options.offline)
                     if progress.deferred:
                         waiting.append(progress)

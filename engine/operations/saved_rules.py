@@ -5,7 +5,7 @@ from msgspec.structs import replace
 
 from engine.domain.criteria import Criterion
 from engine.domain.items import Item
-from engine.editions.staleness import has_moved, reworded_keys, wording
+from engine.editions.staleness import has_text_moved, level_wording, reworded_keys
 from engine.errors import Notice, RubricateError, first_few
 from engine.options import Option
 from engine.spec.base import Spec
@@ -119,11 +119,13 @@ def check_criteria(saved: Methodology, methodology: Methodology, notice: Notice)
     if old and new and (old.field, old.text) != (new.field, new.text):
         cause = f"the result's ratings are of {old.field}[].{old.text}, not of {new.field}[].{new.text}"
         raise RubricateError(f"{methodology.spec.place('checklist')}: {cause}. Use `run` to rate those.")
-    before = {criterion.key: wording(criterion) for criterion in saved.spec.criteria}
+    before = {criterion.key: level_wording(criterion) for criterion in saved.spec.criteria}
     shared = [criterion for criterion in methodology.spec.criteria if criterion.key in before]
     if not shared and not (old and new):
         raise RubricateError(f"{methodology.spec.label}: shares no criterion with the result. Check {Option.SPEC}.")
-    if moved := [criterion.key for criterion in shared if has_moved(before[criterion.key], wording(criterion))]:
+    if moved := [
+        criterion.key for criterion in shared if has_text_moved(before[criterion.key], level_wording(criterion))
+    ]:
         notice(f"levels of {first_few(moved)} have moved to other keys. A rating keeps its key, so rate those again.")
     if rescaled := [each.key for each in shared if not _ranks_alike(saved.scoring.by_key[each.key], each)]:
         notice(f"the scale or order of {first_few(rescaled)} has changed, and with it any consensus of repeats.")

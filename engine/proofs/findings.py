@@ -32,7 +32,7 @@ def failed(text: str) -> Finding:
     return Finding(FindingStatus.FAIL, text)
 
 
-def summed_up(faults: list[str], success: str) -> list[Finding]:
+def failures_or_pass(faults: list[str], success: str) -> list[Finding]:
     """Return a failed finding for each fault, or one passed finding with the text `success` if there are none."""
     return list(map(failed, faults)) or [passed(success)]
 

@@ -83,11 +83,11 @@ def print_audit(audit: Audit, edition: Edition) -> None:
     )
     table(["Criterion", ">Agree", ">Kappa", "Bias, in levels"], rows)
     if audit.larger:
-        gains = [f"{margin(each, edition)} with {each.sample:,}" for each in audit.larger]
+        gains = [f"{describe_precision(each, edition)} with {each.sample:,}" for each in audit.larger]
         say(f"\nIf further {edition.methodology.spec.items.plural} differ as these do, expect {', and '.join(gains)}.")
 
 
-def margin(outlook: Outlook, edition: Edition) -> str:
+def describe_precision(outlook: Outlook, edition: Edition) -> str:
     """Return a phrase for how precise an audit of some size would be: "a range of about ±14 on the total"."""
     if not outlook.half_width:
         return "the exact figure"

@@ -9,7 +9,7 @@ from engine.domain.changes import Cause, Changes, ItemChange
 from engine.domain.outcomes import Entry
 from engine.editions.edition import Edition
 from engine.errors import count
-from engine.report.page.item_views import passages, source_of
+from engine.report.page.item_views import safe_source_url, stage_field_views
 from engine.report.skipped import skipped_note
 from engine.report.terminal.printing import number, one_line
 from engine.report.wording.changes import Grid, cause_grid, describe_movement, edition_grid, item_grid, rules_note
@@ -28,7 +28,7 @@ _OPENS_A_BLOCK = re.compile(r"^(\d+(?=[.)](?: |$))|(?=[-+=](?!\d)))")
 _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
 
 
-def escaped(text: object) -> str:
+def escape_markdown(text: object) -> str:
     """Return the text on one line, escaped so that a Markdown renderer takes none of it for markup."""
     inline = _MARKUP.sub(r"\\\g<0>", one_line(text)).translate(_ENTITIES)
     return _OPENS_A_BLOCK.sub(r"\1\\", inline)
@@ -44,25 +44,25 @@ def _blocks(edition: Edition, audit: "AuditView | None") -> Iterator[str]:
     rubric, changes, reading = edition.methodology.spec, edition.history.changes, edition.clock_reading
     singular, plural = rubric.items.singular, rubric.items.plural
     time = f": {format_remaining_time(reading.remaining_seconds)} remaining" if reading else ""
-    yield f"# {escaped(rubric.about.title)}{time}"
+    yield f"# {escape_markdown(rubric.about.title)}{time}"
     made = (
         f"{edition.stamp.generated_at[:10]}, methodology {rubric.about.full_version}, {edition.shown_profile} profile."
     )
-    yield escaped(f"{made} {count(len(edition.scored), singular, plural)} counted.")
+    yield escape_markdown(f"{made} {count(len(edition.scored), singular, plural)} counted.")
     if audit:
-        yield f"**Audit:** {escaped(audit.meaning)}"
+        yield f"**Audit:** {escape_markdown(audit.meaning)}"
         yield _markdown_table(audit.figures)
     if failed := sum(bool(entry.outcome.failure) for entry in edition.entries):
-        yield f"**Incomplete:** {escaped(count(failed, singular, plural))} failed."
+        yield f"**Incomplete:** {escape_markdown(count(failed, singular, plural))} failed."
     if edition.history.skipped:
-        yield escaped(skipped_note(edition.history.skipped))
+        yield escape_markdown(skipped_note(edition.history.skipped))
     if changes:
         yield "## What changed"
-        yield escaped(f"{describe_movement(changes, rubric)} {rules_note(changes)}")
+        yield escape_markdown(f"{describe_movement(changes, rubric)} {rules_note(changes)}")
         yield _markdown_table(cause_grid(changes, rubric))
         yield from _changed_item_blocks(changes, rubric)
     if new_entries := _new_entries(edition, changes):
-        yield f"## {'New' if changes else 'The'} {escaped(plural)}"
+        yield f"## {'New' if changes else 'The'} {escape_markdown(plural)}"
         for entry in new_entries[:_MOST_ITEMS]:
             yield from _item_blocks(entry, edition)
         if len(new_entries) > _MOST_ITEMS:
@@ -70,7 +70,7 @@ def _blocks(edition: Edition, audit: "AuditView | None") -> Iterator[str]:
     if changes:
         yield "## Editions"
         yield _markdown_table(edition_grid([*edition.history.editions, changes.after], rubric, _MOST_EDITIONS))
-    yield escaped(rubric.about.caveat)
+    yield escape_markdown(rubric.about.caveat)
 
 
 def _changed_item_blocks(changes: Changes, rubric: Rubric) -> Iterator[str]:
@@ -99,21 +99,25 @@ def _item_blocks(entry: Entry, edition: Edition) -> Iterator[str]:
     The item's summary is shown instead if the write-up is missing or stale.
     """
     rubric, fields, calculation = edition.methodology.spec, entry.item.fields, entry.outcome.calculation
-    prose = [] if shows_stale_prose(entry.outcome, rubric) else passages(entry.outcome, rubric.later_stages, rubric)
-    yield f"### {escaped(next((each.text for each in prose if each.is_headline), rubric.items.title_of(fields)))}"
+    prose = (
+        []
+        if shows_stale_prose(entry.outcome, rubric)
+        else stage_field_views(entry.outcome, rubric.later_stages, rubric)
+    )
+    yield f"### {escape_markdown(next((each.text for each in prose if each.is_headline), rubric.items.title_of(fields)))}"
     facts = [fields.get(rubric.items.date)]
     if calculation:
         facts += [calculation.band and band_label(calculation.band)]
         facts += [None if calculation.score is None else f"score {number(calculation.score)}"]
     if not (calculation and (calculation.band or calculation.score is not None)):
         facts += [f"{each.label}: {answer_name(each, entry.outcome.answers[each.key])}" for each in rubric.criteria]
-    url = source_of(fields, rubric)
+    url = safe_source_url(fields, rubric)
     link = [_source_link(url)] if url else []
-    yield " · ".join([*map(escaped, filter(None, facts)), *link])
+    yield " · ".join([*map(escape_markdown, filter(None, facts)), *link])
     for passage in (each for each in prose if not each.is_headline):
-        yield (f"**{escaped(passage.title)}:** " if passage.title else "") + escaped(passage.text)
+        yield (f"**{escape_markdown(passage.title)}:** " if passage.title else "") + escape_markdown(passage.text)
     if not prose:
-        yield escaped(fields.get(rubric.items.summary) or "")
+        yield escape_markdown(fields.get(rubric.items.summary) or "")
 
 
 def _source_link(url: str) -> str:
@@ -124,7 +128,7 @@ def _source_link(url: str) -> str:
 
 def _markdown_table(grid: Grid) -> str:
     """Return a grid as a Markdown table, or an empty string if it has no rows."""
-    headings = [escaped(heading.lstrip(">")) for heading in grid.headings]
+    headings = [escape_markdown(heading.lstrip(">")) for heading in grid.headings]
     rule = ["--:" if heading.startswith(">") else "---" for heading in grid.headings]
-    lines = [headings, rule, *([escaped(cell) for cell in row] for row in grid.rows)]
+    lines = [headings, rule, *([escape_markdown(cell) for cell in row] for row in grid.rows)]
     return "\n".join(f"| {' | '.join(cells)} |" for cells in lines) if grid.rows else ""

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from engine.domain.skipped import SkippedRow
 from engine.errors import count, first_few
-from engine.inputs.bad_rows import named_place
+from engine.inputs.bad_rows import place_with_id
 from engine.report.terminal.printing import one_line, say
 
 _MOST_CAUSES = 25
@@ -22,7 +22,7 @@ def print_skipped(rows: Sequence[SkippedRow]) -> None:
     """Print the skipped rows, grouped by file and cause. With no rows, print nothing."""
     places = defaultdict(list)
     for row in rows:
-        places[row.file, " ".join(row.causes)].append(named_place(row.place, row.id))
+        places[row.file, " ".join(row.causes)].append(place_with_id(row.place, row.id))
     if rows:
         say("\n" + one_line(skipped_note(rows)))
     for (file, causes), alike in list(places.items())[:_MOST_CAUSES]:

@@ -34,7 +34,7 @@ def item_from_log(log: RatingLog, scoring: Scoring) -> Item:
     item = Item("", {}, repeats=log.repeats, panel=log.panel, rounds=log.rounds)
     ratings, extra_fields = [], []
     for entry in log.entries:
-        if not (0 <= entry.round <= len(log.rounds) and 0 <= (entry.sample or 0) < item.asking(entry.round).samples):
+        if not (0 <= entry.round <= len(log.rounds) and 0 <= (entry.sample or 0) < item.round_at(entry.round).samples):
             raise ValidationError("the log has a rating from a round or a sample that it does not list")
         for key, cell in entry.ratings.items():
             group = scoring.by_key[key].group if key in scoring.by_key else ""

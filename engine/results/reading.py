@@ -12,7 +12,7 @@ from msgspec.structs import fields
 from engine.domain.items import Item
 from engine.editions.edition import EditionStamp, History
 from engine.errors import ExpressionError, RubricateError, quote, raise_grouped
-from engine.files.reading import MEGABYTE, in_utf8, opened
+from engine.files.reading import MEGABYTE, open_limited, read_as_utf8
 from engine.files.strict_json import JsonError, parse_trusted_json
 from engine.files.text import encoding_of
 from engine.results.provenance import FORMAT, Provenance
@@ -45,7 +45,7 @@ class SavedResult(Struct, frozen=True):
 
     methodology: Methodology
     items: list[Item]
-    claims: dict[str, StatedScore]
+    stated_scores: dict[str, StatedScore]
     """The file states these scores, by id, for the items that have a calculation."""
     stamp: EditionStamp
     history: History
@@ -79,8 +79,8 @@ def looks_like_a_result(path: Path) -> bool:
 def read_result_json(path: Path) -> Any:
     """Return the JSON in a result file, without checking that it is a result."""
     try:
-        with opened(path, _MAX_BYTES) as file:
-            return parse_trusted_json(in_utf8(path, file))
+        with open_limited(path, _MAX_BYTES) as file:
+            return parse_trusted_json(read_as_utf8(path, file))
     except JsonError as error:
         raise RubricateError(f"{path}: is not valid JSON: {error}. Correct it there.") from None
 
@@ -99,7 +99,7 @@ def result_from(document: Any, path: Path, fallback: Spec | None = None) -> Save
     head = _read_head(document, rubric, path)
     document.clear()
     methodology = Methodology.of(rubric, head.config, f"{path}: config")
-    items, claims = _read_items(head.records, provenance.items if provenance else {}, methodology, path)
+    items, stated_scores = _read_items(head.records, provenance.items if provenance else {}, methodology, path)
     history = History(
         prompt_hashes=head.prompt_sha256,
         usage=provenance.usage if provenance else None,
@@ -109,7 +109,9 @@ def result_from(document: Any, path: Path, fallback: Spec | None = None) -> Save
         changes=provenance.changes if provenance else None,
         skipped=provenance.skipped if provenance else (),
     )
-    return SavedResult(methodology, items, claims, EditionStamp(head.generated_at, head.methodology_profile), history)
+    return SavedResult(
+        methodology, items, stated_scores, EditionStamp(head.generated_at, head.methodology_profile), history
+    )
 
 
 def _read_provenance(given: object, path: Path) -> Provenance | None:
@@ -177,7 +179,7 @@ def _read_items(
 ) -> tuple[list[Item], dict[str, StatedScore]]:
     """Return the items that the records hold, and the score that each states, by id."""
     rubric = methodology.spec
-    items, claims, names = [], {}, rubric.score_names
+    items, stated_scores, names = [], {}, rubric.score_names
     for record in _valid_records(records, rubric, path):
         item_id = record[rubric.items.singular][rubric.items.id]
         try:
@@ -186,10 +188,10 @@ def _read_items(
             fault = f"the ratings or provenance of {quote(item_id)}: {error}. {_RESTORE}"
             raise _invalid_result(path, fault) from None
         if (calculation := record["calculation"]) is not None:
-            claims[item_id] = StatedScore(calculation.get(names.value), calculation.get(names.band))
+            stated_scores[item_id] = StatedScore(calculation.get(names.value), calculation.get(names.band))
     if repeated := [item_id for item_id, uses in Counter(item.id for item in items).items() if uses > 1]:
         raise_grouped(path, {"this id is repeated. Remove one record.": repeated})
-    return items, claims
+    return items, stated_scores
 
 
 def _invalid_result(path: Path, *faults: str) -> RubricateError:

@@ -7,15 +7,15 @@ from msgspec.structs import asdict
 from starlette.datastructures import QueryParams
 
 from engine.domain.outcomes import Calculation, ClockReading, Entry, Outcome
-from engine.editions.decisions import merged_into, withdrawals
+from engine.editions.decisions import final_merge_target, withdrawals
 from engine.errors import RubricateError, quote, shorten
-from engine.inputs.ratings.review_log import Choice, LoggedAct
+from engine.inputs.ratings.review_log import DecisionName, LoggedAct
 from engine.operations.review.composing import ProposedChange
 from engine.operations.review.queue import QueueFlag
 from engine.operations.review.totals import review_totals
-from engine.report.explanation.method import conditions_of
+from engine.report.explanation.method import explain_conditions
 from engine.report.explanation.steps import Step, StepExplainer
-from engine.report.page.item_views import passages, source_of
+from engine.report.page.item_views import safe_source_url, stage_field_views
 from engine.report.wording.items import decision_notice, outdated_note, shows_stale_prose
 from engine.review.frame import ActionResponse, Frame
 from engine.review.questions import answer_from, question_of, text_fields, texts_from
@@ -53,7 +53,7 @@ class ItemScreen:
         ratings: dict[str, list[str]] = {}
         texts: dict[str, dict[str, str]] = {}
         reason: str = ""
-        decision: Choice | None = None
+        decision: DecisionName | None = None
         into: str = ""
         """For a merge, this is the query string of the address of the item that stays."""
 
@@ -184,9 +184,9 @@ class ItemScreen:
             matches=len(item_ids),
             previous=item_ids[position - 1] if position else None,
             following=item_ids[position + 1] if position + 1 < len(item_ids) else None,
-            url=source_of(item.fields, rubric),
+            url=safe_source_url(item.fields, rubric),
             evidence=frame.reader.evidence(item.fields, item.ratings),
-            findings=passages(entry.outcome, rubric.earlier_stages, rubric),
+            findings=stage_field_views(entry.outcome, rubric.earlier_stages, rubric),
             outdated=outdated_note(entry),
             cautions=state.cautions.get(item_id, []),
             is_stale=shows_stale_prose(entry.outcome, rubric),
@@ -196,11 +196,11 @@ class ItemScreen:
             merged=[
                 other
                 for other, decision in withdrawn.items()
-                if decision and decision.into and merged_into(other, withdrawn) == item_id
+                if decision and decision.into and final_merge_target(other, withdrawn) == item_id
             ],
             questions=[question_of(each, entry, needs_a_reason=composer.needs_a_reason(each.key)) for each in criteria],
             glance=[(each, entry.outcome.answers[each.key]) for each in rubric.criteria if entry.outcome.answers],
-            conditions=conditions_of(state.methodology.scoring),
+            conditions=explain_conditions(state.methodology.scoring),
             inapplicable=composer.inapplicable_criteria({}),
             texts=text_fields(entry, rubric) if entry.outcome.calculation and not review.is_blind else [],
             acts=state.acts.get(item_id, []),

@@ -11,7 +11,7 @@ from engine.errors import RubricateError
 from engine.files.writing import require_new, write_new
 from engine.operations.review.rule_effects import OutcomeChange, RuleEffects, effects_of_rules
 from engine.operations.review.rule_fields import InvalidFieldsError, RuleField, RuleForm, as_text
-from engine.report.explanation.method import rules_of
+from engine.report.explanation.method import explain_rules
 from engine.report.explanation.terms import Terms
 from engine.report.terminal.diff import combinations_in_words
 from engine.report.wording.items import value_label
@@ -81,7 +81,7 @@ class RulesScreen:
             "Rules",
             sections=_sections(RuleForm(methodology), methodology),
             as_text=as_text,
-            formulas=[rule for rule in rules_of(methodology.scoring) if not rule.grid],
+            formulas=[rule for rule in explain_rules(methodology.scoring) if not rule.grid],
             free_name=self._frame.unused_file_name("rules", ".toml"),
             **asdict(self._effects_view(methodology)),
         )

@@ -19,7 +19,7 @@ def calculate_score(
         raise ValueError("this spec's criteria come from each item, so use evaluate()")
     given = assessment if isinstance(assessment, Mapping) else assessment.model_dump()
     answers = {criterion.key: _answer_in(given, criterion) for criterion in scoring.criteria}
-    if faults := scoring.misapplied(answers):
+    if faults := scoring.condition_faults(answers):
         raise ValueError(faults[0].removesuffix("."))
     values = scoring.values(answers)
     if clock is None:

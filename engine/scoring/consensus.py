@@ -114,7 +114,7 @@ def consensus_of(item: Item, round_number: int, scoring: Scoring) -> Consensus |
         return Consensus(samples[0], (), None, rater)
     votes = _votes(samples, scoring)
     ratings, typical = _voted_ratings(votes, samples, scoring)
-    if len(panel := item.asking(round_number).panel) > 1:
+    if len(panel := item.round_at(round_number).panel) > 1:
         rater = PanelRater(tuple(member.name for member in panel))
         ratings = {key: replace(rating, rater=rater) for key, rating in ratings.items()}
     return Consensus(ratings, tuple(key for key, vote in votes.items() if vote.is_tie), typical, rater)
@@ -128,7 +128,7 @@ def extra_fields_of(item: Item, round_number: int, sample: int | None) -> Tree:
 def missing_samples(item: Item, round_number: int) -> list[int]:
     """Return the numbers of the samples that a round asked for and does not have."""
     given = round_samples(item, round_number)
-    return [sample for sample in range(item.asking(round_number).samples) if sample not in given]
+    return [sample for sample in range(item.round_at(round_number).samples) if sample not in given]
 
 
 def round_samples(item: Item, round_number: int) -> dict[int, Sample]:
@@ -169,7 +169,7 @@ def ratings_by_member(item: Item, scoring: Scoring) -> dict[str, Sample]:
     return {name: _voted_ratings(_votes(samples, scoring), samples, scoring)[0] for name, samples in own.items()}
 
 
-def distance(criterion: Criterion | None, a: Answer, b: Answer) -> int:
+def answer_distance(criterion: Criterion | None, a: Answer, b: Answer) -> int:
     """Return how far apart two answers are.
 
     That is the steps between two ordered levels, the levels that only one of two selections has, or else 1 for any
@@ -246,7 +246,10 @@ def _voted_ratings(votes: dict[str, _Vote], samples: dict[int, Sample], scoring:
     whose answer is nearest to the vote, and of several such, from the most typical.
     """
     gaps = {
-        number: {key: distance(scoring.by_key.get(key), each.answer, votes[key].answer) for key, each in sample.items()}
+        number: {
+            key: answer_distance(scoring.by_key.get(key), each.answer, votes[key].answer)
+            for key, each in sample.items()
+        }
         for number, sample in samples.items()
     }
     by_typicality = sorted(samples, key=lambda number: sum(gaps[number].values()))

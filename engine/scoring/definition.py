@@ -67,7 +67,7 @@ class ScoringDefinition:
 
     @property
     def measured(self) -> dict[str, Criterion]:
-        """Return the criteria for which statistics are given, keyed by `measured_as`. A checklist counts as one."""
+        """Return the criteria for which statistics are given, keyed by `statistics_key`. A checklist counts as one."""
         return self.by_key | ({CHECKLIST: entry_criterion(1, "Checklist")} if self.checklist else {})
 
     @cached_property
@@ -123,7 +123,7 @@ class ScoringDefinition:
                 found[key] = NOT_APPLICABLE
         return found
 
-    def misapplied(self, answers: Answers) -> list[str]:
+    def condition_faults(self, answers: Answers) -> list[str]:
         """Return a sentence for each answer that is at odds with its criterion's `when`.
 
         A model is sent these words.
@@ -139,7 +139,9 @@ class ScoringDefinition:
 
     def allows(self, answers: Answers) -> bool:
         """Return whether the answers are a legal combination: they fit every `when`, and keep the rules on ratings."""
-        return not self.misapplied(answers) and all(rule.holds(self.rule_scope(answers)) for rule in self.rules.checks)
+        return not self.condition_faults(answers) and all(
+            rule.holds(self.rule_scope(answers)) for rule in self.rules.checks
+        )
 
     def completed(self, answers: Answers, *, high: bool = False) -> dict[str, Answer]:
         """Return the answers with each missing one at the bottom of its scale, or at the top if `high` is set.

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
-from engine.domain.checklists import measured_as
+from engine.domain.checklists import statistics_key
 from engine.domain.criteria import NOT_APPLICABLE, Answer, Criterion
 from engine.domain.failures import FailureKind
 from engine.domain.items import Item
@@ -101,7 +101,7 @@ def reliability_of(entries: Sequence[Entry], scoring: Scoring, clock: Clock | No
         own = scoring.for_item(item.fields)
         samples = sampled_answers(item, own)
         for criterion in own.criteria:
-            units[measured_as(criterion)].append(_answers_on(criterion, samples))
+            units[statistics_key(criterion)].append(_answers_on(criterion, samples))
     found = {key: _criterion_reliability(criterion, units[key]) for key, criterion in scoring.measured.items()}
     ranked = {key: found[key] for key in most_reliable_first({key: each.alpha for key, each in found.items()})}
     by_item = [samples_of(item) for item in items]

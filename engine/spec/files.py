@@ -10,7 +10,7 @@ from typing import Any, Self
 from engine.errors import RubricateError
 from engine.files.reading import read_json, read_text, read_toml
 from engine.files.strict_json import JsonError, parse_json
-from engine.files.text import ANY_USUAL, UTF_8
+from engine.files.text import AUTO_DETECT, UTF_8
 from engine.trees import Tree
 
 MAIN_FILE = "methodology.toml"
@@ -70,7 +70,7 @@ class SpecFiles:
             return self.inner[name]
         path = self.folder / name
         is_spreadsheet = path.suffix not in (".toml", ".json", ".j2")
-        return read_text(path, ANY_USUAL if is_spreadsheet else UTF_8)
+        return read_text(path, AUTO_DETECT if is_spreadsheet else UTF_8)
 
     def document(self, name: str) -> Any:
         """Return one TOML or JSON file, parsed, from `[files]` or else from the folder."""

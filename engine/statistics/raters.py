@@ -15,7 +15,7 @@ Unit = Mapping[int, Answer]
 """A unit is the answers that one item was given on one criterion, by the rater's number."""
 
 
-class Overall(Struct, frozen=True):
+class OverallAgreement(Struct, frozen=True):
     """The figures of agreement, averaged over all criteria."""
 
     pairs: int
@@ -78,10 +78,10 @@ class Coincidences:
         return {raters: paired_ratings(self._criterion, pairs) for raters, pairs in self._by_pair.items()}
 
 
-def overall(criteria: Collection[PairedRatings]) -> Overall:
+def overall(criteria: Collection[PairedRatings]) -> OverallAgreement:
     """Average the criteria's figures. Each counts by its number of pairs, except that all kappas count alike."""
     mean_square = _weighted_mean((each.rmse and each.rmse**2, each.ranked) for each in criteria)
-    return Overall(
+    return OverallAgreement(
         pairs=sum(each.pairs for each in criteria),
         agreement=_weighted_mean((each.agreement, each.pairs) for each in criteria),
         mean_kappa=_weighted_mean((each.weighted_kappa, 1) for each in criteria),

@@ -40,7 +40,7 @@ class Interval(NamedTuple):
         return min(max(value, self.low), self.high)
 
 
-class Sample(NamedTuple):
+class AuditSample(NamedTuple):
     """The differences that a sample found, and the limits on every item's difference.
 
     Each array is in the order of the draw, which was without replacement.
@@ -64,7 +64,7 @@ class Sample(NamedTuple):
         known, size = self.differences.sum(), len(self.differences)
         return Interval(float(known + self.least[size:].sum()), float(known + self.most[size:].sum()))
 
-    def continued(self, size: int) -> "Sample":
+    def continued(self, size: int) -> "AuditSample":
         """Return the sample as it would be at a larger size, if further items differed just as these have."""
         return self._replace(differences=np.resize(self.differences, size).clip(self.least[:size], self.most[:size]))
 
@@ -74,17 +74,17 @@ def estimated_sum(differences: Sequence[Number], items: int) -> Fraction:
     return Fraction(sum(differences) * items, len(differences))
 
 
-def guaranteed_interval(sample: Sample) -> Interval:
+def guaranteed_interval(sample: AuditSample) -> Interval:
     """Return an interval that holds the sum in 95% of draws or more, whatever the differences are.
 
     It does so at every size of the sample at once. The method is betting without replacement: Waudby-Smith and Ramdas,
     arXiv:2010.09686.
     """
     differences, least, most = sample
-    return Interval(_lowest_sum(sample), -_lowest_sum(Sample(-differences, -most, -least)))
+    return Interval(_lowest_sum(sample), -_lowest_sum(AuditSample(-differences, -most, -least)))
 
 
-def _lowest_sum(sample: Sample) -> float:
+def _lowest_sum(sample: AuditSample) -> float:
     """Return the lower end of the guaranteed interval, found by bisection.
 
     A candidate sum implies a mean for the items that are still to be drawn. The candidate is ruled out if betting that
@@ -105,13 +105,13 @@ def _lowest_sum(sample: Sample) -> float:
     return ruled_out
 
 
-def standard_error(sample: Sample) -> float:
+def standard_error(sample: AuditSample) -> float:
     """Return the standard error of the estimated sum. The sample must have two differences or more."""
     size, items = len(sample.differences), len(sample.least)
     return items * sqrt((1 - size / items) * sample.differences.var(ddof=1) / size)
 
 
-def student_interval(sample: Sample) -> Interval:
+def student_interval(sample: AuditSample) -> Interval:
     """Return Student's t interval for the sum.
 
     It is blind to a kind of difference that the sample has missed, so ask `student_holds` first.
@@ -123,7 +123,7 @@ def student_interval(sample: Sample) -> Interval:
     return Interval(estimate - margin, estimate + margin)
 
 
-def student_holds(sample: Sample) -> bool:
+def student_holds(sample: AuditSample) -> bool:
     """Return whether Student's interval can be trusted for this sample.
 
     It can if the differences are many, are not lopsided, and are large beside the largest that there could be.

@@ -3,7 +3,7 @@
 import pytest
 from msgspec.structs import replace
 
-from engine.domain.checklists import Checklist, measured_as
+from engine.domain.checklists import Checklist, statistics_key
 from engine.domain.criteria import Criterion, Level, Scale, answer_from_json, answer_json, answer_text
 
 HARM = Criterion("harm", "", "Harm", (Level(0, "None."), Level(1, "Some.")))
@@ -44,4 +44,4 @@ def test_a_checklists_entries_become_criteria_that_are_pooled_in_statistics():
     kind, rude = Checklist("rubric").criteria_of({"rubric": entries})
     assert (kind.key, kind.label, rude.key) == ("criterion_1", "Is kind.", "criterion_2")
     assert [repr(each.level("met").value) for each in (kind, rude)] == ["2", "-0.5"]
-    assert (measured_as(kind), measured_as(HARM)) == ("checklist", "harm")
+    assert (statistics_key(kind), statistics_key(HARM)) == ("checklist", "harm")

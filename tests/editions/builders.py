@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from engine.domain.items import Item
 from engine.domain.ratings import Act, Decision, FileRater, ModelRater, Rating
-from engine.editions.derivation import current_basis, derive
+from engine.editions.derivation import current_prose_basis, derive
 from engine.editions.edition import History, assemble
 from engine.inputs.ratings.rated_rows import RatedRow
 from engine.spec.loading import restore_spec
@@ -172,7 +172,7 @@ def outcome_of(item, methodology=BASE):
 
 def basis_of(item):
     outcome = outcome_of(item)
-    return current_basis(outcome.answers, outcome.calculation)
+    return current_prose_basis(outcome.answers, outcome.calculation)
 
 
 def edition_of(*items, methodology=BASE):

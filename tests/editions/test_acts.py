@@ -7,7 +7,7 @@ from engine.domain.outcomes import Status
 from engine.editions.acts import Caution, replay_acts
 from engine.editions.staleness import evidence_digest
 from engine.inputs.ratings.rated_rows import ActRow
-from engine.inputs.ratings.review_log import Shown
+from engine.inputs.ratings.review_log import ShownNumbers
 from tests.editions.builders import (
     BASE,
     PROSE,
@@ -28,7 +28,7 @@ from tests.editions.builders import (
 
 SAW = evidence_digest(new_item().fields, BASE.spec)
 ANSWERS = {"harm": 1, "reach": 1}
-SHOWN = Shown(2, "LOW", 29.29)
+SHOWN = ShownNumbers(2, "LOW", 29.29)
 
 
 def act(scores=None, *, number=1, kept=None, showed=None, admits=False, **cells):
@@ -82,7 +82,9 @@ def test_a_sign_off_does_not_cover_other_answers():
     assert (done.entry.outcome.current.reviewed_by, done.cautions) == (None, [Caution.LAPSED])
 
 
-@pytest.mark.parametrize(("showed", "is_upheld"), [(Shown(3, "HIGH", 40.54), True), (SHOWN, False), (None, False)])
+@pytest.mark.parametrize(
+    ("showed", "is_upheld"), [(ShownNumbers(3, "HIGH", 40.54), True), (SHOWN, False), (None, False)]
+)
 def test_a_sign_off_upholds_prose_only_for_the_numbers_that_were_shown(showed, is_upheld):
     own_words = act(texts={"writer": PROSE}, kept=ANSWERS, showed=SHOWN)
     item = corrected(replay(rated(), own_words).entry.item, harm=2)

@@ -6,10 +6,10 @@ from msgspec.structs import replace
 from engine.domain.items import Edit
 from engine.domain.ratings import Round
 from engine.editions.decisions import (
-    acts_on_record,
-    has_acted,
+    count_recorded_acts,
+    final_merge_target,
+    is_row_on_record,
     merge_fault,
-    merged_into,
     with_decision,
     with_sign_off,
     withdrawals,
@@ -32,8 +32,8 @@ RETRACTED = decided(rated(), decision("retract"))
 OUTDATED = replace(rated(), edited_evidence={"text": "was"}, reworded={"harm": "was"})
 
 
-def signed_off(item, by, *, with_changes=True):
-    return with_sign_off(entry_of(item), by, BASE, with_prose=False, with_changes=with_changes)
+def signed_off(item, by, *, clears_changes=True):
+    return with_sign_off(entry_of(item), by, BASE, upholds_prose=False, clears_changes=clears_changes)
 
 
 def merge(into):
@@ -86,7 +86,7 @@ def test_a_signature_settles_split_samples():
 
 def test_a_sign_off_clears_the_notes_of_changes_only_if_asked_to():
     assert signed_off(OUTDATED, row()) == decided(rated(), decision("sign_off"))
-    assert outcome_of(signed_off(OUTDATED, row(act="sign_off"), with_changes=False)).is_outdated
+    assert outcome_of(signed_off(OUTDATED, row(act="sign_off"), clears_changes=False)).is_outdated
 
 
 def test_a_sign_off_ends_the_wait_for_this_round_but_not_for_the_next():
@@ -101,13 +101,13 @@ def test_a_sign_off_ends_the_wait_for_this_round_but_not_for_the_next():
     ids=["rating", "decision", "edit"],
 )
 def test_a_row_is_known_by_any_record_that_it_left(item):
-    assert has_acted(person(), item) and not has_acted(person(place="row 3"), item)
+    assert is_row_on_record(person(), item) and not is_row_on_record(person(place="row 3"), item)
 
 
 def test_acts_are_on_record_up_to_the_last_that_left_one_whatever_the_log_is_called():
     acts = [replace(row(place=f"act {number}"), file_name="renamed.jsonl") for number in (1, 2, 3)]
-    assert acts_on_record(acts, corrected(rated(), person("ann", "act 2"), harm=2)) == 2
-    assert acts_on_record(acts, corrected(rated(), person("bo", "act 2"), harm=2)) == 0
+    assert count_recorded_acts(acts, corrected(rated(), person("ann", "act 2"), harm=2)) == 2
+    assert count_recorded_acts(acts, corrected(rated(), person("bo", "act 2"), harm=2)) == 0
 
 
 def test_withdrawals_name_every_item():
@@ -116,7 +116,7 @@ def test_withdrawals_name_every_item():
 
 def test_merges_are_followed_to_their_end():
     by_id = {"a": merge("b"), "b": merge("c"), "c": None}
-    assert [merged_into(item_id, by_id) for item_id in "abc"] == ["c", "c", "c"]
+    assert [final_merge_target(item_id, by_id) for item_id in "abc"] == ["c", "c", "c"]
     assert merge_fault("a", by_id) == ""
 
 

@@ -65,7 +65,7 @@ def test_the_ratings_give_the_assessment_and_the_calculation():
 
 
 def test_a_gate_excludes_a_models_ratings_but_not_a_files():
-    assert outcome_of(replace(GATED, ratings=ratings(harm=1, reach=1))).is_shut_out
+    assert outcome_of(replace(GATED, ratings=ratings(harm=1, reach=1))).is_excluded_by_gate
     assert outcome_of(replace(GATED, ratings=ratings(person(), harm=1, reach=1))).calculation
 
 
@@ -80,7 +80,7 @@ def test_restoring_overrules_a_gate():
 def test_a_withdrawn_item_earns_nothing_and_needs_nothing():
     outcome = outcome_of(decided(replace(rated(), reworded={"harm": "was"}), decision("retract")))
     assert (outcome.status, outcome.answers, outcome.due) == (Status.EXCLUDED, {}, ())
-    assert not outcome.is_shut_out and not outcome.needs_review
+    assert not outcome.is_excluded_by_gate and not outcome.needs_review
 
 
 def test_a_missing_criterion_is_named_and_no_answer_counts():

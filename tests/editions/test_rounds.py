@@ -7,11 +7,11 @@ from engine.domain.failures import Failure, FailureKind
 from engine.domain.items import Edit, ReplacedOutput
 from engine.domain.ratings import ExtraFields, Member, Round
 from engine.editions.rounds import (
-    last_asked_anew,
+    last_fresh_round,
     last_panel,
+    marked_for_rerating,
     new_round,
     rating_task,
-    to_be_rated_again,
     with_answers,
     with_inapplicable_settled,
     without_output,
@@ -77,7 +77,7 @@ def test_each_member_of_a_panel_is_asked_for_every_repeat():
 
 def test_a_round_for_some_criteria_or_for_another_panel_wants_no_fresh_replies():
     item = in_rounds(rated(), Round(), Round(2, panel=PANEL), Round(1, ("cost",)))
-    assert (last_asked_anew(rated()), last_asked_anew(item), last_panel(item)) == (0, 1, PANEL)
+    assert (last_fresh_round(rated()), last_fresh_round(item), last_panel(item)) == (0, 1, PANEL)
 
 
 def test_answers_are_numbered_only_if_there_are_several_samples():
@@ -130,13 +130,13 @@ def test_rating_again_replaces_a_models_flags_but_not_a_persons():
 
 def test_asking_twice_to_rate_again_begins_one_round():
     failed = replace(rated(), failure=Failure("writer", FailureKind.PROVIDER, "no reply came."))
-    once = to_be_rated_again(entry_of(failed), BASE, 2)
+    once = marked_for_rerating(entry_of(failed), BASE, 2)
     assert once == in_rounds(rated(), Round(2))
-    assert to_be_rated_again(entry_of(once), BASE, 2) == once
+    assert marked_for_rerating(entry_of(once), BASE, 2) == once
 
 
 def test_an_item_that_a_gate_excluded_goes_to_the_gate_again():
-    item = to_be_rated_again(entry_of(replace(screened(is_relevant=False), edited_evidence={"text": "was"})), BASE, 1)
+    item = marked_for_rerating(entry_of(replace(screened(is_relevant=False), edited_evidence={"text": "was"})), BASE, 1)
     assert (outcome_of(item).due, item.rounds, item.edited_evidence) == (("screen",), (), {})
 
 

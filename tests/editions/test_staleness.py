@@ -4,7 +4,7 @@ import pytest
 from msgspec.structs import replace
 
 from engine.domain.checklists import entry_criterion
-from engine.editions.staleness import evidence_digest, has_moved, reworded_keys, with_changes_noted
+from engine.editions.staleness import evidence_digest, has_text_moved, reworded_keys, with_changes_noted
 from tests.editions.builders import (
     BASE,
     DOUBLED,
@@ -73,7 +73,7 @@ def test_a_checklists_entry_is_reworded_by_its_text_and_not_by_its_points():
     [({0: "High.", 1: "Low."}, True), ({0: "Nil.", 1: "Low.", 2: "High."}, True), ({0: "Low.", 1: "Great."}, False)],
 )
 def test_a_text_has_moved_if_it_is_under_another_key(after, expected):
-    assert has_moved({0: "Low.", 1: "High."}, after) is expected
+    assert has_text_moved({0: "Low.", 1: "High."}, after) is expected
 
 
 def test_the_digest_covers_the_evidence_and_the_wording_and_nothing_else():

@@ -7,10 +7,10 @@ from msgspec.structs import replace
 
 from engine.domain.ratings import NO_RATIONALE, ExtraFields, Rating, Round
 from engine.editions.supplied import (
-    default_fault,
+    broken_rule_fault,
     may_hide_a_correction,
-    refuse_outdated,
-    row_fault,
+    missing_default_fault,
+    refuse_outdated_row,
     shows_another_score,
     supplied_ratings,
     with_corrections,
@@ -126,10 +126,10 @@ def test_a_row_that_is_handed_in_again_undoes_only_its_own_authors_correction():
 
 def test_an_unsigned_row_from_before_a_correction_is_refused():
     current, path = outcome_of(CORRECTED).current, Path("r.csv")
-    refuse_outdated(current, row({"harm": 1}, rationales=OLD_RATIONALE), path)
-    refuse_outdated(current, row({"harm": 1}, rationales={"harm": "Other words."}, author=None), path)
+    refuse_outdated_row(current, row({"harm": 1}, rationales=OLD_RATIONALE), path)
+    refuse_outdated_row(current, row({"harm": 1}, rationales={"harm": "Other words."}, author=None), path)
     with pytest.raises(RubricateError, match="row 2: harm is as it was before a correction"):
-        refuse_outdated(current, row({"harm": 1}, rationales=OLD_RATIONALE, author=None), path)
+        refuse_outdated_row(current, row({"harm": 1}, rationales=OLD_RATIONALE, author=None), path)
 
 
 @pytest.mark.parametrize(("score", "differs"), [("2", False), ("2,0", False), ("2,5", True), ("3", True), ("", False)])
@@ -155,5 +155,8 @@ def test_a_sheet_without_checksums_may_hide_a_correction(author, origin, expecte
 def test_each_fault_tells_only_of_its_own_kind_of_failure():
     broken = entry_of(rated(harm=0), REACH_NEEDS_HARM)
     misfit = entry_of(replace(rated(), extra_fields=(ExtraFields({"is_urgent": "perhaps"}),)))
-    assert (row_fault(broken), row_fault(misfit)) == ("the ratings break a rule: Not allowed. Correct them.", "")
-    assert "Give the field a default" in default_fault(misfit) and not default_fault(broken)
+    assert (broken_rule_fault(broken), broken_rule_fault(misfit)) == (
+        "the ratings break a rule: Not allowed. Correct them.",
+        "",
+    )
+    assert "Give the field a default" in missing_default_fault(misfit) and not missing_default_fault(broken)

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from engine import RubricateError
 from engine.files.reading import read_text
-from engine.files.text import ANY_USUAL
+from engine.files.text import AUTO_DETECT
 from tests.helpers import write
 
 HEADER = "id,title,url,date,summary\r\n"
@@ -25,7 +25,7 @@ def test_the_usual_encodings_are_detected(data, encoding, plain_rows):
     words = st.sampled_from(WORDS if encoding == "cp1252" else WORDS + BEYOND)
     title = " ".join(data.draw(st.lists(words, min_size=1, max_size=2 if encoding == "cp1252" else 200)))
     text, notes = table(title, plain_rows), []
-    assert read_text(write("s.csv", text.encode(encoding)), ANY_USUAL, notes.append) == text.replace("\r\n", "\n")
+    assert read_text(write("s.csv", text.encode(encoding)), AUTO_DETECT, notes.append) == text.replace("\r\n", "\n")
     assert ("Windows-1252" in "".join(notes)) == (encoding == "cp1252")
 
 
@@ -33,7 +33,7 @@ def test_the_usual_encodings_are_detected(data, encoding, plain_rows):
 def test_damage_is_not_taken_for_another_encoding(rows):
     write("s.csv", table("x", rows).replace("Plain", "Café").encode().replace(b"a,x", b"a,\xe9"))
     with pytest.raises(RubricateError, match=f"line {rows + 2}: is damaged"):
-        read_text(Path("s.csv"), ANY_USUAL)
+        read_text(Path("s.csv"), AUTO_DETECT)
 
 
 def test_by_default_only_unicode_is_read():

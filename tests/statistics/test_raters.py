@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from engine.domain.criteria import Criterion, Level, Scale
 from engine.statistics.comparison import criteria_agreement, paired_ratings
-from engine.statistics.raters import Coincidences, Overall, overall
+from engine.statistics.raters import Coincidences, OverallAgreement, overall
 
 ORDINAL = Criterion("c", "", "C", tuple(Level(number, "") for number in range(3)))
 RATERS = range(4)
@@ -47,8 +47,8 @@ def test_pairs_are_those_of_a_plain_listing(units, rater):
 def test_overall_weighs_each_criterion_by_its_pairs():
     criteria = [paired_ratings(ORDINAL, Counter(pairs)) for pairs in ([(0, 0), (1, 1), (0, 2)], [(2, 1), (0, 0)], [])]
     kappa = fmean(each.weighted_kappa for each in criteria[:2])
-    assert overall(criteria) == Overall(5, *map(pytest.approx, (3 / 5, kappa, 1 / 5, 1.0)))
-    assert overall([]) == Overall(0, None, None, None, None)
+    assert overall(criteria) == OverallAgreement(5, *map(pytest.approx, (3 / 5, kappa, 1 / 5, 1.0)))
+    assert overall([]) == OverallAgreement(0, None, None, None, None)
 
 
 def test_an_unknown_among_numbers_is_left_out_of_an_ordinal_alpha():

@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from engine.statistics.sampling import (
+    AuditSample,
     Interval,
-    Sample,
     estimated_sum,
     guaranteed_interval,
     standard_error,
@@ -24,7 +24,7 @@ SCORES = st.lists(st.tuples(st.integers(0, 5), st.integers(0, 5)), min_size=2, m
 
 def sample_of(pairs, size, top=5):
     """Each pair is the model's score and the person's."""
-    return Sample.of([b - a for a, b in pairs[:size]], [-a for a, _ in pairs], [top - a for a, _ in pairs])
+    return AuditSample.of([b - a for a, b in pairs[:size]], [-a for a, _ in pairs], [top - a for a, _ in pairs])
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -79,7 +79,7 @@ def test_the_t_interval_is_not_offered_where_it_could_mislead():
 def test_whether_the_t_interval_holds_does_not_depend_on_the_unit_or_the_sign(unit):
     def holds(differences, least, most):
         low, high = sorted([least * unit, most * unit])
-        return student_holds(Sample.of([each * unit for each in differences], [low] * 300, [high] * 300))
+        return student_holds(AuditSample.of([each * unit for each in differences], [low] * 300, [high] * 300))
 
     leaning = [1, 1, 1, 2] * 15  # a skew of 1.15, which needs 34 items
     assert holds(leaning[:36], 1, 2)

@@ -11,7 +11,7 @@ from markupsafe import Markup
 from engine.errors import Notice, RubricateError
 from engine.files.limits import MAX_FEED_BYTES, MAX_RECORDS, over_limit
 from engine.files.reading import MEGABYTE
-from engine.files.text import ANY_USUAL, encoding_of
+from engine.files.text import AUTO_DETECT, encoding_of
 from engine.inputs.tables.table import Table
 
 _END_OF_BLOCK = re.compile(r"<(?:br|/(?:p|div|li|tr|td|th|h\d|blockquote|pre))\b[^<>]*>", re.IGNORECASE)
@@ -32,7 +32,7 @@ def feed_table(path: Path, file: IO[bytes], encoding: str, notice: Notice) -> Ta
         raise RubricateError(f"{path}: declares XML entities, which can expand to any size. Remove them.")
     if markup == data:  # or the parser would make "©=2" of a link's "&copy=2"
         data = _CDATA_OR_AMPERSAND.sub(lambda found: found[1] or b"&amp;", data)
-    headers = {} if encoding == ANY_USUAL else {"content-type": f"text/xml; charset={encoding_of(data, encoding)}"}
+    headers = {} if encoding == AUTO_DETECT else {"content-type": f"text/xml; charset={encoding_of(data, encoding)}"}
     try:
         # Bare bytes could be taken for a file's name.
         feed = feedparser.parse(io.BytesIO(data), response_headers=headers)

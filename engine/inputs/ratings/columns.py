@@ -92,7 +92,7 @@ class Columns:
                 taken.add(heading_key(heading))
         return columns
 
-    def unread_name(self, name: str, prefix: str) -> str:
+    def unread_heading(self, name: str, prefix: str) -> str:
         """Return `name` as a heading, prefixed if it would otherwise be taken for a column that is read back."""
         return _free_name(name, prefix, self._keys_read_back)
 

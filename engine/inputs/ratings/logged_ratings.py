@@ -12,7 +12,7 @@ from engine.errors import Notice, RubricateError, first_few
 from engine.inputs.bad_rows import file_name
 from engine.inputs.options import ReadOptions
 from engine.inputs.ratings.rated_rows import ActRow, LoggedRows, RatedRow, RatingsFile
-from engine.inputs.ratings.review_log import Header, LoggedAct, ReviewLog, active_acts
+from engine.inputs.ratings.review_log import LoggedAct, LogHeader, ReviewLog, active_acts
 from engine.options import Option
 from engine.spec.methodology import Methodology
 
@@ -21,7 +21,8 @@ def logged_ratings(path: Path, log: ReviewLog, methodology: Methodology, options
     """Return a review's log as ratings: each item's active acts, and one row that sums them up."""
     log_name = file_name(path)
     acts = {
-        item_id: [row_of(act, log_name) for act in item_acts] for item_id, item_acts in active_acts(log.acts).items()
+        item_id: [act_as_row(act, log_name) for act in item_acts]
+        for item_id, item_acts in active_acts(log.acts).items()
     }
     _check_against_spec(
         path, log.header, [act.row for item_acts in acts.values() for act in item_acts], methodology, options.notice
@@ -29,12 +30,12 @@ def logged_ratings(path: Path, log: ReviewLog, methodology: Methodology, options
     undone = {act.undoes for act in log.acts}
     undone_rows: dict[str, list[RatedRow]] = {}
     for act in (act for act in log.acts if act.act in undone):
-        undone_rows.setdefault(act.id, []).append(row_of(act, log_name).row)
+        undone_rows.setdefault(act.id, []).append(act_as_row(act, log_name).row)
     rows = {item_id: _summary_row(item_acts) for item_id, item_acts in acts.items()}
     return RatingsFile(path, rows, options, log=LoggedRows(acts, undone_rows, log.header.blind, log.header.draw))
 
 
-def row_of(act: LoggedAct, log_name: str) -> ActRow:
+def act_as_row(act: LoggedAct, log_name: str) -> ActRow:
     """Return a logged act as a row of ratings.
 
     The row's place includes the time, so that a result can tell it from the act of that number in any other log.
@@ -61,7 +62,7 @@ def _summary_row(acts: Sequence[ActRow]) -> RatedRow:
 
 
 def _check_against_spec(
-    path: Path, header: Header, rows: list[RatedRow], methodology: Methodology, notice: Notice
+    path: Path, header: LogHeader, rows: list[RatedRow], methodology: Methodology, notice: Notice
 ) -> None:
     """Warn of logged answers and texts that the spec has no place for.
 

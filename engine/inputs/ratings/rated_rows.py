@@ -14,7 +14,7 @@ from engine.errors import first_few, quote, raise_grouped, suggest
 from engine.inputs.bad_rows import BadRows
 from engine.inputs.cells.ids import ChangedIds
 from engine.inputs.options import ReadOptions
-from engine.inputs.ratings.review_log import Shown
+from engine.inputs.ratings.review_log import ShownNumbers
 from engine.spec.criteria import spoken
 from engine.trees import Tree
 
@@ -65,7 +65,7 @@ class ActRow(Struct, frozen=True):
     row: RatedRow
     saw: str
     kept: dict[str, Answer]
-    showed: Shown | None
+    showed: ShownNumbers | None
     admits: bool
 
 
@@ -103,7 +103,7 @@ class RatingsFile:
         rows = {item_id: row for item_id, row in self.rows.items() if row.place not in bad_rows}
         return replace(self, rows=rows, skipped=self.skipped + bad_rows.raise_or_skip(len(rows)))
 
-    def of_known(self, ids: Collection[str], skipped_items: Sequence[SkippedRow] = ()) -> Self:
+    def only_known_items(self, ids: Collection[str], skipped_items: Sequence[SkippedRow] = ()) -> Self:
         """Return the file with only the rows for these ids, or raise if other rows may not be skipped.
 
         `skipped_items` are the input's rows that were left out, so that a rating of one can be explained.
@@ -138,7 +138,7 @@ class RatingsFile:
                 f"{self.path}: {first_few(lookalikes)}. A spreadsheet writes both alike, so check the id."
             )
 
-    def fitting(self, criteria_of: Callable[[str], Sequence[Criterion] | None], *, whole: bool) -> Self:
+    def only_fitting_rows(self, criteria_of: Callable[[str], Sequence[Criterion] | None], *, whole: bool) -> Self:
         """Return the file with only the rows that fit their item's criteria, or raise if others may not be skipped.
 
         A row may rate only the criteria that its item has. If `whole`, it must rate all of them or none.

@@ -25,7 +25,7 @@ from engine.inputs.ratings.long_ratings import LONG_HEADINGS, refuse_long_file
 from engine.inputs.ratings.rated_rows import RatedRow, RatingsFile, SheetOrigin
 from engine.inputs.ratings.review_log import is_review_log, read_log
 from engine.inputs.records import read_records
-from engine.inputs.routing import for_ratings
+from engine.inputs.routing import options_for_ratings
 from engine.inputs.tables.suggestions import map_option
 from engine.spec.config import Config, StrPath
 from engine.spec.methodology import Methodology
@@ -52,7 +52,7 @@ def load_ratings(
     """
     methodology = Methodology.require(config)
     options = read_options(columns, encoding, notice, skips_invalid=skip_invalid)
-    return read_ratings(Path(path), methodology, for_ratings(options, methodology))
+    return read_ratings(Path(path), methodology, options_for_ratings(options, methodology))
 
 
 def read_ratings(path: Path, methodology: Methodology, options: ReadOptions) -> RatingsFile:

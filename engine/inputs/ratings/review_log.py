@@ -15,13 +15,13 @@ from msgspec import Meta, Struct, ValidationError, convert
 from engine.domain.criteria import Answer
 from engine.errors import Notice, RubricateError, quote
 from engine.files.limits import MAX_FILE_BYTES
-from engine.files.reading import in_utf8, opened
+from engine.files.reading import open_limited, read_as_utf8
 from engine.files.strict_json import JsonError, parse_json
 from engine.files.text import encoding_of
 from engine.trees import Tree
 
 FORMAT = 1
-Choice = Literal["sign_off", "retract", "exclude", "merge", "restore"]
+DecisionName = Literal["sign_off", "retract", "exclude", "merge", "restore"]
 """These are the decisions that an act can record."""
 
 _Line = TypeVar("_Line")
@@ -29,7 +29,7 @@ _Name = Annotated[str, Meta(min_length=1)]
 _OPENING = re.compile(r'\s*\{[^{}]*"review_log"\s*:\s*\d')
 
 
-class Header(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+class LogHeader(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
     """The first line of a review's log, which says what was reviewed and how."""
 
     review_log: int
@@ -42,7 +42,7 @@ class Header(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True
     """In an audit, this identifies the sample that was drawn, as the audit's sheet does."""
 
 
-class Shown(Struct, frozen=True, omit_defaults=True):
+class ShownNumbers(Struct, frozen=True, omit_defaults=True):
     """The score, band and share of the clock's gap that a reviewer saw for an item."""
 
     score: int | float | None = None
@@ -62,7 +62,7 @@ class LoggedAct(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=T
     ratings: dict[str, Answer] = {}
     texts: dict[str, Tree] = {}
     """These are the prose and flags that the act sets, by stage."""
-    decision: Choice | None = None
+    decision: DecisionName | None = None
     into: str | None = None
     """For a merge, this is the id of the item that this one joins."""
     undoes: int | None = None
@@ -73,7 +73,7 @@ class LoggedAct(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=T
     """These are the item's other answers, which the author saw and left unchanged."""
     asked: dict[str, str] = {}
     """This is the text of each checklist entry that the act rates."""
-    showed: Shown | None = None
+    showed: ShownNumbers | None = None
     """These are the numbers that the act's prose or sign-off was written for."""
     saw: str = ""
     """This is a digest of the evidence and of the levels' wording that the author saw."""
@@ -82,7 +82,7 @@ class LoggedAct(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=T
 class ReviewLog(Struct, frozen=True):
     """A review's log: its header, and every act in order, including undos and the acts that they undid."""
 
-    header: Header
+    header: LogHeader
     acts: list[LoggedAct]
     unfinished_bytes: int = 0
     """This is the length of a last line that a crash cut off. Its act was never confirmed to the reviewer."""
@@ -95,22 +95,22 @@ def is_review_log(path: Path) -> bool:
     """
     if not os.path.isfile(path):  # noqa: PTH113, since Path.is_file can raise
         return False
-    with opened(path, MAX_FILE_BYTES) as file:
+    with open_limited(path, MAX_FILE_BYTES) as file:
         start = file.read(2048)
     return bool(_OPENING.match(start.decode(encoding_of(start), "replace")))
 
 
 def read_log(path: Path, notice: Notice) -> ReviewLog:
     """Read a review's log, and raise if a line is invalid. A last line that was cut off is left out, with a notice."""
-    with opened(path, MAX_FILE_BYTES) as file:
-        *lines, last = in_utf8(path, file).split(b"\n")
+    with open_limited(path, MAX_FILE_BYTES) as file:
+        *lines, last = read_as_utf8(path, file).split(b"\n")
     if is_cut_off := bool(lines) and _is_cut_off(last):
         cause = f"line {len(lines) + 1} was cut off before it was confirmed, and is left out"
         notice(f"{path}: {cause}: {quote(last.decode())}")
     numbered = [
         (number, line) for number, line in enumerate(lines if is_cut_off else [*lines, last], 1) if line.strip()
     ]
-    header, acts = _parse_line(path, *numbered[0], Header), list[LoggedAct]()
+    header, acts = _parse_line(path, *numbered[0], LogHeader), list[LoggedAct]()
     undoable: dict[str, list[int]] = {}
     for number, line in numbered[1:]:
         act = _parse_line(path, number, line, LoggedAct)
@@ -149,7 +149,7 @@ def _parse_line(path: Path, number: int, line: bytes, kind: type[_Line]) -> _Lin
     """Parse one line as a header or an act. Raise if it is invalid, or if the log is of another format."""
     try:
         given = parse_json(line)
-        if kind is Header and isinstance(given, dict) and given.get("review_log", FORMAT) != FORMAT:
+        if kind is LogHeader and isinstance(given, dict) and given.get("review_log", FORMAT) != FORMAT:
             cause = f"is a review log of format {quote(given['review_log'])}; this release reads {FORMAT}"
             raise RubricateError(f"{path}: {cause}. Upgrade Rubricate.")
         return convert(given, kind)

@@ -52,13 +52,13 @@ class BatchBackend:
 
     async def complete(self, request: Request) -> RawReply | Fault | Deferred:
         """Return the fetched or stored response to the request, or defer the request if there is none."""
-        return self._fetched.get(request.label) or await self._stored.complete(request)
+        return self._fetched.get(request.id) or await self._stored.complete(request)
 
     async def fetch(self, requests: Sequence[Request]) -> None:
         """Send these requests in batches, and wait until each has a reply or a final fault."""
         self._pending = {request.key: request for request in requests}
         # A stage that is still under way reads its earlier replies again. Those of other stages can go.
-        under_way = {(request.label.item_id, request.label.stage) for request in requests}
+        under_way = {(request.id.item_id, request.id.stage) for request in requests}
         self._fetched = {
             request_id: response
             for request_id, response in self._fetched.items()
@@ -100,7 +100,7 @@ class BatchBackend:
             affordable.append(request)
         batches = []
         for lines in self._api.split(affordable):
-            self._interruption.heed(_STILL_RUNNING)
+            self._interruption.raise_if_interrupted(_STILL_RUNNING)
             batches.append(await self._api.submit(lines))
             self._notice(f"submitted {batches[-1].batch_id} with {count(len(lines), 'request')}. {_SAFE_TO_STOP}")
         return batches
@@ -111,7 +111,7 @@ class BatchBackend:
         while batches := [batch for batch in batches if not await self._collect(batch)]:
             until, pause = time.monotonic() + pause, min(pause * 1.5, _LONGEST_POLL_SECONDS)
             while time.monotonic() < until:
-                self._interruption.heed(_STILL_RUNNING)
+                self._interruption.raise_if_interrupted(_STILL_RUNNING)
                 await asyncio.sleep(TICK_SECONDS)
 
     async def _collect(self, stored: StoredBatch) -> bool:
@@ -150,5 +150,5 @@ class BatchBackend:
             is_final = response.kind in (FaultKind.FAILS_ITEM, FaultKind.FLAGGED)
             if not is_final and self._failure_counts[key] <= self._connection.retries:
                 return  # it stays pending, and goes into the next batch
-        self._fetched[request.label] = replace(response, failed_tries=self._failed_tries.pop(key, ()))
+        self._fetched[request.id] = replace(response, failed_tries=self._failed_tries.pop(key, ()))
         del self._pending[key]

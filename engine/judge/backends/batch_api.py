@@ -64,7 +64,7 @@ class BatchApi:
         with self._stopping_on_errors():
             content = b"".join(line.data for line in lines)
             file = await self._retrying.files.create(file=("requests.jsonl", content), purpose="batch")
-            stored = StoredBatch(file.id, None, {request.key: request.label for request, _ in lines})
+            stored = StoredBatch(file.id, None, {request.key: request.id for request, _ in lines})
             self._store.save_batch(stored, self._url)
             await self._create(stored, lines[0].request.path)
         return stored

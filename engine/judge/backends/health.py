@@ -38,10 +38,10 @@ class Health:
         run too.
         """
         fault = replace(fault, cause=request.slot.named_in(fault.cause))
-        self._failed[request.label] = fault
+        self._failed[request.id] = fault
         is_since_last_answer = self._answered_at is None or first_sent_at > self._answered_at
         if is_since_last_answer and not self._store.has_failed(request.key):
-            self._streak[request.label.item_id] = fault
+            self._streak[request.id.item_id] = fault
 
     @property
     def in_doubt(self) -> bool:

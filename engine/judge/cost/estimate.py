@@ -21,7 +21,7 @@ class Estimate:
     """These calls are due now."""
     possible: Counter[ModelSlot] = field(default_factory=Counter)
     """These calls are needed if every gate lets every item through. Corrections come on top."""
-    items: list[str] = field(default_factory=list)
+    item_ids: list[str] = field(default_factory=list)
     """The items with these ids need a call."""
     reasons: dict[str, str] = field(default_factory=dict)
     """In a run that carries a result on, each item's id maps to why it needs a call."""

@@ -98,7 +98,7 @@ class ReplyChecker:
             return flaws
         worded = overlay(settled, output) if settled else output
         if is_worded:
-            if flaws := scoring.misapplied(assessed_answers(scoring.criteria, worded)):
+            if flaws := scoring.condition_faults(assessed_answers(scoring.criteria, worded)):
                 return flaws
             worded = scoring.worded_assessment(worded)
         with_reply = scope | {self._stage.output: worded} | worded

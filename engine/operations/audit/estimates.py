@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
-from engine.domain.checklists import measured_as
+from engine.domain.checklists import statistics_key
 from engine.domain.outcomes import Entry
 from engine.expressions.functions import plain
 from engine.operations.audit.draws import Draw, Population
@@ -145,7 +145,7 @@ def _agreement_by_criterion(population: Population, by_people: Sequence[Entry]) 
     for entry in by_people:
         theirs, models = entry.outcome.answers, population.entries[entry.item.id].outcome.answers
         for criterion in scoring.for_item(entry.item.fields).criteria:
-            pairs[measured_as(criterion)][theirs[criterion.key], models[criterion.key]] += 1
+            pairs[statistics_key(criterion)][theirs[criterion.key], models[criterion.key]] += 1
     return {key: paired_ratings(criterion, pairs[key]) for key, criterion in scoring.measured.items()}
 
 

@@ -11,7 +11,7 @@ from engine.domain.outcomes import Entry, Outcome
 from engine.errors import RubricateError
 from engine.operations.audit.draws import Population
 from engine.scoring.bounds import ScoreBounds
-from engine.statistics.sampling import Interval, Number, Sample, estimated_sum, guaranteed_interval
+from engine.statistics.sampling import AuditSample, Interval, Number, estimated_sum, guaranteed_interval
 
 
 class Measure(Struct, frozen=True):
@@ -33,7 +33,7 @@ class MeasureTotal(Struct, frozen=True):
     measure: Measure
     model: Number
     estimate: Number
-    sample: Sample
+    sample: AuditSample
 
     @property
     def interval(self) -> Interval:
@@ -67,7 +67,7 @@ def _measure_total(
     room = [(low - own, high - own) for (low, high), own in zip(map(measure.bounds, order), values, strict=True)]
     model = sum(measure.value(entry.outcome) for entry, _ in population.edition.scored)
     shift = estimated_sum(differences, len(order)) if differences else 0
-    return MeasureTotal(measure, model, model + shift, Sample.of(differences, *zip(*room, strict=True)))
+    return MeasureTotal(measure, model, model + shift, AuditSample.of(differences, *zip(*room, strict=True)))
 
 
 def _measures(population: Population) -> Iterator[Measure]:

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from engine.domain.items import Item
 from engine.domain.outcomes import Entry
 from engine.editions.derivation import derive
-from engine.editions.supplied import row_fault, supplied_ratings
+from engine.editions.supplied import broken_rule_fault, supplied_ratings
 from engine.errors import Notice, RubricateError, first_few, quote
 from engine.inputs.ratings.columns import Columns
 from engine.inputs.ratings.rated_rows import RatedRow, RatingsFile
@@ -64,7 +64,7 @@ def collect_returns(
     return ReturnedRatings([str(file.path) for file in files], draw, drawn, rows, listed)
 
 
-def is_whole(row: RatedRow | None, entry: Entry) -> bool:
+def is_fully_rated(row: RatedRow | None, entry: Entry) -> bool:
     """Return whether the row rates every criterion of its item."""
     return row is not None and row.scores.keys() >= entry.outcome.answers.keys()
 
@@ -77,7 +77,7 @@ def peoples_entries(population: Population, returns: ReturnedRatings) -> list[En
         row = returns.rows[item.id]
         entry = derive(Item(item.id, item.fields, supplied_ratings(row)), population.edition.methodology)
         if entry.outcome.calculation is None:
-            raise RubricateError(f"{row.file_name}: {row.place}: {row_fault(entry) or entry.outcome.failure}")
+            raise RubricateError(f"{row.file_name}: {row.place}: {broken_rule_fault(entry) or entry.outcome.failure}")
         entries.append(entry)
     return entries
 
@@ -96,7 +96,9 @@ def _checked(file: RatingsFile, population: Population) -> RatingsFile:
             cause = f"was drawn from other items, evidence or ratings than {population.label} has"
             raise RubricateError(f"{label}: {cause}. Give the result that it was drawn from, or draw again.")
     fields = {entry.item.id: entry.item.fields for entry in population.edition.entries}
-    return file.of_known(fields).fitting(lambda item_id: methodology.spec.criteria_for(fields[item_id]), whole=False)
+    return file.only_known_items(fields).only_fitting_rows(
+        lambda item_id: methodology.spec.criteria_for(fields[item_id]), whole=False
+    )
 
 
 def _marks(file: RatingsFile) -> set[str]:
@@ -132,7 +134,7 @@ def _merged(first: RatedRow, second: RatedRow, item_id: str) -> RatedRow:
 
 def _require_every_row(drawn: list[Entry], returns: ReturnedRatings) -> None:
     """Raise unless every drawn item is fully rated, because the items that people skip are seldom typical."""
-    gaps = [index for index, entry in enumerate(drawn) if not is_whole(returns.rows.get(entry.item.id), entry)]
+    gaps = [index for index, entry in enumerate(drawn) if not is_fully_rated(returns.rows.get(entry.item.id), entry)]
     files = first_few(returns.labels)
     if not returns.rows:
         raise RubricateError(f"{files}: holds no rating. Fill it in, or give the log of {_BLIND_REVIEW}.")

@@ -5,7 +5,7 @@ from decimal import Decimal
 from typing import Any, TypeVar
 
 from engine.errors import count, suggest
-from engine.proofs.findings import Finding, summed_up
+from engine.proofs.findings import Finding, failures_or_pass
 from engine.spec.config import Config
 from engine.spec.keys.ledger import LedgerExample
 from engine.spec.keys.rubric import RubricExample
@@ -34,7 +34,7 @@ def check_examples(
     spec, defaults = config.spec, config.of(config.spec)
     file = spec.examples_label
     faults = [f"{file}: '{example.name}': {fault}" for example in examples for fault in faults_of(defaults, example)]
-    return summed_up(faults, f"{count(len(examples), 'worked example')} met, at the spec's defaults")
+    return failures_or_pass(faults, f"{count(len(examples), 'worked example')} met, at the spec's defaults")
 
 
 def _matches(expected: Any, found: Any) -> bool:

@@ -10,7 +10,7 @@ from engine.monitor.articles import Article
 from engine.monitor.evaluation import evaluate, evaluate_empty, stopped_log
 from engine.monitor.folding import FileCounts, Fold
 from engine.monitor.methodology import LedgerMethodology
-from engine.monitor.metrics import MetricCalculator, defined
+from engine.monitor.metrics import MetricCalculator, without_nan
 from engine.operations.check.examples import check_examples, unmet_expectations
 from engine.proofs.findings import Finding, failed, passed, unbroken_invariant
 from engine.spec.keys.ledger import LedgerExample
@@ -65,4 +65,4 @@ def _example_faults(methodology: LedgerMethodology, example: LedgerExample) -> l
         counts[source.name, entry.outcome, *map(joins.get, joined)] += entry.count
     calculator = MetricCalculator(methodology)
     metrics = calculator.measure(counts)
-    return list(unmet_expectations(example.expect, defined(metrics) | {"verdict": calculator.verdict(metrics)}))
+    return list(unmet_expectations(example.expect, without_nan(metrics) | {"verdict": calculator.verdict(metrics)}))

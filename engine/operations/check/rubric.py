@@ -8,7 +8,7 @@ from engine.errors import ExpressionError, RubricateError, count, first_few, sug
 from engine.operations.check.examples import check_examples, unmet_expectations
 from engine.operations.check.rehearsal import rehearse
 from engine.proofs.claims import prove
-from engine.proofs.findings import Finding, summed_up
+from engine.proofs.findings import Finding, failures_or_pass
 from engine.scoring import calculate_score, format_remaining_time
 from engine.spec.keys.rubric import RubricExample
 from engine.spec.methodology import Methodology
@@ -23,7 +23,7 @@ _PROVIDER_LIMITS = {"properties": 5000, "levels": 10, "enum values": 1000}
 def check_rubric(methodology: Methodology) -> Iterator[Finding]:
     """Yield the findings on the prompts, the reply schemas, the worked examples, the proofs and the gates."""
     stages = methodology.spec.stages
-    yield from summed_up(
+    yield from failures_or_pass(
         list(_prompt_faults(methodology)), f"{count(len(stages), 'prompt')} rendered, with each criterion's wording"
     )
     faults = [
@@ -31,10 +31,10 @@ def check_rubric(methodology: Methodology) -> Iterator[Finding]:
         for stage in stages
         for fault in _strictness_faults(for_provider(reply_schema(methodology.spec, stage)))
     ]
-    yield from summed_up(faults, "every response schema is in the provider's strict subset")
+    yield from failures_or_pass(faults, "every response schema is in the provider's strict subset")
     yield from check_examples(methodology, methodology.spec.examples, _example_faults)
     yield from prove(methodology.scoring, methodology.spec.invariants)
-    yield from summed_up(
+    yield from failures_or_pass(
         list(dict.fromkeys(rehearse(methodology))), "the gates, rules and attached fields run on sample values"
     )
 

@@ -8,14 +8,14 @@ from collections.abc import Mapping, Sequence
 
 from msgspec import Struct
 
-from engine.domain.checklists import measured_as
+from engine.domain.checklists import statistics_key
 from engine.domain.criteria import Answer, Scale
 from engine.expressions.functions import plain
 from engine.operations.compare.sides import ClockTotal, Side, clock_total, scores_between
 from engine.spec.methodology import Methodology
 from engine.statistics.agreement import most_reliable_first
 from engine.statistics.comparison import PairedRatings, ScoreAgreement
-from engine.statistics.raters import Coincidences, Overall, overall
+from engine.statistics.raters import Coincidences, OverallAgreement, overall
 
 
 class CriterionAlpha(Struct, frozen=True):
@@ -37,7 +37,7 @@ class RaterAgreement(Struct, frozen=True):
     total: float | None
     """The sum of the scored items' scores. It is None if the spec has no score."""
     clock: ClockTotal | None
-    overall: Overall
+    overall: OverallAgreement
     criteria: dict[str, PairedRatings]
     """The agreement with the other raters, by criterion. A bias is this rater's rating minus theirs."""
     alpha_without: dict[str, float | None]
@@ -49,7 +49,7 @@ class PairAgreement(Struct, frozen=True):
 
     a: str
     b: str
-    overall: Overall
+    overall: OverallAgreement
     criteria: dict[str, PairedRatings]
     scores: ScoreAgreement
 
@@ -93,7 +93,7 @@ def _units(sides: Sequence[Side]) -> dict[str, dict[tuple[str, str, str], dict[i
         for item_id, answers in side.answers.items():
             for key, answer in answers.items():
                 criterion = side.criteria[item_id][key]
-                units[measured_as(criterion)][item_id, key, criterion.label][number] = answer
+                units[statistics_key(criterion)][item_id, key, criterion.label][number] = answer
     return units
 
 

@@ -76,7 +76,7 @@ def _ratings_by_member(result: SavedResult) -> dict[str, RatingsById]:
 def _saved_ratings(result: SavedResult) -> RatingsById:
     """Return the ratings that count in a result. Those that it only holds for another spec are left out."""
     counted = {}
-    for item in (item for item in result.items if item.id in result.claims):
+    for item in (item for item in result.items if item.id in result.stated_scores):
         scoring = result.methodology.scoring.for_item(item.fields)
         ratings = current_ratings(item, scoring).ratings
         counted[item.id] = {key: ratings[key] for key in scoring.by_key if key in ratings}
@@ -86,7 +86,7 @@ def _saved_ratings(result: SavedResult) -> RatingsById:
 def _file_ratings(ratings: RatingsFile, scorings: dict[str, Scoring]) -> RatingsById:
     """Return the ratings in a file. Items that a review's log withdraws are left out."""
     given, criteria = {}, {item_id: scoring.criteria for item_id, scoring in scorings.items()}
-    for item_id, row in ratings.fitting(criteria.get, whole=False).rows.items():
+    for item_id, row in ratings.only_fitting_rows(criteria.get, whole=False).rows.items():
         if ratings.log and row.decision and row.decision.act.withdraws:
             continue
         rater, rationales = row.rater, row.rationales

@@ -13,7 +13,7 @@ from engine.domain.outcomes import Calculation, Score
 from engine.operations.compare.sides import ClockTotal, Side, clock_total, scores_between
 from engine.scoring.answers import Answers
 from engine.scoring.clock import Clock
-from engine.scoring.consensus import distance
+from engine.scoring.consensus import answer_distance
 from engine.spec.methodology import Methodology
 from engine.statistics.comparison import CriterionAgreement, ScoreAgreement, criteria_agreement
 
@@ -134,7 +134,9 @@ def _disagreements(
     def gaps(item_id: str) -> dict[str, int]:
         (ours, theirs), criteria = both[item_id], a.criteria[item_id]
         return {
-            key: distance(criteria[key], own, theirs[key]) for key, own in ours.items() if theirs.get(key, own) != own
+            key: answer_distance(criteria[key], own, theirs[key])
+            for key, own in ours.items()
+            if theirs.get(key, own) != own
         }
 
     def size(item_id: str) -> tuple[Score, int]:

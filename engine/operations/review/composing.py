@@ -10,7 +10,7 @@ from engine.domain.criteria import NOT_APPLICABLE, Answer
 from engine.editions.acts import Replay
 from engine.editions.staleness import evidence_digest
 from engine.errors import ExpressionError, RubricateError, quote
-from engine.inputs.ratings.review_log import Choice, LoggedAct, Shown
+from engine.inputs.ratings.review_log import DecisionName, LoggedAct, ShownNumbers
 from engine.operations.review.state import ReviewState
 from engine.trees import Tree
 
@@ -22,7 +22,7 @@ class ProposedChange(Struct, frozen=True):
     texts: dict[str, Tree] = {}
     """These are the edited fields of each stage's output, by the stage's name."""
     reason: str = ""
-    decision: Choice | None = None
+    decision: DecisionName | None = None
     into: str | None = None
     """This is the id of the item that a merge joins it to."""
 
@@ -76,7 +76,7 @@ class ActComposer:
             texts=change.texts,
             decision=change.decision,
             into=change.into if change.decision == "merge" else None,
-            admits=bool(ratings) and self._entry.outcome.is_shut_out,
+            admits=bool(ratings) and self._entry.outcome.is_excluded_by_gate,
             kept=unchanged if ratings or refers_to_score else {},
             asked={key: criteria[key].label for key in ratings if criteria[key].is_from_item},
             showed=self._shown_numbers(answers) if refers_to_score else None,
@@ -97,17 +97,17 @@ class ActComposer:
             raise RubricateError("Nothing has changed.")
         if act.decision == "merge" and not act.into:
             raise RubricateError("Choose which one to merge it into.")
-        if act.decision == "restore" and not (before.current.withdrawal or before.is_shut_out):
+        if act.decision == "restore" and not (before.current.withdrawal or before.is_excluded_by_gate):
             raise RubricateError("It is not withdrawn, so there is nothing to restore.")
-        if act.decision == "sign_off" and not (after.calculation or after.is_shut_out):
+        if act.decision == "sign_off" and not (after.calculation or after.is_excluded_by_gate):
             raise RubricateError("It has no score to sign off. Rate every criterion first.")
         if not act.reason and (is_editorial or any(map(self.needs_a_reason, act.ratings))):
             raise RubricateError("Give a reason, which readers will see.")
 
-    def _shown_numbers(self, answers: Mapping[str, Answer]) -> Shown | None:
+    def _shown_numbers(self, answers: Mapping[str, Answer]) -> ShownNumbers | None:
         """Return the score, band and gap share that these answers give, or None if they cannot be calculated."""
         if len(answers) == len(self._scoring.criteria):
             with suppress(ExpressionError, ValueError):  # the replay reports it
                 numbers = self._scoring.calculate(answers)
-                return Shown(numbers.score, numbers.band, numbers.gap_closed_percent)
+                return ShownNumbers(numbers.score, numbers.band, numbers.gap_closed_percent)
         return None

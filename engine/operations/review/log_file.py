@@ -11,7 +11,7 @@ from msgspec import to_builtins
 from engine.errors import Notice, RubricateError
 from engine.files.text import UTF_8, encoding_of
 from engine.files.writing import write_new
-from engine.inputs.ratings.review_log import Header, LoggedAct, ReviewLog, is_review_log, read_log
+from engine.inputs.ratings.review_log import LoggedAct, LogHeader, ReviewLog, is_review_log, read_log
 from engine.options import Option
 
 
@@ -21,7 +21,7 @@ class LogFile:
     The file is created with the first act, so a review that changes nothing leaves nothing behind.
     """
 
-    def __init__(self, path: Path, header: Header, notice: Notice) -> None:
+    def __init__(self, path: Path, header: LogHeader, notice: Notice) -> None:
         self.path = path
         self._lock = _acquire_lock(path)
         try:
@@ -54,7 +54,7 @@ class LogFile:
             Path(self._lock.lock_file).unlink()
         self._lock.release()
 
-    def _read_existing(self, header: Header, notice: Notice) -> tuple[ReviewLog, int]:
+    def _read_existing(self, header: LogHeader, notice: Notice) -> tuple[ReviewLog, int]:
         """Return the log on disk and its size in bytes. Refuse one that was begun for another kind of review."""
         path = self.path
         if not is_review_log(path):
@@ -107,7 +107,7 @@ def _acquire_lock(path: Path) -> FileLock:
     return lock
 
 
-def _json_line(record: Header | LoggedAct) -> bytes:
+def _json_line(record: LogHeader | LoggedAct) -> bytes:
     """Return the record as a line of JSON. It is ASCII, so a line that is cut off never ends within a character."""
     return json.dumps(to_builtins(record), allow_nan=False).encode() + b"\n"
 

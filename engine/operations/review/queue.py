@@ -66,7 +66,9 @@ class Queue:
         """Return the item's entry. It is done once withdrawn, or once a person has seen it and nothing is left open."""
         outcome, flags = entry.outcome, self._flags(entry.outcome, has_changed)
         is_seen = is_checked or outcome.current.reviewed_by is not None
-        is_settled = not (outcome.needs_review or has_changed) and bool(outcome.calculation or outcome.is_shut_out)
+        is_settled = not (outcome.needs_review or has_changed) and bool(
+            outcome.calculation or outcome.is_excluded_by_gate
+        )
         return QueueEntry(item_id, entry, flags, QueueFlag.WITHDRAWN in flags or (is_seen and is_settled))
 
     def _flags(self, outcome: Outcome, has_changed: bool) -> tuple[QueueFlag, ...]:
@@ -80,7 +82,7 @@ class Queue:
             QueueFlag.CHANGED: outcome.is_outdated or has_changed,
             QueueFlag.UNRATED: awaits_rating,
             QueueFlag.STALE: outcome.stale,
-            QueueFlag.SHUT_OUT: outcome.is_shut_out,
+            QueueFlag.SHUT_OUT: outcome.is_excluded_by_gate,
         }
         return tuple(flag for flag, applies in flags.items() if applies)
 

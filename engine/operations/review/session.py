@@ -14,7 +14,7 @@ from engine.errors import Notice, RubricateError
 from engine.inputs.bad_rows import file_name
 from engine.inputs.options import ReadOptions
 from engine.inputs.ratings.reading import read_corrections
-from engine.inputs.ratings.review_log import FORMAT, Header, LoggedAct, ReviewLog
+from engine.inputs.ratings.review_log import FORMAT, LoggedAct, LogHeader, ReviewLog
 from engine.operations.review.composing import ActComposer, ProposedChange
 from engine.operations.review.log_file import LogFile
 from engine.operations.review.state import ReviewState
@@ -171,10 +171,10 @@ class Review:
         start = self.subject.start(methodology, self._notice)
         return start.blinded() if self.is_blind else start
 
-    def _header(self, start: StartingPoint) -> Header:
+    def _header(self, start: StartingPoint) -> LogHeader:
         """Return the first line that a new log of this review would have."""
         reviewed = file_name(self.subject.path)
-        return Header(FORMAT, reviewed, start.methodology.spec.name, self.is_blind, self.subject.draw)
+        return LogHeader(FORMAT, reviewed, start.methodology.spec.name, self.is_blind, self.subject.draw)
 
     def _open_log(self, path: Path, start: StartingPoint, author: str = "") -> None:
         """Switch to the log at this path, and replay its acts. If it is refused, the present log stays open.

@@ -8,7 +8,7 @@ from engine.editions.decisions import merge_fault, withdrawals
 from engine.errors import Notice, RubricateError, ignore
 from engine.inputs.bad_rows import file_name
 from engine.inputs.options import ReadOptions
-from engine.inputs.ratings.logged_ratings import logged_ratings, row_of
+from engine.inputs.ratings.logged_ratings import act_as_row, logged_ratings
 from engine.inputs.ratings.review_log import LoggedAct, ReviewLog, active_acts
 from engine.operations.corrections import check_merges
 from engine.operations.review.queue import Queue
@@ -28,15 +28,17 @@ class ReviewState:
         """These are the warnings from replaying each item's acts, by its id."""
         # A log is refused here for the same faults as when it is handed in as ratings.
         criteria_for = self.methodology.spec.criteria_for
-        ratings = logged_ratings(path, log, self.methodology, ReadOptions(notice=notice)).of_known(self.entries)
-        ratings.fitting(lambda item_id: criteria_for(self.entries[item_id].item.fields), whole=False)
+        ratings = logged_ratings(path, log, self.methodology, ReadOptions(notice=notice)).only_known_items(self.entries)
+        ratings.only_fitting_rows(lambda item_id: criteria_for(self.entries[item_id].item.fields), whole=False)
         for item_id, acts in active_acts(log.acts).items():
             self.update(item_id, acts, self.replay(item_id, acts))
         check_merges(list(self.entries.values()), ratings, ignore)
 
     def replay(self, item_id: str, acts: Sequence[LoggedAct]) -> Replay:
         """Return what the item would come to if these were its active acts. The state does not change."""
-        return replay_acts(self.start.entries[item_id], [row_of(act, self._log_name) for act in acts], self.methodology)
+        return replay_acts(
+            self.start.entries[item_id], [act_as_row(act, self._log_name) for act in acts], self.methodology
+        )
 
     def require_valid_merge(self, item_id: str, replay: Replay) -> None:
         """Raise RubricateError if the replay newly merges the item into itself, or an unknown or withdrawn item."""

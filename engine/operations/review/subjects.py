@@ -14,9 +14,9 @@ from engine.inputs.items import Dataset, read_items
 from engine.inputs.options import ReadOptions
 from engine.inputs.ratings.rated_rows import RatingsFile
 from engine.inputs.ratings.reading import read_corrections
-from engine.inputs.routing import for_items, for_ratings
+from engine.inputs.routing import options_for_items, options_for_ratings
 from engine.operations.audit.draws import Population
-from engine.operations.audit.returns import collect_returns, is_whole
+from engine.operations.audit.returns import collect_returns, is_fully_rated
 from engine.operations.configuration import config_in_use, open_config
 from engine.operations.first_entries import first_entries
 from engine.operations.rescore import entries_under, rescored_edition, rules_for, saved_edition
@@ -103,7 +103,7 @@ class AuditSubject(Subject):
         self.path, self.config_file = sheet, None
         self._population = Population(saved_edition(read_result(result), str(result)), str(result))
         methodology = self._population.edition.methodology
-        ratings = read_corrections(sheet, methodology, for_ratings(reading, methodology))
+        ratings = read_corrections(sheet, methodology, options_for_ratings(reading, methodology))
         self._returns = collect_returns(self._population, [ratings], None, reading.notice)
         self.draw = self._returns.draw.mark
 
@@ -115,7 +115,7 @@ class AuditSubject(Subject):
         to_rate = {
             item_id: entry
             for item_id, entry in returns.drawn.items()
-            if item_id in returns.listed and not is_whole(returns.rows.get(item_id), entry)
+            if item_id in returns.listed and not is_fully_rated(returns.rows.get(item_id), entry)
         }
         return StartingPoint(methodology, to_rate)
 
@@ -139,7 +139,7 @@ class InputSubject(Subject):
         return Methodology.require(open_config(self.config_file, self._spec, notice))
 
     def start(self, methodology: Methodology, notice: Notice) -> StartingPoint:
-        dataset = read_items(self.path, methodology, for_items(self._reading, methodology))
+        dataset = read_items(self.path, methodology, options_for_items(self._reading, methodology))
         if dataset.skipped:
             notice(f"{self.path}: {Option.SKIP_INVALID} leaves out {len(dataset.skipped):,} of its rows.")
         entries, _ = first_entries(dataset, methodology, None)

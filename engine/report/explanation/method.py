@@ -25,13 +25,13 @@ class ExplainedRule(Struct, frozen=True):
     """This table lists the bands or the rows of a decision table. A formula has none."""
 
 
-def rules_of(scoring: Scoring) -> list[ExplainedRule]:
+def explain_rules(scoring: Scoring) -> list[ExplainedRule]:
     """Return the explained rule of each derived value that an item's card shows."""
     names = names_with_steps(scoring) if scoring.dialect.brief_output else scoring.derived
     return [_explain_rule(name, Terms(scoring)) for name in names]
 
 
-def conditions_of(scoring: Scoring) -> dict[str, Account]:
+def explain_conditions(scoring: Scoring) -> dict[str, Account]:
     """Return in words the condition under which each conditional criterion applies, by its key."""
     terms = Terms(scoring)
     return {key: formula_account(each, terms, is_a_condition=True) for key, each in scoring.conditions.items()}

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, cast
 from msgspec import Struct, to_builtins
 
 from engine.editions.edition import Edition
-from engine.report.explanation.method import conditions_of, rules_of
+from engine.report.explanation.method import explain_conditions, explain_rules
 from engine.report.page.charts import clock_face, clock_path
 from engine.report.page.item_views import ItemMacros, ItemView, ItemViewer, anchor_of
 from engine.report.page.shared_markup import SharedMarkup
@@ -99,8 +99,8 @@ def page_pieces(edition: Edition, audit: "AuditView | None" = None) -> Iterator[
         doubted=[view for view in views if "review" in view.tags],
         doubts_effect=effect_of_doubts(edition),
         movers=nlargest(_MOST_MOVERS, filter(_seconds_moved, views), key=lambda view: _seconds_moved(view) or 0),
-        rules=rules_of(scoring),
-        conditions=conditions_of(scoring),
+        rules=explain_rules(scoring),
+        conditions=explain_conditions(scoring),
         parts=parts,
         shared=shared,
         shown=views[:_PAGE_SIZE],

@@ -13,7 +13,7 @@ from engine.domain.checklists import POINTS_MET, POINTS_POSSIBLE
 from engine.domain.criteria import Answer, Criterion
 from engine.domain.outcomes import ClockStep, Correction, Entry, Outcome, Stability
 from engine.domain.ratings import NO_RATIONALE, FileRater
-from engine.editions.decisions import merged_into, withdrawals
+from engine.editions.decisions import final_merge_target, withdrawals
 from engine.editions.edition import Edition
 from engine.errors import shorten
 from engine.report.explanation.steps import Step, StepExplainer, names_with_steps
@@ -157,15 +157,15 @@ class ItemViewer:
         self._merged: dict[str, list[SourceLink]] = defaultdict(list)
         withdrawn = withdrawals(edition.entries)
         for item in (entry.item for entry in edition.entries):
-            if (joined := merged_into(item.id, withdrawn)) != item.id:
-                self._merged[joined].append(SourceLink(self._titles[item.id], source_of(item.fields, rubric)))
+            if (joined := final_merge_target(item.id, withdrawn)) != item.id:
+                self._merged[joined].append(SourceLink(self._titles[item.id], safe_source_url(item.fields, rubric)))
 
     def view(self, entry: Entry, position: int) -> ItemView:
         """Return the view of the entry at this position in the edition."""
         rubric, roles, fields, outcome = self._rubric, self._rubric.items, entry.item.fields, entry.outcome
         band, withdrawal = outcome.calculation.band if outcome.calculation else None, outcome.current.withdrawal
         status = withdrawal.act.value if withdrawal else outcome.status.value
-        prose = passages(outcome, rubric.later_stages, rubric)
+        prose = stage_field_views(outcome, rubric.later_stages, rubric)
         tags = [
             band and f"band:{band}",
             "withdrawn" if withdrawal else status,
@@ -183,7 +183,7 @@ class ItemViewer:
             title=title,
             heading=next((str(passage.text) for passage in prose if passage.is_headline), title),
             date=fields.get(roles.date),
-            url=source_of(fields, rubric),
+            url=safe_source_url(fields, rubric),
             summary=summary,
             state=self._state(band, status, outcome.needs_review),
             cells=Markup("".join([self._cell(each.key, outcome.answers.get(each.key)) for each in rubric.criteria])),
@@ -198,7 +198,9 @@ class ItemViewer:
             fields=own_fields,
             outcomes=_derived_value_views(outcome, self._other_outcomes),
             values=_derived_value_views(outcome, self._other_values),
-            extra_fields=[] if withdrawal else passages(outcome, [*rubric.earlier_stages, rubric.rating_stage], rubric),
+            extra_fields=[]
+            if withdrawal
+            else stage_field_views(outcome, [*rubric.earlier_stages, rubric.rating_stage], rubric),
             ratings=Markup("".join(self._rating_markup(entry)) if outcome.answers else ""),
             rater=rated_by(outcome),
             doubt=outcome.stability if outcome.is_unstable else None,
@@ -250,7 +252,7 @@ class ItemViewer:
         return [decision_notice(each, self._titles.get(each.into or "")) for each in entry.item.editorial_decisions]
 
 
-def passages(outcome: Outcome, stages: list[Stage], rubric: Rubric) -> list[FieldView]:
+def stage_field_views(outcome: Outcome, stages: list[Stage], rubric: Rubric) -> list[FieldView]:
     """Return the fields of these stages' outputs, leaving out those that are empty or false."""
     found = []
     for stage in stages:
@@ -271,7 +273,7 @@ def anchor_of(item_id: str) -> str:
     return "item-" + quote(item_id, safe="", errors="replace").replace(".", "%2E")
 
 
-def source_of(fields: Tree, rubric: Rubric) -> str | None:
+def safe_source_url(fields: Tree, rubric: Rubric) -> str | None:
     """Return an item's source address if it is safe to link to, which means HTTP or HTTPS, or else None."""
     url = str(fields.get(rubric.items.url) or "")
     return url if url.startswith(("http://", "https://")) else None

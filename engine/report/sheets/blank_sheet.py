@@ -52,10 +52,10 @@ def _blank_table(items: Sequence[Tree], rubric: Rubric) -> tuple[list[str], Iter
     columns, checklist = Columns(rubric), rubric.checklist
     given = (name for item in items for name, value in item.items() if value not in (None, "", [], {}))
     fields = [name for name in dict.fromkeys(given) if name not in (rubric.items.id, checklist and checklist.field)]
-    evidence = {name: columns.unread_name(name, rubric.items.singular) for name in fields}
+    evidence = {name: columns.unread_heading(name, rubric.items.singular) for name in fields}
     criteria = max(map(rubric.criteria_for, items), key=len, default=rubric.criteria)
     wording = {
-        each.key: f"{each.key}_text" if each.is_from_item else columns.unread_name(f"{each.key}_levels", "of")
+        each.key: f"{each.key}_text" if each.is_from_item else columns.unread_heading(f"{each.key}_levels", "of")
         for each in criteria
     }
     headings = ["id", *evidence.values()]

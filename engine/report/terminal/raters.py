@@ -4,7 +4,7 @@ from engine.errors import shorten
 from engine.operations.compare.many import ManyRaters, RaterAgreement
 from engine.report.terminal.printing import number, say, statistic, table
 from engine.scoring import format_remaining_time
-from engine.statistics.raters import Overall
+from engine.statistics.raters import OverallAgreement
 
 _MOST_SIDE_BY_SIDE = 8
 _PAIRS_SHOWN = 40
@@ -57,7 +57,7 @@ def _print_criteria(comparison: ManyRaters) -> None:
     table(["Criterion", ">Items", ">Alpha", *(f">{shorten(rater.name, 40)}" for rater in raters)], rows)
 
 
-def _agreement_cells(overall: Overall) -> list[str]:
+def _agreement_cells(overall: OverallAgreement) -> list[str]:
     """Return the cells that go under `_AGREEMENT_HEADINGS`."""
     in_levels = ["", ""] if overall.bias is None else [f"{overall.bias:+.2f}", statistic(overall.rmse)]
     return [f"{overall.pairs:,}", statistic(overall.agreement, ".0%"), statistic(overall.mean_kappa), *in_levels]

@@ -1,11 +1,7 @@
 """Translate each format of a spec as it loads. No other package asks which format a spec has."""
 
-from msgspec import Struct, convert
-
 from engine.domain.dialect import Dialect
 from engine.errors import RubricateError, suggest
-from engine.spec.formats.shorthand import default_schemas, with_defaults
-from engine.spec.keys.rubric import RubricKeys
 from engine.trees import Tree
 
 _LATEST = 2

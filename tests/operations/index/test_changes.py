@@ -8,7 +8,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from engine.report.digest import escaped
+from engine.report.digest import escape_markdown
 from engine.report.terminal.printing import one_line
 from tests.helpers import EXAMPLES, KEYS, POSTMORTEM, postmortem_run, read, story, write, write_ratings
 from tests.operations.index.desk import SIGNED, assert_sums, with_a_ninth
@@ -87,7 +87,7 @@ def test_a_rescore_of_an_index_is_an_edition_only_if_it_changes_something(desk, 
 @example("&amp;")
 def test_escaped_text_is_only_text(text):
     shown = one_line(text)
-    kinds = [(token.type, token.children) for token in MARKDOWN.parse(escaped(text))]
+    kinds = [(token.type, token.children) for token in MARKDOWN.parse(escape_markdown(text))]
     assert [kind for kind, _ in kinds] == (["paragraph_open", "inline", "paragraph_close"] if shown else [])
     assert not shown or [(token.type, token.content) for token in kinds[1][1]] == [("text", shown)]
 

@@ -7,7 +7,7 @@ from engine.judge.backends import Backend
 from engine.judge.exchange import Deferred, Fault, RawReply, Request
 
 
-class BySlot:
+class SlotRouter:
     """A backend that hands each request to the backend of its model slot."""
 
     def __init__(self, backends: Mapping[ModelSlot, Backend]) -> None:
