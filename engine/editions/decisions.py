@@ -39,8 +39,8 @@ def with_sign_off(
 ) -> Item:
     """Return the item as signed off by the row, which settles any disagreement among its samples.
 
-    `upholds_prose` also upholds stale prose that a person wrote. `clears_changes` also clears the notes of changed evidence
-    and wording. A row that is only signed, with no sign-off and nothing to settle, adds no decision.
+    `upholds_prose` also upholds stale prose that a person wrote. `clears_changes` also clears the notes of changed
+    evidence and wording. A row that is only signed, with no sign-off and nothing to settle, adds no decision.
     """
     item = with_prose_upheld(entry, row.rater, methodology) if upholds_prose else entry.item
     current = entry.outcome.current

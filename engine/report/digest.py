@@ -104,7 +104,8 @@ def _item_blocks(entry: Entry, edition: Edition) -> Iterator[str]:
         if shows_stale_prose(entry.outcome, rubric)
         else stage_field_views(entry.outcome, rubric.later_stages, rubric)
     )
-    yield f"### {escape_markdown(next((each.text for each in prose if each.is_headline), rubric.items.title_of(fields)))}"
+    headline = next((each.text for each in prose if each.is_headline), rubric.items.title_of(fields))
+    yield f"### {escape_markdown(headline)}"
     facts = [fields.get(rubric.items.date)]
     if calculation:
         facts += [calculation.band and band_label(calculation.band)]

@@ -1,6 +1,6 @@
 """Read records from JSON and JSON Lines.
 
-Rubricate's own layouts, `{"stories": [...]}` and JSON Lines, are read strictly: each key must be a field's exact name.
+Rubricate's own layouts, `{"items": [...]}` and JSON Lines, are read strictly: each key must be a field's exact name.
 Any other layout, and any file with a column map, is read like a table whose headings are the keys.
 """
 
