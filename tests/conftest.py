@@ -2,11 +2,13 @@ import gc
 import json
 import os
 import sys
+from functools import cache
 
 import pytest
 from hypothesis import settings
 
 from engine import load_config
+from engine.spec.loading import load_spec
 from tests import commands
 from tests.helpers import ROOT, read, write, write_stories
 from tests.in_memory import InMemoryConnection
@@ -42,6 +44,28 @@ def _in_memory():
     """Let in-process runs reach any scripted server without HTTP, in fixtures of every scope."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("engine.judge.backends.connection.Connection", InMemoryConnection)
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _default_spec_loaded_once():
+    """Share the default spec between commands, since loading it is a third of a short one."""
+    load_once = cache(load_spec)
+
+    def load(name, **options):
+        return (load_once if name == "countdown" else load_spec)(name, **options)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("engine.operations.configuration.load_spec", load)
+        patch.setattr("engine.operations.saved_rules.load_spec", load)
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _no_wait_for_the_disk():
+    """Write real files without waiting for each to reach the disk, which only a power cut could tell."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("os.fsync", lambda descriptor: None)
         yield
 
 

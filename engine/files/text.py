@@ -47,7 +47,8 @@ def encoding_of(data: bytes, encoding: str = UTF_8) -> str:
 
 def _ascii_share(match: CharsetMatch) -> float:
     """Return the share of the decoded text that is printable ASCII, tabs or line ends."""
-    return len(re.findall("[ -~\t\r\n]", str(match))) / (len(str(match)) or 1)
+    text = str(match)
+    return len(re.sub("[^ -~\t\r\n]+", "", text)) / (len(text) or 1)
 
 
 def _is_garbled(match: CharsetMatch) -> bool:
