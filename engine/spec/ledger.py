@@ -16,6 +16,7 @@ from engine.expressions.parsing import canonical
 from engine.spec.base import Spec, canonical_table
 from engine.spec.checks.ledger import alert_problems, find_problems
 from engine.spec.keys.ledger import Alert, Bridge, Join, LedgerExample, LedgerKeys, Notify, Paths, SourceKeys, Words
+from engine.spec.keys.reading import read_keys
 from engine.spec.schemas import record, schema_for
 from engine.trees import KeyPath, Tree, dotted, flatten
 
@@ -120,7 +121,7 @@ class Ledger(Spec):
 
     @cached_property
     def keys(self) -> LedgerKeys:
-        return convert(self.written, LedgerKeys)
+        return read_keys(self.written, LedgerKeys)
 
     @property
     def examples(self) -> list[LedgerExample]:

@@ -4,6 +4,7 @@ import pytest
 from msgspec import inspect
 from msgspec.structs import fields
 
+from engine import RubricateError, load_config
 from engine.spec.configs import schema as settings
 from engine.spec.configs.parts import (
     ClockConfig,
@@ -16,7 +17,7 @@ from engine.spec.configs.parts import (
 from engine.spec.keys.ledger import LedgerExample, LedgerKeys
 from engine.spec.keys.rubric import CriterionKeys, RubricExample, RubricKeys
 from engine.spec.shipped import FILE_SCHEMAS
-from tests.helpers import read
+from tests.helpers import copy_spec, edit, read, write
 
 # Loading uses these up, so no loaded spec has them.
 FOR_LOADING = {"format", "kind", "extends", "files", "examples"}
@@ -109,3 +110,30 @@ def names(*types):
 )
 def test_a_configs_schema_has_the_declared_keys(in_schema, declared):
     assert set(in_schema) == declared
+
+
+def problems_of(spec):
+    with pytest.raises(RubricateError) as refusal:
+        load_config(spec=spec)
+    return "\n".join(refusal.value.problems)
+
+
+def test_a_value_of_the_wrong_type_hides_no_other_fault():
+    text = 'format = 2\ntitle = "T"\ncriteria.a = { label = 1, levels = ["x", "y"] }\ncalculation.score = "a + zz"'
+    problems = problems_of(write("two.toml", text))
+    assert "criteria.a.label: 1 is not of type 'string'" in problems and "unknown name 'zz'" in problems
+
+
+def test_a_missing_key_hides_no_other_fault_of_a_ledger():
+    spec = copy_spec("fleet")
+    edit(spec / "methodology.toml", "\ntitle =", "\n# title =")
+    edit(spec / "metrics.toml", "[metrics]", '[metrics]\nextra = "zz"')
+    problems = problems_of(spec)
+    assert "title: is missing" in problems and "unknown name 'zz'" in problems
+
+
+def test_missing_thresholds_do_not_blame_the_band():
+    spec = copy_spec()
+    edit(spec / "scoring.toml", "\nthresholds =", "\n# thresholds =")
+    problems = problems_of(spec)
+    assert "score.thresholds: is missing" in problems and "score.band" not in problems

@@ -20,9 +20,11 @@ def print_comparison(comparison: TwoRaters) -> None:
     table(["Criterion", ">Items", ">Agree", ">Kappa", "95% interval", "Bias"], rows)
     for key, agreement in comparison.criteria.items():
         if agreement.unranked:
-            say(f"{key}: kappa and bias leave out the {agreement.unranked:,} where A or B abstained.")
+            why = "where A or B answered unknown or not applicable"
+            say(f"{key}: kappa and bias leave out the {agreement.unranked:,} {why}.")
     if scores.mean_difference is not None:
-        means = f"{scores.mean_difference:+.2f} on average (mean gap {scores.mean_absolute_difference:.2f})"
+        absolute = f"mean absolute difference {scores.mean_absolute_difference:.2f}"
+        means = f"{scores.mean_difference:+.2f} on average ({absolute})"
         say(f"\nScores of the {scores.items:,} fully rated in both: B minus A is {means}.")
     if scores.band_agreement is not None:
         if scores.mean_difference is None:

@@ -49,7 +49,7 @@ def calculation_names(rubric: Rubric) -> Tree:
     keys, score = rubric.keys, rubric.score_names
     points = [POINTS_MET, POINTS_POSSIBLE] if rubric.checklist else []
     names: Tree = dict.fromkeys(filter(None, [*points, *rubric.formulas, score.maximum]))
-    if keys.score.thresholds:
+    if keys.score.has_thresholds:
         names[score.band] = frozenset(_threshold_bands(rubric))
     names |= {name: RankedChoices(each.starts) for name, each in keys.bands.items()}
     outcomes: dict[str, list[Any]] = {name: each.outcomes for name, each in keys.tables.items()}
@@ -159,7 +159,7 @@ def _score_problems(rubric: Rubric) -> Iterator[str]:
         yield f"{rubric.place(key)}: needs a score. Name a formula `score`, or name one in score.value."
     if names.maximum and rubric.checklist:
         yield f"{rubric.place('score.maximum')}: there is none, since each item has its own criteria. Remove it."
-    if keys.score.thresholds:
+    if keys.score.has_thresholds:
         yield from _threshold_problems(rubric)
         return
     worded = [*keys.bands, *(name for name, each in keys.tables.items() if each.gives_words)]

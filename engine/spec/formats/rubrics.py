@@ -1,9 +1,10 @@
 """Translate a rubric of any format into its declared keys."""
 
-from msgspec import Struct, convert
+from msgspec import Struct
 
 from engine.spec.formats import is_latest
 from engine.spec.formats.shorthand import default_schemas, with_defaults
+from engine.spec.keys.reading import read_keys
 from engine.spec.keys.rubric import RubricKeys
 from engine.trees import Tree
 
@@ -19,13 +20,13 @@ class TranslatedRubric(Struct, frozen=True):
 
 
 def translate_rubric(written: Tree) -> TranslatedRubric:
-    """Read a rubric's TOML keys into their types. Raises msgspec's ValidationError if they do not fit."""
+    """Return a rubric's TOML keys as types, with the defaults of its format filled in."""
     if not is_latest(written):  # format 1 has no defaults, and every criterion is in a group
         criteria = _placed(written["criteria"], groups=set(written["criteria"]))
-        return TranslatedRubric(convert(written | {"criteria": criteria}, RubricKeys), written, {})
+        return TranslatedRubric(read_keys(written | {"criteria": criteria}, RubricKeys), written, {})
     table = with_defaults(written)
     groups = {name for name, entry in table["criteria"].items() if _holds_criteria(entry)}
-    keys = convert(table | {"criteria": _placed(table["criteria"], groups)}, RubricKeys)
+    keys = read_keys(table | {"criteria": _placed(table["criteria"], groups)}, RubricKeys)
     return TranslatedRubric(keys, table, default_schemas(keys, needs_title="title" in written.get("items", {})))
 
 

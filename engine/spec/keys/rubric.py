@@ -105,6 +105,11 @@ class ScoreKeys(Struct, frozen=True, omit_defaults=True):
     thresholds: str = ""
     lowest_band: str = ""
 
+    @property
+    def has_thresholds(self) -> bool:
+        """Whether the band comes from thresholds. The two keys go together, so either one shows that it should."""
+        return bool(self.thresholds or self.lowest_band)
+
 
 class ClockKeys(Struct, frozen=True, omit_defaults=True):
     """The `[clock]` table."""
