@@ -76,7 +76,10 @@ def read_returns(
 
 
 def estimate(population: "Population", returns: "ReturnedRatings") -> "Audit":
-    """Return the audit's estimates. If rows are unrated, the error offers a command that keeps the usable ones."""
+    """Return the audit's estimates.
+
+    If rows are unrated, the error offers a command that shrinks the draw to the rows before the first gap, if any.
+    """
     from engine.operations.audit.estimates import audit_of
     from engine.operations.audit.returns import UnratedRowsError
 
@@ -90,7 +93,7 @@ def estimate(population: "Population", returns: "ReturnedRatings") -> "Audit":
 
 
 def _audit_command(result: str, sheets: list[str], *, new_size: int | None = None) -> str:
-    """Return the command line that reads these sheets or, with `new_size`, makes their draw that large."""
+    """Return the command line that reads these sheets or, with `new_size`, grows or shrinks their draw to that size."""
     ratings = (word for sheet in sheets for word in ("--ratings", sheet))
     resizing = ("--sample", new_size, "--output", "NEW.csv") if new_size else ()
     return command_line("audit", result, *ratings, *resizing)

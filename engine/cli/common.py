@@ -84,7 +84,7 @@ def map_templates(maps: list[str] | None) -> dict[str, str]:
 
 @contextmanager
 def reported_errors(status: int = 1) -> Iterator[None]:
-    """Print the problems of a `RubricateError`, and exit with its own status or else with this one."""
+    """Catch a `RubricateError`, print its problems, and exit with the error's status or, if it has none, `status`."""
     try:
         yield
     except RubricateError as error:
@@ -107,7 +107,7 @@ def save_and_exit(edition: Edition, output: Path, report: Path | None) -> None:
 
 
 def write_report(edition: Edition, path: Path, *, replaces: bool = False, audit: AuditView | None = None) -> None:
-    """Write an edition as a sheet, a digest or a page, whichever the path's suffix names."""
+    """Write an edition as a sheet (.csv), a digest (.md) or else a page, and say so. Only `replaces` may overwrite."""
     from engine.files.writing import write_new, write_over
     from engine.report.digest import digest_text
     from engine.report.page.document import page_pieces

@@ -65,7 +65,8 @@ def _open_sources(
 ) -> "tuple[list[RatingSource], Methodology]":
     """Read every file, and return them with the methodology that scores them all.
 
-    The results are read first, because they decide the methodology that the other files are read by.
+    The results are read first, because they decide the methodology that the other files are read by. With no result, it
+    comes from `spec` and `config_file`, as for `run`.
     """
     from engine.inputs.routing import options_for_ratings
     from engine.operations.compare import shared_rules
@@ -98,7 +99,7 @@ def _read_if_result(path: Path, spec: "Spec | None") -> "SavedResult | None":
 
 
 def _read_ratings(path: Path, methodology: "Methodology", reading: "ReadOptions") -> "RatingSource":
-    """Read a review's log, or a table with a row for each item or for each rating."""
+    """Read a review's log, or an input table with a row per item or per rating. Warn of a log that is not blind."""
     from engine.inputs.ratings.long_ratings import LongFileError, read_long_file
     from engine.inputs.ratings.reading import read_ratings
 

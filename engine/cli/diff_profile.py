@@ -54,7 +54,7 @@ def diff_profile(
 
 
 def _open_baseline(against: str, config: "Config") -> "Config":
-    """Load what `--against` names: the record of a release, a config file for the same spec, or another spec."""
+    """Load what `--against` names: a release file (.json), else a config file for the same spec, else another spec."""
     from engine.files.reading import read_toml
     from engine.operations.configuration import config_type, load_config
     from engine.spec.loading import load_release

@@ -18,7 +18,10 @@ from engine.spec.methodology import Methodology
 
 
 def open_edition(path: Path, fallback: Spec | None = None) -> Edition:
-    """Read a result, and return its edition. `fallback` is tried as the spec of a result that carries none."""
+    """Read a result, and return its edition. Raise if its stated scores do not follow from its ratings.
+
+    `fallback` is tried as the spec of a result that carries none.
+    """
     return saved_edition(read_result(path, fallback), str(path))
 
 

@@ -48,7 +48,7 @@ def rescore(
 def _rescore_file(
     path: Path, spec: str | None, config_file: Path | None, ratings: Path | None, reading: "ReadOptions"
 ) -> "Edition":
-    """Read the files, and return the new edition. What was read is let go before the edition is written."""
+    """Read the files, and return the new edition. Returning frees the old result's memory before the new is written."""
     from engine.cli.loading import open_corrections
     from engine.operations.rescore import rescored_edition, rules_for
     from engine.results.reading import read_result

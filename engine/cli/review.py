@@ -69,6 +69,7 @@ def review(
         with closing(Review(subject, log, notice, is_blind=blind or bool(audit))) as session:
 
             def announce(address: str) -> None:
+                """Print the review's address on stdout, and say on stderr where the acts are saved."""
                 print(address, flush=True)
                 warn(f"Each act is saved in {session.log_path or 'a log under your name'} as you go. Ctrl+C stops.")
 

@@ -44,7 +44,7 @@ def set_up_first_edition(given: RunArguments, options: RunOptions) -> Run:
 
 
 def set_up_next_edition(path: Path, given: RunArguments, rerate: Sequence[str], options: RunOptions) -> NextEdition:
-    """Read the last result and any new items and corrections, and return the run that carries that result on."""
+    """Read the last result and any new items and corrections, and return the run that makes its next edition."""
     spec = load_spec(given.spec) if given.spec else None
     last = open_edition(path, spec)
     config_file = read_config_file(given.config) if given.config else None

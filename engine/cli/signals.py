@@ -16,13 +16,15 @@ _GRACE_SECONDS = 5.0
 
 @contextmanager
 def orderly_stop(interruption: Interruption) -> Iterator[None]:
-    """Have Ctrl-C and SIGTERM stop the run through `interruption`, and exit with the signal's status.
+    """Have Ctrl-C and SIGTERM stop the run through `interruption`, and give its `RunStopped` the status 128 + signal.
 
-    At a terminal, Ctrl-C waits for the replies in flight until it is pressed again. Elsewhere the wait is short.
+    At a terminal, Ctrl-C waits for the replies in flight until it is pressed again. Otherwise the wait is
+    `_GRACE_SECONDS`. Outside the main thread, no handler is installed.
     """
     received: list[int] = []
 
     def handle(number: int, _: object) -> None:
+        """Set how long the run may wait for replies in flight. A second signal ends the wait."""
         if received:
             interruption.give_up_at = 0.0
         elif number == signal.SIGINT and sys.stderr.isatty():

@@ -7,7 +7,10 @@ from engine.errors import Notice, RubricateError
 
 
 def explain_changes(before: Edition, after: Edition, before_label: str, after_label: str, notice: Notice) -> Changes:
-    """Return what changed between two editions, by cause and by item. Each edition is scored by its own rules."""
+    """Return what changed between two editions, by cause and by item. Each edition is scored by its own rules.
+
+    Raise if they share no criterion. Tell the user if `before` is in fact the later edition.
+    """
     if before.methodology.scoring.measured.keys().isdisjoint(after.methodology.scoring.measured):
         raise RubricateError(f"{after_label}: shares no criterion with {before_label}. Give two editions of one index.")
     if any(each.generated_at == after.stamp.generated_at for each in before.history.editions):

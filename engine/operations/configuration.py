@@ -12,13 +12,16 @@ _LOCAL_CONFIG = Path("config.toml")
 
 
 def load_config(path: StrPath | None = None, *, spec: StrPath | None = None, notice: Notice = ignore) -> Config:
-    """Load a methodology (a shipped name, a TOML file or a folder) with the config file at `path`, if any."""
+    """Load a methodology with the config file at `path`, if any.
+
+    `spec` is a shipped name, a TOML file or a folder. None means the default rubric.
+    """
     loaded = load_spec(default_name("rubric") if spec is None else spec)
     return config_type(loaded).from_file(loaded, path, notice)
 
 
 def open_config(path: Path | None, name: str | None, notice: Notice, *, thorough: bool = False) -> Config:
-    """Load a methodology with its config as a command does, where the default one falls back on ./config.toml."""
+    """Load a methodology as the commands do: with the config file at `path`, or else the one from `config_in_use`."""
     loaded = load_spec(name or default_name("rubric"), thorough=thorough)
     return config_type(loaded).from_file(loaded, config_in_use(path, name), notice)
 
@@ -30,7 +33,7 @@ def config_in_use(path: Path | None, name: str | None) -> Path | None:
 
 
 def config_type(spec: Spec) -> type[Config]:
-    """Return the class for a spec's config. Each is imported late, so that neither pays for the other's libraries."""
+    """Return `LedgerMethodology` or `Methodology`, by the spec's kind. Only the one that is needed is imported."""
     if spec.kind == "ledger":
         from engine.monitor.methodology import LedgerMethodology
 

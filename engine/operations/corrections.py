@@ -36,7 +36,7 @@ _CHANGES_NAMED = 20
 
 
 class Corrector:
-    """Applies one ratings file or review log, and gathers its errors and notes. Use each instance once."""
+    """Applies one ratings file or review log, and gathers its errors and its notes for the user. Use it only once."""
 
     def __init__(self, ratings: RatingsFile, earlier: Methodology, methodology: Methodology) -> None:
         """`earlier` is the methodology of the result that is corrected."""
@@ -51,10 +51,10 @@ class Corrector:
         """The items or cells that each note is about, by the note's text."""
 
     def apply(self, entries: Mapping[str, Entry], before: Mapping[str, Entry], notice: Notice) -> list[Entry]:
-        """Return every entry with the file's corrections applied, and give notes on what changed.
+        """Return every entry with the file's corrections applied, and tell the user what changed. Raise for bad rows.
 
-        `entries` are under the new methodology, and `before` has them as the corrected result did. Both are keyed by
-        the ids that the file uses. A new item is not in `before`.
+        `entries` are under the new methodology, and `before` has them as they were in the result that is corrected.
+        Both are keyed by the ids that the file uses. A new item is not in `before`.
         """
         criteria_for = self._methodology.spec.criteria_for
         self._ratings.note_lookalikes(entries)
@@ -97,7 +97,11 @@ class Corrector:
         return replay.entry
 
     def _with_row(self, start: Entry, before: Entry | None, row: RatedRow) -> Entry:
-        """Return the entry with one row applied: its ratings, its prose, and its decision or signature."""
+        """Return the entry with one row applied: its ratings, its prose, and its decision or signature.
+
+        A `restore` is applied first, and any other decision last. An item that stays withdrawn is not signed off.
+        `start` is the entry under the new methodology, and `before` is the entry in the result, or None for a new item.
+        """
         entry, decision = start, row.decision
         if decision and decision.act is Act.RESTORE:
             entry = self._with_decision(entry, decision)
@@ -113,10 +117,10 @@ class Corrector:
         return self._with_signature(entry, start, before, row) if before and row.rater.is_signed else entry
 
     def _with_signature(self, entry: Entry, start: Entry, before: Entry, row: RatedRow) -> Entry:
-        """Return the entry signed off by a row that has an author and a reason, but no `sign off`.
+        """Return the entry signed off implicitly, by a row that has an author and a reason but no `sign off`.
 
-        Such a row vouches only for what its sheet showed. It does not cover what has changed since, and it does not
-        count a second time.
+        Such a row vouches only for what its sheet showed, and not for what has changed since. If the row is already on
+        record, the entry is returned unchanged.
         """
         if is_row_on_record(row.rater, start.item):
             if entry.outcome.needs_review:
@@ -129,7 +133,7 @@ class Corrector:
         return self._signed_off(entry, row, upholds_prose=upholds_prose, clears_changes=clears_changes)
 
     def _signed_off(self, entry: Entry, row: RatedRow, *, upholds_prose: bool, clears_changes: bool) -> Entry:
-        """Return the entry signed off by the row's author, and note that."""
+        """Return the entry signed off by the row's author, and note any change. See `with_sign_off` for the options."""
         item = with_sign_off(entry, row, self._methodology, upholds_prose=upholds_prose, clears_changes=clears_changes)
         if item != entry.item:
             self._notes["signed off"].append(item.id)
@@ -143,7 +147,11 @@ class Corrector:
         return self._derive(item, entry)
 
     def _with_ratings(self, entry: Entry, before: Entry | None, row: RatedRow) -> Entry:
-        """Return the entry with the row's ratings: as its first ones if it is new, and otherwise as corrections."""
+        """Return the entry with the row's ratings: as first ratings if they fully rate a new item, else as corrections.
+
+        A correction from an outdated sheet may raise. A change that breaks a rule of the spec is kept for `apply` to
+        raise.
+        """
         item, current = entry.item, entry.outcome.current
         is_partial = len(row.scores) < len(self._methodology.spec.criteria_for(item.fields))
         if before or is_partial:
@@ -182,10 +190,10 @@ class Corrector:
                 )
 
     def _with_texts(self, entry: Entry, before: Entry | None, row: RatedRow) -> Entry:
-        """Return the entry with the prose and flags that the row sets."""
+        """Return the entry with the prose and flags that the row sets. They are ignored if the item has no score."""
         for stage in (stage for stage in self._methodology.spec.stages if stage.name in row.texts):
             item, is_older = entry.item, bool(before and shows_another_score(row, before))
-            if (seen := self._as_seen(entry)) is None:
+            if (seen := self._entry_scored_for_prose(entry)) is None:
                 self._notes["these items have no score, so their prose and flags are not read"].append(item.id)
                 break
             basis = None if is_older else current_prose_basis(seen.outcome.answers, seen.outcome.calculation)
@@ -197,16 +205,17 @@ class Corrector:
                 self._notes["edited"] += [f"{item.id} {field}" for field in edit.fields]
         return entry
 
-    def _as_seen(self, entry: Entry) -> Entry | None:
+    def _entry_scored_for_prose(self, entry: Entry) -> Entry | None:
         """Return the entry with the score that the row's prose was written for, or None if it has no score.
 
-        That is its score under the rules of the result that the sheet came from, with the row's own corrections.
+        That is its score, after the row's corrections, under the rules of the result that the sheet came from. If those
+        rules give it none, its score under the new rules is used.
         """
         earlier = derive(entry.item, self._earlier) if entry.item.runs or entry.item.ratings else entry
         return next((each for each in (earlier, entry) if each.outcome.calculation), None)
 
     def _derive(self, item: Item, entry: Entry) -> Entry:
-        """Return the item's entry. `entry` is reused if the item has not changed."""
+        """Return the item with its outcome worked out, or `entry` itself if that already holds an equal item."""
         return entry if item == entry.item else derive(item, self._methodology)
 
 
@@ -233,5 +242,5 @@ def check_merges(entries: list[Entry], ratings: RatingsFile, notice: Notice) -> 
 
 
 def _evidence_state(item: Item) -> tuple[object, ...]:
-    """Return the item's fields and its marks of changed evidence and wording, to compare with another version's."""
+    """Return the item's fields and which evidence and criteria are marked as changed, to compare two versions."""
     return item.fields, item.edited_evidence, item.reworded

@@ -1,4 +1,4 @@
-"""Find how one profile differs from another, and what the difference does to scores.
+"""Find how one profile (a spec's rules with a config applied) differs from another, and what that does to scores.
 
 These types are also the layout of the JSON that `diff-profile` prints.
 """
@@ -27,17 +27,17 @@ _ACCEPTANCE = ["rejected", "accepted"]
 
 
 class ItemScore(Struct, frozen=True, omit_defaults=True):
-    """What one item comes to under one profile."""
+    """One item's score, band and status under one profile."""
 
     score: float | None
     band: str | None
     status: Literal["scored", "unrated", "excluded"]
     outcomes: dict[str, str] = {}
-    """The words that the other bands and tables give it."""
+    """The results of its other bands and decision tables, by their names."""
 
 
 class ItemEffect(Struct, frozen=True):
-    """What one item comes to under each of the two profiles."""
+    """One item's score, band and status under each of the two profiles."""
 
     id: str
     before: ItemScore
@@ -75,7 +75,7 @@ class Diff(Struct, frozen=True, omit_defaults=True):
 def default_baseline(config: Config) -> Config:
     """Return the profile to compare a config with when no other is named: the published one.
 
-    A draft has none, so a config for a draft is compared with the draft's own values.
+    A draft has none, so it is compared with its own defaults. Raise if the config then overrides nothing.
     """
     if config.published is not None:
         return config.published
@@ -86,7 +86,10 @@ def default_baseline(config: Config) -> Config:
 
 
 def diff(before: Config, after: Config) -> Diff:
-    """Return how `after` differs from `before`. `effect_on_result` gives the effect on a saved result."""
+    """Return how `after` differs from `before`. Raise if one is a rubric and the other is for ledgers.
+
+    `Diff.result` is left as None. `effect_on_result` gives the effect on a saved result.
+    """
     if isinstance(before, Methodology) and isinstance(after, Methodology):
         combinations = effect_on_combinations(before.scoring, after.scoring)
     elif isinstance(before, LedgerMethodology) and isinstance(after, LedgerMethodology):
@@ -101,7 +104,10 @@ def diff(before: Config, after: Config) -> Diff:
 
 
 def smallest_config(config: Config) -> Tree:
-    """Return the fewest settings that turn the published profile into this one, as TOML would hold them."""
+    """Return the fewest settings that turn `default_baseline(config)` into this profile, as a dict for a TOML file.
+
+    Raise if the two differ in a rule that a config file cannot set.
+    """
     published = default_baseline(config)
     overrides = changed_from(published.values, published.profile_part(config.values))
     if beyond := changes_between(
@@ -131,7 +137,10 @@ def effect_on_result(saved: SavedResult, before: Config, after: Config) -> Resul
 
 
 def _item_score(outcome: Outcome, scoring: Scoring) -> ItemScore:
-    """Return an outcome's score, band and other words, or else the reason why it has none."""
+    """Return an item's score, its band and the results of its other bands and decision tables.
+
+    An item with no calculation is "unrated" if it has a failure of any kind, and otherwise "excluded".
+    """
     if outcome.calculation is None:
         return ItemScore(None, None, "unrated" if outcome.failure else "excluded")
     others = {name: outcome.calculation.values[name] for name in scoring.outcomes if name != scoring.names.band}
@@ -139,9 +148,10 @@ def _item_score(outcome: Outcome, scoring: Scoring) -> ItemScore:
 
 
 def _outcome_combinations(before: LedgerMethodology, after: LedgerMethodology) -> CombinationEffect:
-    """Count the combinations of outcomes that two ledger methodologies treat differently.
+    """Count the combinations of ledger records' outcomes that two ledger methodologies treat differently.
 
-    For a ledger, p is the score and acceptance is the band. It covers the sources that both read alike.
+    The spec's `p` stands in for the score, and `accepted` for the band. A source is covered only if both specs have it,
+    with the same number of joins.
     """
     moves, p_changed = Counter[tuple[str, str]](), 0
     known = [set(each.spec.cases()) for each in (before, after)]

@@ -1,4 +1,4 @@
-"""Make the entries with which a first edition starts."""
+"""Make the entries (items with their outcomes) with which a first edition starts."""
 
 from msgspec.structs import replace
 
@@ -19,13 +19,18 @@ from engine.spec.methodology import Methodology
 def first_entries(
     dataset: Dataset, methodology: Methodology, ratings: RatingsFile | None, notice: Notice = ignore
 ) -> tuple[list[Entry], tuple[SkippedRow, ...]]:
-    """Return an entry for each item, rated if the ratings file rates it, and the rows skipped in either file."""
+    """Return an entry for each item, rated if the ratings file rates it, and the rows skipped in either file.
+
+    The file's withdrawals and merges are applied too, and a review's log is replayed. A row whose rating seems to have
+    been changed since its rationales were written loses them.
+    """
     rubric = methodology.spec
     items = {fields[rubric.items.id]: fields for fields in dataset.items}
     if ratings is None:
         return [derive(Item(item_id, fields), methodology) for item_id, fields in items.items()], dataset.skipped
 
     def rated(item_id: str, row: RatedRow) -> Entry:
+        """Return the item's entry, with the row's ratings as its first ones."""
         return derive(Item(item_id, items[item_id], supplied_ratings(row)), methodology)
 
     if ratings.log:

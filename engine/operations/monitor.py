@@ -30,7 +30,7 @@ class MonitorRun(Struct, frozen=True):
     today: date
     since: date | None
     verify: bool
-    """Whether to run the bridge, which is the reference implementation, and compare its figures with ours."""
+    """Whether to run the bridge, which is the reference implementation, and compare its metrics with ours."""
     notice: Notice
     write_failures: list[str] = field(default_factory=list)
     """The errors from writing the article or the log. Such an error stops neither the other file nor the notice."""
@@ -43,7 +43,10 @@ class MonitorRun(Struct, frozen=True):
         return evaluation
 
     def perform(self, delivery: Delivery) -> Evaluation:
-        """Evaluate the ledgers, write the log and the article, and deliver any notice. An error is logged too."""
+        """Evaluate the ledgers, write the log and the article, and handle any notice as `delivery` says.
+
+        An error in the evaluation is logged and then raised. A failure to write is only added to `write_failures`.
+        """
         try:
             evaluation, bridge_findings = self._evaluate()
         except RubricateError as error:
@@ -62,7 +65,7 @@ class MonitorRun(Struct, frozen=True):
         return evaluation
 
     def _evaluate(self) -> tuple[Evaluation, list[str]]:
-        """Return the evaluation, and the lines that say how the bridge's figures compare with it."""
+        """Return the evaluation and, with `verify`, the lines that compare the bridge's metrics with ours."""
         methodology, ledger = self.methodology, self.methodology.spec
         theirs = run_bridge(bridge_of(ledger), self.folder) if self.verify else None
         folded = fold(ledger, self.folder, self.since)
@@ -76,7 +79,7 @@ class MonitorRun(Struct, frozen=True):
         return evaluation, [] if theirs is None else bridge_differences(bridge_of(ledger), evaluation.output, theirs)
 
     def _why_empty(self, folded: Fold) -> str:
-        """Return the reason why no record was counted. Raise if there were lines and none could be read."""
+        """Return the reason why no ledger record was counted. Raise if there were lines and none could be read."""
         if outside := sum(file.earlier + file.undated for file in folded.files):
             undated = f"{sum(file.undated for file in folded.files):,} have no readable date"
             return f"none of the {outside:,} records in {self.folder} is dated {self.since} or later; {undated}."
@@ -148,6 +151,6 @@ class MonitorRun(Struct, frozen=True):
                 self.write_failures.append(str(error))
 
     def _report(self, line: str) -> None:
-        """Tell the user a line, and log it too."""
+        """Show the user a line, and log it too."""
         self.notice(line)
         self._log(f"- {line}")

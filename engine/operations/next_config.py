@@ -1,4 +1,4 @@
-"""Work out the methodology for a result's next edition. The result's own goes on, except for its servers."""
+"""Work out the methodology for a result's next edition: the result's own, without its server addresses."""
 
 import dataclasses
 
@@ -42,11 +42,16 @@ class NextConfig(Struct, frozen=True):
 
     methodology: Methodology
     has_foreign_server: bool
-    """It names a server that only the result vouches for. That finds stored replies, and must get no request."""
+    """Whether a server's address came from the result. It serves to look up stored replies, and must get no request."""
 
 
 def next_config(last: Methodology, changes: MethodChanges, source: str, notice: Notice) -> NextConfig:
-    """Return the last edition's methodology with the user's changes. `source` names that edition in messages."""
+    """Return the last edition's methodology with the user's changes. `source` names that edition in messages.
+
+    The result's custom rules are kept unless the new config file sets a rule or is empty. Its server addresses and key
+    variables are dropped. If that would send requests elsewhere and no provider is given, they are kept, and
+    `has_foreign_server` is set.
+    """
     rubric = Rubric.require(changes.spec or _with_prompts(current_spec(last, notice)))
     file, kept = changes.config_file, _chosen_settings(last, rubric)
     # A config that only names a server or a model must not move the clock. An empty one asks for the spec's rules.
@@ -56,9 +61,10 @@ def next_config(last: Methodology, changes: MethodChanges, source: str, notice: 
         kept = replace(kept, rules=merged(kept.rules, last.custom_rules))
     kept = fitted_to(rubric, kept)
     if file:
-        kept = _giving_way_to(file, kept, rubric)
+        kept = _without_conflicting_settings(file, kept, rubric)
 
     def methodology_with(config: RubricConfig, notice: Notice = ignore) -> Methodology:
+        """Return the methodology from `config`, overridden by the config file and then by the provider and model."""
         configured = Methodology.configured(rubric, config, source, file)
         return configured.on_every_stage(provider=changes.provider, model=changes.model, notice=notice)
 
@@ -74,16 +80,17 @@ def next_config(last: Methodology, changes: MethodChanges, source: str, notice: 
 
 
 def _with_prompts(spec: Spec) -> Spec:
-    """Return a shipped spec with today's prompts if it has none, as in the results of the first releases."""
+    """Return the spec, with the installed prompts added if it is a shipped one with none, as in the oldest results."""
     if spec.templates or not (spec.shipped and spec.name in shipped_names()):
         return spec
     return dataclasses.replace(spec, templates=load_spec(spec.name).templates)
 
 
 def _chosen_settings(last: Methodology, rubric: Rubric) -> RubricConfig:
-    """Return the settings outside the profile that someone chose for the last edition.
+    """Return the last edition's settings that someone chose, such as its model, without the rules of its profile.
 
-    A result also records the defaults, and what its provider and model implied. Those must follow any new choice.
+    A result also records the defaults, and what its provider and model implied. Those are left out, so that they follow
+    any new choice.
     """
     models, connection = last.config.models, last.config.connection
     providers = {name: StageModel(provider=own.provider) for name, own in models.stages.items() if own.provider}
@@ -96,8 +103,12 @@ def _chosen_settings(last: Methodology, rubric: Rubric) -> RubricConfig:
     return merged(without_defaults, differences(implied, last.outside_profile))
 
 
-def _giving_way_to(file: ConfigFile, kept: RubricConfig, rubric: Rubric) -> RubricConfig:
-    """Return the kept settings without those that would hide a config's provider or model, or mix with its columns."""
+def _without_conflicting_settings(file: ConfigFile, kept: RubricConfig, rubric: Rubric) -> RubricConfig:
+    """Return the result's settings (`kept`) without those that would conflict with the new config file.
+
+    If the file sets `columns`, the old ones go. If it sets `model` or `provider`, each stage's own goes. With
+    `provider`, the server addresses of the run and its stages go too, and so does `api` if the provider has changed.
+    """
     given = {key: value for key, value in file.table.items() if key in rubric.optional_keys}
     rules, stages, connection = kept.rules, kept.models.stages, kept.connection
     if COLUMNS in given:
@@ -113,19 +124,21 @@ def _giving_way_to(file: ConfigFile, kept: RubricConfig, rubric: Rubric) -> Rubr
 
 
 def _names_one_rater(file: ConfigFile, stage: str) -> bool:
-    """Return whether a config names a model for the rating stage, and says nothing of its panel."""
+    """Return whether a config file sets `model`, for all stages or for this one, but not the stage's `panel`."""
     own = file.table.get(stage, {})
     return PANEL not in own and ("model" in own or "model" in file.table)
 
 
 def _key_variables(methodology: Methodology) -> list[str]:
+    """Return the name of the environment variable that holds the API key, for each model slot."""
     return [each.server.provider.key_variable for each in methodology.slots.values()]
 
 
 def _has_lost_a_server(as_recorded: Methodology, methodology: Methodology) -> bool:
-    """Return whether, without the result's addresses, some requests would go to a provider's usual address instead.
+    """Return whether dropping the result's addresses would send some requests to a server that the user did not name.
 
-    The items may never have been meant for that server.
+    That is so if a panel member loses its address, or a model slot falls back on its provider's default address in
+    place of the recorded one. The items may never have been meant for that server.
     """
     if as_recorded.config.connection.servers.members != methodology.config.connection.servers.members:
         return True  # the run's one address cannot stand in for a member's own

@@ -1,4 +1,4 @@
-"""Make a result's next edition. What is settled stays, and what is new, failed, missing or stale is due."""
+"""Make a result's next edition. Finished items are kept, and the model is asked for what is new, failed or stale."""
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
@@ -45,7 +45,7 @@ class EditionInputs:
 
 
 class NextEdition:
-    """The run that carries an edition on. Like a `Run`, use each instance for one `finish` or one `estimate`."""
+    """The run that makes a result's next edition. Use each instance for one `finish` or one `estimate`."""
 
     def __init__(
         self, last: Edition, label: str, config: NextConfig, inputs: EditionInputs, options: RunOptions
@@ -65,7 +65,10 @@ class NextEdition:
             ratings = inputs.ratings.only_known_items(by_id, self.skipped)
             entries = Corrector(ratings, last.methodology, methodology).apply(by_id, self._before, options.notice)
         again = _ids_to_rate_again(entries, inputs.rerate, methodology.panel, options.notice)
-        self.entries = [self._prepared(entry, entry.item.id in again) for entry in self._limited(entries, inputs.limit)]
+        self.entries = [
+            self._prepare_entry(entry, entry.item.id in again)
+            for entry in self._limit_new_entries(entries, inputs.limit)
+        ]
         self.due = [entry for entry in self.entries if entry.outcome.due]
         self.size = len(self.due)
         if methodology.panel and methodology.panel != last.methodology.panel and not inputs.rerate:
@@ -93,7 +96,10 @@ class NextEdition:
         return estimate
 
     def _run(self, *, sends: bool) -> Run:
-        """Return a run of the due entries. Raise if it lacks its prompts, or would send to the result's own server."""
+        """Return a run of the due entries. Raise if a prompt is missing, or if it `sends` and has a foreign server.
+
+        A foreign server is one whose address came from the result, and not from the user.
+        """
         rubric = self.methodology.spec
         if sends and self._config.has_foreign_server:
             cause = "names a server of its own, and no address or key variable is taken from a result"
@@ -104,12 +110,16 @@ class NextEdition:
         return Run(self.methodology, self.due, self._options)
 
     def _was_asked(self, entry: Entry, stage: str) -> bool:
-        """Return whether this run asked a model for the stage, so that the item has new replies from it."""
+        """Return whether the item is new, or its recorded replies for this stage differ from the last edition's."""
         before = self._before.get(entry.item.id)
         return before is None or entry.item.runs[stage] != before.item.runs.get(stage)
 
     def _with_input(self, items: list[Item], dataset: Dataset) -> list[Item]:
-        """Return the last edition's items with their fields updated from the dataset, and then the new items."""
+        """Return the last edition's items with their fields replaced from the dataset, and then the new items.
+
+        Changed evidence and wording are marked on the item. The user is told of new items that may duplicate old ones.
+        Raise if the entries of a rated checklist have moved.
+        """
         earlier, rubric = self._last.methodology.spec, self.methodology.spec
         given = {fields[rubric.items.id]: fields for fields in dataset.items}
         new = [Item(item_id, fields) for item_id, fields in given.items() if item_id not in self._before]
@@ -130,21 +140,21 @@ class NextEdition:
             )
         return [*kept, *new]
 
-    def _limited(self, entries: list[Entry], limit: int | None) -> list[Entry]:
+    def _limit_new_entries(self, entries: list[Entry], limit: int | None) -> list[Entry]:
         """Return the entries with at most `limit` new ones. None of the last edition's is ever dropped."""
         most = len(self._before) + (limit or len(entries))
         if len(entries) > most:
             self._options.notice(f"{Option.LIMIT} leaves out {len(entries) - most:,} of the new items.")
         return entries[:most]
 
-    def _prepared(self, entry: Entry, is_rated_again: bool) -> Entry:
-        """Return the entry with its inapplicable criteria settled and, if asked, due to be rated again."""
+    def _prepare_entry(self, entry: Entry, is_rated_again: bool) -> Entry:
+        """Mark the entry for rerating if asked, and record NOT_APPLICABLE for criteria that its answers rule out."""
         if is_rated_again:
             entry = derive(marked_for_rerating(entry, self.methodology, self._options.repeats), self.methodology)
         return with_inapplicable_settled(entry, self.methodology)
 
     def _without_unrenewable_prose(self, entry: Entry) -> Entry:
-        """Return the entry without a model's stale prose from a stage whose gate the item does not pass.
+        """Return the entry without the stale prose of any stage whose gate it fails, unless a person edited that prose.
 
         That stage is not due, so the prose could never be brought up to date.
         """
@@ -187,10 +197,10 @@ def _require_entries_in_place(item: Item, fields: Tree, methodology: Methodology
 def _ids_to_rate_again(
     entries: list[Entry], requested: Collection[str], panel: tuple[Member, ...], notice: Notice
 ) -> set[str]:
-    """Return the ids that `requested` stands for. Raise if one is unknown or withdrawn.
+    """Return the ids that `requested` stands for. Raise if a named id is unknown or withdrawn.
 
-    `EVERY_ITEM` passes over the items that a file rated, since those ratings may be a person's. If the panel has rated
-    only some of the others, it takes just the rest.
+    `EVERY_ITEM` skips withdrawn items, and those that a file rated, since those ratings may be a person's. If some of
+    the remaining items, but not all, were last rated by another panel or model, it takes only those.
     """
     current_by_id = {entry.item.id: entry.outcome.current for entry in entries}
     if unknown := [item_id for item_id in requested if item_id not in current_by_id and item_id != EVERY_ITEM]:

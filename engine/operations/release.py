@@ -19,9 +19,10 @@ from engine.spec.releases import RELEASE_FORMAT, Release
 
 
 def release(spec: Spec, *, allow_unproved: bool = False) -> Path:
-    """Check a spec, write the record of its release beside it, and return that record's path.
+    """Check a spec, write its release file beside it, and return that file's path.
 
-    If the rules have changed, the record of the earlier release is kept under another name.
+    Raise if a check fails, if a claim is unproved without `allow_unproved`, or if changed rules lack a new version (for
+    wording alone, a higher revision). If the rules have changed, the earlier release file is kept under another name.
     """
     assert spec.source is not None
     config = config_type(spec).of(spec)

@@ -22,7 +22,10 @@ from engine.spec.methodology import Methodology
 def rules_for(
     saved: SavedResult, label: str, spec: Spec | None, config: ConfigFile | None, notice: Notice
 ) -> Methodology:
-    """Return the methodology to rescore a result by: its own, but for any spec or config that is given."""
+    """Return the methodology to rescore a result by. A spec or config that is given replaces the result's own.
+
+    With no spec given, `current_spec` chooses one. The user is told of custom rules that a new config drops.
+    """
     methodology = carried_over(saved.methodology, spec or current_spec(saved.methodology, notice), config, label)
     if config is not None:
         note_dropped_rules(config, saved.methodology, notice)
@@ -54,7 +57,10 @@ def recomputed_edition(
 
 
 def entries_under(saved: SavedResult, methodology: Methodology, notice: Notice) -> dict[str, Entry]:
-    """Return the result's items with their outcomes under a methodology, by the ids that the result gives them."""
+    """Return the result's items with their outcomes under a methodology, by the ids that the result gives them.
+
+    Raise if the criteria or the items do not fit that methodology. Items whose rated levels were reworded are marked.
+    """
     earlier, entries = saved.methodology, {}
     check_criteria(earlier, methodology, notice)
     is_reworded = bool(reworded_keys(earlier.spec.criteria, methodology.spec.criteria))
@@ -70,7 +76,7 @@ def saved_edition(saved: SavedResult, label: str) -> Edition:
 
     It raises if a score that the result states differs from the one that its ratings give.
     """
-    edition = _as_saved(saved)
+    edition = _rebuild_edition(saved)
     derived = {entry.item.id: StatedScore(calculation.score, calculation.band) for entry, calculation in edition.scored}
     if wrong := [
         item_id for item_id in saved.stated_scores | derived if saved.stated_scores.get(item_id) != derived.get(item_id)
@@ -80,8 +86,11 @@ def saved_edition(saved: SavedResult, label: str) -> Edition:
     return edition
 
 
-def _as_saved(saved: SavedResult) -> Edition:
-    """Return the edition that a result's records give under its own rules, with its own stamp."""
+def _rebuild_edition(saved: SavedResult) -> Edition:
+    """Return the edition that a result's items give under its own rules, with the result's own time and profile.
+
+    The saved changes since the previous edition are dropped if their total does not match, as in an edited file.
+    """
     edition = assemble(saved.methodology, [derive(item, saved.methodology) for item in saved.items], saved.history)
     changes = saved.history.changes
     if changes and changes.after.points != edition_summary(edition).points:  # the file has been edited since
@@ -90,8 +99,8 @@ def _as_saved(saved: SavedResult) -> Edition:
 
 
 def _as_edition_of_index(edition: Edition, saved: SavedResult) -> Edition:
-    """Return a rescored edition as the next one of its index, or as the same one if nothing has changed."""
-    before = _as_saved(saved)
+    """Return a rescored edition as the next one of its index or, if no item or rule changed, as the current one."""
+    before = _rebuild_edition(saved)
     after = as_next_edition(before, edition)
     if (changes := after.history.changes) and (changes.items or changes.rules):
         return after

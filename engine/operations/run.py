@@ -1,4 +1,4 @@
-"""Rate items: add the records that a ratings file, the store and a model can give."""
+"""Rate items, with ratings from a file, stored replies and requests to a model."""
 
 from __future__ import annotations
 
@@ -59,7 +59,10 @@ class RunOptions:
 
 
 class Run:
-    """Takes entries through the stages that are due. Use each instance for one `finish` or one `estimate`."""
+    """Takes entries (items with their outcomes) through the stages that are due.
+
+    Use each instance for one `finish` or one `estimate`.
+    """
 
     def __init__(
         self, methodology: Methodology, entries: list[Entry], options: RunOptions, skipped: tuple[SkippedRow, ...] = ()
@@ -92,7 +95,10 @@ class Run:
         return assemble(self.methodology, *self.judged(on_item_finished))
 
     def judged(self, on_item_finished: Callable[[], None]) -> tuple[list[Entry], History]:
-        """Judge every entry, and return the entries with the prompts' hashes and the usage."""
+        """Judge every entry, and return the entries with the prompts' hashes and the usage.
+
+        The entries come in the order in which they finished. If the run stops, the `RunStopped` says how to resume it.
+        """
         self._on_finished = on_item_finished
         try:
             run_blocking(self._finish)
@@ -102,7 +108,10 @@ class Run:
         return self._finished, History(hashes, self._judge.usage(self._budget.lost_requests), skipped=self.skipped)
 
     def estimate(self) -> Estimate:
-        """Return the requests that the store cannot answer, with their price. Nothing is sent."""
+        """Return the requests that the store cannot answer, with their price. Nothing is sent.
+
+        An item's later stages are included as uncertain, unless their gate is already known to be closed.
+        """
         estimate, stages = Estimate(self._prices), list(self._judge.stages)
         for progress in run_blocking(self._look_in_store):
             estimate.item_ids.append(progress.entry.item.id)
@@ -179,10 +188,14 @@ class Run:
         return SlotRouter({slot: backends[connection] for slot, connection in self._connections.items()})
 
     async def _advance(self, entries: list[Entry], backend: Backend, at_once: int = 1) -> list[ItemProgress]:
-        """Take each item as far as the backend allows, and return those that wait for a deferred request."""
+        """Take each item as far as the backend allows, `at_once` at a time, and return those with a deferred request.
+
+        The others are added to `_finished` and reported.
+        """
         untouched, waiting = deque(entries), []
 
         async def work() -> None:
+            """Advance one item after another from the shared queue, until it is empty."""
             try:
                 while untouched:
                     self._options.interruption.raise_if_interrupted()
@@ -226,7 +239,10 @@ def first_run(
 
 
 def _service_tier(methodology: Methodology, options: RunOptions) -> str:
-    """Return the provider's service tier that the run asks for and is priced by."""
+    """Return the provider's service tier that the run asks for and is priced by.
+
+    It is "batch" for a batch, and otherwise the config's. With a cost limit, "auto" becomes "default".
+    """
     tier = "batch" if options.batch else methodology.connection.service_tier
     # With a budget, "auto" is unsafe: an account set to priority would be billed above what is reserved.
     return "default" if tier == "auto" and options.max_cost is not None else tier

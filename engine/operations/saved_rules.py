@@ -24,7 +24,10 @@ from engine.trees import dotted, flatten, restricted
 
 
 def current_spec(saved: Methodology, notice: Notice) -> Spec:
-    """Return the spec to go on with: a shipped one as it is today, and any other as the result's own copy has it."""
+    """Return the spec to go on with: the installed version of a shipped spec, and otherwise the result's own copy.
+
+    If the installed version is a later revision that differs only in wording, keep the result's copy and say so.
+    """
     spec = saved.spec
     if not (spec.shipped and spec.name in shipped_names()):
         return spec
@@ -46,7 +49,7 @@ def _differs_only_in_wording(earlier: Spec, later: Spec) -> bool:
 
 
 def note_dropped_rules(file: ConfigFile, saved: Methodology, notice: Notice) -> None:
-    """Name the result's custom rules that a new config does not set, and that so go back to the spec's values."""
+    """Tell the user which of the result's custom rules a new config omits, and so resets to the spec's values."""
     custom = config_table(RubricConfig(saved.custom_rules))
     if dropped := flatten(custom).keys() - flatten(file.table).keys():
         notice(f"{file.label} does not set {first_few(sorted(map(dotted, dropped)))}, so the spec's values apply.")
@@ -57,8 +60,8 @@ def carried_over(
 ) -> Methodology:
     """Return the methodology under which to rescore a result. `source` names the result in errors.
 
-    A config's rules replace the result's custom rules. The models and the connection stay as they were, since they
-    tell how the replies were bought.
+    A config's rules replace the result's custom rules. The models and the connection stay as they were, since they tell
+    how the replies were bought. The config can only fill gaps in them, such as the model of a new stage.
     """
     rubric, kept = Rubric.require(spec), saved.outside_profile
     if file is None:
@@ -67,11 +70,15 @@ def carried_over(
     kept = fitted_to(rubric, kept)
     given = Methodology.configured(rubric, RubricConfig(replace(kept.rules, columns=None)), source, file).chosen
     rules = given.rules if given.rules.columns is not None else replace(given.rules, columns=kept.rules.columns)
-    return Methodology.configured(rubric, replace(_as_bought(kept, given, rubric), rules=rules), file.label)
+    return Methodology.configured(rubric, replace(_fill_stage_settings(kept, given, rubric), rules=rules), file.label)
 
 
-def _as_bought(kept: RubricConfig, given: RubricConfig, rubric: Rubric) -> RubricConfig:
-    """Return a result's config, with what `given` says only of stages and abilities that the result's spec lacked."""
+def _fill_stage_settings(kept: RubricConfig, given: RubricConfig, rubric: Rubric) -> RubricConfig:
+    """Return the result's config (`kept`), with the gaps in its stages' settings filled from a new config (`given`).
+
+    A new stage takes all of its settings and its address from `given`. An existing stage takes only those that it
+    lacks, such as `web_search`, and never `provider`, `temperature`, `seed`, `extra_body` or `panel`.
+    """
     stages, servers = dict(kept.models.stages), kept.connection.servers
     for name, own in given.models.stages.items():
         if name in stages:
@@ -107,14 +114,17 @@ def fitted_to(rubric: Rubric, config: RubricConfig) -> RubricConfig:
 
 
 def _fitted_stage(stage: Stage, model: StageModel) -> StageModel:
-    """Return a stage's settings without those for searching or for rating, if the stage does not do that."""
+    """Return a stage's settings, dropping web search's if it does not search, and rating's if it does not rate."""
     if not stage.search:
         model = replace(model, web_search=None, web_search_context_size=None, max_tool_calls=None)
     return model if stage.rates else replace(model, quote_evidence=None, panel=None)
 
 
 def check_criteria(saved: Methodology, methodology: Methodology, notice: Notice) -> None:
-    """Note where ratings made under `saved` may no longer mean the same, and refuse a spec that they cannot fit."""
+    """Tell the user of criteria whose levels were moved, reordered or reworded since `saved`, or whose scale changed.
+
+    Raise if the two specs take their checklists from different fields, or share neither a criterion nor a checklist.
+    """
     old, new = saved.spec.checklist, methodology.spec.checklist
     if old and new and (old.field, old.text) != (new.field, new.text):
         cause = f"the result's ratings are of {old.field}[].{old.text}, not of {new.field}[].{new.text}"
@@ -134,13 +144,16 @@ def check_criteria(saved: Methodology, methodology: Methodology, notice: Notice)
 
 
 def _ranks_alike(before: Criterion, after: Criterion) -> bool:
-    """Return whether two versions of a criterion have one scale, and put their shared levels in one order."""
+    """Return whether two versions of a criterion have the same scale, and order their shared levels in the same way."""
     ranks = [rank for key in after.level_keys if (rank := before.rank(key)) is not None]
     return before.scale is after.scale and ranks == sorted(ranks)
 
 
 def refitted_items(saved: list[Item], made_under: Methodology, methodology: Methodology) -> list[Item]:
-    """Return a result's items validated against this spec's item schema. Refuse one that does not fit."""
+    """Return a result's items validated against this spec's item schema, with their ids taken from its id field.
+
+    Raise if one does not fit. If the schema and the id field are unchanged, the items are returned as they are.
+    """
     rubric, earlier = methodology.spec, made_under.spec
     if (rubric.item_validator.schema, rubric.items.id) == (earlier.item_validator.schema, earlier.items.id):
         return saved

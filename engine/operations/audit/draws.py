@@ -15,9 +15,9 @@ _MARK = re.compile(r"v1:(\d{1,19}):([1-9]\d{0,8}):([0-9a-f]{12})")
 
 
 class Draw(Struct, frozen=True):
-    """A random sample: the first items in the order that a seed gives.
+    """A random sample: the first `size` items after shuffling by `seed`.
 
-    So a larger draw begins with every smaller one.
+    So a larger draw begins with every smaller one of the same seed.
     """
 
     seed: int
@@ -27,9 +27,9 @@ class Draw(Struct, frozen=True):
 
     @property
     def mark(self) -> str:
-        """Return the text by which a sheet or a log names this draw.
+        """Return the text by which a sheet or a log names this draw: `v1:SEED:SIZE:FINGERPRINT`.
 
-        Users' files hold it, so its form, the fingerprint and the order must never change.
+        Users' files hold it, so its form, the fingerprint and the shuffled order must never change.
         """
         return f"v1:{self.seed}:{self.size}:{self.population}"
 
@@ -41,7 +41,10 @@ class Draw(Struct, frozen=True):
 
 
 class Population:
-    """The items that an audit draws from: those that count in an edition, and that no person has settled."""
+    """The items that an audit draws from: those with a score or a result, that no person has reviewed or corrected.
+
+    Creating one raises if there are no such items.
+    """
 
     def __init__(self, edition: Edition, label: str) -> None:
         self.edition, self.label = edition, label
@@ -73,7 +76,7 @@ class Population:
 
 
 def _is_settled(entry: Entry) -> bool:
-    """Return whether a person has reviewed or corrected the item, on its present evidence and wording.
+    """Return whether the item is signed off or was last rated by a correction, on its present evidence and wording.
 
     A file's first ratings do not settle it: they may be a model's, whatever the file gives as their author.
     """

@@ -1,4 +1,4 @@
-"""Estimate what a result's figures would be if people had rated every item.
+"""Estimate what a result's total, average, clock or shares would be if people had rated every item.
 
 These types are also the layout of the JSON that `audit` prints.
 """
@@ -22,7 +22,7 @@ _LARGER_BY = (2, 4)
 
 
 class Figure(Struct, frozen=True):
-    """A number by the model's ratings, with the estimate of it by people's and that estimate's guaranteed interval."""
+    """One quantity: its value by the model's ratings, and its estimate and guaranteed interval for people's ratings."""
 
     model: float
     estimate: float
@@ -38,7 +38,7 @@ class Range(Struct, frozen=True):
 
 
 class Approximate(Struct, frozen=True):
-    """Student's interval for the total. It has no guarantee."""
+    """Student's t interval for the total. Its confidence level is approximate, and not guaranteed."""
 
     total: Range
     clock: Range | None
@@ -64,9 +64,9 @@ class Audit(Struct, frozen=True):
     """The number of drawn items on which people and the model differ in any answer."""
     population: int
     settled: int
-    """The number of items that a person had settled. They count with the ratings that they have."""
+    """The number of items that a person had already reviewed or corrected. They count with their present ratings."""
     uncounted: int
-    """The number of items that failed or that a gate excluded. No figure covers them."""
+    """The number of items that failed or that a gate excluded. No estimate covers them."""
     confidence: float
     total: Figure | None
     average: Figure | None
@@ -99,7 +99,7 @@ def audit_of(population: Population, returns: ReturnedRatings) -> Audit:
         confidence=CONFIDENCE,
         total=total,
         average=_figure(score, among=counted) if score else None,
-        clock=_on_the_clock(total, clock) if total and clock else None,
+        clock=_points_to_seconds(total, clock) if total and clock else None,
         shares=None if score else _shares(totals, counted),
         approximate=_approximate(score, total, clock) if score and total and student_holds(score.sample) else None,
         criteria=_agreement_by_criterion(population, by_people),
@@ -113,18 +113,18 @@ def outlook_with_no_difference(population: Population, draw: Draw) -> Outlook:
 
 
 def _figure(found: MeasureTotal, *, start: int = 0, among: int = 1) -> Figure:
-    """Return a measure's total as a figure, with `start` added and then divided by `among`."""
+    """Return a measure's total as a `Figure`, with `start` added to each value and the sum divided by `among`."""
     values = [plain(each) + start for each in (found.model, found.estimate, *found.interval)]
     return Figure(*(values if among == 1 else [each / among for each in values]))
 
 
-def _on_the_clock(total: Figure, clock: Clock) -> Figure:
-    """Convert a figure from points to seconds remaining. More points leave less time, so the ends change places."""
+def _points_to_seconds(total: Figure, clock: Clock) -> Figure:
+    """Convert a `Figure` from points to seconds remaining. More points leave less time, so `low` and `high` swap."""
     return Figure(*(seconds_at(points, clock) for points in (total.model, total.estimate, total.high, total.low)))
 
 
 def _shares(totals: Sequence[MeasureTotal], counted: int) -> dict[str, dict[str, Figure]]:
-    """Return the share of the items that have each outcome or level, by its name and then by its word."""
+    """Return the share of the items with each value, by the name of the band, decision table or criterion."""
     shares: dict[str, dict[str, Figure]] = {}
     for each in totals:
         shares.setdefault(each.measure.name, {})[each.measure.word] = _figure(each, among=counted)
@@ -132,7 +132,7 @@ def _shares(totals: Sequence[MeasureTotal], counted: int) -> dict[str, dict[str,
 
 
 def _approximate(score: MeasureTotal, total: Figure, clock: Clock | None) -> Approximate:
-    """Return Student's interval for the total, and for the clock if there is one."""
+    """Return Student's t interval for the total, and for the clock if there is one."""
     low, high = (total.model + end for end in student_interval(score.sample))
     seconds = Range(seconds_at(high, clock), seconds_at(low, clock)) if clock else None
     return Approximate(Range(low, high), seconds, standard_error(score.sample))
@@ -150,7 +150,7 @@ def _agreement_by_criterion(population: Population, by_people: Sequence[Entry]) 
 
 
 def _outlook(totals: Sequence[MeasureTotal], size: int, population: Population) -> Outlook:
-    """Return how precise the sample would be if it went on in the same way to `size` items."""
+    """Return the precision to expect from a sample of `size` items, if its differences are like those seen so far."""
     widest = max((guaranteed_interval(each.sample.continued(size)).half_width for each in totals), default=0.0)
     has_total = population.edition.methodology.scoring.names.value
     return Outlook(size, max(widest, 0.0) / (1 if has_total else len(population.edition.scored)))

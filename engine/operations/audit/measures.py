@@ -1,4 +1,4 @@
-"""What an audit adds up over the items: the score or, where there is none, how many have each outcome."""
+"""What an audit adds up over the items: the score or, where there is none, how many get each result or level."""
 
 from collections.abc import Callable, Iterator, Sequence
 from math import ceil, floor
@@ -15,11 +15,11 @@ from engine.statistics.sampling import AuditSample, Interval, Number, estimated_
 
 
 class Measure(Struct, frozen=True):
-    """A number that each item has: its score, or else 1 or 0 for whether it has some outcome."""
+    """A number that each item has: its score, or else 1 or 0 for whether it has a given band, result or level."""
 
     name: str
     word: str
-    """The name is a band's, table's or criterion's, and the word is one of its values. The score has neither."""
+    """The name is a band's, decision table's or criterion's, and the word is a value of it. The score has neither."""
     value: Callable[[Outcome], Number]
     bounds: Callable[[Entry], tuple[Number, Number]]
     """Returns the lowest and the highest value that an item could have."""
@@ -39,7 +39,7 @@ class MeasureTotal(Struct, frozen=True):
     def interval(self) -> Interval:
         """Return the guaranteed interval of the total that people would have given.
 
-        It is widened to take in the estimate, as far as that is a possible total. Widening keeps the guarantee.
+        It is widened to include the estimate, after clamping that to the possible totals. Widening keeps the guarantee.
         """
         low, high = guaranteed_interval(self.sample)
         ends = (ceil(low), floor(high)) if self.measure.is_whole else (low, high)
@@ -49,7 +49,10 @@ class MeasureTotal(Struct, frozen=True):
 
 
 def measure_totals(population: Population, seed: int, by_people: Sequence[Entry]) -> list[MeasureTotal]:
-    """Return each measure's total. `by_people` are the first entries in the seed's order, as people rated them."""
+    """Return each measure's total. `by_people` are the first entries in the seed's order, as people rated them.
+
+    Raise if the lowest and highest possible score cannot be worked out, since the interval needs them.
+    """
     order = population.order(seed)
     try:
         return [_measure_total(measure, population, order, by_people) for measure in _measures(population)]
@@ -61,7 +64,7 @@ def measure_totals(population: Population, seed: int, by_people: Sequence[Entry]
 def _measure_total(
     measure: Measure, population: Population, order: list[Entry], by_people: Sequence[Entry]
 ) -> MeasureTotal:
-    """Return one measure's total, with the estimate that the sample's differences from the model give."""
+    """Return a measure's total by the model, and its estimate: that total plus the sample's differences, scaled up."""
     values = [measure.value(entry.outcome) for entry in order]
     differences = [measure.value(entry.outcome) - own for entry, own in zip(by_people, values, strict=False)]
     room = [(low - own, high - own) for (low, high), own in zip(map(measure.bounds, order), values, strict=True)]
@@ -71,7 +74,10 @@ def _measure_total(
 
 
 def _measures(population: Population) -> Iterator[Measure]:
-    """Yield the score; with no score, a count for each outcome; and with neither, a count for each level."""
+    """Yield the score alone, if the spec has one.
+
+    Otherwise yield a count for each result of each band and decision table or, with none of those, for each level.
+    """
     scoring = population.edition.methodology.scoring
     if scoring.names.value:
         bounds = ScoreBounds(scoring)
@@ -88,7 +94,7 @@ def _score(outcome: Outcome) -> Number:
 
 
 def _outcome_count(name: str, word: str) -> Measure:
-    """Return the measure that counts the items to which the band or table `name` gives this word."""
+    """Return the measure that counts the items to which the band or decision table `name` gives the result `word`."""
     return _count(name, word, lambda outcome: bool(outcome.calculation and outcome.calculation.values[name] == word))
 
 
@@ -96,6 +102,7 @@ def _level_count(key: str, answer: Answer) -> Measure:
     """Return the measure that counts the items with this answer on the criterion `key`."""
 
     def has_it(outcome: Outcome) -> bool:
+        """Return whether the item's answer is this level or, if several were chosen, includes it."""
         given = outcome.answers[key]
         return answer in given if isinstance(given, tuple) else answer == given
 

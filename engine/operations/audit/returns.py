@@ -46,7 +46,7 @@ def collect_returns(
     population: Population, returned: Iterable[RatingsFile], seed: int | None, notice: Notice
 ) -> ReturnedRatings:
     """Check and merge the sheets and logs of one draw. If `seed` is given, the draw must have that seed."""
-    files = [_checked(file, population) for file in returned]
+    files = [_validate_file(file, population) for file in returned]
     draw = _marked_draw(files, population, seed)
     drawn, rows = {entry.item.id: entry for entry in population.drawn(draw)}, dict[str, RatedRow]()
     for file in files:
@@ -70,7 +70,10 @@ def is_fully_rated(row: RatedRow | None, entry: Entry) -> bool:
 
 
 def peoples_entries(population: Population, returns: ReturnedRatings) -> list[Entry]:
-    """Return the drawn items as people rated them, in the order of the draw. None may be missing."""
+    """Return the drawn items as people rated them, in the order of the draw.
+
+    Raise if one is not fully rated, or if its ratings cannot be scored.
+    """
     drawn, entries = list(returns.drawn.values()), []
     _require_every_row(drawn, returns)
     for item in (entry.item for entry in drawn):
@@ -82,8 +85,8 @@ def peoples_entries(population: Population, returns: ReturnedRatings) -> list[En
     return entries
 
 
-def _checked(file: RatingsFile, population: Population) -> RatingsFile:
-    """Return a sheet or log, after checking that it was rated blind and fits this population."""
+def _validate_file(file: RatingsFile, population: Population) -> RatingsFile:
+    """Return a sheet or log with its rows validated. Raise if it was not rated blind, or is from another population."""
     methodology, label = population.edition.methodology, file.path
     if file.log and not file.log.is_blind:
         raise RubricateError(f"{label}: was rated with the model's answers in sight. Use {_BLIND_REVIEW}.")
@@ -102,13 +105,13 @@ def _checked(file: RatingsFile, population: Population) -> RatingsFile:
 
 
 def _marks(file: RatingsFile) -> set[str]:
-    """Return the marks of the draws that a sheet or log says it came from."""
+    """Return each `Draw.mark` in a sheet or log, which names the draw that it came from."""
     marks = {file.log.draw} if file.log else {row.origin.draw for row in file.rows.values() if row.origin}
     return marks - {""}
 
 
 def _marked_draw(files: Sequence[RatingsFile], population: Population, seed: int | None) -> Draw:
-    """Return the one draw that the files came from. If it has been extended, return it at its largest."""
+    """Return the draw that the files name, at its largest size. Raise if they name none, or the seeds differ."""
     draws = [draw for file in files for draw in map(Draw.from_mark, _marks(file)) if draw]
     seeds = sorted({draw.seed for draw in draws} | ({seed} if seed is not None else set()))
     labels = first_few([str(file.path) for file in files])
@@ -124,7 +127,7 @@ def _marked_draw(files: Sequence[RatingsFile], population: Population, seed: int
 
 
 def _merged(first: RatedRow, second: RatedRow, item_id: str) -> RatedRow:
-    """Join two rows for one item. They may not give different ratings for a criterion."""
+    """Join two rows for one item. Raise if they rate a criterion differently. Of two rationales, the first is kept."""
     if differing := [key for key, answer in second.scores.items() if first.scores.get(key, answer) != answer]:
         cause = f"{quote(item_id)} has another rating for {first_few(differing)} in {first.file_name}, {first.place}"
         remedy = "An audit takes one rating of each, so clear one of the two, or leave a file out."

@@ -20,6 +20,7 @@ class CheckReport(Struct, frozen=True):
 
     @property
     def passed(self) -> bool:
+        """Return whether every finding is OK. An unproved claim does not pass."""
         return all(finding.status is FindingStatus.OK for finding in self.findings)
 
 
@@ -36,7 +37,10 @@ def failed_load_report(label: str, error: RubricateError) -> CheckReport:
 
 
 def check(config: Config) -> list[Finding]:
-    """Return a finding for each check of a loaded methodology. A fault is a failed finding, and is not raised."""
+    """Return the findings of a loaded methodology's checks.
+
+    A `RubricateError` is not raised: it becomes failed findings, and the remaining checks are skipped.
+    """
     findings = [passed("the files fit their schemas, and every name is known")]
     try:
         if isinstance(config, LedgerMethodology):
@@ -49,7 +53,7 @@ def check(config: Config) -> list[Finding]:
 
 
 def prompt_of(config: Config, stage_name: str) -> str:
-    """Return the instructions that a stage's model is sent."""
+    """Return the instructions that a stage's model is sent (for a panel, its first member). Raise if it is unknown."""
     methodology = Methodology.require(config)
     stages = {stage.name: stage for stage in methodology.spec.stages}
     if stage_name not in stages:

@@ -18,7 +18,7 @@ from engine.spec.ledger import Case
 
 
 def check_ledger(methodology: LedgerMethodology) -> Iterator[Finding]:
-    """Yield the findings on the invariants, the worked examples and the templates."""
+    """Yield the findings on the range of `p`, the invariants, the worked examples and the templates."""
     ledger = methodology.spec
     cases = {case: ledger.appraise(case, methodology.settings.scoring) for case in ledger.cases()}
     extent = f"all {len(cases):,} combinations of outcomes"
@@ -34,7 +34,10 @@ def check_ledger(methodology: LedgerMethodology) -> Iterator[Finding]:
 
 
 def _check_templates(methodology: LedgerMethodology, accepted: list[Case], cases: list[Case]) -> Iterator[Finding]:
-    """Render the article, the log, the notice and the alerts on made-up counts. A template that fails raises."""
+    """Render the article, the log, the notice and the alerts on made-up counts, and yield the findings.
+
+    A faulty alert is a failed finding. Any other template that fails raises.
+    """
     ledger = methodology.spec
     day = date(2000, 1, 1)
     prior = Article(day.isoformat(), dict.fromkeys(ledger.metrics, 0.5))

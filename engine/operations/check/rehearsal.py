@@ -16,9 +16,10 @@ from engine.trees import Tree
 
 
 def rehearse(methodology: Methodology) -> Iterator[str]:
-    """Yield the errors that the rubric's expressions raise on made-up values.
+    """Yield the type errors that the stages' expressions raise on made-up values, and any score that the clock refuses.
 
-    It runs twice, with every flag off and then on, so that `and` and `or` hide little.
+    Other errors, such as a division by zero, may be the fault of the values and are ignored. It runs twice, with low
+    values and false and then with high values and true, so that short-circuiting in `and` and `or` hides little.
     """
     rubric, scoring = methodology.spec, methodology.scoring
     if rubric.checklist:
@@ -49,7 +50,10 @@ def rehearse(methodology: Methodology) -> Iterator[str]:
 
 
 def _made_up_value(schema: Tree, high: bool) -> Any:
-    """Return a value that fits a JSON Schema: its highest choices if `high`, and otherwise its lowest."""
+    """Return a value of a JSON Schema's type. Limits such as `pattern` and `minItems` are ignored.
+
+    With `high` it takes the last enum choice, the maximum or true, and otherwise the first, the minimum or false.
+    """
     kinds = types_of(schema)
     if choices := [choice for choice in schema.get("enum", []) if choice is not None]:
         return choices[-high]

@@ -40,9 +40,9 @@ def check_rubric(methodology: Methodology) -> Iterator[Finding]:
 
 
 def _prompt_faults(methodology: Methodology) -> Iterator[str]:
-    """Yield a fault for each prompt that does not render, or that leaves out a criterion's wording.
+    """Yield a fault for each prompt that does not render, and if the rating prompt omits some of a criterion's wording.
 
-    Each prompt is also tried with each switch flipped, so that no branch waits for a run to fail.
+    Each prompt is also rendered with each boolean setting flipped in turn, to find faults in the branches not in use.
     """
     for stage in methodology.spec.stages:
         settings = methodology.slots_of(stage.name)[0].values
@@ -66,6 +66,7 @@ def _wording_left_out(prompt: str, criteria: Sequence[Criterion]) -> list[str]:
     """
 
     def letters(text: object) -> str:
+        """Normalise text to its case-folded letters and digits."""
         return "".join(filter(str.isalnum, str(text).casefold()))
 
     shown, left_out = letters(prompt), []

@@ -22,9 +22,10 @@ _KEYS_NAMED = 20
 def shared_rules(
     results: Sequence[SavedResult], spec: Spec | None, config: ConfigFile | None, label: str, notice: Notice
 ) -> Methodology:
-    """Return the methodology that scores every side: the first result's, unless a spec or a config is given.
+    """Return the methodology that scores every rater: the first result's, unless a spec or a config is given.
 
-    Each result's ratings are checked to mean the same under it. `label` names the first result in errors.
+    `check_criteria` warns of each result whose levels differ under it, and raises for one that cannot fit. `label`
+    names the first result in errors.
     """
     first = results[0].methodology
     methodology = carried_over(first, spec or first.spec, config, label)
@@ -41,7 +42,7 @@ def compare(
     *,
     by_member: bool = False,
 ) -> TwoRaters | ManyRaters:
-    """Return how far the raters in the sources agree. Two sources with one rater each are set side by side.
+    """Return how far the raters in the sources agree: `TwoRaters` for two sources of one rater each, else `ManyRaters`.
 
     There is a label for each source. With `by_member`, each member of a result's panel is a rater.
     """
@@ -58,10 +59,7 @@ def compare(
 def _sides_by_source(
     sources: Sequence[RatingSource], labels: Sequence[str], methodology: Methodology, notice: Notice, *, by_member: bool
 ) -> list[list[Side]]:
-    """Return a side for each rater in each source.
-
-    A rater's name has its source's label before it only where another source has a rater of that name too.
-    """
+    """Return a `Side` (one rater's scored ratings) for each rater in each source. Raise for too few or too many."""
     known = [scorings_in(source, methodology) for source in sources]
     scorings = [dict(ChainMap(own, *known)) for own in known]
     raters = [
@@ -74,6 +72,7 @@ def _sides_by_source(
         notice(f"{Option.MEMBERS} changes nothing, since no panel rated any of these files.")
 
     def name_of(rater: str, label: str) -> str:
+        """Return the rater's name if it is unique, "label: name" if it is not, and the label alone if it is empty."""
         return rater if rater and uses[rater] == 1 else ": ".join(filter(None, [label, rater]))
 
     return [
@@ -93,7 +92,7 @@ def _check_rater_count(raters: int, labels: Sequence[str]) -> None:
 
 
 def _note_lone_criteria(sides: list[Side], sources: list[RatingSource], notice: Notice) -> None:
-    """Give a note for each side that rates criteria which no other side does. There is a source for each side."""
+    """Tell the user of criteria that only one side rates. `sources` holds each side's source, in the same order."""
     rated = [_rated_keys(side, source) for side, source in zip(sides, sources, strict=True)]
     uses = Counter(key for own in rated for key in own)
     for side, own in zip(sides, rated, strict=True):
@@ -102,9 +101,10 @@ def _note_lone_criteria(sides: list[Side], sources: list[RatingSource], notice: 
 
 
 def _rated_keys(side: Side, source: RatingSource) -> list[str]:
-    """Return the keys of the criteria that a side rates, apart from an item's own checklist.
+    """Return the keys of the criteria that a side rates, apart from those of an item's checklist.
 
-    For a result they are those of its own spec, which may not be the one that scores all sides.
+    For a result they are all the criteria of the spec that it was made with, which may not be the one that scores the
+    sides.
     """
     if isinstance(source, SavedResult):
         return [criterion.key for criterion in source.methodology.spec.criteria]

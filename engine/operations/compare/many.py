@@ -77,7 +77,7 @@ def compare_many(sides: Sequence[Side], methodology: Methodology) -> ManyRaters:
             key: CriterionAlpha(alphas[key], each.items, each.ratings, measured[key].scale)
             for key, each in found.items()
         },
-        [_against_the_rest(number, side, found, methodology) for number, side in enumerate(sides)],
+        [_rater_agreement(number, side, found, methodology) for number, side in enumerate(sides)],
         _pairs(sides, found, methodology),
     )
 
@@ -97,10 +97,10 @@ def _units(sides: Sequence[Side]) -> dict[str, dict[tuple[str, str, str], dict[i
     return units
 
 
-def _against_the_rest(
+def _rater_agreement(
     number: int, side: Side, found: Mapping[str, Coincidences], methodology: Methodology
 ) -> RaterAgreement:
-    """Return the totals of the side with this number, and its agreement with all the others."""
+    """Return the totals of the side at index `number`, and its agreement with all the others."""
     criteria, clock = {key: each.against_the_rest(number) for key, each in found.items()}, methodology.clock
     scores = [each.exact_score for each in side.calculations.values() if each.exact_score is not None]
     return RaterAgreement(

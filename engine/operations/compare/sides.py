@@ -34,7 +34,7 @@ class Side(Struct, frozen=True):
     answers: dict[str, dict[str, Answer]]
     """The answers by item id and then by criterion, for the items that have any."""
     ratings: dict[str, Mapping[str, Rating]]
-    """The records behind those answers."""
+    """The `Rating` behind each of those answers, with its rationale."""
     calculations: dict[str, Calculation]
     """The scores by item id, for the items that can be scored."""
     criteria: dict[str, Mapping[str, Criterion]]
@@ -44,7 +44,11 @@ class Side(Struct, frozen=True):
 def side_of(
     rater: str, given: RatingsById, scorings: dict[str, Scoring], methodology: Methodology, notice: Notice
 ) -> Side:
-    """Score one rater's ratings. `scorings` has the scoring of each item that brings its own criteria, by id."""
+    """Return one rater's `Side`, with their ratings scored. `scorings` has the scoring of each item with a checklist.
+
+    An item gets no score if it is partly rated, if its checklist is unknown, or if its ratings break a rule of the
+    spec. The user is told of the last kind. Raise if a score cannot go on the clock.
+    """
     side, illegal = Side(rater, {}, {}, {}, {}), []
     has_checklist = methodology.spec.checklist is not None
     general = methodology.scoring.with_entries(blank_entries(MAX_ENTRIES)) if has_checklist else methodology.scoring

@@ -16,11 +16,11 @@ from engine.scoring.formulas import Scoring
 from engine.spec.methodology import Methodology
 
 RatingSource = SavedResult | RatingsFile | LongFile
-"""A result, a table with a row for each item, or a table with a row for each rating."""
+"""A result, an input table with a row for each item (or a review's log), or one with a row for each rating."""
 
 
 def scorings_in(source: RatingSource, methodology: Methodology) -> dict[str, Scoring]:
-    """Return each item's scoring by id, where items bring their own criteria. Only a result holds those."""
+    """Return each item's `Scoring` by id, if the spec has a checklist and the source is a result, or else {}."""
     if not (isinstance(source, SavedResult) and methodology.spec.checklist):
         return {}
     items = refitted_items(source.items, source.methodology, methodology)
@@ -30,7 +30,11 @@ def scorings_in(source: RatingSource, methodology: Methodology) -> dict[str, Sco
 def raters_in(
     source: RatingSource, others: Sequence[RatingSource], scorings: dict[str, Scoring], *, by_member: bool
 ) -> dict[str, RatingsById]:
-    """Return each rater's ratings, by the rater's name. The name is empty if the whole source is one rater."""
+    """Return each rater's ratings, by the rater's name. The name is empty if the whole source is one rater.
+
+    With `by_member`, a result gives its panel's members, if it has any. `others` are the other sources, whose ids help
+    to find a file's rows of totals and damaged ids.
+    """
     if isinstance(source, SavedResult):
         return (_ratings_by_member(source) if by_member else {}) or {"": _saved_ratings(source)}
     files = source.by_rater if isinstance(source, LongFile) else {"": source}
@@ -49,9 +53,9 @@ def _ids_in(source: RatingSource) -> set[str]:
 
 
 def _without_suspect_ids(source: RatingsFile, ids: set[str]) -> RatingsFile:
-    """Refuse or skip any row of totals, and any row whose id a spreadsheet has changed.
+    """Refuse or skip the rows that look like totals, or whose id a spreadsheet seems to have changed, as 007 to 7.
 
-    `ids` are those of the other sources. Apart from such rows, a source may have ids of its own.
+    `ids` are those of the other sources, and a row with one of them is never suspect. Other unshared ids are allowed.
     """
     changed = ChangedIds(ids - source.rows.keys())
 
@@ -74,7 +78,7 @@ def _ratings_by_member(result: SavedResult) -> dict[str, RatingsById]:
 
 
 def _saved_ratings(result: SavedResult) -> RatingsById:
-    """Return the ratings that count in a result. Those that it only holds for another spec are left out."""
+    """Return the current ratings of a result's scored items. Ratings of criteria that its spec lacks are left out."""
     counted = {}
     for item in (item for item in result.items if item.id in result.stated_scores):
         scoring = result.methodology.scoring.for_item(item.fields)

@@ -102,7 +102,10 @@ def compare_two(a: Side, b: Side, methodology: Methodology) -> TwoRaters:
 
 
 def _comparable_answers(a: Side, b: Side, item_id: str) -> tuple[Answers, Answers]:
-    """Return both sides' answers for an item, without `a`'s on checklist entries that the sides word differently."""
+    """Return both sides' answers for an item.
+
+    Where the sides word a checklist entry differently, `a`'s answer is dropped, so that the entry is not compared.
+    """
     ours, theirs = a.criteria[item_id], b.criteria[item_id]
     alike = {key for key in ours.keys() & theirs.keys() if ours[key].label == theirs[key].label}
     return {key: answer for key, answer in a.answers[item_id].items() if key in alike}, b.answers[item_id]
@@ -132,6 +135,7 @@ def _disagreements(
     """Return the largest disagreements, ordered by the gap in score and then by the gaps in ratings."""
 
     def gaps(item_id: str) -> dict[str, int]:
+        """Return the distance between the two answers, for each criterion on which the sides differ."""
         (ours, theirs), criteria = both[item_id], a.criteria[item_id]
         return {
             key: answer_distance(criteria[key], own, theirs[key])
@@ -140,6 +144,7 @@ def _disagreements(
         }
 
     def size(item_id: str) -> tuple[Score, int]:
+        """Return the sort key of a disagreement: the absolute gap in score, and then the sum of the gaps in ratings."""
         gap = scored[item_id][0].exact_points - scored[item_id][1].exact_points if item_id in scored else 0
         return max(gap, -gap), sum(differing[item_id].values())
 

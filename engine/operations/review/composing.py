@@ -47,7 +47,7 @@ class ActComposer:
         return not self._is_blind and (by_others or key in start.outcome.current.ratings)
 
     def inapplicable_criteria(self, ratings: Mapping[str, Answer]) -> list[str]:
-        """Return the keys of the criteria whose conditions fail once these ratings replace the current answers."""
+        """Return the keys of the criteria whose `when` is false once these ratings override the current answers."""
         answers, ruled_out = {**self._current_answers, **ratings}, []
         for key in self._scoring.conditions:
             with suppress(ExpressionError):  # the replay reports it
@@ -57,9 +57,10 @@ class ActComposer:
         return ruled_out
 
     def compose(self, change: ProposedChange, blank: LoggedAct) -> LoggedAct:
-        """Return the act that records the change, with what its author saw.
+        """Return the act that records the change, with what its author saw. Raise for an answer that is not a level.
 
         `blank` supplies the act's number, time, author and item id. Answers that are unchanged do not count as ratings.
+        A criterion that the new answers rule out is set to NOT_APPLICABLE.
         """
         criteria, current = self._scoring.by_key, self._current_answers
         for key, answer in change.ratings.items():
@@ -105,7 +106,7 @@ class ActComposer:
             raise RubricateError("Give a reason, which readers will see.")
 
     def _shown_numbers(self, answers: Mapping[str, Answer]) -> ShownNumbers | None:
-        """Return the score, band and gap share that these answers give, or None if they cannot be calculated."""
+        """Return the score, band and share of the clock's gap closed, or None if these answers cannot be scored."""
         if len(answers) == len(self._scoring.criteria):
             with suppress(ExpressionError, ValueError):  # the replay reports it
                 numbers = self._scoring.calculate(answers)

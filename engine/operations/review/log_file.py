@@ -55,7 +55,10 @@ class LogFile:
         self._lock.release()
 
     def _read_existing(self, header: LogHeader, notice: Notice) -> tuple[ReviewLog, int]:
-        """Return the log on disk and its size in bytes. Refuse one that was begun for another kind of review."""
+        """Return the log on disk and its size in bytes.
+
+        Raise if it is not a UTF-8 review log, or if it differs from `header` in being blind or in its audit sample.
+        """
         path = self.path
         if not is_review_log(path):
             raise RubricateError(f"{path}: exists, and is not a review log. Choose another with {Option.LOG}.")
@@ -72,7 +75,7 @@ class LogFile:
         return log, len(data)
 
     def _append_line(self, line: bytes) -> None:
-        """Write a line after the last whole one, unless another program has changed the file's size."""
+        """Write and sync a line, replacing any last line that a crash cut off. Raise if the file's size has changed."""
         with self.path.open("r+b", buffering=0) as file:
             if file.seek(0, os.SEEK_END) != self._size:
                 raise RubricateError(f"{self.path}: another program has changed it. Start the review again.")
@@ -108,7 +111,7 @@ def _acquire_lock(path: Path) -> FileLock:
 
 
 def _json_line(record: LogHeader | LoggedAct) -> bytes:
-    """Return the record as a line of JSON. It is ASCII, so a line that is cut off never ends within a character."""
+    """Return a header or an act as a line of JSON. It is ASCII, so a line that is cut off never ends mid-character."""
     return json.dumps(to_builtins(record), allow_nan=False).encode() + b"\n"
 
 

@@ -63,7 +63,11 @@ class Queue:
         return Counter(flag for queued in self.by_id.values() for flag in queued.flags)
 
     def _queue_entry(self, item_id: str, entry: Entry, *, is_checked: bool, has_changed: bool) -> QueueEntry:
-        """Return the item's entry. It is done once withdrawn, or once a person has seen it and nothing is left open."""
+        """Return the item's `QueueEntry`.
+
+        It is done if it is withdrawn. It is also done if a person has checked it, it needs no further review, and it is
+        scored or excluded by a gate.
+        """
         outcome, flags = entry.outcome, self._flags(entry.outcome, has_changed)
         is_seen = is_checked or outcome.current.reviewed_by is not None
         is_settled = not (outcome.needs_review or has_changed) and bool(
@@ -72,7 +76,7 @@ class Queue:
         return QueueEntry(item_id, entry, flags, QueueFlag.WITHDRAWN in flags or (is_seen and is_settled))
 
     def _flags(self, outcome: Outcome, has_changed: bool) -> tuple[QueueFlag, ...]:
-        """Return the flags that apply. Where the person is there to rate, a missing rating is no failure."""
+        """Return the flags that apply. In a review of unrated items, a missing rating is UNRATED and not FAILED."""
         if outcome.current.withdrawal:
             return (QueueFlag.WITHDRAWN,)
         awaits_rating = self._is_unrated and outcome.failure is not None and outcome.failure.kind is FailureKind.UNRATED

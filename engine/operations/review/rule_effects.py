@@ -19,7 +19,7 @@ from engine.spec.methodology import Methodology
 
 
 class OutcomeChange(Struct, frozen=True):
-    """An item's calculation under the current rules and under the others. None means that it does not count."""
+    """An item's calculation under the current rules and under the proposed ones. None means that it does not count."""
 
     item_id: str
     before: Calculation | None
@@ -31,7 +31,7 @@ class RuleEffects(Struct, frozen=True):
 
     methodology: Methodology
     outcome_changes: list[OutcomeChange]
-    """These are the items that change a band or another outcome, or that begin or cease to count."""
+    """These are the items that change a band or a decision table's result, or that begin or cease to count."""
     scores_changed: int
     before: ReviewTotals
     after: ReviewTotals
@@ -59,7 +59,7 @@ def effects_of_rules(rules: Methodology, current: Methodology, entries: Mapping[
 
 
 def _changes_outcome(change: OutcomeChange, names: list[str]) -> bool:
-    """Return whether any of the named outcomes differs, or the item begins or ceases to count."""
+    """Return whether any named band or decision table gives another result, or the item begins or ceases to count."""
     before, after = change.before, change.after
     if before is None or after is None:
         return before is not after
@@ -69,7 +69,8 @@ def _changes_outcome(change: OutcomeChange, names: list[str]) -> bool:
 def _recalculate(rules: Methodology, current: Methodology, entries: list[Entry]) -> list[Calculation | None]:
     """Return each item's calculation under `rules`, or None for an item that does not count.
 
-    If the same answers are sure to count, only the arithmetic is done again.
+    If the new rules cannot change which items count, and their formulas cannot fail, the current answers are scored by
+    `_CachingCalculator`. Otherwise each item is derived again in full.
     """
     if not _may_change_what_counts(rules, current) and always_works_out(rules.scoring):
         with suppress(ExpressionError, ValueError):
@@ -79,10 +80,10 @@ def _recalculate(rules: Methodology, current: Methodology, entries: list[Entry])
 
 
 class _CachingCalculator:
-    """Calculates once for all the items whose answers give the same score and the same outcomes.
+    """Caches one calculation for all items with the same score and the same results of bands and decision tables.
 
-    The proofs' decision diagrams tell which answers those are. So only the score and the outcomes of a calculation are
-    sure to be the item's own; its other values may be another item's.
+    The decision diagrams tell which answers lead to those. So a calculation's other values may be another item's. With
+    a checklist, or if the diagrams cannot be built, nothing is cached.
     """
 
     def __init__(self, scoring: Scoring) -> None:
@@ -96,7 +97,7 @@ class _CachingCalculator:
                 self._diagrams = [scoring.space.diagram(name) for name in names]
 
     def calculation(self, entry: Entry) -> Calculation:
-        """Return a calculation that has this item's score and outcomes."""
+        """Return a calculation that has this item's score, and its results of bands and decision tables."""
         scoring, answers = self._scoring, entry.outcome.answers
         if not self._diagrams:
             return scoring.for_item(entry.item.fields).calculate(answers)

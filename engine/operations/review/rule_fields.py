@@ -1,4 +1,4 @@
-"""Offer a methodology's constants, thresholds, tables and clock as a form, and turn edits of it into rules."""
+"""Offer a methodology's constants, thresholds, decision tables and clock as a form, and turn its edits into rules."""
 
 import math
 import re
@@ -22,15 +22,15 @@ _NUMBER = re.compile(r"[+-]?(\d{1,30}\.?\d{0,30}|\.\d{1,30})([eE][+-]?\d{1,3})?"
 
 
 class RuleField(Struct, frozen=True):
-    """One value of the rules that a person can edit: a setting, or the outcome of a table's row."""
+    """One value of the rules that a person can edit: a setting, or the result of a decision table's row."""
 
     path: FieldPath
-    """This is its place in a config. A table's row has `("tables", NAME, "rows" or "overrides", INDEX)`."""
+    """This is its place in a config. A decision table's row has `("tables", NAME, "rows" or "overrides", INDEX)`."""
     value: FieldValue
     choices: tuple[FieldValue, ...] = ()
     description: str = ""
     cells: tuple[Any, ...] = ()
-    """These are the input cells of a table's row. Any other field has none."""
+    """These are the input cells of a decision table's row. Any other field has none."""
 
     @property
     def name(self) -> str:
@@ -140,7 +140,7 @@ class RuleForm:
         return Methodology.of(current.spec, config, _SOURCE)
 
     def _constant_fields(self) -> Iterator[RuleField]:
-        """Yield a field for each value of the rules outside the tables, with the choices that its schema gives."""
+        """Yield a field for each value of the rules outside the decision tables, with its schema's choices."""
         methodology = self._methodology
         rules, schema = methodology.profile_part(methodology.values), methodology.spec.config_schema()
         for key, value in flatten(rules).items():
@@ -154,7 +154,10 @@ class RuleForm:
                 yield RuleField(path, member, tuple(choices), own.get("description", ""))
 
     def _row_fields(self) -> Iterator[RuleField]:
-        """Yield a field for each row and override of each table. An override of exactly one row shows as that row."""
+        """Yield a field for each row and override of each decision table.
+
+        An override with the same input cells as a row gets no field, and its result shows in that row's field.
+        """
         for name, table in self._methodology.spec.keys.tables.items():
             rows, overrides = (self._methodology.values[_TABLES][name][key] for key in ("rows", "overrides"))
             outcomes, cases = tuple(table.outcomes), {repr(row[:-1]) for row in rows}
@@ -168,10 +171,10 @@ class RuleForm:
                     yield RuleField(path, _declared_outcome(outcome, outcomes), outcomes, cells=tuple(cells))
 
     def _table_with(self, name: str, edits: Mapping[FieldPath, FieldValue]) -> Tree:
-        """Return the table's config with its edited outcomes.
+        """Return a decision table's config with its edited results.
 
-        An edited row becomes an override, which makes the shortest config. If the table has overrides that cover
-        several rows, a new one could clash with them, so the row is edited in place.
+        An edited row becomes an override, which makes the shortest config. If the table has overrides whose cells match
+        no single row, a new one could clash with them, so a row with no override yet is edited in place.
         """
         table = deepcopy(self._methodology.values[_TABLES][name])
         own = [field for field in self.fields.values() if field.cells and field.path[1] == name]
@@ -193,7 +196,7 @@ class RuleForm:
 
 
 def _scalars_in(path: FieldPath, value: Any) -> Iterator[tuple[FieldPath, FieldValue]]:
-    """Yield the value with its path or, if it is a list, each of its members at any depth."""
+    """Yield the value with its path or, if it is a list, each boolean, number or string in it at any depth."""
     if isinstance(value, list):
         for index, member in enumerate(value):
             yield from _scalars_in((*path, index), member)
@@ -209,5 +212,5 @@ def _replace_at(whole: Any, indexes: FieldPath, value: FieldValue) -> Any:
 
 
 def _declared_outcome(written: FieldValue, outcomes: tuple[FieldValue, ...]) -> FieldValue:
-    """Return a row's outcome as its table declares it. The row may have it in another case, or a number as text."""
+    """Return a row's result as spelt in the decision table's `outcomes`, so that "HIGH" may be "high", and "1" be 1."""
     return next(outcome for outcome in outcomes if cell_key(outcome) == cell_key(written))

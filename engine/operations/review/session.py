@@ -80,7 +80,10 @@ class Review:
             self._file.close()
 
     def sign_in(self, name: str) -> None:
-        """Make this person the author of the next acts. If each author has a log, switch to theirs."""
+        """Make this person the author of the next acts. If each author has a log, switch to theirs.
+
+        Raise if the name is empty or too long, or if a blind log holds another person's ratings.
+        """
         author = " ".join(name.split())
         if not 0 < len(author) <= _LONGEST_NAME:
             raise RubricateError(f"Give a name, of at most {_LONGEST_NAME} characters.")
@@ -123,7 +126,7 @@ class Review:
         return act
 
     def undo(self, number: int) -> LoggedAct:
-        """Undo the act with this number, and return that act. It must be the last active act on its item."""
+        """Undo the act with this number, and return it. Raise ConflictError unless it is its item's last active act."""
         item_acts = next((acts for acts in self.state.acts.values() if acts[-1].act == number), None)
         if item_acts is None:
             raise ConflictError("Another tab has already undone that act, or has added a later one.")
@@ -134,7 +137,7 @@ class Review:
         return item_acts[-1]
 
     def edition(self) -> Edition:
-        """Return the edition that the acts give. It reads the log back from disk, as the command line would."""
+        """Return the edition that the acts give, reading the log back from disk as a command would. Raise if blind."""
         if self.is_blind:
             raise RubricateError("A blind review makes no edition.")
         start, path = self.state.start, self.log_path
@@ -179,7 +182,8 @@ class Review:
     def _open_log(self, path: Path, start: StartingPoint, author: str = "") -> None:
         """Switch to the log at this path, and replay its acts. If it is refused, the present log stays open.
 
-        If `author` is given, the log must be empty or theirs.
+        If `author` is given, the log must be empty or theirs. A log of another file is refused unless the user chose
+        it.
         """
         file = LogFile(path, header := self._header(start), self._notice)
         try:
@@ -208,7 +212,10 @@ class Review:
         return LoggedAct(self._acts[-1].act + 1 if self._acts else 1, now, self.author, item_id)
 
     def _commit(self, act: LoggedAct, active: list[LoggedAct], replay: Replay) -> None:
-        """Append the act to the log, and only then update the state. `active` is the item's active acts after it."""
+        """Append the act to the log, and only then update the state. `active` is the item's active acts after it.
+
+        Raise if nobody has signed in, or if the act makes an invalid merge.
+        """
         if not (self.author and self._file):
             raise RubricateError("Give your name first.")
         self.state.require_valid_merge(act.id, replay)
@@ -217,7 +224,7 @@ class Review:
 
 
 def _slug(author: str) -> str:
-    """Return the name as part of a file's name: its letters, marks and digits, in any script, joined by hyphens."""
+    """Return the name in a form for a file's name, in any script: "Zoë O'Neil" becomes "zoë-o-neil"."""
     kept = (each if unicodedata.category(each)[0] in "LMN" else "-" for each in author.casefold())
     return re.sub("-+", "-", "".join(kept))
 

@@ -35,7 +35,7 @@ class ReviewState:
         check_merges(list(self.entries.values()), ratings, ignore)
 
     def replay(self, item_id: str, acts: Sequence[LoggedAct]) -> Replay:
-        """Return what the item would come to if these were its active acts. The state does not change."""
+        """Return the `Replay` of these acts on the item as it was before any act. The state does not change."""
         return replay_acts(
             self.start.entries[item_id], [act_as_row(act, self._log_name) for act in acts], self.methodology
         )
@@ -50,7 +50,7 @@ class ReviewState:
                 raise RubricateError(fault)
 
     def update(self, item_id: str, acts: list[LoggedAct], replay: Replay) -> None:
-        """Store the item's active acts with the outcome of their replay, and refresh its entry in the queue."""
+        """Store the item's active acts with the entry and cautions from their replay, and update the queue."""
         self.entries[item_id], self.cautions[item_id] = replay.entry, replay.cautions
         if acts:
             self.acts[item_id] = acts

@@ -57,7 +57,7 @@ class Subject(ABC):
     """In an audit, this is the mark by which the sheet names its sample."""
 
     def next_command(self, log: Path) -> str:
-        """Return the command to run on a finished blind log, which shows how far its ratings agree with others."""
+        """Return the command to run on a finished blind log: `compare` or, for an audit's sample, `audit`."""
         return command_line("compare", "ANOTHER.jsonl" if self.is_unrated else self.path, log)
 
     @abstractmethod

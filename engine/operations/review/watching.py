@@ -31,7 +31,7 @@ class RulesWatcher:
         return methodology
 
     def _present_stamps(self) -> _Stamps:
-        """Return the stamp that each watched file has at this moment."""
+        """Return each watched file's time of modification and size, or None for one that is missing."""
         return {path: _stamp(path) for path in (*_files_of(self._spec), *filter(None, [self._subject.config_file]))}
 
 
