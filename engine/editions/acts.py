@@ -94,8 +94,9 @@ class _Replayer:
     def _item_with_ratings(self, act: ActRow) -> Item:
         """Return the item with the act's ratings added.
 
-        Part of a first rating counts as corrections, so that no model replaces it. An answer that agrees with an
-        earlier correction is recorded too, or else the act could be handed in again.
+        They are corrections unless they are a complete first rating, so that no model replaces them. An unchanged
+        answer is recorded only over an earlier correction, so that the act is known if it is handed in again. The act
+        may also admit an item that a gate excluded, and clear `reworded` for the criteria that it rates.
         """
         row, item, current = act.row, self.entry.item, self.entry.outcome.current
         is_correction = bool(current.ratings) or not self._scoring.by_key.keys() <= row.scores.keys()
@@ -116,7 +117,7 @@ class _Replayer:
         )
 
     def _apply_edits(self, stage: Stage, act: ActRow) -> None:
-        """Apply the act's edits of one stage. If the fields do not fit together, each that fits alone is applied."""
+        """Apply the act's edits of one stage. If they are invalid together, add a caution and try each field alone."""
         fields = act.row.texts[stage.name]
         if fault := self._try_edit(stage, fields, act):
             self.fault = self.fault or fault
@@ -136,9 +137,9 @@ class _Replayer:
         return ""
 
     def _apply_sign_off(self, act: ActRow, *, has_changed_item: bool) -> None:
-        """Record the act's sign-off, if its author saw the present evidence, wording and answers.
+        """Record the act's sign-off if its author saw the present evidence, wording and answers, or else add a caution.
 
-        An act with no sign-off that changes what another person has signed takes that signature over.
+        If an act with no sign-off changes an item that another person has signed off, its author becomes the signer.
         """
         row, outcome = act.row, self.entry.outcome
         signer = outcome.current.reviewed_by
@@ -162,14 +163,18 @@ class _Replayer:
 
 
 def _shown_basis(act: ActRow) -> ProseBasis | None:
-    """Return the numbers that the act's author was shown, or None if the log does not give them."""
+    """Return the score, band, clock share and answers that the act's author saw, or None if the log lacks them."""
     if (shown := act.showed) is None:
         return None
     return prose_basis(shown.score, shown.band, shown.gap_closed_percent, act.kept | act.row.scores)
 
 
 def _with_first_rating_joined(entry: Entry, start: Entry, methodology: Methodology) -> Entry:
-    """Return the entry with a first rating that was saved in parts unmarked as corrections, once it is complete."""
+    """Return the entry with a first rating that took several saves turned from corrections into ordinary ratings.
+
+    Each part was marked as a correction, so that no model would replace it. The entry is unchanged if `start` had
+    ratings, or if the rating is still incomplete or breaks a rule.
+    """
     additions = [each.rating for each in entry.outcome.current.corrections if each.earlier is None]
     if start.outcome.current.ratings or not additions or not entry.outcome.answers:
         return entry

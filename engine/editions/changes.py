@@ -63,7 +63,7 @@ def changes_from(before: Edition, after: Edition) -> Changes:
 
 
 def edition_summary(edition: Edition) -> EditionSummary:
-    """Return an edition's headline figures."""
+    """Return an edition's date, methodology, counts of items, total points and remaining time."""
     clock = edition.clock_reading
     points = clock.cumulative_points if clock else sum(calculation.exact_points for _, calculation in edition.scored)
     return EditionSummary(
@@ -85,7 +85,7 @@ def _starting_points(edition: Edition) -> int:
 
 
 def _points_by_cause(old: Entry | None, new: Entry | None, methodology: Methodology) -> _ExactPoints:
-    """Return the change in one item's points, by cause. An entry is None if that edition lacks the item."""
+    """Return the change in one item's points, by cause. `old` or `new` is None if that edition lacks the item."""
     was, now = (each.outcome.calculation if each else None for each in (old, new))
     if old and new and was and now:
         return _points_of_a_scored_item(old, new, was.exact_points, now.exact_points, methodology.scoring)
@@ -131,8 +131,8 @@ def _points_of_a_scored_item(old: Entry, new: Entry, start: Score, end: Score, s
         if key in answers and answer != answers[key] and answer in scoring.by_key[key]
     }
     corrected = {key: answer for key, answer in old_answers.items() if isinstance(ratings[key].rater, FileRater)}
-    under_new_rules = _score_or({**answers, **old_answers}, scoring, start) if old_answers else end
-    before_people = _score_or({**answers, **corrected}, scoring, under_new_rules) if corrected else end
+    under_new_rules = _score_or_default({**answers, **old_answers}, scoring, start) if old_answers else end
+    before_people = _score_or_default({**answers, **corrected}, scoring, under_new_rules) if corrected else end
     points: _ExactPoints = {Cause.METHODOLOGY: under_new_rules - start} if under_new_rules != start else {}
     if len(old_answers) > len(corrected):
         points[Cause.RERATED] = before_people - under_new_rules
@@ -141,10 +141,10 @@ def _points_of_a_scored_item(old: Entry, new: Entry, start: Score, end: Score, s
     return points
 
 
-def _score_or(answers: Mapping[str, Answer], scoring: Scoring, otherwise: Score) -> Score:
-    """Return the score of these answers, or `otherwise` if they have none.
+def _score_or_default(answers: Mapping[str, Answer], scoring: Scoring, otherwise: Score) -> Score:
+    """Return the score of these answers, or `otherwise` if they are not allowed or give no score.
 
-    A mix of old and new answers may break the spec's rules. That step's points then go to the next step.
+    A mix of old and new answers may break the spec's rules. The caller then credits the points to its next step.
     """
     try:
         return scoring.score(answers) if scoring.names.value and scoring.allows(answers) else otherwise
@@ -210,7 +210,10 @@ def _seconds_per_point(first: int, last: int, clock: Clock) -> float:
 def _seconds_by_cause(
     points: _ExactPoints, rate: float, first: EditionSummary, last: EditionSummary, clock: Clock
 ) -> AmountsByCause:
-    """Split the change in the remaining time by cause, so that the parts add up to it exactly."""
+    """Split the change in the remaining time by cause, at `rate` seconds a point, into parts that add up to it.
+
+    The effect of changed clock settings goes to the methodology. The largest part absorbs the rounding.
+    """
     start, end = first.remaining_seconds or 0.0, last.remaining_seconds or 0.0
     parts = {cause: rate * float(amount) for cause, amount in points.items()}
     parts[Cause.METHODOLOGY] += remaining_seconds(int(first.points), clock) - start  # the clock's own constants

@@ -15,7 +15,10 @@ from engine.spec.methodology import Methodology
 
 
 def with_decision(entry: Entry, decision: Decision) -> Item:
-    """Return the item with a withdrawal or a restoration recorded. A decision that changes nothing is not recorded."""
+    """Return the item with a withdrawal or a restoration recorded.
+
+    The item is unchanged if the decision has no effect, or if it is an old row handed in again (see `is_resubmitted`).
+    """
     item, withdrawal = entry.item, entry.outcome.current.withdrawal
     earlier = item.editorial_decisions
     if earlier and is_resubmitted(
@@ -39,8 +42,9 @@ def with_sign_off(
 ) -> Item:
     """Return the item as signed off by the row, which settles any disagreement among its samples.
 
-    `upholds_prose` also upholds stale prose that a person wrote. `clears_changes` also clears the notes of changed
-    evidence and wording. A row that is only signed, with no sign-off and nothing to settle, adds no decision.
+    `upholds_prose` also marks stale prose that a person wrote as fitting the present score. `clears_changes` also
+    clears the item's `edited_evidence` and `reworded`. A row with an author or a reason but no sign-off adds a decision
+    only if there is something to settle, or an earlier signer to replace.
     """
     item = with_prose_upheld(entry, row.rater, methodology) if upholds_prose else entry.item
     current = entry.outcome.current
@@ -62,7 +66,7 @@ def is_row_on_record(by: FileRater, item: Item) -> bool:
 
 
 def count_recorded_acts(acts: Sequence[RatedRow], item: Item) -> int:
-    """Return how many of a review's acts on the item are on its record already, under any file name of the log.
+    """Return how many of a review's acts on the item were applied already, even if the log was renamed since.
 
     The count runs up to the last act that left a record, since an earlier one may have changed nothing.
     """
@@ -82,9 +86,9 @@ def withdrawals(entries: Iterable[Entry]) -> dict[str, Decision | None]:
 
 
 def final_merge_target(item_id: str, withdrawals_by_id: Mapping[str, Decision | None]) -> str:
-    """Follow an item's merges, and return the id of the item that they end on.
+    """Follow an item's merges, and return the id of the item that they end on: C, if A went into B and B into C.
 
-    That item is itself merged only if the merges go round in a circle.
+    If the merges form a cycle, return the first id that is reached twice.
     """
     passed = set()
     while item_id not in passed and (decision := withdrawals_by_id.get(item_id)) and decision.into:
@@ -96,7 +100,10 @@ def final_merge_target(item_id: str, withdrawals_by_id: Mapping[str, Decision | 
 def merge_fault(
     item_id: str, withdrawals_by_id: Mapping[str, Decision | None], *, may_be_withdrawn: bool = False
 ) -> str:
-    """Return why the item's merge is not allowed, with a remedy, or "" if it is allowed."""
+    """Return why the item's merge is not allowed, with a remedy, or "" if it is allowed.
+
+    The final target must be known and not in a cycle. It must not be withdrawn either, unless `may_be_withdrawn`.
+    """
     target = final_merge_target(item_id, withdrawals_by_id)
     if target not in withdrawals_by_id:
         return f"cannot merge into {quote(target)}, which is unknown. {suggest(target, withdrawals_by_id)}"

@@ -54,13 +54,16 @@ def stage_scope(
 def prose_basis(
     score: float | None, band: str | None, gap_closed_percent: float | None, answers: Mapping[str, Answer]
 ) -> ProseBasis:
-    """Return the numbers that prose is written for, in the form in which they are compared and saved."""
+    """Return a `ProseBasis`: the score, band, clock share and answers that prose is written for.
+
+    They are normalised for comparing: the share is rounded to two decimals, and answers of 0 or () are left out.
+    """
     above_zero = {key: answer for key, answer in answers.items() if answer}
     return ProseBasis(score, band, None if gap_closed_percent is None else round(gap_closed_percent, 2), above_zero)
 
 
 def current_prose_basis(answers: Mapping[str, Answer], calculation: Calculation | None) -> ProseBasis | None:
-    """Return the numbers that prose would be written for at present, or None if the item has no calculation."""
+    """Return the `prose_basis` of these answers and their calculation, or None if there is no calculation."""
     if calculation is None:
         return None
     return prose_basis(calculation.score, calculation.band, calculation.gap_closed_percent, answers)
@@ -76,7 +79,7 @@ def assessment_of(criteria: Sequence[Criterion], ratings: Mapping[str, Rating]) 
 
 
 def broken_rules(rubric: Rubric, scoring: Scoring, assessment: Tree, scope: Tree) -> list[str]:
-    """Return a message for each of the spec's conditions or rules that the assessment breaks.
+    """Return a message for each criterion's condition that the assessment breaks or, if none, for each broken rule.
 
     A rule that reads the output of a stage that was never asked does not apply.
     """
@@ -104,7 +107,10 @@ class _Halted(Exception):
 
 
 class _Derivation:
-    """Goes through the stages in order, and counts each one's records until one fails or a gate excludes the item."""
+    """Works out an item's outcome stage by stage, until one fails or a gate excludes the item.
+
+    To count a record is to take it into the outcome. To halt is to raise `_Halted`, whose failure the outcome gets.
+    """
 
     def __init__(self, item: Item, methodology: Methodology) -> None:
         self._item = item
@@ -143,7 +149,11 @@ class _Derivation:
         )
 
     def _passes_gates(self) -> bool:
-        """Return whether the item is to be rated. Halt if a stage before the rating has yet to answer."""
+        """Return whether the item is to be rated. Halt if a gate (a stage before the rating) has yet to answer.
+
+        A withdrawn item is never rated. Any other skips the gates if it was admitted, was rated from a file, or has
+        ratings though no gate has ever answered.
+        """
         stages = self._rubric.earlier_stages
         self._count_outputs(stages)
         if self._current.withdrawal:
@@ -164,7 +174,10 @@ class _Derivation:
         return stage.output in self._item.outputs or any(each.stage == stage.name for each in self._item.replaced)
 
     def _assess(self) -> None:
-        """Count the current ratings. Halt if some are missing, or if they break a rule."""
+        """Count the current ratings. Halt if some are missing, or if they break a rule.
+
+        Mark the rating stage as due if ratings are missing, or if the item is to be rated again.
+        """
         rubric, stage, ratings = self._rubric, self._rubric.rating_stage, self._current.ratings
         scoring = self._scoring
         answers = scoring.answers_of(ratings)
@@ -188,7 +201,7 @@ class _Derivation:
         self._answers, self._outputs[stage.output] = answers, assessment
 
     def _extra_fields(self) -> Tree:
-        """Return the rating stage's own fields, with defaults filled in. Halt if they do not fit its schema."""
+        """Return the rating stage's fields other than ratings, with defaults filled in. Halt if they are invalid."""
         stage, given = self._rubric.rating_stage, self._current.extra_fields
         try:
             return self._rubric.valid_extra_fields(given) if given else self._rubric.default_extra_fields
@@ -235,7 +248,7 @@ class _Derivation:
         return Failure(name, FailureKind.UNRATED, "is still to be rated again.", remedy)
 
     def _count_outputs(self, stages: list[Stage]) -> None:
-        """Count each of these stages' outputs that fits its schema. One that does not was made for other rules."""
+        """Take these stages' outputs into the outcome, without attached fields. Skip any that is invalid."""
         for stage in stages:
             if (output := self._item.outputs.get(stage.output)) is not None:
                 own = {name: value for name, value in output.items() if name not in stage.attach}
@@ -253,7 +266,7 @@ class _Derivation:
     def _needs_rewriting(self, stage: Stage) -> bool:
         """Return whether a model should write the stage's prose again, because it is stale.
 
-        While a person's part of the prose is stale too, the whole of it waits for that person.
+        It should not while a person's last edit of that prose is stale too: that person must update or uphold it first.
         """
         if stage.name not in self._item.written_for:
             return False
@@ -270,7 +283,7 @@ class _Derivation:
         return stage_scope(self._methodology, self._item, self._outputs, self._calculation)
 
     def _stale_stages(self) -> tuple[str, ...]:
-        """Return the stages whose prose, or a person's last edit of it, was written for other or unknown numbers."""
+        """Return the stages whose prose, or a person's last edit of it, has an outdated or unknown `prose_basis`."""
         if not self._item.written_for:
             return ()
         present = current_prose_basis(self._answers, self._calculation)

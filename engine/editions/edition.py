@@ -80,7 +80,10 @@ class Edition:
 
 
 def assemble(methodology: Methodology, entries: Iterable[Entry], history: History) -> Edition:
-    """Return the edition of these entries: sort them, run the clock over them, and attach derived fields to prose."""
+    """Return the edition of these entries: sort them, run the clock over them, and attach derived fields to prose.
+
+    An item fails here if the clock cannot take its points, or if a formula of an attached field fails.
+    """
     roles, clock = methodology.spec.items, methodology.clock
     points = clock.initial_evidence_points if clock else 0
     ordered, sort_key = [], itemgetter(*roles.order, roles.id)
@@ -108,7 +111,10 @@ def calculation_fields(outcome: Outcome) -> Tree | None:
 
 
 def _with_attached_fields(entry: Entry, methodology: Methodology) -> Entry:
-    """Return the entry with the fields that the spec derives added to its prose. They may read the running clock."""
+    """Return the entry with each stage's `attach` fields computed and added to its prose, or failed if a formula fails.
+
+    Unlike a stage's other formulas, these may read the running clock.
+    """
     outcome = entry.outcome
     if not outcome.is_written:
         return entry

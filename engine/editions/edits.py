@@ -1,4 +1,4 @@
-"""Record a person's changes to prose, and to the flags and notes beside the ratings."""
+"""Record a person's changes to prose, and to the rating stage's extra fields, such as a flag and its comment."""
 
 import operator
 
@@ -32,13 +32,16 @@ def with_edits(
 ) -> Item:
     """Return the item with the row's edits of one stage recorded, or raise MisfitEditError.
 
-    Only a field that differs is an edit. A spreadsheet changes spacing, so spacing counts only if `is_exact`. `seen` is
-    the item with a score, and `basis` is the numbers that the person saw, if those are known.
+    The edit has the fields that differ, and any that share a rule with them, which may be reset to their defaults to
+    satisfy it. A spreadsheet changes spacing, so spacing counts only if `is_exact`. An old row that is handed in again
+    changes nothing.
+
+    `seen` is the scored entry to compare with, and `basis` is the `prose_basis` that the person saw, if it is known.
     """
     schemas, given, by = methodology.spec.own_fields(stage), row.texts[stage.name], row.rater
     current = {name: value for name, value in seen.outcome.outputs.get(stage.output, {}).items() if name in schemas}
     same_edit_by = [edit.by for edit in item.edits if edit.stage == stage.name and _is_subset(given, edit.fields)]
-    is_equal = operator.eq if is_exact else _is_equal_but_for_spacing
+    is_equal = operator.eq if is_exact else _is_equal_ignoring_spacing
     fields = {name: value for name, value in given.items() if not is_equal(value, current.get(name))}
     if not fields or ((last := item.last_edit(stage.name)) and is_resubmitted(by, same_edit_by, last.by)):
         return item
@@ -67,7 +70,7 @@ def with_edits(
 
 
 def with_prose_upheld(entry: Entry, by: FileRater, methodology: Methodology) -> Item:
-    """Return the item with any stale prose that people wrote recorded as written for the present numbers."""
+    """Return the item with people's stale edits of prose marked as fitting the present score and answers."""
     item, basis = entry.item, current_prose_basis(entry.outcome.answers, entry.outcome.calculation)
     for stage in methodology.spec.later_stages:
         if basis and (last := item.last_edit(stage.name)) and last.written_for != basis:
@@ -76,7 +79,10 @@ def with_prose_upheld(entry: Entry, by: FileRater, methodology: Methodology) -> 
 
 
 def _with_prose_edit(item: Item, stage: Stage, edit: Edit, methodology: Methodology) -> Item:
-    """Return the item with the edit added. Once people have set every field, the prose takes the edit's basis."""
+    """Return the item with the edit added.
+
+    Once people have set every field of the stage, all of its prose counts as written for `edit.written_for`.
+    """
     item = replace(item, edits=(*item.edits, edit))
     if item.edited_fields(stage.name).keys() >= methodology.spec.own_fields(stage).keys():
         return replace(item, written_for={**item.written_for, stage.name: edit.written_for})
@@ -104,16 +110,19 @@ def _validated(output: Tree, seen: Entry, stage: Stage, methodology: Methodology
 
 
 def _names_tied_to(fields: Tree, stage: Stage) -> set[str]:
-    """Return every name that is read by a rule of the stage that also reads one of these fields."""
+    """Return the names that share one of the stage's rules with these fields.
+
+    If a rule reads `flag` and `comment`, then `flag` gives both.
+    """
     names_by_rule = ({str(step) for path in rule.check.reads for step in path[:2]} for rule in stage.rules)
     return {name for names in names_by_rule if not names.isdisjoint(fields) for name in names}
 
 
 def _is_subset(given: Tree, fields: Tree) -> bool:
-    """Return whether `fields` has every value of `given`, apart from spacing."""
-    return all(name in fields and _is_equal_but_for_spacing(value, fields[name]) for name, value in given.items())
+    """Return whether every field in `given` has the same value in `fields`, ignoring spacing."""
+    return all(name in fields and _is_equal_ignoring_spacing(value, fields[name]) for name, value in given.items())
 
 
-def _is_equal_but_for_spacing(a: object, b: object) -> bool:
-    """Return whether two values are equal, apart from spacing."""
+def _is_equal_ignoring_spacing(a: object, b: object) -> bool:
+    """Return whether two values are equal, ignoring differences of spacing if both are strings."""
     return a.split() == b.split() if isinstance(a, str) and isinstance(b, str) else a == b

@@ -36,10 +36,10 @@ class RatingTask(Struct, frozen=True):
 
 
 def rating_task(entry: Entry, methodology: Methodology, repeats: int) -> RatingTask:
-    """Return what to ask about an item whose rating stage is due.
+    """Return what to ask about an item whose rating stage is due: the missing criteria, or all of them.
 
-    A round that was begun is finished, whatever `repeats` is. Another panel begins another round, so that no member
-    answers in the place of one that is missing.
+    An unfinished round is continued, whatever `repeats` is, unless the criteria to ask or the panel have changed. Then
+    a new round begins, so that no member answers in the place of one that is missing.
     """
     item, current, fresh = entry.item, entry.outcome.current, new_round(methodology, repeats)
     if not (item.ratings or item.rounds):
@@ -70,9 +70,10 @@ def last_panel(item: Item) -> tuple[Member, ...]:
 
 
 def last_fresh_round(item: Item) -> int:
-    """Return the number of the last full round that asked for replies which the item had not had, or 0.
+    """Return the number of the last full round that needs new replies instead of stored ones, or 0 if none does.
 
-    A round that changes the panel does not count: the members who stay give their earlier replies again, at no cost.
+    That is a round with the same panel as the full round before it. When the panel changes, the members who stay give
+    their stored replies again, at no cost.
     """
     pairs = pairwise(_full_rounds(item))
     return max(
@@ -86,7 +87,10 @@ def _full_rounds(item: Item) -> list[int]:
 
 
 def with_answers(item: Item, replies: Mapping[int, tuple[ModelRater, Tree]], methodology: Methodology) -> Item:
-    """Return the item with a model's answers recorded. `replies` are the valid ones of its last round, by sample."""
+    """Return the item with a model's answers recorded. `replies` are the valid ones of its last round, by sample.
+
+    If they complete a round after the first, `_with_round_closed` is applied too.
+    """
     rubric, number = methodology.spec, len(item.rounds)
     asked = item.rounds[-1].criteria if item.rounds else ()
     criteria = [each for each in rubric.criteria_for(item.fields) if not asked or each.key in asked]
@@ -107,7 +111,9 @@ def with_answers(item: Item, replies: Mapping[int, tuple[ModelRater, Tree]], met
 def _with_round_closed(item: Item, methodology: Methodology) -> Item:
     """Return the item with the effects of its last round applied, or unchanged if a sample is still missing.
 
-    The round clears the notes of changes that the model has seen, and settles the rating stage's own fields.
+    The criteria that were asked leave `reworded`. A full round also clears `edited_evidence`, and makes a model's prose
+    stale if there was any such change. The round's extra fields become the item's, with people's edits laid over them,
+    unless only some criteria were asked and the item has extra fields already.
     """
     number, asked = len(item.rounds), item.rounds[-1].criteria
     scoring = methodology.scoring.for_item(item.fields)
@@ -130,9 +136,9 @@ def _with_round_closed(item: Item, methodology: Methodology) -> Item:
 
 
 def marked_for_rerating(entry: Entry, methodology: Methodology, repeats: int) -> Item:
-    """Return the item marked to be rated again.
+    """Return the item with a new full round added, if it has ratings and is not waiting for such a round already.
 
-    An item that a gate has excluded goes to the gates again. For any other, only the ratings are asked.
+    An item that a gate has excluded also loses the gates' outputs, so that they are asked again.
     """
     item, outcome = entry.item, entry.outcome
     if outcome.is_excluded_by_gate:

@@ -1,6 +1,7 @@
-"""Keep note of the evidence and the levels' wording that have changed since an item was judged.
+"""Keep track of the evidence and the levels' wording that have changed since an item was judged.
 
-The ratings still count after such a change. The notes flag the item for review.
+The ratings still count after such a change. It is noted in the item's `edited_evidence` or `reworded`, which flag the
+item for review.
 """
 
 from collections.abc import Iterable, Mapping
@@ -21,13 +22,13 @@ _DIGEST_LENGTH = 12
 def level_wording(criterion: Criterion) -> dict[LevelKey, str]:
     """Return the text that says what each level means, by key.
 
-    For a checklist's entry, that is the entry's own text.
+    A criterion from an item's checklist has the text of that checklist line for every level.
     """
     return {level.key: criterion.label if criterion.is_from_item else level.text for level in criterion.levels}
 
 
 def has_text_moved(before: Mapping[Any, str], after: Mapping[Any, str]) -> bool:
-    """Return whether some text in `before` has left its key and is under another key in `after`."""
+    """Return whether some text in `before` is under another key in `after` instead, as when two levels are swapped."""
     return any(text and after.get(key) != text and text in after.values() for key, text in before.items())
 
 
@@ -38,10 +39,10 @@ def reworded_keys(before: Iterable[Criterion], after: Iterable[Criterion]) -> li
 
 
 def with_changes_noted(item: Item, before: Entry, earlier: Rubric, rubric: Rubric) -> Item:
-    """Return the item with a note of each field of evidence, and each rated criterion's wording, that has changed.
+    """Return the item with changed evidence noted in `edited_evidence`, and rated criteria's new wording in `reworded`.
 
     `item` is `before` with its present fields, and `earlier` is the rubric that `before` had. Undoing a change removes
-    its note.
+    its note. Nothing is noted for an item that was neither rated nor excluded by a gate.
     """
     rated, old, new = before.outcome.current.ratings, before.item.fields, item.fields
     is_unchanged = old == new and (earlier.criteria, earlier.checklist) == (rubric.criteria, rubric.checklist)
@@ -62,7 +63,8 @@ def with_changes_noted(item: Item, before: Entry, earlier: Rubric, rubric: Rubri
 def evidence_digest(fields: Tree, rubric: Rubric) -> str:
     """Return a digest of all that a person rates by: the item's evidence, and the levels' wording.
 
-    Spacing and empty fields play no part. Review logs and audits' sheets hold this digest, so it must not change.
+    Empty fields and the spacing of a text field play no part. Spacing within a list, an object or the levels' wording
+    does. Review logs and audits' sheets hold this digest, so it must not change.
     """
     given = {name: fields.get(name) for name in rubric.evidence_in(fields)}
     spaced = {name: " ".join(each.split()) if isinstance(each, str) else each for name, each in given.items()}
@@ -82,9 +84,10 @@ def _level_texts(criterion: Criterion) -> dict[str, str]:
 
 
 def _updated_notes(notes: Mapping[str, str], versions: Mapping[str, tuple[object, object]]) -> dict[str, str]:
-    """Return the notes with a digest of the first value of each thing that changed, less those that changed back.
+    """Return `notes`, which maps each changed field or criterion to a digest of its original value, brought up to date.
 
-    `versions` has each thing's value before and after.
+    `versions` has each name's value before and after. A name is added when its value first changes, and is removed when
+    the original value returns.
     """
     noted = dict(notes)
     for name, (before, after) in versions.items():
@@ -105,5 +108,5 @@ def _normalised(value: object) -> object:
 
 
 def _digest(value: object) -> str:
-    """Return a short digest of a value, in which the spacing of a text plays no part."""
+    """Return a short digest of a value. Spacing is ignored if the value is a string, but not in nested strings."""
     return digest(_normalised(value))[:_DIGEST_LENGTH]

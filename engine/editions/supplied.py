@@ -17,14 +17,20 @@ from engine.inputs.ratings.rated_rows import RatedRow
 
 
 def supplied_ratings(row: RatedRow) -> tuple[Rating, ...]:
-    """Return the row's ratings, for an item that nobody has rated."""
+    """Return the row's ratings, for an item that nobody has rated.
+
+    A missing rationale becomes the row's reason if the row was exported with ratings, and otherwise NO_RATIONALE.
+    """
     rationales, rater = row.rationales, row.rater
     default = row.reason if row.reason and row.origin and row.origin.was_rated else NO_RATIONALE
     return tuple([Rating(key, answer, rationales.get(key, default), rater) for key, answer in row.scores.items()])
 
 
 def may_hide_a_correction(row: RatedRow, entry: Entry) -> bool:
-    """Return whether a rating seems to have been changed in a sheet that has no checksums to tell which one."""
+    """Return whether a rating seems to have been changed in an exported row that has no checksum to tell which one.
+
+    It seems so if the row has rationales, and gives an author or a reason or shows another score than the entry's.
+    """
     origin = row.origin
     if not (origin and origin.was_rated and origin.changed is None and row.rationales):
         return False
@@ -42,9 +48,11 @@ def shows_another_score(row: RatedRow, entry: Entry) -> bool:
 def with_corrections(
     item: Item, current: CurrentRatings, row: RatedRow, *, was_excluded: bool, is_partial: bool = False
 ) -> Item:
-    """Return the item with a new rating for each of the row's cells that differs from the current rating.
+    """Return the item with a new rating for each of the row's cells that changes an answer or a rationale.
 
-    If the row `is_partial`, its ratings are corrections even with nothing before them, so that no model replaces them.
+    Cells for which `is_superseded` holds are skipped, and a criterion that gets a new rating leaves `reworded`. A row
+    with ratings admits an item that `was_excluded` by a gate. If the row `is_partial`, its ratings are corrections even
+    with nothing before them, so that no model replaces them.
     """
     ratings = [
         replace(rating, is_correction=bool(current.ratings) or is_partial)
@@ -81,15 +89,16 @@ def is_superseded(key: str, item: Item, current: CurrentRatings, row: RatedRow) 
 
 
 def is_resubmitted(by: FileRater, earlier: Sequence[Rater], latest: FileRater) -> bool:
-    """Return whether a signed row is being handed in again after another author has changed the same thing.
+    """Return whether a row that is on record is being handed in again, after another author overrode it.
 
-    `earlier` are those who have said what the row says, and `latest` is the last to have said anything about it.
+    `by` is the row, and must give an author or a reason. `earlier` are the raters on record with the same answer, edit
+    or decision, and `latest` made the last change.
     """
     return by.is_signed and by in earlier and latest.author != by.author
 
 
 def refuse_outdated_row(current: CurrentRatings, row: RatedRow, path: Path) -> None:
-    """Raise an error if an unsigned row has a rating just as it was before a correction.
+    """Raise an error if a row with no author or reason has the answer and rationale that a correction replaced.
 
     Such a row, left untouched in an older sheet, would undo the correction unnoticed.
     """
@@ -109,7 +118,10 @@ def broken_rule_fault(entry: Entry) -> str:
 
 
 def missing_default_fault(entry: Entry) -> str:
-    """Return the entry's failure if the rating stage has a field that a row cannot give and no default fills, or ""."""
+    """Return the cause and remedy if the entry failed because its extra fields are invalid, and otherwise "".
+
+    That happens when the rating stage has a field that a row cannot give and no default fills.
+    """
     failure = entry.outcome.failure
     return f"{failure.cause} {failure.remedy}" if failure and failure.kind is FailureKind.MISFIT else ""
 

@@ -26,7 +26,10 @@ class BodyBuilder:
     provider: Provider
 
     def body(self, turns: Sequence[Turn], sample: int = 0) -> Tree:
-        """Return the body for this conversation, with the provider's omissions, renamings and extra fields applied."""
+        """Return the body for this conversation. `sample` is added to the seed, if one is set.
+
+        The provider's `omit` and `rename` apply first, then its `extra_body`, and last the stage's `extra_body`.
+        """
         settings, provider = self.settings, self.provider
         body = self._chat_body(turns) if provider.api == "chat" else self._responses_body(turns)
         if settings.temperature is not None:

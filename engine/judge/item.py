@@ -1,4 +1,4 @@
-"""Takes one item through the stages that are due, and puts the replies on its record."""
+"""Takes one item through the stages that are due, and adds what the replies say to the item's records."""
 
 from collections.abc import Mapping, Sequence
 from itertools import combinations
@@ -67,10 +67,10 @@ class ItemJudge:
         return Usage(Totals.of(self._bought), Totals.of(self._reused), total, lost_requests, members)
 
     def judges_for(self, stage: str, item: Item, alone: tuple[str, ...] = ()) -> list[StageJudge]:
-        """Return the judges that ask this stage about this item, one for each member of its panel.
+        """Return the judges that ask this stage about this item: one, or one for each member of its panel.
 
-        The rating stage needs other judges where the item brings a checklist's criteria, or where only the criteria in
-        `alone` are asked, since its reply has a field for each criterion.
+        `alone` has the keys of the only criteria to ask, if not all are asked. A rating's schema has a field for each
+        criterion, so judges are built and cached for each such set of criteria, and for each checklist's.
         """
         rubric = self._methodology.spec
         if not (stage == rubric.rating_stage.name and (rubric.checklist or alone)):
@@ -88,7 +88,7 @@ class ItemJudge:
     def scope(self, entry: Entry) -> Tree:
         """Return the values that the formulas of the item's next stage can read.
 
-        A stage that is asked again sees what it would if it had never been asked.
+        A stage that is asked again is not shown its earlier output, and the rating stage is not shown the calculation.
         """
         outputs, due = entry.outcome.outputs, entry.outcome.due
         if due and (stage := self.stages[due[0]][0].stage).output in outputs:
@@ -98,9 +98,9 @@ class ItemJudge:
         return stage_scope(self._methodology, entry.item, outputs, entry.outcome.calculation)
 
     async def advance(self, entry: Entry, backend: Backend, *, offline: bool) -> ItemProgress:
-        """Ask each stage that is due, until the item is finished or has to wait for a deferred request.
+        """Ask each stage that is due, at most once, until none is left or the item has to wait for a deferred request.
 
-        Offline, a deferred request will never be answered, so the item does not wait for it.
+        Offline, a deferred request will never be answered, so the item goes to `finish_offline` instead of waiting.
         """
         asked: set[str] = set()
         while stage := next((stage for stage in entry.outcome.due if stage not in asked), None):
@@ -127,7 +127,10 @@ class ItemJudge:
     async def _ask(
         self, judges: Sequence[StageJudge], entry: Entry, task: RatingTask, backend: Backend
     ) -> list[Conversation | Deferred]:
-        """Ask for all of the task's samples at once. Sample n goes to judge n modulo their number."""
+        """Ask for all of the task's samples at once. Sample n goes to judge n modulo the number of judges.
+
+        Where a stored reply only repeats an earlier judgement, that sample is asked again under a new request key.
+        """
         item, scope, settled = entry.item, self.scope(entry), {}
         if task.criteria:
             others = [each for each in self._methodology.spec.criteria if each.key not in task.criteria]
@@ -145,7 +148,10 @@ class ItemJudge:
         return await finish_all(map(ask, task.samples))
 
     def _repeats_earlier_judgement(self, conversation: Conversation, judge: StageJudge, task: RatingTask) -> bool:
-        """Tell whether the reply came from the store and gives a judgement that the item has had before."""
+        """Tell whether the reply came from the store and only repeats the ratings or gate output that it is to replace.
+
+        It is never so for prose, or where only some of the criteria are asked.
+        """
         item, output, rubric = task.item, conversation.result, self._methodology.spec
         if isinstance(output, Failure) or not conversation.replies[-1].reused or task.criteria:
             return False
@@ -179,7 +185,10 @@ class ItemJudge:
     def _with_conversations(
         self, entry: Entry, task: RatingTask, judges: Sequence[StageJudge], conversations: Sequence[Conversation]
     ) -> Item:
-        """Return the item with what a stage's conversations gave: ratings or an output, any failure, and the costs."""
+        """Return the item with what a stage's conversations gave: ratings or an output, any failure, and the costs.
+
+        Fields that people have edited keep their values. New prose is marked as written for the present score.
+        """
         stage, item = judges[0].stage, task.item
         valid: dict[int, tuple[ModelRater, Tree]] = {}
         failures: dict[ModelSlot, Failure] = {}
@@ -204,7 +213,7 @@ class ItemJudge:
         return item
 
     def _with_replies(self, item: Item, judge: StageJudge, replies: Sequence[Reply]) -> Item:
-        """Return the item with each reply's record and cost, and add those costs to the run's usage."""
+        """Return the item with the replies added to its `runs` and `attempts`, and add their costs to `usage`."""
         stage, slot = judge.stage.name, judge.slot
         attempts = [self._prices[slot].attempt(reply, slot, judge.settings.model) for reply in replies]
         for reply, attempt in zip(replies, attempts, strict=True):
@@ -247,9 +256,9 @@ def _combined_failure(failures: Sequence[Failure]) -> Failure | None:
 
 
 def _first_unused_sample(item: Item, stage: Stage) -> int:
-    """Return a sample number beyond any that the stage has been asked for about this item.
+    """Return a sample number that is higher than those of the stage's earlier requests about this item.
 
-    For a panel it depends only on the round, so that a later run finds the same replies in the store.
+    For a panel it depends only on the round, so that a later run finds this round's replies in the store.
     """
     fresh_round = last_fresh_round(item) if stage.rates else len(item.rounds)
     if stage.rates and item.round_at(fresh_round).panel:

@@ -1,4 +1,8 @@
-"""Holds one stage's conversation about one item: it asks, checks the reply, and asks for a correction if need be."""
+"""Holds one stage's conversation about one item: it asks, checks the reply, and asks for a correction if need be.
+
+In this package, a correction is a follow-up message that lists a reply's flaws for the model to mend. It is not a
+person's correction of a rating.
+"""
 
 import json
 from collections.abc import Callable, Sequence
@@ -45,7 +49,7 @@ class StageJudge:
     def __init__(
         self, methodology: Methodology, stage: Stage, slot: ModelSlot, endpoint: str, asked: Sequence[Criterion] = ()
     ) -> None:
-        """Prepare the stage's prompt and schema. `asked` are the criteria to rate: by default, the spec's own."""
+        """Prepare the stage's prompt and schema. `asked` are the criteria to rate: by default, the spec's criteria."""
         asked, config = asked or methodology.spec.criteria, methodology.slots[slot]
         self.stage, self.slot = stage, slot
         self.settings = config.settings
@@ -62,9 +66,10 @@ class StageJudge:
         """This digest covers all that the judge's requests share: the address, the prompt and the settings."""
 
     async def ask(self, scope: Tree, backend: Backend, sample: int, settled: Tree) -> Conversation | Deferred:
-        """Ask about the item in `scope` until a reply is valid, the attempts run out or a request is deferred.
+        """Ask about the item in `scope` until a reply is valid, a fault or deferral comes, or the attempts run out.
 
-        `settled` is the item's assessment on the criteria that are not asked.
+        `settled` holds the item's ratings on the criteria that are not asked, in a reply's layout. The model is shown
+        them only if the spec has conditions or rules on its ratings.
         """
         shown = {name: plain(value(scope)) for name, value in self.stage.sees.items()}
         if settled and self._shows_settled:
@@ -149,9 +154,10 @@ class StageJudge:
 def _reusable_reply(
     stored: Sequence[RawReply], check: Callable[[RawReply], CheckedReply], can_correct: bool
 ) -> RawReply | None:
-    """Return the first valid stored reply, or else the first that a correction could mend, or else None.
+    """Return the first valid stored reply, or else, if `can_correct`, the first with flaws to correct, or else None.
 
-    An invalid reply is reused only as the way to its correction, so a stage that failed is asked again.
+    Reusing a flawed reply leads to its correction, which may be stored too. On the last attempt none is reused, so a
+    stage that failed in an earlier run gets a new reply.
     """
     valid = [raw for raw in stored if check(raw).output is not None]
     correctable = [raw for raw in stored if can_correct and check(raw).flaws]

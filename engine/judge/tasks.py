@@ -66,7 +66,7 @@ class Interruption:
     async def watch(self, work: Awaitable[T], halt: Callable[[RunStopped], None]) -> T:
         """Await the work and return its result.
 
-        After an interruption, call `halt`, and cancel the work at `give_up_at`.
+        After an interruption, call `halt`. If the work still runs at `give_up_at`, cancel it and raise RunStopped.
         """
         task = asyncio.ensure_future(work)
         try:

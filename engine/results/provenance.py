@@ -1,6 +1,9 @@
 """The layout of a result's `provenance`, which docs/results.md describes.
 
-Its keys are released: add some, and rename none. A Tree here is stored JSON that no one type can describe.
+In this package, a result's record is one item's object in the file's list of items. The item's notes are its part of
+`provenance.items`.
+
+The keys are released: add some, and rename none. A Tree here is stored JSON that no one type can describe.
 """
 
 from typing import Annotated, Any
@@ -116,9 +119,9 @@ class Provenance(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
 
 def implied_decisions(rated_by: Rater | None, reviewed_by: FileRater | None) -> tuple[Decision, ...]:
-    """Return the decisions that follow from who rated an item and who reviewed it.
+    """Return the decisions that need not be saved: an admission if a file rated the item, and its reviewer's sign-off.
 
-    An item that has no other decisions has no `decisions` in the file.
+    They are assumed for an item whose provenance has no `decisions`.
     """
     admitted = [Decision(Act.ADMIT, rated_by)] if isinstance(rated_by, FileRater) else []
     signed = [Decision(Act.SIGN_OFF, reviewed_by)] if reviewed_by else []

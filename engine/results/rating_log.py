@@ -10,9 +10,9 @@ from engine.scoring.formulas import Scoring
 
 
 def rating_log_of(item: Item) -> RatingLog | None:
-    """Return the log of the item's ratings, or None if it needs none.
+    """Return the log of the item's ratings, or None if the rest of its provenance can tell who gave which.
 
-    One rater and its corrections need no log, since a result's other notes tell who gave which rating.
+    A log is needed if the item has later rounds, a panel, or several raters apart from those of corrections.
     """
     if not (item.rounds or item.panel) and len({each.rater for each in item.ratings if not each.is_correction}) < 2:
         return None

@@ -62,7 +62,10 @@ class _Head(Struct):
 
 
 def read_result(path: Path, fallback: Spec | None = None) -> SavedResult:
-    """Read the result in a file. `fallback` is tried as the spec of a result that carries none."""
+    """Read the result in a file, with the copy of its spec that it carries.
+
+    For a result with no provenance, the default spec is tried first, and `fallback` only if that does not fit.
+    """
     return result_from(read_result_json(path), path, fallback)
 
 
@@ -86,9 +89,9 @@ def read_result_json(path: Path) -> Any:
 
 
 def result_from(document: Any, path: Path, fallback: Spec | None = None) -> SavedResult:
-    """Return the result that a parsed JSON document holds. `path` is only for messages.
+    """Return the result that a parsed JSON document holds, choosing its spec as `read_result` does.
 
-    The document is emptied as it is read, so that a large one is not in memory twice.
+    The document is emptied as it is read, so that a large one is not in memory twice. `path` is only for messages.
     """
     if not isinstance(document, dict):
         raise _not_a_result(path)
@@ -135,9 +138,10 @@ def _copied_spec(provenance: Provenance, path: Path) -> Spec:
 
 
 def _likely_spec(document: Tree, fallback: Spec | None, path: Path) -> Spec:
-    """Return the spec of a result that carries none: the default spec or `fallback`, whichever has its keys.
+    """Return the spec of a result that carries none: the default spec if it fits, or else `fallback`, or else raise.
 
-    The spec is taken at the version that the result names, if that version was released.
+    A spec fits if the document has its keys for the records and the methodology's version. It is taken at the version
+    that the result names, if that version was released.
     """
     for candidate in (load_spec(default_name("rubric")), fallback):
         if isinstance(candidate, Rubric):
@@ -160,7 +164,7 @@ def _read_head(document: Tree, rubric: Rubric, path: Path) -> _Head:
 
 
 def _valid_records(records: list[Any], rubric: Rubric, path: Path) -> Iterator[Tree]:
-    """Yield each record, validated. Each is removed from the list, so that the next can reuse its memory."""
+    """Yield each of a result's records, validated. Each becomes None in the list, so that its memory can be reused."""
     validator, name = Validator(record_schema(rubric)), rubric.result_names["records"]
     for index, given in enumerate(records):
         records[index] = None
@@ -177,7 +181,10 @@ def _valid_records(records: list[Any], rubric: Rubric, path: Path) -> Iterator[T
 def _read_items(
     records: list[Any], notes: dict[str, Tree], methodology: Methodology, path: Path
 ) -> tuple[list[Item], dict[str, StatedScore]]:
-    """Return the items that the records hold, and the score that each states, by id."""
+    """Return the items that a result's records hold, and the score that each states, by id. Refuse a repeated id.
+
+    `notes` is `provenance.items`.
+    """
     rubric = methodology.spec
     items, stated_scores, names = [], {}, rubric.score_names
     for record in _valid_records(records, rubric, path):

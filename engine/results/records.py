@@ -32,7 +32,7 @@ _UNSAMPLED = Item("", {})
 
 
 def item_from_record(record: Tree, notes: Tree, methodology: Methodology) -> Item:
-    """Return the item that a result's record and its notes in the provenance describe.
+    """Rebuild an item from `record`, its object in the result's list, and `notes`, its part of `provenance.items`.
 
     `record` must be valid. Invalid `notes` raise msgspec's ValidationError.
     """
@@ -62,7 +62,7 @@ def item_from_record(record: Tree, notes: Tree, methodology: Methodology) -> Ite
     }
     if provenance.log:
         sampled = item_from_log(provenance.log, scoring)
-        others = _edited_in_the_file(counted, sampled, scoring)
+        others = _ratings_edited_in_the_file(counted, sampled, scoring)
     else:
         sampled = _item_from_samples(provenance.samples, model, rubric) if len(provenance.samples) > 1 else _UNSAMPLED
         others = _ratings_in_order(held | counted, provenance.corrections, rater, sampled, scoring)
@@ -128,9 +128,9 @@ def _item_from_samples(samples: list[Tree | None], model: Rater, rubric: Rubric)
 
 
 def _is_group(part: Any) -> bool:
-    """Return whether a part of a sample is a group of ratings.
+    """Return whether a part of a sample is a group of ratings: a dict whose values all have a score and a rationale.
 
-    Its form tells, since a sample may be older than the spec that the result carries.
+    The spec is not consulted, since a sample may be older than the spec that the result carries.
     """
     cells = list(part.values()) if isinstance(part, dict) else []
     return bool(cells) and all(map(_is_cell, cells))
@@ -139,7 +139,7 @@ def _is_group(part: Any) -> bool:
 def _is_a_rating(part: Any) -> bool:
     """Return whether a part of a sample is the rating of a criterion that is in no group.
 
-    The test is stricter than within a group, since a stage's own field in an older sample may have a `score` too.
+    The test is stricter than within a group, since an extra field in an older sample may have a `score` too.
     """
     return _is_cell(part) and part.keys() <= {"score", "rationale", "quote"} and type(part["score"]) in (int, str, list)
 
@@ -152,7 +152,11 @@ def _is_cell(part: Any) -> bool:
 def _ratings_in_order(
     current: dict[str, Rating], corrections: list[Tree], rater: Rater, sampled: Item, scoring: Scoring
 ) -> list[Rating]:
-    """Return the ratings other than samples, in order. The first ones are found by undoing the corrections."""
+    """Return the item's ratings other than samples, oldest first, for a result that has no rating log.
+
+    The original ratings are found by undoing the corrections, from the last to the first. One that only repeats the
+    samples' consensus is left out.
+    """
     first, undone = dict(current), []
     for raw in reversed(corrections):
         note, by = convert(raw, CorrectionNote), convert(raw, Rater)
@@ -172,7 +176,7 @@ def _ratings_in_order(
     return [*first.values(), *reversed(undone)]
 
 
-def _edited_in_the_file(counted: dict[str, Rating], logged: Item, scoring: Scoring) -> list[Rating]:
+def _ratings_edited_in_the_file(counted: dict[str, Rating], logged: Item, scoring: Scoring) -> list[Rating]:
     """Return the ratings that differ from the log's because someone edited the file. Their rater is unknown."""
     current = current_ratings(logged, scoring).ratings
     return [
@@ -188,9 +192,9 @@ def _says_the_same(rating: Rating, other: Rating | None) -> bool:
 def _written_for(
     record: Tree, outputs: dict[str, Tree], counted: dict[str, Rating], provenance: ItemProvenance, rubric: Rubric
 ) -> dict[str, ProseBasis | None]:
-    """Return the numbers that each stage's prose was written for.
+    """Return the `prose_basis` that each stage's prose was written for, or None where that is not known.
 
-    Prose that is not marked stale was written for the numbers that were saved with it.
+    It comes from `provenance.stale` if the stage is there, and otherwise from the saved score and ratings.
     """
     prose_stages = [stage.name for stage in rubric.later_stages if stage.output in outputs]
     saved_basis = None
@@ -205,7 +209,10 @@ def _written_for(
 
 
 def _failure(error: str | None, provenance: ItemProvenance) -> Failure | None:
-    """Return the failure that a record's `error` stands for, or None if it has no error."""
+    """Return the failure that a record's `error` stands for, or None if it has no error.
+
+    The provenance's failure is used if its text is that error. Otherwise the error is parsed as `<stage>: <cause>`.
+    """
     if not error:
         return None
     if provenance.failure and str(provenance.failure) == error:

@@ -8,13 +8,13 @@ from engine.trees import Tree, overlay
 
 
 def declared_schema(rubric: Rubric) -> Tree:
-    """Return the spec's own schema of a result, with the fields of `calculation` filled in."""
+    """Return the result schema that the spec declares, with the fields of `calculation` filled in."""
     records = {"items": {"properties": {"calculation": rubric.calculation_schema()}}}
     return overlay(rubric.result_schema, {"properties": {rubric.result_names["records"]: records}})
 
 
 def head_schema(rubric: Rubric) -> Tree:
-    """Return the spec's own schema of a result, with the records left unchecked."""
+    """Return the result schema that the spec declares, reduced to the top level: the records may be any array."""
     properties = rubric.result_schema["properties"] | {rubric.result_names["records"]: {"type": "array"}}
     return rubric.result_schema | {"properties": properties}
 

@@ -63,7 +63,7 @@ def _lazy_document(edition: Edition) -> Tree:
 
 
 def _record(entry: Entry, rubric: Rubric, fields: list[str]) -> Tree:
-    """Return one item's record. Its keys are in the order of `fields`, and one with no value is None."""
+    """Return one item's object in the result's list. The keys in `fields` come first, with None for no value."""
     outcome = entry.outcome
     values = {
         **outcome.outputs,
@@ -79,7 +79,8 @@ def _record(entry: Entry, rubric: Rubric, fields: list[str]) -> Tree:
 def _config_in_use(methodology: Methodology) -> Tree:
     """Return the config as a result records it.
 
-    Keys that a strict reader of older results does not know are left out while they are at their defaults.
+    The keys in ADDITIONS, which a strict reader of older results does not know, are left out while at their defaults.
+    `api` stays if a provider is named.
     """
     defaults, values = flatten(methodology.spec.defaults), flatten(methodology.values)
     additions = {key for key in defaults if key[0] != "scoring" and (key[-1], values[key]) in ADDITIONS}
@@ -93,7 +94,7 @@ def _config_in_use(methodology: Methodology) -> Tree:
 
 
 def _provenance(edition: Edition) -> Tree:
-    """Return the result's `provenance`, with any notes that other programs added. An item with no notes is left out."""
+    """Return the result's `provenance`, with any keys that other programs added. It omits items with no notes."""
     rubric, history = edition.methodology.spec, edition.history
     items = {}
     for entry in edition.entries:
@@ -120,7 +121,7 @@ def _provenance(edition: Edition) -> Tree:
 
 
 def _item_provenance(entry: Entry, rubric: Rubric) -> ItemProvenance:
-    """Return the notes that are needed, beside an item's record, to rebuild all that is known of it."""
+    """Return the item's part of `provenance.items`: what is needed, beside its record in the result, to rebuild it."""
     item, outcome, current = entry.item, entry.outcome, entry.outcome.current
     return ItemProvenance(
         rated_by=None if isinstance(current.rated_by, UnknownRater) else current.rated_by,
@@ -144,7 +145,7 @@ def _item_provenance(entry: Entry, rubric: Rubric) -> ItemProvenance:
 
 
 def _decisions(item: Item, current: CurrentRatings) -> tuple[Decision, ...]:
-    """Return the decisions to write, which are none if the item's rater and reviewer imply them all."""
+    """Return the decisions to write: all, or none if `implied_decisions` covers them and there is no later round."""
     implied = implied_decisions(current.rated_by, current.reviewed_by)
     return () if all(decision in implied for decision in item.decisions) and not item.rounds else item.decisions
 

@@ -89,7 +89,10 @@ class BatchBackend:
         return batches
 
     async def _submit(self, submitted_keys: set[str]) -> list[StoredBatch]:
-        """Submit the pending requests that are in no batch yet, as many as the budget allows."""
+        """Submit the pending requests that are in no batch yet, as many as the budget allows.
+
+        Stop the run if the budget allows none and there is no earlier batch to wait for.
+        """
         affordable: list[Request] = []
         for request in (request for key, request in self._pending.items() if key not in submitted_keys):
             if not self._budget.fits(request):
@@ -115,7 +118,10 @@ class BatchBackend:
                 await asyncio.sleep(TICK_SECONDS)
 
     async def _collect(self, stored: StoredBatch) -> bool:
-        """Store a finished batch's replies and delete its files. Return False if it is still running."""
+        """Store a finished batch's replies, delete its files and settle its requests. Return False if it still runs.
+
+        A batch that failed or was cancelled stops the run, once its replies are stored.
+        """
         if (batch := await self._api.finished(stored)) is None:
             return False
         requests = [self._pending[key] for key in stored.requests if key in self._pending]
@@ -139,7 +145,11 @@ class BatchBackend:
         return True
 
     def _settle(self, request: Request, response: RawReply | Fault) -> None:
-        """Charge a response to the budget, and keep it as the request's answer unless a retry may help."""
+        """Charge a response to the budget, and keep it as the request's answer.
+
+        After a fault that may pass, the request stays pending while it has retries left. A STOPS_RUN fault is raised as
+        RunStopped.
+        """
         key = request.key
         self._budget.settle(request, response)
         if isinstance(response, Fault):

@@ -32,7 +32,7 @@ class BatchApi:
     """Submits, finds and downloads one server's batches, and keeps the store's record of them up to date."""
 
     def __init__(self, connection: Connection, store: ReplyStore, example: Request) -> None:
-        """Open the API's clients. An error that concerns none of the run's requests is worded as if for `example`."""
+        """Open the API's clients. `example` is any request: it supplies the model and provider for error messages."""
         assert isinstance(connection.transport, OwnTransport)  # only the command line offers batches
         self._transport = connection.transport
         self._url = connection.endpoint.url
@@ -43,7 +43,7 @@ class BatchApi:
 
     @staticmethod
     def split(requests: Iterable[Request]) -> Iterator[list[BatchLine]]:
-        """Divide the requests into input files, each for one model and within the provider's limits."""
+        """Divide the requests into input files, one model to a file. A file is full at MAX_LINES or MAX_BYTES."""
         files: dict[str, list[BatchLine]] = {}
         sizes: dict[str, int] = {}
         for request in requests:
@@ -70,7 +70,10 @@ class BatchApi:
         return stored
 
     async def recover(self, stored: StoredBatch) -> bool:
-        """Tell whether the server has a batch that an earlier run stored. If it has not, close the record."""
+        """Tell whether the server has a batch that an earlier run stored, looking by its id and then by its input file.
+
+        An id that is found by the file is stored. If there is no such batch, close it in the store and delete the file.
+        """
         with self._stopping_on_errors():
             if stored.batch_id:
                 with suppress(openai.NotFoundError):
@@ -104,7 +107,7 @@ class BatchApi:
     async def responses(self, batch: Batch, requests: Mapping[str, Request]) -> dict[str, RawReply | Fault]:
         """Download a batch's replies and faults, and return them by request key.
 
-        The lines come in no order, and either the output file or the error file may be absent.
+        A file that is absent or a line that cannot be read is skipped. A file with only such lines stops the run.
         """
         found: dict[str, RawReply | Fault] = {}
         for file_id in filter(None, (batch.error_file_id, batch.output_file_id)):
@@ -141,7 +144,10 @@ class BatchApi:
         return undeleted
 
     async def _create(self, stored: StoredBatch, path: str) -> None:
-        """Start the batch for an uploaded file, and store the batch's id."""
+        """Start the batch for an uploaded file, and store the batch's id.
+
+        If the server plainly refuses it, close the batch in the store and delete the file before raising.
+        """
         body = {"input_file_id": stored.file_id, "endpoint": f"/v1{path}", "completion_window": "24h"}
         try:
             batch = await self._single_try.post("/batches", body=body, cast_to=Batch)  # a retry could submit it twice

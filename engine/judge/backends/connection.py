@@ -49,7 +49,10 @@ class Connection:
 def connections_by_slot(
     methodology: Methodology, *, tier: str, concurrency: int | None, client: Client | None, notice: Notice
 ) -> dict[ModelSlot, Connection]:
-    """Return the connection for each model slot. Slots with the same server share one."""
+    """Return the connection for each model slot. Slots with the same server share one.
+
+    Raise an error if a slot asks for web search from a provider that uses chat completions.
+    """
     connections: dict[ModelSlot, Connection] = {}
     notice = cache(notice)  # once, and not for each stage
     for slot, config in methodology.slots.items():

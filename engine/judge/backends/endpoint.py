@@ -35,9 +35,10 @@ class Endpoint:
     client: Client | None = field(default=None, repr=False)
 
     def key(self) -> str:
-        """Return the API key from this provider's own environment variable, or "" if there is none.
+        """Return the API key from the provider's `key_variable`, or "" if there is none.
 
-        The run stops if the provider's own server would be asked with no key.
+        Stop the run if the key is missing and the address is the provider's hosted one, or if the key is not printable
+        ASCII. Another address, such as a gateway's, may need no key.
         """
         variable, host = self.provider.key_variable, _host(self.url)
         key = os.environ.get(variable, "").strip()
@@ -59,10 +60,10 @@ def address_from_environment() -> str:
 
 
 def find_endpoint(server: Server, client: Client | None, notice: Notice) -> Endpoint:
-    """Return the endpoint that a server's requests go to.
+    """Return the endpoint that a server's requests go to, or raise an error if it has no usable address.
 
-    The address is the first of: the caller's client, the config's base_url, OPENAI_BASE_URL and the provider's own. The
-    client and the variable apply only to the run's main provider.
+    The address is the first of: the caller's client, the config's base_url, OPENAI_BASE_URL and the provider's default.
+    The client and the variable apply only to the run's main provider.
     """
     provider = server.provider
     if client is not None and server.is_main:
@@ -102,6 +103,7 @@ def _is_within(url: str, base_url: str) -> bool:
 
 
 def _is_loopback(url: str) -> bool:
+    """Tell whether the URL's host is localhost, a loopback address or an unspecified one such as 0.0.0.0."""
     try:
         address = ip_address(_host(url))
     except ValueError:

@@ -79,7 +79,7 @@ def _is_flagged(error: ServerError) -> bool:
 
 
 def _setup_fault(error: ServerError, request: Request) -> Fault | None:
-    """Return a fault that stops the run if the model, the address or the key is wrong, and otherwise None."""
+    """Return a fault that stops the run if the model, the address, the key or its permissions are wrong, or None."""
     status = error.status
     if "model_not_found" in error.codes or status in (404, 405, 501):
         cause = f"the server does not know the model '{request.model}', or this path {error.description}."
@@ -95,9 +95,10 @@ def _setup_fault(error: ServerError, request: Request) -> Fault | None:
 
 
 def _rejection_fault(error: ServerError, request: Request) -> Fault:
-    """Return the fault for a rejected request: it stops the run if a setting is to blame, or else fails the item.
+    """Return the fault for a rejected request. It fails the item, or stops the run if the server refuses a setting.
 
-    If every item fails in this way, the check of the server's health stops the run.
+    A request that is too large only fails its item, whatever setting is named. If item after item fails, `Health` stops
+    the run.
     """
     rejected, words = f"the server rejected the request {error.description}.", f"{error.param} {error.message}"
     if error.status == 413 or any(map(_TOO_LONG.search, [*error.codes, error.message])):

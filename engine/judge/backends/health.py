@@ -1,7 +1,8 @@
 """Tells a server that fails everything from items that fail on their own.
 
-Items are taken from all over the input, so a streak of failures is unlikely unless the server is at fault. A rerun
-sends little but what failed before, so the store remembers those requests, and they make no streak.
+A streak is the items that have failed since the server last answered. Items are taken from all over the input, so a
+long streak is unlikely unless the server is at fault. A rerun sends little but what failed before, so the store
+remembers those requests, and they do not count towards a streak.
 """
 
 from msgspec.structs import replace
@@ -45,7 +46,7 @@ class Health:
 
     @property
     def in_doubt(self) -> bool:
-        """Tell whether the streak of failures is long enough to blame the server."""
+        """Tell whether the streak of failures is long enough to blame the server. A filter's refusals count less."""
         flags = sum(fault.kind is FaultKind.FLAGGED for fault in self._streak.values())
         failures = len(self._streak) - flags + flags // _FLAGS_PER_FAILURE
         return failures >= (_FAILURES_IN_A_ROW if self._has_ever_answered else _FAILURES_FROM_THE_START)
@@ -56,9 +57,9 @@ class Health:
         return _all_failing_error(self._streak, hint)
 
     def require_any_answer(self) -> None:
-        """Stop a finished run in which several items failed and the server never answered.
+        """Stop a finished run in which several items failed and no reply came, from the server or from the store.
 
-        A result with nothing but a server's failures would only be in the way.
+        A result with nothing but a server's failures would only be in the way. A filter's refusals are not counted.
         """
         faults = {
             request_id.item_id: fault

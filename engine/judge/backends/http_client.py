@@ -1,4 +1,4 @@
-"""Sets up the SDK's client for a server: its key and no other, no proxy for this machine, and a cap on errors."""
+"""Sets up the SDK's client for a server: only that provider's key, no proxy for loopback, and a cap on error bodies."""
 
 import os
 import ssl

@@ -1,4 +1,4 @@
-"""The backend that buys replies from a server one request at a time."""
+"""The backend that buys each reply with an HTTP request of its own, not in a batch. Requests run concurrently."""
 
 import asyncio
 import time
@@ -51,7 +51,10 @@ class LiveBackend:
             raise
 
     async def _buy(self, request: Request) -> RawReply | Fault:
-        """Queue and send the request until a reply is stored, the request fails for good, or the run has to stop."""
+        """Queue and send the request until a reply is stored, the request fails for good, or the run has to stop.
+
+        A request that is already in an uncollected batch stops the run, so that it is not paid for twice.
+        """
         self._store.require_writable()
         if request.key in self._keys_in_open_batches:
             cause = "some of these requests are in a batch that was already submitted."
@@ -71,7 +74,7 @@ class LiveBackend:
                 return replace(response, failed_tries=tries.failed)
 
     async def _send_with_retries(self, request: Request, tries: _Tries) -> RawReply | Fault:
-        """Send the request, and send it again after a wait for as long as its fault allows retries."""
+        """Send the request, and retry after a wait while its fault allows. A wait over LONGEST_WAIT ends that."""
         response = await self._send(request, tries)
         while isinstance(response, Fault) and tries.retries < self._retries_allowed(response, tries):
             wait = backoff(tries.retries) if response.retry_after is None else response.retry_after
@@ -89,9 +92,9 @@ class LiveBackend:
         return self._connection.retries if fault.kind in _WORTH_RETRYING else 0
 
     def _is_singled_out(self, fault: Fault, tries: _Tries) -> bool:
-        """Tell whether the server is overloaded for this request alone, so that others need not wait.
+        """Tell whether the server reports an overload for this request alone, so that other requests need not wait.
 
-        That is so if it has answered a request that was sent after it first refused this one.
+        That is so if the server has answered a request that was sent after this one's first overload.
         """
         since = tries.first_overloaded_at
         return fault.kind is FaultKind.OVERLOADED and since is not None and self._queue.last_answered_sent_at > since

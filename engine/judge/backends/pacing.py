@@ -33,7 +33,10 @@ class Pacer:
         self._limit = min(self._ceiling, self._limit + max(1 / self._limit, 0.2))
 
     def refused(self, sent_at: float, now: float, retry_after: float | None) -> bool:
-        """Halve the limit and pause after a 429 or a 503. Return False if more waiting would be of no use."""
+        """Pause after a rate limit or an overload. Return False if the wait is too long or the pauses too many.
+
+        The limit on concurrent requests is halved too, unless this request was sent before the last halving.
+        """
         if sent_at > self._slowed_at:  # requests that left before the last slowdown say nothing new
             self._limit, self._slowed_at = max(1.0, self._limit / 2), now
             self._pauses += 1

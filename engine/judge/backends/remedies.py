@@ -21,7 +21,10 @@ _NEXT_BEST_FORMAT = {"json_schema": "json_object", "json_schema_and_prompt": "js
 
 
 def for_named_setting(message: str, request: Request) -> str:
-    """Return the remedy for the first field of the request that the server's message names, or "" if it names none."""
+    """Return the remedy for the first setting that the server's message names, or "" if it names none.
+
+    A setting is a field of the request, such as `temperature`, that is not in _NOT_SETTINGS.
+    """
     provider = request.provider
     original_names = {sent: field for field, sent in provider.rename.items()}
     named = []
@@ -83,5 +86,5 @@ def _remedy_for_field(field: str, request: Request) -> str:
 
 
 def _omit_line(field: str, request: Request) -> str:
-    """Return the config line, and its table, that would leave this field out of the provider's requests."""
+    """Return the `omit = [...]` line, and its TOML table, that leaves this field out of the provider's requests."""
     return f"omit = {json.dumps([*request.provider.omit, field])} under [providers.{request.provider.name}]"

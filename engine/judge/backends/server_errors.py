@@ -74,7 +74,7 @@ def _implied_status(codes: tuple[str, ...]) -> int:
 
 
 def _messages_in(value: object, depth: int = _MAX_DEPTH) -> Iterator[str]:
-    """Yield the messages in an error's body, however they are nested."""
+    """Yield the messages in an error's body, down to `depth` levels. Long messages and long lists are cut short."""
     if isinstance(value, str) and value:
         yield value[:2000]
     elif isinstance(value, list) and depth:

@@ -1,4 +1,7 @@
-"""Keeps every reply that was paid for, in SQLite. A reply is never changed or removed."""
+"""Keeps the replies that were bought, valid or not, in SQLite. A stored reply is never changed or removed.
+
+A body that holds a server's error is not stored, even if it was billed.
+"""
 
 import json
 import os
@@ -73,7 +76,10 @@ class ReplyStore:
             self._database.close()
 
     def require_writable(self) -> None:
-        """Prove by a write that a reply can be kept, or raise. Call this before any reply is bought."""
+        """Raise an error if the store's file cannot be written. Call this before any reply is bought.
+
+        The first call tests the file with a write. A store with no file passes, though it keeps nothing.
+        """
         if self._is_read_only:
             remedy = f"Make it and its folder writable, choose another with {Option.STORE}, or use {Option.OFFLINE}."
             raise RubricateError(f"{self.path}: the reply store is read-only, so no request was made. {remedy}")
@@ -122,7 +128,7 @@ class ReplyStore:
         self._execute("REPLACE INTO batches VALUES (?, ?, ?, ?, 1)", batch.file_id, batch.batch_id, endpoint, labels)
 
     def close_batch(self, batch: StoredBatch, replies: Sequence[tuple[RequestId, RawReply]]) -> None:
-        """Mark a batch as collected, and store its replies: all together, and once, however many runs collect it."""
+        """Mark a batch as collected and store its replies, in one transaction. Do nothing if it is closed already."""
         with self._transaction():
             if self._execute("SELECT 1 FROM batches WHERE open AND file_id = ?", batch.file_id):
                 self._execute("UPDATE batches SET open = 0 WHERE file_id = ?", batch.file_id)
@@ -169,6 +175,7 @@ class ReplyStore:
 
     @contextmanager
     def _transaction(self, mode: str = "IMMEDIATE") -> Iterator[None]:
+        """Run the block in one transaction: commit at its end, or roll back if it raises."""
         self._execute(f"BEGIN {mode}")
         try:
             yield

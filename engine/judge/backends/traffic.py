@@ -33,13 +33,13 @@ class Traffic:
             self.wake()
 
     async def sleep(self, seconds: float) -> None:
-        """Wait for this long, but raise the cause at once if the run halts."""
+        """Wait for this long. If the run halts meanwhile, raise the exception that halted it at once."""
         with suppress(TimeoutError):
             async with asyncio.timeout(seconds):
                 await self.wait_until(lambda now: False)
 
     async def wait_until(self, is_ready: Callable[[float], bool], pacer: Pacer | None = None) -> None:
-        """Wait until `is_ready(now)` holds, or raise the cause if the run halts.
+        """Wait until `is_ready(now)` holds. If the run halts first, raise the exception that halted it.
 
         The condition is checked again at each `wake`, and when the pacer's pause ends.
         """
@@ -74,7 +74,7 @@ class ServerQueue:
     async def permit(self) -> AsyncIterator[None]:
         """Wait in line for one of the permits that limit concurrent requests, and hold it for the length of the block.
 
-        A request keeps its permit between tries, so that a dead server draws no new work.
+        A request keeps its permit between retries, so that no new requests are started against a dead server.
         """
         self._queued += 1
         async with self._front_of_queue:
@@ -125,8 +125,8 @@ class ServerQueue:
     def _may_send(self, request: Request, is_retry: bool) -> bool:
         """Tell whether the server's health and the budget let this request go now.
 
-        If they do not, a request in flight may yet clear the doubt or free some of the budget. With none in flight, the
-        run stops.
+        If they do not, a request in flight may yet succeed or free some of the budget. With none in flight, raise
+        RunStopped. A retry ignores the server's health when no other request is queued.
         """
         # With nothing new left to send, a stop would save nothing and would withhold the result.
         if self._health.in_doubt and (self._queued or not is_retry):

@@ -142,9 +142,9 @@ class BorrowedTransport(Transport):
 
 
 def _underlying_error(error: BaseException) -> BaseException:
-    """Return the HTTP library's own error.
+    """Return the HTTP library's error that caused this one, or the error itself if it wraps none.
 
-    The SDK wraps it, and reports a connection that aiohttp lost as a failure to connect.
+    The wrapper can mislead: the SDK reports a connection that aiohttp lost as a failure to connect.
     """
     if isinstance(error, openai.APIError):
         error = error.__cause__ or error

@@ -14,7 +14,8 @@ from engine.options import Option
 class Budget:
     """What a run has spent and reserved, against its limit in US dollars, if it has one.
 
-    A request goes out only if the limit would hold with it, and all in flight, at their highest possible cost.
+    A request goes out only if the limit would hold with it, and all in flight, each at its `Prices.max_cost`. With web
+    search that cost is an estimate, so the limit can be exceeded.
     """
 
     def __init__(self, limit: float | None, prices: Mapping[ModelSlot, Prices]) -> None:
@@ -30,12 +31,15 @@ class Budget:
         return self._limit is None or self._spent + self._reserved + self._worst_cost(request) <= self._limit
 
     def reserve(self, request: Request) -> None:
-        """Set aside the most that a request could cost, until it is settled."""
+        """Set aside the request's `_worst_cost` until it is settled, and load the price list for its reply."""
         self._prices[request.slot].load(request.model)
         self._reserved += self._worst_cost(request)
 
     def settle(self, request: Request, response: RawReply | Fault) -> None:
-        """Replace a request's reservation by its cost. A cost that is not known counts at its worst."""
+        """Replace a request's reservation by its cost, and update the counts of `replies` and `lost_requests`.
+
+        Where the cost is not known, the whole reservation counts as spent.
+        """
         worst = self._worst_cost(request)
         self._reserved -= worst
         if isinstance(response, RawReply):
@@ -57,13 +61,13 @@ class Budget:
         )
 
     def _spend(self, request: Request, raw: RawReply, worst: Decimal) -> None:
-        """Add a reply's cost to what is spent, or `worst` if its cost is not known."""
+        """Add a reply's cost to what is spent, or `worst` if its cost is not known. With no limit, do nothing."""
         if self._limit is not None:
             cost = self._prices[request.slot].of_reply(read_reply(raw, request.provider.api), request.model)
             self._spent += worst if cost is None else cost
 
     def _worst_cost(self, request: Request) -> Decimal:
-        """Return the most that the request could cost, or 0 with no limit.
+        """Return the amount to reserve for the request: its `Prices.max_cost`, or 0 with no limit.
 
         With a limit, an unknown price stops the run.
         """

@@ -33,7 +33,10 @@ class Estimate:
     """These models have no known price, so `low` and `high` leave them out."""
 
     def add(self, request: Request, *, certain: bool) -> None:
-        """Count a request and its cost. Only a `certain` one counts towards the lowest cost."""
+        """Add a request to the counts and the costs, or note its model in `unpriced`.
+
+        `low` takes one attempt, and only if the request is `certain`. `high` takes all `max_iterations` attempts.
+        """
         attempts = request.settings.max_iterations
         self.certain[request.slot] += certain
         self.possible[request.slot] += 1

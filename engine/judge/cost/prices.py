@@ -1,4 +1,4 @@
-"""Works out what a reply cost, and the least and the most that a request could cost, in US dollars."""
+"""Works out what a reply cost, and a low and a high cost for a request that is yet to be sent, in US dollars."""
 
 from collections.abc import Mapping
 from decimal import Decimal
@@ -31,19 +31,23 @@ class Prices:
     def load(self, model: str) -> None:
         """Load the price list ahead of need.
 
-        It is slow to import, and at the first reply that would hold up all requests in flight.
+        It is slow to import, and importing it when the first reply comes would hold up all requests in flight.
         """
         self.of_tokens(Tokens(), (model,), "")
 
     def of_reply(self, reply: Reply, asked_model: str) -> Decimal | None:
-        """Return what a reply cost, or None if its price or its usage is unknown."""
+        """Return what a reply cost, or None if its price or its usage is unknown.
+
+        The model that the reply names is priced. `asked_model` is tried too if the config prices it, or if the reply
+        names no model or one that begins with it, as gpt-5.4-2026-03-05 begins with gpt-5.4.
+        """
         # A local server may answer for any name with its own model, which the list price of that name does not fit.
         as_asked = asked_model in self._configured or (reply.model or asked_model).startswith(asked_model)
         models = (reply.model, asked_model) if as_asked else (reply.model,)
         return None if reply.tokens is None else self.of_tokens(reply.tokens, models, reply.tier)
 
     def attempt(self, reply: Reply, slot: ModelSlot, asked_model: str) -> Attempt:
-        """Return the record of a reply's tokens and cost that is kept with its item."""
+        """Return a reply's tokens and cost as the `Attempt` that is kept with its item."""
         member = slot.member or UNSET
         if (tokens := reply.tokens) is None:
             return Attempt(slot.stage, member=member)
@@ -54,7 +58,8 @@ class Prices:
     def of_tokens(self, tokens: Tokens, models: tuple[str, ...], tier: str) -> Decimal | None:
         """Return the cost of these tokens for the first of the models whose price is known, or None.
 
-        The config's prices come before the price list's.
+        The config is searched for all of the models before the price list is. The flex and batch tiers halve the cost
+        of tokens, but not of searches.
         """
         if tier in HALF_PRICE_TIERS:
             full, without_searches = (
@@ -67,9 +72,10 @@ class Prices:
         return next((price for price in listed if price is not None), None)
 
     def max_cost(self, request: Request, tier: str, extra_bytes: int = 0) -> Decimal | None:
-        """Return the most that the request could cost, or None if its price is unknown.
+        """Return an upper bound on the request's cost (an estimate with web search), or None if its price is unknown.
 
-        The bound holds because a token is at least a byte, and a reply stops at its limit.
+        It takes each byte of the body, and of `extra_bytes`, as a token, and a reply of `max_output_tokens`. A search
+        can add any amount of input, so each gets an allowance of _TOKENS_PER_SEARCH, which it may exceed.
         """
         searches = request.settings.max_tool_calls if request.settings.web_search else 0
         input_tokens = request.size + extra_bytes + searches * _TOKENS_PER_SEARCH
@@ -79,7 +85,7 @@ class Prices:
         return max((price for price in prices if price is not None), default=None)
 
     def min_cost(self, request: Request) -> Decimal | None:
-        """Return the cost of a short reply with all of the prompt cached, or None if the price is unknown."""
+        """Return a low estimate of the cost: a short reply to a fully cached prompt. None means no known price."""
         input_tokens = request.size // _MAX_BYTES_PER_TOKEN
         tokens = Tokens(input_tokens, input_tokens, min(_SHORT_REPLY_TOKENS, request.settings.max_output_tokens))
         return self.of_tokens(tokens, (request.model,), self.tier)

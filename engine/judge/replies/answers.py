@@ -45,10 +45,11 @@ def is_json(text: str) -> bool:
 
 
 def answers_in(text: str, fields: Collection[str], evidence: str) -> list[str]:
-    """Return the distinct answers outside the text's thinking, whether or not they are valid.
+    """Return the distinct candidate answers outside the text's thinking, whether or not they are valid.
 
-    An answer is a JSON object that has one of these fields and is not quoted from the evidence. Where there is none,
-    the rest of the text stands for it.
+    An answer is a JSON object that has one of these fields and is not quoted from the evidence. The remaining text is a
+    candidate too if there is no such object, or if it uses a field's name as a key, as a broken answer would. A text
+    that is over the limits on length or pieces gives none.
     """
     pieces = list(islice(_pieces(text), _MAX_PIECES + 1)) if len(text) <= _LONGEST_TEXT else []
     if len(pieces) > _MAX_PIECES:
@@ -68,7 +69,7 @@ def answers_in(text: str, fields: Collection[str], evidence: str) -> list[str]:
 
 
 def _pieces(text: str) -> Iterator[_Piece]:
-    """Split the text into prose and landmarks, in turn. A tag inside an object is only part of that object."""
+    """Split the text into prose, JSON objects and thinking tags, in order. A tag inside an object is not split off."""
     position = 0
     while found := _LANDMARK.search(text, position):
         yield _Piece(text[position : found.start()])
@@ -95,9 +96,9 @@ def _tag(found: re.Match[str]) -> _Piece:
 
 
 def _outside_thinking(pieces: list[_Piece]) -> list[_Piece]:
-    """Return the pieces that are not thinking.
+    """Return the pieces that are not thinking, or none at all if a thinking tag is never closed.
 
-    If thinking never ends, return none, since there is no telling where it would have.
+    A closing tag with no opening one makes all that comes before it thinking.
     """
     outside: list[_Piece] = []
     open_kind = ""
@@ -114,7 +115,7 @@ def _outside_thinking(pieces: list[_Piece]) -> list[_Piece]:
 
 
 def _unfenced(text: str) -> str:
-    """Return a broken answer without its code fence, so that a correction points at the fault and not the fence."""
+    """Return the object inside a code fence, or else the text, so that a JSON error is not about the fence."""
     if not text.startswith("{") and (fenced := _FENCED.search(text)):
         block, closed, _ = fenced[1].partition("```")
         if closed and block.rstrip().endswith("}"):

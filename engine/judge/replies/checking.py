@@ -60,7 +60,8 @@ class ReplyChecker:
     def check(self, raw: RawReply, scope: Tree, turns: Sequence[Turn], settled: Tree) -> CheckedReply:
         """Read the reply to these turns, find its answer, and check that against the schema and the rules.
 
-        `settled` is the item's assessment on the criteria that were not asked.
+        A prompt that the server cut short is a fault, whatever the reply says. `settled` holds the item's ratings on
+        the criteria that were not asked, in a reply's layout.
         """
         reply = read_reply(raw, self._provider.api)
         if reply.tokens and self._cut_detector.was_cut(reply.tokens, [turn.text for turn in turns]):
@@ -89,9 +90,11 @@ class ReplyChecker:
         return CheckedReply(reply, None if flaws else output, flaws)
 
     def _rule_flaws(self, output: Tree, scope: Tree, settled: Tree) -> list[str]:
-        """Return what is wrong with an output that fits the schema: its answers, the stage's rules or its quotes.
+        """Return what is wrong with an output that fits the schema.
 
-        The output is changed in place: answers are normalised, and a quote that is not found is blanked.
+        Answers that are not allowed are reported alone, and next so are broken conditions of criteria. Only then are
+        the stage's rules and the quotes checked. The output is changed in place: answers are normalised, and a quote
+        that is too short or not found is blanked.
         """
         scoring, is_worded = self._scoring, self._stage.rates and not self._rubric.is_numeric
         if is_worded and (flaws := normalise_answers([each for each in self._asked if not each.is_from_item], output)):
@@ -108,5 +111,6 @@ class ReplyChecker:
         return flaws
 
     def _cut_prompt_fault(self, tokens: Tokens) -> Fault:
+        """Return the fault for a reply whose prompt the server cut short."""
         cause = f"the server cut the prompt to {tokens.input_tokens:,} tokens, so the model did not see all of it."
         return Fault(FaultKind.FAILS_ITEM, cause, self._provider.cuts_prompts or _WIDEN_THE_CONTEXT)

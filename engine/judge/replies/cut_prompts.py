@@ -29,7 +29,7 @@ class CutPromptDetector:
         self._is_known_to_cut = is_known_to_cut
 
     def was_cut(self, tokens: Tokens, turns: Sequence[str]) -> bool:
-        """Tell whether the count shows that the model did not see all of the instructions and these turns."""
+        """Tell whether the input count suggests that the server dropped part of the instructions or the turns."""
         counted = tokens.input_tokens
         if self._is_known_to_cut and counted >= _SMALLEST_USUAL_WINDOW and counted.bit_count() == 1:
             return True  # it filled the window to the last token
@@ -48,9 +48,9 @@ class CutPromptDetector:
         return stops_at_a_window or lacks_the_last_turn or lacks_a_turn
 
     def _looks_like_a_window(self, counted: int) -> bool:
-        """Tell whether a count is a round number, such as people set for a context window.
+        """Tell whether a token count looks like the size of a context window, such as 4096 or 8000.
 
-        Ollama also cuts to one token less than the window, or to half of it and two more.
+        4095 and 2050 count too: Ollama cuts to the window less one, or to half of the window plus two.
         """
         is_a_power_of_two = any((counted + offset).bit_count() == 1 for offset in (0, 1, -2))
         if counted < _SMALLEST_USUAL_WINDOW - 1:

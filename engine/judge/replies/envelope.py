@@ -73,7 +73,7 @@ def read_reply(raw: RawReply, api: Api) -> Reply:
     envelope = json_or_text(raw.body)
     if not isinstance(envelope, dict):
         cause = f"the server sent {quote(raw.body)} in place of a reply."
-        return Reply("", _unusable(cause, "Check base_url and any proxy."), None, reused=raw.reused)
+        return Reply("", _item_fault(cause, "Check base_url and any proxy."), None, reused=raw.reused)
     reply = (_read_chat if api == "chat" else _read_response)(envelope)
     tier = "batch" if raw.batched else as_text(envelope.get("service_tier"))
     searches = reply.record.web_search_calls if reply.record else []
@@ -99,13 +99,13 @@ def _read_response(envelope: Tree) -> Reply:
     fault = None
     if status == "incomplete":
         reason = as_object(envelope.get("incomplete_details")).get("reason")
-        fault = CUT_OFF if reason == "max_output_tokens" else _unusable(f"the reply is incomplete ({quote(reason)}).")
+        fault = CUT_OFF if reason == "max_output_tokens" else _item_fault(f"the reply is incomplete ({quote(reason)}).")
     elif status not in ("completed", None) or envelope.get("error"):
         fault = _failed_status(status, envelope)
     elif refusals:
         fault = _refusal(shorten(repr(refusals[0]), 300))
     elif any(search.get("status") != "completed" for search in searches):
-        fault = _unusable("a web search did not complete, so the ratings lack evidence.")
+        fault = _item_fault("a web search did not complete, so the ratings lack evidence.")
 
     citations = [
         _with_keys_of_type(note, _CITATIONS) for part in every_part for note in as_objects(part.get("annotations"))
@@ -152,25 +152,25 @@ def _text_or_misfiled_answer(text: str, thinking: str) -> str:
     return thinking if not text.strip() and thinking.lstrip().startswith("{") and is_json(thinking) else text
 
 
-def _unusable(cause: str, remedy: str = "Run again.") -> Fault:
+def _item_fault(cause: str, remedy: str = "Run again.") -> Fault:
     """Return a fault that fails the item."""
     return Fault(FaultKind.FAILS_ITEM, cause, remedy)
 
 
 def _refusal(reason: str) -> Fault:
     """Return the fault for a model that refused to answer."""
-    return _unusable(f"the model refused: {reason}.", f"Rate it with {Option.RATINGS}, or try another model.")
+    return _item_fault(f"the model refused: {reason}.", f"Rate it with {Option.RATINGS}, or try another model.")
 
 
 def _failed_status(status: object, envelope: Tree) -> Fault:
     """Return the fault for a reply whose status or error says that it failed."""
     error = envelope.get("error")
     detail = shorten(repr(as_object(error).get("message", error)), 300)
-    return _unusable(f"the reply has status {quote(status or 'failed')}: {detail}.")
+    return _item_fault(f"the reply has status {quote(status or 'failed')}: {detail}.")
 
 
 def _record(envelope: Tree, status: object, usage: object, citations: list[Tree], searches: list[Tree]) -> ReplyRecord:
-    """Build the record of a reply that a result can hold."""
+    """Build the `ReplyRecord` that a result keeps under `runs`, with its values made safe to save."""
     return ReplyRecord(
         response_id=_writable(as_text(envelope.get("id"))),
         model=_writable(as_text(envelope.get("model"))),
@@ -182,7 +182,7 @@ def _record(envelope: Tree, status: object, usage: object, citations: list[Tree]
 
 
 def _with_template_keys(template: Tree, given: object) -> Tree | None:
-    """Return the object with all of the template's keys, null where it lacks them, or None if it is no object."""
+    """Return `given` with null for each key of the template that it lacks, at any depth, or None if it is no dict."""
     if not isinstance(given, dict):
         return None
     known = {
@@ -192,7 +192,7 @@ def _with_template_keys(template: Tree, given: object) -> Tree | None:
 
 
 def _with_keys_of_type(given: object, keys_by_type: dict[str, list[str]]) -> Any:
-    """Return the object with all the keys that its `type` should have, null where it lacks them, or None."""
+    """Return `given` with null for each missing key that is listed for its `type`, or None if it is no dict."""
     if not isinstance(given, dict):
         return None
     return dict.fromkeys(keys_by_type.get(as_text(given.get("type")), [])) | given

@@ -34,5 +34,5 @@ def as_text(value: object) -> str:
 
 
 def as_count(value: object) -> int | None:
-    """Return the value if it is a whole number that a count could be, and otherwise None."""
+    """Return the value if it is an integer from 0 to 2**53 - 1, and otherwise None."""
     return value if type(value) is int and 0 <= value < 2**53 else None

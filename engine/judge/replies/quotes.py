@@ -26,12 +26,18 @@ def _spaced_tokens(text: str) -> str:
 
 
 def plain_text(text: str) -> str:
-    """Return the text with straight quotation marks and one kind of dash, and each accent apart from its letter."""
+    """Return the text with typographic marks normalised, and each accent split from its letter (NFD).
+
+    All quotation marks become ' and all dashes -. Ligatures and … are spelt out, and invisible characters are dropped.
+    """
     return unicodedata.normalize("NFD", text).translate(_PLAIN)
 
 
 def find_quotes(quotes: Collection[str], text: str) -> dict[str, tuple[int, int]]:
-    """Return where each checked quote begins and ends in the text as written. One that is not there is left out."""
+    """Return each quote's start and end offsets in the text, ignoring spacing and typographic marks.
+
+    A quote that is not there is left out. Of several matches, the first that splits the fewest words is taken.
+    """
     if not quotes:
         return {}
     (squeezed, offsets), found = _without_spacing(text), {}
@@ -45,7 +51,7 @@ def find_quotes(quotes: Collection[str], text: str) -> dict[str, tuple[int, int]
 
 
 def _without_spacing(text: str) -> tuple[str, list[int]]:
-    """Return the plain text with no spacing, and the offset in the original of each character that is left."""
+    """Return the text's `plain_text` without spaces or repeated dashes, and each character's offset in the original."""
     characters, offsets = list[str](), list[int]()
     for offset, written in enumerate(text):
         for character in written if written.isalnum() and written.isascii() else plain_text(written):
@@ -74,7 +80,8 @@ def _strings_in(value: Any) -> Iterator[str]:
 def check_quotes(rubric: Rubric, item: Tree, assessment: Tree, asked: Sequence[Criterion] = ()) -> list[str]:
     """Return the flaws in an assessment's quotes, and blank each quote that is too short or not in the evidence.
 
-    A blanked quote is a flaw only if its answer needs evidence. No flaw repeats the quote.
+    A blanked quote is a flaw only where `Criterion.needs_evidence` holds for its answer. A flaw's message does not
+    include the quote's text.
     """
     passages = [
         f" {_spaced_tokens(text)} " for name in rubric.evidence_in(item) for text in _strings_in(item.get(name))

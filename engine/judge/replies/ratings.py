@@ -8,9 +8,9 @@ from engine.trees import Tree, dotted
 
 
 def normalise_answers(criteria: Sequence[Criterion], assessment: Tree) -> list[str]:
-    """Rewrite each answer in the form that a result holds, and return a flaw for each that is not allowed.
+    """Rewrite each answer in place as a result holds it ("2" becomes 2), and return a flaw for each invalid one.
 
-    The flaws are sent in a correction, so their words are part of a request's key.
+    The flaws are sent back to the model, so their words are part of a request's key.
     """
     flaws = []
     for criterion in criteria:

@@ -28,11 +28,11 @@ def parse_reply(text: str) -> Any:
         raise
     except ValueError:
         raise JsonError("a number has too many digits") from None
-    _inspect(value)
+    _refuse_depth_and_surrogates(value)
     return value
 
 
-def _inspect(value: Any) -> None:
+def _refuse_depth_and_surrogates(value: Any) -> None:
     """Refuse a value that is nested too deep, or that holds a lone surrogate."""
     for depth, level in enumerate(levels(value)):
         if depth > MAX_DEPTH:
@@ -42,7 +42,7 @@ def _inspect(value: Any) -> None:
                 raise JsonError(f"{quote(node)} holds a lone surrogate, which is not a character")
 
 
-def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+def _object_with_unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     """Build an object from its pairs, and refuse a repeated key."""
     table = dict(pairs)
     if len(table) < len(pairs):
@@ -54,11 +54,13 @@ def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return table
 
 
-def _finite(text: str) -> float:
+def _finite_number(text: str) -> float:
     """Parse a number, and refuse NaN and the infinities."""
     if not math.isfinite(number := float(text)):
         raise JsonError(f"{quote(text)} is not a finite number")
     return number
 
 
-_DECODER = json.JSONDecoder(object_pairs_hook=_unique, parse_constant=_finite, parse_float=_finite)
+_DECODER = json.JSONDecoder(
+    object_pairs_hook=_object_with_unique_keys, parse_constant=_finite_number, parse_float=_finite_number
+)

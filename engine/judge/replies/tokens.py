@@ -20,7 +20,10 @@ class Tokens(NamedTuple):
 
 
 def read_tokens(usage: Tree, api: Api, search_calls: list[Tree]) -> Tokens | None:
-    """Return a reply's counts in one shape for all providers, or None if the server did not give them."""
+    """Return a reply's counts in one shape for all providers, or None if its input or output count is missing.
+
+    Input includes cached tokens, and output includes thinking, even where the server counts those separately.
+    """
     input_field, output_field = (
         ("prompt_tokens", "completion_tokens") if api == "chat" else ("input_tokens", "output_tokens")
     )
