@@ -31,7 +31,10 @@ def joint_tally(store: DiagramStore, diagrams: Sequence[Diagram]) -> Counter[Ope
 
 
 def _children(store: DiagramStore, nodes: list[Diagram], indexes: np.ndarray, variable: int) -> np.ndarray:
-    """Return, in one flat array, the index of the node that each of these leads to at each position of a variable."""
+    """Advance one diagram's part of the frontier past a variable, and return the new indexes into `nodes`.
+
+    The array is flat: for each of `indexes`, it has the node reached at each position of the variable.
+    """
     is_met = np.zeros(len(nodes), dtype=bool)
     is_met[indexes] = True
     met = [nodes[index] for index in np.flatnonzero(is_met)]

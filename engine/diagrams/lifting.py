@@ -52,17 +52,17 @@ class Lifter:
     """An evaluator of expressions whose names stand for lifted values."""
 
     def __init__(self, store: DiagramStore, scope: Mapping[str, Any]) -> None:
-        """Take a scope that has a Lifted for each name, and under VALUE_OF the same function as an ordinary scope."""
+        """Take a scope that maps each name to a Lifted, and VALUE_OF to the ordinary function behind `value(name)`."""
         self._store = store
         self._scope = scope
 
     def lift(self, node: Node) -> Lifted:
-        """Return an expression's value for every combination, in pieces where possible."""
+        """Return an expression's value for every combination: as a Sum, Selection, list or dict, or one diagram."""
         if isinstance(node, Name):
             found: Lifted = self._scope[node.name]
             return found
         parts = list(map(self.lift, children(node)))
-        in_pieces = self._in_pieces(node, parts)
+        in_pieces = self._lift_by_short_cut(node, parts)
         return self._leaf_by_leaf(node, parts) if in_pieces is None else in_pieces
 
     def as_diagram(self, value: Lifted) -> Diagram:
@@ -83,7 +83,7 @@ class Lifter:
     def truth(self, value: Lifted) -> Diagram:
         """Return the condition that a value counts as true."""
         if isinstance(value, Selection):
-            return self._unless_abstaining(value, reduce(self._store.either, value.chosen.values()))
+            return self._fail_on_abstention(value, reduce(self._store.either, value.chosen.values()))
         return self._store.apply(bool, self.as_diagram(value))
 
     def _leaf_by_leaf(self, node: Node, parts: Sequence[Lifted]) -> Diagram:
@@ -91,8 +91,8 @@ class Lifter:
         evaluate = _evaluator_on_values(node)
         return self._store.leaf_by_leaf(lambda *values: evaluate(values), *map(self.as_diagram, parts))
 
-    def _in_pieces(self, node: Node, parts: list[Lifted]) -> Lifted | None:
-        """Lift a node by a short cut that works on its children's pieces, or return None if there is no short cut.
+    def _lift_by_short_cut(self, node: Node, parts: list[Lifted]) -> Lifted | None:
+        """Lift a node without first joining each child into one diagram, or return None if there is no such short cut.
 
         The methods that this calls also return None where their short cut does not apply.
         """
@@ -123,7 +123,7 @@ class Lifter:
         return None
 
     def _arithmetic(self, left: Lifted, sign: str, right: Lifted) -> Lifted | None:
-        """Lift an addition, a subtraction, or a sum times or over a constant, as a Sum."""
+        """Lift `a + b`, `a - b`, or a Sum multiplied or divided by a constant, as a Sum. Otherwise return None."""
         if sign == "+":
             return self._sum([left, right])
         if sign == "-":
@@ -136,7 +136,7 @@ class Lifter:
         return None
 
     def _terms(self, parts: Sequence[Lifted]) -> tuple[Diagram, ...] | None:
-        """Return the terms of the parts' sum. A part that is itself an unrounded Sum gives its own terms."""
+        """Return the terms of the parts' sum, or None if `as_terms` refuses them. An unrounded Sum is flattened."""
         terms: list[Diagram] = []
         for part in parts:
             terms += part.terms if isinstance(part, Sum) and not part.roundings else [self.as_diagram(part)]
@@ -145,7 +145,7 @@ class Lifter:
         return as_terms(self._store, terms)
 
     def _sum(self, parts: Sequence[Lifted]) -> Lifted | None:
-        """Return the parts' sum as a Sum, or as a leaf if it is constant."""
+        """Return the parts' sum as a Sum, as a leaf if it is constant, or None if the parts cannot be a Sum's terms."""
         if not (terms := self._terms(parts)):
             return None
         total = Sum(self._store, terms)
@@ -162,7 +162,7 @@ class Lifter:
         store, function = self._store, FUNCTIONS[call.function]
         match call.function, parts:
             case "len", [Selection() as selection]:
-                return self._sum([self._unless_abstaining(selection, FALSE), *selection.chosen.values()])
+                return self._sum([self._fail_on_abstention(selection, FALSE), *selection.chosen.values()])
             case "weighted", [dict() as group, weights]:
                 shares = [partial(_weighted_share, key) for key in group]
                 pairs = zip(shares, group.values(), strict=True)
@@ -194,7 +194,10 @@ class Lifter:
         return None
 
     def _rounded(self, function: Callable[..., Any], parts: list[Lifted]) -> Sum | None:
-        """Lift the rounding or capping of a Sum as a Sum. That is sound because it never falls as its total rises."""
+        """Lift `round`, `ceil`, `floor`, `min` or `max` of a Sum and constants, by adding it to the Sum's `roundings`.
+
+        That is sound because these functions never fall as the total rises. Return None for any other arguments.
+        """
         varying = [index for index, part in enumerate(parts) if not self._is_constant(part)]
         if len(varying) != 1 or not isinstance(total := parts[varying[0]], Sum):
             return None
@@ -223,7 +226,7 @@ class Lifter:
                 self._store.choose(is_chosen, self._store.apply(value_of, self._store.leaf([key])), FALSE)
                 for key, is_chosen in answer.chosen.items()
             ]
-            if (total := self._sum([self._unless_abstaining(answer, FALSE), *shares])) is not None:
+            if (total := self._sum([self._fail_on_abstention(answer, FALSE), *shares])) is not None:
                 return total
         return self._store.apply(value_of, self.as_diagram(answer))
 
@@ -238,11 +241,11 @@ class Lifter:
         if sign in ("==", "!="):
             return store.apply(lambda word: (word == key) == (sign == "=="), selection.abstention)
         if sign in ("in", "not in") and selection is right:
-            is_chosen = self._unless_abstaining(selection, selection.chosen.get(key, FALSE))
+            is_chosen = self._fail_on_abstention(selection, selection.chosen.get(key, FALSE))
             return store.apply(lambda is_in: is_in == (sign == "in"), is_chosen)
         return None
 
-    def _unless_abstaining(self, selection: Selection, value: Diagram) -> Diagram:
+    def _fail_on_abstention(self, selection: Selection, value: Diagram) -> Diagram:
         """Return the value where the multi-select has a list of levels, and FAILED where it is an abstention."""
         return self._store.choose(self._store.apply(lambda word: word is None, selection.abstention), value, FAILED)
 

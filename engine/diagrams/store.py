@@ -61,7 +61,7 @@ class DiagramStore:
             raise UnprovedError(f"it needs more than the limit of {MAX_STEPS:,} steps")
 
     def top_up_steps(self) -> None:
-        """Ensure that a few steps are left, so that one hard question leaves room for the easy ones after it."""
+        """Raise the steps left to at least 2% of the limit, so that easy questions can follow one that used it up."""
         self._steps_left = max(self._steps_left, MAX_STEPS // 50)
 
     def leaf(self, value: Any) -> Diagram:
@@ -81,7 +81,7 @@ class DiagramStore:
         return self._intern((variable, children), variable, children)
 
     def variable(self, variable: int, values: Sequence[Any]) -> Diagram:
-        """Return the diagram that gives one of the values for each position of the variable."""
+        """Return the diagram that gives `values[position]` at each position of the variable."""
         return self.branch(variable, tuple(map(self.leaf, values)))
 
     def _intern(self, key: Hashable, variable: int, content: Any) -> Diagram:
@@ -96,7 +96,11 @@ class DiagramStore:
         return self.variables[diagram] == self.leaf_variable
 
     def split(self, operands: Operands) -> tuple[int, list[Operands]]:
-        """Return the first variable that any operand reads, and what the operands become at each of its positions."""
+        """Split the operands on the earliest variable that any of them branches on.
+
+        Return that variable, and for each of its positions the operands with the variable fixed there. If all operands
+        are leaves, return `leaf_variable` and an empty list.
+        """
         variables = [self.variables[operand] for operand in operands]
         first = min(variables)
         if first == self.leaf_variable:
@@ -132,7 +136,7 @@ class DiagramStore:
     def lifted(self, function: Callable[..., Any]) -> Callable[[Operands], Diagram]:
         """Return a function that applies `function` to diagrams, leaf by leaf.
 
-        `function` is given NO_VALUE for FAILED. Where it raises, the result is FAILED.
+        `function` is given NO_VALUE for FAILED. Where it raises one of the evaluator's FAULTS, the result is FAILED.
         """
 
         def base_case(operands: Operands) -> Diagram | None:
@@ -165,7 +169,7 @@ class DiagramStore:
         return mapped[root]
 
     def apply(self, function: Callable[..., Any], *operands: Diagram) -> Diagram:
-        """Return the diagram of a function of the operands. It is FAILED wherever an operand is."""
+        """Return the diagram of a function of the operands. It is FAILED where an operand is, or the function fails."""
         return self.leaf_by_leaf(lambda *values: function(*map(require_value, values)), *operands)
 
     def where(self, holds: Callable[..., bool], *operands: Diagram) -> Diagram:
@@ -239,9 +243,9 @@ class DiagramStore:
         return counts[condition]
 
     def smallest(self, condition: Diagram) -> list[int] | None:
-        """Return the combination with the least sum of positions for which the condition is TRUE, if there is one.
+        """Return the combination with the least sum of positions for which the condition is TRUE, or None.
 
-        A tie goes to the combination that raises the earliest variables.
+        A tie goes to the combination whose earliest variables have the higher positions: [1, 0] beats [0, 1].
         """
         cost: dict[Diagram, float] = {}
         for node in self.nodes(condition):

@@ -35,14 +35,11 @@ class Sum:
         return _sum_diagram(self.store, self.terms, self._rounded, _STEPS_FOR_A_ROUNDING * len(self.roundings))
 
     def part_that_reads(self, variable: int) -> Diagram:
-        """Return the sum of the terms that depend on a variable. No others can make the sum fall when it moves."""
+        """Return the diagram of the sum of only the terms that depend on a variable, without the roundings."""
         return Sum(self.store, tuple(term for term in self.terms if variable in self.store.support(term))).diagram
 
     def minus(self, other: "Sum") -> "Sum | None":
-        """Subtract another sum term by term.
-
-        Return None if either is rounded or can fail, since that would be wrong.
-        """
+        """Return this sum minus another, still as separate terms, or None if either is rounded or can fail."""
         if self.roundings or other.roundings or any(map(self.store.can_fail, (*self.terms, *other.terms))):
             return None
         return Sum(self.store, (*self.terms, *(self.store.apply(neg, term) for term in other.terms)))
@@ -50,8 +47,8 @@ class Sum:
     def extreme(self, legal: Diagram, pick: Callable[..., Any]) -> Any:
         """Return the sum's `min` or `max` where the condition `legal` holds, or None if it has no value there.
 
-        A term that shares no variable with another, or with `legal`, takes its own extreme, and is never added to the
-        diagram.
+        To keep diagrams small, a term that shares no variable with another term or with `legal` is minimised or
+        maximised separately.
         """
         store = self.store
         uses = Counter(variable for part in (*self.terms, legal) for variable in store.support(part))
@@ -68,7 +65,10 @@ class Sum:
 
 
 def as_terms(store: DiagramStore, diagrams: Sequence[Diagram]) -> Operands | None:
-    """Return the diagrams as the terms of a Sum, or None if adding them may not be plain arithmetic, as with texts."""
+    """Return the diagrams as the terms of a Sum, or None if any leaf is a text, a list, a float or a huge number.
+
+    Booleans become 1 and 0, and any other leaf that is not a number becomes FAILED.
+    """
     for value in (value for diagram in diagrams for value in store.values(diagram)):
         is_huge = type(value) in (int, Fraction) and max(abs(value), value.denominator) > _LARGEST_TERM
         if is_huge or isinstance(value, str | list | float):
@@ -92,7 +92,7 @@ def _sum_diagram(store: DiagramStore, terms: Operands, rounded: Callable[[Any], 
     steps_for_a_total = 1 + denominator.bit_length() // 64
 
     def add_leaves(terms: Operands, is_fraction: bool) -> tuple[int, Callable[[int], Diagram]]:
-        """Return what the terms that are leaves add to the total, and the builder for the other terms."""
+        """Return the sum of the constant terms times `denominator`, and the `builder` of the other terms."""
         if FAILED in terms:
             return 0, lambda total: FAILED
         values = [store.contents[term] for term in terms if store.is_leaf(term)]

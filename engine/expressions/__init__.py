@@ -24,7 +24,7 @@ class Expression:
         self.place = place
 
     def problems(self, names: Names) -> list[str]:
-        """Return a message for each fault of syntax and each misused name, without running the expression."""
+        """Return a message for the first syntax error or else for each misused name, without running the expression."""
         try:
             return [f"{self.place}: {problem}" for problem in find_problems(parse(self.source), names)]
         except ParseError as error:
@@ -32,7 +32,7 @@ class Expression:
 
     @cached_property
     def reads(self) -> set[tuple[object, ...]]:
-        """Return the paths that the expression reads. A path is a name with the fixed keys that follow it."""
+        """Return the paths that the expression reads. A path is a name with its fixed keys: `a.b` is `("a", "b")`."""
         return paths_read(parse(self.source))
 
     def __call__(self, scope: Scope) -> Any:

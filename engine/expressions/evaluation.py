@@ -113,6 +113,7 @@ def trace_of(root: Node, scope: Scope) -> Trace:
     unfinished: list[list[Trace]] = [[]]  # the parts so far of each node that is being worked out
 
     def recording(node: Node) -> Evaluator:
+        """Compile a node into an evaluator that also adds its Trace to its parent's parts."""
         evaluate = evaluator_from_parts(node, recording)
 
         def record(scope: Scope) -> Any:
@@ -139,7 +140,7 @@ def _binary(left: Evaluator, sign: str, right: Evaluator) -> Evaluator:
 
 
 def _call(name: str, arguments: list[Evaluator], named: dict[str, Evaluator], scope: Scope) -> Any:
-    """Evaluate the arguments, and call the built-in function of that name, or else the scope's."""
+    """Evaluate the arguments, and call the built-in function of that name, or else the one in the scope."""
     function = FUNCTIONS.get(name) or scope[name]
     values = [argument(scope) for argument in arguments]
     return bounded(function(*values, **{key: argument(scope) for key, argument in named.items()}))
@@ -157,7 +158,7 @@ def _compare(first: Evaluator, links: list[tuple[Callable[[Any, Any], bool], Eva
 
 
 def _look_up(table: Any, key: Any) -> Any:
-    """Return an entry of a table or a list. No attribute of a Python object is ever reachable."""
+    """Return `table[key]` of a dict or a list as an exact value, or raise LookupError. Attributes are never read."""
     if isinstance(table, dict) and key in table:
         return exact(table[key])
     if isinstance(table, list) and isinstance(key, int) and 0 <= key < len(table):

@@ -30,18 +30,18 @@ class Tally:
         return sum(amount for _, amount in self._amounts)
 
     def __iter__(self) -> Iterator[Any]:
-        """Iterate over the values without their copies, which is all that `min`, `max`, `all` and `any` need."""
+        """Yield one value for each call of `add`, or NaN if empty. `min`, `max`, `all` and `any` need no copies."""
         return iter([value for value, _ in self._amounts] or [math.nan])
 
     def total(self) -> Any:
-        """Return the sum of all the values, with their copies."""
+        """Return the sum of each value times its amount, or NaN if the tally is empty."""
         if self._total is None:
             self._total = sum(value * amount for value, amount in self._amounts) if self._amounts else math.nan
         return self._total
 
 
 def exact(value: Any) -> Any:
-    """Return a finite float as the exact fraction of the decimal that it prints as, and any other value unchanged."""
+    """Return a finite float as the fraction that it prints as, so that 0.1 is 1/10, and any other value unchanged."""
     return _fraction(value) if type(value) is float and math.isfinite(value) else value
 
 
@@ -57,7 +57,7 @@ def plain(value: Any) -> Any:
 
 
 def is_member(value: Any, group: Any) -> bool:
-    """Return `value in group`, comparing a list's floats as the decimals that were typed."""
+    """Return `value in group`, with a list's floats made exact first, so that 1/10 is in [0.1]."""
     return value in (map(exact, group) if isinstance(group, list) else group)
 
 
@@ -68,7 +68,7 @@ def _fraction(value: float) -> Fraction:
 
 
 def _values(*arguments: Any) -> list[Any]:
-    """Return the values that an aggregate works on: a table's, a list's, or else the arguments themselves."""
+    """Return the exact values that an aggregate works on: those of a lone dict or list, or else the arguments."""
     group = arguments[0] if len(arguments) == 1 else arguments
     return [exact(value) for value in (group.values() if isinstance(group, dict) else group)]
 
@@ -88,6 +88,7 @@ def _sum(group: Any) -> Any:
 
 
 def _mean(group: Any) -> Any:
+    """Return the mean of a dict's, a list's or a Tally's values, or NaN if there are none."""
     return _sum(group) / Fraction(len(group)) if len(group) else math.nan
 
 

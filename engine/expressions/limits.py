@@ -30,7 +30,7 @@ def require_short(length: int) -> None:
 
 
 def bounded_length(value: str | list[Any]) -> str | list[Any]:
-    """Return a text or list unchanged, or raise OverflowError if it is too long. A nested list counts in full."""
+    """Return a text or list unchanged, or raise OverflowError if it is too long, counting nested lists' members too."""
     length, waiting = 0, [value]
     while waiting:
         part = waiting.pop()

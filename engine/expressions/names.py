@@ -30,7 +30,7 @@ more is known of its value.
 
 
 class Choices(frozenset[int | str]):
-    """The answers of a criterion, or the words of a band or a table, where `<` would not follow their scale."""
+    """The values that a criterion, a set of bands or a decision table can give. Only RankedChoices may be ordered."""
 
 
 class RankedChoices(Choices):
@@ -38,7 +38,7 @@ class RankedChoices(Choices):
 
 
 def find_problems(node: Node, names: Names) -> Iterator[str]:
-    """Yield a message for each unknown or misused name in the tree, and for each comparison that cannot be meant."""
+    """Yield a message for each unknown or misused name in the tree, and for each comparison that must be a mistake."""
     match node:
         case Name(name) if name not in names:
             yield f"unknown name '{name}'. {suggest(name, [known for known in names if known != VALUE_OF])}"
@@ -78,7 +78,7 @@ def _impossible_words(sides: tuple[Node, ...], names: Names) -> Iterator[str]:
 
 
 def _misread_choices(comparison: Comparison, names: Names) -> Iterator[str]:
-    """Yield a message where a word is compared with something other than text, or is ordered but has no order."""
+    """Yield a message where a word is compared with a non-text constant, or `<` or `>` is used on an unordered one."""
     for (left, right), (sign, _) in zip(pairwise(children(comparison)), comparison.links, strict=True):
         for side, other in ((left, right), (right, left)):
             choices = _declared(side, names)
@@ -101,7 +101,7 @@ def _searched_groups(comparison: Comparison, names: Names) -> Iterator[str]:
 
 
 def _declared(node: Node, names: Names) -> Any:
-    """Return what `names` says of the value that a node reads, or None if it says nothing."""
+    """Return what `names` maps a node's path to, or None if the path is unknown or the node is not a path."""
     if not (path := path_of(node)):
         return None
     found: Any = names

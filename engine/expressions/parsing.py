@@ -57,9 +57,10 @@ def parse(source: str) -> Node:
 
 
 def canonical(source: str) -> str:
-    """Return one text for all expressions that differ only in layout.
+    """Normalise an expression's layout, so that `a+(b)` and `a + b` give the same text.
 
-    Articles keep a digest of this text, so it must never change.
+    If Python cannot parse it, only runs of whitespace are collapsed. The monitor's articles keep a digest of this text,
+    so it must never change.
     """
     try:
         return ast.unparse(ast.parse(f"({source}\n)", mode="eval"))
@@ -82,7 +83,7 @@ def _with_brackets_marked(template: str) -> str:
 
 
 def _power_node(base: nodes.Node, exponent: Node, levels_left: int) -> Node:
-    """Return the node for `base ** exponent`, grouped as in mathematics: from the right, and before a sign."""
+    """Return the node for `base ** exponent`, grouped as in mathematics: `a ** (b ** c)`, and `-(a ** b)`."""
     if not levels_left:
         raise ParseError(_TOO_DEEP)
     match base:

@@ -11,7 +11,10 @@ _MAX_BITS = 4 * MAX_DENOMINATOR_DIGITS  # past every limit on a number, and stil
 
 
 def power(base: Any, exponent: Any) -> Any:
-    """Return `base ** exponent`, exactly for a whole exponent and else to 30 digits, so that 1000 ** (1/3) is 10."""
+    """Return `base ** exponent`, exactly for a whole exponent and else to 30 digits, so that 1000 ** (1/3) is 10.
+
+    NaN on either side gives NaN. Raise an ArithmeticError or ValueError if the power is undefined or far too long.
+    """
     if isinstance(base, float) or isinstance(exponent, float):  # only an undefined number is a float
         return base + exponent
     if base == 0 and exponent < 0:

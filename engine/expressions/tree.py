@@ -29,7 +29,7 @@ class ListOf(Struct, frozen=True):
 
 
 class Lookup(Struct, frozen=True):
-    """An entry of a table or a list, written as `table.key` or `table[key]`."""
+    """A member of a dict or a list, written as `table.key` or `table[key]`."""
 
     table: Node
     key: Node
@@ -116,7 +116,7 @@ def valued_name(node: Node) -> str | None:
 
 
 def paths_read(node: Node) -> set[tuple[object, ...]]:
-    """Return every path that the tree reads, each with as many fixed keys as follow its name."""
+    """Return every path that the tree reads, at its full length: `a.b + c[0]` gives `("a", "b")` and `("c", 0)`."""
     if path := path_of(node):
         return {path}
     return {path for child in children(node) for path in paths_read(child)}

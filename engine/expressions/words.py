@@ -1,4 +1,4 @@
-"""A named level, a band or a table's outcome, as a formula sees it."""
+"""A named level, a band or a decision table's result, as a formula sees it."""
 
 from collections.abc import Sequence
 from typing import Any, NoReturn
@@ -8,7 +8,7 @@ class Word:
     """A word that equals its text, but is ordered by its scale and not by the alphabet, and is never a number."""
 
     def __init__(self, text: str, order: Sequence[str] = ()) -> None:
-        """Take the word's scale as `order`, lowest first. With none, the word is neither above nor below anything."""
+        """Take the word's scale as `order`, lowest first. Without one, `<` and `>` raise TypeError."""
         self.text = text
         self.order = tuple(order)
 

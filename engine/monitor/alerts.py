@@ -30,7 +30,10 @@ class RaisedAlert(Struct, frozen=True):
 def raised_alerts(
     methodology: LedgerMethodology, calculator: MetricCalculator, fold: Fold, now: Tree, prior: Article | None
 ) -> Iterator[RaisedAlert]:
-    """Yield each alert whose condition holds for the metrics `now`, and each whose condition cannot be worked out."""
+    """Yield each alert whose condition holds for the metrics `now`, and each whose condition cannot be worked out.
+
+    An alert that has `each` is tested on the metrics of each member of that group instead.
+    """
     before = {name: prior.metrics.get(name) if prior else None for name in figures(now)}
     change = {name: None if was is None else now[name] - Fraction(was) for name, was in before.items()}
     constants = methodology.constants
@@ -57,9 +60,9 @@ def _members_meeting(
     members: Mapping[str | None, Mapping[Case, int]],
     constants: Tree,
 ) -> list[str]:
-    """Return the shown names of a group's members whose own metrics meet a condition.
+    """Return the members of a group whose own metrics meet a condition, as `shown_name`s in backticks.
 
-    Records with no name belong to no member, so they raise nothing.
+    Records with no name belong to no member, so they raise no alert.
     """
 
     @cache  # in a large group, most members have the same few cases
@@ -71,12 +74,12 @@ def _members_meeting(
 
 
 def _is_met(condition: Expression, scope: Tree) -> bool:
-    """Return whether a condition holds. One whose value is undefined does not."""
+    """Return whether a condition holds. It does not if it divides by zero or gives NaN."""
     return bool(without_nan(condition.or_undefined(scope)))
 
 
 def _comparable(metrics: Tree) -> Tree:
-    """Return the metrics rounded for comparison, with NaN for each that is undefined or unknown.
+    """Return the metrics with each number rounded by `compared_form`, and NaN for each None.
 
     NaN is neither above nor below anything.
     """
@@ -86,7 +89,7 @@ def _comparable(metrics: Tree) -> Tree:
 
 
 def _figures_text(condition: Expression, before: Tree, now: Tree) -> str:
-    """Return the metrics that a condition reads as text, each with its prior value if the condition reads that too."""
+    """Return the metrics that a condition reads as text: `rate 0.2`, or `rate 0.1→0.2` if it reads the prior too."""
     read = {path[:2] for path in condition.reads}
     shown = []
     for name in before:
@@ -98,5 +101,5 @@ def _figures_text(condition: Expression, before: Tree, now: Tree) -> str:
 
 
 def _figure_text(value: float | None) -> str:
-    """Return a metric as text, with up to three decimals."""
+    """Return a metric as text, with up to three decimals, or "undefined" for None."""
     return "undefined" if value is None else f"{value:,.3f}".rstrip("0").rstrip(".")

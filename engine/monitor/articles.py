@@ -37,7 +37,7 @@ class ArticleNotes(Struct, frozen=True):
     metrics: Tree = field(default_factory=dict)
     """These are the numeric metrics that the JSON block does not give."""
     groups: dict[str, dict[str, Tree]] = field(default_factory=dict)
-    """These are the compared metrics of each group's leading members, keyed by group and then by member."""
+    """These are the metrics in the spec's `[changes]` for each group's top members, keyed by group and then member."""
 
 
 class Article(Struct, frozen=True):
@@ -45,18 +45,18 @@ class Article(Struct, frozen=True):
 
     date: str
     metrics: Tree
-    """These are the metrics that the article tells, with None for each that was undefined."""
+    """These are the metrics that the article gives, with None for each that was undefined."""
     notes: Tree = field(default_factory=dict)
     """This is the JSON of the article's comment, as stored. `notes_of` reads it as ArticleNotes."""
 
 
 def notes_of(article: Article) -> ArticleNotes:
-    """Return an article's notes, with defaults for any that it does not store."""
+    """Return the data in an article's `<!-- rubricate … -->` comment, with defaults for any missing field."""
     return ArticleNotes(**{name: article.notes[name] for name in asdict(ArticleNotes()) if name in article.notes})
 
 
 def compared_form(value: float | Fraction) -> Fraction:
-    """Round a metric for comparison, since an article holds floats, and other tools' hold rounding errors too."""
+    """Round a metric to an exact nine decimals, so that an article's float rounding errors do not count as change."""
     return round(Fraction(value), _COMPARED_PLACES)
 
 
@@ -66,15 +66,15 @@ def dated_path(pattern: str, day: date) -> Path:
 
 
 def article_ending(output: Tree, notes: ArticleNotes) -> str:
-    """Return the end of an article: a comment with our notes, then the JSON block with the keys that others expect."""
+    """Return the end of an article: an HTML comment with the ArticleNotes, then `output` as a fenced JSON block."""
     hidden = json.dumps({"format": FORMAT} | asdict(notes)).replace("--", "-\\u002d")
     return f"<!-- rubricate {hidden} -->\n\n```json\n{json_text(output)}```\n"
 
 
 def read_history(methodology: LedgerMethodology, today: date, remarks: list[str]) -> list[Article]:
-    """Return the newest few readable articles from before today, newest first.
+    """Return up to seven readable articles from before today, newest first.
 
-    A sentence about each unreadable one is appended to `remarks`.
+    A sentence about each unreadable one that is met on the way is appended to `remarks`.
     """
     pattern = Path(methodology.settings.paths.article)
     name = re.compile(re.escape(pattern.name).replace(re.escape("{date}"), r"(\d{4}-\d\d-\d\d)"))
@@ -90,7 +90,11 @@ def read_history(methodology: LedgerMethodology, today: date, remarks: list[str]
 
 
 def _read_article(ledger: Ledger, path: Path, day: str) -> Article:
-    """Read an article's metrics from its JSON block and its notes. Raise ValueError if either is damaged."""
+    """Read an article's metrics from its JSON block and its ArticleNotes. Raise ValueError if either is damaged.
+
+    A metric comes from the block, or else from the ArticleNotes, or else from `_recovered_metrics`. In an article
+    without ArticleNotes, the spec's `changes.NAME.was_undefined` decides which metrics were undefined.
+    """
     text = read_text(path)
     if not (blocks := _BLOCK.findall(text)):
         raise ValueError("it has no JSON block")
@@ -115,7 +119,11 @@ def _read_article(ledger: Ledger, path: Path, day: str) -> Article:
 
 
 def _recovered_metrics(ledger: Ledger, block: Tree) -> Tree:
-    """Return the compared metrics that the spec can work out from the block, for an article that does not note them."""
+    """Reconstruct metrics from an article's JSON block, by the spec's `changes.NAME.recovered` expressions.
+
+    This is the fallback for a metric that the article does not store. One whose expression fails, or gives no number,
+    is left out.
+    """
     found = {}
     for name, rule in ledger.changes.items():
         with suppress(ExpressionError):
@@ -125,14 +133,14 @@ def _recovered_metrics(ledger: Ledger, block: Tree) -> Tree:
 
 
 def _are_valid_notes(notes: object) -> bool:
-    """Return whether a comment's JSON has the format and the shape of this release's notes."""
+    """Return whether the JSON of an article's comment has the supported FORMAT, and the shape of ArticleNotes."""
     if not isinstance(notes, dict) or notes.get("format") != FORMAT or not isinstance(notes.get("undefined"), list):
         return False
     return _holds_numbers(notes.get("groups"), depth=3) and _holds_numbers(notes.get("metrics", {}), depth=1)
 
 
 def _holds_numbers(value: object, depth: int) -> bool:
-    """Return whether a value is tables nested `depth` deep, with only numbers or nulls at the bottom."""
+    """Return whether a value is dicts nested `depth` deep, with only numbers or None at the bottom."""
     if depth == 0:
         return isinstance(value, int | float | None)
     return isinstance(value, dict) and all(_holds_numbers(part, depth - 1) for part in value.values())

@@ -1,4 +1,4 @@
-"""Run a spec's bridge, which is the implementation that the spec names as its authority, and compare its figures."""
+"""Run a spec's bridge, which is a reference implementation of the same method, and compare its numbers with ours."""
 
 import json
 import math
@@ -26,7 +26,10 @@ def bridge_of(ledger: Ledger) -> Bridge:
 
 
 def run_bridge(bridge: Bridge, folder: Path) -> Tree | str:
-    """Run the bridge on a folder of ledgers. Return the JSON that it prints, or a sentence on why it gave none."""
+    """Run the bridge on a folder of ledgers. Return the JSON that it prints, or a sentence on why it gave none.
+
+    Raise BridgeMissingError if it fails on an import.
+    """
     arguments = [argument.replace("{ledger_dir}", str(folder.resolve())) for argument in bridge.arguments]
     command = [sys.executable, "-P", "-m", bridge.module, *arguments]
     process = subprocess.run(command, capture_output=True, text=True, errors="replace", stdin=subprocess.DEVNULL)
@@ -41,7 +44,11 @@ def run_bridge(bridge: Bridge, folder: Path) -> Tree | str:
 
 
 def bridge_differences(bridge: Bridge, ours: Tree, theirs: Tree | str) -> list[str]:
-    """Return a sentence for each figure on which the bridge differs from us, or else one that says that it agrees."""
+    """Return a sentence for each number in the bridge's JSON that differs from ours, or one saying that all agree.
+
+    If `theirs` is `run_bridge`'s sentence on a failure, return that. The spec's `bridge.remark` follows a failure or
+    any differences.
+    """
     if isinstance(theirs, str):
         return [theirs, bridge.remark]
     mine = flatten(ours)

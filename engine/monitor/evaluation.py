@@ -42,7 +42,7 @@ class Movement(Struct, frozen=True):
     before: float | None
     now: float | None
     compared: bool = False
-    """This says whether `before` is worth showing: both are defined, or the lack of one counts as a change."""
+    """This says whether `before` is worth showing: both values are defined, or gaining or losing one is a change."""
     change: str | None = None
     """This is the spec's word for a regression or an improvement, or None for neither."""
     places: int = 2
@@ -135,7 +135,7 @@ def evaluate(
 
 
 def _overall_change(words: Words, movements: list[Movement]) -> str:
-    """Return the spec's word for the change since the prior article. Any regression outranks any improvement."""
+    """Return the spec's word for the overall change: regression if any metric regressed, else improved or stable."""
     changes = {movement.change for movement in movements}
     return next((word for word in (words.regression, words.improved) if word in changes), words.stable)
 
@@ -143,7 +143,7 @@ def _overall_change(words: Words, movements: list[Movement]) -> str:
 def _notes(
     methodology: LedgerMethodology, metrics: Tree, groups: Mapping[str, Mapping[str, Tree]], window_days: int | None
 ) -> ArticleNotes:
-    """Return what this article must store for a later run to compare itself with."""
+    """Return the ArticleNotes for this article: what a later run needs for its comparison, beyond the JSON block."""
     ledger = methodology.spec
     numbers = without_nan(figures(metrics))
     return ArticleNotes(
@@ -170,7 +170,11 @@ def _with_alerts(notice: str, alerts: list[RaisedAlert]) -> str:
 
 
 def _movement(methodology: LedgerMethodology, name: str, prior: Tree, now: Fraction) -> Movement:
-    """Compare one metric with its value among the prior article's metrics, by the spec's rule for that metric."""
+    """Compare one metric with its value in the prior article, by the spec's `[changes.NAME]` table.
+
+    `regression` is tested before `improvement`. If the metric has become defined or undefined, `on_defined` or
+    `on_undefined` decides instead.
+    """
     words, rule = methodology.spec.words, methodology.spec.changes[name]
     named = {"regression": words.regression, "improvement": words.improved}
     before = prior.get(name)
@@ -188,7 +192,7 @@ def _movement(methodology: LedgerMethodology, name: str, prior: Tree, now: Fract
 
 
 def _caveats(before: ArticleNotes, now: ArticleNotes) -> list[str]:
-    """Return a warning for each way in which the prior article was made differently from this one."""
+    """Return a warning if the prior article used different rules, and one if its window had a different length."""
     differences = {"other rules": before.rules != now.rules, "another window": before.window_days != now.window_days}
     return [
         f"The prior article used {what}, so the change may come from that and not from the ledgers."

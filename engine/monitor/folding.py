@@ -48,7 +48,10 @@ class Fold(Struct, frozen=True):
 
 
 def fold(ledger: Ledger, folder: Path, since: date | None) -> Fold:
-    """Read each source's ledger from the folder, and count its cases. With `since`, only records from then on count."""
+    """Read each source's ledger from the folder, and count its cases.
+
+    With `since`, only records dated on or after that day count, so undated ones do not. Those days are the window.
+    """
     total = Fold()
     joined_later = {join.source for source in ledger.sources.values() for join in source.joins.values()}
     earlier: dict[str, LedgerTable] = {}
@@ -62,7 +65,7 @@ def fold(ledger: Ledger, folder: Path, since: date | None) -> Fold:
 
 
 def _add_table(ledger: Ledger, source: LedgerSource, table: LedgerTable, total: Fold) -> None:
-    """Add one source's cases to the fold, both overall and for each member of its groups."""
+    """Add one source's cases to the fold, overall and for each member of its groups, and add its FileCounts."""
     own_outcomes = Counter[Outcome]()
     for group in source.groups:
         total.groups.setdefault(group, defaultdict(Counter))
@@ -73,11 +76,11 @@ def _add_table(ledger: Ledger, source: LedgerSource, table: LedgerTable, total: 
         for group in source.groups:
             for member, amount in table.members(group, rows).items():
                 total.groups[group][as_text(member)][case] += amount
-    _account_for(source, table, own_outcomes, total)
+    _add_file_counts(source, table, own_outcomes, total)
 
 
-def _account_for(source: LedgerSource, table: LedgerTable, outcomes: Counter[Outcome], total: Fold) -> None:
-    """Add to the fold what became of a source's lines, with remarks on skipped lines and unknown outcomes."""
+def _add_file_counts(source: LedgerSource, table: LedgerTable, outcomes: Counter[Outcome], total: Fold) -> None:
+    """Add a source's FileCounts to the fold, with remarks on skipped lines and on outcomes that the spec lacks."""
     unknown = Counter({outcome: amount for outcome, amount in outcomes.items() if outcome not in source.outcomes})
     earlier, undated = table.outside_window()
     counts = FileCounts(
@@ -99,5 +102,5 @@ def _account_for(source: LedgerSource, table: LedgerTable, outcomes: Counter[Out
 
 
 def _shown_outcome(outcome: object) -> str:
-    """Return an unknown outcome for a remark. Only a plain word is repeated, since anything else may be a secret."""
+    """Quote a record's unknown outcome if it is a short lower-case word. Hide any other, as it may be a secret."""
     return f"`{outcome}`" if _WORD.fullmatch(as_text(outcome) or "") else "a value that is blank or not a plain word"

@@ -21,7 +21,8 @@ _PAUSE_SECONDS = 0.2
 def whole_lines(path: Path) -> Iterator[str]:
     """Yield the lines that the file had when reading began, in batches, each joined into one text by newlines.
 
-    A file that does not exist has no lines.
+    A last line with no ending is left out if the file is still growing, and a line over the limit becomes TOO_LONG. A
+    file that does not exist has no lines. Raise RubricateError if the file cannot be read.
     """
     try:
         size = path.stat().st_size if path.is_file() else math.inf
@@ -57,7 +58,7 @@ def _text_blocks(path: Path, size: float) -> Iterator[str]:
 def _is_growing(path: Path, size: float) -> bool:
     """Return whether the file has grown past `size`, after a short wait if it has not yet.
 
-    If so, a last line with no ending is not torn. It is still being written, and the next run will count it.
+    If so, a last line with no ending is still being written, and the next run will count it.
     """
     if path.stat().st_size == size:
         time.sleep(_PAUSE_SECONDS)

@@ -24,5 +24,5 @@ class LedgerMethodology(Config):
 
     @property
     def constants(self) -> Tree:
-        """The names that every formula may read."""
+        """Return what every formula may read: the config's constants, under the name `scoring`."""
         return {"scoring": self.settings.scoring}

@@ -45,7 +45,7 @@ class MetricCalculator:
         return {name: scope[name] for name in self._ledger.metrics}
 
     def by_type(self, cases: Mapping[Case, int]) -> dict[str, Tree]:
-        """Return each metric's value for each type of interaction, keyed by metric and then by type."""
+        """Return each metric's value for each source `type` among the cases, keyed by metric and then by type."""
         split: dict[str, dict[Case, int]] = defaultdict(dict)
         for case, amount in cases.items():
             split[self._ledger.sources[str(case[0])].type][case] = amount
@@ -53,7 +53,11 @@ class MetricCalculator:
         return {metric: {name: found[metric] for name, found in measured.items()} for metric in self._ledger.metrics}
 
     def leading_groups(self, groups: Mapping[str | None, Counter[Case]], overall: Tree) -> dict[str, Tree]:
-        """Return the metrics of the members of a group that rank highest, under names that are safe to print."""
+        """Return the metrics of one group's top `breakdown.rows` members, keyed by `shown_name`.
+
+        `groups` maps each member to its cases. Members are ranked by the spec's `breakdown.rank`, summed over their
+        interactions, then by their number of interactions, then by name.
+        """
         weight = cache(lambda case: float(without_nan(self._ledger.rank(overall | self._appraise(case))) or 0))
 
         def sort_key(name: str | None) -> tuple[float, int, str]:
@@ -64,7 +68,7 @@ class MetricCalculator:
         return {shown_name(name): self.measure(groups[name]) for name in leading}
 
     def verdict(self, metrics: Tree) -> str:
-        """Return the spec's word for whether these metrics call for attention."""
+        """Return the spec's `words.attention` if `verdict.attention_when` holds, or else `words.ok`."""
         attention = self._ledger.attention_when(metrics | self._constants)
         return self._ledger.words.attention if attention else self._ledger.words.ok
 
@@ -75,21 +79,22 @@ class MetricCalculator:
 
 
 def without_nan(value: Any, otherwise: Any = None) -> Any:
-    """Return a value, or a table of them, as JSON can hold it, with `otherwise` in place of each NaN."""
+    """Return a value, or a dict of them, with `otherwise` in place of each NaN and floats in place of fractions."""
     if isinstance(value, Mapping):
         return {key: without_nan(part, otherwise) for key, part in value.items()}
     return plain(value) if value == value else otherwise
 
 
 def figures(metrics: Tree) -> Tree:
-    """Return the metrics that are numbers, undefined ones included. A formula may also give a word or a list."""
+    """Return only the metrics that are numbers, NaN included, leaving out any that is a word or a list."""
     return {name: value for name, value in metrics.items() if isinstance(value, Number)}
 
 
 def shown_name(name: str | None) -> str:
-    """Return a name from a ledger in a form that is safe to print.
+    """Return a name from a ledger in a form that is safe to print, or "(none)" for None.
 
-    Whatever does not look like a name is shown by its hash, so that it can neither leak nor act as markup.
+    A name that is very long, or has spaces or other unusual characters, is shown by its hash, so that it can neither
+    leak nor act as markup.
     """
     if name is None:
         return "(none)"

@@ -25,7 +25,10 @@ class Channel(Struct, frozen=True):
 
 
 def channels(command: list[str]) -> Iterator[Channel]:
-    """Yield a channel for the command and for each Apprise URL. With URLs set, a missing command is left out."""
+    """Yield a channel for the command, if there is one, and for each URL in APPRISE_URLS.
+
+    If there are URLs, a command whose program cannot be found is left out.
+    """
     urls = os.environ.get(_URLS, "").strip()
     if command and (not urls or shutil.which(command[0])):
         yield Channel("command", partial(_send_by_command, command))
@@ -48,7 +51,7 @@ def _send_by_command(command: list[str], text: str) -> str:
 
 
 def _apprise_channels(urls: str) -> Iterator[Channel]:
-    """Yield a channel for each address, so that only those that failed are tried again.
+    """Yield a separate channel for each Apprise address, so that a retry can skip those that succeeded.
 
     A missing package, or an address that is not understood, becomes a channel that fails with that cause.
     """

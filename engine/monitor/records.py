@@ -60,7 +60,7 @@ class LedgerReader:
                 records = self._decode_each(lines, first_line)
             first_line += amount
             if records:
-                yield self._admitted(_by_field(records, self._layout))
+                yield self._apply_where(_by_field(records, self._layout))
 
     def remarks(self) -> Iterator[str]:
         """Yield a sentence for each cause of skipped lines, with the numbers of the first few."""
@@ -69,7 +69,7 @@ class LedgerReader:
             more = " and more" if self.skipped[cause] > len(numbers) else ""
             yield f"Skipped {count(self.skipped[cause], 'line')} {cause}: {places}{more}."
 
-    def _admitted(self, batch: Batch) -> Batch:
+    def _apply_where(self, batch: Batch) -> Batch:
         """Return the batch without the records that the source's `where` leaves out, and count those."""
         for field, allowed in self._source.where.items():
             is_kept = [as_text(value) in allowed for value in batch[field]]
@@ -78,14 +78,17 @@ class LedgerReader:
         return batch
 
     def _decode_together(self, array: bytes) -> list[Record]:
-        """Decode many lines in one call, which is quickest. Return no records if any line is unusual."""
+        """Decode a JSON array of lines in one call, which is quickest. Return [] unless all fit the struct."""
         try:
             return self._array_decoder.decode(array)
         except (ValueError, RecursionError):
             return []
 
     def _decode_each(self, lines: str, first_line: int) -> list[Record]:
-        """Decode the lines one at a time. Coerce each unusual object, and skip any other line that is not blank."""
+        """Decode the lines one at a time. Coerce an object that does not fit the struct, and skip any other line.
+
+        Skipped lines are counted, unless they are blank.
+        """
         records = []
         for number, line in enumerate(lines.split("\n"), first_line):
             try:
@@ -104,7 +107,7 @@ class LedgerReader:
             self._first_skipped[cause].append(number)
 
     def _record_type(self, layout: _Layout, prefix: str) -> Any:
-        """Define the struct that holds a layout's fields. `prefix` is the dotted path to a nested layout."""
+        """Define the struct type that holds a layout's fields. `prefix` is the dotted path to a nested layout."""
         members: list[tuple[str, Any, Any]] = []
         for index, (key, nested) in enumerate(layout.items()):
             field, attribute = prefix + key, f"f{index}"
@@ -120,7 +123,11 @@ class LedgerReader:
         return msgspec.defstruct("Record", members, rename=names, frozen=True, gc=False)
 
     def _coerce(self, parsed: Any, record_type: Any, layout: _Layout, *, top: bool) -> Record:
-        """Build a record from JSON that did not fit its struct, taking each value as text and defaulting the rest."""
+        """Build a record from JSON that did not fit its struct. Values become text, and missing fields get defaults.
+
+        In the outermost object, which `top` marks, the outcome field is also normalised by `even_out`, and becomes a
+        boolean if the source's outcomes are true and false.
+        """
         values = []
         for (key, nested), default in zip(layout.items(), record_type.__struct_defaults__, strict=True):
             if not isinstance(parsed, dict) or key not in parsed:
@@ -146,14 +153,14 @@ def _by_field(records: Sequence[Record], layout: _Layout, prefix: str = "") -> B
 
 
 def _as_array(lines: str) -> tuple[bytes, int]:
-    """Return the lines as one JSON array, and how many they are: one more than the commas that were added."""
+    """Return the lines as the bytes of one JSON array, and the number of lines."""
     plain = lines.encode(errors="surrogatepass")
     members = plain.replace(b"\n", b"\n,")
     return b"[%b]" % members, len(members) - len(plain) + 1
 
 
 def _parse(line: str) -> Tree | None:
-    """Parse a line leniently as a JSON object, or return None if it is not one."""
+    """Parse a line as a JSON object, allowing a BOM and raw control characters. Return None if it is not one."""
     try:
         parsed = json.loads(line.lstrip("\ufeff"), strict=False)
     except (ValueError, RecursionError):

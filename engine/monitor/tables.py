@@ -1,4 +1,4 @@
-"""Hold a ledger as a table of columns, with repeated keys resolved and joins made."""
+"""Hold a ledger in memory by column, with repeated keys resolved and joins made."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
@@ -65,7 +65,10 @@ class LedgerTable:
         return self.row_count + 1 - len(self._row_by_key)
 
     def counted_rows(self) -> dict[tuple[Outcome, ...], list[int]]:
-        """Return the rows that count, grouped by their own outcome and those of the joins that formulas read."""
+        """Return the numbers of the rows that count, keyed by (the record's outcome, each joined record's outcome).
+
+        Only the source's `joins_in_formulas` are in the key.
+        """
         found: dict[tuple[Outcome, ...], list[int]] = {(): self._rows_by_window[True]}
         for column in (_OUTCOME, *(_Column("outcome", join) for join in self._source.joins_in_formulas)):
             found = {
@@ -76,11 +79,14 @@ class LedgerTable:
         return found
 
     def members(self, group: str, rows: list[int]) -> Counter[object]:
-        """Count the rows by which member of a group, such as which agent, they belong to."""
+        """Count how many of these rows belong to each member of a group, such as each agent."""
         return Counter(self._cells(_Column("group", group), rows))
 
     def outside_window(self) -> tuple[int, int]:
-        """Return how many interactions came before the window, and how many have no readable date."""
+        """Return how many rows, superseded ones aside, are dated before `since`, and how many have no readable date.
+
+        Both are 0 without `since`.
+        """
         return len(self._rows_by_window[False]), len(self._rows_by_window[None])
 
     @cached_property
@@ -102,7 +108,7 @@ class LedgerTable:
         return [cells[row] for row in rows]
 
     def _add_own_columns(self, batch: Batch) -> None:
-        """Append each record's outcome, its own groups, and whether it is in the window."""
+        """Append what needs no join: each record's outcome, its `own_groups`, and whether it is in the window."""
         self._columns[_OUTCOME] += batch[self._source.outcome]
         for group, field in self._source.own_groups.items():
             batch[field] = list(map(self._names.setdefault, batch[field], batch[field]))  # one copy of each name
@@ -111,7 +117,10 @@ class LedgerTable:
             self._columns[_IN_WINDOW] += [_is_since(stamp, self._since) for stamp in batch[self._source.date]]
 
     def _add_joined_columns(self, name: str, batch: Batch) -> None:
-        """Look up the record that each one joins, and append the outcome and the groups that are taken from it."""
+        """Follow one join for each record, and append the outcome and the group members of the joined record.
+
+        They are None if no record matches. The outcome is kept only if a formula reads this join.
+        """
         join = self._source.joins[name]
         other = self._earlier_tables[join.source]
         rows = list(map(other._row_by_key.get, batch[join.by], repeat(_BLANK_ROW)))
@@ -121,7 +130,7 @@ class LedgerTable:
             self._columns[_Column("group", ours)] += other._cells(_Column("group", theirs), rows)
 
     def _add_keys(self, batch: Batch, rows: range) -> None:
-        """Point each key at the row that counts for it, which is the first or the last that has the key."""
+        """Point each key at the row that counts for it: its last row if `keep_last` is set, or else its first."""
         keyed_rows = zip(_keys(self._source, batch, rows), rows, strict=True)
         if self._keep_last:
             self._row_by_key.update(keyed_rows)
@@ -131,7 +140,10 @@ class LedgerTable:
 
 
 def _keys(source: LedgerSource, batch: Batch, rows: range) -> Iterable[object]:
-    """Return each record's key. A record that nothing identifies goes by its row's number, which no other has."""
+    """Return each record's key, by which repeats are found: the values of the source's `key` fields.
+
+    If the source has no `key`, or the record lacks all of its `identity` fields, the key is the row's unique number.
+    """
     if not source.key:
         return rows
     parts = [batch[field] for field in source.key]

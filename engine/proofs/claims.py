@@ -19,7 +19,7 @@ from engine.trees import Tree
 
 
 def prove(scoring: Scoring, invariants: Iterable[Invariant] = ()) -> Iterator[Finding]:
-    """Yield the findings on whether every value can be worked out, and then, unless one fails, on the other claims."""
+    """Yield the findings on whether every value can be worked out and, if none fails, those of `_Prover.claims`."""
     try:
         prover = _Prover(scoring)
     except UnprovedError as error:
@@ -33,7 +33,11 @@ def prove(scoring: Scoring, invariants: Iterable[Invariant] = ()) -> Iterator[Fi
 
 
 def always_works_out(scoring: Scoring) -> bool:
-    """Return whether it can be proved that no legal combination makes a value fail."""
+    """Return whether it is proved that no legal combination makes a derived value, a `when` or a rule fail.
+
+    It is also False if a `when` never holds or no combination is legal. Formulas that depend on a checklist's points
+    are not checked.
+    """
     try:
         return all(finding.status is FindingStatus.OK for finding in _Prover(scoring).computability())
     except UnprovedError:
@@ -54,8 +58,11 @@ class _Prover:
         self._store = scoring.space.store
 
     def computability(self) -> Iterator[Finding]:
-        """Yield the findings on whether the conditions, the rules and each derived value can always be worked out."""
-        scoring, from_items = self._scoring, self._needing_an_item()
+        """Yield the findings on whether each `when`, each rule and each derived value can always be worked out.
+
+        Formulas that depend on a checklist's points are skipped.
+        """
+        scoring, from_items = self._scoring, self._checklist_dependent_names()
         findings = self._attempt("that the conditions and rules can be worked out", self._prove_conditions)
         for name, derived in scoring.derived.items():
             # What a formula makes of an item's own points shows only with the item, and is checked when that is read.
@@ -97,8 +104,8 @@ class _Prover:
         except UnprovedError as error:
             return [_unproved(claim, error)]
 
-    def _needing_an_item(self) -> set[str]:
-        """Return the names of the values that depend on an item's own checklist points."""
+    def _checklist_dependent_names(self) -> set[str]:
+        """Return the names of a checklist's point totals and of the values that depend on them, which vary by item."""
         names = {POINTS_MET, POINTS_POSSIBLE} if self._scoring.checklist else set()
         for name, derived in self._scoring.derived.items():
             if derived.reads & names:
@@ -106,7 +113,7 @@ class _Prover:
         return names
 
     def _prove_conditions(self) -> Iterator[Finding]:
-        """Yield a failure if a `when` or a rule can fail, if a `when` never holds, or if no combination is legal."""
+        """Yield a failure if a `when` or a rule can raise, a `when` never holds, or no combination is legal."""
         space, scoring, store = self._space, self._scoring, self._store
         for key, condition in scoring.conditions.items():
             earlier = scoring.criteria[: list(scoring.by_key).index(key)]
@@ -124,7 +131,7 @@ class _Prover:
     def _prove_computable(self, name: str) -> Iterator[Finding]:
         """Yield a failure if some legal combination makes a derived value fail.
 
-        A sound table gets a pass of its own.
+        Otherwise, yield a pass for a decision table, and nothing for a formula or bands.
         """
         derived = self._scoring.derived[name]
         if found := self._smallest(self._space.failing(name)):
@@ -192,7 +199,7 @@ class _Prover:
             yield unbroken_invariant(invariant, store.count(applies), self._extent())
 
     def _smallest(self, condition: Diagram) -> Answers | None:
-        """Return the combination with the lowest answers for which a condition holds, or None if there is none."""
+        """Return the combination that meets a condition with the least sum of positions, or None if none meets it."""
         return self._space.variables.smallest(condition)
 
     def _legal_values(self, name: str) -> list[Any]:
@@ -205,7 +212,7 @@ class _Prover:
         return f"all {self._store.count(self._space.legal):,}{legal} combinations"
 
     def _scope_for(self, names: set[str], answers: Answers) -> Tree:
-        """Return a scope with only the derived values that these names need, since others may fail or need an item."""
+        """Return a scope with only the derived values that these names need. Others may fail, or need a checklist."""
         scoring, scope = self._scoring, self._scoring.scope(answers)
         for name in scoring.needed_for(names):
             scope[name] = scoring.derived[name](scope)
@@ -226,9 +233,9 @@ class _Prover:
         raise AssertionError("a fault was proved, and did not happen")
 
     def _counterexample_text(self, answers: Answers, name: str) -> str:
-        """Return the words for a counterexample, with what it gives to the named value if that needs no item."""
+        """Describe a counterexample, with the named value that it gives, unless that value depends on a checklist."""
         described = f"Smallest counterexample: {self._answers_text(answers)}"
-        if not name or name in self._needing_an_item():
+        if not name or name in self._checklist_dependent_names():
             return described
         verb = "scores" if name == self._scoring.names.value else "gives"
         return f"{described} {verb} {self._value_text(answers, name)}"
@@ -242,8 +249,8 @@ class _Prover:
         return f"{', '.join(raised)}{rest}" if raised else "every rating 0"
 
     def _value_text(self, answers: Answers, name: str) -> str:
-        """Return what the answers give to the named value, as text. A score has its band after it."""
+        """Return the named value for these answers, as text. A score gets its band, if that needs no checklist."""
         names = self._scoring.names
-        band = names.band if name == names.value and names.band not in self._needing_an_item() else ""
+        band = names.band if name == names.value and names.band not in self._checklist_dependent_names() else ""
         scope = self._scope_for({name, band}, answers)
         return f"{plain(scope[name])} ({scope[band]})" if band else str(plain(scope[name]))

@@ -21,9 +21,10 @@ class WrongStep(Struct, frozen=True):
 
 
 def wrong_step(space: Space, name: str, *, is_reversed: bool) -> WrongStep | None:
-    """Return the smallest step that moves the named value against a criterion's direction, or None if none does.
+    """Return an example in which raising one rating moves the named value the wrong way, or None if there is none.
 
-    `is_reversed` says that the value is meant to fall where others rise.
+    The value should rise with a criterion whose `direction` is "up", and fall with one whose `direction` is "down".
+    `is_reversed` swaps the two. The example starts from the smallest combination that has such a step.
     """
     store, derived = space.store, space.scoring.derived[name]
     # Bands rise with their number, and a rounded sum with its terms. Those are far quicker to prove sound.
@@ -33,10 +34,10 @@ def wrong_step(space: Space, name: str, *, is_reversed: bool) -> WrongStep | Non
         should_rise = (criterion.direction == "up") != is_reversed
         if isinstance(source, Sum):
             own_terms = source.part_that_reads(space.variables.numbers[criterion.key, None])
-            if _wrong_from(space, own_terms, criterion, should_rise) == FALSE:
+            if _wrong_step_condition(space, own_terms, criterion, should_rise) == FALSE:
                 continue
         suspects.append((criterion, should_rise))
-        conditions.append(_wrong_from(space, space.diagram(name), criterion, should_rise))
+        conditions.append(_wrong_step_condition(space, space.diagram(name), criterion, should_rise))
     before = space.variables.smallest(reduce(store.either, conditions, FALSE))
     if before is None:
         return None
@@ -51,7 +52,7 @@ def wrong_step(space: Space, name: str, *, is_reversed: bool) -> WrongStep | Non
     raise AssertionError("a wrong step was proved, and not found")
 
 
-def _wrong_from(space: Space, value: Diagram, criterion: Criterion, should_rise: bool) -> Diagram:
+def _wrong_step_condition(space: Space, value: Diagram, criterion: Criterion, should_rise: bool) -> Diagram:
     """Return the condition that some higher level of the criterion would move the value the wrong way."""
     store, variable, levels = space.store, space.variables.numbers[criterion.key, None], len(criterion.levels)
     value = store.choose(space.legal, value, FAILED)

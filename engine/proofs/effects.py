@@ -31,16 +31,16 @@ class CombinationEffect(Struct, frozen=True, kw_only=True):
     bands: dict[str, dict[str, int]] = {}
     """This says how many combinations go from each old band to each new one."""
     outcomes: dict[str, int] = {}
-    """For each other set of bands or table that both sides have, this says how many combinations change it."""
+    """For each other set of bands or decision table that both sides have, this counts the combinations changed."""
     status: Literal["exact", "unproved"] = "exact"
     reason: str | None = None
 
 
 def effect_on_combinations(old: Scoring, new: Scoring) -> CombinationEffect:
-    """Count the combinations whose score, band or other outcomes differ between two scorings.
+    """Count the combinations whose score, bands or decision tables' results differ between two scorings.
 
-    A combination covers the criteria of both, and counts if it is legal under both. A side ignores a criterion that it
-    lacks.
+    A combination covers the criteria of both, and counts if it is legal under both. A scoring ignores a criterion that
+    it lacks. If the counts cannot be proved, the result has the status "unproved" and a reason.
     """
     try:
         for key in old.by_key.keys() & new.by_key.keys():
@@ -76,12 +76,12 @@ def _effect(before: Space, after: Space) -> CombinationEffect:
 
 
 def changed(moves: Counter[tuple[str, str]]) -> int:
-    """Count the moves that end in another band than they began in."""
+    """Count the combinations that change band, from the counts of each (old band, new band) pair."""
     return sum(amount for (old, new), amount in moves.items() if old != new)
 
 
 def _band_moves(before: Space, old: str, after: Space, new: str, legal: Diagram) -> Counter[tuple[str, str]]:
-    """Count the legal combinations that go from each word of the value named `old` to each of that named `new`."""
+    """Count the legal combinations by (old band, new band). `old` and `new` name the band's value in each space."""
     moves = Counter[tuple[str, str]]()
     for (first, second), amount in _value_pairs(before, old, after, new, legal):
         moves[_NO_BAND if first is NO_VALUE else str(first), _NO_BAND if second is NO_VALUE else str(second)] += amount
@@ -107,7 +107,7 @@ def _value_pairs(
 ) -> Iterator[tuple[tuple[Any, Any], int]]:
     """Yield each pair of old and new values, with how many legal combinations give it.
 
-    A side that has no such value gives NO_VALUE.
+    `old` and `new` name the value in each space. A side gives NO_VALUE if its name is empty, or where its value fails.
     """
     from engine.diagrams.counting import joint_tally  # NumPy is slow to import, and a ledger does without
 

@@ -38,9 +38,9 @@ def failures_or_pass(faults: list[str], success: str) -> list[Finding]:
 
 
 def unbroken_invariant(invariant: Invariant, applied: int, extent: str) -> Finding:
-    """Return the finding for an invariant that has no counterexample. It fails if the invariant never applied.
+    """Return the finding for an invariant that has no counterexample: a pass, or a failure if its `when` never held.
 
-    `extent` words what was covered, such as "all 24 combinations", and `applied` is how many of those met its `when`.
+    `extent` describes what was covered, such as "all 24 combinations", and `applied` is how many of those met `when`.
     """
     if not applied:
         return failed(f"the invariant '{invariant.name}' applies to none of {extent}. Correct its `when`.")

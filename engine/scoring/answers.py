@@ -14,7 +14,7 @@ Answers = Mapping[str, Answer]
 
 
 class RatingRules(Struct, frozen=True):
-    """The rating stage's rules that the answers and the config alone decide. These are the rules on ratings."""
+    """The "rules on ratings": those of the rating stage's rules that read only the answers and the config."""
 
     checks: Sequence[Expression] = ()
     output: str = ""
@@ -22,7 +22,10 @@ class RatingRules(Struct, frozen=True):
     settings: Tree = {}
 
     def scope(self, criteria: Iterable[Criterion], cells: Mapping[str, Any]) -> Tree:
-        """Lay out each criterion's cell as rules read it: directly, and again under the output's name."""
+        """Return the assessment as rules read it: at the top level, and again under the name of the stage's output.
+
+        `cells` has each criterion's part of the assessment, such as `{"score": 2}`.
+        """
         assessment = by_group(criteria, cells)
         return assessment | {self.output: assessment}
 
@@ -38,7 +41,7 @@ def in_formula(criterion: Criterion, answer: Answer) -> int | Word | list[int | 
 
 
 def by_group(criteria: Iterable[Criterion], by_key: Mapping[str, Any]) -> Tree:
-    """Lay out a value for each criterion as a reply does, with those that have a group nested under its key."""
+    """Nest a value for each criterion as a reply does: `{group: {key: value}}`, or `{key: value}` if ungrouped."""
     nested: Tree = {}
     for criterion in criteria:
         (nested.setdefault(criterion.group, {}) if criterion.group else nested)[criterion.key] = by_key[criterion.key]
@@ -51,7 +54,7 @@ def assessed_answers(criteria: Iterable[Criterion], assessment: Tree) -> dict[st
 
 
 def with_words(criteria: Iterable[Criterion], assessment: Tree) -> Tree:
-    """Return a copy of an assessment in which each answer behaves as it does in a formula, for gates and rules."""
+    """Return a copy of an assessment for gates and rules, with each answer converted by `in_formula`."""
     worded = dict(assessment)
     for criterion in criteria:
         cell = criterion.cell_in(assessment)

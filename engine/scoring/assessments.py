@@ -14,7 +14,11 @@ from engine.trees import Tree
 def calculate_score(
     assessment: Any, scoring: Scoring, clock: Clock | None = None, cumulative_points: int | None = None
 ) -> Tree:
-    """Return one assessment's `calculation`, as in a result. Pass `config.scoring` and `config.clock`."""
+    """Return one assessment's `calculation`, as in a result. Pass `config.scoring` and `config.clock`.
+
+    With a clock, it includes the clock's step from `cumulative_points`, which defaults to the clock's initial points.
+    Raise ValueError if an answer is missing, is off its scale, or contradicts its criterion's `when`.
+    """
     if scoring.checklist and not any(criterion.is_from_item for criterion in scoring.criteria):
         raise ValueError("this spec's criteria come from each item, so use evaluate()")
     given = assessment if isinstance(assessment, Mapping) else assessment.model_dump()
@@ -29,7 +33,7 @@ def calculate_score(
 
 
 def _answer_in(assessment: Mapping[str, Any], criterion: Criterion) -> Answer:
-    """Return a criterion's answer from an assessment, which may be flat or nested as in a result."""
+    """Return a criterion's answer from a flat or nested assessment. Raise ValueError if it is missing or invalid."""
     group = assessment.get(criterion.group)
     given = (group if isinstance(group, Mapping) else assessment).get(criterion.key)
     answer: Any = given.get("score") if isinstance(given, Mapping) else given

@@ -9,7 +9,7 @@ from engine.scoring.space import Space
 
 
 class ScoreBounds:
-    """A finder of each item's lowest and highest possible score, which proves each pair only once."""
+    """A finder of each item's lowest and highest possible score, with a cache of the bounds already proved."""
 
     def __init__(self, scoring: Scoring) -> None:
         self._scoring = scoring

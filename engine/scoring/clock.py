@@ -24,12 +24,12 @@ class Clock:
 
 
 def remaining_seconds(points: float, clock: Clock) -> float:
-    """Return the time that is left after `points` in all. It is never zero."""
+    """Return the time left at a total of `points`, which is never zero. Raise ValueError for invalid points."""
     return seconds_at(_checked_points(points), clock)
 
 
 def seconds_at(points: float, clock: Clock) -> float:
-    """Return the time that is left after an estimated total, which may have a fraction or be below zero."""
+    """Return the time left at an estimated total, which may have a fraction. A negative total counts as zero."""
     return clock.floor_seconds + _gap_seconds(max(points, 0), clock)
 
 
@@ -39,12 +39,12 @@ def gap_closed_percent(score: float, clock: Clock) -> float:
 
 
 def evidence_pressure_percent(points: int, clock: Clock) -> float:
-    """Return the percentage of the starting gap that `points` in all have closed."""
+    """Return the percentage of the starting gap that a total of `points` has closed."""
     return 100 * _share_closed(points, clock)
 
 
 def reading_at(points: int, clock: Clock) -> ClockReading:
-    """Return what the clock shows after `points` in all."""
+    """Return what the clock shows at a total of `points`."""
     return ClockReading(points, remaining_seconds(points, clock), evidence_pressure_percent(points, clock))
 
 

@@ -45,10 +45,10 @@ class Consensus(Struct, frozen=True):
 def current_ratings(item: Item, scoring: Scoring) -> CurrentRatings:
     """Return the rating that counts now for each criterion, with who rated, corrected and reviewed the item.
 
-    The first round's consensus comes first. Each later rating, or round, then replaces what counted before it, except
-    that rating an item again replaces no correction.
+    The first round's consensus comes first. Each later rating, or complete round, then replaces what counted before it,
+    except that a round which rates the whole item again keeps people's corrections.
 
-    `scoring` must be the item's own. It tells only each criterion's scale, and when the criterion applies.
+    `scoring` must come from `for_item` for this item. Only its criteria's scales and `when` conditions are used.
     """
     ratings: dict[str, Rating] = {}
     extra_fields: Tree = {}
@@ -82,7 +82,7 @@ def current_ratings(item: Item, scoring: Scoring) -> CurrentRatings:
 
 
 def _with_decisions(item: Item, current: CurrentRatings, rerated_by: Rater | None) -> CurrentRatings:
-    """Add what people have decided about the item, and whether it is waiting to be rated again."""
+    """Return `current` with people's decisions on the item applied, and whether it is waiting to be rated again."""
     rated_by, reviewed_by, withdrawal, is_admitted = current.rated_by, None, None, False
     for decision in item.decisions:
         if decision.act is Act.ADMIT:
@@ -105,7 +105,7 @@ def _with_decisions(item: Item, current: CurrentRatings, rerated_by: Rater | Non
 
 
 def consensus_of(item: Item, round_number: int, scoring: Scoring) -> Consensus | None:
-    """Return a round's consensus, or None until it has every sample, since one of fewer would pass for one of all."""
+    """Return a round's consensus, or None while any sample is missing, so that a partial vote never counts."""
     if missing_samples(item, round_number):
         return None
     samples = round_samples(item, round_number)
@@ -132,7 +132,10 @@ def missing_samples(item: Item, round_number: int) -> list[int]:
 
 
 def round_samples(item: Item, round_number: int) -> dict[int, Sample]:
-    """Return a round's samples by number, in order. A failed one is absent, and a later round's only reply is 0."""
+    """Return a round's samples by number, in order. A failed sample is absent.
+
+    A round with a single reply gives it as sample 0, except for round 0, which then has no samples.
+    """
     samples: dict[int, Sample] = {}
     for rating in item.ratings:
         if rating.round == round_number and (round_number or rating.sample is not None):
@@ -160,7 +163,7 @@ def member_of(rating: Rating) -> str:
 
 
 def ratings_by_member(item: Item, scoring: Scoring) -> dict[str, Sample]:
-    """Return each panel member's ratings of the item. With repeats, they are the consensus of its own samples."""
+    """Return each panel member's ratings of the item. A member with several samples gets the consensus of those."""
     own: dict[str, dict[int, Sample]] = {}
     for number, sample in samples_of(item).items():
         for key, rating in sample.items():
@@ -172,8 +175,8 @@ def ratings_by_member(item: Item, scoring: Scoring) -> dict[str, Sample]:
 def answer_distance(criterion: Criterion | None, a: Answer, b: Answer) -> int:
     """Return how far apart two answers are.
 
-    That is the steps between two ordered levels, the levels that only one of two selections has, or else 1 for any
-    difference.
+    For ordered levels, that is the number of steps between them. For multi-selects, it is the number of levels that
+    only one of them chose. Otherwise it is 1 if they differ, and 0 if not.
     """
     if isinstance(a, tuple) and isinstance(b, tuple):
         return len(set(a) ^ set(b))
@@ -192,7 +195,11 @@ def _rank(criterion: Criterion | None, answer: Answer) -> int | None:
 
 
 def _votes(samples: dict[int, Sample], scoring: Scoring) -> dict[str, _Vote]:
-    """Return the samples' vote on each criterion."""
+    """Return the samples' vote on each criterion.
+
+    For a criterion with a `when`, the other votes decide whether it applies. Samples that contradict this are left out
+    of its vote, unless all of them do.
+    """
     by_criterion: dict[str, list[Answer]] = {}
     for sample in samples.values():
         for key, rating in sample.items():
@@ -210,7 +217,11 @@ def _votes(samples: dict[int, Sample], scoring: Scoring) -> dict[str, _Vote]:
 
 
 def _vote(criterion: Criterion | None, answers: Sequence[Answer]) -> _Vote:
-    """Return the lower median of ordered levels, the majority for each level of a multi-select, or else the mode."""
+    """Return the lower median of ordered levels, the majority for each level of a multi-select, or else the mode.
+
+    In the first two cases, an abstention wins if more samples gave it than chose any level at all. A tie between those
+    counts goes to the earliest sample.
+    """
     levels = [answer for answer in answers if answer not in (UNKNOWN, NOT_APPLICABLE)]
     ranked = {rank: answer for answer in levels if (rank := _rank(criterion, answer)) is not None}
     selections = [answer for answer in levels if isinstance(answer, tuple)]

@@ -29,15 +29,15 @@ class ScoreNames(Struct, frozen=True):
     maximum: str = ""
     """A result holds the highest possible score under this name."""
     band: str = ""
-    """This names the leading outcome, which is a set of bands or a table of words."""
+    """This names the value that is shown as an item's band: a set of bands, or a decision table of words."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class ScoringDefinition:
     """A spec's criteria and derived values, with one config's constants.
 
-    A derived value is one that is worked out from the answers, by a formula, bands or a table. `Space` works them out
-    for all combinations of answers at once, and `Scoring` for one item's answers.
+    A derived value is one that is worked out from the answers, by a formula, bands or a decision table. `Space` works
+    them out for all combinations of answers at once, and `Scoring` for one item's answers.
     """
 
     criteria: Sequence[Criterion]
@@ -57,7 +57,7 @@ class ScoringDefinition:
         return self.with_entries(self.checklist.criteria_of(fields)) if self.checklist else self
 
     def with_entries(self, entries: Sequence[Criterion]) -> Self:
-        """Return the scoring with a checklist's criteria added."""
+        """Return a copy of the scoring with these criteria added, one for each entry of an item's checklist."""
         return replace(self, criteria=[*self.criteria, *entries])
 
     @cached_property
@@ -72,12 +72,15 @@ class ScoringDefinition:
 
     @cached_property
     def outcomes(self) -> dict[str, list[str]]:
-        """Return the words that each set of bands and each table of words can give, lowest first."""
+        """Return the words that each set of bands and each decision table of words can give, lowest first.
+
+        These are derived values, keyed by name, and are unrelated to the `Outcome` type.
+        """
         return {name: each.words for name, each in self.derived.items() if not isinstance(each, Formula) and each.words}
 
     @property
     def bands(self) -> list[str]:
-        """Return the words that the leading outcome can give, lowest first."""
+        """Return the words that the value named by `names.band` can give, lowest first."""
         return self.outcomes.get(self.names.band, [])
 
     @cached_property
@@ -100,11 +103,11 @@ class ScoringDefinition:
 
     @cached_property
     def _allowed(self) -> dict[str, Criterion | set[Answer]]:
-        """Return, for each criterion, something that answers `in` quickly for the answers that it takes."""
+        """Return each criterion's valid answers for a quick `in` test: a set, or for a multi-select the criterion."""
         return {each.key: each if each.scale is Scale.MULTI else set(each.answers) for each in self.criteria}
 
     def applies(self, key: str, answers: Answers) -> bool | None:
-        """Return whether a criterion's `when` holds, or None if an answer that it reads is missing."""
+        """Return whether a criterion's `when` holds: True if it has none, and None if an answer it reads is missing."""
         if not (condition := self.conditions.get(key)):
             return True
         given = [criterion for criterion in self.criteria if criterion.key in answers]
@@ -138,7 +141,7 @@ class ScoringDefinition:
         return faults
 
     def allows(self, answers: Answers) -> bool:
-        """Return whether the answers are a legal combination: they fit every `when`, and keep the rules on ratings."""
+        """Return whether the answers fit every `when` and keep the rules on ratings. Their scales are not checked."""
         return not self.condition_faults(answers) and all(
             rule.holds(self.rule_scope(answers)) for rule in self.rules.checks
         )
@@ -159,7 +162,10 @@ class ScoringDefinition:
         return filled
 
     def arranged(self, by_key: Mapping[str, Any]) -> Tree:
-        """Lay out a value for each criterion as formulas read it: in its group and, if the dialect allows, by key."""
+        """Lay out a value for each criterion as formulas read it: as `group.key`, and also as plain `key`.
+
+        Under the dialect option `basic_expressions`, a criterion that has a group is only in its group.
+        """
         nested = by_group(self.criteria, by_key)
         return nested if self.dialect.basic_expressions else nested | dict(by_key)
 
@@ -179,7 +185,7 @@ class ScoringDefinition:
         return self.rules.settings | self.rules.scope(self.criteria, cells)
 
     def needed_for(self, names: set[str]) -> list[str]:
-        """Return the derived values among these names, and all that they read in turn, in the order of working."""
+        """Return the derived values among these names and all that they depend on, in the order of evaluation."""
         needed = set(names)
         for name in reversed(list(self.derived)):
             if name in needed:
@@ -187,9 +193,10 @@ class ScoringDefinition:
         return [name for name in self.derived if name in needed]
 
     def level_value(self, key: str, answer: Any) -> Any:
-        """Return `value(key)`: the number that the answer's level is worth.
+        """Return a formula's `value(key)`: the `value` of the answer's level, or the level's key if it has none.
 
-        A group gives a table of its criteria's numbers, and a multi-select gives the sum of its chosen levels'.
+        A group gives a dict of its criteria's numbers, and a multi-select gives the sum over its chosen levels. An
+        abstention raises TypeError.
         """
         if isinstance(answer, dict):
             return {member: self.level_value(member, part) for member, part in answer.items()}

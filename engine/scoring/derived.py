@@ -37,7 +37,10 @@ class Formula:
         return self.checked(self.expression(scope))
 
     def checked(self, value: Any) -> Any:
-        """Return the formula's value if a result can hold it: a number or, but for the score, a word or a boolean."""
+        """Validate a value that the formula gave, and return it, with text turned into a Word unless `is_text` is set.
+
+        The score must be a number. Any other formula may also give text or a boolean. Raise ExpressionError otherwise.
+        """
         if type(value) not in (NUMBERS if self.is_score else (*NUMBERS, bool, str, Word)):
             raise ExpressionError(f"{self.expression.place}: gives {quote(value)}.", "Make it give a number.")
         return Word(value) if type(value) is str and not self.is_text else value
@@ -69,7 +72,7 @@ class Bands:
 
     @cached_property
     def _exact_starts(self) -> list[Any]:
-        """Return the starts as the decimals that were typed."""
+        """Return each band's lower bound as an exact number, so that 0.1 is 1/10."""
         return list(map(exact, self.starts.values()))
 
     def __call__(self, scope: Scope) -> Word | str:
@@ -94,7 +97,7 @@ class Row(Struct, frozen=True):
     outcome: str | int | float
 
     def covers(self, keys: Sequence[str]) -> bool:
-        """Return whether the row applies to inputs that have these cell keys."""
+        """Return whether the row matches the inputs. `keys` has each input's value, normalised by `cell_key`."""
         return all(cell is None or key in cell for cell, key in zip(self.cells, keys, strict=True))
 
 
@@ -109,12 +112,12 @@ class Match(Struct, frozen=True):
 
 @dataclass(frozen=True)
 class DecisionTable:
-    """A derived value that is looked up in rows, each of which gives an outcome for some values of the inputs."""
+    """A derived value that is looked up in rows. Each row gives a result, its `outcome`, for some input values."""
 
     place: str
     inputs: Sequence[str]
     outcomes: Sequence[str | int | float]
-    """The outcomes are listed lowest first."""
+    """These are the table's possible results, lowest first."""
     rows: Sequence[Row]
     overrides: Sequence[Row] = ()
     """Where one of these applies, the rows are not consulted."""
@@ -127,20 +130,21 @@ class DecisionTable:
 
     @cached_property
     def words(self) -> list[str]:
-        """Return the outcomes that are words, lowest first. A table of numbers has none."""
+        """Return the table's possible results that are words, lowest first. A table of numbers has none."""
         return [outcome for outcome in self.outcomes if isinstance(outcome, str)]
 
     def value_of(self, outcome: str | int | float) -> Any:
-        """Return an outcome as formulas see it: as a Word, or as an exact number."""
+        """Return one of the table's results as formulas see it: as a Word, or as an exact number."""
         return Word(outcome, self.words) if isinstance(outcome, str) else exact(outcome)
 
     def __call__(self, scope: Scope) -> Any:
         return self.value_of(self.match(scope).row.outcome)
 
     def match(self, scope: Scope) -> Match:
-        """Return the row that applies, or the last of several that agree.
+        """Return the override that matches the inputs or, if no override does, the ordinary row that matches.
 
-        Raise ExpressionError at a gap or conflict.
+        If several match and give the same result, return the last. Raise ExpressionError if their results differ (a
+        conflict), or if nothing matches (a gap).
         """
         keys = [cell_key(scope[name]) for name in self.inputs]
         for kind, rows in (("overrides", self.overrides), ("rows", self.rows)):
@@ -168,7 +172,10 @@ def _as_typed(value: Any) -> str:
 
 
 def cell_key(value: Any) -> str:
-    """Return one text for a value and for every way in which a table's cell may write it."""
+    """Normalise a value to the text by which a decision table's inputs are matched with its cells.
+
+    Case and the form of a number are ignored: `High` gives "high", true gives "true", and 1 and 1.0 both give "1".
+    """
     value = exact(value)
     if type(value) is Fraction:
         return str(value.numerator) if value.denominator == 1 else repr(float(value))

@@ -20,9 +20,9 @@ class Scoring(ScoringDefinition):
     """A scoring's definition, with the arithmetic that applies it. Each combination is worked out only once."""
 
     def derive(self, answers: Answers) -> Tree:
-        """Return each derived value for these answers, in exact form.
+        """Return each derived value for these answers, with numbers as exact integers or fractions.
 
-        Callers share the table, and must not change it.
+        The dict is cached, so callers must not change it.
         """
         combination = self._combination(answers)
         if combination not in self._derivations:
@@ -48,9 +48,10 @@ class Scoring(ScoringDefinition):
 
     @cached_property
     def maximum(self) -> Score | None:
-        """Return the highest score of any legal combination, or None if there is no score or the proof fails.
+        """Return the highest score of any legal combination.
 
-        A dialect whose results must hold a number gets the best that a search finds in place of a failed proof.
+        It is None if the spec has no score or has a checklist, or if the proof fails. Under the dialect option
+        `scores_everything`, a failed proof falls back on `_search_for_maximum`.
         """
         if not self.names.value or self.checklist:
             return None
@@ -62,7 +63,10 @@ class Scoring(ScoringDefinition):
             return self._search_for_maximum() if self.dialect.scores_everything else None
 
     def _search_for_maximum(self) -> Score:
-        """Return the best score found by starting at the top ratings and improving one criterion at a time."""
+        """Return the best score found by starting at the top ratings and improving one criterion at a time.
+
+        The search is greedy, so it may miss the true maximum, and it ignores the rules on ratings.
+        """
         best = self.completed({}, high=True)
         for criterion in self.criteria:
             best = max((best | {criterion.key: answer} for answer in reversed(criterion.answers)), key=self.score)
@@ -74,11 +78,11 @@ class Scoring(ScoringDefinition):
         return {name: plain(self.maximum if name == self.names.maximum else derived[name]) for name in self.value_names}
 
     def worded_assessment(self, assessment: Tree) -> Tree:
-        """Return an assessment for gates and rules, in which each answer behaves as it does in a formula."""
+        """Return an assessment for gates and rules, converted by `with_words` unless `basic_expressions` is set."""
         return assessment if self.dialect.basic_expressions else with_words(self.criteria, assessment)
 
     def worded_calculation(self, values: Tree) -> Tree:
-        """Return a calculation's values for gates and rules, in which each word is ordered as it is in a formula."""
+        """Return a calculation for gates and rules, with each text as a Word unless `basic_expressions` is set."""
         if self.dialect.basic_expressions:
             return values
         return {
@@ -99,19 +103,19 @@ class Scoring(ScoringDefinition):
         return self._calculations[combination]
 
     def sort_key(self, calculation: Calculation) -> int | float:
-        """Return what items are ranked by: the score, or else the place of the leading outcome."""
+        """Return what items are ranked by: the score or, without one, the band's position in `bands`, or else 0."""
         if calculation.score is None and calculation.band:
             return self.bands.index(calculation.band)
         return calculation.points
 
     @cached_property
     def _derivations(self) -> dict[tuple[Answer, ...], Tree]:
-        """Hold what `derive` has given for each combination."""
+        """Cache the results of `derive`, by combination of answers."""
         return {}
 
     @cached_property
     def _calculations(self) -> dict[tuple[Answer, ...], Calculation]:
-        """Hold what `calculate` has given for each combination."""
+        """Cache the results of `calculate`, by combination of answers."""
         return {}
 
     def _combination(self, answers: Answers) -> tuple[Answer, ...]:

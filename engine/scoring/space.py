@@ -53,11 +53,11 @@ class Variables:
         return self.store.variable(self.numbers[key, level], list(map(value_of, self.choices[key, level])))
 
     def levels_of(self, key: str) -> list[LevelKey]:
-        """Return the levels of a multi-select that have variables. Any other criterion has none."""
+        """Return the keys of a multi-select's levels, each of which has a variable. Any other criterion gives none."""
         return [level for owner, level in self.choices if owner == key and level is not None]
 
     def positions(self, answers: Answers) -> list[int]:
-        """Return the position that these answers give to each variable."""
+        """Return, for each variable, the index in its `choices` that these answers select."""
         positions = []
         for (key, level), choices in self.choices.items():
             answer = answers[key]
@@ -68,7 +68,7 @@ class Variables:
         return positions
 
     def smallest(self, condition: Diagram) -> dict[str, Answer] | None:
-        """Return the combination with the lowest answers for which a condition holds, or None if there is none."""
+        """Return the combination that meets a condition with the least sum of positions, or None if none meets it."""
         if (positions := self.store.smallest(condition)) is None:
             return None
         picked = {name: choices[at] for (name, choices), at in zip(self.choices.items(), positions, strict=True)}
@@ -95,10 +95,7 @@ class Space:
         self._lifter = Lifter(self.store, self._scope)
 
     def add_checklist_points(self) -> None:
-        """Let formulas read a checklist's points.
-
-        The scoring must be one item's, with its entries among the criteria.
-        """
+        """Add `points_met` and `points_possible` to the scope. The scoring must come from `for_item`."""
         keys = [each.key for each in self.scoring.criteria if each.is_from_item]
         value = self.scoring.level_value
         points = tuple(self.variables.diagram(key, None, partial(value, key)) for key in keys)
@@ -107,7 +104,7 @@ class Space:
 
     @contextmanager
     def attempt(self) -> Iterator[None]:
-        """Give the block at least a few steps to work with, and turn a RecursionError in it into UnprovedError."""
+        """Top up the store's budget of steps for one question, and turn a RecursionError into UnprovedError."""
         self.store.top_up_steps()
         try:
             yield
@@ -115,7 +112,10 @@ class Space:
             raise UnprovedError("its formulas are nested too deeply for so many criteria") from None
 
     def value(self, name: str) -> Lifted:
-        """Return the lifted value of a name. Only the derived values that it reads are worked out."""
+        """Return a name's value for every combination, first lifting and caching the derived values that it needs.
+
+        Raise UnprovedError if it depends on a checklist and `add_checklist_points` has not been called.
+        """
         scoring, needed = self.scoring, self.scoring.needed_for({name})
         read = {name}.union(*(scoring.derived[other].reads for other in needed))
         if scoring.checklist and POINTS_MET not in self._scope and read & {CHECKLIST, POINTS_MET, POINTS_POSSIBLE}:
@@ -145,14 +145,17 @@ class Space:
         return tuple(leaves)
 
     def failing(self, name: str) -> Diagram:
-        """Return the condition that a legal combination makes this value fail, although all that it reads works out."""
+        """Return the condition that a combination is legal and this derived value fails, though its inputs do not."""
         found = self.store.both(self._failing_anywhere(name), self.legal)
         for other in sorted(self.scoring.derived[name].reads & self.scoring.derived.keys()):
             found = self.store.without(found, self._failing_anywhere(other)) if found != FALSE else found
         return found
 
     def _failing_anywhere(self, name: str) -> Diagram:
-        """Return the condition that a derived value fails, for any reason and in any combination, legal or not."""
+        """Return the condition that a derived value or its inputs make it fail, in any combination, legal or not.
+
+        Bands that have a `lowest` band cover every number, so they fail only where the score that they read does.
+        """
         derived = self.scoring.derived[name]
         if isinstance(derived, Bands) and derived.lowest:  # it has a band for any number
             return self._failing_anywhere(derived.of)
@@ -228,7 +231,10 @@ class Space:
         return Selection(given, {level: self.variables.diagram(criterion.key, level, bool) for level in levels})
 
     def _is_on_scale(self, criterion: Criterion) -> Diagram:
-        """Return the condition that a criterion's variables spell an answer that the criterion takes."""
+        """Return the condition that a criterion's variables stand for an answer on its scale.
+
+        A scale that counts from zero also accepts another rubric's higher numbers, which `_lift_answer` caps.
+        """
         variables, store, key = self.variables, self.store, criterion.key
 
         def fits(answer: Any) -> bool:
@@ -244,7 +250,7 @@ class Space:
         return found
 
     def _lift_derived(self, derived: Formula | Bands | DecisionTable) -> Lifted:
-        """Lift a formula, a set of bands or a table. All that it reads must already be in the scope."""
+        """Lift a formula, a set of bands or a decision table. All that it reads must already be in the scope."""
         if isinstance(derived, DecisionTable):
             inputs = [self.store.apply(cell_key, self._lifter.as_diagram(self._scope[name])) for name in derived.inputs]
             otherwise = self._lift_rows(derived, derived.rows, inputs, FAILED)
@@ -261,7 +267,10 @@ class Space:
     def _lift_rows(
         self, table: DecisionTable, rows: Sequence[Row], inputs: list[Diagram], otherwise: Diagram
     ) -> Diagram:
-        """Return the outcome that these rows give: `otherwise` where none applies, and FAILED where they conflict."""
+        """Return the diagram of the result that these rows of a decision table give.
+
+        It is `otherwise` where no row matches, and FAILED where rows conflict or an input fails.
+        """
         store = self.store
         gives: dict[Any, Diagram] = {}
         for row in rows:

@@ -41,12 +41,12 @@ class Reliability(Struct, frozen=True, omit_defaults=True):
 
 
 def sampled_answers(item: Item, scoring: Scoring) -> list[dict[str, Answer]]:
-    """Return each sample's answers, or an empty list if the item was rated only once."""
+    """Return each sample's answers, or an empty list if no round asked for more than one sample."""
     return list(map(scoring.answers_of, samples_of(item).values())) if item.is_sampled else []
 
 
 def split_answers(item: Item, scoring: Scoring) -> dict[str, list[Answer]]:
-    """Return each sample's answer to each criterion on which the samples differ."""
+    """Return the criteria on which the samples disagree, each with the answers that the samples gave."""
     if not (samples := sampled_answers(item, scoring)):
         return {}
     seen = {criterion.key: _answers_on(criterion, samples) for criterion in scoring.criteria}
@@ -54,12 +54,17 @@ def split_answers(item: Item, scoring: Scoring) -> dict[str, list[Answer]]:
 
 
 def stability_of(item: Item, current: CurrentRatings, answers: Answers, scoring: Scoring) -> Stability | None:
-    """Return how far the samples' scores and outcomes stray from those of `answers`, or None without samples."""
+    """Score each sample, and return how much the scores, bands and decision tables' results vary, or None if unsampled.
+
+    `answers` are the item's final answers, which count in the score range and the bands too. Corrections override every
+    sample, and a sample that then breaks a rule is left out, unless the dialect scores everything. The item needs
+    review if a band or a table's word varies or an uncorrected vote was tied, unless a person has signed it off.
+    """
     if not (samples := sampled_answers(item, scoring)):
         return None
     # A corrected rating is settled, whatever the samples said.
     settled = {key: answers[key] for key in current.latest_corrections if key in answers}
-    variants = [_where_they_apply({**answers, **sample, **settled}, answers, scoring) for sample in samples]
+    variants = [_apply_conditions({**answers, **sample, **settled}, answers, scoring) for sample in samples]
     # With a correction laid over it, a sample may be illegal, and then need have no value.
     legal = variants if scoring.dialect.scores_everything else filter(scoring.allows, variants)
     own, *others = map(scoring.derive, (answers, *legal))
@@ -78,10 +83,11 @@ def stability_of(item: Item, current: CurrentRatings, answers: Answers, scoring:
     return Stability(plain(scores), (plain(span[0]), plain(span[-1])), bands, needs_review, ties, unstable)
 
 
-def _where_they_apply(variant: dict[str, Answer], final: Answers, scoring: Scoring) -> dict[str, Answer]:
-    """Change a sample's answers to fit each criterion's `when`, taking any that is then missing from `final`.
+def _apply_conditions(variant: dict[str, Answer], final: Answers, scoring: Scoring) -> dict[str, Answer]:
+    """Make a sample's answers fit each criterion's `when`, in place, and return them.
 
-    A correction may decide otherwise than the sample did whether a criterion applies.
+    A correction can change whether a criterion applies. One that does not apply becomes not_applicable. One that does,
+    but that the sample skipped and may not skip, takes its answer from `final`.
     """
     for key in scoring.conditions:
         if not scoring.applies(key, variant):
@@ -92,7 +98,10 @@ def _where_they_apply(variant: dict[str, Answer], final: Answers, scoring: Scori
 
 
 def reliability_of(entries: Sequence[Entry], scoring: Scoring, clock: Clock | None) -> Reliability | None:
-    """Return how far the samples agree over all the entries, or None if no item that counts has samples."""
+    """Return how far the samples agree over an edition's entries, or None if no item that counts has samples.
+
+    With a clock, it also gives the range of total points and of remaining time that the samples span.
+    """
     items = [entry.item for entry in entries if _is_measured(entry)]
     if not items:
         return None
@@ -117,10 +126,10 @@ def reliability_of(entries: Sequence[Entry], scoring: Scoring, clock: Clock | No
 
 
 def _is_measured(entry: Entry) -> bool:
-    """Return whether an entry's samples count towards reliability.
+    """Return whether an item's samples count towards reliability.
 
-    They do even if their medians break a rule. That comes of samples that disagree, so leaving them out would flatter
-    the rest.
+    They do if the item has a `Stability`, and also if their consensus breaks a rule. That comes of samples that
+    disagree, so leaving them out would overstate the agreement.
     """
     failure = entry.outcome.failure
     breaks_a_rule = failure is not None and failure.kind is FailureKind.BROKEN_RULE
@@ -140,7 +149,10 @@ def _criterion_reliability(criterion: Criterion, units: list[list[Answer]]) -> C
 
 
 def _points_range(entries: Sequence[Entry], clock: Clock) -> tuple[int, int]:
-    """Return the clock's total points with every item at its lowest sampled score, and with each at its highest."""
+    """Return the clock's total points with every item at the bottom of its `score_range`, and with each at the top.
+
+    An item without samples adds its score to both.
+    """
     ranges = [
         (outcome.stability and outcome.stability.score_range) or (outcome.calculation.points,) * 2
         for outcome in (entry.outcome for entry in entries)

@@ -40,7 +40,7 @@ def correlation(pairs: Mapping[Pair, int]) -> float | None:
 
 
 def ordinal_alpha(units: Iterable[tuple[Sequence[int], int]]) -> float | None:
-    """Return Krippendorff's ordinal alpha, from each unit and how often it occurs. A lone rating is ignored."""
+    """Return Krippendorff's ordinal alpha, from each unit and how often it occurs. Units of one rating are ignored."""
     coincidences: dict[Pair, Fraction] = {}
     totals: Counter[int] = Counter()
     for unit, amount in ((unit, amount) for unit, amount in units if len(unit) > 1):
@@ -50,6 +50,7 @@ def ordinal_alpha(units: Iterable[tuple[Sequence[int], int]]) -> float | None:
             coincidences[a, b] = coincidences.get((a, b), 0) + Fraction(amount * counts[a] * counts[b], len(unit) - 1)
 
     def distance(a: int, b: int) -> Fraction:
+        """Return Krippendorff's ordinal distance, which grows with the number of ratings between two ranks."""
         between = sum(amount for value, amount in totals.items() if min(a, b) <= value <= max(a, b))
         return (between - Fraction(totals[a] + totals[b], 2)) ** 2
 
@@ -112,5 +113,5 @@ def categories_of(answer: Answer) -> Categories:
 
 
 def most_reliable_first(statistics: Mapping[str, float | None]) -> list[str]:
-    """Return the keys from the highest statistic down. Undefined ones come first, so that the last was measured."""
+    """Return the keys from the highest statistic down, after any that are None, so that the lowest comes last."""
     return sorted(statistics, key=lambda key: -2.0 if (value := statistics[key]) is None else -value)

@@ -24,7 +24,7 @@ class KappaInterval(NamedTuple):
 
 
 def kappa_intervals(tables: Sequence[PairCounts], forms: Sequence[Kappa]) -> list[KappaInterval]:
-    """Return a seeded 95% percentile bootstrap interval for each table, using the form of kappa given for it."""
+    """Return a seeded 95% percentile bootstrap interval for each PairCounts, using its kappa function in `forms`."""
     kappas: list[list[float]] = [[] for _ in tables]
     sizes = [sum(table.values()) for table in tables]
     for size in set(sizes) - {0}:
@@ -40,14 +40,14 @@ def kappa_intervals(tables: Sequence[PairCounts], forms: Sequence[Kappa]) -> lis
 
 
 class _ItemRows:
-    """A table written out as one row for each item, sorted by pair, so that items can be drawn from it."""
+    """A PairCounts seen as one row for each item, sorted by pair, so that items can be resampled from it."""
 
     def __init__(self, table: PairCounts) -> None:
         self._pairs = sorted(table)
         self._starts = np.cumsum([0, *(table[pair] for pair in self._pairs[:-1])])
 
     def table_of(self, times_drawn: np.ndarray) -> PairCounts:
-        """Return the table of a resample, from how often each row was drawn."""
+        """Return the PairCounts of a resample, from how often each row was drawn."""
         return dict(zip(self._pairs, np.add.reduceat(times_drawn, self._starts).tolist(), strict=True))
 
 

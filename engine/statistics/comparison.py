@@ -1,6 +1,6 @@
-"""How far two sets of ratings, A and B, agree. Every figure comes with the number of items that it rests on.
+"""How far two sets of ratings, A and B, agree. Every statistic comes with the number of items that it rests on.
 
-These types are also the layout of a comparison's JSON. A difference is B minus A.
+These types are also the layout of a comparison's JSON. A pair is (A's, B's), and a difference is B minus A.
 """
 
 from collections import Counter
@@ -46,15 +46,15 @@ class CriterionAgreement(Struct, frozen=True, omit_defaults=True):
 
 
 class PairedRatings(Struct, frozen=True):
-    """The figures of agreement that need no resampling, and so can be given for any number of raters."""
+    """The agreement statistics that need no resampling, and so are cheap to give for any number of raters."""
 
     pairs: int
     agreement: float | None
     weighted_kappa: float | None
     ranked: int
-    """This counts the pairs in which both chose a level of an ordinal scale. The figures below are of those pairs."""
+    """This counts the pairs in which both chose a level of an ordinal scale. The fields below cover only those."""
     bias: float | None
-    """This is the mean difference. Like `rmse`, it is measured in levels."""
+    """This is the mean of B minus A. Like `rmse`, it is measured in levels."""
     rmse: float | None
     correlation: float | None
 
@@ -85,7 +85,7 @@ def criteria_agreement(
 
 
 def paired_ratings(criterion: Criterion, answers: Counter[AnswerPair]) -> PairedRatings:
-    """Return the figures of agreement on one criterion, from how often each pair of answers occurs."""
+    """Return the agreement statistics for one criterion, from how often each pair of answers occurs."""
     table = _pair_counts(criterion, answers)
     ranks = table if criterion.scale is Scale.ORDINAL else {}
     ranked = sum(ranks.values())
@@ -104,7 +104,10 @@ def paired_ratings(criterion: Criterion, answers: Counter[AnswerPair]) -> Paired
 def score_agreement(
     items: int, scores: Sequence[ScorePair], bands: Sequence[tuple[str, str]], known: Sequence[str]
 ) -> ScoreAgreement:
-    """Return how far pairs of scores, and of bands, agree. `known` lists the bands. A spec may lack either kind."""
+    """Return how far pairs of scores, and pairs of bands, agree. `known` lists every band.
+
+    `scores` or `bands` is empty if the spec has none, and its statistics are then None.
+    """
     moves = Counter(bands)
     differences = [Fraction(b - a) for a, b in scores]
     return ScoreAgreement(
@@ -117,12 +120,16 @@ def score_agreement(
 
 
 def _kappa_for(criterion: Criterion) -> Kappa:
-    """Return the form of kappa that suits the criterion's scale."""
+    """Return the kappa function for a criterion: `weighted_kappa` on an ordinal scale, or else `unordered_kappa`."""
     return weighted_kappa if criterion.scale is Scale.ORDINAL else unordered_kappa
 
 
 def _pair_counts(criterion: Criterion, answers: Counter[AnswerPair]) -> PairCounts:
-    """Return the counts that kappa needs: of ranks, without abstentions, on an ordinal scale, or else of categories."""
+    """Return the pairs' counts as kappa needs them.
+
+    On an ordinal scale, answers become ranks, and pairs with an abstention are dropped. On any other scale, answers
+    become Categories.
+    """
     if criterion.scale is not Scale.ORDINAL:
         return {(categories_of(a), categories_of(b)): amount for (a, b), amount in answers.items()}
     ranks = ranks_of(criterion)
@@ -132,7 +139,7 @@ def _pair_counts(criterion: Criterion, answers: Counter[AnswerPair]) -> PairCoun
 def _criterion_agreement(
     criterion: Criterion, answers: Counter[AnswerPair], table: PairCounts, interval: KappaInterval
 ) -> CriterionAgreement:
-    """Gather all the figures for one criterion, with the interval that was already found for its kappa."""
+    """Gather all the statistics for one criterion, with the interval that was already found for its kappa."""
     paired, is_ordinal = paired_ratings(criterion, answers), criterion.scale is Scale.ORDINAL
     return CriterionAgreement(
         items=paired.pairs,

@@ -16,7 +16,7 @@ Unit = Mapping[int, Answer]
 
 
 class OverallAgreement(Struct, frozen=True):
-    """The figures of agreement, averaged over all criteria."""
+    """The agreement statistics, averaged over all criteria by `overall`."""
 
     pairs: int
     agreement: float | None
@@ -50,7 +50,7 @@ class Coincidences:
 
     @property
     def ratings(self) -> int:
-        """Count the ratings of the items that have two or more."""
+        """Count the ratings of the items that have two ratings or more."""
         return sum(len(answers) * amount for answers, amount in self._units.items())
 
     def alpha(self) -> float | None:
@@ -66,7 +66,10 @@ class Coincidences:
         return alpha_on(self._criterion, +units)
 
     def against_the_rest(self, rater: int) -> PairedRatings:
-        """Return how far a rater agrees with the others. Each of its answers, as B, is paired with all theirs."""
+        """Return how far a rater agrees with the others, pairing its answer with each other answer to the same item.
+
+        A positive bias means that this rater rates higher than the others.
+        """
         pairs = Counter[AnswerPair]()
         for (answers, own), amount in self._by_rater[rater].items():
             for other, times in Counter(_without(answers, own)).items():
@@ -74,12 +77,19 @@ class Coincidences:
         return paired_ratings(self._criterion, pairs)
 
     def by_pair(self) -> dict[tuple[int, int], PairedRatings]:
-        """Return the agreement of each two raters who rated any item in common, the lower number first."""
+        """Return the agreement of each two raters who share an item, keyed by their numbers with the lower first.
+
+        A positive bias means that the second rates higher than the first.
+        """
         return {raters: paired_ratings(self._criterion, pairs) for raters, pairs in self._by_pair.items()}
 
 
 def overall(criteria: Collection[PairedRatings]) -> OverallAgreement:
-    """Average the criteria's figures. Each counts by its number of pairs, except that all kappas count alike."""
+    """Average the agreement statistics over the criteria, leaving out any that is None.
+
+    Agreement is weighted by each criterion's `pairs`. Bias and RMSE (through its square) are weighted by its `ranked`
+    pairs, in which both raters chose an ordinal level. Kappa is an unweighted mean.
+    """
     mean_square = _weighted_mean((each.rmse and each.rmse**2, each.ranked) for each in criteria)
     return OverallAgreement(
         pairs=sum(each.pairs for each in criteria),

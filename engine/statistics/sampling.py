@@ -36,7 +36,7 @@ class Interval(NamedTuple):
         return (self.high - self.low) / 2
 
     def nearest(self, value: float) -> float:
-        """Return the number in the interval that is nearest to a value."""
+        """Clamp a value to the interval."""
         return min(max(value, self.low), self.high)
 
 
@@ -55,7 +55,7 @@ class AuditSample(NamedTuple):
 
     @classmethod
     def of(cls, differences: Sequence[Number], least: Sequence[Number], most: Sequence[Number]) -> Self:
-        """Return a sample made from exact numbers."""
+        """Build a sample from exact numbers, converting them to arrays of floats."""
         return cls(*(np.array(numbers, dtype=float) for numbers in (differences, least, most)))
 
     @property
@@ -65,20 +65,20 @@ class AuditSample(NamedTuple):
         return Interval(float(known + self.least[size:].sum()), float(known + self.most[size:].sum()))
 
     def continued(self, size: int) -> "AuditSample":
-        """Return the sample as it would be at a larger size, if further items differed just as these have."""
+        """Project the sample to a larger size, by repeating its differences, each clipped to its item's limits."""
         return self._replace(differences=np.resize(self.differences, size).clip(self.least[:size], self.most[:size]))
 
 
 def estimated_sum(differences: Sequence[Number], items: int) -> Fraction:
-    """Estimate the sum over all items, as the sample's mean difference times their number."""
+    """Estimate the sum over all items, as the sample's mean difference times the number of items."""
     return Fraction(sum(differences) * items, len(differences))
 
 
 def guaranteed_interval(sample: AuditSample) -> Interval:
-    """Return an interval that holds the sum in 95% of draws or more, whatever the differences are.
+    """Return an interval that contains the true sum in at least 95% of random samples, whatever the differences are.
 
-    It does so at every size of the sample at once. The method is betting without replacement: Waudby-Smith and Ramdas,
-    arXiv:2010.09686.
+    The guarantee covers every sample size at once, so an audit may stop at any point. The method is betting without
+    replacement: Waudby-Smith and Ramdas, arXiv:2010.09686.
     """
     differences, least, most = sample
     return Interval(_lowest_sum(sample), -_lowest_sum(AuditSample(-differences, -most, -least)))
@@ -112,9 +112,9 @@ def standard_error(sample: AuditSample) -> float:
 
 
 def student_interval(sample: AuditSample) -> Interval:
-    """Return Student's t interval for the sum.
+    """Return Student's 95% t interval for the sum.
 
-    It is blind to a kind of difference that the sample has missed, so ask `student_holds` first.
+    It is too narrow if the sample has missed rare, large differences, so check `student_holds` first.
     """
     from scipy.special import stdtrit
 
@@ -126,7 +126,8 @@ def student_interval(sample: AuditSample) -> Interval:
 def student_holds(sample: AuditSample) -> bool:
     """Return whether Student's interval can be trusted for this sample.
 
-    It can if the differences are many, are not lopsided, and are large beside the largest that there could be.
+    That needs enough rated items, unrated items and non-zero differences, and little skew. Also, one item with the most
+    extreme possible difference must be unable to move the estimate by `_MOST_SWAY` standard errors.
     """
     differences, size = sample.differences, len(sample.differences)
     if min(size, len(sample.least) - size) < _FEWEST_ITEMS or np.count_nonzero(differences) < _FEWEST_DIFFERENCES:
