@@ -5,7 +5,7 @@ import sys
 
 
 def main() -> None:
-    """Run the command line in a process of its own, with the garbage collector tuned for that."""
+    """Run the command line. It tunes the whole process's garbage collector, so do not call it from other code."""
     # A command builds many small objects, so frequent collections are slow. Only the review leaves many cycles.
     gc.set_threshold(1_000_000 if sys.argv[1:2] == ["review"] else 10_000_000)
     from engine import cli  # after the setting, or the collector would run many times during the import

@@ -12,7 +12,7 @@ _CAUSES_SHOWN = 30
 
 
 class RubricateError(Exception):
-    """Bad input or a stopped run. Each problem names its place, its cause and a remedy."""
+    """Bad input or a stopped run. Each of its `problems` is a message, which should name a place, cause and remedy."""
 
     status: int | None = None
     """The exit status, where it is not the command's usual one for an error."""
@@ -36,11 +36,11 @@ class RunStopped(RubricateError):
 
 
 def ignore(_message: str) -> None:
-    """Discard a note. This is the default Notice."""
+    """Discard a message for the user. This is the default Notice."""
 
 
 def suggest(name: object, known: Iterable[object]) -> str:
-    """Return the remedy for an unknown name: the nearest known one, or else the choices."""
+    """Return the remedy for an unknown name: "Did you mean …?", else the choices, or "Remove it." if there are none."""
     choices = {str(choice).lower(): str(choice) for choice in known}
     if close := get_close_matches(str(name).lower(), choices, n=1):
         return f"Did you mean '{choices[close[0]]}'?"
@@ -48,7 +48,7 @@ def suggest(name: object, known: Iterable[object]) -> str:
 
 
 def first_few(names: Sequence[str], limit: int = _PLACES_SHOWN) -> str:
-    """Return the first names with commas between them, and say how many more there are."""
+    """Return the first `limit` names and a count of the rest, such as `a, b and 3 more`."""
     rest = f" and {len(names) - limit:,} more" if len(names) > limit else ""
     return ", ".join(names[:limit]) + rest
 
@@ -69,7 +69,10 @@ def count(number: int, singular: str, plural: str = "") -> str:
 
 
 def grouped(file: object, places_by_cause: Mapping[str, Sequence[str]]) -> list[str]:
-    """Return one problem for each cause, so that a fault repeated on 500 rows reads as one line."""
+    """Return one message for each cause, so that a fault repeated on 500 rows reads as one line.
+
+    Causes beyond the first `_CAUSES_SHOWN` are only counted, in a last message.
+    """
     problems = [f"{file}: {first_few(places)}: {cause}" for cause, places in places_by_cause.items()]
     if len(problems) > _CAUSES_SHOWN:
         problems[_CAUSES_SHOWN:] = [f"{file}: and {len(problems) - _CAUSES_SHOWN:,} more problems."]
@@ -77,7 +80,7 @@ def grouped(file: object, places_by_cause: Mapping[str, Sequence[str]]) -> list[
 
 
 def raise_grouped(file: object, places_by_cause: Mapping[str, Sequence[str]]) -> None:
-    """Raise the problems that `grouped` gives, if there are any."""
+    """Raise one RubricateError with the messages that `grouped` gives, if there are any."""
     if problems := grouped(file, places_by_cause):
         raise RubricateError(*problems)
 

@@ -6,7 +6,7 @@ from enum import Enum, auto
 class Option(Enum):
     """An option that a message can name, as in `f"Choose another file with {Option.STORE}."`.
 
-    The layers below the fronts say which option they mean, and never spell a flag themselves.
+    Its `str` is the command-line flag, so the layers below the commands and the review never spell one themselves.
     """
 
     AGAINST = auto()

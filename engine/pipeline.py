@@ -38,7 +38,7 @@ def evaluate(
     store: StrPath | None = None,
     repeats: int = 1,
 ) -> Result:
-    """Run every item through the methodology, and return the result. A failed item raises nothing."""
+    """Run every item through the methodology, and return the result. An item's failure is recorded, not raised."""
     methodology = Methodology.require(config)
     options = RunOptions(client, offline, concurrency, Path(store) if store else None, repeats)
     edition = first_run(methodology, dataset, ratings, options).finish()

@@ -1,4 +1,4 @@
-"""Helpers for nested tables, as TOML and JSON give them."""
+"""Helpers for nested dicts, as TOML and JSON give them."""
 
 import hashlib
 import json
@@ -6,12 +6,12 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 Tree = dict[str, Any]
-"""A table whose shape a user or a file format defines. What the engine defines has a declared type instead."""
+"""A dict whose shape a user or a file format defines. What the engine defines has a declared type instead."""
 KeyPath = tuple[str, ...]
 
 
 def overlay(base: Mapping[str, Any], changes: Mapping[str, Any]) -> Tree:
-    """Return `base` with `changes` laid over it. Tables merge key by key, and any other value is replaced."""
+    """Return `base` deep-merged with `changes`. Nested dicts merge key by key, and any other value is replaced."""
     merged = dict(base)
     for key, value in changes.items():
         both_tables = isinstance(value, Mapping) and isinstance(base.get(key), Mapping)
@@ -20,7 +20,7 @@ def overlay(base: Mapping[str, Any], changes: Mapping[str, Any]) -> Tree:
 
 
 def flatten(tree: Mapping[str, Any], prefix: KeyPath = ()) -> dict[KeyPath, Any]:
-    """Return each value that is not itself a table, by the path of keys that leads to it."""
+    """Return each leaf by its path of keys: `{"a": {"b": 1}}` gives `{("a", "b"): 1}`. Empty dicts are dropped."""
     leaves: dict[KeyPath, Any] = {}
     for key, value in tree.items():
         path = (*prefix, key)
@@ -29,7 +29,7 @@ def flatten(tree: Mapping[str, Any], prefix: KeyPath = ()) -> dict[KeyPath, Any]
 
 
 def unflatten(leaves: Mapping[KeyPath, Any]) -> Tree:
-    """Return the nested tables that `flatten` took apart."""
+    """Return nested dicts from leaves by path, as `flatten` gives them."""
     tree: Tree = {}
     for (*parents, key), value in leaves.items():
         table = tree
@@ -40,7 +40,7 @@ def unflatten(leaves: Mapping[KeyPath, Any]) -> Tree:
 
 
 def scalars(value: Any) -> Iterator[Any]:
-    """Yield whatever is neither a table nor a list, at any depth."""
+    """Yield each value, at any depth, that is neither a dict nor a list."""
     if isinstance(value, dict | list):
         for part in value.values() if isinstance(value, dict) else value:
             yield from scalars(part)
@@ -49,7 +49,10 @@ def scalars(value: Any) -> Iterator[Any]:
 
 
 def levels(value: Any) -> Iterator[list[Any]]:
-    """Yield a list for each depth: the value, then all that it holds, and so on. Keys are included unless ASCII."""
+    """Walk a JSON value breadth first, and yield a list of the values at each depth.
+
+    A dict's keys are listed with its values only if one of them is not ASCII.
+    """
     level = [value]
     while level:
         yield level
@@ -64,13 +67,13 @@ def levels(value: Any) -> Iterator[list[Any]]:
 
 
 def changed_from(base: Mapping[str, Any], tree: Mapping[str, Any]) -> Tree:
-    """Return the smallest overlay that gives `base` the values of `tree`."""
+    """Return the leaves of `tree` that differ from those of `base`, as nested dicts. A missing leaf counts as None."""
     old = flatten(base)
     return unflatten({path: value for path, value in flatten(tree).items() if old.get(path) != value})
 
 
 def restricted(tree: Mapping[str, Any], *, to: Mapping[str, Any]) -> Tree:
-    """Return the part of `tree` whose keys `to` has too, at any depth."""
+    """Return `tree` with only the keys that `to` also has, at any depth. A dict in one must be a dict in both."""
     kept = {}
     for key, value in tree.items():
         if key in to and isinstance(value, Mapping) == isinstance(to[key], Mapping):

@@ -28,7 +28,7 @@ AmountsByCause = dict[Cause, Number]
 
 
 class EditionSummary(Struct, frozen=True):
-    """The headline figures of one edition."""
+    """One edition's totals, with its date and the version of its methodology."""
 
     generated_at: str
     methodology_version: str
@@ -65,7 +65,7 @@ class ItemChange(Struct, frozen=True, omit_defaults=True):
     after: ItemState | None
     """Either state is None if that edition lacks the item."""
     points: AmountsByCause
-    """Each cause that played a part has an entry. The amounts may cancel out, or be 0 if the spec has no score."""
+    """The change in points, for each cause that played a part. Amounts may cancel out, or be 0 without a score."""
     seconds: float | None
     ratings: dict[str, RatingChange] = {}
     decision: Decision | None = None
@@ -86,7 +86,7 @@ class Changes(Struct, frozen=True):
     seconds: AmountsByCause | None
     """This is the change in the time that remains, so added points are negative.
 
-    It is None unless both have a clock.
+    It is None unless both editions have a clock.
     """
     rules: list[str]
     """These keys of the methodology differ."""

@@ -39,7 +39,7 @@ class Checklist(Struct, frozen=True):
 def entry_criterion(number: int, text: str = "", points: float = 0) -> Criterion:
     """Return the criterion, met or not met, for one entry of a checklist.
 
-    Its scale is nominal, since meeting it may gain points or lose them.
+    Its scale is nominal (unordered), since meeting it may gain points or lose them.
     """
     worth = int(points) if points == int(points) else points
     levels = Level(NOT_MET, "Not met.", "Not met", 0), Level(MET, "Met.", "Met", worth)
@@ -49,7 +49,7 @@ def entry_criterion(number: int, text: str = "", points: float = 0) -> Criterion
 
 
 def blank_entries(number: int) -> list[Criterion]:
-    """Return `number` criteria with no text or points, for uses that depend on neither."""
+    """Return `number` placeholder checklist criteria, for callers that need only their keys or their levels' keys."""
     return [entry_criterion(position + 1) for position in range(number)]
 
 

@@ -49,7 +49,7 @@ class Criterion(Struct, frozen=True):
     note: str = ""
     scale: Scale = Scale.ORDINAL
     allow: tuple[str, ...] = ()
-    """The spec allows these abstentions, which are UNKNOWN and NOT_APPLICABLE."""
+    """The abstentions that the spec's `allow` lists: UNKNOWN, NOT_APPLICABLE, both or neither."""
     when: str = ""
     """The criterion applies only where this condition on other answers holds. If it is empty, it always applies."""
     direction: Direction = "up"
@@ -62,7 +62,7 @@ class Criterion(Struct, frozen=True):
 
     @property
     def abstentions(self) -> list[str]:
-        """Return the answers that the criterion takes beside its levels: UNKNOWN, NOT_APPLICABLE, both or neither."""
+        """Return the valid answers that are not levels: those in `allow`, and NOT_APPLICABLE if there is a `when`."""
         taken = (*self.allow, NOT_APPLICABLE) if self.when else self.allow
         return [word for word in (UNKNOWN, NOT_APPLICABLE) if word in taken]
 
@@ -83,7 +83,7 @@ class Criterion(Struct, frozen=True):
 
     @property
     def is_numeric(self) -> bool:
-        """Return whether every answer is a number that stands for more or less of something."""
+        """Return whether every answer is an ordered number: the scale is ordinal and numbered, with no abstentions."""
         return self.is_numbered and self.scale is Scale.ORDINAL and not self.abstentions
 
     @property
@@ -93,11 +93,11 @@ class Criterion(Struct, frozen=True):
 
     @property
     def path(self) -> tuple[str, ...]:
-        """Return the keys that lead to this criterion's rating in a reply or an assessment."""
+        """Return the keys that lead to this criterion's rating in the rating stage's reply or output."""
         return (self.group, self.key) if self.group else (self.key,)
 
     def cell_in(self, assessment: Mapping[str, Any]) -> Any:
-        """Return this criterion's part of an assessment, or of anything else that is laid out by group."""
+        """Return the value at this criterion's `path` in an assessment (the rating stage's output) or a like dict."""
         return assessment[self.group][self.key] if self.group else assessment[self.key]
 
     def level(self, answer: object) -> Level | None:
@@ -108,14 +108,14 @@ class Criterion(Struct, frozen=True):
         return None
 
     def rank(self, answer: object) -> int | None:
-        """Return the answer's position on an ordinal scale, or None if it is neither above nor below any other."""
+        """Return the answer's position from 0 on an ordinal scale. It is None on other scales, or for a non-level."""
         level = self.level(answer) if self.scale is Scale.ORDINAL else None
         return None if level is None else self.levels.index(level)
 
     def needs_evidence(self, answer: Answer) -> bool:
-        """Return whether the answer asserts something.
+        """Return whether the answer claims something that a quote should support.
 
-        An abstention and an empty selection do not, and nor does the lowest level of an ordinal scale or a checklist.
+        An abstention, an empty selection, the lowest level of an ordinal scale and a checklist's `not_met` do not.
         """
         is_lowest = answer == self.levels[0].key and (self.scale is Scale.ORDINAL or self.is_from_item)
         return not (is_lowest or answer == () or answer in self.abstentions)
@@ -139,20 +139,20 @@ class Group(Struct, frozen=True):
 
 
 def selection(keys: Iterable[LevelKey]) -> tuple[LevelKey, ...]:
-    """Return the answer that selects these keys, sorted so that it does not depend on the order of the levels."""
+    """Return the multi-select answer for these keys: without duplicates, and sorted as text so that it is canonical."""
     return tuple(sorted(set(keys), key=str))
 
 
 def answer_json(answer: Answer) -> LevelKey | list[LevelKey]:
-    """Return the answer as JSON holds it, with a selection as a list."""
+    """Return the answer as a JSON value. A multi-select answer becomes a list."""
     return list(answer) if isinstance(answer, tuple) else answer
 
 
 def answer_text(answer: Answer) -> str:
-    """Return the answer as it is written in a ratings file."""
+    """Return the answer as a ratings file writes it. A multi-select answer is `a; b`, or `(none)` if it is empty."""
     return ("; ".join(map(str, answer)) or "(none)") if isinstance(answer, tuple) else str(answer)
 
 
 def answer_from_json(given: LevelKey | list[LevelKey]) -> Answer:
-    """Return the answer that a JSON value stands for, with a list as a selection."""
+    """Return the answer that a JSON value stands for. A list becomes a multi-select answer."""
     return selection(given) if isinstance(given, list) else given

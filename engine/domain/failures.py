@@ -1,4 +1,4 @@
-"""The types that say why an item has no outcome, or only part of one."""
+"""The types that say why an item stopped before its last stage was done. Its `Outcome` holds the failure."""
 
 from enum import StrEnum, auto
 
@@ -17,9 +17,10 @@ class FailureKind(StrEnum):
     OFFLINE = auto()
     UNRATED = auto()
     MISFIT = auto()
-    """The rating stage's own fields do not fit its schema."""
+    """The rating stage's extra fields, such as flags, do not fit its schema."""
     BROKEN_RULE = auto()
     ARITHMETIC = auto()
+    """Any of the spec's expressions or patterns failed, or the score cannot go on the clock."""
     UNKNOWN = auto()
     """The failure comes from a result that kept only its text."""
 

@@ -22,9 +22,9 @@ class ProseBasis(Struct, frozen=True):
 
 
 class Edit(Struct, frozen=True, omit_defaults=True):
-    """A person's change to some of a stage's own fields, such as its prose or flags.
+    """A person's change to some of a stage's fields other than ratings, such as its prose or flags.
 
-    An edit with no fields upholds stale prose that a person wrote: it says that the prose fits the new numbers.
+    An edit with no fields confirms that stale prose, which a person wrote, still fits the new numbers.
     """
 
     stage: str
@@ -67,9 +67,9 @@ class Item(Struct, frozen=True):
     written_for: Mapping[str, ProseBasis | None] = {}
     """Each stage after the rating wrote its prose for these numbers. None means that the numbers are not known."""
     failure: Failure | None = None
-    """The last failure counts for as long as its stage is due."""
+    """The last failure on record. It reaches the `Outcome` only while its stage is still to be asked."""
     runs: Mapping[str, list[Tree]] = {}
-    """Each stage has the provider's account of each reply, as JSON."""
+    """The provider's details of each reply, as JSON, by stage."""
     attempts: tuple[Attempt, ...] = ()
     foreign_notes: Tree = {}
     """Another program added these keys to the item's provenance. They are only handed on."""
@@ -81,7 +81,7 @@ class Item(Struct, frozen=True):
 
     @property
     def editorial_decisions(self) -> list[Decision]:
-        """Return the item's withdrawals and restorations, in order. These are the decisions that readers are shown."""
+        """Return the decisions that readers are shown, in order: retract, exclude, merge and restore."""
         return [each for each in self.decisions if each.act.withdraws or each.act is Act.RESTORE]
 
     def round_at(self, number: int) -> Round:

@@ -67,21 +67,21 @@ class CurrentRatings(Struct, frozen=True):
 
 
 class Calculation(Struct, frozen=True):
-    """The values that the spec's formulas derive from a set of answers. Items with the same answers share one."""
+    """The values that the spec's formulas derive from a set of answers. Items with equal answers may share one."""
 
     exact_score: Score | None
     score: int | float | None
     """The score is None if the spec has none."""
     band: str | None
-    """This is the word that the spec's leading band or table gives, if it has one."""
+    """The word from the spec's main band or decision table (`score.band`, or its default), or None without one."""
     gap_closed_percent: float | None
     """The score closes this share of the clock's remaining gap. It is None without a clock."""
     values: Tree
-    """These are the derived values and the maximum, under the spec's names."""
+    """These are the derived values and any maximum score, under the spec's names."""
 
     @property
     def points(self) -> int | float:
-        """Return what the item adds to a total: its score, or 0 if the spec has none. A spec with a clock has one."""
+        """Return what the item adds to a total: its score, or 0 if the spec defines no score."""
         return self.score or 0
 
     @property
@@ -110,7 +110,7 @@ class ClockReading(Struct, frozen=True):
 
 
 class Stability(Struct, frozen=True, omit_defaults=True):
-    """How far an item's samples stray from its outcome."""
+    """How far the scores and bands of an item's samples differ from those of the answers that count."""
 
     scores: list[int | float]
     score_range: tuple[int | float, int | float] | None
@@ -118,7 +118,7 @@ class Stability(Struct, frozen=True, omit_defaults=True):
     needs_review: bool
     ties: tuple[str, ...] = ()
     unstable: tuple[str, ...] = ()
-    """The samples differ on these bands and tables, apart from the leading one."""
+    """The other bands and decision tables whose results vary. `bands` has the words seen for the main band."""
 
 
 class Outcome(Struct, frozen=True):
@@ -145,6 +145,7 @@ class Outcome(Struct, frozen=True):
 
     @property
     def status(self) -> Status:
+        """Return the first that applies: `error` (a failure), `excluded` (no calculation), `written`, `assessed`."""
         if self.failure:
             return Status.ERROR
         if self.calculation is None:
@@ -153,7 +154,7 @@ class Outcome(Struct, frozen=True):
 
     @property
     def is_unstable(self) -> bool:
-        """Return whether the samples disagree in a way that nobody has signed off."""
+        """Return whether the samples tie or vary on a band or decision table, and nobody has signed the item off."""
         return self.stability is not None and self.stability.needs_review
 
     @property
@@ -163,7 +164,7 @@ class Outcome(Struct, frozen=True):
 
     @property
     def is_excluded_by_gate(self) -> bool:
-        """Return whether a gate, and not a person, has excluded the item."""
+        """Return whether a gate (the rating stage's `when`), and not a person, has excluded the item."""
         return self.status is Status.EXCLUDED and self.current.withdrawal is None
 
 

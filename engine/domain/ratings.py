@@ -23,7 +23,7 @@ class ModelRater(Struct, frozen=True, tag_field="source", tag="model"):
 class Member(Struct, frozen=True):
     """One model in a panel, which is several models that rate the same items.
 
-    Another model under the same name is another member.
+    Two members are equal only if both the name and the model match.
     """
 
     name: str
@@ -69,7 +69,7 @@ class Rating(Struct, frozen=True):
     sample: int | None = None
     """The rating belongs to the sample with this number, if it is one of several that count only by their consensus."""
     group: str = ""
-    """A sample keeps its criterion's group, which a later spec may be unable to tell."""
+    """A sample stores its criterion's group, since a later version of the spec may lack the criterion."""
     is_correction: bool = False
     round: int = 0
     """A model gave the rating in this round. Later rounds count from 1, and every other rating has 0."""
@@ -86,7 +86,7 @@ class Round(Struct, frozen=True, omit_defaults=True):
 
 
 class ExtraFields(Struct, frozen=True):
-    """The rating stage's own fields, such as flags and notes, which come beside the ratings."""
+    """The fields that the rating stage gives beside its ratings, such as flags and free text."""
 
     fields: Tree
     sample: int | None = None
@@ -104,7 +104,7 @@ class Act(StrEnum):
     EXCLUDE = auto()
     MERGE = auto()
     RESTORE = auto()
-    """This undoes a withdrawal. If there is none, it lets the item through the gates."""
+    """This undoes a retraction, exclusion or merge. If there is none, it lets the item through the gates."""
 
     @property
     def withdraws(self) -> bool:
@@ -120,4 +120,4 @@ class Decision(Struct, frozen=True, omit_defaults=True):
     into: str | None = None
     """A merge joins the item to the one with this id."""
     round: int = 0
-    """The item had had this many later rounds. A sign-off does not cover the next one."""
+    """The number of the item's latest round when this was decided. A sign-off does not cover later rounds."""

@@ -1,4 +1,4 @@
-"""The settings with which a run asks its models, once a config and the table of providers have been resolved."""
+"""The settings with which a run asks its models, once a config and spec/providers.toml have been resolved."""
 
 from collections.abc import Mapping
 from typing import Any, Literal, NamedTuple
@@ -22,7 +22,7 @@ class Rates(Struct, frozen=True, omit_defaults=True):
 
 
 class Provider(Struct, frozen=True):
-    """A row of the table of providers: how one kind of server wants to be asked."""
+    """How one kind of server wants to be asked: a row of spec/providers.toml, or one that a config adds or changes."""
 
     name: str
     base_url: str = ""
@@ -48,7 +48,7 @@ class ModelSlot(NamedTuple):
 
     @property
     def table(self) -> str:
-        """The name of the config's table that has its settings, for messages."""
+        """The config's TOML table for this slot as messages name it, such as `[rater]`."""
         return f"[[{self.stage}.panel]] for {self.member}" if self.member else f"[{self.stage}]"
 
     def named_in(self, cause: str) -> str:

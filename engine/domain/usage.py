@@ -8,7 +8,7 @@ from msgspec import UNSET, Struct, UnsetType
 
 
 class Attempt(Struct, frozen=True):
-    """The tokens and cost of one reply. A figure is None if the server did not give it, or the price is unknown."""
+    """The tokens and cost of one reply. A count that the server did not give is None, as is an unknown cost."""
 
     stage: str
     input_tokens: int | None = None

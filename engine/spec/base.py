@@ -51,14 +51,14 @@ class Spec(ABC):
     template_folder: Path | None = None
     templates: dict[str, str] = field(default_factory=dict)
     released: Release | None = None
-    """The record of its published version."""
+    """Its release (`published.json`), or else that of the spec that it extends."""
     shipped: bool = False
     is_draft: bool = False
     """It has never been released."""
     example_tables: list[Tree] = field(default_factory=list)
-    """The worked examples as they are written. Only a thorough load reads them."""
+    """The worked examples as they are written. This is empty unless `load_spec` was `thorough`."""
     key_files: dict[str, str] = field(default_factory=dict)
-    """The file in which a top-level key was written, where `documents` does not tell."""
+    """The file in which each top-level key was written, for keys that are not under that file in `documents`."""
     row_files: list[str] = field(default_factory=list)
     """The CSV files that the rows of its decision tables were read from."""
 
@@ -84,7 +84,11 @@ class Spec(ABC):
 
     @abstractmethod
     def profile_rules(self, values: Tree) -> Tree:
-        """Return all that decides an outcome under these config values, as nested tables that can be compared."""
+        """Return the rules under these config values that decide the profile, as nested dicts that can be compared.
+
+        The profile says whether a config gives the published method: see `Config.profile`. Templates and model
+        settings are not among the rules.
+        """
 
     @abstractmethod
     def problems(self) -> Iterator[str]:
@@ -92,16 +96,16 @@ class Spec(ABC):
 
     @abstractmethod
     def config_problems(self, values: Tree) -> Iterator[str]:
-        """Yield the faults in config values that are each of the right type."""
+        """Yield the faults that the config's schema cannot see. `values` must already fit that schema."""
 
     @property
     def written(self) -> Tree:
-        """The TOML files as one table, just as they are written."""
+        """The top-level keys of all of its TOML documents in one dict, with no defaults filled in."""
         return {key: value for file in self.files for key, value in self.documents.get(file, {}).items()}
 
     @cached_property
     def for_templates(self) -> Tree:
-        """The table that its templates read as `methodology`."""
+        """The dict that its templates read as `methodology`."""
         return self.written
 
     @cached_property
@@ -114,7 +118,7 @@ class Spec(ABC):
         return "custom"
 
     def rule_keys(self, values: Tree) -> set[KeyPath]:
-        """Return the paths of all that decides the profile. A config's key decides it if it is among them."""
+        """Return the key path of each value in `profile_rules`. A config key with such a path decides the profile."""
         return set(flatten(self.profile_rules(values)))
 
     @cached_property
@@ -132,18 +136,19 @@ class Spec(ABC):
 
     @property
     def template_hashes(self) -> dict[str, str]:
+        """The SHA-256 of each template by name. A spec restored from a release takes them from that release."""
         if self.template_folder is None and self.released:  # a restored release keeps only the hashes
             return dict(self.released.templates)
         return {name: sha256(text) for name, text in self.templates.items()}
 
     @cached_property
     def is_as_released(self) -> bool:
-        """Whether the files hold just what was checked at release."""
+        """Whether its TOML and JSON Schema documents equal those of its release. Templates are not compared."""
         # Unlike ==, repr tells 1 from 1.0 and from true.
         return self.released is not None and repr(self.released.documents) == repr(self.documents)
 
     def place(self, key: str) -> str:
-        """Return a dotted key with the name of its file before it, to begin an error."""
+        """Return a dotted key after the name of its file, to begin an error: `my-spec/scoring.toml: scoring.weight`."""
         top = re.split(r"[.\[:]", key)[0]
         file = next((name for name in self.files if top in self.documents.get(name, {})), MAIN_FILE)
         return f"{self.file_label(self.key_files.get(top, file))}: {key}"
@@ -164,22 +169,22 @@ class Spec(ABC):
         return self.file_label(self.key_files.get("examples", MAIN_FILE))
 
     def expression(self, source: str, key: str) -> Expression:
-        """Return the expression that is written under a dotted key. Its errors name that place."""
+        """Return `source` as an Expression whose errors point to the spec's dotted `key`."""
         return Expression(source, self.place(key))
 
     def expressions(self, sources: Mapping[str, str], key: str) -> dict[str, Expression]:
-        """Return the expressions in the table under a dotted key, by name."""
+        """Return each source as an Expression, by name. Its errors point to `key.NAME` in the spec."""
         return {name: self.expression(source, f"{key}.{name}") for name, source in sources.items()}
 
     def rule_list(self, rules: list[RuleKeys], key: str) -> list[Rule]:
-        """Return the rules in the list under a dotted key."""
+        """Return each rule with its `check` as an Expression. Its errors point to `key[INDEX].check` in the spec."""
         return [
             Rule(self.expression(rule.check, f"{key}[{index}].check"), rule.message) for index, rule in enumerate(rules)
         ]
 
     @cached_property
     def constraints(self) -> list[Rule]:
-        """The rules that a config must keep."""
+        """The spec's `constraints`: the conditions that a config must meet."""
         return self.rule_list(self.keys.constraints, "constraints")
 
     @cached_property
@@ -208,7 +213,7 @@ def wrong_kind(spec: Spec, needed: str) -> RubricateError:
 
 
 def canonical_table(formulas: Mapping[str, str]) -> dict[str, str]:
-    """Return each formula in one spelling, so that a change of spacing is no change of rule."""
+    """Return each formula's text normalised, by name, so that a change of spacing is not a change of rule."""
     return {name: canonical(source) for name, source in formulas.items()}
 
 

@@ -19,7 +19,7 @@ class RuleChange(Struct, frozen=True):
 
 
 def changes_between(before: Tree, after: Tree, path: KeyPath = ()) -> list[RuleChange]:
-    """Return each value that differs between two nested tables. `path` goes before each key."""
+    """Return a change for each value that differs between two nested dicts. `path` is prefixed to each key."""
     changes = []
     for key in before | after:
         old, new = before.get(key), after.get(key)
@@ -31,12 +31,12 @@ def changes_between(before: Tree, after: Tree, path: KeyPath = ()) -> list[RuleC
 
 
 def beyond_wording(changes: list[RuleChange]) -> list[RuleChange]:
-    """Return the changes that a revision cannot make. Without them, the same ratings give the same numbers."""
+    """Return the changes other than rewordings and the `revision` number. A revision may not make these."""
     return [change for change in changes if change.kind != "reworded" and change.key != "revision"]
 
 
 def _kind(path: KeyPath, old: object, new: object) -> ChangeKind:
-    """Return whether the value at a path was added, removed, only reworded, or changed in substance."""
+    """Classify a change as added, removed, reworded or changed in substance. Any change to `guidance` is reworded."""
     if path == ("guidance",):
         return "reworded"
     if old is None or new is None:

@@ -37,7 +37,7 @@ def read_config_file(path: StrPath) -> ConfigFile:
 
 @dataclass(frozen=True, repr=False)
 class Config:
-    """A spec with a checked config. Its *profile* says whether the two give the published method."""
+    """A spec with a validated config. Its `profile` says whether the two give the published method."""
 
     spec: Spec
     values: Tree
@@ -62,7 +62,10 @@ class Config:
 
     @classmethod
     def from_file(cls, spec: Spec, path: StrPath | None, notice: Notice = ignore) -> Self:
-        """Lay a config file, if any, over the spec's defaults. Note each key that hides an edit to the spec."""
+        """Lay a config file, if any, over the spec's defaults, and check it.
+
+        Tell `notice` of each key whose default was edited since the release, and which the file sets to another value.
+        """
         if path is None:
             return cls.of(spec)
         file = read_config_file(path)
@@ -83,7 +86,7 @@ class Config:
 
     @property
     def scoring(self) -> Scoring:
-        """The criteria and formulas under this config. Only a rubric has them."""
+        """The criteria and formulas under this config. Raises RubricateError unless the spec is a rubric."""
         raise wrong_kind(self.spec, "rubric")
 
     @property
@@ -92,12 +95,12 @@ class Config:
 
     @cached_property
     def profile_rules(self) -> Tree:
-        """All that decides an outcome, from the spec and the config alike. It alone decides the profile."""
+        """The rules, from the spec and the config alike, that `profile` compares with those of the release."""
         return self.spec.profile_rules(self.values)
 
     @cached_property
     def published(self) -> Self | None:
-        """The released spec at its defaults, or None if there has been no release."""
+        """The config that the released spec gives with no overrides, or None if there has been no release."""
         spec = self.spec
         if spec.released is None:
             return None
@@ -108,7 +111,10 @@ class Config:
 
     @property
     def profile(self) -> str:
-        """The word that a result records: `published` if the rules equal the release, or else `custom` or `draft`."""
+        """The word that a result records: `published` if `profile_rules` equal the release's, or else `custom`.
+
+        A spec that was never released gives its `draft_profile` instead.
+        """
         if self.spec.is_draft:
             return self.spec.draft_profile
         if self.spec.is_as_released and not self.overrides:  # spares working out both sets of rules
@@ -117,17 +123,17 @@ class Config:
 
     @property
     def shown_profile(self) -> str:
-        """The profile as it is printed, where a draft is called one even if its results cannot say so."""
+        """The profile to print. A spec that was never released shows `draft`, even if its results record `custom`."""
         return "draft" if self.spec.is_draft else self.profile
 
     def profile_part(self, table: Tree) -> Tree:
-        """Return the part of a config's table that decides the profile."""
+        """Return only those keys of a config dict that decide the profile."""
         rule_keys = self.spec.rule_keys(self.values)
         return unflatten({key: value for key, value in flatten(table).items() if key in rule_keys})
 
     @property
     def other_values(self) -> Tree:
-        """The part of `values` that leaves the profile alone."""
+        """The keys of `values` that do not decide the profile."""
         rule_keys = self.spec.rule_keys(self.values)
         return unflatten({key: value for key, value in flatten(self.values).items() if key not in rule_keys})
 

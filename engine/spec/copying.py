@@ -72,7 +72,7 @@ def _toml_files(spec: Spec, source: SpecFiles) -> dict[str, str]:
 
 
 def _other_files(spec: Spec, source: SpecFiles) -> dict[str, str]:
-    """Return the texts of the templates, schemas and row files that are not under the spec's `[files]` already."""
+    """Return the texts of a spec's templates, schemas and decision tables' CSV files, except those under `[files]`."""
     files = {f"{spec.template_folder_name}/{name}": text for name, text in spec.templates.items()}
     for name in [*(name for name in spec.documents if name.endswith(".json")), *spec.row_files]:
         if name not in source.inner and (source.folder / name).exists():  # else it is of the spec that this extends
@@ -81,9 +81,10 @@ def _other_files(spec: Spec, source: SpecFiles) -> dict[str, str]:
 
 
 def _joined_toml(texts: list[str]) -> str:
-    """Return several TOML files as one.
+    """Return several TOML texts as one, with any `[files]` last.
 
-    Their comments are kept, unless a later file opens with a key that would fall into an earlier one's table.
+    They are concatenated, which keeps their comments. If that would change their meaning or leave `[files]` before
+    another table, the keys are written out afresh and the comments are lost.
     """
     keys, joined = {key: value for text in texts for key, value in tomllib.loads(text).items()}, "\n".join(texts)
     with suppress(tomllib.TOMLDecodeError):
@@ -93,7 +94,7 @@ def _joined_toml(texts: list[str]) -> str:
 
 
 def _file_entry(name: str, text: str) -> str:
-    """Return a file as an entry under `[files]`. It is a literal string if it can be, and so reads as the file did."""
+    """Return the TOML that holds a file under `[files]`: a literal string, with no escapes, if the text allows one."""
     plain = tomli_w.dumps({name: text}, multiline_strings=True)
     literal = tomli_w.dumps({name: ""}).replace('= ""\n', f"= '''\n{text}'''\n")
     with suppress(tomllib.TOMLDecodeError):

@@ -19,6 +19,7 @@ _WHOLE_NUMBER = re.compile(r"0|-?[1-9][0-9]{0,14}")
 
 
 def read_criterion(placed: PlacedCriterion) -> Criterion:
+    """Return the Criterion that a `[criteria]` table defines, with a default label and direction where it has none."""
     keys = placed.keys
     return Criterion(
         key=placed.key,
@@ -34,7 +35,10 @@ def read_criterion(placed: PlacedCriterion) -> Criterion:
 
 
 def _read_levels(criterion: CriterionKeys) -> tuple[Level, ...]:
-    """Return a criterion's levels. A list is numbered from 0, and keys that are all whole numbers become numbers."""
+    """Return a criterion's levels. A list is numbered from 0.
+
+    If a TOML table's keys are all whole numbers, they become integers, and are sorted on an ordinal scale.
+    """
     given = criterion.levels
     if isinstance(given, list):
         return tuple(_read_level(number, part) for number, part in enumerate(given))
@@ -51,11 +55,12 @@ def _read_level(key: int | str, given: str | LevelKeys) -> Level:
 
 
 def _as_label(key: str) -> str:
+    """Return the default label for a key: `blast_radius` gives `Blast radius`."""
     return key.replace("_", " ").capitalize()
 
 
 def in_groups(criteria: Sequence[Criterion], wording: Mapping[str, GroupKeys]) -> list[Group]:
-    """Return the criteria in their groups, in order. Those that stand alone make a group with no key and no label."""
+    """Return the criteria in their groups, in order. Each run of ungrouped ones is a group with no key or label."""
     groups = []
     for key, members in groupby(criteria, key=lambda criterion: criterion.group):
         given = wording.get(key, GroupKeys())
@@ -69,7 +74,10 @@ def has_values(criterion: Criterion) -> bool:
 
 
 def spoken(text: object) -> str:
-    """Return what is left of a level's key or label when case, spacing and a full stop are ignored."""
+    """Normalise a level's key or label for matching: `Not_Met.` becomes `not met`.
+
+    Case, extra spaces and a final full stop are dropped, and `_` or `-` between letters becomes a space.
+    """
     return re.sub(
         r"(?<=[^\W\d])[_-](?=[^\W\d])", " ", " ".join(str(text).casefold().replace("–", "-").split())
     ).removesuffix(".")
@@ -104,7 +112,7 @@ def criterion_problems(criterion: Criterion) -> Iterator[tuple[str, str]]:
 
 
 def values_schema(criteria: Sequence[Criterion]) -> Tree:
-    """Return the schemas of the entries under a config's `criteria`. There are none if no level has a value."""
+    """Return the schemas of the keys under a config's `criteria`, which set levels' values. It is empty without any."""
     schema: Tree = {}
     for criterion in filter(has_values, criteria):
         levels = {str(level.key): record({"value": {"default": level.value}}) for level in criterion.levels}
@@ -116,7 +124,7 @@ def values_schema(criteria: Sequence[Criterion]) -> Tree:
 
 
 def _schema_path(criterion: Criterion) -> KeyPath:
-    """Return where a criterion stands within `values_schema`."""
+    """Return the keys that lead to a criterion's schema in what `values_schema` returns."""
     return (criterion.group, "properties", criterion.key) if criterion.group else (criterion.key,)
 
 
@@ -131,9 +139,10 @@ def with_values(criterion: Criterion, configured: Tree) -> Criterion:
 
 
 def criterion_rules(criterion: Criterion) -> Tree:
-    """Return what in a criterion decides the profile.
+    """Return the parts of a criterion that decide the profile (see `Config.profile`).
 
-    Keys at their defaults are left out, so that a spec can move to a later format and stay published.
+    `scale`, `allow` and `when` are left out at their defaults, and plain levels are a list of texts, so that a spec can
+    move to a later format and stay published.
     """
     levels: list[str] | Tree = [level.text for level in criterion.levels]
     order = []

@@ -17,9 +17,14 @@ if TYPE_CHECKING:
 
 
 def score_names(keys: RubricKeys) -> ScoreNames:
-    """Return which derived values are the score and its band.
+    """Return the names of the derived values that are the score, its maximum and its band. Any may be empty.
 
-    Unless `[score]` says otherwise, the score is the formula named `score`, or else what the first band reads.
+    Unless `[score]` names it, the score is the formula or decision table called `score`, or else the first one that a
+    band reads. There is no such fallback if decision tables read bands of several numbers. A value that gives words
+    is taken as the band, with no score.
+
+    Unless `[score]` names it, the band is `band` if there are `thresholds`, else the first band of the score, else the
+    first decision table of words, or band, that no decision table reads.
     """
     given, bands, tables = keys.score, keys.bands, keys.tables
     scores = [*keys.calculation, *tables]
@@ -47,7 +52,10 @@ def reads_by_name(rubric: Rubric) -> dict[str, set[str]]:
 
 
 def working_order(reads: dict[str, set[str]]) -> list[str]:
-    """Return the names as they are written, but each after those that it reads. One that needs a cycle is left out."""
+    """Sort names so that each follows those that it reads, otherwise keeping their order.
+
+    A name that is in a cycle, or depends on one, is left out.
+    """
     order: list[str] = []
     waiting = dict(reads)
     while ready := next((name for name, read in waiting.items() if not any(each in waiting for each in read)), None):
@@ -57,7 +65,7 @@ def working_order(reads: dict[str, set[str]]) -> list[str]:
 
 
 def read_derived(rubric: Rubric, rules: RuleConfig) -> dict[str, Derived]:
-    """Return the formulas, bands and tables in working order, with a config's thresholds and rows."""
+    """Return the formulas, bands and decision tables in evaluation order, with a config's thresholds and rows."""
     keys, names, is_text = rubric.keys, rubric.score_names, rubric.dialect.basic_expressions
     derived: dict[str, Derived] = {
         name: Formula(each, name == names.value, is_text) for name, each in rubric.formulas.items()
@@ -75,8 +83,8 @@ def read_derived(rubric: Rubric, rules: RuleConfig) -> dict[str, Derived]:
 
 
 def overlay_schemas(keys: RubricKeys) -> Tree:
-    """Return the schemas of the entries under a config's `bands` and `tables`."""
-    # A threshold has no type here, so that a whole one can take a fraction.
+    """Return the schemas of the keys under a config's `bands` and `tables`, which change thresholds and rows."""
+    # A threshold has no type here, so that a config can replace an integer with a fraction.
     bands = {
         name: record({"from": record({word: {"default": start} for word, start in each.starts.items()})})
         for name, each in keys.bands.items()

@@ -28,7 +28,7 @@ class SpecFiles:
 
     @classmethod
     def open(cls, path: Path) -> tuple[Self, Tree]:
-        """Return the files of the spec at a path, and the keys of its main file."""
+        """Return the files of the spec at a path, and its parsed main file without the `[files]` table."""
         is_one_file = not os.path.isdir(path)  # noqa: PTH112 (Path.is_dir can raise)
         main = path if is_one_file else path / MAIN_FILE
         table = _with_dates_as_text(read_toml(main))
@@ -47,7 +47,7 @@ class SpecFiles:
 
     @property
     def release_files(self) -> list[Path]:
-        """The records of its present and earlier releases, sorted by name."""
+        """The paths of its present and earlier releases, sorted by name."""
         return sorted(path for path in self.folder.glob("*published*.json") if self.release_suffix(path) is not None)
 
     def release_suffix(self, path: Path) -> str | None:
@@ -57,7 +57,7 @@ class SpecFiles:
 
     @property
     def _prefix(self) -> str:
-        """The start of a release's file name, which keeps apart the one-file specs in a folder."""
+        """The start of a release's file name: `NAME.` for a one-file spec, as several may share a folder, else ""."""
         return f"{self.main.stem}." if self.is_one_file else ""
 
     def inner_names(self, pattern: str) -> list[str]:
@@ -73,7 +73,7 @@ class SpecFiles:
         return read_text(path, AUTO_DETECT if is_spreadsheet else UTF_8)
 
     def document(self, name: str) -> Any:
-        """Return one TOML or JSON file, parsed, from `[files]` or else from the folder."""
+        """Return one file, parsed: from `[files]`, where it must be JSON, or else from the folder, as JSON or TOML."""
         if name not in self.inner:
             path = self.folder / name
             return read_json(path) if path.suffix == ".json" else _with_dates_as_text(read_toml(path))
@@ -84,4 +84,5 @@ class SpecFiles:
 
 
 def _with_dates_as_text(table: Tree) -> Tree:
+    """Return the dict with its top-level TOML dates as YYYY-MM-DD text, so that JSON can hold them."""
     return {key: str(value) if type(value) is date else value for key, value in table.items()}

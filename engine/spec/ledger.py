@@ -1,4 +1,8 @@
-"""A ledger methodology: records fold into counts, and formulas turn the counts into metrics."""
+"""A ledger methodology: ledger records are counted, and formulas turn the counts into metrics.
+
+An *interaction* is one event that a source records. Here an *outcome* is the value of a ledger record's outcome field,
+and not the `Outcome` of a rated item. A *group* is a field by which interactions are broken down.
+"""
 
 import json
 from collections.abc import Iterator
@@ -68,33 +72,33 @@ class LedgerSource(Struct, frozen=True):
 
     @property
     def own_groups(self) -> dict[str, str]:
-        """The groups that a field of its own gives."""
+        """The field that gives each group, by group name, except for groups that come from a joined record."""
         return {name: field for name, field in self.groups.items() if field.partition(".")[0] not in self.joins}
 
     @property
     def joins_in_formulas(self) -> list[str]:
-        """The joins that its formulas read. Any other serves only for its groups."""
+        """The names of the joins that `p` or `accepted` reads. Other joins only supply groups."""
         names = {path[0] for path in self.p.reads | self.accepted.reads}
         return [name for name in self.joins if name in names]
 
     @property
     def text_fields(self) -> list[str]:
-        """The fields of a record that it reads, beside the outcome and the date."""
+        """The ledger record's fields that are read as text: those for `where`, `key`, `identity`, joins and groups."""
         links = [join.by for join in self.joins.values()]
         return [*self.where, *self.key, *self.identity, *links, *self.own_groups.values()]
 
     def groups_from(self, join: str) -> dict[str, str]:
-        """Return the groups that a joined record gives, each with its name there."""
+        """Return the groups that come through this join, as {name in this source: name in the joined source}."""
         origins = {name: field.partition(".") for name, field in self.groups.items()}
         return {name: group for name, (head, _, group) in origins.items() if head == join}
 
     def outcome_named(self, word: str) -> Outcome:
-        """Return the outcome that a word in a record stands for."""
+        """Return True or False for `true` or `false` in a boolean source. Return any other word unchanged."""
         return {"true": True, "false": False}.get(word, word) if self.is_boolean else word
 
 
 def as_text(value: object) -> str | None:
-    """Return a field's value as text, so that 7 and "7" are equal. An empty one gives None, as an absent one does."""
+    """Return a field's value as text, so that 7 and "7" are equal. None and the empty string give None."""
     if value is None or isinstance(value, str):
         return value or None
     return json.dumps(value)
@@ -160,12 +164,12 @@ class Ledger(Spec):
 
     @cached_property
     def values(self) -> dict[str, Expression]:
-        """The formulas that are worked out for each interaction."""
+        """The `[values]` formulas, which are evaluated for each interaction."""
         return self.expressions(self.keys.values, "values")
 
     @cached_property
     def metrics(self) -> dict[str, Expression]:
-        """The formulas that are worked out over all interactions."""
+        """The `[metrics]` formulas, which are evaluated over many interactions."""
         return self.expressions(self.keys.metrics, "metrics")
 
     @cached_property
@@ -207,25 +211,28 @@ class Ledger(Spec):
         return {name: self.sources[join.source] for name, join in source.joins.items()}
 
     def cases(self) -> Iterator[Case]:
-        """Yield every combination of outcomes that an interaction can have. None stands for an unknown outcome."""
+        """Yield every Case: each source's name with each combination of its and its joins' outcomes, or None."""
         for source in self.sources.values():
             outcomes = [[*part.outcomes, None] for part in (source, *self.joined(source).values())]
             yield from product([source.name], *outcomes)
 
     def case_of(self, source: LedgerSource, own: Outcome, *of_joins: Outcome) -> Case:
-        """Return the case for a record's outcome and those of its `joins_in_formulas`. An unknown one becomes None."""
+        """Return the Case for a ledger record's outcome and those of its `joins_in_formulas`, in that order.
+
+        An outcome that its source does not list becomes None, as does that of a join that no formula reads.
+        """
         given = dict(zip(source.joins_in_formulas, of_joins, strict=True))
         pairs = [(own, source), *((given.get(name), other) for name, other in self.joined(source).items())]
         return (source.name, *(outcome if outcome in its.outcomes else None for outcome, its in pairs))
 
     def describe(self, case: Case) -> Tree:
-        """Return a case under the names that formulas read."""
+        """Return a Case as the variables that `p` and `accepted` read: `{FIELD: outcome, JOIN: {FIELD: outcome}}`."""
         source = self.sources[str(case[0])]
         joins = zip(self.joined(source).items(), case[2:], strict=True)
         return {source.outcome: case[1]} | {name: {other.outcome: outcome} for (name, other), outcome in joins}
 
     def appraise(self, case: Case, constants: Tree) -> Tree:
-        """Return the `p`, the acceptance and the values of an interaction of this case, as formulas read them."""
+        """Evaluate `p`, `accepted` and each `[values]` formula for a Case. Return them with `source` and `scoring`."""
         source, scope = self.sources[str(case[0])], self.describe(case) | {"scoring": constants}
         found = {"source": source.name, "scoring": constants, "p": source.p(scope)}
         found["accepted"] = bool(source.accepted(scope))

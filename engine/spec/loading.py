@@ -1,4 +1,4 @@
-"""Find a spec and load it, or refuse it with every fault at once."""
+"""Find a spec and load it, or refuse it with as many of its faults as can be found at once."""
 
 import os
 from contextlib import suppress
@@ -20,7 +20,7 @@ from engine.trees import Tree
 def load_spec(name_or_path: str | os.PathLike[str], *, thorough: bool = False) -> Spec:
     """Load a shipped spec by its name, or a TOML file, or a folder. Write ./NAME for a folder with a shipped name.
 
-    A thorough load also reads the worked examples, and checks even the files that equal the release.
+    A thorough load also keeps and validates the worked examples, and validates even the files that equal the release.
     """
     shipped = isinstance(name_or_path, str) and name_or_path in shipped_names()
     path = SHIPPED / name_or_path if shipped else Path(name_or_path)
@@ -43,17 +43,17 @@ def load_spec(name_or_path: str | os.PathLike[str], *, thorough: bool = False) -
         released = read_release(source.release_file())
     spec = replace(spec, released=released, is_draft=released is None)
     if not thorough:
-        return _checked(spec, reader.problems + _problems_since_release(spec))
+        return _require_no_problems(spec, reader.problems + _problems_since_release(spec))
     spec = replace(spec, example_tables=reader.examples.get("examples", []))
     examples = {EXAMPLES_FILE: reader.examples} if reader.examples else {}
-    return _checked(spec, reader.problems + _schema_problems(spec, spec.documents | examples))
+    return _require_no_problems(spec, reader.problems + _schema_problems(spec, spec.documents | examples))
 
 
 def released_version(spec: Spec, version: object) -> Spec | None:
     """Return one of a spec's released versions at its last revision, or None if it has no such version."""
     records = {path: read_release(path) for path in (spec.source.release_files if spec.source else [])}
     releases = [
-        _spec_in(record, str(path))
+        _restore_release(record, str(path))
         for path, record in records.items()
         if record.documents.get(MAIN_FILE, {}).get("version", "1.0") == version
     ]
@@ -61,8 +61,8 @@ def released_version(spec: Spec, version: object) -> Spec | None:
 
 
 def load_release(path: Path) -> Spec:
-    """Return the spec that the record of a release holds."""
-    return _spec_in(read_release(path), str(path))
+    """Return the spec that a release file such as `published.json` holds, validated."""
+    return _restore_release(read_release(path), str(path))
 
 
 def shipped_release(name: str, documents: object) -> Release | None:
@@ -72,7 +72,7 @@ def shipped_release(name: str, documents: object) -> Release | None:
 
 
 def restore_spec(documents: Any, label: str, released: Release | None = None) -> Spec:
-    """Return a spec from the copy that a release or a result keeps. It has no templates."""
+    """Validate and return a spec from the documents that a release or a result keeps. It has no templates."""
     if not isinstance(documents, dict) or not isinstance(main := documents.get(MAIN_FILE), dict):
         raise RubricateError(f"{label}: its copy of the spec is damaged. Restore the file.")
     spec_class = _class_for(main, f"{label}/{MAIN_FILE}")
@@ -80,11 +80,11 @@ def restore_spec(documents: Any, label: str, released: Release | None = None) ->
     wanted = {name: part for name, part in documents.items() if name in files or name.endswith(".json")}
     spec = spec_class(wanted, label, released=released)
     missing = [f"{label}: lacks {name}. Restore it." for name in files if name not in wanted]
-    return _checked(spec, missing + _problems_since_release(spec))
+    return _require_no_problems(spec, missing + _problems_since_release(spec))
 
 
-def _spec_in(record: Release, label: str) -> Spec:
-    """Return the spec that a release holds, checked in full, since anyone can edit the record."""
+def _restore_release(record: Release, label: str) -> Spec:
+    """Return the spec that a release holds, validated in full, since anyone can edit a release file."""
     return replace(restore_spec(record.documents, label), released=record)
 
 
@@ -106,14 +106,14 @@ def _schema_problems(spec: Spec, documents: dict[str, Tree]) -> list[str]:
 
 
 def _problems_since_release(spec: Spec) -> list[str]:
-    """Return the schema problems of the documents that differ from the release. The others passed at that time."""
+    """Return the schema problems of the documents that differ from the release, or of all if there is no release."""
     released = spec.released.documents if spec.released else {}
     edited = {name: part for name, part in spec.documents.items() if repr(part) != repr(released.get(name, ...))}
     return _schema_problems(spec, edited) if edited else []
 
 
-def _checked(spec: Spec, problems: list[str]) -> Spec:
-    """Return the spec, or refuse it with these problems and those that its own checks add."""
+def _require_no_problems(spec: Spec, problems: list[str]) -> Spec:
+    """Return the spec, or raise RubricateError with `problems` and any that `spec.problems()` adds."""
     # Malformed files can trip the deeper checks; what those find until then is still worth reporting.
     with suppress(*((AttributeError, LookupError, TypeError, ValueError) if problems else ())):
         problems.extend(spec.problems())

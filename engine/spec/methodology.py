@@ -35,7 +35,7 @@ class Methodology(Config):
     def of(cls, spec: Spec, overrides: Tree | None = None, source: str = "") -> Self:
         """Lay a config's keys over the rubric's defaults, and check them. `source` names the config in errors.
 
-        The values include what the provider and the model imply, so that a result records what was used.
+        `values` also gets the settings of `ModelChoice.implied`, so that a result records what was used.
         """
         given = super().of(spec, overrides, source)
         return dataclasses.replace(given, values=overlay(given.values, config_table(given._choice.implied())))
@@ -59,7 +59,7 @@ class Methodology(Config):
 
     @property
     def custom_rules(self) -> RuleConfig:
-        """The rules that decide the profile and differ from the spec's."""
+        """The config's rules that decide the profile and differ from the spec's defaults."""
         return self.spec.read_config(changed_from(self.spec.defaults, self.profile_part(self.values))).rules
 
     @property
@@ -83,7 +83,7 @@ class Methodology(Config):
 
     @cached_property
     def connection(self) -> ConnectionSettings:
-        """The connection's settings that all of a run's servers share."""
+        """The connection settings that all of a run's servers share."""
         return convert(self.config.connection, ConnectionSettings, from_attributes=True)
 
     @cached_property
@@ -106,7 +106,11 @@ class Methodology(Config):
         return tuple(Member(slot.member, each.settings.model) for slot, each in self.slots.items() if slot.member)
 
     def on_every_stage(self, *, provider: str | None, model: str | None, notice: Notice = ignore) -> Self:
-        """Return the methodology with this provider and this model for every stage, whatever its config says."""
+        """Return the methodology with this provider and this model for every stage. None leaves that one as it is.
+
+        A model replaces a panel, and `notice` is told. A provider drops the addresses that were set for other
+        providers, and is refused if a remaining panel member has its own server at another provider.
+        """
         if provider is None and model is None:
             return self
         forced, chosen, free_keys = StageModel(provider=provider, model=model), self.chosen, self.spec.optional_keys
@@ -115,7 +119,7 @@ class Methodology(Config):
             notice(f"{Option.MODEL} is for every stage, so {model} rates alone, in place of the panel.")
             stages = {name: replace(stage, panel=None) for name, stage in stages.items()}
         elif provider:
-            self._require_members_at(provider)
+            self._require_panel_provider(provider)
         top = ModelConfig(provider if "provider" in free_keys else None, model if "model" in free_keys else None)
         models = replace(merged(chosen.models, top), stages=stages)
         connection = self._connection_for(provider) if provider else chosen.connection
@@ -126,7 +130,10 @@ class Methodology(Config):
         return ModelChoice(self.config, self.chosen, self.spec.keys.model_defaults.reasoning_effort)
 
     def _connection_for(self, provider: str) -> ConnectionConfig:
-        """Return the chosen connection without the addresses of other providers, which must not get this one's key."""
+        """Return the chosen connection, less the addresses and `api` that the config set for another named provider.
+
+        Otherwise this provider's API key would be sent to the other's server.
+        """
         connection, name = self.chosen.connection, row_name(provider)
         others = {stage for stage, server in self.servers.items() if server.is_named and server.provider.name != name}
         stages = {stage: url for stage, url in connection.servers.stages.items() if stage not in others}
@@ -135,8 +142,8 @@ class Methodology(Config):
             return replace(connection, servers=servers)
         return replace(connection, api=None, servers=replace(servers, base_url=None))
 
-    def _require_members_at(self, provider: str) -> None:
-        """Refuse a provider for every stage if a member of the panel has another server of its own."""
+    def _require_panel_provider(self, provider: str) -> None:
+        """Raise if a panel member sets its own provider or address, and its provider is not this one."""
         stage, addresses = self.spec.rating_stage.name, self.config.connection.servers.members
         for position, member in enumerate(self.config.models.stages[stage].panel or []):
             server = self.slots[ModelSlot(stage, member.member_name)].server

@@ -53,8 +53,8 @@ def _web_address(text: str) -> str:
         raise ValueError("must be a whole http(s) address" + (f" ({cause})" if cause else "")) from None
 
 
-def _requiring(holds: Callable[[Any], object], demand: str) -> AfterValidator:
-    """Return a validator that fails with the words `demand` for a value of which `holds` is false."""
+def _validator(holds: Callable[[Any], object], demand: str) -> AfterValidator:
+    """Return a validator that raises ValueError with the message `demand` unless `holds(value)` is true."""
 
     def validate(value: Any) -> Any:
         if not holds(value):
@@ -69,7 +69,7 @@ def _one_of(choices: list[Any]) -> AfterValidator | GetPydanticSchema:
     given = [choice for choice in choices if choice is not None]
     demand = f"must be one of {', '.join(map(repr, given))}"
     if not given or any(type(choice) is not int for choice in given):
-        return _requiring(choices.__contains__, demand)
+        return _validator(choices.__contains__, demand)
     # Every rating is such a choice, so this one is checked without a call back into Python.
     listed = core_schema.custom_error_schema(core_schema.literal_schema(given), "one_of", custom_error_message=demand)
     return GetPydanticSchema(lambda kind, schema_of: core_schema.chain_schema([schema_of(kind), listed]))
@@ -86,15 +86,15 @@ _NUMBERS = {"integer", "number"}
 
 # Keyword → the types that it applies to, and the constraint that it becomes.
 _CONSTRAINTS: dict[str, tuple[set[str], Callable[[Any], Any]]] = {
-    "minimum": (_NUMBERS, lambda bound: _requiring(lambda x: x >= bound, f"must be at least {bound}")),
-    "maximum": (_NUMBERS, lambda bound: _requiring(lambda x: x <= bound, f"must be at most {bound}")),
-    "exclusiveMinimum": (_NUMBERS, lambda bound: _requiring(lambda x: x > bound, f"must be above {bound}")),
-    "exclusiveMaximum": (_NUMBERS, lambda bound: _requiring(lambda x: x < bound, f"must be below {bound}")),
+    "minimum": (_NUMBERS, lambda bound: _validator(lambda x: x >= bound, f"must be at least {bound}")),
+    "maximum": (_NUMBERS, lambda bound: _validator(lambda x: x <= bound, f"must be at most {bound}")),
+    "exclusiveMinimum": (_NUMBERS, lambda bound: _validator(lambda x: x > bound, f"must be above {bound}")),
+    "exclusiveMaximum": (_NUMBERS, lambda bound: _validator(lambda x: x < bound, f"must be below {bound}")),
     "minLength": ({"string"}, lambda length: Field(min_length=length)),
     "maxLength": ({"string"}, lambda length: Field(max_length=length)),
     "minItems": ({"array"}, lambda length: Field(min_length=length)),
     "maxItems": ({"array"}, lambda length: Field(max_length=length)),
-    "pattern": ({"string"}, lambda pattern: _requiring(partial(matches, pattern), f"must match {pattern}")),
+    "pattern": ({"string"}, lambda pattern: _validator(partial(matches, pattern), f"must match {pattern}")),
     "format": ({"string"}, lambda name: AfterValidator(_FORMATS[name])),
     "enum": (set(_SCALARS), _one_of),
     "const": (set(_SCALARS), lambda value: _one_of([value])),
@@ -167,6 +167,7 @@ class _Property(NamedTuple):
 
 
 def _properties(schema: Tree, object_type: _ObjectType) -> Iterator[_Property]:
+    """Yield each property of an object's schema. An optional, nullable one with no default gets None as its default."""
     for key, part in schema.get("properties", {}).items():
         annotation, is_required = _annotation(part, key, object_type), key in schema.get("required", [])
         is_null_when_absent = not is_required and "default" not in part and "null" in types_of(part)
@@ -184,10 +185,10 @@ def _field_with_default(default: Any) -> Any:
     return Field(default_factory=dict) if default == {} else Field(default)  # pydantic's own copying is slow
 
 
-def _plain_dict(schema: Tree, name: str) -> Any:
+def _typed_dict(schema: Tree, name: str) -> Any:
     """Return the TypedDict that enforces an object's schema."""
     fields: Tree = {}
-    for key, annotation, is_required, has_default, default in _properties(schema, _plain_dict):
+    for key, annotation, is_required, has_default, default in _properties(schema, _typed_dict):
         if is_required:
             fields[key] = annotation
         else:
@@ -198,9 +199,9 @@ def _plain_dict(schema: Tree, name: str) -> Any:
 
 
 @lru_cache(maxsize=64)
-def _compiled(schema_text: str) -> Callable[[Any], Tree]:
-    """Return the function that validates against a schema. It is cached, as building takes longer than validating."""
-    return TypeAdapter(_plain_dict(json.loads(schema_text), "Object")).validator.validate_python
+def _compile_validator(schema_text: str) -> Callable[[Any], Tree]:
+    """Return the validation function for a schema given as JSON text. It is cached, since building one is slow."""
+    return TypeAdapter(_typed_dict(json.loads(schema_text), "Object")).validator.validate_python
 
 
 def build_model(schema: Tree, name: str, base: type[_Model]) -> type[_Model]:
@@ -242,19 +243,22 @@ class SchemaMismatchError(ValueError):
 
 
 class Validator:
-    """Checks data against an object's schema. Its words go into corrections, so they are part of request keys."""
+    """Validates data against an object's schema.
+
+    Its messages are sent to a model that gave an invalid reply, so rewording one invalidates stored replies.
+    """
 
     def __init__(self, schema: Tree) -> None:
         self.schema = schema
 
     @cached_property
     def _validate(self) -> Callable[[Any], Tree]:
-        return _compiled(json.dumps(self.schema))
+        return _compile_validator(json.dumps(self.schema))
 
     def validate(self, data: Any) -> Tree:
-        """Return the data with strings stripped, addresses normalised and defaults filled in.
+        """Return the data with strings stripped, URLs normalised and defaults filled in.
 
-        Raises SchemaMismatchError.
+        Raises SchemaMismatchError with up to 100 faults, or ExpressionError if a `pattern` takes too long.
         """
         try:
             return self._validate(data)

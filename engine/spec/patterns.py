@@ -56,7 +56,7 @@ def pattern_fault(pattern: str) -> str:
 
 @cache
 def _matcher() -> subprocess.Popen[str]:
-    """Start the process that matches patterns."""
+    """Return the process that matches patterns, starting it if none is cached."""
     # It has a session of its own, so that Ctrl-C leaves it to serve the replies that are still coming in.
     command, pipe = [sys.executable, "-I", "-S", "-c", _PROGRAM], subprocess.PIPE
     matcher = subprocess.Popen(

@@ -1,4 +1,4 @@
-"""Render a stage's instructions. They hold nothing of any item, so providers can cache them."""
+"""Render a stage's instructions. They hold none of an item's text, so providers can cache them."""
 
 import json
 from collections.abc import Sequence
@@ -24,7 +24,7 @@ _SCHEMA_IN_PROMPT = "{}\n\nYour reply must be one JSON object that fits this JSO
 
 @dataclass(frozen=True, repr=False)
 class TemplateCriterion:
-    """A criterion as templates were promised it, whatever becomes of the engine's own type."""
+    """A criterion as a prompt template sees it. Specs rely on these fields, so they must not follow `Criterion`."""
 
     key: str
     group: str
@@ -47,9 +47,9 @@ class TemplateCriterion:
 
 
 def instructions(rubric: Rubric, stage: Stage, config: SlotConfig, asked: Sequence[Criterion] | None = None) -> str:
-    """Return a stage's prompt, followed by the reply's schema where the provider needs it there.
+    """Return a stage's prompt, followed by the reply's schema unless `structured_output` is `json_schema`.
 
-    `asked` may be only some of the spec's criteria, and may hold those that an item brings.
+    `asked` has the criteria to rate, by default all of the spec's. It may include those of an item's checklist.
     """
     text = prompt_text(rubric, stage, config.values, asked)
     if config.server.provider.structured_output == "json_schema":
@@ -59,7 +59,10 @@ def instructions(rubric: Rubric, stage: Stage, config: SlotConfig, asked: Sequen
 
 
 def prompt_text(rubric: Rubric, stage: Stage, settings: Tree, asked: Sequence[Criterion] | None = None) -> str:
-    """Return a stage's template, rendered with its settings and with the criteria that are asked."""
+    """Return a stage's template, rendered with its settings and with those of the spec's criteria that are `asked`.
+
+    If the template fails with only some of the criteria, it is rendered with all of them instead.
+    """
     keys = {criterion.key for criterion in asked or rubric.criteria}
     groups = [
         asdict(group) | {"criteria": shown}

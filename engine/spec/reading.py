@@ -14,12 +14,12 @@ from engine.trees import Tree, overlay
 
 
 class SpecReader:
-    """Completes a spec that holds only its main file. `base` is the spec that it extends, if any."""
+    """Reads the rest of a spec whose main file is loaded. `base` is the spec that it extends, if any."""
 
     def __init__(self, spec: Spec, source: SpecFiles, base: Spec | None) -> None:
         self.problems: list[str] = []
         self.examples: Tree = {}
-        """The worked examples in the layout of examples.toml, or an empty table."""
+        """The worked examples in the layout of examples.toml, or an empty dict."""
         self._spec = spec
         self._source = source
         self._base = base
@@ -28,13 +28,16 @@ class SpecReader:
         self._key_files = {"examples": EXAMPLES_FILE} if spec.dialect.fixed_files else {}
 
     def read(self, *, thorough: bool) -> Spec:
-        """Return the spec with all of its files. Only a thorough read opens a separate file of worked examples."""
+        """Return the spec with all of its files, laid over its base's. Unreadable files are reported in `problems`.
+
+        With `fixed_files`, only a thorough read opens examples.toml. Other specs always read it.
+        """
         self._read_toml_files(thorough=thorough)
         schemas = self._read_schemas()
         template_folder, templates = self._read_templates()
         self._documents |= schemas
         if self._base:
-            self._documents = overlay(self._in_our_layout(self._base), self._documents) | schemas
+            self._documents = overlay(self._base_documents(self._base), self._documents) | schemas
             templates = self._base.templates | templates
         row_files = [] if self._spec.dialect.fixed_files else self._read_rows()
         return replace(
@@ -48,13 +51,14 @@ class SpecReader:
 
     @contextmanager
     def _noting_faults(self) -> Iterator[None]:
-        """Add an error's problems to `problems`, and go on after the block."""
+        """Catch a RubricateError in the block, and add its messages to `problems`."""
         try:
             yield
         except RubricateError as error:
             self.problems.extend(error.problems)
 
     def _read_toml_files(self, *, thorough: bool) -> None:
+        """Arrange the spec's TOML keys into the documents that its format has, and set the worked examples aside."""
         if not self._spec.dialect.fixed_files:
             self._merge_files()
         elif self._source.is_one_file or self._source.inner:
@@ -77,7 +81,7 @@ class SpecReader:
                 self.examples = self._source.document(EXAMPLES_FILE)
 
     def _split_main_file(self) -> None:
-        """Move each key to the document that it belongs in, so that a spec packed into one file equals its release."""
+        """Move the main file's keys to the documents that a folder has, so that a one-file copy equals its release."""
         for name in self._spec.files[1:]:
             keys = read_json(FILE_SCHEMAS / f"{self._spec.kind}-{Path(name).stem}.schema.json")["properties"]
             self._documents[name] = {key: self._main.pop(key) for key in list(self._main) if key in keys}
@@ -93,17 +97,18 @@ class SpecReader:
                         self.problems.append(f"{first}: {key}: is also in {name}. Keep it in one file.")
                     self._main[key], self._key_files[key] = value, name
 
-    def _in_our_layout(self, base: Spec) -> dict[str, Tree]:
-        """Return the documents of the spec that this one extends, merged into one if this one's are."""
+    def _base_documents(self, base: Spec) -> dict[str, Tree]:
+        """Return the base spec's documents, with its TOML files merged into one unless this spec has `fixed_files`."""
         if self._spec.dialect.fixed_files:
             return base.documents
         schemas = {name: document for name, document in base.documents.items() if name not in base.files}
         return {MAIN_FILE: base.written} | schemas
 
     def _needs_folder(self, key: str, inner_folder: str = "") -> bool:
-        """Return whether to look beside the main file for the files that `key` names (`schema` or `prompt`).
+        """Return whether to look on disk for the files that `key` names (`schema` or `prompt`).
 
-        A one-file spec may lie among unrelated folders, so it looks in them only for a file that it lacks.
+        A folder spec always does. A one-file spec may lie among unrelated folders, so it looks only if it needs a file
+        that is not under its `[files]`.
         """
         if not self._source.is_one_file:
             return True
@@ -125,7 +130,7 @@ class SpecReader:
         return schemas
 
     def _read_templates(self) -> tuple[Path, dict[str, str]]:
-        """Return the templates' folder, and each template's text by its name."""
+        """Return the templates' folder, and each template's text by name. One under `[files]` wins over one on disk."""
         source, folder_name = self._source, self._spec.template_folder_name
         inner = {PurePosixPath(name).name: source.inner[name] for name in source.inner_names(f"{folder_name}/*.j2")}
         if not (self._needs_folder("prompt", f"{folder_name}/") or (self._spec.kind == "ledger" and not inner)):
@@ -137,7 +142,11 @@ class SpecReader:
         return folder, templates | inner
 
     def _find_template_folder(self) -> Path:
-        """Look inside the spec; then beside spec/, as in a checkout; then in the shipped spec of the same name."""
+        """Return the first template folder that exists, or the spec's own if none does.
+
+        For prompts the order is the spec's `prompts/`, then `../../prompts/FOLDER` as in a checkout, then that of the
+        shipped spec of the same name.
+        """
         folder_name, resolved = self._spec.template_folder_name, self._source.folder.resolve()
         candidates = [self._source.folder / folder_name, resolved.parent.parent / folder_name / resolved.name]
         if (name := self._main.get("name")) in shipped_names():

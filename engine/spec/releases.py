@@ -1,4 +1,4 @@
-"""The record of a release, `published.json`, which pins a version of a spec."""
+"""A release file, `published.json`, which pins a version of a spec."""
 
 from pathlib import Path
 

@@ -25,14 +25,14 @@ _TEXT = {"type": "string", "minLength": 1}
 
 
 def _ratings_schema(criteria: Sequence[Criterion], fields: Tree, answer: Callable[[Criterion], Tree]) -> Tree:
-    """Return the schemas of the criteria's ratings, by group. Each has `fields`, and a `score` that `answer` gives."""
+    """Return the schema of each criterion's rating, nested by group: `fields`, with `answer(criterion)` as `score`."""
     cells = {criterion.key: record(fields | {"score": answer(criterion)}) for criterion in criteria}
     groups = {criterion.group for criterion in criteria}
     return {name: record(part) if name in groups else part for name, part in by_group(criteria, cells).items()}
 
 
 def asked_answer(criterion: Criterion) -> Tree:
-    """Return the schema of an answer in a request. Numbers beside words are text, as a field may have only one type."""
+    """Return the schema of an answer in a request. A field has one type, so one word makes all choices strings."""
     if all(type(answer) is int for answer in criterion.answers):
         one = {"type": "integer", "enum": criterion.answers}
     else:
@@ -41,7 +41,7 @@ def asked_answer(criterion: Criterion) -> Tree:
 
 
 def stored_answer(criterion: Criterion) -> Tree:
-    """Return the schema of an answer in a result. It allows anything if the answers are of more than one type."""
+    """Return the schema of an answer in a result. It allows anything for a multi-select, or mixed numbers and words."""
     is_uniform = criterion.scale is not Scale.MULTI and len(set(map(type, criterion.answers))) == 1
     return asked_answer(criterion) if is_uniform else {}
 
@@ -54,7 +54,10 @@ def reply_schema(
     asked: Sequence[Criterion] | None = None,
     answer: Callable[[Criterion], Tree] = asked_answer,
 ) -> Tree:
-    """Return the schema of a model's reply about the criteria that are `asked`, which by default are the spec's own."""
+    """Return the schema of a stage's reply: the fields in its schema file, after the ratings if the stage rates.
+
+    `asked` has the criteria to rate, by default the spec's. `quoted` adds a `quote` to each rating.
+    """
     # Keys are generated in order, and a rating should follow from its reasons.
     bound = to_builtins(rubric.keys.rationale)
     quote = {"quote": (_QUOTE if rubric.is_numeric else _QUOTE_FOR_ANY_SCALE) | bound} if quoted else {}

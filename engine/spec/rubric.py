@@ -55,6 +55,7 @@ class Rubric(Spec):
 
     @property
     def draft_profile(self) -> str:
+        """`draft`, or `custom` if the dialect has `brief_output` or the result's schema does not allow `draft`."""
         field = self.result_schema["properties"][self.result_names["methodology_profile"]]
         return "draft" if not self.dialect.brief_output and "draft" in field.get("enum", ["draft"]) else "custom"
 
@@ -69,7 +70,7 @@ class Rubric(Spec):
 
     @cached_property
     def criteria(self) -> list[Criterion]:
-        """The criteria that every item has, with the spec's own level values."""
+        """The criteria that every item has, with the spec's level values and not a config's."""
         return list(map(criteria.read_criterion, self.keys.criteria))
 
     @cached_property
@@ -81,12 +82,12 @@ class Rubric(Spec):
         return [*self.criteria, *self.checklist.criteria_of(fields)] if self.checklist else self.criteria
 
     def evidence_in(self, fields: Tree) -> list[str]:
-        """Return the names of the fields that an item is judged on."""
+        """Return the names of the fields that an item is judged on: `items.evidence`, or else all but its checklist."""
         return self.items.evidence or list(self.checklist.evidence_in(fields) if self.checklist else fields)
 
     @property
     def rated_names(self) -> list[str]:
-        """The top-level keys of an assessment that hold ratings."""
+        """The keys of the rating stage's output that hold ratings: groups, ungrouped criteria, `checklist`."""
         own = dict.fromkeys(criterion.path[0] for criterion in self.criteria)
         return [*own, *([CHECKLIST] if self.checklist else [])]
 
@@ -139,11 +140,12 @@ class Rubric(Spec):
 
     @cached_property
     def rating_rules(self) -> list[Rule]:
-        """The rating stage's rules that read a score. They hold for every rating, whoever gave it."""
+        """The rating stage's rules that read a criterion's answer. They apply whoever gave the rating."""
         stage, rated = self.rating_stage, self.rated_names
         rationales = {(*criterion.path, "rationale") for criterion in self.criteria}
 
         def leads_to_a_score(path: tuple[object, ...]) -> bool:
+            """Return whether a path that a rule reads is a criterion's answer, or a dict that contains one."""
             within = path[1:] if path[0] == stage.output else path
             return not within or (within[0] in rated and within not in rationales)
 
@@ -194,7 +196,7 @@ class Rubric(Spec):
 
     @cached_property
     def schemas(self) -> dict[str, Tree]:
-        """Its JSON Schemas by name, with those that it leaves to the defaults."""
+        """Its JSON Schemas by file name, including the defaults that its format supplies."""
         own = {name: document for name, document in self.documents.items() if name.endswith(".json")}
         return own | self._translated.default_schemas
 
@@ -209,12 +211,12 @@ class Rubric(Spec):
 
     @cached_property
     def is_numeric(self) -> bool:
-        """Whether every rating is a number that counts up from 0."""
+        """Whether there is no checklist, and every criterion's answers are 0, 1, 2 and so on."""
         return not self.checklist and all(criterion.counts_from_zero for criterion in self.criteria)
 
     @cached_property
     def extra_field_defaults(self) -> Tree:
-        """The defaults of the fields that the rating stage gives beside its ratings. They are not yet validated."""
+        """The default, or None, of each field that the rating stage gives beside its ratings. They are unvalidated."""
         own = self.schema(self.rating_stage.schema_file)
         return dict.fromkeys(own["properties"]) | defaults_of(own)
 
@@ -238,23 +240,23 @@ class Rubric(Spec):
 
     @cached_property
     def stage_fields(self) -> dict[str, Tree]:
-        """The schemas of each stage's own fields just as the spec writes them, by the stage's name."""
+        """The fields in each stage's schema file, by stage name. Unlike `own_fields`, they are as written."""
         return {stage.name: self.schema(stage.schema_file)["properties"] for stage in self.stages}
 
     def own_fields(self, stage: Stage) -> Tree:
-        """Return the schemas of the fields that a stage's file lists, as a reply must have them. None is a rating."""
+        """Return the schemas of the fields in a stage's schema file, which has no ratings, in the form of `closed`."""
         return dict(closed(self.schema(stage.schema_file)).get("properties", {}))
 
     @cached_property
     def result_schema(self) -> Tree:
-        """The JSON Schema of a result, with the ratings and the attached fields added to the stages' outputs."""
+        """The JSON Schema of a result, with the ratings and the `attach` fields added to the stages' outputs."""
         stored = {stage.schema_file: stored_schema(self, stage) for stage in self.stages}
         item = {self.items.schema: self.item_validator.schema} if self.checklist else {}
         return inline(self.keys.result.schema, self.schemas | stored | item)
 
     @cached_property
     def result_names(self) -> dict[str, str]:
-        """The result's name for each top-level value, by the engine's name for it."""
+        """The key of each top-level value in a result, by the engine's name for it. A schema renames with `x-from`."""
         return {part.get("x-from", name): name for name, part in self.result_schema["properties"].items()}
 
     def calculation_schema(self) -> Tree:
@@ -275,12 +277,12 @@ class Rubric(Spec):
 
     @cached_property
     def optional_keys(self) -> Tree:
-        """The schemas of the config's optional top-level keys, apart from those whose names the spec has taken."""
+        """The schemas of the config's optional top-level keys, less any whose name is one of the settings or stages."""
         taken = {*self.keys.settings, *self.keys.stages}
         return {key: schema for key, schema in OPTIONAL_KEYS.items() if key not in taken}
 
     def read_config(self, table: Tree) -> RubricConfig:
-        """Return a config that fits `config_schema`, or any part of one, as types."""
+        """Convert a config dict that fits `config_schema`, or part of one, to a RubricConfig."""
         return config_from_table(table, settings=self.keys.settings, stages=self.keys.stages)
 
     @cached_property

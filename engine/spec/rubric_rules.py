@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 
 def deciding_rules(rubric: Rubric, rules: RuleConfig) -> Tree:
-    """Return all that decides an outcome, as nested tables. Their dotted keys are those that a diff prints."""
+    """Return a rubric's `profile_rules` (see `Spec`) as nested dicts. A diff prints their dotted keys."""
     keys, scoring = rubric.keys, rubric.scoring(rules)
     return {
         **rubric.version_rules,
@@ -49,7 +49,7 @@ def deciding_rules(rubric: Rubric, rules: RuleConfig) -> Tree:
 
 
 def _optional_rules(rubric: Rubric, scoring: Scoring, rules: RuleConfig) -> Tree:
-    """Return the rules for the guidance, the checklist, the bands and the tables, where the rubric has those."""
+    """Return the profile rules for the guidance, checklist, bands and decision tables, where the rubric has them."""
     tables = {name: each for name, each in scoring.derived.items() if isinstance(each, DecisionTable)}
     found = {
         "guidance": reflowed(rubric.keys.guidance),
@@ -61,7 +61,7 @@ def _optional_rules(rubric: Rubric, scoring: Scoring, rules: RuleConfig) -> Tree
 
 
 def rules_on_answers(rubric: Rubric, rules: RuleConfig) -> RatingRules:
-    """Return the rating stage's rules that read nothing but the answers and the config."""
+    """Return those of `rubric.rating_rules` that read only answers and config values, with those config values."""
     output, scores = rubric.rating_stage.output, {(*criterion.path, "score") for criterion in rubric.criteria}
     # Within a rule, a field of the reply hides a config key of the same name.
     configured = {"scoring": rules.scoring, **rules.settings}

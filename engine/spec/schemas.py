@@ -27,7 +27,7 @@ def types_of(schema: Tree) -> list[str]:
 
 
 def nullable(schema: Tree) -> Tree:
-    """Return the schema with null allowed too."""
+    """Return the schema with null added to its `type` and any `enum`. One with no type, or with null, is unchanged."""
     if "null" in types_of(schema) or "type" not in schema:
         return schema
     choices = {"enum": [*schema["enum"], None]} if "enum" in schema else {}
@@ -56,10 +56,15 @@ def walk(schema: Tree, path: tuple[str, ...] = ()) -> Iterator[tuple[str, Tree]]
 
 
 def inline(file: str, files: Mapping[str, Tree]) -> Tree:
-    """Return a file's schema with each `$ref` replaced by its target. Nothing is ever fetched."""
+    """Return a file's schema with each `$ref` replaced by its target in `files`. Nothing is ever fetched.
+
+    An `anyOf` of one schema and null becomes that schema, made nullable. Raises RubricateError for a reference that is
+    broken or circular, and for a schema that grows too large.
+    """
     expanded = count(1)
 
     def expand(schema: Any, home: str, trail: tuple[str, ...], depth: int) -> Tree:
+        """Inline one schema. `home` is its file, and `trail` has the references being followed, to detect a cycle."""
         if next(expanded) > MAX_SUBSCHEMAS or depth > MAX_SCHEMA_DEPTH:
             limits = f"{MAX_SUBSCHEMAS:,} parts, or {MAX_SCHEMA_DEPTH} levels"
             raise RubricateError(f"{file}: with each $ref written out, it is over the limit of {limits}. Simplify it.")
@@ -69,7 +74,7 @@ def inline(file: str, files: Mapping[str, Tree]) -> Tree:
         if len(options := own.get("anyOf", [])) == 2 and {"type": "null"} in options:
             other = options[options[0] == {"type": "null"}]
             del own["anyOf"]
-            return _merged(nullable(expand(other, home, trail, depth + 1)), own, home)
+            return _merge_ref_siblings(nullable(expand(other, home, trail, depth + 1)), own, home)
         own = map_children(own, lambda child: expand(child, home, trail, depth + 1))
         if "$ref" not in schema:
             return own
@@ -84,20 +89,20 @@ def inline(file: str, files: Mapping[str, Tree]) -> Tree:
         except (KeyError, TypeError):
             cause = f"$ref '{schema['$ref']}' leads nowhere"
             raise RubricateError(f"{home}: {cause}. Name a file in schemas/, or '#/$defs/…'.") from None
-        return _merged(expand(target, name, (*trail, f"{name}#{pointer}"), depth + 1), own, home)
+        return _merge_ref_siblings(expand(target, name, (*trail, f"{name}#{pointer}"), depth + 1), own, home)
 
     return expand(files[file], file, (), 0)
 
 
-def _merged(target: Tree, siblings: Tree, home: str) -> Tree:
-    """Return a reference's target with the annotations that stood beside it. Refuse any other keyword there."""
+def _merge_ref_siblings(target: Tree, siblings: Tree, home: str) -> Tree:
+    """Return a reference's target with the annotations, `default` and `x-` keys beside the reference. Refuse others."""
     if extra := [key for key in siblings if key not in ANNOTATIONS | {"default"} and not key.startswith("x-")]:
         raise RubricateError(f"{home}: '{extra[0]}' stands beside $ref or anyOf. Move it into the target.")
     return target | siblings
 
 
 def closed(schema: Tree) -> Tree:
-    """Return the schema with all properties required and no others allowed. An optional one may be null."""
+    """Return the schema with all properties required and no others allowed, at any depth. Optional ones allow null."""
     schema = map_children(schema, closed)
     if "properties" not in schema:
         return schema
@@ -107,7 +112,11 @@ def closed(schema: Tree) -> Tree:
 
 
 def for_provider(schema: Tree) -> Tree:
-    """Return the schema without the keywords that providers refuse. Replies are still checked against them."""
+    """Return the schema without the keywords that providers refuse, at any depth.
+
+    These are `default`, `x-` keys, annotations other than `description`, and any `format` other than `date`. Replies
+    are still validated against the whole schema.
+    """
     kept = {
         key: value
         for key, value in schema.items()
@@ -119,14 +128,14 @@ def for_provider(schema: Tree) -> Tree:
 
 
 def without_wording(schema: Tree) -> Tree:
-    """Return the schema with only the keywords that decide what is valid."""
+    """Normalise a schema for comparison: drop annotations such as `description`, and sort `required` and `enum`."""
     kept = {key: value for key, value in schema.items() if key not in ANNOTATIONS}
     kept |= {key: sorted(kept[key], key=str) for key in ("required", "enum") if key in kept}
     return map_children(kept, without_wording)
 
 
 def defaults_of(schema: Tree) -> Tree:
-    """Return the defaults of an object's properties, as nested tables."""
+    """Return the defaults of an object's properties, as nested dicts."""
     found = {}
     for name, part in schema["properties"].items():
         if "default" in part:
@@ -137,7 +146,7 @@ def defaults_of(schema: Tree) -> Tree:
 
 
 def names_of(schema: Tree) -> Any:
-    """Return the names that an expression may read in a value of this schema, and the choices of each `enum`."""
+    """Return a schema's property names as nested dicts, to check expressions. A leaf is its `enum` set, or None."""
     if "properties" in schema:
         return {name: names_of(part) for name, part in schema["properties"].items()}
     return frozenset(schema["enum"]) if "enum" in schema else None
@@ -153,7 +162,7 @@ def schema_for(default: Any) -> Tree:
 
 
 def _member_schema(members: list[Any], *, is_nested: bool = False) -> Tree:
-    """Return the schema of a list's members, judged from those that its default has."""
+    """Infer the schema of a list's members from those of its default value. An empty default means strings."""
     if members and all(isinstance(member, list) for member in members):
         return {"type": "array", "items": _member_schema([each for row in members for each in row], is_nested=True)}
     kinds = {float if type(member) is int else type(member) for member in members}

@@ -21,12 +21,15 @@ _RANGE = re.compile(r"[<>≤≥]=? ?-?[\d.]+|[\d.]+ ?(?:-|–|\.\.) ?[\d.]+")
 
 
 def with_configured_rows(table: TableKeys, configured: TableConfig) -> TableKeys:
-    """Return a table with the rows and overrides that a whole config has for it."""
+    """Return a decision table's keys with its rows and overrides replaced by those of a config with its defaults."""
     return replace(table, rows=configured.rows or [], overrides=configured.overrides or [])
 
 
 def read_table(keys: TableKeys, place: str, formulas: Collection[str]) -> DecisionTable:
-    """Return the decision table that these keys give. `row_problems` must have found no fault in them."""
+    """Return the decision table that these keys give. `row_problems` must have found no fault in them.
+
+    `place` begins its errors. `formulas` names the inputs whose cells may write a decimal as text.
+    """
     outcomes = {cell_key(outcome): outcome for outcome in keys.outcomes}
 
     def read_row(given: Sequence[Any]) -> Row:
@@ -40,7 +43,7 @@ def read_table(keys: TableKeys, place: str, formulas: Collection[str]) -> Decisi
 
 
 def _read_cell(given: Any, *, may_be_number: bool) -> frozenset[str] | None:
-    """Return the keys of the values that a cell covers, or None if it covers all."""
+    """Return the values that a cell matches, each normalised by `cell_key`, or None for `*`, which matches any."""
     # In a CSV file a number is text, such as 0.50. A level's key stays as it is, since 1.10 is not 1.1 there.
     members = _members(given)
     numbers = [float(each) for each in members if may_be_number and isinstance(each, str) and _DECIMAL.fullmatch(each)]
@@ -48,12 +51,12 @@ def _read_cell(given: Any, *, may_be_number: bool) -> frozenset[str] | None:
 
 
 def _members(cell: Any) -> list[Any]:
-    """Return a cell's one value or several as a list."""
+    """Return a cell's values as a list, wrapping a single one."""
     return cell if isinstance(cell, list) else [cell]
 
 
 def row_problems(table: TableKeys, choices: Mapping[str, Collection[Any]]) -> Iterator[str]:
-    """Yield the faults in a table's rows and overrides. `choices` has what each input can be, where that is known."""
+    """Yield the faults in a decision table's rows and overrides. `choices` has inputs' possible values, where known."""
     inputs = table.inputs
     known = [{cell_key(each): each for each in sorted(choices.get(name, ()), key=str)} for name in inputs]
     outcomes = {cell_key(outcome): outcome for outcome in table.outcomes}
@@ -70,6 +73,7 @@ def row_problems(table: TableKeys, choices: Mapping[str, Collection[Any]]) -> It
 
 
 def _cell_faults(cell: Any, allowed: Mapping[str, Any]) -> Iterator[str]:
+    """Yield the faults in one input cell. `allowed` has the input's values by `cell_key`, or is empty if unknown."""
     if not _members(cell) or any(member == "" or isinstance(member, dict | list) for member in _members(cell)):
         yield f"needs a value, a list of values or '{_ANY}'."
         return
@@ -81,15 +85,19 @@ def _cell_faults(cell: Any, allowed: Mapping[str, Any]) -> Iterator[str]:
 
 
 def table_rules(table: DecisionTable) -> Tree:
-    """Return what in a table decides the profile. Rows are keyed by what they cover, so their order does not count."""
-    rows, overrides = _by_case(table, table.rows), _by_case(table, table.overrides)
+    """Return the parts of a decision table that decide the profile (see `Config.profile`).
+
+    Rows are keyed by their input cells, so their order does not count. An override with the same cells as a row is
+    given as a change to that row.
+    """
+    rows, overrides = _results_by_cells(table, table.rows), _results_by_cells(table, table.overrides)
     replaced = {case: outcome for case, outcome in overrides.items() if case in rows}
     rules = {"inputs": list(table.inputs), "outcomes": list(table.outcomes), "rows": rows | replaced}
     return rules | {"overrides": {case: outcome for case, outcome in overrides.items() if case not in replaced}}
 
 
-def _by_case(table: DecisionTable, rows: Sequence[Row]) -> Tree:
-    """Return each row's outcome by what the row covers, as in `(reach=host, severity=*)`."""
+def _results_by_cells(table: DecisionTable, rows: Sequence[Row]) -> Tree:
+    """Return each row's result by its input cells, as in `(reach=host, severity=*)`. Conflicts are joined by `and`."""
     cases: Tree = {}
     for row in rows:
         cells = (_ANY if cell is None else "|".join(sorted(cell)) for cell in row.cells)
@@ -99,13 +107,15 @@ def _by_case(table: DecisionTable, rows: Sequence[Row]) -> Tree:
 
 
 def rows_from_csv(path: Path, text: str, inputs: Sequence[str], table_name: str) -> list[list[Any]]:
-    """Return a table's rows from a CSV file.
+    """Return a decision table's rows from a CSV file's text, each as its input cells and then its result.
 
-    The header names the inputs, in any order, and the outcome's column. `|` separates the values within a cell.
+    The header is the first row that names all of the inputs, in any order. The result's column is the one named after
+    the table, or else the only other one. `|` separates the values within a cell.
     """
     wanted = [name.casefold() for name in inputs]
 
     def inputs_named(row: Sequence[object]) -> int:
+        """Count the inputs that a row names, to find the separator and the header."""
         return len({str(cell).strip().casefold() for cell in row} & set(wanted))
 
     rows = [

@@ -28,7 +28,7 @@ class _Sandbox(ImmutableSandboxedEnvironment):
 
 
 def render(spec: Spec, name: str, /, **variables: Any) -> str:
-    """Return the text of one of a spec's templates. Any fault in it becomes a RubricateError that names the file."""
+    """Render one of a spec's templates, and strip the text. Any fault becomes a RubricateError that names the file."""
     environment = _environment(tuple(spec.templates.items()))
     try:
         text = ""

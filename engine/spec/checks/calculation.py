@@ -45,7 +45,10 @@ def calculation_problems(rubric: Rubric) -> Iterator[str]:
 
 
 def calculation_names(rubric: Rubric) -> Tree:
-    """Return the names that an expression may read in a result's `calculation`, with the choices of each."""
+    """Return the names that an expression may read in a result's `calculation`.
+
+    A band or a decision table maps to its possible results, and any other name to None.
+    """
     keys, score = rubric.keys, rubric.score_names
     points = [POINTS_MET, POINTS_POSSIBLE] if rubric.checklist else []
     names: Tree = dict.fromkeys(filter(None, [*points, *rubric.formulas, score.maximum]))
@@ -57,7 +60,7 @@ def calculation_names(rubric: Rubric) -> Tree:
 
 
 def _given_names(rubric: Rubric) -> Tree:
-    """Return the names that a formula may read, other than derived values."""
+    """Return the names that a formula may read, other than derived values: the criteria and the `scoring` constants."""
     criteria = rubric.criteria
     if rubric.dialect.basic_expressions:
         return {"scoring": rubric.keys.scoring} | by_group(criteria, dict.fromkeys(each.key for each in criteria))
@@ -67,12 +70,13 @@ def _given_names(rubric: Rubric) -> Tree:
 
 
 def _criterion_names(criteria: list[Criterion]) -> Tree:
-    """Return each criterion's choices, both within its group and under its key alone."""
+    """Return each criterion's possible answers, under both names that an expression may use: `group.key` and `key`."""
     choices = {criterion.key: choices_of(criterion) for criterion in criteria}
     return by_group(criteria, choices) | choices
 
 
 def _criteria_problems(rubric: Rubric) -> Iterator[str]:
+    """Yield the faults in the criteria: none defined, bad levels, or a `when` that reads a name that it may not."""
     if not rubric.criteria and not rubric.checklist:
         yield f"{rubric.place('criteria')}: is missing. Add a [criteria.NAME] with its levels."
     for index, criterion in enumerate(rubric.criteria):
@@ -89,12 +93,12 @@ def _criteria_problems(rubric: Rubric) -> Iterator[str]:
 
 
 def section_of(name: str, keys: RubricKeys, otherwise: str) -> str:
-    """Return `tables` or `bands` if the name is defined there, to tell an error's reader where to look."""
+    """Return the spec's section that defines a name, for an error: `tables`, `bands`, or else `otherwise`."""
     return "tables" if name in keys.tables else "bands" if name in keys.bands else otherwise
 
 
 def known_choices(rubric: Rubric) -> dict[str, Choices]:
-    """Return what each criterion, band and table can be, by name."""
+    """Return the possible values of each criterion, band and decision table, by name."""
     known = _criterion_names(rubric.criteria) | calculation_names(rubric)
     return {name: Choices(choices) for name, choices in known.items() if isinstance(choices, frozenset)}
 
@@ -127,7 +131,7 @@ def _band_and_table_problems(rubric: Rubric) -> Iterator[str]:
 
 
 def _repeated_words(place: str, words: Sequence[object]) -> Iterator[str]:
-    """Yield a problem for each word that is in the list twice."""
+    """Yield a problem for each word that is in the list more than once, ignoring case."""
     for word in (word for word, uses in Counter(map(cell_key, words)).items() if uses > 1):
         yield f"{place}: '{word}' is there twice, since case does not count. Rename one."
 
@@ -143,7 +147,7 @@ def _cycle_problem(rubric: Rubric) -> Iterator[str]:
 
 
 def _threshold_bands(rubric: Rubric) -> list[str]:
-    """Return the bands that `score.thresholds` gives, lowest first."""
+    """Return `score.lowest_band`, then the bands that the `score.thresholds` table names, in their written order."""
     score = rubric.keys.score
     thresholds = rubric.keys.scoring.get(score.thresholds)
     return [score.lowest_band, *(thresholds if isinstance(thresholds, dict) else [])]

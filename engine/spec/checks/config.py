@@ -1,4 +1,4 @@
-"""Faults in what a config's rules make of a rubric's scoring."""
+"""Faults that a config's rules cause in a rubric's scoring."""
 
 from __future__ import annotations
 
@@ -22,7 +22,10 @@ if TYPE_CHECKING:
 
 
 def rule_problems(rubric: Rubric, rules: RuleConfig, values: Tree) -> list[str]:
-    """Return the faults in a whole config's rules. `values` is that config as the spec's constraints read it."""
+    """Return the faults in a whole config's rules. `values` is that config as the spec's constraints read it.
+
+    If a value is malformed, only such faults are returned, since the other checks need a Scoring.
+    """
     return list(_unreadable_values(rubric, rules)) or list(_scoring_problems(rubric, rules, values))
 
 
@@ -40,7 +43,10 @@ def _unreadable_values(rubric: Rubric, rules: RuleConfig) -> Iterator[str]:
 
 
 def _scoring_problems(rubric: Rubric, rules: RuleConfig, values: Tree) -> Iterator[str]:
-    """Yield each broken constraint, and each fault in the thresholds, the clock and the changed tables."""
+    """Yield each broken constraint, and each fault in the thresholds, the clock and the changed decision tables.
+
+    The constraints, and the clock's need for a whole score, are tested with every criterion at its top level.
+    """
     scoring = rubric.scoring(rules)
     highest = scoring.completed({}, high=True)
     scope = values | scoring.scope(highest)
@@ -60,13 +66,19 @@ def _scoring_problems(rubric: Rubric, rules: RuleConfig, values: Tree) -> Iterat
 
 
 def _has_fractions(scoring: Scoring, answers: Answers) -> bool:
-    """Return whether the score of this one combination is no whole number. `check` proves it for all of them."""
+    """Return whether these answers give a score that is not an integer. The `check` command tries all combinations.
+
+    Unless the dialect scores everything, return False for a checklist, or for answers that the rules forbid.
+    """
     can_be_tried = scoring.dialect.scores_everything or (not scoring.checklist and scoring.allows(answers))
     return can_be_tried and type(scoring.score(answers)) is not int
 
 
 def _table_fault(scoring: Scoring, name: str) -> str:
-    """Return the error for the first combination that a table leaves out or gives two outcomes, or an empty string."""
+    """Return the error for the first combination to which a decision table gives no result, or conflicting ones.
+
+    Return an empty string if there is none, or if that cannot be proved.
+    """
     try:
         with scoring.space.attempt():
             if found := scoring.space.variables.smallest(scoring.space.failing(name)):

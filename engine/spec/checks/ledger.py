@@ -1,4 +1,4 @@
-"""Faults in a ledger methodology that lie between its files: unknown names, clashes and broken joins."""
+"""Cross-checks of a ledger methodology's keys: unknown names, clashes and broken joins."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ _TEMPLATES = ("article.md.j2", "log.md.j2", "notice.txt.j2")
 
 
 def find_problems(ledger: Ledger) -> Iterator[str]:
-    """Yield every fault in a ledger methodology that the schemas of its files cannot see."""
+    """Yield the faults in a ledger methodology that the schemas of its files cannot see."""
     yield from _formula_problems(ledger)
     yield from _change_problems(ledger)
     earlier: dict[str, LedgerSource] = {}
@@ -33,7 +33,7 @@ def find_problems(ledger: Ledger) -> Iterator[str]:
 
 
 def _source_problems(ledger: Ledger, source: LedgerSource, earlier: dict[str, LedgerSource]) -> Iterator[str]:
-    """Yield the faults in a source's outcomes, key, joins and formulas. It may join only an `earlier` source."""
+    """Yield the faults in one `[sources.NAME]` table. `earlier` has the sources above it, which alone it may join."""
     place, scoring = ledger.place(f"sources.{source.name}"), ledger.keys.scoring
     tables = [name for name, table in scoring.items() if isinstance(table, dict) and table]
     if not source.is_boolean and (table := ledger.keys.sources[source.name].outcomes) not in tables:
@@ -121,5 +121,5 @@ def alert_problems(ledger: Ledger, alerts: Mapping[str, Alert]) -> Iterator[str]
 
 
 def even_out(outcome: str) -> str:
-    """Return an outcome in the one spelling in which outcomes are matched: lower case, with underscores."""
+    """Normalise a ledger record's outcome for matching: `Timed-out` becomes `timed_out`."""
     return "_".join(outcome.lower().replace("-", " ").split())

@@ -1,4 +1,4 @@
-"""Faults in a rubric that lie between its files: unknown names, clashes, and schemas that do not fit."""
+"""Cross-checks of a rubric's keys and schemas: unknown names, clashes, and schemas that do not fit."""
 
 from __future__ import annotations
 
@@ -33,7 +33,10 @@ RECORD_FIELDS = ("status", "calculation", "runs", "error")
 
 
 def find_problems(rubric: Rubric) -> Iterator[str]:
-    """Yield every fault in a rubric that the schemas of its files cannot see."""
+    """Yield the faults in a rubric that the schemas of its files cannot see.
+
+    Items, stages and the result are checked only once their JSON Schemas are sound and exactly one stage rates.
+    """
     yield from calculation_problems(rubric)
     yield from _name_clashes(rubric)
     faults = list(_schema_file_problems(rubric))
@@ -47,7 +50,7 @@ def find_problems(rubric: Rubric) -> Iterator[str]:
 
 
 def _name_clashes(rubric: Rubric) -> Iterator[str]:
-    """Yield a problem for each name that is used twice, and for each `[groups]` entry with no criteria."""
+    """Yield a problem for each name that is reserved or used twice, and for each `[groups.NAME]` with no criteria."""
     reported = set()
     for key, names in _namespaces(rubric).items():
         for name in (name for name, uses in Counter(names).items() if uses > 1 and name not in reported):
@@ -60,7 +63,7 @@ def _name_clashes(rubric: Rubric) -> Iterator[str]:
 
 
 def _namespaces(rubric: Rubric) -> dict[str, list[str]]:
-    """Return the lists within which names must differ, by the spec's key that an error should point to."""
+    """Return lists of names, reserved ones included, that must hold no duplicate. Each is under the key to blame."""
     keys, score = rubric.keys, rubric.score_names
     outputs = [stage.output for stage in rubric.stages]
     criteria, columns = [criterion.key for criterion in rubric.criteria], ["author", "reason", "id"]
@@ -151,7 +154,7 @@ def _item_role_problems(rubric: Rubric) -> Iterator[str]:
 
 
 def _stage_problems(rubric: Rubric) -> Iterator[str]:
-    """Yield the faults in each stage's expressions, prompt, schema and headline."""
+    """Yield the faults in each stage's expressions, prompt, schema, `attach` and `headline`."""
     names: Tree = {name: rubric.defaults[name] for name in [*rubric.keys.settings, "scoring"]}
     names[rubric.items.singular] = None if rubric.takes_any_fields else names_of(rubric.item_validator.schema)
     calculation, has_clock = calculation_names(rubric), rubric.has_clock
@@ -212,7 +215,7 @@ def _result_problems(rubric: Rubric) -> Iterator[str]:
 
 
 def _unmatched_names(place: str, declared: Tree, offered: list[str]) -> Iterator[str]:
-    """Yield a problem for each property that the engine has no value for, and each value that has no property."""
+    """Yield a problem for each `declared` property that the engine has not `offered` a value for, and the reverse."""
     missing = [name for name in offered if name not in declared]
     for name in (name for name in declared if name not in offered):
         yield f"{place}: the engine has no value for '{name}'. {suggest(name, missing)}"

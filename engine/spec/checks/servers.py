@@ -1,4 +1,4 @@
-"""Faults in what a config says of providers and servers. No message repeats a value, since it may be a key."""
+"""Faults in a config's providers and servers. No message quotes an address or a key setting, as it may be secret."""
 
 import json
 import re
@@ -20,7 +20,7 @@ _SECRET_FIELD = re.compile(r'(api.?key|authorization|secret|password)[\w-]*":', 
 
 
 def server_problems(config: RubricConfig) -> Iterator[str]:
-    """Yield the faults in a config's panel, provider names, addresses and request fields."""
+    """Yield the faults in a config's panel, providers, addresses and request fields. Stop at an unknown provider."""
     stages, connection = config.models.stages, config.connection
     if connection.api == "chat" and any(own.web_search and not (own.panel or own.provider) for own in stages.values()):
         yield 'web_search needs api = "responses". Change one of them.'
@@ -58,7 +58,7 @@ def address_fault(url: str) -> str:
 
 
 def _places_with_a_model(config: RubricConfig) -> Iterator[tuple[str, StageModel, str | None]]:
-    """Yield the top level, each stage and each member of a panel, as its keys' prefix, its model and its address."""
+    """Yield (key prefix for errors, model settings, base URL) for the top level, each stage and each panel member."""
     stages, servers = config.models.stages, config.connection.servers
     yield "", StageModel(provider=config.models.provider), servers.base_url
     for name, stage in stages.items():
@@ -69,7 +69,7 @@ def _places_with_a_model(config: RubricConfig) -> Iterator[tuple[str, StageModel
 
 
 def _request_faults(access: ProviderAccess, habits: ProviderHabits) -> Iterator[str]:
-    """Yield the faults in where requests go and in the fields that they carry. Each begins with its key."""
+    """Yield the faults in an address, API key settings and request fields. Each message starts with its config key."""
     if access.base_url and (fault := address_fault(access.base_url)):
         yield f"base_url {fault}"
     if not re.fullmatch(r"([A-Z_][A-Z0-9_]*)?", access.key_variable or ""):

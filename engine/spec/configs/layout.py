@@ -19,9 +19,10 @@ from engine.trees import Tree, overlay
 
 
 def config_from_table(table: Tree, *, settings: Collection[str], stages: Collection[str]) -> RubricConfig:
-    """Sort the keys of a valid config into its three parts.
+    """Sort the keys of a valid config dict into its three parts: rules, models and connection.
 
-    `settings` and `stages` are the top-level names that the spec defines. They come before the engine's own.
+    `settings` and `stages` are the top-level names that the spec defines. If one is also a key of the engine's, such as
+    `model`, the spec's meaning wins.
     """
     own_settings = {name: table[name] for name in settings if name in table}
     stage_tables = {name: table[name] for name in stages if name in table}
@@ -56,7 +57,7 @@ def config_table(config: RubricConfig) -> Tree:
 
 
 def _stage_table(stage: StageModel, servers: Servers) -> Tree:
-    """Return a stage's table, with the addresses of its panel's members."""
+    """Return a stage's settings as a dict, with each panel member's `base_url` put back from `servers`."""
     table: Tree = to_builtins(stage)
     if stage.panel:
         table[PANEL] = [_with_address(each, servers.members.get(at)) for at, each in enumerate(table[PANEL])]

@@ -17,7 +17,7 @@ _Part = TypeVar("_Part", bound=Struct)
 
 
 class _Sparse(Struct, frozen=True, omit_defaults=True):
-    """A struct whose unset fields are left out when it becomes a table."""
+    """A struct whose unset fields are left out when it becomes a dict."""
 
 
 class ClockConfig(_Sparse, frozen=True):
@@ -77,7 +77,7 @@ class StageModel(_Sparse, frozen=True):
 
     @property
     def member_name(self) -> str:
-        """The name of a panel's member, which is its model's unless it has one of its own."""
+        """A panel member's `name`, or else its `model`."""
         return self.name or self.model or ""
 
 
@@ -146,7 +146,7 @@ class RubricConfig(_Sparse, frozen=True):
 
 
 def merged(base: _Part, *changes: Struct) -> _Part:
-    """Return `base` with each field that `changes` set. Tables merge key by key, and any other value is replaced."""
+    """Return `base` with each of `changes` laid over it in turn. Nested values merge by key; others are replaced."""
     table = to_builtins(base)
     for change in changes:
         table = overlay(table, to_builtins(change))

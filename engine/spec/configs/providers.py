@@ -24,7 +24,7 @@ def shipped_providers() -> dict[str, Provider]:
 
 
 def row_name(typed: str) -> str:
-    """Return the name of the provider that a user means: `LM Studio` is `lmstudio`, and `llama.cpp` is `llamacpp`."""
+    """Normalise a shipped provider's name, so that `LM Studio` is `lmstudio`. Any other name is returned as typed."""
     plain = re.sub(r"[\W_]", "", typed).lower()
     return plain if plain in shipped_providers() else typed
 
@@ -45,11 +45,11 @@ class SlotConfig(Struct, frozen=True):
     server: Server
     settings: StageSettings
     values: Tree
-    """The same settings as a table, which is how a prompt reads them."""
+    """The slot's config keys as a dict, which a prompt reads as `settings`."""
 
 
 class ModelChoice:
-    """The models and servers that a config gives. `chosen` holds only the keys that were set on purpose."""
+    """Resolves a config's models and servers. `chosen` holds only the keys that were set on purpose."""
 
     def __init__(self, config: RubricConfig, chosen: RubricConfig, default_effort: str) -> None:
         self._models = config.models
@@ -75,7 +75,11 @@ class ModelChoice:
         return slots
 
     def implied(self) -> RubricConfig:
-        """Return the keys that follow from the providers and the top-level model, unless the config sets them."""
+        """Return the settings to lay over the defaults once the providers are known.
+
+        A stage's model falls back to the top-level one, and its reasoning effort to its provider's. The timeout and
+        the API fall back to the main provider's, if a stage uses that provider. A key that was set on purpose wins.
+        """
         stages, connection = {}, ConnectionConfig()
         for name, server in self.stage_servers().items():
             provider, chosen = server.provider, self._chosen.models.stages.get(name, StageModel())
@@ -89,13 +93,13 @@ class ModelChoice:
 
     @property
     def named_main(self) -> str:
-        """The run's main provider, or an empty string if that is only the default."""
+        """The name of the run's main provider, or "" if the config names none for the top level and for some stage."""
         is_named = self._models.provider or all(stage.provider for stage in self._models.stages.values())
         return self._main if is_named else ""
 
     @cached_property
     def _main(self) -> str:
-        """The run's main provider: the top-level one or, without that, the one that all stages have."""
+        """The name of the run's main provider: the top-level one, else one that all stages share, else the default."""
         names = set(map(self._provider_name, self._models.stages.values()))
         if not self._models.provider and len(names) == 1:
             return names.pop()
@@ -119,7 +123,11 @@ class ModelChoice:
         )
 
     def _member_slot(self, stage_name: str, position: int, member: StageModel) -> SlotConfig:
-        """Return a member's slot. It is asked just as it would be alone, so that a panel reuses those replies."""
+        """Return a panel member's slot: its stage's settings, overridden by those that the member sets.
+
+        A member with another provider inherits no address, `extra_body` or reasoning effort. Its requests thus equal
+        those of the same model run alone, and stored replies are reused.
+        """
         stage, base_url = self._models.stages[stage_name], self._servers.stages.get(stage_name)
         if member.provider and (name := row_name(member.provider)) != self._provider_name(stage):
             # What the stage says to its own provider must not reach another.

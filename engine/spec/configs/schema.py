@@ -1,6 +1,6 @@
 """The limits, defaults and descriptions of a rubric's config keys, as JSON Schema.
 
-`parts.py` has the same keys as types, and a test holds the two together.
+`parts.py` has the same keys as types, and a test checks that the two agree.
 """
 
 from typing import get_args
@@ -151,7 +151,7 @@ ADDITIONS = [(key, (CONNECTION | RATING | CLOCK)[key]["default"]) for key in _AD
 
 
 def required_schemas(keys: RubricKeys) -> Tree:
-    """Return the schemas of a config's settings, connection, stages, constants and clock, with a rubric's defaults."""
+    """Return the schemas of a config's settings, connection, stages, `scoring` and clock, with a rubric's defaults."""
     schemas = {name: _setting_schema(each) for name, each in keys.settings.items()} | CONNECTION
     model = _with_defaults(MODEL, to_builtins(keys.model_defaults))
     for name, stage in keys.stages.items():
@@ -165,8 +165,8 @@ def required_schemas(keys: RubricKeys) -> Tree:
 
 
 def _setting_schema(keys: SettingKeys) -> Tree:
-    """Return the schema of a key that the spec declares. All of its keys but `profile` are JSON Schema's own."""
-    limits: Tree = to_builtins(replace(keys, profile=True))
+    """Return the schema of the config key that a `[settings.NAME]` table declares, with its default and limits."""
+    limits: Tree = to_builtins(replace(keys, profile=True))  # at its default, `profile` is left out
     return schema_for(keys.default) | limits
 
 

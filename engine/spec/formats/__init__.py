@@ -22,7 +22,7 @@ def dialect_of(main: Tree) -> Dialect:
 
 
 def kind_of(main: Tree, file: str) -> str:
-    """Return the kind of spec that a main file declares. Refuse a kind or a format that this release cannot read."""
+    """Return a main file's `kind`, by default `rubric`. Refuse a kind or a format that this Rubricate cannot read."""
     if type(found := main.get("format")) is int and found > _LATEST:
         raise RubricateError(f"{file}: has spec format {found}; this release reads {_LATEST}. Upgrade Rubricate.")
     if "kind" not in main and (type(found) is not int or found < _LATEST):

@@ -22,11 +22,11 @@ class TranslatedRubric(Struct, frozen=True):
 def translate_rubric(written: Tree) -> TranslatedRubric:
     """Return a rubric's TOML keys as types, with the defaults of its format filled in."""
     if not is_latest(written):  # format 1 has no defaults, and every criterion is in a group
-        criteria = _placed(written["criteria"], groups=set(written["criteria"]))
+        criteria = _flatten_criteria(written["criteria"], groups=set(written["criteria"]))
         return TranslatedRubric(read_keys(written | {"criteria": criteria}, RubricKeys), written, {})
     table = with_defaults(written)
     groups = {name for name, entry in table["criteria"].items() if _holds_criteria(entry)}
-    keys = read_keys(table | {"criteria": _placed(table["criteria"], groups)}, RubricKeys)
+    keys = read_keys(table | {"criteria": _flatten_criteria(table["criteria"], groups)}, RubricKeys)
     return TranslatedRubric(keys, table, default_schemas(keys, needs_title="title" in written.get("items", {})))
 
 
@@ -35,8 +35,8 @@ def _holds_criteria(entry: Tree) -> bool:
     return "levels" not in entry and any(isinstance(part, dict) and "levels" in part for part in entry.values())
 
 
-def _placed(criteria: Tree, groups: set[str]) -> list[Tree]:
-    """Return the tables under `[criteria]` as one list, in the layout of PlacedCriterion."""
+def _flatten_criteria(criteria: Tree, groups: set[str]) -> list[Tree]:
+    """Flatten `[criteria]` into dicts shaped like PlacedCriterion. `groups` names the keys that are groups."""
     placed = []
     for name, entry in criteria.items():
         if name in groups:

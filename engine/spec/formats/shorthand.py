@@ -1,4 +1,4 @@
-"""What a rubric of format 2 may leave out. These defaults are part of the format: results are read by them."""
+"""The defaults for what a rubric of format 2 leaves out. Saved results rely on them, so they must not change."""
 
 import re
 
@@ -20,7 +20,7 @@ _TEXT = {"type": "string", "minLength": 1}
 
 
 def with_defaults(given: Tree) -> Tree:
-    """Return a rubric's TOML keys with every default filled in."""
+    """Return a rubric's TOML keys with format 2's defaults filled in. The types in `spec/keys` default the rest."""
     singular = given.get("items", {}).get("singular", "item")
     items = {"singular": singular, "plural": f"{singular}s", "schema": ITEM_SCHEMA, "id": "id", "order": []}
     items |= given.get("items", {})
@@ -44,6 +44,7 @@ def with_defaults(given: Tree) -> Tree:
 
 
 def _stage_with_defaults(name: str, given: Tree, *, is_alone: bool) -> Tree:
+    """Return a stage's keys with their defaults. A rubric's only stage is its rating stage, unless it says not."""
     if given.get("rates", is_alone):
         return {"rates": True, "output": "assessment", "prompt": DEFAULT_PROMPT, "schema": _REPLY_SCHEMA} | given
     return {"output": name, "prompt": f"{name}.md.j2", "schema": f"schemas/{name}.schema.json"} | given
@@ -83,6 +84,8 @@ def with_checklist(item_schema: Tree, checklist: Checklist) -> Tree:
 
 
 def _result_schema(keys: RubricKeys) -> Tree:
+    """Return the default JSON Schema of a result file."""
+
     def reference(file: str) -> Tree:
         return {"$ref": file.removeprefix("schemas/")}
 

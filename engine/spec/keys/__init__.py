@@ -1,4 +1,4 @@
-"""The keys of a spec's TOML files, as types. A test holds the JSON Schemas in spec/schemas to the same keys.
+"""The keys of a spec's TOML files, as types. A test checks that the JSON Schemas in spec/schemas have the same keys.
 
 The schemas add each key's limits and its description. The types have no limits, so that a spec with one bad value
 can still be searched for its other faults.

@@ -71,7 +71,7 @@ class Bridge(Struct, frozen=True):
 
 
 class Join(Struct, frozen=True):
-    """A link from a record to a record of an earlier source, whose key it holds in the field `by`."""
+    """A link from a ledger record to one of an earlier source. The record's field `by` holds the other's key."""
 
     source: str
     by: str

@@ -52,7 +52,7 @@ class CriterionKeys(Struct, frozen=True):
 
 
 class PlacedCriterion(Struct, frozen=True):
-    """A criterion's table, with the names under which it stands."""
+    """A criterion's TOML table, with its key and its group's key."""
 
     group: str
     """This is empty for a criterion that is in no group."""
@@ -93,6 +93,7 @@ class TableKeys(Struct, frozen=True):
 
     @property
     def gives_words(self) -> bool:
+        """Whether the decision table's results are words, and not numbers."""
         return isinstance(self.outcomes[0], str)
 
 
