@@ -1,6 +1,7 @@
 """Put an audit into words for the terminal, the page and the digest.
 
-In an audit, people rate a random sample blind, to estimate what the figures would be had they rated every item.
+In an audit, people rate a random sample blind, to estimate the totals or shares had they rated every item.
+Each such quantity is a `Figure`: its value by the model's ratings, with the estimate and its guaranteed range.
 """
 
 from collections.abc import Callable
@@ -24,7 +25,7 @@ class AuditView(Struct, frozen=True):
     """The text that a report shows of an audit."""
 
     headline: str
-    """This is the estimate of the page's headline figure. It is empty if the spec has no score."""
+    """This is the estimate of the clock, or else of the average score. It is empty if the spec has no score."""
     range: str
     """This is the range of that estimate, such as "13:40 to 14:10"."""
     meaning: str
@@ -45,7 +46,10 @@ class _FigureFormat(Struct, frozen=True):
         return self.text(floor(value * self.steps_per_unit + 0.5) / self.steps_per_unit)
 
     def range(self, ends: Figure | Range) -> str:
-        """Return a range as text. It is rounded outwards, so that it keeps its guarantee."""
+        """Return a range as text, rounded outwards so that it keeps its guarantee.
+
+        If the ends are equal, return that one value, with "exactly" in front if it needed no rounding.
+        """
         low, high = (round(end * self.steps_per_unit, 6) for end in (ends.low, ends.high))
         if low == high:
             return f"exactly {self.value(ends.low)}" if low == round(low) else self.value(ends.low)
@@ -98,7 +102,11 @@ def describe_precision(outlook: Outlook, edition: Edition) -> str:
 
 
 def _figure_rows(audit: Audit, edition: Edition) -> list[tuple[str, Figure, _FigureFormat]]:
-    """Return the label, the figure and the format of each row of the table. The first is the page's headline."""
+    """Return the label, the `Figure` and the format of each row of the audit's grid.
+
+    The rows are the clock and the points, or else the average and the total score, or else the share of items with each
+    answer or result. If the spec has a score, the first row is the page's headline.
+    """
     if audit.total and audit.clock:
         return [("Clock", audit.clock, _TIME), ("Points", audit.total, _FigureFormat(1, number))]
     if audit.total and audit.average:
@@ -117,14 +125,17 @@ def _estimate_within_range(figure: Figure) -> float:
 
 
 def _amount_format(figure: Figure) -> _FigureFormat:
-    """Return a format that shows the figure to three significant digits, or as a whole number if it is larger."""
+    """Return a format with enough decimals to show three digits of the figure: 1.23, 12.3, 123 or 1,234.
+
+    The largest in size of the model's value and the range's two ends decides.
+    """
     size = max(abs(figure.model), abs(figure.low), abs(figure.high)) or 1
     places = max(_SIGNIFICANT_DIGITS - 1 - floor(log10(size)), 0)
     return _FigureFormat(10**places, lambda value: f"{value:,.{places}f}")
 
 
 def _share_label(name: str, word: str, edition: Edition) -> str:
-    """Return the label of the share of items whose criterion or outcome `name` has the value `word`."""
+    """Return the label, such as "Tone: Polite", of the share of items whose criterion or derived value is `word`."""
     if criterion := edition.methodology.scoring.by_key.get(name):
         answer = next(each for each in criterion.answers if str(each) == word)
         return f"{criterion.label}: {answer_name(criterion, answer)}"
@@ -154,7 +165,7 @@ def _explanation(audit: Audit, edition: Edition, as_rated: str, estimate: str, s
 
 
 def _bias_text(bias: float | None) -> str:
-    """Say by how many levels the model rates higher or lower than people. The text is empty if that is undefined."""
+    """Say by how many levels the model rates higher or lower than people: "none" for 0, and "" for None."""
     if not bias:
         return "" if bias is None else "none"
     return f"the model is {'higher' if bias > 0 else 'lower'} by {abs(bias):.2f}"

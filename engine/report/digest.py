@@ -74,9 +74,9 @@ def _blocks(edition: Edition, audit: "AuditView | None") -> Iterator[str]:
 
 
 def _changed_item_blocks(changes: Changes, rubric: Rubric) -> Iterator[str]:
-    """Yield the table of changes to items of the last edition, and a note if some are left out.
+    """Yield the Markdown table of changes to the items that the last edition had, and a note if some are left out.
 
-    Readers are owed every decision and correction, so only the other changes are cut short.
+    Every editorial decision and correction is listed, and comes first. Other changes are limited to `_MOST_ITEMS`.
     """
     always_shown, others = list[ItemChange](), list[ItemChange]()
     for change in (change for change in changes.items if change.before):
@@ -87,16 +87,20 @@ def _changed_item_blocks(changes: Changes, rubric: Rubric) -> Iterator[str]:
 
 
 def _new_entries(edition: Edition, changes: Changes | None) -> list[Entry]:
-    """Return the scored entries that this edition added, highest first. In a first edition, every item is new."""
+    """Return the scored entries that this edition added, highest first. In a first edition, every item is new.
+
+    An item that was added by an editor's decision, such as a restored one, does not count as new.
+    """
     added = {each.id for each in changes.items if Cause.ADDED in each.points and not each.decision} if changes else None
     ranked = sorted(edition.scored, key=lambda pair: -edition.methodology.scoring.sort_key(pair[1]))
     return [entry for entry, _ in ranked if added is None or entry.item.id in added]
 
 
 def _item_blocks(entry: Entry, edition: Edition) -> Iterator[str]:
-    """Yield one item's heading, its line of facts, and its write-up.
+    """Yield one item's heading, a line with its date, band, score and source link, and its write-up.
 
-    The item's summary is shown instead if the write-up is missing or stale.
+    The answers stand in for a band and a score if it has neither. Its title and summary stand in for a write-up that is
+    missing or stale.
     """
     rubric, fields, calculation = edition.methodology.spec, entry.item.fields, entry.outcome.calculation
     prose = (

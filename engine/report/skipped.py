@@ -19,7 +19,7 @@ def skipped_note(rows: Sequence[SkippedRow]) -> str:
 
 
 def print_skipped(rows: Sequence[SkippedRow]) -> None:
-    """Print the skipped rows, grouped by file and cause. With no rows, print nothing."""
+    """Print the skipped rows, grouped by file and cause, up to `_MOST_CAUSES` groups. With no rows, print nothing."""
     places = defaultdict(list)
     for row in rows:
         places[row.file, " ".join(row.causes)].append(place_with_id(row.place, row.id))

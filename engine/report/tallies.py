@@ -1,4 +1,4 @@
-"""Count how many items have each level of a criterion, and each value of a band or other outcome."""
+"""Count how many items have each level of a criterion, and each value of a derived category such as a band."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -15,11 +15,14 @@ _LONGEST_WORD = 30
 
 
 class Distribution(Struct, frozen=True):
-    """How many items have each value of one criterion or outcome."""
+    """How many items have each value of one criterion or derived value."""
 
     label: str
     counts: list[tuple[str, int]]
-    """Each value's name comes with its count, in the order of the scale. Counts of zero are included."""
+    """Each value's name comes with its count, in the order of the scale, with counts of zero included.
+
+    A formula has no scale, so only the values that occur are listed, alphabetically.
+    """
 
 
 def level_tallies(edition: Edition) -> list[Distribution]:
@@ -41,7 +44,8 @@ def _level_tally(criterion: Criterion, answers: Iterable[Answer]) -> Distributio
 def outcome_tallies(edition: Edition) -> dict[str, Distribution]:
     """Return the distribution of each derived value that is a category, by its name.
 
-    Those are the bands, the tables of words, and the formulas that gave only a few short words or truth values.
+    Those are the bands, the decision tables that give words, and the formulas that gave only a few short words or truth
+    values. The result is empty for a format 1 spec, and if no item is scored.
     """
     scoring, tallies = edition.methodology.scoring, {}
     for name in [] if scoring.dialect.brief_output or not edition.scored else scoring.value_names:
@@ -55,9 +59,10 @@ def outcome_tallies(edition: Edition) -> dict[str, Distribution]:
 
 
 def average_answers(edition: Edition) -> dict[str, float]:
-    """Return the mean answer to each criterion, by its key.
+    """Return the mean answer to each criterion among the scored items, by its key.
 
-    The result is empty unless the spec has a score and every answer is a number from 0 up.
+    The result is empty unless the spec has a score, an item is scored, and every criterion takes only numbers from 0
+    up.
     """
     scoring, answers = edition.methodology.scoring, [entry.outcome.answers for entry, _ in edition.scored]
     has_mean = all(each.is_numeric and int(each.levels[0].key) >= 0 for each in scoring.criteria)

@@ -1,1 +1,1 @@
-"""The web front of `rubricate review`. Each screen parses a request, calls an operation, and shows the outcome."""
+"""The web front of `rubricate review`. Each screen parses a request, calls an operation, and shows what it returns."""

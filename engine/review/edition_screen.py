@@ -1,4 +1,4 @@
-"""Save an edition: a new result and its page. A blind review has only its log to hand on."""
+"""Save an edition as a new result and its page. In a blind review the screen points to the log instead."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -25,7 +25,7 @@ class EditionScreen:
         """These are the result and the page of each edition that has been saved."""
 
     def page(self, _query: Mapping[str, str]) -> str:
-        """Render the screen, with the latest acts first."""
+        """Render the screen, which lists the last `_ACTS_LISTED` acts (saved changes), newest first."""
         review = self._review
         acts = sorted((act for item_acts in review.state.acts.values() for act in item_acts), key=lambda act: -act.act)
         return self._frame.page(
@@ -41,7 +41,7 @@ class EditionScreen:
         )
 
     def save(self, request: SaveRequest) -> ActionResponse:
-        """Write the edition as a new result and its page, beside the log."""
+        """Reload the rules, and write the edition as a result and its page beside the log. Overwrite nothing."""
         # These are slow to import, and the first screen needs neither.
         from engine.report.page.document import page_pieces
         from engine.results.writing import write_result

@@ -49,7 +49,7 @@ class EvidenceReader:
         self._rubric, self._blinder = rubric, Blinder(rubric) if is_blind else None
 
     def visible_fields(self, fields: Tree) -> Tree:
-        """Return the fields that the reviewer may see."""
+        """Return the fields that the reviewer may see: all, or in a blind review those that give away no answer."""
         return self._blinder.shown(fields) if self._blinder else fields
 
     def evidence(self, given: Tree, ratings: Iterable[Rating]) -> Evidence:
@@ -82,7 +82,7 @@ class EvidenceReader:
 
 
 def _as_text(value: object) -> str:
-    """Return a field's value as text. A list of tables, such as a conversation, gets a paragraph for each table."""
+    """Return a field's value as text. A dict gets a line for each key, and a list of dicts a paragraph for each."""
     if isinstance(value, dict):
         return "\n".join(f"{name}: {as_lines(part)}" for name, part in value.items())
     if isinstance(value, list) and any(isinstance(each, dict) for each in value):

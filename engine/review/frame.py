@@ -90,14 +90,21 @@ class Frame:
         return self.review.state.methodology.spec.items.title_of(entry.item.fields) if entry else item_id
 
     def unused_file_name(self, kind: str, *suffixes: str) -> str:
-        """Return a name such as `STEM.KIND-2.json` that ends in the first suffix, and is free with every suffix."""
+        """Return a name such as `results.reviewed.json`, from the name of the file under review, `kind` and a suffix.
+
+        The first suffix is used. "-2", "-3" and so on are added until no file has that name with any of the suffixes.
+        """
         stem = f"{self.review.subject.path.resolve().stem}.{kind}"
         stems = (stem if number == 1 else f"{stem}-{number}" for number in count(1))
         free = (each for each in stems if not any(os.path.lexists(self.folder / (each + end)) for end in suffixes))
         return next(free) + suffixes[0]
 
     def output_path(self, name: str, suffix: str) -> Path:
-        """Return the path for a typed file name. Refuse a folder, since a page may write only beside the log."""
+        """Return the path in `folder` for a file name that a person typed, adding the suffix if it is missing.
+
+        Raise RubricateError if the name is empty, hidden or unprintable, or has a folder: a page may write nowhere
+        else.
+        """
         name = name.strip()
         if not name or name.startswith(".") or not name.isprintable() or set(name) & set("/\\:"):
             raise RubricateError(f"Give a file's name alone, with no folder. It goes into {self.folder.resolve()}.")
@@ -105,7 +112,7 @@ class Frame:
 
     @property
     def folder(self) -> Path:
-        """Return the folder that saved files go into: the log's or, until there is a log, the subject's."""
+        """Return the folder for saved files: the log's or, until there is a log, that of the file under review."""
         return (self.review.log_path or self.review.subject.path).parent
 
     def _current_renderers(self) -> "_Renderers":

@@ -23,7 +23,7 @@ _ON_EVERY_REPLY = {
 
 
 class Guard:
-    """ASGI middleware that lets in only the review's own pages, and adds the security headers to every reply."""
+    """ASGI middleware that checks each request's host, origin and token, and adds security headers to every reply."""
 
     def __init__(self, app: ASGIApp, token: str, port: int) -> None:
         self._app, self._token = app, token.encode()

@@ -58,7 +58,7 @@ class ItemScreen:
         """For a merge, this is the query string of the address of the item that stays."""
 
     class UndoRequest(Struct, frozen=True):
-        """The request to undo the act with this number, from the screen that has this query string."""
+        """The request to undo the act (one saved change) with this number, from the screen with this query."""
 
         act: int
         author: str
@@ -68,7 +68,7 @@ class ItemScreen:
         self._frame, self._review, self._queue = frame, frame.review, queue
 
     def first_to_do(self, query: Mapping[str, str]) -> str:
-        """Render the first matching item that is not done, or the queue if there is none."""
+        """Render the first item that passes the query's filters and is not done, or the queue if there is none."""
         filters = Filters.of(query)
         queued = next((queued for queued in self._queue.matching(filters) if not queued.is_done), None)
         return self._render(queued.item_id, filters) if queued else self._queue.page(query)
@@ -78,7 +78,10 @@ class ItemScreen:
         return self._render(query.get("id", ""), Filters.of(query))
 
     def merge_targets(self, query: Mapping[str, str]) -> str:
-        """Render the items that this one could be merged into, those whose id or title matches the search first."""
+        """Render up to `_TARGETS_LISTED` items that match the search, to merge this one into.
+
+        Withdrawn items are left out. An exact match of the id comes first, and then matches in the title.
+        """
         search, own_id = query.get("search", "").strip().casefold(), query.get("id")
         listed = self._queue.matching(Filters(search))
         item_ids = [each.item_id for each in listed if each.item_id != own_id and QueueFlag.WITHDRAWN not in each.flags]
@@ -86,7 +89,10 @@ class ItemScreen:
         return self._frame.part("targets", item_ids=item_ids[:_TARGETS_LISTED], is_searched=bool(search))
 
     def preview(self, draft: Draft) -> ActionResponse:
-        """Reply with the outcome that the draft's ratings would give, and save nothing."""
+        """Reply with the outcome that the draft's ratings would give and the criteria that they rule out. Save nothing.
+
+        If the draft is invalid, or the item has changed since the page was shown, reply with that problem instead.
+        """
         item_id = QueryParams(draft.address).get("id", "")
         saved = self._frame.entry(item_id)
         try:
@@ -103,10 +109,11 @@ class ItemScreen:
         )
 
     def save(self, draft: Draft) -> ActionResponse:
-        """Record the draft as an act, and reply with the screen to show next.
+        """Record the draft in the review's log as one act, and reply with the screen to show next.
 
-        A decision or a whole first rating leads on to the next item. A correction or a restore stays on this one, since
-        there may be more to do.
+        That is the next item to do, if this one is done and the act was a decision or completed its first rating. A
+        correction or a restore stays on this item, since there may be more to do. Raise ConflictError if the item has
+        changed since the page was shown.
         """
         query = QueryParams(draft.address)
         item_id, filters = query.get("id", ""), Filters.of(query)
@@ -140,7 +147,7 @@ class ItemScreen:
         return item_address(queued.item_id, filters.query) if queued else f"./?{filters.query}"
 
     def _proposed_change(self, item_id: str, draft: Draft) -> ProposedChange:
-        """Read the draft's form values into a change, or raise RubricateError for one that the item cannot have."""
+        """Parse the draft's form values, and raise RubricateError for an unknown criterion, answer or field."""
         methodology = self._review.state.methodology
         criteria = methodology.scoring.for_item(self._frame.entry(item_id).item.fields).by_key
         if unknown := draft.ratings.keys() - criteria.keys():

@@ -27,7 +27,7 @@ class AnswerChoice(Struct, frozen=True):
 
     value: str
     digit: str
-    """This is the digit that chooses it from the keyboard, or empty once all ten are taken."""
+    """This is the digit that chooses it from the keyboard, or empty if it has none."""
     name: str
     text: str
     is_chosen: bool
@@ -82,7 +82,10 @@ def question_of(criterion: Criterion, entry: Entry, *, needs_a_reason: bool) -> 
 
 
 def answer_from(criterion: Criterion, values: list[str]) -> Answer:
-    """Return the answer that the ticked choices stand for, or raise RubricateError if they make no answer."""
+    """Return the answer that the ticked choices stand for. For a multi-select, no tick at all means "none of these".
+
+    Raise RubricateError for an unknown value, or unless a criterion of any other kind has exactly one.
+    """
     known = {str(answer): answer for answer in criterion.answers}
     is_multi = criterion.scale is Scale.MULTI
     chosen = [known[value] for value in values if value in known]
@@ -94,7 +97,7 @@ def answer_from(criterion: Criterion, values: list[str]) -> Answer:
 
 
 def text_fields(entry: Entry, rubric: Rubric) -> list[TextField]:
-    """Return the item's editable fields: the later stages' prose, and then the rating stage's flags and notes."""
+    """Return the item's editable fields: the later stages' prose, then the rating stage's fields besides ratings."""
     fields = []
     for stage in (*rubric.later_stages, rubric.rating_stage):
         output = entry.outcome.outputs.get(stage.output, {})
@@ -109,9 +112,10 @@ def text_fields(entry: Entry, rubric: Rubric) -> list[TextField]:
 
 
 def texts_from(typed: Mapping[str, Mapping[str, str]], rubric: Rubric) -> dict[str, Tree]:
-    """Return the typed texts as values of their fields' types, by stage and field.
+    """Convert the texts that a person typed to their fields' types, and return them by stage and field.
 
-    Text that does not fit its schema is passed on as it is, so that validation can name the fault.
+    A blank becomes None if the schema allows null, and otherwise "". Text that cannot be converted is passed on, so
+    that validation can name the fault. Raise RubricateError for a field that cannot be edited.
     """
     stages = {stage.name: rubric.own_fields(stage) for stage in (rubric.rating_stage, *rubric.later_stages)}
     texts: dict[str, Tree] = {}
@@ -137,7 +141,8 @@ def _field_text(value: object) -> str:
 def _choices(criterion: Criterion, answer: Answer | None) -> list[AnswerChoice]:
     """Return the choices for a criterion: its levels, "none of these" for a multi-select, and its abstentions.
 
-    "Not applicable" is not offered where only the criterion's `when` condition can give it.
+    "Not applicable" is offered only if the criterion's `allow` lists it. Otherwise its `when` condition sets that
+    answer.
     """
     abstentions = [word for word in criterion.abstentions if word != NOT_APPLICABLE or word in criterion.allow]
     offered: list[LevelKey] = [
@@ -159,7 +164,8 @@ def _choices(criterion: Criterion, answer: Answer | None) -> list[AnswerChoice]:
 def _shortcut_digits(criterion: Criterion, wanted: int) -> list[str]:
     """Return the keyboard digit for each of `wanted` choices, or an empty string for those that get none.
 
-    A numbered level gets its number, a checklist's entry gets 0 and 1, and any other choice gets the next free digit.
+    If any level's key is a digit, those levels get their digit and the other levels get none. A checklist's criterion
+    gets 0 and 1. The remaining choices take the free digits in the order 1 to 9, then 0.
     """
     keys = ["0", "1"] if criterion.is_from_item else list(map(str, criterion.level_keys))
     own = [key if key in set(_DIGITS) else "" for key in keys]

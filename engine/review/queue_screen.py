@@ -46,7 +46,7 @@ class QueueScreen:
     def __init__(self, frame: Frame) -> None:
         self._frame = frame
         self._search_texts: dict[str, tuple[Item, str]] = {}
-        """This caches each item's searchable text by its id, with the version of the item that it was made from."""
+        """This caches each item's searchable text by its id, with the `Item` that it was made from."""
 
     def page(self, query: Mapping[str, str]) -> str:
         """Render one page of the matching items, with those that are done last."""

@@ -76,7 +76,10 @@ def _static_handler(text: str, media_type: str) -> _Handler:
 
 
 def _page_handler(frame: Frame, render: Callable[[Mapping[str, str]], str]) -> _Handler:
-    """Return a handler that reloads the rules if they have changed, and then renders a page from the query."""
+    """Return a handler that reloads the rules if they have changed, and then renders a page from the query.
+
+    A NotFoundError becomes a 404 page.
+    """
 
     async def handle(request: Request) -> Response:
         frame.review.reload_rules()
@@ -89,7 +92,10 @@ def _page_handler(frame: Frame, render: Callable[[Mapping[str, str]], str]) -> _
 
 
 def _action_route(path: str, kind: type[_Body], act: Callable[[_Body], ActionResponse]) -> Route:
-    """Return a POST route that decodes its JSON body as `kind`, calls `act`, and reports a refusal as a problem."""
+    """Return a POST route that decodes its JSON body as `kind`, calls `act`, and sends the reply as JSON.
+
+    An error goes into the reply's `problem`: status 400 for a bad body, 409 for a conflict, and 422 for other refusals.
+    """
 
     async def handle(request: Request) -> Response:
         try:

@@ -30,16 +30,16 @@ class RuleInput(Struct, frozen=True):
     field: RuleField
     label: str
     cells: list[str] = []
-    """For a table's row, these say what it covers of each input."""
+    """For a decision table's row, these say which values of each input it matches."""
 
 
 class RuleSection(Struct, frozen=True):
-    """A titled group of the form's fields: one table, or settings that belong together."""
+    """A titled group of the form's fields: one decision table, or settings that belong together."""
 
     title: str
     inputs: list[RuleInput]
     headings: list[str]
-    """These are the labels of a table's inputs. Any other section has none."""
+    """These are the labels of a decision table's inputs. Any other section has none."""
     left_out: int
     """This is the number of its fields that are not shown, since there are too many."""
 
@@ -95,7 +95,7 @@ class RulesScreen:
         return ActionResponse(parts={"effects": self._frame.part("effects", **asdict(view))})
 
     def save(self, edits: Edits) -> ActionResponse:
-        """Write the edited rules as a new config file, beside the log."""
+        """Write the edited rules as a config file beside the log. Refuse invalid values, and overwrite nothing."""
         path = self._frame.output_path(edits.name, ".toml")
         try:
             text = _config_text(self._edited_rules(edits))
@@ -135,14 +135,20 @@ class RulesScreen:
 
 
 def _config_text(rules: Methodology) -> str:
-    """Return the TOML of the smallest config that gives these rules, or raise RubricateError if no config can."""
+    """Return the TOML of the smallest config that gives these rules, or raise RubricateError if no config can.
+
+    The text is empty if the rules have neither a published profile nor any override.
+    """
     from engine.operations.diff import smallest_config  # it imports the monitor, which the first screen does without
 
     return tomli_w.dumps(smallest_config(rules)) if rules.published or rules.overrides else ""
 
 
 def _sections(form: RuleForm, methodology: Methodology) -> list[RuleSection]:
-    """Return the form's fields in sections. The weights come first, then the clock, and the gates' settings last."""
+    """Return the form's fields in sections: the scoring rules, then the clock, and last the top-level settings.
+
+    A section shows at most `_MOST_ROWS` fields.
+    """
     terms, sections = Terms(methodology.scoring), []
     fields = sorted(form.fields.values(), key=lambda field: (len(field.path) == 1, field.path[0] == "clock"))
     for (title, table), group in groupby(fields, key=lambda field: _section_of(field, terms)):
@@ -154,7 +160,7 @@ def _sections(form: RuleForm, methodology: Methodology) -> list[RuleSection]:
 
 
 def _section_of(field: RuleField, terms: Terms) -> tuple[str, DecisionTable | None]:
-    """Return the title of the field's section, and the table if the field is one of its rows."""
+    """Return the title of the field's section, and the decision table if the field is one of its rows or overrides."""
     names = [step for step in field.path if isinstance(step, str)]
     match names:
         case ["tables", name, _] if isinstance(table := terms.scoring.derived.get(name), DecisionTable):

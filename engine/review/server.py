@@ -16,7 +16,7 @@ from engine.review.routes import review_app
 
 
 def listening_on(port: int) -> socket.socket:
-    """Return a socket that listens on this port of the loopback address. Port 0 means any free one."""
+    """Return a socket that listens on this loopback port, or raise RubricateError. Port 0 means any free one."""
     try:
         listener = socket.create_server((LOOPBACK, port))
     except OSError as error:
@@ -44,7 +44,7 @@ def review_server(review: Review, listener: socket.socket) -> tuple[uvicorn.Serv
 
 
 def serve(review: Review, listener: socket.socket, announce: Callable[[str], None], *, opens_browser: bool) -> None:
-    """Pass the review's address to `announce`, and serve the review until Ctrl+C."""
+    """Pass the review's address to `announce`, open it in a browser if asked, and serve the review until Ctrl+C."""
     server, address = review_server(review, listener)
     with suppress(KeyboardInterrupt):
         announce(address)

@@ -29,7 +29,7 @@ def item_address(item_id: str, filters: str = "") -> str:
 
 
 def act_in_words(act: LoggedAct, rubric: Rubric, title_of: Callable[[str], str]) -> str:
-    """Return a short account of an act, such as "Tone → 2; signed off"."""
+    """Return a short account of an act, which is one saved change to an item, such as "Tone → 2; signed off"."""
     labels = {criterion.key: criterion.label for criterion in rubric.criteria} | act.asked
     rated = [f"{shorten(labels.get(key, key), 40)} → {answer_text(each)}" for key, each in act.ratings.items()]
     edited = [value_label(name).lower() for fields in act.texts.values() for name in fields]

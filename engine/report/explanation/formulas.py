@@ -84,7 +84,7 @@ class Account(Struct, frozen=True):
 
     text: Markup
     notes: tuple[Markup, ...] = ()
-    """These lines go below the text. They say why a branch was taken, or what a table holds."""
+    """These lines go below the text. They say why a branch was taken, or what a lookup table holds."""
 
 
 class _Phrase(Struct, frozen=True):
@@ -105,7 +105,8 @@ class _Phrase(Struct, frozen=True):
 def _binary_phrase(left: _Phrase, operator: str, right: _Phrase) -> _Phrase:
     """Join two phrases with an operator, and bracket each side that needs it.
 
-    Brackets are also added where a reader could be in doubt: round an `and` within an `or`, and round a negative base.
+    Brackets are also added where a reader could be in doubt: round an `and` within an `or`, and round a power's base if
+    it has a minus sign or is itself a power.
     """
     sign, precedence = _OPERATORS[operator]
     if precedence is _Precedence.OR:
@@ -156,7 +157,11 @@ class _FormulaWriter:
         self.table_notes: list[Markup] = []
 
     def phrase(self, node: Node, beside: Criterion | None = None) -> _Phrase:
-        """Return a node in words. If it is compared with the criterion `beside`, its words are that one's levels."""
+        """Return a node of the formula in words.
+
+        `beside` is the criterion that the node is compared with, if any. In `tone == "polite"`, it lets the literal be
+        shown by that level's label.
+        """
         if criterion := self._criterion_of(node):
             return _Phrase(self._terms.answer(criterion))
         if members := self._group_terms(node):
@@ -193,7 +198,7 @@ class _FormulaWriter:
                 return self._conditional_phrase(node)
 
     def _list_member(self, node: Node, beside: Criterion | None = None) -> Markup:
-        """Return a node in words, bracketed if its own commas would confuse a list."""
+        """Return a node in words for use in a list, bracketed if it is itself a list, a lookup or an if-else."""
         return self.phrase(node, beside).within(_Precedence.OR)
 
     def _criterion_of(self, node: Node) -> Criterion | None:
@@ -206,14 +211,14 @@ class _FormulaWriter:
         return None
 
     def _group_terms(self, node: Node) -> dict[str, Markup]:
-        """Return the term for each criterion of a group or of `value(group)`, by key. Any other node has none."""
+        """Return each member criterion's term by key, if the node is a group's name or `value(group)`, or else {}."""
         valued = valued_name(node)
         group = valued or (node.name if isinstance(node, Name) else None)
         worded = self._terms.level_value if valued else self._terms.answer
         return {each.key: worded(each) for each in self._terms.scoring.criteria if each.group == group}
 
     def _known_value(self, node: Node) -> Any:
-        """Return a node's value if it was evaluated or depends on no answer, and otherwise None."""
+        """Return a node's value if it was evaluated for the item or depends on constants alone, or else None."""
         if id(node) in self._traced:
             return self._traced[id(node)]
         try:
@@ -229,7 +234,11 @@ class _FormulaWriter:
         return _Phrase(term(label, None if value is None else readable_value(value, beside)))
 
     def _lookup_phrase(self, node: Lookup) -> _Phrase:
-        """Return a table lookup in words. `table[a][b]` reads as one entry, "for a and b"."""
+        """Return a lookup in words: `t[a][b]` reads "the entry for a and b in t".
+
+        If `t` is one of the spec's constants, also add a note that lists it, except for an item's lookup by several
+        keys.
+        """
         table, keys = node.table, [node.key]
         while isinstance(table, Lookup) and not path_of(table):
             keys.insert(0, table.key)
@@ -250,7 +259,10 @@ class _FormulaWriter:
         return Markup(": <b>{}</b>").format(readable_value(self._traced[id(node)])) if is_shown else Markup()
 
     def _note_table(self, label: str, table: Node, key: Node) -> None:
-        """Add a note that lists a table's entries, with the one that applied in bold."""
+        """Add a note that lists a constant dict or list, with the member that `key` selects in bold.
+
+        No note is added if the constant's value is unknown, or if it is too long for an item's card.
+        """
         found, chosen = self._known_value(table), self._known_value(key)
         entries = dict(enumerate(found)) if isinstance(found, list) else found
         if not isinstance(entries, dict) or (self._terms.scope and len(entries) > _MOST_ENTRIES_FOR_AN_ITEM):
@@ -305,7 +317,10 @@ class _FormulaWriter:
         return self.phrase(node.then if self._known_value(node.condition) else node.otherwise)
 
     def _deciding_conditions(self, condition: Node) -> list[Node]:
-        """Return the simple conditions, inside any `and`, `or` and `not`, that settled a condition."""
+        """Return the operands, inside any `and`, `or` and `not`, that decided whether a condition held.
+
+        For `a and b`, that is both if it held, and otherwise the first one that was false.
+        """
         match condition:
             case Unary("not", operand):
                 return self._deciding_conditions(operand)
@@ -336,7 +351,7 @@ class _FormulaWriter:
 
 
 def _constant_label(node: Node) -> str:
-    """Return the label of a constant such as `scoring.weights`, or an empty string for any other node."""
+    """Return the label of a constant, such as "Weights" for `scoring.weights`, or "" for any other node."""
     path = path_of(node) or ()
     steps = [step if isinstance(step, str) and not step[:1].isdigit() else f"[{step}]" for step in path[1:] or path]
     return value_label(" ".join(steps)) if path[:1] == ("scoring",) else ""

@@ -22,23 +22,26 @@ class ExplainedRule(Struct, frozen=True):
     label: str
     account: Account
     grid: Grid | None = None
-    """This table lists the bands or the rows of a decision table. A formula has none."""
+    """This grid lists the bands, or the rows of a decision table. A formula has none."""
 
 
 def explain_rules(scoring: Scoring) -> list[ExplainedRule]:
-    """Return the explained rule of each derived value that an item's card shows."""
+    """Explain how each derived value is computed. In format 1, only those that lead to the score or a band count."""
     names = names_with_steps(scoring) if scoring.dialect.brief_output else scoring.derived
     return [_explain_rule(name, Terms(scoring)) for name in names]
 
 
 def explain_conditions(scoring: Scoring) -> dict[str, Account]:
-    """Return in words the condition under which each conditional criterion applies, by its key."""
+    """Return each criterion's `when` condition in words, by the criterion's key. Criteria with none are left out."""
     terms = Terms(scoring)
     return {key: formula_account(each, terms, is_a_condition=True) for key, each in scoring.conditions.items()}
 
 
 def _explain_rule(name: str, terms: Terms) -> ExplainedRule:
-    """Explain the formula, the bands or the decision table that gives the derived value `name`."""
+    """Explain the formula, the bands or the decision table that gives the derived value `name`.
+
+    A formula whose explanation would be too long is shown as its source.
+    """
     label = terms.label(name)
     match terms.scoring.derived[name]:
         case Formula(expression):
@@ -56,7 +59,7 @@ def _explain_rule(name: str, terms: Terms) -> ExplainedRule:
 
 
 def _explain_table(label: str, table: DecisionTable, terms: Terms) -> ExplainedRule:
-    """Explain a decision table by listing its overrides, and then its rows."""
+    """Explain a decision table by listing its overrides and then its rows, up to `_MOST_ROWS` in all."""
     inputs = list(map(terms.label, table.inputs))
     numbered = [
         *((f"Override {number:,}", row) for number, row in enumerate(table.overrides, 1)),

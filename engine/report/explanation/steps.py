@@ -1,4 +1,4 @@
-"""Explain the steps from one item's ratings to its score and outcomes."""
+"""Explain the steps from one item's ratings to its score, its bands and its decision tables' results."""
 
 from markupsafe import Markup, escape
 from msgspec import Struct
@@ -27,7 +27,10 @@ class Step(Struct, frozen=True):
 
 
 def names_with_steps(scoring: Scoring) -> list[str]:
-    """Return the names of the derived values that lead to the score or to an outcome, in the order of evaluation."""
+    """Return the names of the derived values that an item's card explains, in the order of evaluation.
+
+    They are the score, the bands, the decision tables that give words, and every derived value that these depend on.
+    """
     return scoring.needed_for({scoring.names.value, *scoring.outcomes})
 
 
@@ -40,7 +43,10 @@ class StepExplainer:
         self._steps: dict[tuple[str, str], Step] = {}
 
     def steps(self, answers: Answers, fields: Tree) -> list[Step]:
-        """Return the steps of the item that has these answers and fields, in the order of evaluation."""
+        """Return the steps of the item that has these answers and fields, in the order of evaluation.
+
+        If the spec has a checklist, the two sums of its points come first.
+        """
         scoring = self._scoring.for_item(fields)
         scope = scoring.derived_scope(answers)
         steps = _checklist_steps(scoring, answers, scope) if scoring.checklist else []
@@ -53,7 +59,7 @@ class StepExplainer:
 
 
 def _explain_step(name: str, terms: Terms, scope: Tree) -> Step:
-    """Explain how the derived value `name` came about for one item."""
+    """Explain how the derived value `name` came about for one item, or say that the explanation is too long to show."""
     match terms.scoring.derived[name]:
         case Formula(expression):
             account = formula_account(expression, terms)

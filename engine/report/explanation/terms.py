@@ -17,9 +17,11 @@ from engine.scoring.formulas import Scoring
 
 @lru_cache(maxsize=4096, typed=True)  # scores repeat down a page
 def figure(value: int | float | Fraction, *, exact_digits: int = 12, rounded_digits: int = 6) -> str:
-    """Return a number as text, exactly if it fits in `exact_digits`, and otherwise rounded and marked with ≈.
+    """Return a number as text: exactly if it has at most `exact_digits` digits, or else rounded and marked with ≈.
 
-    Without the mark, a reader who redid the sum would think that it was wrong.
+    Rounding is to `rounded_digits` digits, so 1/3 is "≈0.333333". Both limits give way for a large number: a whole
+    number is never rounded, and two decimals are always kept if it has them, as in "≈1,234,567.33". Without the mark, a
+    reader who redid the sum would think that it was wrong.
     """
     fraction = Fraction(exact(value))
     if fraction.denominator == 1:
@@ -38,7 +40,10 @@ def brief_figure(value: int | float | Fraction) -> str:
 
 
 def readable_value(value: object, criterion: Criterion | None = None) -> str:
-    """Return any value of a formula as text. A level of `criterion` goes by its label, unless it is a number."""
+    """Return any value that a formula can give as text: a number, a word, a truth value, a list or a dict.
+
+    A word that is an answer to `criterion` is shown by its level's label. A dict reads "a → 1, b → 2".
+    """
     if isinstance(value, dict):
         return ", ".join(f"{readable_value(key, criterion)} → {_nested_value(part)}" for key, part in value.items())
     if isinstance(value, list):
@@ -51,7 +56,7 @@ def readable_value(value: object, criterion: Criterion | None = None) -> str:
 
 
 def _nested_value(value: object, criterion: Criterion | None = None) -> str:
-    """Return a member of a list or a table as text, in brackets if it is itself a list or a table."""
+    """Return a member of a list or a dict as text, in brackets if it is itself a list or a dict."""
     return (
         f"({readable_value(value, criterion)})" if isinstance(value, dict | list) else readable_value(value, criterion)
     )
@@ -63,14 +68,20 @@ def term(label: str, value: str | None) -> Markup:
 
 
 class Terms:
-    """Words the names that formulas read. Given a scope, which holds one item's values, it adds the value to each."""
+    """Words the names that formulas read as terms. A term is a label in HTML, such as "Tone".
+
+    Given a scope, which holds one item's values, each term also has the value: "Tone <b>2</b>".
+    """
 
     def __init__(self, scoring: Scoring, scope: Scope | None = None) -> None:
         self.scoring = scoring
         self.scope = scope
 
     def criterion(self, name: str) -> Criterion | None:
-        """Return the criterion called `name`, or None. In format 1 a formula may share its name, and then wins."""
+        """Return the criterion called `name`, or None if there is none or a derived value has that name too.
+
+        Only a format 1 spec can give both one name.
+        """
         return None if name in self.scoring.derived else self.scoring.by_key.get(name)
 
     def label(self, name: str) -> str:
@@ -90,7 +101,10 @@ class Terms:
         return term(criterion.label, readable_value(criterion.cell_in(self.scope), criterion) if self.scope else None)
 
     def level_value(self, criterion: Criterion) -> Markup:
-        """Return the term for `value(criterion)`, the number that the chosen level is worth."""
+        """Return the term for `value(criterion)`, the number that the chosen level is worth: "Tone (Polite) <b>5</b>".
+
+        The number is left out if there is no item, or if the answer is an abstention.
+        """
         if not self.scope:
             return Markup("{} (its value)").format(criterion.label)
         answer = criterion.cell_in(self.scope)
@@ -100,7 +114,10 @@ class Terms:
         return term(label, figure(self.scoring.level_value(criterion.key, answer)))
 
     def covered(self, name: str, cell: frozenset[str] | None) -> str:
-        """Return in words the values that a table's cell matches for the input `name`, in the order of their scale."""
+        """Return the values of the input `name` that a decision table's cell matches, such as "low or medium".
+
+        They come in the order of their scale. A cell of None is a wildcard, and reads "any".
+        """
         if cell is None:
             return "any"
         criterion = self.criterion(name)

@@ -38,9 +38,10 @@ class ClockPath(Struct, frozen=True):
 
 
 def clock_face(clock: Clock | None, reading: ClockReading | None) -> ClockFace | None:
-    """Return the dial for a reading, or None if there is no clock.
+    """Return the dial for a reading, or None if there is no clock or no reading.
 
-    The dial has a radius of 100, and its minute hand is as far before twelve as there is time left.
+    The dial has a radius of 100, and its minute hand is as far before twelve as there is time left. A clock that starts
+    at an hour or more is drawn to scale instead, with its starting time as a quarter turn.
     """
     if not clock or not reading:
         return None
@@ -61,7 +62,7 @@ def _wedge(turns: float) -> str:
 def clock_path(edition: Edition) -> ClockPath | None:
     """Return the chart of the clock over an edition, or None if it has no clock or no scored item.
 
-    Items are placed by date if they are in date order, and are evenly spaced otherwise.
+    Items are placed by date if they are in date order and span more than one day, and are evenly spaced otherwise.
     """
     clock, roles = edition.methodology.clock, edition.methodology.spec.items
     times = [step.remaining_seconds_after for entry in edition.entries if (step := entry.outcome.clock_step)]

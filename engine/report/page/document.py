@@ -120,12 +120,12 @@ def _average_score(edition: Edition) -> Fraction | None:
 
 
 def _seconds_moved(view: ItemView) -> float | None:
-    """Return how many seconds an item took off the clock, or None if it has no clock step."""
+    """Return how many seconds an item took off the clock, or None if the clock does not count it."""
     return view.step.delta_seconds if view.step else None
 
 
 def _listing(view: ItemView) -> _Listing:
-    """Return the data that the page's script needs about an item."""
+    """Return the data by which the page's script filters, searches and sorts an item."""
     moved = _seconds_moved(view)
     return _Listing(view.anchor, view.position, view.sort_key, moved, view.heading, view.tags, view.unseen_words)
 
@@ -149,9 +149,10 @@ def _changes_view(edition: Edition) -> _ChangesView | None:
 
 
 def _charted_tallies(edition: Edition, *, has_averages: bool) -> list[Distribution]:
-    """Return the distributions that get a plain bar chart.
+    """Return the distributions that get a plain bar chart: the derived categories, and then the criteria.
 
-    The leading outcome has a chart of its own. The criteria are left out if the page has their averages.
+    The bands or decision table that `score.band` names are left out, since they have a separate chart. The criteria are
+    left out if the page shows their averages.
     """
     leading = edition.methodology.scoring.names.band
     outcomes = [tally for name, tally in outcome_tallies(edition).items() if name != leading]

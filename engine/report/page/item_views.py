@@ -77,26 +77,26 @@ class ItemView(Struct, frozen=True):
     score: float | None
     band: str | None
     sort_key: float | None
-    """The page ranks items by this number. It is None unless the item is rated."""
+    """The page ranks items by this number. It is None unless the item has a calculation."""
     step: ClockStep | None
     working: Markup
-    """These are the steps from its ratings to its score and outcomes."""
+    """These are the steps from its ratings to its score, bands and decision tables' results."""
     prose: list[FieldView]
     stale: bool
     """This is true if its prose was written for other ratings or another score."""
     fields: list[FieldView]
-    """These are the item's own fields. They are shown if the spec names no field as its summary."""
+    """These are its input fields. There are none if it is withdrawn, or the spec names a summary or has format 1."""
     outcomes: list[FieldView]
-    """These are the values of the bands and tables other than the leading one."""
+    """These are the results of the bands and decision tables, other than the one that `score.band` names."""
     values: list[FieldView]
-    """These are the derived values that have no step in `working`."""
+    """These are the derived values that have no step in `working`, apart from the maximum. Format 1 shows none."""
     extra_fields: list[FieldView]
-    """These are the other fields that the model gave, in the rating stage and before it."""
+    """These are the output fields of the rating stage and the stages before it, apart from the ratings."""
     ratings: Markup
     """This lists each rating with its rationale. It is empty if no rating counts."""
     rater: str
     doubt: Stability | None
-    """This says how its samples disagreed, if they left an outcome open."""
+    """This says how the model's samples disagreed. It is None unless that disagreement needs review."""
     outdated: str
     """This note says what has changed since it was judged. It is empty if nothing has."""
     signed_off: FileRater | None
@@ -109,19 +109,25 @@ class ItemView(Struct, frozen=True):
     tags: list[str]
     """The page's filter finds it by these, such as "band:HIGH" and "review"."""
     unseen_words: str
-    """These words are in its fields but not on its card. Search still finds them."""
+    """These are its fields' words that are not in the id, title, summary or `fields` above. Search still finds them."""
 
 
 class ItemMacros(Protocol):
     """The macros of `item.html.j2` that are called from Python. Each renders the part of an item that it names."""
 
-    def state(self, band: str | None, status: str, needs_review: bool) -> Markup: ...
+    def state(self, band: str | None, status: str, needs_review: bool) -> Markup:
+        """Render the band's badge, with flags such as "Failed"."""
+        ...
 
-    def cell(self, criterion: Criterion, answer: Answer | None) -> Markup: ...
+    def cell(self, criterion: Criterion, answer: Answer | None) -> Markup:
+        """Render one answer as a cell of the grid."""
+        ...
 
     def step(self, step: Step, /) -> Markup: ...
 
-    def before_reason(self, criterion: Criterion, answer: Answer) -> Markup: ...
+    def before_reason(self, criterion: Criterion, answer: Answer) -> Markup:
+        """Render what precedes a rating's rationale: the criterion's label and the answer."""
+        ...
 
     def after_reason(
         self,
@@ -130,7 +136,9 @@ class ItemMacros(Protocol):
         members: Sequence[str] | None,
         correction: Correction | None,
         rater: str | None,
-    ) -> Markup: ...
+    ) -> Markup:
+        """Render what follows a rating's rationale: its quote, differing samples, rater and correction."""
+        ...
 
 
 class ItemViewer:
@@ -144,7 +152,7 @@ class ItemViewer:
         self._state = cache(lambda *parts: share(macros.state(*parts)))
         self._cell = cache(lambda key, answer: share(macros.cell(by_key[key], answer)))
         self._before_reason = cache(lambda key, answer: share(macros.before_reason(by_key[key], answer)))
-        self._no_reason = cache(lambda key, answer: share(escape(_in_place_of_a_reason(by_key[key], answer))))
+        self._no_reason = cache(lambda key, answer: share(escape(_fallback_rationale(by_key[key], answer))))
         self._step = cache(lambda step: share(macros.step(step)))
         self._explainer = StepExplainer(self._scoring)
         names = self._scoring.names
@@ -214,7 +222,7 @@ class ItemViewer:
         )
 
     def _rating_markup(self, entry: Entry) -> Iterator[str]:
-        """Yield the HTML of an item's ratings, each with its rationale, its quote and any notes on who gave it."""
+        """Yield an item's ratings as HTML: each answer, rationale and quote, with any split samples or correction."""
         current = entry.outcome.current
         scoring = self._scoring.for_item(entry.item.fields)
         split, corrections = split_answers(entry.item, scoring), current.latest_corrections
@@ -240,7 +248,7 @@ class ItemViewer:
             yield self._macros.after_reason(*notes) if any(notes) else self._after_plain_reason
 
     def _item_fields(self, fields: Tree) -> Iterator[FieldView]:
-        """Yield the item's fields that are not empty and have no other place on its card."""
+        """Yield the item's non-empty fields, shortened if long, except its id, title, date, address and checklist."""
         roles, checklist = self._rubric.items, self._rubric.checklist
         shown_elsewhere = (roles.id, roles.title, roles.date, roles.url, checklist and checklist.field)
         for name, value in fields.items():
@@ -248,7 +256,7 @@ class ItemViewer:
                 yield FieldView(None, value_label(name), shorten(as_lines(value), _FIELD_CHARACTERS), False)
 
     def _notices(self, entry: Entry) -> list[str]:
-        """Return a sentence for each editorial decision on the item."""
+        """Return a sentence for each time that the item was retracted, excluded, merged or restored."""
         return [decision_notice(each, self._titles.get(each.into or "")) for each in entry.item.editorial_decisions]
 
 
@@ -285,8 +293,8 @@ def _derived_value_views(outcome: Outcome, names: list[str]) -> list[FieldView]:
     return [FieldView(None, value_label(name), value_text(values[name]), False) for name in names if values]
 
 
-def _in_place_of_a_reason(criterion: Criterion, answer: Answer) -> str:
-    """Return the text for a rating that has no rationale: its level's wording, marked as such, if it has any."""
+def _fallback_rationale(criterion: Criterion, answer: Answer) -> str:
+    """Return the text to show for a rating with no rationale: its level's wording, or else `NO_RATIONALE`."""
     level = criterion.level(answer)
     return f"{level.text} (The level’s wording; no rationale was supplied.)" if level and level.text else NO_RATIONALE
 

@@ -17,7 +17,8 @@ class SharedMarkup:
     def reference(self, piece: Markup) -> Markup:
         """Return the placeholder for a piece, adding the piece if it is new.
 
-        `expanded`, or else the page's script, puts the piece back in its place.
+        `expanded` puts the piece back for the items that are shown at first, and the page's script does so for the
+        rest.
         """
         if piece not in self._references:
             self._references[piece] = Markup(f"<_{len(self.pieces)}>")

@@ -16,9 +16,9 @@ ASSETS = Path(__file__).parent / "assets"
 
 
 def page_environment(methodology: Methodology, *more_folders: Path) -> Environment:
-    """Return a Jinja environment that escapes HTML and knows the methodology.
+    """Return a Jinja environment that escapes HTML, with the reports' filters and the methodology as globals.
 
-    It finds templates among the page's own, and then in `more_folders`.
+    It looks for templates in `ASSETS`, and then in `more_folders`.
     """
     environment = Environment(
         loader=FileSystemLoader([ASSETS, *more_folders]),

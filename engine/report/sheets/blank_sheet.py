@@ -25,9 +25,10 @@ def blank_sheet_text(dataset: Dataset, rubric: Rubric) -> str:
 def audit_sheet_text(
     drawn: Sequence[Item], rubric: Rubric, draw_mark: str, rated_so_far: Mapping[str, RatedRow]
 ) -> str:
-    """Return the CSV text of an audit's sheet: the drawn items, blinded, with any ratings already given.
+    """Return the CSV text of an audit's sheet: the sampled items, with any ratings already given.
 
-    Every row carries `draw_mark`, which identifies the sample, so that the sheet can be sorted or split.
+    Fields that could give away an answer are left out. Every row carries `draw_mark`, which identifies the sample, so
+    that the sheet can be sorted or split.
     """
     blinder, columns, checklist = Blinder(rubric), Columns(rubric), rubric.checklist
     items = []
@@ -48,7 +49,10 @@ def _rated_cells(row: RatedRow | None) -> Tree:
 
 
 def _blank_table(items: Sequence[Tree], rubric: Rubric) -> tuple[list[str], Iterator[Tree]]:
-    """Return the headings and the rows of a blank sheet for items with these fields."""
+    """Return the headings and the rows of a blank sheet, given each item's fields.
+
+    A field that is empty in every item gets no column, and text that is too long for Excel is shortened.
+    """
     columns, checklist = Columns(rubric), rubric.checklist
     given = (name for item in items for name, value in item.items() if value not in (None, "", [], {}))
     fields = [name for name in dict.fromkeys(given) if name not in (rubric.items.id, checklist and checklist.field)]
@@ -71,7 +75,7 @@ def _blank_table(items: Sequence[Tree], rubric: Rubric) -> tuple[list[str], Iter
 
 
 def _levels_text(criterion: Criterion) -> str:
-    """Return the cell that tells a rater what a criterion asks and which answers it takes."""
+    """Return the cell that lists a criterion's label and answers, or a checklist criterion's points and wording."""
     if criterion.is_from_item:
         return checklist_text(criterion)
     lines = [criterion.label]

@@ -42,7 +42,10 @@ def sheet_text(edition: Edition) -> str:
 
 
 def csv_text(columns: list[str], rows: Iterable[Tree], checksum_column: str) -> str:
-    """Return the rows as CSV text. Each ends with a checksum, by which a reader can tell the cells that were edited."""
+    """Return the rows as CSV text for a spreadsheet, with a byte order mark and with formulas escaped.
+
+    Each row ends with a checksum, which shows which cells were edited when the sheet is read back.
+    """
     text = io.StringIO()
     text.write("\ufeff")  # without a byte order mark, Excel assumes a legacy encoding
     writer = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC)
@@ -67,7 +70,7 @@ def _cell(value: object) -> object:
 
 
 def _editable_cells(outcome: Outcome, columns: Columns, rubric: Rubric) -> Tree:
-    """Return the cells in which an editor can change an item's decision, its prose and its flags."""
+    """Return the cells for an item's decision and its stages' editable fields, by heading. Lists and dicts are JSON."""
     withdrawal, outputs = outcome.current.withdrawal, {stage.name: stage.output for stage in rubric.stages}
     row: Tree = {columns.decision: withdrawal and decision_text(withdrawal)}
     for heading, column in columns.texts.items():
@@ -77,9 +80,10 @@ def _editable_cells(outcome: Outcome, columns: Columns, rubric: Rubric) -> Tree:
 
 
 def _result_cells(entry: Entry, scoring: Scoring, rubric: Rubric) -> Tree:
-    """Return an item's fields, derived values, status and ratings, by heading.
+    """Return an item's id, title, date, address, derived values, status and ratings, by heading.
 
-    `author` and `reason` stay blank, because they are for whoever edits the row.
+    `author` and `reason` are for whoever edits the row, so they stay blank. A derived value named like a fixed column,
+    such as `status`, takes that cell, except in format 1.
     """
     outcome, roles = entry.outcome, rubric.items
     row = {name: entry.item.fields.get(name) for name in (roles.title, roles.date, roles.url)}

@@ -49,14 +49,14 @@ def _agreement_cells(agreement: CriterionAgreement) -> list[str]:
 
 
 def _bias_text(bias: float | None) -> str:
-    """Say by how many levels B rates higher or lower than A. The text is empty if that is undefined."""
+    """Say by how many levels rater B rates higher or lower than rater A: "none" for 0, and "" for None."""
     if not bias:
         return "" if bias is None else "none"
     return f"B {'higher' if bias > 0 else 'lower'} by {abs(bias):.2f}"
 
 
 def _clock_readings(clocks: SideClocks) -> str:
-    """Return one side's clock readings: over the items that both sides rated, and over all of its own."""
+    """Return one rater's clock readings: over the items that both raters scored, and over all that this one scored."""
     return "; ".join(
         f"{format_remaining_time(total.remaining_seconds)} on {what} {total.items:,}"
         for what, total in (("the shared", clocks.shared), ("all its", clocks.all))

@@ -15,7 +15,7 @@ _MOST_ROWS = 40
 
 
 def print_diff(diff: Diff, baseline: str, config: Config) -> None:
-    """Print the changed rules, their effect on all combinations of ratings, and their effect on any given result."""
+    """Print the changed rules, and their effect on all combinations of ratings and on a saved result, if given."""
     say(f"Profile: {config.shown_profile}")
     _print_rule_changes(f"Changes from {baseline}", diff.changes)
     if diff.wording_only:
@@ -30,7 +30,10 @@ def print_diff(diff: Diff, baseline: str, config: Config) -> None:
 
 
 def combinations_in_words(effect: CombinationEffect, config: Config) -> str:
-    """Return a sentence that says how many combinations of ratings get another score or outcome."""
+    """Say how many combinations of ratings get another score, band or decision table's result, or why that is unproved.
+
+    For a ledger methodology, the sentence counts changes of `p` and of acceptance instead.
+    """
     if effect.total is None:
         return f"The effect on all combinations is unproved: {effect.reason}."
     score, band = ("score", "band") if config.kind == "rubric" else ("p", "acceptance")
@@ -42,7 +45,10 @@ def combinations_in_words(effect: CombinationEffect, config: Config) -> str:
 
 
 def _print_rule_changes(heading: str, changes: list[RuleChange]) -> None:
-    """Print a heading, and under it each changed key with its old and new value."""
+    """Print a heading, and under it each changed key with its old and new value.
+
+    A template or a TOML table gets only the kind of change, and reworded text gets a - line and a + line.
+    """
     say(f"\n{heading}:" + ("" if changes else " none."))
     for change in changes:
         old, new = change.before, change.after
@@ -63,7 +69,7 @@ def _setting_text(value: object) -> str:
 
 
 def _print_effect_on_result(effect: ResultEffect) -> None:
-    """Print the items of a saved result that the new rules would change, and the clock before and after."""
+    """Print up to `_MOST_ROWS` items of a saved result that the new rules change, and the clock before and after."""
     changed = effect.changed
     say(f"\nItems of the result that would change: {len(changed):,} of {effect.total:,}.")
     if changed:
@@ -82,7 +88,7 @@ def _print_effect_on_result(effect: ResultEffect) -> None:
 
 
 def _score_text(item: ItemScore) -> str:
-    """Return an item's score and outcomes as text, or else the reason why it has none."""
+    """Return an item's score, bands and decision tables' results as text, or else the reason why it has none."""
     if item.status == "scored":
         values = (item.score, item.band, *item.outcomes.values())
         return " ".join(value_text(value) for value in values if value is not None) or "rated"

@@ -10,7 +10,10 @@ _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u20
 
 
 def printable(text: object) -> str:
-    """Return the text with each control code replaced by U+FFFD. Tabs and newlines are kept."""
+    """Return the text with each control code replaced by U+FFFD. Tabs and newlines are kept, and CRLF becomes LF.
+
+    Bidirectional overrides, Unicode's line separators and lone surrogates are replaced too.
+    """
     shown = str(text)
     if shown.replace("\n", "").isprintable():  # the usual case, and much quicker to tell
         return shown

@@ -12,7 +12,7 @@ _AGREEMENT_HEADINGS = [">Pairs", ">Agree", ">Kappa", ">Bias", ">RMSE"]
 
 
 def print_raters(comparison: ManyRaters) -> None:
-    """Print the agreement by criterion, for each rater against the rest, and for each pair of raters."""
+    """Print the agreement by criterion, for each rater against the rest, and for up to `_PAIRS_SHOWN` pairs."""
     say(f"{len(comparison.raters):,} raters. All are scored by the {comparison.methodology_profile} profile.\n")
     _print_criteria(comparison)
     say("\nEach rater against the rest:")
@@ -41,7 +41,7 @@ def print_raters(comparison: ManyRaters) -> None:
 
 
 def _print_criteria(comparison: ManyRaters) -> None:
-    """Print each criterion's alpha. If there are few raters, add each one's kappa against the rest."""
+    """Print each criterion's Krippendorff's alpha. If there are few raters, add each one's kappa against the rest."""
     raters = comparison.raters if len(comparison.raters) <= _MOST_SIDE_BY_SIDE else []
     say("Alpha over all raters, least reliable last" + (", and each one's kappa with the rest:" if raters else ":"))
     rows = (
@@ -64,7 +64,7 @@ def _agreement_cells(overall: OverallAgreement) -> list[str]:
 
 
 def _total_text(rater: RaterAgreement) -> str:
-    """Return a rater's total score, the number of items behind it, and any clock reading."""
+    """Return a rater's total score, item count and any clock reading, such as "39 on 20", or "" with no total."""
     if rater.total is None:
         return ""
     clock = f", clock {format_remaining_time(rater.clock.remaining_seconds)}" if rater.clock else ""

@@ -53,7 +53,7 @@ def print_summary(edition: Edition) -> None:
 
 
 def _print_scores(edition: Edition) -> None:
-    """Print a table of the highest items, ranked by score or else by the leading outcome."""
+    """Print up to `_MOST_ROWS` items, ranked by score or else by band, with their main derived values."""
     roles, scoring = edition.methodology.spec.items, edition.methodology.scoring
     names, ranked = scoring.names, sorted(edition.scored, key=lambda pair: -scoring.sort_key(pair[1]))
     others = [name for name in scoring.outcomes if name != names.band] if names.value else scoring.value_names
@@ -76,7 +76,7 @@ def _print_scores(edition: Edition) -> None:
 
 
 def _print_tallies(edition: Edition) -> None:
-    """Print how many items have each outcome, and each level of each criterion."""
+    """Print how many items have each value of a derived category such as a band, and each level of each criterion."""
     if tallies := [*outcome_tallies(edition).values(), *level_tallies(edition)]:
         rows = (
             [tally.label if index == 0 else "", name, f"{amount:,}"]
@@ -100,7 +100,7 @@ def _print_outdated(edition: Edition) -> None:
 
 
 def _print_failures(edition: Edition) -> None:
-    """Print the items that failed, grouped by cause."""
+    """Print the items that failed, grouped by cause, for up to `_MOST_CAUSES` causes."""
     failed = defaultdict(list)
     for entry in edition.entries:
         if entry.outcome.failure:

@@ -33,7 +33,7 @@ class Grid(Struct, frozen=True):
 
 
 class _CauseTotal(NamedTuple):
-    """How many items one cause of change touched, and what it did to the total and to the time left."""
+    """How many items one `Cause` of change touched, and what it did to the total and to the time left."""
 
     label: str
     items: int
@@ -67,7 +67,7 @@ def describe_movement(changes: Changes, rubric: Rubric) -> str:
 
 
 def cause_grid(changes: Changes, rubric: Rubric) -> Grid:
-    """Return a table with a row for each cause of change: its items, its points and its seconds."""
+    """Return a row for each cause of change, such as "Corrected": its item count, and any points and seconds."""
     rows = [
         [label, f"{items:,}", *_figure_cells(changes, rubric, points, seconds)]
         for label, items, points, seconds in _cause_totals(changes)
@@ -86,7 +86,7 @@ def causes_in_brief(changes: Changes, rubric: Rubric) -> str:
 
 
 def _cause_totals(changes: Changes) -> Iterator[_CauseTotal]:
-    """Yield the totals of each cause that played a part in the changes."""
+    """Yield the item count, points and seconds of each `Cause`, unless all three are zero."""
     for cause, label in _CAUSE_LABELS.items():
         items, points = sum(cause in change.points for change in changes.items), changes.points.get(cause, 0)
         seconds = changes.seconds.get(cause, 0) if changes.seconds else 0
@@ -166,7 +166,7 @@ def _describe_change(change: ItemChange, rubric: Rubric, *, by_key: bool = False
 
 
 def _state_change(before: ItemState | None, after: ItemState | None) -> str:
-    """Say that an item is new, is gone, or has another score or status. The text is empty if none of these is so."""
+    """Say that an item is new, is gone, or has another score, band or status, or else return an empty string."""
     if after is None:
         return "Left out of the later edition."
     if before is None:
@@ -188,7 +188,7 @@ def _rating_change(change: RatingChange) -> str:
 
 
 def _rater_and_reason(by: Rater) -> str:
-    """Return who changed a rating, with their reason if they gave one."""
+    """Return who changed a rating: a person, or else their file, with any reason given; or a model or a panel."""
     if isinstance(by, FileRater):
         return (by.author or by.file) + (f": {by.reason}" if by.reason else "")
     return rater_name(by)

@@ -28,7 +28,11 @@ def rater_name(rater: Rater | None) -> str:
 
 
 def rated_by(outcome: Outcome) -> str:
-    """Return a phrase that names everyone who rated an item, and says whether it has corrections."""
+    """Return a phrase that names the source of an item's ratings, and adds "with corrections" if it has any.
+
+    Raters of later rounds are named too, but the authors of corrections are not. With no rater on record, the phrase is
+    "an unrecorded source", or is empty if the item has no calculation.
+    """
     current = outcome.current
     if not isinstance(current.rated_by, ModelRater | PanelRater | FileRater):
         return rater_name(None) if outcome.calculation else ""
@@ -38,9 +42,9 @@ def rated_by(outcome: Outcome) -> str:
 
 
 def decision_notice(decision: Decision, into: str | None = None) -> str:
-    """Return a sentence that says what was decided, by whom and why.
+    """Return a sentence that says what was decided, by whom and why: "Retracted by Ann: a hoax".
 
-    For a merge, `into` is the name to show for the item that was joined, in place of its id.
+    For a merge, `into` is the name to show for the item that it was merged into, in place of that item's id.
     """
     target = f" into “{into or decision.into}”" if decision.into else ""
     return f"{_PAST_TENSE.get(decision.act, 'Signed off')}{target} by {decision.by.author}: {decision.by.reason}"
@@ -65,9 +69,10 @@ def shows_stale_prose(outcome: Outcome, rubric: Rubric) -> bool:
 
 
 def answer_name(criterion: Criterion, answer: Answer) -> str:
-    """Return an answer as readers see it: its level's label, or else its key.
+    """Return an answer as readers see it: its level's label, or else its key with spaces for underscores.
 
-    A bare number says little, so a numbered level is followed by its label or by the start of its wording.
+    A bare number says little, so a numbered level is followed by its label or by the start of its wording: "1: Polite".
+    A multi-select's levels are joined with semicolons, and an empty selection is "none".
     """
     if isinstance(answer, tuple):
         return "; ".join(answer_name(criterion, key) for key in criterion.level_keys if key in answer) or "none"
@@ -85,7 +90,7 @@ def value_label(name: str) -> str:
 
 
 def band_heading(scoring: Scoring) -> str:
-    """Return the heading for the leading outcome, which is the band or table by which items are grouped."""
+    """Return the heading for the bands or decision table that `score.band` names. In format 1 it is always "Band"."""
     return "Band" if scoring.dialect.brief_output else value_label(scoring.names.band)
 
 
@@ -97,7 +102,7 @@ def value_text(value: object) -> str:
 
 
 def members_by_sample(item: Item, criterion: Criterion) -> list[str]:
-    """Return the panel member who gave each sample's answer to a criterion, or nothing if one model gave them all."""
+    """Return the panel member who gave each sample's answer to a criterion, or [] unless all came from a panel."""
     given = (sample.get(criterion.key) for sample in samples_of(item).values())
     members = [member_of(rating) for rating in given if rating and rating.answer in criterion]
     return members if all(members) else []
@@ -110,13 +115,16 @@ def sampled_by(reliability: Reliability) -> str:
 
 
 def other_doubts(stability: Stability) -> list[str]:
-    """Return a phrase for each reason why an item needs review, apart from doubt about its leading band."""
+    """Return phrases for the criteria on which samples tied, and the bands and decision tables on which they differ.
+
+    The one that `score.band` names is left out, because callers word that themselves.
+    """
     doubts = {"a tie on": stability.ties, "more than one outcome for": stability.unstable}
     return [f"{doubt} {', '.join(names)}" for doubt, names in doubts.items() if names]
 
 
 def as_lines(value: object) -> str:
-    """Return a field's value as text. A list gets a line for each member, so messages read as a conversation."""
+    """Return a field's value as text, with a line for each member of a list. A dict reads "role: user · text: Hi"."""
     if isinstance(value, list):
         return "\n".join(map(as_lines, value))
     if isinstance(value, dict):
