@@ -23,7 +23,7 @@ _SAMPLE_CHARACTERS = 200_000
 
 
 def delimited_rows(path: Path, text: IO[str], fit: Callable[[Row], int], notice: Notice) -> Iterator[Row]:
-    """Yield the rows of delimited text, after detecting its separator and its quoting.
+    """Yield the rows of delimited text, after detecting its separator and its quoting. Raise at a malformed row.
 
     `fit` scores a row as a header, by the number of known fields that it names.
     """
@@ -62,9 +62,10 @@ def _detect_separator(lines: Iterable[str], fit: Callable[[Row], int]) -> str:
 
 
 def _detect_quoting(path: Path, text: IO[str], separator: str) -> _Quoting:
-    """Return the text's quoting style: doubled marks, unless only another style can parse the whole text.
+    """Return the text's quoting style: the first of "doubled", "backslash" and "none" that parses the whole text.
 
-    Tab-separated text often has no quoting at all.
+    "backslash" is tried only if the text has a backslash before a quotation mark, and "none" only for tab-separated
+    text. If no style parses, return "none" for tab-separated text, and "doubled" for any other.
     """
     text.seek(0)
     alternatives: list[_Quoting] = ["backslash"] if any('\\"' in line for line in text) else []
@@ -105,5 +106,5 @@ def _parse_rows(path: Path, text: IO[str], separator: str, quoting: _Quoting) ->
 
 
 def _as_standard_csv(escape: re.Match[str]) -> str:
-    """Return a backslash escape as standard CSV would write that character."""
+    """Convert a backslash escape to standard CSV: an escaped quotation mark is doubled, and a backslash is single."""
     return '""' if escape[1] == '"' else "\\"

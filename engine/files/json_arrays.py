@@ -48,9 +48,10 @@ def _delimiters_outside_strings(data: bytes) -> Iterator[int]:
 
 
 def arrays_of_objects(data: bytes) -> dict[KeyPath, Raw]:
-    """Return the document's arrays of objects, unparsed, by the keys that lead to each.
+    """Return the document's arrays of objects, unparsed, by key path, such as `("data", "items")`.
 
-    Empty arrays are included. Raises JsonError if the document is not valid.
+    An array counts if it is empty or its first member is an object. The search goes three keys deep, and not into
+    arrays. Raises JsonError if the document's syntax is invalid.
     """
     try:
         return dict(_find_arrays(msgspec.json.decode(data, type=Raw), ()))
@@ -71,6 +72,7 @@ def _find_arrays(value: Raw, keys: KeyPath) -> Iterator[tuple[KeyPath, Raw]]:
 
 
 def is_empty(array: Raw) -> bool:
+    """Return whether an unparsed JSON array has no members."""
     return bool(_EMPTY.match(array))
 
 

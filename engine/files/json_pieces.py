@@ -13,7 +13,7 @@ _MEMBERS_AT_ONCE = 100
 def json_pieces(document: Tree) -> Iterator[bytes]:
     """Yield the document as pieces of indented JSON.
 
-    A value that is an iterator becomes an array, a few members at a time, so that it is never in memory whole.
+    A top-level value that is an iterator becomes an array, a few members at a time, so it is never in memory whole.
     """
     for position, (key, value) in enumerate(document.items()):
         yield b"%b\n  %b: " % (b"," if position else b"{", json.encode(key))

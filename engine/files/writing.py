@@ -17,7 +17,7 @@ def json_text(value: object) -> str:
 
 
 def require_new(*paths: Path | None) -> None:
-    """Raise unless each path is unused, distinct and writable. Call it before any work is paid for."""
+    """Raise unless each path is unused, distinct and writable. None is ignored. Call it before any work is paid for."""
     wanted = [path for path in paths if path]
     for index, path in enumerate(wanted):
         if os.path.lexists(path):

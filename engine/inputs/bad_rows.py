@@ -51,10 +51,11 @@ class BadRows:
         return place in self._faults or place in self._totals
 
     def add(self, place: str, item_id: object, cause: str, found: str = "") -> None:
-        """Record a fault of the row at `place`.
+        """Record a fault of the row at `place`. If `may_be_totals`, an id such as `Total` marks a totals row instead.
 
-        Raise at once if there are too many to keep, and none may be skipped. `found` is the value at fault. It is kept
-        apart from `cause`, so that rows with one cause can be grouped.
+        `found` is the value at fault. It is kept apart from `cause`, so that rows with one cause can be grouped. If
+        invalid rows are being skipped, only a row's first ten faults are kept. If not, raise once there are too many
+        distinct causes.
         """
         item_id = (item_id.strip() or None) if isinstance(item_id, str) else None
         if item_id and self._may_be_totals and is_totals_label(item_id):
@@ -77,9 +78,10 @@ class BadRows:
         self._places_by_marker[str(cell).strip()].append(place)
 
     def raise_or_skip(self, good_rows: int) -> tuple[SkippedRow, ...]:
-        """Give the notices, and then raise an error that lists the faults, or return the rows as skipped.
+        """Raise an error that lists the invalid rows, or return them as skipped rows.
 
-        Rows are skipped only if the user has asked for that and at least one row is valid.
+        Rows are skipped only if the user has asked for that and at least one row is valid. Either way, first warn of
+        rows of totals, and of markers such as NA that were read as blank.
         """
         for marker, places in self._places_by_marker.items():
             self._options.notice(
@@ -97,7 +99,7 @@ class BadRows:
         return tuple(map(self._skipped_row, self._faults.values()))
 
     def _skipped_row(self, faults: list[_Fault]) -> SkippedRow:
-        """Return the record of one skipped row, given its faults."""
+        """Return the `SkippedRow` for one row, given its faults."""
         return SkippedRow(file_name(self._path), faults[0].place, faults[0].id, tuple(map(_cause_with_value, faults)))
 
     def _problems(self) -> list[str]:
@@ -109,9 +111,9 @@ class BadRows:
         return grouped(self._path, places_by_cause)
 
     def _skipping_hint(self, tally: str, *, can_skip: bool = True) -> list[str]:
-        """Return an error's last line, which counts the invalid rows and says whether they can be skipped.
+        """Return an error's last line, as a list: `tally`, and what the option to skip invalid rows would do.
 
-        Return no line where skipping is not on offer.
+        The list is empty if the command has no such option.
         """
         if self._options.skips_invalid is None:
             return []
@@ -125,7 +127,7 @@ def place_with_id(place: str, item_id: object) -> str:
 
 
 def file_name(path: Path) -> str:
-    """Return the file's name as valid text, fit to be stored in a result."""
+    """Return the file's name for storing in a result, with `?` for any byte that is not valid text."""
     return path.name.encode(errors="replace").decode()  # a path may hold bytes that are no text
 
 

@@ -48,7 +48,10 @@ def load_dataset(
 
 
 def read_items(path: Path, methodology: Methodology, options: ReadOptions) -> Dataset:
-    """Read and check the items at `path`. The options' column maps must be those that are meant for items."""
+    """Read and validate the items at `path`. `options` must come from `options_for_items`.
+
+    Invalid rows raise, unless the options say to skip them. Warn of items that share a source URL.
+    """
     rubric, roles = methodology.spec, methodology.spec.items
     items, bad_rows = [], BadRows(path, roles.plural, options)
     for place, item in read_records(path, _layout(rubric), options, bad_rows):
@@ -87,9 +90,10 @@ def _layout(rubric: Rubric) -> Layout:
 
 
 def _note_evidence(path: Path, fields: set[str], rubric: Rubric, notice: Notice) -> None:
-    """Warn of fields that could give ratings away to the model, and of evidence that no item has.
+    """Warn of item fields that are named like a criterion, and of evidence fields that no item has.
 
-    This is for a rubric with no item schema, where nothing else says which fields an item must have, or must not.
+    The former could give ratings away to the model. This check is for a rubric with no item schema, where nothing else
+    says which fields an item must or must not have.
     """
     keys, evidence = {heading_key(criterion.key) for criterion in rubric.criteria}, rubric.items.evidence
     if given_away := sorted(field for field in fields if heading_key(field) in keys):
@@ -121,9 +125,10 @@ def _ids_by_source(items: list[Tree], roles: ItemRoles) -> defaultdict[str, list
 
 
 def _scoring_fault(item: Tree, methodology: Methodology) -> str:
-    """Return why an item's checklist cannot be scored, or an empty string if it can.
+    """Return why an item's checklist cannot be scored with the lowest answers, or an empty string if it can.
 
-    No proof covers an item's own points, so they are tried before a reply is paid for.
+    A checklist's points come from the item, so checking the spec cannot cover them. This trial run finds a fault, such
+    as a division by zero, before a reply is paid for.
     """
     scoring = methodology.scoring.for_item(item)
     try:

@@ -55,9 +55,9 @@ class Layout:
     is_lenient: bool = False
     """In JSON, an id may be a number, and there may be other keys beside the array of records."""
     gives_ids: bool = False
-    """The file introduces its ids, so one that a spreadsheet has rounded is refused.
+    """The file defines its ids, as a file of items does, so one that a spreadsheet has rounded is refused.
 
-    An id that refers to a record elsewhere is checked against that record instead.
+    A ratings file only refers to ids, which are checked against the items instead.
     """
     inspect: Callable[[Sequence[str]], RowInspector | None] = lambda headings: None
     """Given a table's headings, this may return an inspector that is to see each row."""
@@ -73,20 +73,23 @@ class Layout:
         return list(self.validator.schema.get("required", []))
 
     def common_headings(self, name: str) -> list[str]:
-        """Return the headings that exports often give a field in this role, the likeliest first.
+        """Return the headings that exports often use for this field, the likeliest first, such as `link` for a URL.
 
-        An optional field has none, so that items which lack it never gain it from some other column.
+        Only a required field with a role has any. An optional field must not be filled from a column by guesswork.
         """
         return _COMMON_HEADINGS.get(self.roles.get(name, ""), []) if name in self.required else []
 
     @cached_property
     def field_by_heading(self) -> dict[str, str]:
-        """Return the field that each known heading stands for, by the heading's key."""
+        """Return the field that each known heading stands for, by its `heading_key`.
+
+        In a clash, a field's name wins over an alias, and an alias over one of the `common_headings`.
+        """
         common = {heading_key(heading): name for name in self.roles for heading in self.common_headings(name)}
         aliased = {heading_key(alias): name for name, aliases in self.aliases.items() for alias in aliases}
         return common | aliased | {heading_key(name): name for name in self.fields}
 
 
 def heading_key(heading: object) -> str:
-    """Return a heading without its case, spacing and punctuation, so that its spellings compare equal."""
+    """Normalise a heading to lower-case letters and digits, so that `Pub Date` and `pub_date` both give `pubdate`."""
     return "".join(filter(str.isalnum, unicodedata.normalize("NFKC", str(heading)[:200]).lower()))

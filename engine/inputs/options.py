@@ -19,7 +19,7 @@ class ReadOptions:
     encoding: str = AUTO_DETECT
     date_order: DateOrder | None = None
     skips_invalid: bool | None = None
-    """This says whether to skip invalid rows. It is None where that is not on offer, as for corrections."""
+    """This says whether to skip invalid rows. It is None where there is no such option, as for corrections."""
     notice: Notice = ignore
 
 
@@ -31,7 +31,10 @@ def read_options(
     date_order: DateOrder | None = None,
     skips_invalid: bool | None = None,
 ) -> ReadOptions:
-    """Check the user's choices, and return them as options. `templates` has a column map for each field named."""
+    """Return the user's choices as `ReadOptions`. Raise for an unknown encoding or a malformed column map.
+
+    `templates` holds the column maps by field, as in `{"title": "{headline}"}`.
+    """
     maps = [ColumnMap.parse(field, template, str(Option.MAP)) for field, template in (templates or {}).items()]
     try:
         codec = codecs.lookup(encoding).name if encoding else AUTO_DETECT

@@ -29,7 +29,7 @@ _FORMATS = "CSV, TSV, xlsx, JSON, JSON Lines, RSS, Atom, and a folder with a .md
 
 
 def read_records(path: Path, layout: Layout, options: ReadOptions, bad_rows: BadRows) -> Iterator[PlacedRecord]:
-    """Yield each valid record with its place, and add the others to `bad_rows`.
+    """Yield each valid record with its place. Add one that is invalid, too long or a duplicate id to `bad_rows`.
 
     Read to the end, and call `bad_rows.raise_or_skip`, before using any of them.
     """
@@ -55,7 +55,10 @@ def read_records(path: Path, layout: Layout, options: ReadOptions, bad_rows: Bad
 
 
 def unchecked_records(path: Path, layout: Layout, options: ReadOptions, bad_rows: BadRows) -> Iterable[PlacedRecord]:
-    """Return each record of a file or a folder with its place, without validating it."""
+    """Return the records of a file or a folder with their places, without validating them against the schema.
+
+    A row that cannot be made into a record, such as a line of invalid JSON, is added to `bad_rows`.
+    """
     if os.path.isdir(path):  # noqa: PTH112, since Path.is_dir can raise
         table = folder_table(path, options, bad_rows)
     else:
@@ -70,9 +73,10 @@ def unchecked_records(path: Path, layout: Layout, options: ReadOptions, bad_rows
 
 
 def _detect_format(path: Path, file: IO[bytes]) -> str:
-    """Return the file's format as a suffix, going by its own suffix or else by how it begins.
+    """Return the file's format as a suffix, such as ".csv". Raise if the format is not supported.
 
-    Raise if the format is not supported.
+    A zip signature means a workbook, even under a suffix such as .csv. Next a known suffix decides, and then the first
+    character: a brace or a bracket for JSON, and `<` for XML. Anything else is taken for CSV.
     """
     start, suffix = file.read(1024), path.suffix.lower()
     file.seek(0)

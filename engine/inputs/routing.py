@@ -17,10 +17,10 @@ _RATINGS_ID = "ratings_id"
 
 
 def options_for_items(options: ReadOptions, methodology: Methodology, *, beside_ratings: bool = False) -> ReadOptions:
-    """Return the options with only the column maps for the items' file.
+    """Return the options with the column maps, from them and from the config, that apply to the items' file.
 
-    Raise if a map names an unknown field. `beside_ratings` says that the command also reads a ratings file, which a map
-    may be meant for.
+    Raise if a map names an unknown field, unless the rubric takes any fields. `beside_ratings` says that the command
+    also reads a ratings file, which a map may be meant for.
     """
     rubric, maps = methodology.spec, []
     fields = rubric.item_validator.schema["properties"]
@@ -42,10 +42,11 @@ def options_for_items(options: ReadOptions, methodology: Methodology, *, beside_
 def options_for_ratings(
     options: ReadOptions, methodology: Methodology, *, beside_items: bool = False, beside_ratings: bool = False
 ) -> ReadOptions:
-    """Return the options with only the column maps for a ratings file.
+    """Return the options with the column maps, from them and from the config, that apply to a ratings file.
 
-    Raise if a map names an unknown field. `beside_items` and `beside_ratings` say that the command also reads items or
-    another ratings file, which a map may be meant for.
+    `beside_items` and `beside_ratings` say that the command also reads items or another ratings file, which a map may
+    be meant for. A map for an unknown field raises, unless it may be meant for items, as any in the config may. A map
+    for `ratings_id` overrides one for the items' id.
     """
     rubric, maps = methodology.spec, {}
     item_fields = rubric.item_validator.schema["properties"]
@@ -63,7 +64,10 @@ def options_for_ratings(
 
 
 def _all_maps(options: ReadOptions, methodology: Methodology) -> list[ColumnMap]:
-    """Return the column maps of the config and of the options. An option's map replaces the config's for its field."""
+    """Return the column maps of the config and of the options. An option's map replaces the config's for its field.
+
+    The config's maps are optional, so a file that lacks their columns is read without them.
+    """
     configured = (ColumnMap.parse(*line, "[columns]", is_optional=True) for line in methodology.columns.items())
     return list({each.field: each for each in (*configured, *options.maps)}.values())
 

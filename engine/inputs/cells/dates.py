@@ -18,9 +18,11 @@ _SPREADSHEET_EPOCH = date(1899, 12, 30)
 
 
 def possible_dates(cell: object) -> dict[DateOrder, date]:
-    """Return the date that a cell means under each order of day and month in which it is a valid date.
+    """Return the dates that a cell could mean, by date order: "dmy" (day first) or "mdy" (month first).
 
-    A timestamp keeps the day that it is written with, whatever its time zone.
+    3/4/2025 has a different date for each order, 13/4/2025 has only "dmy", and 2025-04-03 has one date under both. A
+    cell that is no date gives an empty dict. A spreadsheet's serial number is accepted, and so is Unix time, which is
+    read in UTC. Any other timestamp keeps the day that it is written with, whatever its time zone.
     """
     if isinstance(cell, date):
         return _in_both_orders(cell.date() if isinstance(cell, datetime) else cell)
@@ -55,9 +57,9 @@ def possible_dates(cell: object) -> dict[DateOrder, date]:
 
 
 def serial_day(cell: object) -> date | None:
-    """Return the date that a cell means as a spreadsheet's count of days, or None if it is not such a count.
+    """Return the date for a spreadsheet's five-digit serial number, such as 2025-01-01 for 45658, or else None.
 
-    In a text cell, a count that falls before 1970 is more likely some other number, and gives None.
+    Unless the cell is a float, a number that falls before 1970 is more likely not a date, and gives None.
     """
     if not (found := re.fullmatch(r"([1-7]\d{4})(?:[.,]\d+)?", str(cell).strip())):
         return None
@@ -66,9 +68,11 @@ def serial_day(cell: object) -> date | None:
 
 
 def infer_date_order(cells: Iterable[tuple[str, object]]) -> DateOrder:
-    """Return the order of day and month in a column, given each cell with its place.
+    """Return whether a column's dates put the day or the month first, given each cell with its place.
 
-    Raises ValueError if the column has both orders, or if the order matters and no cell shows it.
+    A date such as 13/4/2025 settles it. Return "dmy" if the order makes no difference. Raises ValueError if the column
+    has both orders, if it has an ambiguous date and none that settles it, or if a year could be first or last, as in
+    01-02-03.
     """
     examples: dict[DateOrder, str] = {}
     ambiguity = ""
@@ -91,12 +95,12 @@ def infer_date_order(cells: Iterable[tuple[str, object]]) -> DateOrder:
 
 
 def _in_both_orders(day: date | None) -> dict[DateOrder, date]:
-    """Return the same date for both orders, or nothing if there is no date."""
+    """Return an unambiguous date under both "dmy" and "mdy", or an empty dict for None."""
     return {"dmy": day, "mdy": day} if day else {}
 
 
 def _date_or_none(year: str, month: str, day: str) -> date | None:
-    """Return the date with these parts, or None if there is none. A year of two digits is from 1969 to 2068."""
+    """Return the date with these parts, or None if it is invalid. A two-digit year is from 1969 to 2068."""
     try:
         century = {2: 1900 if int(year) >= 69 else 2000, 4: 0}[len(year)]
         return date(century + int(year), int(month), int(day))

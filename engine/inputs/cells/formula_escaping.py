@@ -6,7 +6,10 @@ _FORMULA = re.compile(r"'*\s*[=+\-@＝＋－＠]")
 
 
 def escape_formula(text: str) -> str:
-    """Put an apostrophe before text that a spreadsheet would run as a formula, or that looks already escaped."""
+    """Put an apostrophe before text that a spreadsheet would run as a formula, such as `=1+1`.
+
+    Text that looks already escaped, such as `'=1+1`, gets one more, so that `unescape_formula` restores it.
+    """
     return f"'{text}" if _FORMULA.match(text) else text
 
 

@@ -36,7 +36,7 @@ class ChangedIds:
         self._by_value = {_spreadsheet_value(item_id): item_id for item_id in known if _NUMBER.fullmatch(item_id)}
 
     def original(self, item_id: str) -> str | None:
-        """Return the known id that a spreadsheet would show as this one, such as 007 for 7, or None."""
+        """Return the known id that a spreadsheet could have turned into `item_id`, such as 007 for 7, or None."""
         return self._by_value.get(_spreadsheet_value(item_id)) if _SPREADSHEET_NUMBER.fullmatch(item_id) else None
 
     def cause(self, item_id: str) -> str:

@@ -8,15 +8,16 @@ _NUMBER = re.compile(r"[+-]?\d{1,15}(?:[.,]\d+)?")
 
 
 def is_totals_label(text: str) -> bool:
-    """Return whether text is a label such as `Total` or `Average`. A valid row with such an id is still read."""
+    """Return whether text is a label such as `Total` or `Average`."""
     return bool(_LABEL.fullmatch(text))
 
 
 def is_totals_row(item_id: str, other_cells: Mapping[int, str], rows_above: Sequence[Mapping[int, object]]) -> bool:
     """Return whether a row is a row of totals, given its id, its other cells and the rows above it.
 
-    It is one if it has no id, and a label such as `Total` in another cell. It is also one if its id is blank or such a
-    label, its cells are the sums of the rows above, and some sum is larger than every cell above it.
+    It is one in two cases. Either it has no id, and a label such as `Total` in another cell. Or its id is blank or such
+    a label, each of its other cells is the sum of the column above, and at least one sum exceeds its column's largest
+    number.
     """
     if not item_id and any(map(is_totals_label, other_cells.values())):
         return True

@@ -24,6 +24,7 @@ _cached = lru_cache(maxsize=4096, typed=True)  # ratings and dates repeat down a
 
 
 def is_blank(cell: object) -> bool:
+    """Return whether a cell is None or only whitespace. A marker such as NA is not blank."""
     return cell is None or (isinstance(cell, str) and not cell.strip())
 
 
@@ -48,8 +49,9 @@ def as_text(cell: object) -> str:
 def cell_reader(schema: Tree, order: DateOrder, *, decimal_comma: bool) -> Callable[[object], Any]:
     """Return a function that converts one column's cells to the schema's type.
 
-    That function returns None for a marker such as NA, except in a field of plain text, where it could be meant.
-    `decimal_comma` says that some number in the column has a comma.
+    That function returns a dict or a list unchanged, and text if the cell does not fit. It returns None for a marker
+    such as NA, except in a field of plain text, where NA could be the real value. `decimal_comma` says that some cell
+    in the column has a comma, which makes 1.000 ambiguous.
     """
     read = _scalar_reader(schema, order, decimal_comma)
     is_text = read is as_text and "format" not in schema
@@ -85,7 +87,11 @@ def as_json(cell: object) -> Any:
 
 
 def _as_number(cell: float | str, schema: Tree, decimal_comma: bool) -> Any:
-    """Return a cell as an int or a float, or unchanged if it is not a number or could be either of two."""
+    """Convert a cell to an int if it is whole, or else a float. Return non-numeric or ambiguous text unchanged.
+
+    1,000 is ambiguous (one, or a thousand). So is 1.000, in an integer field or if `decimal_comma`. If the schema has
+    an `enum`, both are read as 1.
+    """
     if isinstance(cell, str) and _SCIENTIFIC.fullmatch(cell):
         cell = float(cell.replace(",", "."))
     if isinstance(cell, str):

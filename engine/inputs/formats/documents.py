@@ -18,7 +18,10 @@ _TITLE = re.compile(r"(?:---\n.*?\n---\n)?\s*# +([^\n]+)", re.DOTALL)
 
 
 def folder_table(folder: Path, options: ReadOptions, bad_rows: BadRows) -> Table:
-    """Return a table with the id, title and text of each .md or .txt file in a folder, at any depth."""
+    """Return an input table with the id, title and text of each visible .md or .txt file in a folder, at any depth.
+
+    Warn of files of other kinds. Raise if there is no document, or if the folder is over a limit.
+    """
     files = sorted(_visible_files(folder), key=lambda path: path.parts)
     documents = [path for path in files if path.suffix.lower() in _SUFFIXES]
     if not documents:
@@ -33,9 +36,10 @@ def folder_table(folder: Path, options: ReadOptions, bad_rows: BadRows) -> Table
 
 
 def _visible_files(folder: Path) -> Iterator[Path]:
-    """Yield the files in a folder at any depth, leaving out hidden files and folders."""
+    """Yield the files in a folder at any depth, leaving out hidden files and folders. Raise at an unreadable folder."""
 
     def refuse(error: OSError) -> None:
+        """Raise for a folder that cannot be listed, which `os.walk` would otherwise skip."""
         raise RubricateError(f"{error.filename}: cannot be read: {error.strerror}. Check the folder.")
 
     for parent, folders, names in os.walk(folder, onerror=refuse):
@@ -46,7 +50,10 @@ def _visible_files(folder: Path) -> Iterator[Path]:
 def _document_rows(
     folder: Path, documents: list[Path], options: ReadOptions, bad_rows: BadRows
 ) -> Iterator[tuple[str, dict[str, str]]]:
-    """Yield each document's place and its row. Add a document that is empty or unreadable to `bad_rows`."""
+    """Yield each document's place and its row. Add a document that is empty or unreadable to `bad_rows`.
+
+    The id is the relative path without its suffix. The title is the opening `# heading`, or else the file's stem.
+    """
     for path in documents:
         place, item_id = _relative_name(path, folder), _relative_name(path.with_suffix(""), folder)
         try:

@@ -21,9 +21,10 @@ _END_OF_FEED = re.compile(rb"</(?:\w+:)?(?:rss|feed|RDF)\s*>")
 
 
 def feed_table(path: Path, file: IO[bytes], encoding: str, notice: Notice) -> Table | None:
-    """Return a table with a row for each entry of a feed, or None if the file is not a feed.
+    """Return an input table with a row for each entry of an RSS or Atom feed, or None if the file is not a feed.
 
-    The feed's own declaration gives its encoding, unless the user names one.
+    The feed's XML declaration gives its encoding, unless the user names one. Raise if the feed is cut off, is over a
+    limit or declares entities. Other invalid XML is read as far as possible, with a warning.
     """
     if len(data := file.read(MAX_FEED_BYTES + 1)) > MAX_FEED_BYTES:
         raise over_limit(path, MAX_FEED_BYTES // MEGABYTE, "MB for a feed")
@@ -51,7 +52,7 @@ def feed_table(path: Path, file: IO[bytes], encoding: str, notice: Notice) -> Ta
 
 
 def _entry_row(entry: Any) -> dict[str, str | None]:
-    """Return a feed entry's cells, by heading."""
+    """Return a feed entry's cells, by heading. A missing id falls back to the link, and a summary to the content."""
     content = "\n\n".join(map(_plain_text, entry.get("content", [])))
     summary = _plain_text(entry["summary_detail"]) if "summary_detail" in entry else content
     return {
@@ -66,7 +67,7 @@ def _entry_row(entry: Any) -> dict[str, str | None]:
 
 
 def _plain_text(text: Any) -> str:
-    """Return one of the parser's text elements as plain text, with a line for each block of its HTML."""
+    """Return a feedparser title, summary or content as plain text, with a line for each block of its HTML."""
     if "html" not in text["type"]:
         return str(text["value"])
     html = _PREFORMATTED.sub(lambda found: found[0].replace("\n", "<br>"), text["value"])

@@ -1,7 +1,8 @@
 """Read records from JSON and JSON Lines.
 
-Rubricate's own layouts, `{"items": [...]}` and JSON Lines, are read strictly: each key must be a field's exact name.
-Any other layout, and any file with a column map, is read like a table whose headings are the keys.
+Rubricate's own layouts are read strictly, so a key must be a field's exact name. They are JSON Lines, and an object
+whose only key is `Layout.plural`, such as `{"items": [...]}`. Any other layout, and any file with a column map, is
+read like an input table whose headings are the keys.
 """
 
 import io
@@ -85,7 +86,11 @@ class JsonRecords:
         return self._read_as_table(unparsed) if self._options.maps else self._read_strictly(unparsed)
 
     def _choose_array(self, arrays: dict[KeyPath, Raw]) -> KeyPath:
-        """Return the keys that lead to the array of records. Raise if there is none, or if several could be meant."""
+        """Return the key path of the array of records. Raise if there is none, or if the choice is ambiguous.
+
+        The top-level key `layout.plural` is tried first, then a usual name such as `data`, then any non-empty array,
+        and last an empty one.
+        """
         plural = self._layout.plural
         if (plural,) in arrays:
             return (plural,)
@@ -107,14 +112,14 @@ class JsonRecords:
             self._options.notice(f"{self._path} has several arrays. Only {quote('.'.join(keys))} was read.")
 
     def _read_strictly(self, unparsed: _Unparsed) -> Iterator[PlacedRecord]:
-        """Yield each record as it is written, with its place."""
+        """Yield each parsed record with its place, and its keys unchanged. The first goes to `_suggest_maps` too."""
         for index, (place, record) in enumerate(self._parse_each(unparsed)):
             if index == 0:
                 self._suggest_maps(Table.from_records(place, [(place, record)]))
             yield place, record
 
     def _suggest_maps(self, first: Table) -> None:
-        """Prepare advice on column maps, if the first record lacks required fields and has unknown ones.
+        """Suggest column maps in `BadRows.advice` if the first record lacks required fields and has unknown ones.
 
         The file may be another program's export.
         """
@@ -141,14 +146,14 @@ class JsonRecords:
             yield place, self._parse_record(valid.pop(place)) if place in valid else record
 
     def _is_valid(self, data: bytes) -> bool:
-        """Return whether an unparsed record fits the schema as it is written."""
+        """Return whether an unparsed record fits the schema without being read as a row of an input table."""
         with suppress(JsonError, SchemaMismatchError, ExpressionError):
             self._layout.validator.validate(self._parse_record(data))
             return True
         return False
 
     def _parse_each(self, unparsed: _Unparsed) -> Iterator[tuple[str, Tree]]:
-        """Yield each record parsed, emptying `unparsed`. Add one that is not a JSON object to the bad rows."""
+        """Yield each parsed record with its place, emptying `unparsed`. Invalid JSON or a non-object is a bad row."""
         while unparsed:
             place, data = unparsed.popleft()
             try:
@@ -165,7 +170,7 @@ class JsonRecords:
                 self._bad_rows.add(place, None, "must be an object.", quote(record))
 
     def _parse_record(self, data: bytes) -> Any:
-        """Parse one record. If the layout allows, a whole-number id becomes text."""
+        """Parse one record. If the layout is lenient, an integer id becomes text."""
         record, layout = parse_json(data.rstrip()), self._layout
         if layout.is_lenient and isinstance(record, dict) and type(record.get(layout.id)) is int:
             record[layout.id] = str(record[layout.id])  # as the same cell of a table would be

@@ -20,9 +20,10 @@ _CELL_NAME = re.compile(r"\$?([A-Za-z]{1,7})\$?(\d+)")
 
 
 def best_sheet(path: Path, file: IO[bytes], fit: Callable[[Row], int], needed: int, notice: Notice) -> Iterator[Row]:
-    """Return the rows of the visible sheet whose header fits best.
+    """Return the rows of the visible sheet with the best header, and warn if other visible sheets go unread.
 
-    A sheet is preferred if it has more than one row, and a header that names at least `needed` fields.
+    `fit` counts the known fields that a row names. A sheet with more than one row and a fit of at least `needed` comes
+    first, and then the highest fit decides.
     """
     sheets = _read_sheets(path, file, notice)
     fits = {
@@ -38,6 +39,8 @@ def best_sheet(path: Path, file: IO[bytes], fit: Callable[[Row], int], needed: i
 
 def _read_sheets(path: Path, file: IO[bytes], notice: Notice) -> dict[str, deque[bytes]]:
     """Return the rows of each visible sheet, pickled, by the sheet's name.
+
+    Raise if the workbook is invalid or too large, and warn of cells with an error or an uncalculated formula.
 
     Pickled rows are small. That saves memory while the library still holds its own copy of the workbook, and each can
     be freed as it is unpickled.
@@ -115,6 +118,8 @@ class _SizeScanner:
 
     def _on_start_tag(self, name: str, attributes: dict[str, str]) -> None:
         """Handle an opening tag: track the current cell and the sheet's extent, and check the limit on cells.
+
+        A cell with an error or a formula is added to `valueless`. `_on_text` removes it if the formula has a value.
 
         The tags are `c` for a cell, `f` for its formula, `v` or `is` for its value, `si` for a shared string, and `sst`
         for the table of shared strings.

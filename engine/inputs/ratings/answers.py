@@ -51,9 +51,10 @@ class AnswerReader:
         return selection(chosen)
 
     def _split_levels(self, cell: Any) -> list[Any]:
-        """Split a multi-select's cell into the levels that it names.
+        """Split a multi-select's cell into the levels that it names. A cell such as `none` gives an empty list.
 
-        A label may hold a comma, so commas separate levels only in a cell with no semicolon, bar or line break.
+        The whole cell is tried as one level first. A label may hold a comma, so commas separate levels only in a cell
+        with no semicolon, bar or line break.
         """
         text = unescape_formula(str(cell))
         if spoken(text) in self._by_name:

@@ -18,7 +18,11 @@ class Blinder:
         self._withheld = set(map(heading_key, answers))
 
     def shown(self, fields: Tree) -> Tree:
-        """Return what a blind rater may see: the id, title, date and URL, and the evidence without any answers."""
+        """Return the fields that a blind rater may see: the id, title, date and URL, and the evidence.
+
+        Evidence that is named like an answer is hidden, unless the spec lists that field as evidence by name. The keys
+        inside the field for extra columns are filtered in either case.
+        """
         roles, kept = self._rubric.items, self._evidence(fields)
         if isinstance(extra := kept.get(roles.extra), dict):
             kept[roles.extra] = self._without_answers(extra)
@@ -35,13 +39,13 @@ class Blinder:
         return {name: fields[name] for name in self._rubric.evidence_in(fields) if name in fields}
 
     def _without_answers(self, fields: Tree) -> Tree:
-        """Return the fields without those, at any depth, whose names suggest that they hold an answer."""
+        """Return the fields that are not named like an answer. Nested objects are filtered, but lists are not."""
         kept = {name: value for name, value in fields.items() if heading_key(name) not in self._withheld}
         return {name: self._without_answers(each) if isinstance(each, dict) else each for name, each in kept.items()}
 
 
 def _missing_keys(given: Tree, shown: Tree) -> list[str]:
-    """Return the keys, at any depth, that `given` has and `shown` lacks."""
+    """Return the keys that `given` has and `shown` lacks, including those of nested objects."""
     names = [name for name in given if name not in shown]
     inner = (name for name in given if name in shown and isinstance(given[name], dict))
     return names + [each for name in inner for each in _missing_keys(given[name], shown[name])]

@@ -26,7 +26,7 @@ def row_checksum(cells: Mapping[str, str]) -> str:
 
 
 def changed_cells(cells: Mapping[str, str], checksum: str) -> frozenset[str] | None:
-    """Return the headings of a row's cells that have changed since the export, in whatever order they now are.
+    """Return the headings of a row's cells that have changed since the export. Reordering columns changes nothing.
 
     A cell that a spreadsheet has only reformatted, or a blank that has become a marker such as NA, is unchanged. Return
     None if the checksum is not in Rubricate's format, or matches no cell at all.

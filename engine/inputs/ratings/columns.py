@@ -47,7 +47,11 @@ class Columns:
 
     @cached_property
     def shown(self) -> list[str]:
-        """Return the headings that an exported sheet has for information only. Changes to them are not read back."""
+        """Return the headings that an exported sheet has for information only, such as the title and the score.
+
+        Changes to them are not read back, except for an editorial decision typed under a derived value named
+        `decision`.
+        """
         rubric = self._rubric
         roles, score = rubric.items, rubric.score_names
         values = [score.value, score.band] if rubric.dialect.brief_output else rubric.value_names
@@ -57,14 +61,14 @@ class Columns:
 
     @cached_property
     def aliases(self) -> dict[str, list[str]]:
-        """Return each column's other headings: a criterion's label, and the items' own names for the id."""
+        """Return each column's other headings: a criterion's label, and the items' id field with its aliases."""
         roles, shown = self._rubric.items, set(map(heading_key, self.shown))
         aliases = {each.key: [each.label] for each in self._rubric.criteria if heading_key(each.label) not in shown}
         return aliases | {"id": [name for name in (roles.id, *roles.aliases.get(roles.id, [])) if name != "id"]}
 
     @cached_property
     def decision(self) -> str:
-        """Return the heading for editorial decisions. It is the longer one if the spec has taken `decision`."""
+        """Return the heading for editorial decisions: `decision` or, if the spec uses that, `editorial_decision`."""
         return EDITORIAL_DECISION if heading_key(DECISION) in self._keys_taken_by_spec else DECISION
 
     @cached_property
@@ -79,7 +83,7 @@ class Columns:
 
     @cached_property
     def texts(self) -> dict[str, TextColumn]:
-        """Return the columns for the stages' own fields, by heading.
+        """Return the columns in which a person may edit a stage's prose and flags, by heading.
 
         A heading is the field's name. If that is taken, the name of the stage's output goes before it.
         """
@@ -93,12 +97,12 @@ class Columns:
         return columns
 
     def unread_heading(self, name: str, prefix: str) -> str:
-        """Return `name` as a heading, prefixed if it would otherwise be taken for a column that is read back."""
+        """Return the heading for an information-only column: `name`, prefixed if it clashes with one that is read."""
         return _free_name(name, prefix, self._keys_read_back)
 
     @cached_property
     def _keys_read_back(self) -> set[str]:
-        """Return the keys of all the headings that mean something when a sheet is read back."""
+        """Return the `heading_key` of every heading that means something when a sheet is read back."""
         aliases = (alias for names in self.aliases.values() for alias in names)
         names = (
             *self.rating_schemas,
@@ -114,13 +118,13 @@ class Columns:
 
     @cached_property
     def _keys_taken_by_spec(self) -> set[str]:
-        """Return the keys of the headings that the ratings, their aliases and the shown values have taken."""
+        """Return the `heading_key` of every heading in `rating_schemas`, `aliases` and `shown`."""
         aliases = (alias for names in self.aliases.values() for alias in names)
         return set(map(heading_key, (*self.rating_schemas, *self.shown, *aliases)))
 
 
 def _free_name(name: str, prefix: str, taken: set[str]) -> str:
-    """Return `name`, with the prefix added as often as it takes to make a heading that is not taken."""
+    """Return `name`, with `prefix_` added until its `heading_key` is neither empty nor in `taken`."""
     while heading_key(name) in taken or not heading_key(name):
         name = f"{prefix}_{name}"
     return name

@@ -29,6 +29,7 @@ def read_decision(cell: str, by: FileRater) -> Decision:
 
 
 def is_decision(cell: str) -> bool:
+    """Return whether a cell names an editorial decision, such as `retract` or `merge into a`."""
     return _parse_act(cell) is not None
 
 

@@ -18,7 +18,11 @@ from engine.spec.methodology import Methodology
 
 
 def logged_ratings(path: Path, log: ReviewLog, methodology: Methodology, options: ReadOptions) -> RatingsFile:
-    """Return a review's log as ratings: each item's active acts, and one row that sums them up."""
+    """Return a review's log as a `RatingsFile`, with one summary row for each item, and each act as a row in `log`.
+
+    Undone acts are kept apart, and do not count in the summary. Warn of answers that the spec lacks, and raise if the
+    log seems to be for another spec.
+    """
     log_name = file_name(path)
     acts = {
         item_id: [act_as_row(act, log_name) for act in item_acts]
@@ -49,7 +53,11 @@ def act_as_row(act: LoggedAct, log_name: str) -> ActRow:
 
 
 def _summary_row(acts: Sequence[ActRow]) -> RatedRow:
-    """Return one row with the answers as the reviewer left them, and the last withdrawal or restoration."""
+    """Merge an item's acts into one row, with the latest answer to each criterion.
+
+    Answers that the reviewer saw and kept count too. The decision is the last one other than a sign-off, and the
+    author, reason and texts are the last act's.
+    """
     total = replace(acts[-1].row, scores={}, rationales={}, asked={}, decision=None)
     for act in acts:
         row = act.row
@@ -64,10 +72,10 @@ def _summary_row(acts: Sequence[ActRow]) -> RatedRow:
 def _check_against_spec(
     path: Path, header: LogHeader, rows: list[RatedRow], methodology: Methodology, notice: Notice
 ) -> None:
-    """Warn of logged answers and texts that the spec has no place for.
+    """Warn of logged answers that the spec does not allow, and of texts for stages that it lacks.
 
-    Raise if the log seems to be another spec's. A spec may change after a review. As in a result, an answer that the
-    spec has dropped stays on record.
+    These are only warnings, because a spec may change after a review. Raise if no answer fits and the log names another
+    spec.
     """
     rubric, scoring = methodology.spec, methodology.scoring
     criteria = scoring.with_entries(blank_entries(MAX_ENTRIES if rubric.checklist else 0)).by_key

@@ -44,7 +44,10 @@ class LongFile(Struct, frozen=True):
 
 
 def refuse_long_file(path: Path, headings: Sequence[str], columns: Columns) -> None:
-    """Raise if these headings are those of a long file: LongFileError, unless it lacks a column that one needs."""
+    """Raise LongFileError if the headings are those of a long file, which has a row for each rating.
+
+    If such a file lacks a rater or an item column, raise a plain RubricateError instead.
+    """
     found, keys = set(map(heading_key, headings)), {heading_key(criterion.key) for criterion in columns.criteria}
     # A spec's own criterion may be named `rating`. Then only `item`, in place of `id`, tells.
     if not found >= {"criterion", "rating"} or (found & keys) - ({"rating"} if "item" in found else set()):
@@ -58,7 +61,10 @@ def refuse_long_file(path: Path, headings: Sequence[str], columns: Columns) -> N
 
 
 def read_long_file(path: Path, methodology: Methodology, options: ReadOptions) -> LongFile:
-    """Read each rater's ratings from a long file. A rating that is absent, blank or marked as missing is left out."""
+    """Read each rater's ratings from a long file. A rating that is absent, blank or marked as missing is left out.
+
+    An unrated criterion whose `when` is false, given the rater's other answers, becomes not applicable.
+    """
     return _LongFileReader(path, methodology, options).read()
 
 
@@ -81,7 +87,10 @@ class _LongFileReader:
         """This holds the spellings of each rater's name, in the order in which they were met."""
 
     def read(self) -> LongFile:
-        """Read the whole file, and warn of unknown criteria and of raters whose names are spelt in several ways."""
+        """Read the whole file. Raise if it holds no rating, or has invalid rows that may not be skipped.
+
+        Warn of unknown criteria, and of raters whose names are spelt in several ways.
+        """
         path, bad_rows = self._path, self._bad_rows
         fields: Tree = {name: {"type": "string"} for name in _KEY_COLUMNS} | {"rating": {}}
         layout = Layout(Validator(record(fields)), "ratings", "item", {"item": ["id"]})
@@ -118,11 +127,11 @@ class _LongFileReader:
             self._bad_rows.add_missing_marker(place, cell)
         else:
             try:
-                self._keep_answer(place, item_id, self._as_first_spelt(rater), key, self._readers[key].read(cell))
+                self._keep_answer(place, item_id, self._canonical_rater_name(rater), key, self._readers[key].read(cell))
             except ValueError as error:
                 self._bad_rows.add(place, item_id, f"{key} {error}")
 
-    def _as_first_spelt(self, rater: str) -> str:
+    def _canonical_rater_name(self, rater: str) -> str:
         """Return a rater's name as the file first spelt it, so that case and spacing do not make two raters."""
         spellings = self._spellings.setdefault(spoken(unicodedata.normalize("NFKC", rater)), {})
         spellings[rater] = None

@@ -29,7 +29,7 @@ class SheetOrigin(Struct, frozen=True):
     score: str
     """This is the score that the sheet showed. It is empty if that cell has been changed."""
     was_flagged: bool
-    """The sheet showed that the item needed review."""
+    """The sheet showed that the item needed review, or its `review` cell has been changed."""
     changed: frozenset[str] | None
     """These are the headings of the changed cells. It is None if the row has no usable checksum."""
     draw: str = ""
@@ -46,7 +46,7 @@ class RatedRow(Struct, frozen=True):
     author: str | None
     reason: str | None
     asked: dict[str, str] = {}
-    """This is the text that the sheet gives for each entry of a checklist, by the entry's key."""
+    """This is the wording of each rated checklist entry, from its `<key>_text` cell, by the entry's key."""
     decision: Decision | None = None
     texts: dict[str, Tree] = {}
     """These are the prose and flags that the row sets, by stage."""
@@ -55,7 +55,7 @@ class RatedRow(Struct, frozen=True):
 
     @property
     def rater(self) -> FileRater:
-        """Return the row as the rater to record beside its ratings and its decision."""
+        """Return the `FileRater` to credit with this row's ratings and decision: its file, place, author and reason."""
         return FileRater(self.file_name, self.place, self.author, self.reason)
 
 
@@ -106,6 +106,7 @@ class RatingsFile:
     def only_known_items(self, ids: Collection[str], skipped_items: Sequence[SkippedRow] = ()) -> Self:
         """Return the file with only the rows for these ids, or raise if other rows may not be skipped.
 
+        Also raise if an invalid row was taken for a row of totals, but its id, such as `Total`, is in `ids`.
         `skipped_items` are the input's rows that were left out, so that a rating of one can be explained.
         """
         raise_grouped(self.path, {each.causes[0]: [each.place] for each in self.invalid_totals if each.id in ids})
@@ -123,9 +124,10 @@ class RatingsFile:
         return self.without(lambda item_id, _: "" if item_id in ids else fault(item_id), may_be_totals=True)
 
     def note_lookalikes(self, ids: Collection[str]) -> None:
-        """Warn of rows whose id a spreadsheet may have made out of another item's id.
+        """Warn of rows that may be meant for an unrated item, whose id a spreadsheet has changed into another item's.
 
-        Where both `1.1` and `1.10` are ids, a spreadsheet moves the second's row to the first.
+        For example, if both `1.1` and `1.10` are ids, a spreadsheet saves `1.10` as `1.1`, and the row rates the wrong
+        item.
         """
         unrated = ChangedIds(item_id for item_id in ids if item_id not in self.rows)
         lookalikes = [
@@ -165,9 +167,10 @@ def _criteria_fault(row: RatedRow, criteria: Sequence[Criterion], *, whole: bool
 
 
 def _text_matches(row: RatedRow, criterion: Criterion) -> bool:
-    """Return whether the row's text for a checklist's entry, if it has any, is that of this criterion.
+    """Return whether the row's `<key>_text` cell ends with this checklist entry's label, ignoring case and spacing.
 
-    A checklist's ratings go by position. A sheet's text may open with the points, which are free to change.
+    It is also true if the row has no such text, or does not rate the entry. A checklist's ratings go by position, so
+    this check detects a reordered checklist. The text may open with the points, which are free to change.
     """
     asked = row.asked.get(criterion.key) if criterion.key in row.scores else None
     return asked is None or spoken(asked).endswith(spoken(criterion.label))

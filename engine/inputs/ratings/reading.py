@@ -56,14 +56,15 @@ def load_ratings(
 
 
 def read_ratings(path: Path, methodology: Methodology, options: ReadOptions) -> RatingsFile:
-    """Read a ratings file or a review's log as the first ratings of some items."""
+    """Read a ratings file or a review's log as first ratings, that is, not as corrections to a result."""
     return _read_file(path, methodology, options, corrects=False)
 
 
 def read_corrections(path: Path, methodology: Methodology, options: ReadOptions) -> RatingsFile:
     """Read a ratings file or a review's log as corrections to a result.
 
-    Unlike first ratings, a table of corrections can also set prose and flags, and none of its rows is ever skipped.
+    Unlike first ratings, a sheet of corrections can also set prose and flags, and the option to skip invalid rows does
+    not apply.
     """
     return _read_file(path, methodology, dataclasses.replace(options, skips_invalid=None), corrects=True)
 
@@ -101,7 +102,10 @@ class _RatingsReader:
         """This holds the places of the cells that were filled in or changed but are not read, by column."""
 
     def read(self) -> RatingsFile:
-        """Read the whole file, and warn of changed cells that are not read. Raise if it has rows but rates nothing."""
+        """Read the whole file, and warn of changed cells that are not read.
+
+        Raise if invalid rows may not be skipped, or if there are rows but `_has_content` is false for all of them.
+        """
         records, notice = read_records(self._path, self._layout(), self._options, self._bad_rows), self._options.notice
         rows = {unescape_formula(fields["id"]): self._rated_row(place, fields) for place, fields in records}
         rows = {item_id: row for item_id, row in rows.items() if row.place not in self._bad_rows}
@@ -109,14 +113,14 @@ class _RatingsReader:
         if self._unread:
             cells = [f"{quote(column)} ({first_few(places, 3)})" for column, places in self._unread.items()]
             notice(f"{self._path}: these changed cells are not read: {first_few(cells, _COLUMNS_NAMED)}.")
-        if rows and not any(map(self._says_something, rows.values())):
+        if rows and not any(map(self._has_content, rows.values())):
             keys = first_few(list(self._rationale_columns), 30)
             suggestion = map_option(next(iter(self._rationale_columns)), "COLUMN")
             raise RubricateError(f"{self._path}: holds no rating. Fill in columns named {keys}, or give {suggestion}.")
         return RatingsFile(self._path, rows, self._options, skipped, self._bad_rows.invalid_totals)
 
-    def _says_something(self, row: RatedRow) -> bool:
-        """Return whether a row has a rating, a decision or a text. As a correction, any exported row counts."""
+    def _has_content(self, row: RatedRow) -> bool:
+        """Return whether a row has a rating, a decision, prose or a flag. In corrections, any exported row counts."""
         return bool(row.scores or row.decision or row.texts or (self._corrects and row.origin))
 
     def _layout(self) -> Layout:
@@ -136,7 +140,11 @@ class _RatingsReader:
         )
 
     def _inspector(self, headings: Sequence[str]) -> RowInspector | None:
-        """Return an inspector if the headings are those of a sheet that Rubricate exported. Raise for a long file."""
+        """Return a `RowInspector` that notes each row's `SheetOrigin`, or None if this is not an exported sheet.
+
+        A checksum, `rated_by` or audit draw column marks an exported sheet. Raise for a long file, which has a row for
+        each rating.
+        """
         refuse_long_file(self._path, headings, self._columns)
         columns, heading_by_key = self._columns, {heading_key(heading): heading for heading in headings}
         names = columns.checksum, RATED_BY, REVIEW, self._methodology.spec.score_names.value, columns.draw
@@ -160,7 +168,10 @@ class _RatingsReader:
         return RowInspector(see, is_our_sheet=bool(checksum)) if checksum or rated_by or draw else None
 
     def _rated_row(self, place: str, fields: Tree) -> RatedRow:
-        """Turn a validated record into a rated row, and record any faults in its cells."""
+        """Turn a validated record into a rated row, and add any faults in its cells to the bad rows.
+
+        If a rating was changed and its rationale was not, the rationale is dropped.
+        """
         origin = self._origins.pop(place, None)
         changed = origin.changed if origin else None
         scores = {key: fields[key] for key in self._rationale_columns if fields[key] is not None}
@@ -187,9 +198,9 @@ class _RatingsReader:
         return row
 
     def _answers(self, place: str, item_id: str, cells: Tree) -> dict[str, Answer]:
-        """Return the answers that a row's cells stand for, and record the cells that stand for none as faults.
+        """Return the answers in a row's cells, by criterion. An invalid cell makes a bad row, and NA is blank.
 
-        A criterion that the row's other answers rule out may be left blank, and is then not applicable.
+        A blank criterion whose `when` is false, given the row's other answers, becomes not applicable.
         """
         answers, scoring = {}, self._methodology.scoring
         for key, cell in cells.items():
@@ -203,9 +214,10 @@ class _RatingsReader:
         return answers | scoring.ruled_out(answers)
 
     def _decision_column(self, fields: Tree, changed: frozenset[str] | None) -> str | None:
-        """Return the heading under which a row has a new decision, or None.
+        """Return the heading under which a row has an editorial decision, or None. An unchanged cell does not count.
 
-        A column that also shows a derived value counts only if its cell names a decision that the value cannot be.
+        A derived value may also be named `decision`. Its column counts only if the cell names an editorial decision,
+        such as `retract`, that is not also one of the value's possible results.
         """
         for heading in self._decision_columns:
             if (
@@ -221,21 +233,22 @@ class _RatingsReader:
     def _decision(self, row: RatedRow, fields: Tree, column: str) -> Decision | None:
         """Return the decision in this column, or None if it is invalid.
 
-        An invalid decision is a fault in a correction, and only an unread cell in first ratings.
+        In corrections, an invalid decision makes a bad row. In first ratings, the user is only warned that it is not
+        read.
         """
         try:
             return read_decision(unescape_formula(str(fields[column])), row.rater)
         except ValueError as error:
             if self._corrects:
                 self._bad_rows.add(row.place, fields["id"], f"{column} {error}")
-            else:  # a first set of ratings may have a column of this name for its own ends
+            else:  # a first set of ratings may have an unrelated column of this name
                 self._unread[column].append(row.place)
         return None
 
     def _texts_in(self, fields: Tree, changed: frozenset[str] | None) -> dict[str, Tree]:
         """Return the prose and flags that a row sets, by stage.
 
-        They are the cells that were changed or, if the row has no checksum, those that are not blank.
+        They are the cells that were changed or, if the row has no usable checksum, those that are not blank.
         """
         texts: dict[str, Tree] = {}
         for heading, column in self._texts.items():
@@ -245,7 +258,7 @@ class _RatingsReader:
         return texts
 
     def _note_unread(self, row: RatedRow, changed: frozenset[str]) -> None:
-        """Record the changed cells of a row that have no effect, so that the user can be told."""
+        """Note which of a row's changed cells have no effect, such as an edited title, for `read` to warn of."""
         read = {"id", "author", "reason", *self._texts, *row.scores}
         read |= {f"{key}_rationale" for key in row.scores if key in row.rationales or key in changed}
         read |= {f"{each.key}_text" for each in self._columns.criteria if each.is_from_item}
@@ -262,7 +275,7 @@ def _signature_text(cell: str | None) -> str | None:
 
 
 def _field_value(cell: Any, schema: Tree) -> Any:
-    """Convert a cell to the type of a stage's field.
+    """Convert a cell to the type of a stage's field. A blank is None if the schema allows null, and otherwise "".
 
     A cell that does not fit is passed on, for validation to report.
     """

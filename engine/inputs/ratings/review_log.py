@@ -134,9 +134,9 @@ def active_acts(acts: Iterable[LoggedAct]) -> dict[str, list[LoggedAct]]:
 
 
 def _is_cut_off(line: bytes) -> bool:
-    """Return whether a line is only the start of valid JSON.
+    """Return whether a line was only partly written: it is the start of valid JSON, with the rest missing.
 
-    After a power cut, zeros may take the place of the rest.
+    After a power cut, zero bytes may take the place of the rest, or of just the line end.
     """
     try:
         parse_json(line.rstrip(b"\0"))
@@ -160,7 +160,7 @@ def _parse_line(path: Path, number: int, line: bytes, kind: type[_Line]) -> _Lin
 def _act_fault(act: LoggedAct, last_number: int, undoable: int | None) -> str:
     """Return why an act is invalid at this point in the log, or an empty string if it is valid.
 
-    `undoable` is the number of the item's latest active act, which is the only one that can be undone.
+    `undoable` is the number of the item's latest act that has not been undone. Only that act can be undone.
     """
     if act.act <= last_number:
         return f"act {act.act} comes after act {last_number}, as when two logs are joined"

@@ -44,5 +44,5 @@ class ColumnMap(Struct, frozen=True):
 
     @property
     def slots(self) -> list[tuple[str, ...]]:
-        """Return the names of the columns in each pair of braces."""
+        """Return the column names in each slot, or pair of braces: `{body|title}` gives `[("body", "title")]`."""
         return [part for part in self.parts if isinstance(part, tuple)]

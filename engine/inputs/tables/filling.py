@@ -20,9 +20,10 @@ class ColumnPath(Struct, frozen=True):
 
 
 def fill_template(parts: Sequence[str | list[CellGetter]], cells: Cells) -> object:
-    """Return a template's value in one row, or None if it has slots and all of them are blank.
+    """Return a column map's value in one row, or None if its template has slots and all of them are blank.
 
-    A template that is one slot and nothing else keeps the cell's type. Any other gives text.
+    A slot is a pair of braces, given here as a getter for each column that it names. A template that is one slot and
+    nothing else keeps the cell's type. Any other gives text.
     """
     slots = {
         position: _first_not_blank(part, cells) for position, part in enumerate(parts) if not isinstance(part, str)

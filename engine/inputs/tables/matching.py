@@ -59,7 +59,11 @@ class ColumnMatching:
         return dict(sorted(rest.items())) if self._used_keys else rest
 
     def _apply_map(self, column_map: ColumnMap) -> None:
-        """Make a column map the source of its field, or report the columns that the table lacks for it."""
+        """Make a column map the source of its field.
+
+        If the table has none of the columns in some pair of braces, the map is not applied: that is a warning for an
+        optional map, and otherwise an error. Any other missing column counts as blank, with a warning.
+        """
         sources = {name: self._find_source(name) for slot in column_map.slots for name in slot}
         absent = [name for name, source in sources.items() if source is None]
         cause = f"{self._path}: {column_map.origin}: no column is named {first_few(list(map(quote, absent)))}"
@@ -88,7 +92,10 @@ class ColumnMatching:
         self.cell_of[column_map.field] = lambda cells: fill_template(parts, cells)
 
     def _find_source(self, name: str) -> ColumnPath | None:
-        """Return the column or nested key that a name in a template refers to, or None if the table has none."""
+        """Return the column or nested key that a name in a template refers to, or None if the table has none.
+
+        `source.name` is tried as a heading first, and then as the key `name` inside the column `source`.
+        """
         if (index := self._column_index(name)) is not None:
             return ColumnPath(index, [])
         heading, *keys = name.split(".")
@@ -105,7 +112,10 @@ class ColumnMatching:
         return lambda cells: None if is_missing_marker(cell := source.cell(cells)) else cell
 
     def _column_index(self, name: str) -> int | None:
-        """Return the index of the column with this name, or None. An exact spelling comes before any other."""
+        """Return the index of the column with this name, or None. Report a problem if several match.
+
+        An exact spelling is tried first, and then a match by `heading_key`.
+        """
         key = heading_key(name)
         alike = self._by_key.get(key, [])
         exact = [index for index in alike if self._table.headings[index] == name]
@@ -115,7 +125,7 @@ class ColumnMatching:
         return next(iter(indexes), None)
 
     def _match_headings(self, mapped: set[str]) -> None:
-        """Give each field that no map fills its best-named column, and report required fields that have none.
+        """Match each field that no column map fills to a column by heading, and report required fields that have none.
 
         The fields in `mapped` are not reported, since a fault in their maps has been reported already.
         """
@@ -139,10 +149,10 @@ class ColumnMatching:
         return is_text and {type(cell) for _, cell in self._table.column(cell_at(index))} == {dict}
 
     def _best_column(self, field: str, indexes: list[int]) -> int:
-        """Return the best of the columns that could be a field.
+        """Return the index of the column, among `indexes`, whose heading names the field best.
 
-        Report a tie as a problem, and a guess in a notice. An alias whose cells are of another kind, such as True or
-        False under `Published`, comes last.
+        Report a tie as a problem, and a guess in a notice. An alias or a common heading comes last if its cells do not
+        look like the date or URL that the field needs, such as True or False under `Published`.
         """
         table, schema = self._table, self._layout.fields.get(field, {})
         ranks = {index: self._rank(field, table.headings[index]) for index in indexes}
@@ -161,7 +171,11 @@ class ColumnMatching:
         return best
 
     def _rank(self, field: str, heading: str) -> int:
-        """Return how well a heading names a field. A lower rank is better."""
+        """Return how well a heading names a field. A lower rank is better.
+
+        The order is the exact name, the name in another case or punctuation, an alias, a common heading, and last the
+        name after an underscore, such as `_id`.
+        """
         key, layout = heading_key(heading), self._layout
         if heading == field:
             return _EXACT

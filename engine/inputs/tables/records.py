@@ -24,9 +24,11 @@ _MAX_TOTALS_ROWS = 5
 def table_records(
     path: Path, table: Table, layout: Layout, options: ReadOptions, bad_rows: BadRows
 ) -> Iterator[PlacedRecord]:
-    """Yield each row of a table as a record, with its place.
+    """Yield an input table's rows as records, each with its place. The records are not yet validated.
 
-    The records are not yet validated. The table is emptied as it is read, so that a large one is not in memory twice.
+    Rows of totals at the end are left out. A row goes to `bad_rows` if its id is rounded and `layout.gives_ids`, or if
+    a column clashes with a key in its `layout.extra` field. The table is emptied as it is read, so that a large one is
+    not in memory twice.
     """
     inspector = layout.inspect(table.headings)
     is_our_sheet = inspector and inspector.is_our_sheet
@@ -73,7 +75,7 @@ def table_records(
 
 
 def _drop_totals(table: Table, id_of: CellGetter, bad_rows: BadRows) -> None:
-    """Remove the rows of totals from the end of a table, and record them in `bad_rows`."""
+    """Remove up to five rows of totals from the end of an input table, and record them in `bad_rows`."""
     for _ in range(min(_MAX_TOTALS_ROWS, len(table.rows) - 1)):
         place, cells = table.rows[-1]
         item_id = id_of(cells)
@@ -88,9 +90,10 @@ def _drop_totals(table: Table, id_of: CellGetter, bad_rows: BadRows) -> None:
 def _other_column_names(
     path: Path, table: Table, layout: Layout, matching: ColumnMatching, notice: Notice
 ) -> dict[int, str]:
-    """Return the name to keep each column under that goes into no field, by its index.
+    """Return the names under which to keep the columns that match no field, by column index.
 
-    Unless such columns become fields of their own, a notice says where they go, or that they are not read.
+    They become keys of the `layout.extra` field or, if `layout.takes_any`, fields of their own. Otherwise they are
+    dropped, and the result is empty. Unless they become fields, a notice lists them.
     """
     names: dict[int, str] = {}
     are_fields = layout.takes_any and not layout.extra
@@ -108,14 +111,18 @@ def _other_column_names(
 
 
 def _other_value(cell: object, keeps_type: bool) -> object:
-    """Return the value to keep for a cell that goes into no field: text, unless it is nested or keeps its type."""
+    """Return the value to keep for a cell that matches no field: unchanged if nested or `keeps_type`, or else text."""
     return cell if keeps_type or isinstance(cell, dict | list) else as_text(cell)
 
 
 def _column_reader(
     path: Path, table: Table, field: str, cell_of: CellGetter, layout: Layout, options: ReadOptions
 ) -> Callable[[object], Any]:
-    """Return the function that converts a field's cells. The whole column shows how it writes dates and decimals."""
+    """Return the function that converts a field's cells to the type in its schema.
+
+    The column is scanned first, for decimal commas and for the order of day and month. Raise if that order is ambiguous
+    and the user has not given it.
+    """
     schema: Tree = layout.fields.get(field, {})
     order = options.date_order
     if table.has_types and not types_of(schema):
@@ -131,7 +138,7 @@ def _column_reader(
 
 
 def _note_serial_days(path: Path, field: str, column: Iterator[tuple[str, object]], notice: Notice) -> None:
-    """Warn, once, if a column of dates has a number that is read as a spreadsheet's count of days."""
+    """Warn, once, if a column of dates has a spreadsheet's serial number, such as 45658 for 2025-01-01."""
     for place, cell in column:
         if day := serial_day(cell):
             cause = f"a number such as {as_text(cell)} in {place} is read as a spreadsheet's count of days"

@@ -51,7 +51,10 @@ def _as_sample(cell: object) -> list[str]:
 
 
 def has_cell_of_kind(schema: Tree, column: Iterable[tuple[str, object]]) -> bool:
-    """Return whether any of a column's first cells could be a value of this schema, such as a date or a URL."""
+    """Return whether any of a column's first cells looks like the date or URL that a schema asks for.
+
+    For any other schema, return whether the column has a cell at all.
+    """
     return any(_is_of_kind(schema, as_text(cell)) for _, cell in islice(column, _ROWS_SEEN))
 
 
@@ -81,9 +84,10 @@ def missing_column_problems(
 
 
 def _likely_map(field: str, layout: Layout, columns: _Columns, taken: set[str]) -> str:
-    """Return the option that would most likely fill a missing field.
+    """Return the column map option to suggest for a missing field, such as one that fills `title` from `headline`.
 
-    A column that is chosen for its name or its cells is added to `taken`, so that the next field prefers another.
+    If no column holds the URLs or dates that the field needs, suggest a placeholder. Except for an id or a placeholder,
+    the chosen column is added to `taken`, so that the next field prefers another.
     """
     schema, role = layout.fields[field], layout.roles.get(field)
     if field == layout.id:
@@ -130,7 +134,7 @@ def _likely_id(columns: _Columns, taken: set[str]) -> str:
 
 
 def _likeness(heading: str, names: list[str]) -> float:
-    """Return how much a heading, or a dotted part of it, is like the nearest of `names`, from 0 to 1."""
+    """Return the best similarity, from 0 to 1, between any dot-separated part of a heading and any of `names`."""
     pairs = product(map(heading_key, heading.split(".")), map(heading_key, names))
     return max(max(SequenceMatcher(None, key, wanted).ratio(), 0.8 * (wanted in key)) for key, wanted in pairs)
 

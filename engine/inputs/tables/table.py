@@ -38,8 +38,10 @@ class Table:
     def from_rows(cls, path: Path, rows: Iterable[Row], fit: Callable[[Row], int], bad_rows: BadRows) -> Self:
         """Find the header among the first rows, and return the table of the rows under it.
 
-        The header is the row that fits best, or else the first with the most cells. Blank rows and repeats of the
-        header are left out, and a row that is wider than the header is added to `bad_rows`.
+        The header is the row in which `fit` counts the most known fields, or else the first with the most filled cells.
+        Blank rows and repeats of the header are left out. A row with a filled cell beyond the header is added to
+        `bad_rows`. Raise if there are too many rows, or if every row is one cell wider than the header and some fill
+        that cell.
         """
         numbered = enumerate(rows, 1)
         top = list(islice(numbered, HEADER_ROWS))
