@@ -22,7 +22,9 @@ def changes(
     with reported_errors():
         earlier, later = open_edition(before), open_edition(after)
         found = explain_changes(earlier, later, str(before), str(after), notice)
+    rubric = later.methodology.spec
+    del earlier, later  # a long table needs much memory too
     if as_json:
         print_json(found)
     else:
-        print_changes(found, later.methodology.spec)
+        print_changes(found, rubric)
