@@ -38,7 +38,10 @@ def evaluate(
     store: StrPath | None = None,
     repeats: int = 1,
 ) -> Result:
-    """Run every item through the methodology, and return the result. An item's failure is recorded, not raised."""
+    """Run every item through the methodology, and return the result. An item's failure is recorded, not raised.
+
+    With `offline`, no request is made: only `ratings` and the store can rate an item.
+    """
     methodology = Methodology.require(config)
     options = RunOptions(client, offline, concurrency, Path(store) if store else None, repeats)
     edition = first_run(methodology, dataset, ratings, options).finish()

@@ -102,7 +102,10 @@ def _sum_diagram(store: DiagramStore, terms: Operands, rounded: Callable[[Any], 
 
     @cache
     def builder(rest: Operands, is_fraction: bool) -> Callable[[int], Diagram]:
-        """Return a function from a running total to the diagram of that total plus the remaining terms."""
+        """Return a function from a running total to the diagram of that total plus the remaining terms.
+
+        `is_fraction` says that a term so far was a Fraction, so that the total must be one too.
+        """
         variable, parts = store.split(rest) if rest else (store.leaf_variable, [])
         by_position = cache(lambda: [add_leaves(part, is_fraction) for part in parts])
 

@@ -96,7 +96,8 @@ class _Replayer:
 
         They are corrections unless they are a complete first rating, so that no model replaces them. An unchanged
         answer is recorded only over an earlier correction, so that the act is known if it is handed in again. The act
-        may also admit an item that a gate excluded, and clear `reworded` for the criteria that it rates.
+        may also admit an item that a gate excluded, and clear `reworded` for the criteria that it rates. A caution is
+        added if an answer that the author saw and kept has changed since.
         """
         row, item, current = act.row, self.entry.item, self.entry.outcome.current
         is_correction = bool(current.ratings) or not self._scoring.by_key.keys() <= row.scores.keys()
@@ -155,6 +156,7 @@ class _Replayer:
             self.cautions.append(Caution.LAPSED)
 
     def _record_sign_off(self, row: RatedRow, *, upholds_prose: bool, clears_changes: bool) -> None:
+        """Sign the item off without checking what the author saw. `with_sign_off` explains both flags."""
         self._update(
             with_sign_off(
                 self.entry, row, self._methodology, upholds_prose=upholds_prose, clears_changes=clears_changes

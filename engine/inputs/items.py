@@ -41,7 +41,10 @@ def load_dataset(
     skip_invalid: bool = False,
     notice: Notice = ignore,
 ) -> Dataset:
-    """Read the items in a file or a folder, and check them against the methodology's schema."""
+    """Read the items in a file or a folder, and check them against the methodology's schema.
+
+    With `skip_invalid`, an invalid row is left out and listed, instead of being an error.
+    """
     methodology = Methodology.require(config)
     options = read_options(columns, encoding, notice, date_order=date_order, skips_invalid=skip_invalid)
     return read_items(Path(path), methodology, options_for_items(options, methodology))

@@ -1,4 +1,4 @@
-"""Starts and stops a run's coroutines. One that waits for a paid reply is cancelled only if the user insists."""
+"""Starts and stops a run's coroutines. One that waits for a paid reply is cancelled only at the time to give up."""
 
 import asyncio
 import time

@@ -38,6 +38,7 @@ class LedgerReader:
     """
 
     def __init__(self, source: LedgerSource, *, with_dates: bool) -> None:
+        """Set up a reader. Only `with_dates` does it read each record's date."""
         self.skipped = Counter[str]()
         """This counts the skipped lines by cause."""
         self.left_out = 0

@@ -38,6 +38,7 @@ class LedgerTable:
     def __init__(
         self, source: LedgerSource, earlier_tables: Mapping[str, "LedgerTable"], since: date | None, *, keep_last: bool
     ) -> None:
+        """Start an empty table. With `keep_last`, the last record of a repeated key counts, and not the first."""
         self.reader = LedgerReader(source, with_dates=since is not None)
         self.row_count = 0
         self._source = source

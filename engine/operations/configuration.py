@@ -21,7 +21,10 @@ def load_config(path: StrPath | None = None, *, spec: StrPath | None = None, not
 
 
 def open_config(path: Path | None, name: str | None, notice: Notice, *, thorough: bool = False) -> Config:
-    """Load a methodology as the commands do: with the config file at `path`, or else the one from `config_in_use`."""
+    """Load a methodology as the commands do: with the config file at `path`, or else the one from `config_in_use`.
+
+    A `thorough` load also reads the worked examples, as in `load_spec`.
+    """
     loaded = load_spec(name or default_name("rubric"), thorough=thorough)
     return config_type(loaded).from_file(loaded, config_in_use(path, name), notice)
 

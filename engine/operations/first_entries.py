@@ -43,7 +43,7 @@ def first_entries(
         lambda item_id: rubric.criteria_for(items[item_id]), whole=True
     )
     by_row = {item_id: rated(item_id, row) for item_id, row in ratings.rows.items()}
-    ratings = ratings.without(
+    ratings = ratings.without_faulty_rows(
         lambda item_id, _: broken_rule_fault(by_row[item_id]) or missing_default_fault(by_row[item_id])
     )
     entries, doubtful = [], []

@@ -199,8 +199,8 @@ def _ids_to_rate_again(
 ) -> set[str]:
     """Return the ids that `requested` stands for. Raise if a named id is unknown or withdrawn.
 
-    `EVERY_ITEM` skips withdrawn items, and those that a file rated, since those ratings may be a person's. If some of
-    the remaining items, but not all, were last rated by another panel or model, it takes only those.
+    `EVERY_ITEM` skips withdrawn items, and those that a file rated, since those ratings may be a person's. If a panel
+    rates, and it last rated some of the remaining items but not all, only the others are taken.
     """
     current_by_id = {entry.item.id: entry.outcome.current for entry in entries}
     if unknown := [item_id for item_id in requested if item_id not in current_by_id and item_id != EVERY_ITEM]:

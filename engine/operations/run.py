@@ -149,7 +149,7 @@ class Run:
                     await self._finish_live(store)
 
     async def _finish_live(self, store: ReplyStore) -> None:
-        """Judge every entry, sending at once each request that the store cannot answer."""
+        """Judge every entry, immediately sending each request that the store cannot answer."""
         traffic = Traffic(self._budget, self._options.notice)
         live = {connection: LiveBackend(connection, store, traffic) for connection in self._distinct_connections}
         backend = StoredBackend(store, self._by_slot(live))
@@ -166,7 +166,7 @@ class Run:
             each.health.require_any_answer()
 
     async def _finish_in_batches(self, store: ReplyStore) -> None:
-        """Judge every entry in rounds. Each round sends all waiting requests as one batch for each server."""
+        """Judge every entry in rounds. Each round sends the waiting requests in batches, and waits for the replies."""
         options, entries = self._options, self.entries
         backends = {
             connection: BatchBackend(connection, store, self._budget, options.interruption, options.notice)

@@ -53,7 +53,10 @@ def wrong_step(space: Space, name: str, *, is_reversed: bool) -> WrongStep | Non
 
 
 def _wrong_step_condition(space: Space, value: Diagram, criterion: Criterion, should_rise: bool) -> Diagram:
-    """Return the condition that some higher level of the criterion would move the value the wrong way."""
+    """Return the condition that some higher level of the criterion would move the value the wrong way.
+
+    The wrong way is down if `should_rise`, and up otherwise.
+    """
     store, variable, levels = space.store, space.variables.numbers[criterion.key, None], len(criterion.levels)
     value = store.choose(space.legal, value, FAILED)
     is_wrong = operator.gt if should_rise else operator.lt

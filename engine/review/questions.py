@@ -68,7 +68,10 @@ class TextField(Struct, frozen=True):
 
 
 def question_of(criterion: Criterion, entry: Entry, *, needs_a_reason: bool) -> Question:
-    """Return the form's question for one criterion of an item, with the current answer chosen."""
+    """Return the form's question for one criterion of an item, with the current answer chosen.
+
+    `needs_a_reason` says that changing the answer would override someone's rating.
+    """
     current = entry.outcome.current
     ratings = [rating for rating in entry.item.ratings if rating.criterion == criterion.key]
     sampled = {rating.answer for rating in ratings if rating.sample is not None}

@@ -70,7 +70,10 @@ class SpecReader:
             self.examples = {"examples": self._main.pop("examples")}
 
     def _read_separate_files(self, *, thorough: bool) -> None:
-        """Read each TOML file as a document of its own. A spec that extends another may leave some out."""
+        """Read each TOML file as a document of its own. A spec that extends another may leave some out.
+
+        Only a `thorough` read opens the file of worked examples.
+        """
         folder = self._source.folder
         for name in self._spec.files[1:]:
             if not self._base or (folder / name).exists():

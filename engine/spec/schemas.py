@@ -162,7 +162,10 @@ def schema_for(default: Any) -> Tree:
 
 
 def _member_schema(members: list[Any], *, is_nested: bool = False) -> Tree:
-    """Infer the schema of a list's members from those of its default value. An empty default means strings."""
+    """Infer the schema of a list's members from those of its default value. An empty default means strings.
+
+    `is_nested` is for the cells of a list of lists, which may be of mixed types.
+    """
     if members and all(isinstance(member, list) for member in members):
         return {"type": "array", "items": _member_schema([each for row in members for each in row], is_nested=True)}
     kinds = {float if type(member) is int else type(member) for member in members}

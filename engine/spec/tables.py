@@ -43,7 +43,10 @@ def read_table(keys: TableKeys, place: str, formulas: Collection[str]) -> Decisi
 
 
 def _read_cell(given: Any, *, may_be_number: bool) -> frozenset[str] | None:
-    """Return the values that a cell matches, each normalised by `cell_key`, or None for `*`, which matches any."""
+    """Return the values that a cell matches, each normalised by `cell_key`, or None for `*`, which matches any.
+
+    With `may_be_number`, a text such as `0.50` also matches that number.
+    """
     # In a CSV file a number is text, such as 0.50. A level's key stays as it is, since 1.10 is not 1.1 there.
     members = _members(given)
     numbers = [float(each) for each in members if may_be_number and isinstance(each, str) and _DECIMAL.fullmatch(each)]

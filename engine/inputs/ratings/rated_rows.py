@@ -91,10 +91,11 @@ class RatingsFile:
     log: LoggedRows | None = None
     """If the file is a review's log, this has its acts, and `rows` sums them up."""
 
-    def without(self, fault_of: Callable[[str, RatedRow], str], *, may_be_totals: bool = False) -> Self:
+    def without_faulty_rows(self, fault_of: Callable[[str, RatedRow], str], *, may_be_totals: bool = False) -> Self:
         """Return the file without the rows that have a fault, or raise if they may not be skipped.
 
-        `fault_of` is given an item's id and its row, and returns the cause, or an empty string for a good row.
+        `fault_of` is given an item's id and its row, and returns the cause, or an empty string for a good row. With
+        `may_be_totals`, a faulty row with an id such as `Total` is left out with a note, even if no other may be.
         """
         bad_rows = BadRows(self.path, "ratings", self.options, may_be_totals=may_be_totals)
         for item_id, row in self.rows.items():
@@ -121,7 +122,7 @@ class RatingsFile:
             remedy = changed.cause(item_id) or (suggest(item_id, ids) if may_suggest else "Correct it.")
             return f"the id {quote(item_id)} is unknown. {remedy}"
 
-        return self.without(lambda item_id, _: "" if item_id in ids else fault(item_id), may_be_totals=True)
+        return self.without_faulty_rows(lambda item_id, _: "" if item_id in ids else fault(item_id), may_be_totals=True)
 
     def note_lookalikes(self, ids: Collection[str]) -> None:
         """Warn of rows that may be meant for an unrated item, whose id a spreadsheet has changed into another item's.
@@ -145,7 +146,7 @@ class RatingsFile:
 
         A row may rate only the criteria that its item has. If `whole`, it must rate all of them or none.
         """
-        return self.without(
+        return self.without_faulty_rows(
             lambda item_id, row: (
                 _criteria_fault(row, criteria, whole=whole) if (criteria := criteria_of(item_id)) else ""
             )
@@ -153,7 +154,10 @@ class RatingsFile:
 
 
 def _criteria_fault(row: RatedRow, criteria: Sequence[Criterion], *, whole: bool) -> str:
-    """Return why a row does not fit its item's criteria, or an empty string if it does."""
+    """Return why a row does not fit its item's criteria, or an empty string if it does.
+
+    With `whole`, a row must rate all of the criteria or none.
+    """
     if criteria[-1].is_from_item:
         if beyond := row.scores.keys() - {criterion.key for criterion in criteria}:
             return f"its checklist has no {min(beyond)}. Clear that cell."

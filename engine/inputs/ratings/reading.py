@@ -48,7 +48,8 @@ def load_ratings(
 ) -> RatingsFile:
     """Read a ratings file for the config's methodology.
 
-    Each record has an `id`, a rating for each criterion, and optionally `<key>_rationale`, `author` and `reason`.
+    Each record has an `id` and its ratings, and optionally `<key>_rationale`, `author` and `reason`. The file may also
+    be a review's log. With `skip_invalid`, an invalid row is left out and listed, instead of being an error.
     """
     methodology = Methodology.require(config)
     options = read_options(columns, encoding, notice, skips_invalid=skip_invalid)
@@ -70,7 +71,10 @@ def read_corrections(path: Path, methodology: Methodology, options: ReadOptions)
 
 
 def _read_file(path: Path, methodology: Methodology, options: ReadOptions, *, corrects: bool) -> RatingsFile:
-    """Read a file as a review's log if it is one, and otherwise as a row for each item."""
+    """Read a file as a review's log if it is one, and otherwise as a row for each item.
+
+    `corrects` says that the file is about a result's items, so that it may also edit their prose.
+    """
     if is_review_log(path):
         return logged_ratings(path, read_log(path, options.notice), methodology, options)
     return _RatingsReader(path, methodology, options, corrects=corrects).read()
@@ -152,7 +156,10 @@ class _RatingsReader:
         known = {*columns.rating_schemas, *columns.shown, *columns.texts, columns.decision}
 
         def see(place: str, cells: dict[str, str]) -> None:
-            """Record which cells of a row have changed, and what the sheet showed of its item."""
+            """Record which cells of a row have changed, and what the sheet showed of its item.
+
+            This removes the checksum from `cells`. If it is unusable, filled cells in unknown columns are unread.
+            """
             given = cells.pop(checksum, "")
             # A blank in a column of the user's own has not been cleared.
             changed = changed_cells({name: text for name, text in cells.items() if text or name in known}, given)

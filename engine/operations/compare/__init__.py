@@ -59,7 +59,10 @@ def compare(
 def _sides_by_source(
     sources: Sequence[RatingSource], labels: Sequence[str], methodology: Methodology, notice: Notice, *, by_member: bool
 ) -> list[list[Side]]:
-    """Return a `Side` (one rater's scored ratings) for each rater in each source. Raise for too few or too many."""
+    """Return a `Side` (one rater's scored ratings) for each rater in each source. Raise for too few or too many.
+
+    With `by_member`, each member of a result's panel is a rater.
+    """
     known = [scorings_in(source, methodology) for source in sources]
     scorings = [dict(ChainMap(own, *known)) for own in known]
     raters = [

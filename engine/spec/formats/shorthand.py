@@ -51,7 +51,10 @@ def _stage_with_defaults(name: str, given: Tree, *, is_alone: bool) -> Tree:
 
 
 def default_schemas(keys: RubricKeys, *, needs_title: bool) -> dict[str, Tree]:
-    """Return the schemas of an item, a reply and a result, by the names that `with_defaults` gave them."""
+    """Return the schemas of an item, a reply and a result, by the names that `with_defaults` gave them.
+
+    With `needs_title`, every item must have the field that `items.title` names.
+    """
     return {
         ITEM_SCHEMA: _item_schema(keys.items, needs_title=needs_title),
         _REPLY_SCHEMA: {"type": "object", "properties": {}},
