@@ -65,7 +65,7 @@ def _without_suspect_ids(source: RatingsFile, ids: set[str]) -> RatingsFile:
         )
         return f"the other side has no id {quote(item_id)}. {changed.cause(item_id)}" if is_suspect else ""
 
-    return source.without(fault, may_be_totals=True)
+    return source.without_faulty_rows(fault, may_be_totals=True)
 
 
 def _ratings_by_member(result: SavedResult) -> dict[str, RatingsById]:
