@@ -30,6 +30,7 @@ class Option(Enum):
     RATINGS = auto()
     REPEATS = auto()
     RERATE = auto()
+    RERATE_CRITERION = auto()
     SAMPLE = auto()
     SKIP_INVALID = auto()
     SPEC = auto()

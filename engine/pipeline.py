@@ -10,7 +10,8 @@ from pydantic import BaseModel
 from engine.inputs.items import Dataset
 from engine.inputs.ratings.rated_rows import RatingsFile
 from engine.judge.backends.endpoint import Client
-from engine.operations.run import RunOptions, first_run
+from engine.operations.advance import EditionInputs, advance
+from engine.operations.run import Run, RunOptions
 from engine.results.schemas import declared_schema
 from engine.results.writing import result_document
 from engine.spec.config import Config, StrPath
@@ -44,6 +45,7 @@ def evaluate(
     """
     methodology = Methodology.require(config)
     options = RunOptions(client, offline, concurrency, Path(store) if store else None, repeats)
-    edition = first_run(methodology, dataset, ratings, options).finish()
+    inputs = EditionInputs(dataset, [ratings] if ratings else [])
+    edition = advance(None, methodology, inputs, Run(methodology, options).judge)
     model = build_model(declared_schema(methodology.spec), "Result", Result)
     return model.model_validate(result_document(edition))

@@ -57,7 +57,7 @@ def _default_spec_loaded_once():
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("engine.operations.configuration.load_spec", load)
-        patch.setattr("engine.operations.saved_rules.load_spec", load)
+        patch.setattr("engine.operations.resolve.load_spec", load)
         yield
 
 

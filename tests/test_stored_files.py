@@ -15,6 +15,8 @@ from tests.helpers import FIXTURES
 STORED = FIXTURES / "0.2.0"
 RECORD = tomllib.loads((STORED / "commands.toml").read_text("utf-8"))
 TIMESTAMP = re.compile(r"(\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d[.\d]*(?:Z|\+00:00))")
+EVENTS = re.compile(r'^    "events": \{$.*?^    \},\n', re.MULTILINE | re.DOTALL)
+MARK = re.compile(r'"(version_mark|v1:\d+:[0-9a-f]{8}:[0-9a-f]{16})",')
 
 
 @pytest.fixture(scope="module")
@@ -44,6 +46,13 @@ def backdated(text, stored, start):
     return "".join(pieces)
 
 
+def without_additions(name, text):
+    """Return a result without its `events`, or a sheet without its marks. Neither was written by 0.2.0."""
+    if name.endswith(".csv"):
+        return MARK.sub("", text)
+    return EVENTS.sub("", text) if name.endswith(".json") else text
+
+
 @pytest.mark.parametrize("step", RECORD["commands"].values(), ids=RECORD["commands"])
 def test_the_output_is_the_same_byte_for_byte(cli, folder, step):
     start = datetime.now(UTC).replace(microsecond=0)
@@ -54,4 +63,4 @@ def test_the_output_is_the_same_byte_for_byte(cli, folder, step):
     assert outputs
     for name, text in outputs.items():
         stored = (STORED / name).read_bytes().decode()
-        assert backdated(text, stored, start).splitlines(keepends=True) == stored.splitlines(keepends=True), name
+        assert backdated(without_additions(name, text), stored, start).splitlines(keepends=True) == stored.splitlines(keepends=True), name

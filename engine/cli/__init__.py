@@ -5,9 +5,11 @@ A command imports what it needs only when it runs, so that none pays for another
 
 import io
 import sys
-from typing import Annotated
+from collections import Counter
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand, TyperOption
 
 from engine.cli import (
     audit,
@@ -23,7 +25,24 @@ from engine.cli import (
     review,
     run,
 )
+from engine.report.terminal.printing import notice
 from engine.version import __version__
+
+
+class _Command(TyperCommand):
+    """A command that says so when an option that takes one value is given twice, since only the last counts."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        given = Counter(word.partition("=")[0] for word in args)
+        for option in self.params:
+            if (
+                isinstance(option, TyperOption)
+                and not (option.multiple or option.is_flag)
+                and given[option.opts[0]] > 1
+            ):
+                notice(f"{option.opts[0]} takes one value, so only the last one is used.")
+        return super().parse_args(ctx, args)
+
 
 app = typer.Typer(
     help="Evaluate evidence by a methodology that is written as data.",
@@ -33,18 +52,21 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-app.command()(run.run)
-app.command()(report.report)
-app.command()(review.review)
-app.command()(rescore.rescore)
-app.command()(changes.changes)
-app.command()(compare.compare)
-app.command()(audit.audit)
-app.command()(monitor.monitor)
-app.command()(init.init)
-app.command()(check.check)
-app.command()(diff_profile.diff_profile)
-app.command()(release.release)
+for command in (
+    run.run,
+    report.report,
+    review.review,
+    rescore.rescore,
+    changes.changes,
+    compare.compare,
+    audit.audit,
+    monitor.monitor,
+    init.init,
+    check.check,
+    diff_profile.diff_profile,
+    release.release,
+):
+    app.command(cls=_Command)(command)
 
 
 def _print_version(asked: bool) -> None:

@@ -50,13 +50,14 @@ def audit(
         require_new(output)
         population = Population(open_edition(result), str(result))
         returns = read_returns(population, ratings, seed, read_options(None, encoding, notice)) if ratings else None
+        population = returns.population if returns else population
         if sample and output:
             draw = population.draw(returns.draw.seed if returns else seed or 0, sample)
             _write_sheet(population, draw, returns, output)
         elif returns and as_json:
-            print_json(estimate(population, returns))
+            print_json(estimate(returns))
         elif returns:
-            found = estimate(population, returns)
+            found = estimate(returns)
             print_audit(found, population.edition)
             if found.larger:
                 say(
@@ -67,15 +68,15 @@ def audit(
 def read_returns(
     population: "Population", paths: list[Path], seed: int | None, reading: "ReadOptions"
 ) -> "ReturnedRatings":
-    """Read the sheets and logs in which people rated a draw. Each is checked before the next is opened."""
-    from engine.cli.loading import open_corrections
+    """Read the sheets and logs in which people rated a draw."""
+    from engine.cli.loading import open_ratings
     from engine.operations.audit.returns import collect_returns
 
-    files = (open_corrections(path, population.edition.methodology, reading) for path in paths)
+    files = open_ratings(paths, population.edition.methodology, reading, corrects=True)
     return collect_returns(population, files, seed, reading.notice)
 
 
-def estimate(population: "Population", returns: "ReturnedRatings") -> "Audit":
+def estimate(returns: "ReturnedRatings") -> "Audit":
     """Return the audit's estimates.
 
     If rows are unrated, the error offers a command that shrinks the draw to the rows before the first gap, if any.
@@ -83,6 +84,7 @@ def estimate(population: "Population", returns: "ReturnedRatings") -> "Audit":
     from engine.operations.audit.estimates import audit_of
     from engine.operations.audit.returns import UnratedRowsError
 
+    population = returns.population
     try:
         return audit_of(population, returns)
     except UnratedRowsError as error:

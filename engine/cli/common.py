@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -27,10 +27,19 @@ def check_report_suffix(path: Path | None) -> Path | None:
     return path
 
 
+def _check_report_suffixes(paths: list[Path] | None) -> list[Path] | None:
+    for path in paths or ():
+        check_report_suffix(path)
+    return paths
+
+
 ReportOption = Annotated[
-    Path | None,
+    list[Path] | None,
     typer.Option(
-        metavar="FILE", callback=check_report_suffix, help="Also write a new .html page, .csv sheet or .md digest."
+        "--report",
+        metavar="FILE",
+        callback=_check_report_suffixes,
+        help="Also write a new .html page, .csv sheet or .md digest. Repeat it for several.",
     ),
 ]
 SpecOption = Annotated[
@@ -93,21 +102,33 @@ def reported_errors(status: int = 1) -> Iterator[None]:
         raise typer.Exit(error.status or status) from None
 
 
-def save_and_exit(edition: Edition, output: Path, report: Path | None) -> None:
-    """Save an edition and any report, print its summary, and exit: with 1 if any item failed."""
+def save_and_exit(edition: Edition, output: Path, reports: Sequence[Path], remark: str = "") -> None:
+    """Save an edition and any reports, print its summary and any `remark`, and exit: with 1 if any item failed.
+
+    Every file is written before anything is printed, since printing ends the command if nobody is reading.
+    """
     from engine.report.terminal.summary import print_summary
     from engine.results.writing import write_result
 
     write_result(edition, output)
+    saved, problems = [output], list[str]()
+    for report in reports:
+        try:
+            write_report(edition, report)
+            saved.append(report)
+        except RubricateError as error:
+            problems += error.problems
     print_summary(edition)
-    say(f"\nSaved {output}")
-    if report:
-        write_report(edition, report)
+    if remark:
+        say(f"\n{remark}")
+    say("\n" + "\n".join(f"Saved {path}" for path in saved))
+    if problems:
+        raise RubricateError(*problems)
     raise typer.Exit(0 if edition.complete else 1)
 
 
 def write_report(edition: Edition, path: Path, *, replaces: bool = False, audit: AuditView | None = None) -> None:
-    """Write an edition as a sheet (.csv), a digest (.md) or else a page, and say so. Only `replaces` may overwrite."""
+    """Write an edition as a sheet (.csv), a digest (.md) or else a page. Only `replaces` may overwrite."""
     from engine.files.writing import write_new, write_over
     from engine.report.digest import digest_text
     from engine.report.page.document import page_pieces
@@ -118,7 +139,6 @@ def write_report(edition: Edition, path: Path, *, replaces: bool = False, audit:
         write(path, sheet_text(edition))
     else:
         write(path, digest_text(edition, audit) if kind == ".md" else page_pieces(edition, audit))
-    say(f"Saved {path}")
 
 
 def print_json(value: object) -> None:

@@ -44,8 +44,11 @@ def report(
         list[Path] | None,
         Option(metavar="SHEET", help="Show the estimate from these ratings, as for `audit --ratings`."),
     ] = None,
-    input_file: Annotated[
-        Path | None, Option("--input", metavar="FILE", help="In place of a result: items, for a blank sheet.")
+    input_files: Annotated[
+        list[Path] | None,
+        Option(
+            "--input", metavar="FILE", help="In place of a result: items, for a blank sheet. Repeat it for several."
+        ),
     ] = None,
     spec: SpecOption = None,
     config_file: ConfigOption = None,
@@ -56,11 +59,11 @@ def report(
 ) -> None:
     """Turn a result into a web page, a digest or a sheet of its ratings; or items into a blank sheet."""
     is_sheet = output.suffix.lower() == ".csv"
-    if (result is None) == (input_file is None):
+    if bool(result) == bool(input_files):
         raise typer.BadParameter("give either a result or --input.", param_hint="RESULT")
     if audit and is_sheet:
         raise typer.BadParameter("it goes only with a result's page or digest.", param_hint="--audit")
-    if input_file and not is_sheet:
+    if input_files and not is_sheet:
         raise typer.BadParameter("with --input, the name must end in .csv.", param_hint="--output")
     if result and (spec or config_file or date_order or maps or skip_invalid or (encoding and not audit)):
         raise typer.BadParameter("--spec, --config and the flags for reading go only with --input. See `rescore`.")
@@ -75,12 +78,13 @@ def report(
         else:
             require_new(output)
         reading = read_options(map_templates(maps), encoding, notice, date_order=date_order, skips_invalid=skip_invalid)
-        if input_file:
-            _write_blank_sheet(input_file, output, spec, config_file, reading)
+        if input_files:
+            _write_blank_sheet(input_files, output, spec, config_file, reading)
         elif result:
             edition = open_edition(result)
             view = _audit_view(edition, result, audit, reading) if audit else None
             write_report(edition, output, replaces=replaces, audit=view)
+            say(f"Saved {output}")
 
 
 def _audit_view(edition: "Edition", result: Path, sheets: list[Path], reading: "ReadOptions") -> "AuditView":
@@ -89,7 +93,7 @@ def _audit_view(edition: "Edition", result: Path, sheets: list[Path], reading: "
     from engine.report.audit import audit_view
 
     population = Population(edition, str(result))
-    return audit_view(estimate(population, read_returns(population, sheets, None, reading)), edition)
+    return audit_view(estimate(read_returns(population, sheets, None, reading)), edition)
 
 
 def _require_replaceable(path: Path, *, is_sheet: bool, overwrite: bool) -> None:
@@ -105,7 +109,7 @@ def _require_replaceable(path: Path, *, is_sheet: bool, overwrite: bool) -> None
 
 
 def _write_blank_sheet(
-    items: Path, output: Path, spec: str | None, config_file: Path | None, reading: "ReadOptions"
+    items: list[Path], output: Path, spec: str | None, config_file: Path | None, reading: "ReadOptions"
 ) -> None:
     """Read the items, and write a sheet in which people can rate them."""
     from engine.cli.loading import open_items
@@ -118,5 +122,6 @@ def _write_blank_sheet(
     methodology = Methodology.require(open_config(config_file, spec, notice))
     dataset = open_items(items, methodology, reading)
     write_new(output, blank_sheet_text(dataset, methodology.spec))
-    say(f"Saved {output}. Fill it in, and give it to `run --input {items} --ratings {output}`.")
+    inputs = " ".join(f"--input {path}" for path in items)
+    say(f"Saved {output}. Fill it in, and give it to `run {inputs} --ratings {output}`.")
     print_skipped(dataset.skipped)

@@ -25,10 +25,13 @@ if TYPE_CHECKING:
 def rescore(
     result: Annotated[Path, Argument(metavar="RESULT", help="A saved result.")],
     output: Annotated[Path, Option(metavar="FILE", help="Where to write the new result. Must be new.")],
-    report: ReportOption = None,
+    reports: ReportOption = None,
     config_file: SavedConfigOption = None,
     spec: SavedSpecOption = None,
-    ratings: Annotated[Path | None, Option(metavar="FILE", help="Corrections, missing ratings and decisions.")] = None,
+    ratings: Annotated[
+        list[Path] | None,
+        Option(metavar="FILE", help="Corrections, missing ratings and decisions. Repeat it for several."),
+    ] = None,
     maps: MapOption = None,
     encoding: EncodingOption = None,
 ) -> None:
@@ -40,24 +43,28 @@ def rescore(
     from engine.inputs.options import read_options
 
     with reported_errors():
-        require_new(output, report)
+        require_new(output, *(reports or []))
         reading = read_options(map_templates(maps), encoding, notice)
-        save_and_exit(_rescore_file(result, spec, config_file, ratings, reading), output, report)
+        edition, put_back = _rescore_file(result, spec, config_file, ratings or [], reading)
+        save_and_exit(edition, output, reports or [], put_back)
 
 
 def _rescore_file(
-    path: Path, spec: str | None, config_file: Path | None, ratings: Path | None, reading: "ReadOptions"
-) -> "Edition":
-    """Read the files, and return the new edition. Returning frees the old result's memory before the new is written."""
-    from engine.cli.loading import open_corrections
-    from engine.operations.rescore import rescored_edition, rules_for
-    from engine.results.reading import read_result
+    path: Path, spec: str | None, config_file: Path | None, ratings: list[Path], reading: "ReadOptions"
+) -> "tuple[Edition, str]":
+    """Read the files, and return the new edition with the lines that say which rules were put back.
+
+    Returning frees the old result's memory before the new one is written.
+    """
+    from engine.cli.loading import open_ratings, open_result
+    from engine.operations.advance import EditionInputs, advance
+    from engine.operations.resolve import MethodChanges, Policy, resolve
     from engine.spec.config import read_config_file
     from engine.spec.loading import load_spec
 
     chosen = load_spec(spec) if spec else None
-    saved = read_result(path, chosen)
-    config = read_config_file(config_file) if config_file else None
-    methodology = rules_for(saved, str(path), chosen, config, notice)
-    corrections = open_corrections(ratings, methodology, reading) if ratings else None
-    return rescored_edition(saved, methodology, corrections, notice)
+    last = open_result(path, chosen)
+    changes = MethodChanges(chosen, read_config_file(config_file) if config_file else None)
+    resolved = resolve(last.methodology, changes, Policy.RESCORE, last.label, notice)
+    inputs = EditionInputs(ratings=open_ratings(ratings, resolved.methodology, reading, corrects=True))
+    return advance(last, resolved.methodology, inputs, None, notice), resolved.put_back

@@ -20,8 +20,11 @@ from engine.report.terminal.printing import notice, warn
 
 def review(
     result: Annotated[Path | None, Argument(metavar="RESULT", help="A saved result. It is never changed.")] = None,
-    input_file: Annotated[
-        Path | None, Option("--input", metavar="FILE", help="In place of a result: items, to rate with no model.")
+    input_files: Annotated[
+        list[Path] | None,
+        Option(
+            "--input", metavar="FILE", help="In place of a result: items, to rate with no model. Repeat it for several."
+        ),
     ] = None,
     spec: SpecOption = None,
     config_file: Annotated[
@@ -42,9 +45,9 @@ def review(
     date_order: DateOrderOption = None,
 ) -> None:
     """Rate, correct and try rules in the browser. It calls no model."""
-    if (source := result or input_file) is None or (result and input_file):
+    if bool(result) == bool(input_files):
         raise BadParameter("give either a result or --input.", param_hint="RESULT")
-    if audit and (input_file or spec or config_file):
+    if audit and (input_files or spec or config_file):
         raise BadParameter(
             "an audit uses a result and its own rules, so leave out --input, --spec and --config.", param_hint="--audit"
         )
@@ -60,12 +63,12 @@ def review(
 
     with reported_errors(), listening_on(port) as listener:
         reading = read_options(map_templates(maps), encoding, notice, date_order=date_order, skips_invalid=skip_invalid)
-        if audit:
-            subject: Subject = AuditSubject(source, audit, reading)
-        elif input_file:
-            subject = InputSubject(source, spec, config_file, reading)
+        if result is None:
+            subject: Subject = InputSubject(input_files or [], spec, config_file, reading)
+        elif audit:
+            subject = AuditSubject(result, audit, reading)
         else:
-            subject = ResultSubject(source, spec, config_file)
+            subject = ResultSubject(result, spec, config_file)
         with closing(Review(subject, log, notice, is_blind=blind or bool(audit))) as session:
 
             def announce(address: str) -> None:

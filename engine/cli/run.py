@@ -19,15 +19,19 @@ from engine.cli.common import (
     reported_errors,
     save_and_exit,
 )
-from engine.errors import count
-from engine.report.terminal.printing import notice, progress, say
+from engine.report.terminal.printing import notice
 
 _STORE = Path(".rubricate/replies.sqlite")
 
 
 def run(
-    input_file: Annotated[
-        Path | None, Option("--input", metavar="FILE", help="The items: a table, JSON, a feed or a folder of texts.")
+    input_files: Annotated[
+        list[Path] | None,
+        Option(
+            "--input",
+            metavar="FILE",
+            help="The items: a table, JSON, a feed or a folder of texts. Repeat it for several.",
+        ),
     ] = None,
     last: Annotated[
         Path | None,
@@ -37,12 +41,22 @@ def run(
         list[str] | None,
         Option(metavar="ID", help="With --from: have this item rated again. Repeat it, or give `all`."),
     ] = None,
+    rerate_criteria: Annotated[
+        list[str] | None,
+        Option(
+            "--rerate-criterion", metavar="KEY", help="Rate only this criterion again. With no --rerate, for `all`."
+        ),
+    ] = None,
     output: Annotated[Path | None, Option(metavar="FILE", help="Where to write the result. Must be new.")] = None,
-    report: ReportOption = None,
+    reports: ReportOption = None,
     config_file: ConfigOption = None,
     spec: SpecOption = None,
     ratings: Annotated[
-        Path | None, Option(metavar="FILE", help="Ratings to use in place of a model's; with --from, corrections.")
+        list[Path] | None,
+        Option(
+            metavar="FILE",
+            help="Ratings to use in place of a model's; with --from, corrections. Repeat it for several.",
+        ),
     ] = None,
     maps: MapOption = None,
     skip_invalid: SkipInvalidOption = False,
@@ -70,11 +84,11 @@ def run(
     batch: Annotated[bool, Option("--batch", help="Use the Batch API: half price, up to a day a stage.")] = False,
 ) -> None:
     """Rate items, score them and write one result. Exits 1 if any item failed."""
-    if input_file is None and last is None:
+    if not input_files and last is None:
         raise typer.BadParameter("it is required, except with --from.", param_hint="--input")
-    if rerate and last is None:
-        raise typer.BadParameter("it goes only with --from.", param_hint="--rerate")
-    if maps and not (input_file or ratings):
+    if (rerate or rerate_criteria) and last is None:
+        raise typer.BadParameter("it goes only with --from.", param_hint="--rerate" if rerate else "--rerate-criterion")
+    if maps and not (input_files or ratings):
         raise typer.BadParameter("it goes only with --input or --ratings.", param_hint="--map")
     if output is None and not (validate_only or estimate):
         raise typer.BadParameter("it is required, except with --validate-only or --estimate.", param_hint="--output")
@@ -85,13 +99,11 @@ def run(
     if max_cost is not None and not math.isfinite(max_cost):
         raise typer.BadParameter("give a finite amount of dollars.", param_hint="--max-cost")
 
-    from engine.cli.run_setup import RunArguments, set_up_first_edition, set_up_next_edition
-    from engine.cli.signals import orderly_stop
+    from engine.cli.run_setup import RunArguments, RunJob
     from engine.files.writing import require_new
     from engine.inputs.options import read_options
+    from engine.operations.rerating import EVERY_ITEM, Rerating
     from engine.operations.run import RunOptions
-    from engine.report.skipped import print_skipped
-    from engine.report.terminal.spending import print_estimate
 
     with reported_errors():
         options = RunOptions(
@@ -104,20 +116,17 @@ def run(
             notice=notice,
         )
         reading = read_options(map_templates(maps), encoding, notice, date_order=date_order, skips_invalid=skip_invalid)
-        given = RunArguments(input_file, ratings, spec, config_file, provider, model, reading, limit)
-        job = set_up_next_edition(last, given, rerate or [], options) if last else set_up_first_edition(given, options)
-        methodology, items = job.methodology, job.methodology.spec.items
+        rerating = (
+            Rerating(rerate or [EVERY_ITEM], rerate_criteria or [], repeats) if rerate or rerate_criteria else None
+        )
+        given = RunArguments(
+            last, input_files or [], ratings or [], spec, config_file, provider, model, reading, rerating, limit
+        )
+        job = RunJob(given, options)
         if validate_only:
-            total = count(len(job.entries), items.singular, items.plural)
-            say(f"Valid: {total}, {methodology.shown_profile} profile. No request was made.")
-            if ratings and not last:
-                say(f"{ratings} rates {sum(bool(entry.item.ratings) for entry in job.entries):,} of them.")
-            print_skipped(job.skipped)
+            job.validate()
         elif estimate:
-            print_estimate(job.estimate())
-            print_skipped(job.skipped)
+            job.estimate()
         elif output:
-            require_new(output, report)
-            with orderly_stop(options.interruption), progress(job.size, items.plural) as advance:
-                edition = job.finish(advance)
-            save_and_exit(edition, output, report)
+            require_new(output, *(reports or []))
+            save_and_exit(job.edition(), output, reports or [])

@@ -1,20 +1,28 @@
-"""Read the files that `run` is given, and set up the operation that it calls."""
+"""Read the files that `run` is given, and check them, price the run or make its edition."""
 
 from collections.abc import Sequence
 from pathlib import Path
 
 from msgspec import Struct
 
-from engine.cli.loading import open_corrections, open_edition, open_items
-from engine.inputs.items import Dataset
+from engine.cli.loading import open_items, open_ratings, open_result
+from engine.cli.signals import orderly_stop
+from engine.domain.outcomes import Entry
+from engine.editions.edition import Edition, History
+from engine.errors import RubricateError, count
 from engine.inputs.options import ReadOptions
-from engine.inputs.ratings.reading import read_ratings
-from engine.inputs.routing import options_for_ratings
+from engine.judge.cost.estimate import Estimate
+from engine.operations.advance import EditionInputs, advance, pending_edition, why_due
 from engine.operations.configuration import open_config
-from engine.operations.next_config import MethodChanges, next_config
-from engine.operations.next_edition import EditionInputs, NextEdition
-from engine.operations.run import Run, RunOptions, first_run
+from engine.operations.last_edition import LastEdition
+from engine.operations.rerating import Rerating
+from engine.operations.resolve import MethodChanges, Policy, Resolved, resolve
+from engine.operations.run import Run, RunOptions
+from engine.report.skipped import print_skipped
+from engine.report.terminal.printing import notice, progress, say
+from engine.report.terminal.spending import print_estimate
 from engine.spec.config import read_config_file
+from engine.spec.formats.shorthand import DEFAULT_PROMPT
 from engine.spec.loading import load_spec
 from engine.spec.methodology import Methodology
 
@@ -22,42 +30,90 @@ from engine.spec.methodology import Methodology
 class RunArguments(Struct, frozen=True):
     """The files and choices that `run` was given, before any file is read."""
 
-    items: Path | None
-    ratings: Path | None
+    last: Path | None
+    items: Sequence[Path]
+    ratings: Sequence[Path]
     spec: str | None
     config: Path | None
     provider: str | None
     model: str | None
     reading: ReadOptions
+    rerating: Rerating | None
     limit: int | None
 
 
-def set_up_first_edition(given: RunArguments, options: RunOptions) -> Run:
-    """Read the methodology, the items and any ratings, and return the run that rates them."""
-    methodology = Methodology.require(open_config(given.config, given.spec, options.notice))
-    methodology = methodology.on_every_stage(provider=given.provider, model=given.model, notice=options.notice)
-    dataset, ratings = _open_input(given, methodology) or Dataset([]), None
-    if given.ratings:
-        reading = options_for_ratings(given.reading, methodology, beside_items=bool(given.items))
-        ratings = read_ratings(given.ratings, methodology, reading)
-    return first_run(methodology, dataset, ratings, options, given.limit)
+class RunJob:
+    """A `run` whose files have been read."""
+
+    def __init__(self, given: RunArguments, options: RunOptions) -> None:
+        self._given, self._options = given, options
+        self._last, self._resolved = _open_method(given)
+        self._methodology = methodology = self._resolved.methodology
+        has_items, corrects = bool(given.items), self._last is not None
+        dataset = (
+            open_items(given.items, methodology, given.reading, beside_ratings=bool(given.ratings))
+            if has_items
+            else None
+        )
+        ratings = open_ratings(given.ratings, methodology, given.reading, corrects=corrects, beside_items=has_items)
+        self._inputs = EditionInputs(dataset, ratings, given.rerating, given.limit)
+
+    def validate(self) -> None:
+        """Print that the files are valid, or raise."""
+        pending, items = (
+            pending_edition(self._last, self._methodology, self._inputs, notice),
+            self._methodology.spec.items,
+        )
+        if self._last is None:
+            self._run()  # which checks the servers and the panel
+        total = count(len(pending.entries), items.singular, items.plural)
+        say(f"Valid: {total}, {self._methodology.shown_profile} profile. No request was made.")
+        if (files := self._given.ratings) and self._last is None:
+            rated = sum(bool(entry.item.ratings) for entry in pending.entries)
+            say(f"{' and '.join(map(str, files))} {'rates' if len(files) == 1 else 'rate'} {rated:,} of them.")
+        print_skipped(pending.skipped)
+
+    def estimate(self) -> None:
+        """Print the requests that are still needed, with their price and, after a result, why each item is due."""
+        last, pending = self._last, pending_edition(self._last, self._methodology, self._inputs, notice)
+        estimate = self._run().estimate(pending.due) if pending.due or last is None else Estimate({})
+        if last:
+            waiting = set(estimate.item_ids)
+            due = (entry for entry in pending.due if entry.item.id in waiting)
+            estimate.reasons = {entry.item.id: why_due(entry, last, self._methodology) for entry in due}
+        print_estimate(estimate)
+        print_skipped(pending.skipped)
+
+    def edition(self) -> Edition:
+        """Return the new edition."""
+        return advance(self._last, self._methodology, self._inputs, self._judge, notice)
+
+    def _judge(self, due: list[Entry]) -> tuple[list[Entry], History]:
+        """Judge the entries behind a progress bar. Raise if a request would go out with a result's own settings."""
+        if self._resolved.refusals and not self._options.offline:
+            raise RubricateError(*self._resolved.refusals)
+        run, plural = self._run(), self._methodology.spec.items.plural
+        with orderly_stop(self._options.interruption), progress(len(due), plural) as on_item_finished:
+            return run.judge(due, on_item_finished)
+
+    def _run(self) -> Run:
+        """Return a run under the methodology. Raise if that comes from a result that lacks its prompts."""
+        rubric = self._methodology.spec
+        if self._last and any(stage.prompt not in (*rubric.templates, DEFAULT_PROMPT) for stage in rubric.stages):
+            raise RubricateError(f"{self._last.label}: does not hold its spec's prompts. Give --spec, this once.")
+        return Run(self._methodology, self._options)
 
 
-def set_up_next_edition(path: Path, given: RunArguments, rerate: Sequence[str], options: RunOptions) -> NextEdition:
-    """Read the last result and any new items and corrections, and return the run that makes its next edition."""
+def _open_method(given: RunArguments) -> tuple[LastEdition | None, Resolved]:
+    """Return the result to carry on from, if there is one, and the methodology to run under."""
+    if given.last is None:
+        methodology = Methodology.require(open_config(given.config, given.spec, notice))
+        return None, Resolved(methodology.on_every_stage(provider=given.provider, model=given.model, notice=notice))
     spec = load_spec(given.spec) if given.spec else None
-    last = open_edition(path, spec)
-    config_file = read_config_file(given.config) if given.config else None
-    changes = MethodChanges(spec, config_file, given.provider, given.model)
-    config = next_config(last.methodology, changes, str(path), options.notice)
-    dataset, ratings = _open_input(given, config.methodology), None
-    if given.ratings:
-        ratings = open_corrections(given.ratings, config.methodology, given.reading, beside_items=bool(given.items))
-    return NextEdition(last, str(path), config, EditionInputs(dataset, ratings, rerate, given.limit), options)
-
-
-def _open_input(given: RunArguments, methodology: Methodology) -> Dataset | None:
-    """Read the items of `--input`, if it was given."""
-    if given.items is None:
-        return None
-    return open_items(given.items, methodology, given.reading, beside_ratings=bool(given.ratings))
+    last = open_result(given.last, spec)
+    last.verified()
+    changes = MethodChanges(spec, read_config_file(given.config) if given.config else None, given.provider, given.model)
+    resolved = resolve(last.methodology, changes, Policy.CARRY_ON, last.label, notice)
+    if resolved.put_back:
+        notice(resolved.put_back)
+    return last, resolved

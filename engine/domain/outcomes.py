@@ -9,7 +9,7 @@ from msgspec import Struct
 from engine.domain.criteria import Answer
 from engine.domain.failures import Failure
 from engine.domain.items import Item
-from engine.domain.ratings import Decision, FileRater, Rater, Rating
+from engine.domain.ratings import Act, Decision, FileRater, Rater, Rating
 from engine.trees import Tree
 
 Score = int | Fraction
@@ -31,30 +31,56 @@ class Correction(Struct, frozen=True):
     earlier: Rating | None
 
 
+class Opinion(Struct, frozen=True):
+    """The answer or text that one person gave in a cell."""
+
+    by: Rater
+    value: object
+
+
 class CurrentRatings(Struct, frozen=True):
-    """An item's current rating on each criterion, and the decisions on it that are in force.
+    """What an item's history comes to: its current ratings, the decisions in force, and the reasons to review it.
 
     Of the methodology, only the criteria's scales and conditions play a part in it.
     """
 
     ratings: Mapping[str, Rating]
-    extra_fields: Tree
     corrections: tuple[Correction, ...]
     rated_by: Rater | None
     reviewed_by: FileRater | None
-    """This person has signed the item off since its last round."""
+    """This person has signed off the current answers. The evidence or wording may have changed since."""
     ties: tuple[str, ...] = ()
     """The samples were evenly split on these criteria."""
+    decisions: tuple[Decision, ...] = ()
+    """These decisions took effect, in this order."""
     is_admitted: bool = False
     """A person has let the item through the gates, which are the conditions that it must meet to be rated."""
     withdrawal: Decision | None = None
     """This decision to retract, exclude or merge the item is in force."""
     awaits_rerating: bool = False
-    """The item is to be rated again on every criterion, and some samples of that round are missing."""
+    """The item is to be rated again, and some samples of that round are missing."""
+    is_fully_checked: bool = False
+    """People have answered every criterion, other than by a file of first ratings, which may be a model's."""
+    edited_evidence: Mapping[str, str] = {}
+    """These fields have changed since the item was judged. Each has a digest of what it was then."""
+    reworded: Mapping[str, str] = {}
+    """The wording of these criteria has changed since they were rated. Each has a digest of what it was then."""
+    conflicts: Mapping[str, tuple[Opinion, ...]] = {}
+    """People filled in these cells differently, each without seeing the other's. The last opinion stands."""
 
     def answer(self, key: str) -> Answer | None:
         """Return the current answer to a criterion, or None if it has no rating."""
         return rating.answer if (rating := self.ratings.get(key)) else None
+
+    @property
+    def is_checked(self) -> bool:
+        """Return whether a person has signed the item off, or people have answered every criterion."""
+        return self.reviewed_by is not None or self.is_fully_checked
+
+    @property
+    def editorial_decisions(self) -> list[Decision]:
+        """Return the decisions that readers are shown, in order: retract, exclude, merge and restore."""
+        return [each for each in self.decisions if each.act.withdraws or each.act is Act.RESTORE]
 
     @property
     def latest_corrections(self) -> dict[str, Correction]:
@@ -140,8 +166,6 @@ class Outcome(Struct, frozen=True):
     stability: Stability | None
     clock_step: ClockStep | None = None
     """The step is known only within an edition, since it depends on the items before this one."""
-    is_outdated: bool = False
-    """The item was judged on evidence or wording that has changed since."""
 
     @property
     def status(self) -> Status:
@@ -158,9 +182,22 @@ class Outcome(Struct, frozen=True):
         return self.stability is not None and self.stability.needs_review
 
     @property
+    def is_outdated(self) -> bool:
+        """Return whether the item is not withdrawn, and was judged on evidence or wording that has changed since."""
+        current = self.current
+        if current.withdrawal or not (current.edited_evidence or current.reworded):
+            return False
+        return bool(current.ratings) or self.is_excluded_by_gate
+
+    @property
+    def is_disputed(self) -> bool:
+        """Return whether the item is not withdrawn, and has a conflict between editors that nobody has settled."""
+        return bool(self.current.conflicts) and not self.current.withdrawal
+
+    @property
     def needs_review(self) -> bool:
-        """Return whether a person should look at the item, because it is unstable or outdated."""
-        return self.is_unstable or self.is_outdated
+        """Return whether a person should look at the item, because it is unstable, outdated or disputed."""
+        return self.is_unstable or self.is_outdated or self.is_disputed
 
     @property
     def is_excluded_by_gate(self) -> bool:

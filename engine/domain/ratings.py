@@ -1,4 +1,4 @@
-"""The records of who said what about an item. They are appended, and never edited."""
+"""Raters, their ratings, and the decisions that people make about an item."""
 
 from enum import StrEnum, auto
 from typing import Annotated
@@ -6,7 +6,6 @@ from typing import Annotated
 from msgspec import UNSET, Meta, Struct, UnsetType
 
 from engine.domain.criteria import Answer
-from engine.trees import Tree
 
 NO_RATIONALE = "No rationale was supplied."
 MAX_SAMPLES = 10_000
@@ -51,9 +50,10 @@ class FileRater(Struct, frozen=True, tag_field="source", tag="file"):
 
 
 class UnknownRater(Struct, frozen=True, tag_field="source", tag="unknown"):
-    """The rater of a rating whose result does not say who gave it."""
+    """The source of an event that no person or model is known to have made."""
 
 
+UNKNOWN_RATER = UnknownRater()
 Rater = ModelRater | PanelRater | FileRater | UnknownRater
 
 
@@ -80,17 +80,16 @@ class Round(Struct, frozen=True, omit_defaults=True):
 
     samples: Annotated[int, Meta(ge=1, le=MAX_SAMPLES)] = 1
     criteria: tuple[str, ...] = ()
-    """Only these criteria, which the item lacked, are asked. If there are none, all are asked."""
+    """Only these criteria are asked. If there are none, all are asked."""
     panel: tuple[Member, ...] = ()
     """These members take the samples in turn. It is empty if one model gives them all."""
+    is_rerating: bool = False
+    """The item has answers to `criteria`, and they are asked again. Otherwise it lacks them."""
 
-
-class ExtraFields(Struct, frozen=True):
-    """The fields that the rating stage gives beside its ratings, such as flags and free text."""
-
-    fields: Tree
-    sample: int | None = None
-    round: int = 0
+    @property
+    def replaces_answers(self) -> bool:
+        """Return whether the round asks for answers that the item may have already."""
+        return self.is_rerating or not self.criteria
 
 
 class Act(StrEnum):
@@ -120,4 +119,4 @@ class Decision(Struct, frozen=True, omit_defaults=True):
     into: str | None = None
     """A merge joins the item to the one with this id."""
     round: int = 0
-    """The number of the item's latest round when this was decided. A sign-off does not cover later rounds."""
+    """For a sign-off, this is the number of the item's latest round when it was given."""

@@ -12,7 +12,7 @@ from engine.domain.criteria import Answer
 from engine.domain.outcomes import Entry, Score
 from engine.domain.ratings import FileRater
 from engine.editions.edition import Edition
-from engine.editions.staleness import reworded_keys
+from engine.editions.staleness import reworded_keys, worded_criteria
 from engine.errors import ExpressionError
 from engine.expressions.functions import plain
 from engine.scoring.clock import Clock, remaining_seconds
@@ -164,11 +164,14 @@ def _change_of_item(old: Entry | None, new: Entry, old_rubric: Rubric, new_rubri
     )
     if old is None:
         return replace(change, decision=new.outcome.current.withdrawal)
-    if old.item == new.item and old_rubric.criteria == new_rubric.criteria:
+    if old.item == new.item and (old_rubric.criteria, old_rubric.checklist) == (
+        new_rubric.criteria,
+        new_rubric.checklist,
+    ):
         return change
     old_fields, new_fields, current = old.item.fields, new.item.fields, new.outcome.current
-    decisions = new.item.editorial_decisions[len(old.item.editorial_decisions) :]
-    reworded = reworded_keys(old_rubric.criteria_for(old_fields), new_rubric.criteria_for(new_fields))
+    decisions = current.editorial_decisions[len(old.outcome.current.editorial_decisions) :]
+    reworded = reworded_keys(worded_criteria(old_fields, old_rubric), worded_criteria(new_fields, new_rubric))
     return replace(
         change,
         ratings={

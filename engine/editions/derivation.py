@@ -4,14 +4,15 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
 from engine.domain.criteria import Answer, Criterion, answer_json
+from engine.domain.events import ProseBasis
 from engine.domain.failures import CALCULATION, Failure, FailureKind
-from engine.domain.items import Item, ProseBasis
+from engine.domain.items import Item
 from engine.domain.outcomes import Calculation, Entry, Outcome, Stability
 from engine.domain.ratings import FileRater, Rating
+from engine.editions.history import current_ratings
 from engine.errors import ExpressionError
 from engine.options import Option
 from engine.scoring.answers import assessed_answers, by_group
-from engine.scoring.consensus import current_ratings
 from engine.scoring.formulas import Scoring
 from engine.scoring.stability import stability_of
 from engine.spec.base import Rule
@@ -145,7 +146,6 @@ class _Derivation:
             is_written=self._is_written,
             stale=self._stale_stages(),
             stability=self._stability,
-            is_outdated=bool(self._item.edited_evidence or self._item.reworded) and not self._current.withdrawal,
         )
 
     def _passes_gates(self) -> bool:
@@ -202,7 +202,7 @@ class _Derivation:
 
     def _extra_fields(self) -> Tree:
         """Return the rating stage's fields other than ratings, with defaults filled in. Halt if they are invalid."""
-        stage, given = self._rubric.rating_stage, self._current.extra_fields
+        stage, given = self._rubric.rating_stage, self._item.extra_fields
         try:
             return self._rubric.valid_extra_fields(given) if given else self._rubric.default_extra_fields
         except SchemaMismatchError as error:

@@ -1,14 +1,13 @@
 """Record a person's changes to prose, and to the rating stage's extra fields, such as a flag and its comment."""
 
-import operator
+from contextlib import suppress
 
 from msgspec.structs import replace
 
-from engine.domain.items import Edit, Item, ProseBasis
+from engine.domain.events import Edit, Event, ProseBasis, text_cell
+from engine.domain.items import Item
 from engine.domain.outcomes import Entry
-from engine.domain.ratings import ExtraFields, FileRater
-from engine.editions.derivation import current_prose_basis, stage_scope
-from engine.editions.supplied import is_resubmitted
+from engine.editions.derivation import stage_scope
 from engine.inputs.ratings.rated_rows import RatedRow
 from engine.spec.methodology import Methodology
 from engine.spec.models import SchemaMismatchError
@@ -20,73 +19,82 @@ class MisfitEditError(Exception):
     """An edit does not fit its stage's schema or rules. The message gives the cause and a remedy."""
 
 
-def with_edits(
-    item: Item,
-    seen: Entry,
-    stage: Stage,
-    row: RatedRow,
-    methodology: Methodology,
-    basis: ProseBasis | None,
-    *,
-    is_exact: bool = False,
-) -> Item:
-    """Return the item with the row's edits of one stage recorded, or raise MisfitEditError.
+class Editor:
+    """Adds a row's edits to its event, which is not yet in the item's history, and puts their texts on the item.
 
-    The edit has the fields that differ, and any that share a rule with them, which may be reset to their defaults to
-    satisfy it. A spreadsheet changes spacing, so spacing counts only if `is_exact`. An old row that is handed in again
-    changes nothing.
-
-    `seen` is the scored entry to compare with, and `basis` is the `prose_basis` that the person saw, if it is known.
+    `basis` is the `prose_basis` that the row's author saw, if it is known.
     """
-    schemas, given, by = methodology.spec.own_fields(stage), row.texts[stage.name], row.rater
-    current = {name: value for name, value in seen.outcome.outputs.get(stage.output, {}).items() if name in schemas}
-    same_edit_by = [edit.by for edit in item.edits if edit.stage == stage.name and _is_subset(given, edit.fields)]
-    is_equal = operator.eq if is_exact else _is_equal_ignoring_spacing
-    fields = {name: value for name, value in given.items() if not is_equal(value, current.get(name))}
-    if not fields or ((last := item.last_edit(stage.name)) and is_resubmitted(by, same_edit_by, last.by)):
-        return item
-    # Fields that one rule reads are all recorded as edited, or else a model's next reply could break the rule.
-    tied = _names_tied_to(fields, stage) & schemas.keys()
-    try:
-        output = _validated(current | fields, seen, stage, methodology)
-    except MisfitEditError as error:
-        # Clearing a flag clears its note: try again with the tied fields that the row left alone at their defaults.
-        defaults = {name: schemas[name]["default"] for name in tied - fields.keys() if "default" in schemas[name]}
+
+    def __init__(
+        self, item: Item, event: Event, row: RatedRow, basis: ProseBasis | None, methodology: Methodology
+    ) -> None:
+        self.item, self.event = item, event
+        self._row, self._basis, self._methodology = row, basis, methodology
+
+    def edit(self, scored: Entry) -> str:
+        """Make the row's edits, and return why some did not fit, or "". `scored` is the entry with the row's ratings.
+
+        If a stage's fields are invalid together, each is tried alone.
+        """
+        fault = ""
+        for stage in (stage for stage in self._methodology.spec.stages if stage.name in self._row.texts):
+            given = self._row.texts[stage.name]
+            try:
+                scored = self._edit_stage(scored, stage, given)
+            except MisfitEditError as error:
+                fault = fault or str(error)
+                for name, value in given.items():
+                    with suppress(MisfitEditError):
+                        scored = self._edit_stage(scored, stage, {name: value})
+        return fault
+
+    def uphold(self) -> None:
+        """Mark people's stale edits of prose as fitting the numbers that the row's author saw."""
+        for stage in self._methodology.spec.later_stages:
+            if (last := self.item.with_event(self.event).last_edit(stage.name)) and last.written_for != self._basis:
+                self._add(stage, Edit(stage.name, self._row.rater, {}, {}, self._basis))
+
+    def _edit_stage(self, scored: Entry, stage: Stage, given: Tree) -> Entry:
+        """Set fields of one stage, and return `scored` with them among its outputs. Raise MisfitEditError if invalid.
+
+        The edit has the fields that differ, and any that share a rule with them, which may be reset to their defaults
+        to satisfy it. The event confirms the others.
+        """
+        methodology, outputs = self._methodology, scored.outcome.outputs
+        schemas = methodology.spec.own_fields(stage)
+        current = {name: value for name, value in outputs.get(stage.output, {}).items() if name in schemas}
+        fields = {name: value for name, value in given.items() if value != current.get(name)}
+        if same := {text_cell(stage.name, name): value for name, value in given.items() if name not in fields}:
+            self.event = replace(self.event, confirms=(self.event.confirms or {}) | same)
+        if not fields:
+            return scored
+        # Fields that one rule reads are all recorded as edited, or else a model's next reply could break the rule.
+        tied = _names_tied_to(fields, stage) & schemas.keys()
         try:
-            output = _validated(current | defaults | fields, seen, stage, methodology)
-        except MisfitEditError:
-            raise error from None
-    fields = {name: value for name, value in output.items() if name in fields or name in tied}
-    earlier = {name: current[name] for name in fields if name in current}
-    if stage.rates:
-        extra_fields = ExtraFields(seen.outcome.current.extra_fields | output)
-        return replace(
-            item,
-            extra_fields=(*item.extra_fields, extra_fields),
-            edits=(*item.edits, Edit(stage.name, by, fields, earlier)),
-        )
-    item = replace(item, outputs={**item.outputs, stage.output: output})
-    return _with_prose_edit(item, stage, Edit(stage.name, by, fields, earlier, basis), methodology)
+            output = _validated(current | fields, scored, stage, methodology)
+        except MisfitEditError as error:
+            # Clearing a flag clears its note: try again with the tied fields that the row left alone at their defaults.
+            defaults = {name: schemas[name]["default"] for name in tied - fields.keys() if "default" in schemas[name]}
+            try:
+                output = _validated(current | defaults | fields, scored, stage, methodology)
+            except MisfitEditError:
+                raise error from None
+        fields = {name: value for name, value in output.items() if name in fields or name in tied}
+        earlier = {name: current[name] for name in fields if name in current}
+        if stage.rates:
+            self.item = replace(self.item, extra_fields=self.item.extra_fields | output)
+        else:
+            self.item = replace(self.item, outputs={**self.item.outputs, stage.output: output})
+        self._add(stage, Edit(stage.name, self._row.rater, fields, earlier, None if stage.rates else self._basis))
+        outputs = {**outputs, stage.output: outputs.get(stage.output, {}) | output}
+        return replace(scored, outcome=replace(scored.outcome, outputs=outputs))
 
-
-def with_prose_upheld(entry: Entry, by: FileRater, methodology: Methodology) -> Item:
-    """Return the item with people's stale edits of prose marked as fitting the present score and answers."""
-    item, basis = entry.item, current_prose_basis(entry.outcome.answers, entry.outcome.calculation)
-    for stage in methodology.spec.later_stages:
-        if basis and (last := item.last_edit(stage.name)) and last.written_for != basis:
-            item = _with_prose_edit(item, stage, Edit(stage.name, by, {}, {}, basis), methodology)
-    return item
-
-
-def _with_prose_edit(item: Item, stage: Stage, edit: Edit, methodology: Methodology) -> Item:
-    """Return the item with the edit added.
-
-    Once people have set every field of the stage, all of its prose counts as written for `edit.written_for`.
-    """
-    item = replace(item, edits=(*item.edits, edit))
-    if item.edited_fields(stage.name).keys() >= methodology.spec.own_fields(stage).keys():
-        return replace(item, written_for={**item.written_for, stage.name: edit.written_for})
-    return item
+    def _add(self, stage: Stage, edit: Edit) -> None:
+        """Add an edit to the event. Prose whose every field people have set is all for the edit's basis."""
+        self.event = replace(self.event, edits=(*self.event.edits, edit))
+        edited = self.item.with_event(self.event).edited_fields(stage.name)
+        if not stage.rates and edited.keys() >= self._methodology.spec.own_fields(stage).keys():
+            self.item = replace(self.item, written_for={**self.item.written_for, stage.name: edit.written_for})
 
 
 def _validated(output: Tree, seen: Entry, stage: Stage, methodology: Methodology) -> Tree:
@@ -116,13 +124,3 @@ def _names_tied_to(fields: Tree, stage: Stage) -> set[str]:
     """
     names_by_rule = ({str(step) for path in rule.check.reads for step in path[:2]} for rule in stage.rules)
     return {name for names in names_by_rule if not names.isdisjoint(fields) for name in names}
-
-
-def _is_subset(given: Tree, fields: Tree) -> bool:
-    """Return whether every field in `given` has the same value in `fields`, ignoring spacing."""
-    return all(name in fields and _is_equal_ignoring_spacing(value, fields[name]) for name, value in given.items())
-
-
-def _is_equal_ignoring_spacing(a: object, b: object) -> bool:
-    """Return whether two values are equal, ignoring differences of spacing if both are strings."""
-    return a.split() == b.split() if isinstance(a, str) and isinstance(b, str) else a == b

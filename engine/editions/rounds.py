@@ -1,23 +1,22 @@
-"""Decide what a model is asked about an item's ratings, and turn its answers into records.
+"""Decide what a model is asked about an item's ratings, and turn its answers into events.
 
 A round is one asking of the model, for one sample or several. A full round asks for every criterion.
 """
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from itertools import pairwise
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from engine.domain.criteria import NOT_APPLICABLE, answer_from_json
+from engine.domain.events import Event, now
 from engine.domain.items import Item, ReplacedOutput
 from engine.domain.outcomes import Entry
-from engine.domain.ratings import ExtraFields, Member, ModelRater, Rating, Round, UnknownRater
+from engine.domain.ratings import UNKNOWN_RATER, Member, ModelRater, Rating, Round
 from engine.editions.derivation import derive
 from engine.scoring.consensus import (
     consensus_of,
-    current_ratings,
-    extra_fields_of,
     missing_samples,
     round_samples,
 )
@@ -36,18 +35,20 @@ class RatingTask(Struct, frozen=True):
 
 
 def rating_task(entry: Entry, methodology: Methodology, repeats: int) -> RatingTask:
-    """Return what to ask about an item whose rating stage is due: the missing criteria, or all of them.
+    """Return what to ask about an item whose rating stage is due: those to rate again and the missing criteria, or all.
 
     An unfinished round is continued, whatever `repeats` is, unless the criteria to ask or the panel have changed. Then
     a new round begins, so that no member answers in the place of one that is missing.
     """
     item, current, fresh = entry.item, entry.outcome.current, new_round(methodology, repeats)
     if not (item.ratings or item.rounds):
-        return RatingTask(replace(item, repeats=fresh.samples, panel=fresh.panel), (), list(range(fresh.samples)))
+        asked = item if fresh == item.round_at(0) else _with_round(item, 0, fresh)
+        return RatingTask(asked, (), list(range(fresh.samples)))
     scoring = methodology.scoring.for_item(item.fields)
     answers = scoring.answers_of(current.ratings)
-    is_full = current.awaits_rerating or not current.ratings
-    lacking = () if is_full else tuple(key for key in scoring.by_key if key not in answers)
+    again = item.rounds[-1].criteria if current.awaits_rerating else ()
+    is_full = (current.awaits_rerating and not again) or not current.ratings
+    lacking = () if is_full else tuple(key for key in scoring.by_key if key not in answers or key in again)
     number = len(item.rounds)
     given = round_samples(item, number)
     asked_the_same = item.rounds[-1].criteria == lacking if item.rounds else is_full
@@ -55,8 +56,12 @@ def rating_task(entry: Entry, methodology: Methodology, repeats: int) -> RatingT
     can_go_on = asked_the_same and samples_fit and item.round_at(number).panel == fresh.panel
     if can_go_on and (missing := missing_samples(item, number)):
         return RatingTask(item, lacking, missing)
-    rounds = (*item.rounds, replace(fresh, criteria=lacking))
-    return RatingTask(replace(item, rounds=rounds), lacking, list(range(fresh.samples)))
+    asked = _with_round(item, number + 1, replace(fresh, criteria=lacking, is_rerating=bool(again and lacking)))
+    return RatingTask(asked, lacking, list(range(fresh.samples)))
+
+
+def _with_round(item: Item, number: int, asked: Round) -> Item:
+    return item.with_event(Event(UNKNOWN_RATER, now(), round=number, asks=asked))
 
 
 def new_round(methodology: Methodology, repeats: int) -> Round:
@@ -66,89 +71,86 @@ def new_round(methodology: Methodology, repeats: int) -> Round:
 
 def last_panel(item: Item) -> tuple[Member, ...]:
     """Return the panel of the item's last full round. It is empty if one model was asked."""
-    return item.round_at(_full_rounds(item)[-1]).panel
+    return item.round_at(_rounds_asking(item, ())[-1]).panel
 
 
 def last_fresh_round(item: Item) -> int:
-    """Return the number of the last full round that needs new replies instead of stored ones, or 0 if none does.
+    """Return the number of the last round that needs new replies instead of stored ones, or 0 if none does.
 
-    That is a round with the same panel as the full round before it. When the panel changes, the members who stay give
-    their stored replies again, at no cost.
+    Only the rounds that ask for the same criteria as the item's last one count. Of those, it is one with the same panel
+    as the one before it. When the panel changes, the members who stay give their stored replies again, at no cost.
     """
-    pairs = pairwise(_full_rounds(item))
+    pairs = pairwise(_rounds_asking(item, item.round_at(len(item.rounds)).criteria))
     return max(
         (later for earlier, later in pairs if item.round_at(earlier).panel == item.round_at(later).panel), default=0
     )
 
 
-def _full_rounds(item: Item) -> list[int]:
-    """Return the numbers of the rounds that asked for every criterion."""
-    return [number for number in range(len(item.rounds) + 1) if not item.round_at(number).criteria]
+def _rounds_asking(item: Item, criteria: tuple[str, ...]) -> list[int]:
+    """Return the numbers of the rounds that asked for just these criteria, or for all if none is given."""
+    return [number for number in range(len(item.rounds) + 1) if item.round_at(number).criteria == criteria]
 
 
-def with_answers(item: Item, replies: Mapping[int, tuple[ModelRater, Tree]], methodology: Methodology) -> Item:
-    """Return the item with a model's answers recorded. `replies` are the valid ones of its last round, by sample.
+def with_answers(
+    item: Item, replies: Mapping[int, tuple[ModelRater, Tree]], methodology: Methodology, *, is_on_new_evidence: bool
+) -> Item:
+    """Return the item with an event for each of `replies`, which are the valid ones of its last round, by sample.
 
-    If they complete a round after the first, `_with_round_closed` is applied too.
+    A complete round's extra fields become the item's, with people's edits laid over them, unless only some criteria
+    were asked and the item has extra fields already. A complete full round that `is_on_new_evidence` makes a model's
+    prose stale, since that was written on the earlier evidence too.
     """
     rubric, number = methodology.spec, len(item.rounds)
-    asked = item.rounds[-1].criteria if item.rounds else ()
-    criteria = [each for each in rubric.criteria_for(item.fields) if not asked or each.key in asked]
-    ratings, extra_fields = list(item.ratings), list(item.extra_fields)
+    asked, stage = item.round_at(number), rubric.rating_stage.name
+    criteria = [each for each in rubric.criteria_for(item.fields) if not asked.criteria or each.key in asked.criteria]
     for position, (rater, output) in replies.items():
-        sample = position if item.round_at(number).samples > 1 else None
+        sample, ratings = position if asked.samples > 1 else None, []
         for criterion in criteria:
             cell = criterion.cell_in(output)
             answer, quote = answer_from_json(cell["score"]), cell.get("quote")
             ratings.append(
                 Rating(criterion.key, answer, cell["rationale"], rater, quote, sample, criterion.group, round=number)
             )
-        extra_fields.append(ExtraFields({name: output[name] for name in rubric.extra_field_defaults}, sample, number))
-    item = replace(item, ratings=tuple(ratings), extra_fields=tuple(extra_fields))
-    return _with_round_closed(item, methodology) if number and replies else item
-
-
-def _with_round_closed(item: Item, methodology: Methodology) -> Item:
-    """Return the item with the effects of its last round applied, or unchanged if a sample is still missing.
-
-    The criteria that were asked leave `reworded`. A full round also clears `edited_evidence`, and makes a model's prose
-    stale if there was any such change. The round's extra fields become the item's, with people's edits laid over them,
-    unless only some criteria were asked and the item has extra fields already.
-    """
-    number, asked = len(item.rounds), item.rounds[-1].criteria
-    scoring = methodology.scoring.for_item(item.fields)
-    if (consensus := consensus_of(item, number, scoring)) is None:
+        fields = {name: output[name] for name in rubric.extra_field_defaults}
+        if not number and sample is None:
+            return replace(item.with_event(Event(rater, now(), tuple(ratings))), extra_fields=fields)
+        item = item.with_event(Event(rater, now(), tuple(ratings), round=number, fields=fields))
+    consensus = replies and consensus_of(item, number, methodology.scoring.for_item(item.fields))
+    if not consensus or (asked.criteria and item.extra_fields):
         return item
-    item = replace(item, reworded={key: was for key, was in item.reworded.items() if asked and key not in asked})
-    if item.edited_evidence and not asked:  # a model's prose was written on the earlier evidence too
+    if is_on_new_evidence and not asked.criteria:
         outdated = {name: None for name in item.written_for if not item.last_edit(name)}
-        item = replace(item, edited_evidence={}, written_for={**item.written_for, **outdated})
-    stage, earlier_fields = methodology.spec.rating_stage.name, current_ratings(item, scoring).extra_fields
-    if asked and earlier_fields:
-        return item
-    fields = extra_fields_of(item, number, consensus.typical) | item.edited_fields(stage)
-    replaced = (
-        (*item.replaced, ReplacedOutput(stage, earlier_fields))
-        if earlier_fields and earlier_fields != fields
-        else item.replaced
-    )
-    return replace(item, extra_fields=(*item.extra_fields, ExtraFields(fields)), replaced=replaced)
+        item = replace(item, written_for={**item.written_for, **outdated})
+    fields = sample_fields(item, number).get(consensus.typical, {}) | item.edited_fields(stage)
+    if item.extra_fields and item.extra_fields != fields:
+        item = replace(item, replaced=(*item.replaced, ReplacedOutput(stage, item.extra_fields)))
+    return replace(item, extra_fields=fields)
 
 
-def marked_for_rerating(entry: Entry, methodology: Methodology, repeats: int) -> Item:
-    """Return the item with a new full round added, if it has ratings and is not waiting for such a round already.
+def sample_fields(item: Item, round_number: int) -> dict[int | None, Tree]:
+    """Return the extra fields that came with each sample of a round. A round of one reply has the sample None."""
+    events = (event for event in item.events if event.ratings and event.round == round_number)
+    return {event.ratings[0].sample: event.fields for event in events if event.fields is not None}
 
-    An item that a gate has excluded also loses the gates' outputs, so that they are asked again.
+
+def marked_for_rerating(entry: Entry, methodology: Methodology, repeats: int, keys: Collection[str] = ()) -> Item:
+    """Return the item with a new round for the criteria with these keys, or for all if none is given.
+
+    An item with no ratings gets no round, and one that is waiting for such a round already keeps it. If all are to be
+    rated again, an item that a gate has excluded also loses the gates' outputs, so that they are asked again.
     """
-    item, outcome = entry.item, entry.outcome
-    if outcome.is_excluded_by_gate:
+    item, current = entry.item, entry.outcome.current
+    own = methodology.scoring.for_item(item.fields).by_key
+    if entry.outcome.is_excluded_by_gate and not keys:
         for stage in methodology.spec.earlier_stages:
             item = without_output(item, stage.name, stage.output)
-        if not outcome.current.ratings:
-            return replace(item, edited_evidence={})
-    if not outcome.current.ratings or outcome.current.awaits_rerating:
+    waiting = set(item.rounds[-1].criteria or own) if current.awaits_rerating else set()
+    wanted = own.keys() & (keys or own)
+    if not current.ratings or wanted <= waiting:
         return item
-    return replace(item, rounds=(*item.rounds, new_round(methodology, repeats)), failure=None)
+    criteria = () if own.keys() <= wanted | waiting else tuple(key for key in own if key in wanted | waiting)
+    asked = replace(new_round(methodology, repeats), criteria=criteria, is_rerating=bool(criteria))
+    return replace(_with_round(item, len(item.rounds) + 1, asked), failure=None)
 
 
 def without_output(item: Item, stage: str, output: str) -> Item:
@@ -175,5 +177,5 @@ def with_inapplicable_settled(entry: Entry, methodology: Methodology) -> Entry:
     for key, condition in scoring.conditions.items():
         if key not in answers and scoring.applies(key, answers) is False:
             answers[key] = NOT_APPLICABLE
-            added.append(Rating(key, NOT_APPLICABLE, f"It applies only when {condition.source}.", UnknownRater()))
-    return derive(replace(item, ratings=(*item.ratings, *added)), methodology) if added else entry
+            added.append(Rating(key, NOT_APPLICABLE, f"It applies only when {condition.source}.", UNKNOWN_RATER))
+    return derive(item.with_event(Event(UNKNOWN_RATER, now(), tuple(added))), methodology) if added else entry

@@ -1,22 +1,25 @@
-"""Keep track of the evidence and the levels' wording that have changed since an item was judged.
+"""Tell versions of an item apart by their digests, so that an event can be held against what its author saw.
 
-The ratings still count after such a change. It is noted in the item's `edited_evidence` or `reworded`, which flag the
-item for review.
+An item's version is its evidence together with its criteria's wording. A change to either is a `Revision` in its
+history. A mark is the text by which a sheet's row or a review's act says which version, and how much history, it
+showed.
 """
 
-from collections.abc import Iterable, Mapping
+import re
+from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from typing import Any
 
 from msgspec.structs import replace
 
 from engine.domain.criteria import Criterion, LevelKey
+from engine.domain.events import Event, Revision, Seen
 from engine.domain.items import Item
-from engine.domain.outcomes import Entry
 from engine.spec.rubric import Rubric
 from engine.trees import Tree, digest
 
-_DIGEST_LENGTH = 12
+DIGEST_LENGTH = 12
+_MARK = re.compile(r"v1:(\d{1,9}):([0-9a-f]{8}):([0-9a-f]{16})")
 
 
 def level_wording(criterion: Criterion) -> dict[LevelKey, str]:
@@ -33,35 +36,74 @@ def has_text_moved(before: Mapping[Any, str], after: Mapping[Any, str]) -> bool:
 
 
 def reworded_keys(before: Iterable[Criterion], after: Iterable[Criterion]) -> list[str]:
-    """Return the keys of the criteria that both sides have, but whose levels are worded differently."""
-    earlier = {criterion.key: level_wording(criterion) for criterion in before}
-    return [each.key for each in after if each.key in earlier and level_wording(each) != earlier[each.key]]
+    """Return the keys of the criteria that both sides have, but whose levels, label or note are worded differently."""
+    earlier = {criterion.key: wording_digest(criterion) for criterion in before}
+    return [each.key for each in after if each.key in earlier and wording_digest(each) != earlier[each.key]]
 
 
-def with_changes_noted(item: Item, before: Entry, earlier: Rubric, rubric: Rubric) -> Item:
-    """Return the item with changed evidence noted in `edited_evidence`, and rated criteria's new wording in `reworded`.
+def worded_criteria(fields: Tree, rubric: Rubric) -> tuple[Criterion, ...]:
+    """Return an item's criteria with all of their wording: each entry of its checklist has the checklist's note."""
+    if not (checklist := rubric.checklist):
+        return tuple(rubric.criteria)
+    return (*rubric.criteria, *(replace(each, note=checklist.note) for each in checklist.criteria_of(fields)))
 
-    `item` is `before` with its present fields, and `earlier` is the rubric that `before` had. Undoing a change removes
-    its note. Nothing is noted for an item that was neither rated nor excluded by a gate.
-    """
-    rated, old, new = before.outcome.current.ratings, before.item.fields, item.fields
-    is_unchanged = old == new and (earlier.criteria, earlier.checklist) == (rubric.criteria, rubric.checklist)
-    if is_unchanged or not (rated or before.outcome.is_excluded_by_gate):
-        return item
-    names = rubric.evidence_in(old | new)
-    evidence = _updated_notes(item.edited_evidence, {name: (old.get(name), new.get(name)) for name in names})
-    old_criteria = {each.key: each for each in earlier.criteria_for(old)}
-    new_criteria = {each.key: each for each in rubric.criteria_for(new)}
-    levels = {
-        key: (_level_texts(old_criteria[key]), _level_texts(new_criteria[key]))
-        for key in rated
-        if key in old_criteria and key in new_criteria
+
+def revision_between(old: Tree, earlier: Rubric, new: Tree, rubric: Rubric) -> Revision | None:
+    """Return the change from an item's `old` fields under an `earlier` rubric to its `new` ones, or None if none."""
+    evidence = {
+        name: (field_digest(old.get(name)), field_digest(new.get(name)))
+        for name in (rubric.evidence_in(old | new) if old != new else ())
+        if _normalised(old.get(name)) != _normalised(new.get(name))
     }
-    return replace(item, edited_evidence=evidence, reworded=_updated_notes(item.reworded, levels))
+    before = {each.key: wording_digest(each) for each in worded_criteria(old, earlier)}
+    after = {each.key: wording_digest(each) for each in worded_criteria(new, rubric)}
+    wording = {key: (before[key], now) for key, now in after.items() if before.get(key, now) != now}
+    return Revision(version_of(old, earlier), evidence, wording) if evidence or wording else None
+
+
+def mark_of(item: Item, rubric: Rubric) -> str:
+    """Return the mark for a person who is shown the item as it is: `v1:EVENTS:DIGEST OF THOSE:VERSION`.
+
+    Revisions at the end are not counted, since a review may try wording that no edition ever has. Users' sheets and
+    logs hold marks, so their form and their digests must not change.
+    """
+    length = max((position for position, event in enumerate(item.events, 1) if not event.revision), default=0)
+    return f"v1:{length}:{_history_digest(item.events[:length])}:{version_of(item.fields, rubric)}"
+
+
+def read_mark(mark: str, item: Item) -> tuple[int | None, str]:
+    """Return how many of the item's events a mark covers, and the version that it names.
+
+    The number is None if the mark comes from another history. If the text is no mark, the version is empty too.
+    """
+    if not (found := _MARK.fullmatch(mark.strip())):
+        return None, ""
+    length = int(found[1])
+    is_ours = length <= len(item.events) and _history_digest(item.events[:length]) == found[2]
+    return length if is_ours else None, found[3]
+
+
+def seen_in_version(version: str, item: Item, rubric: Rubric) -> Seen:
+    """Return how this version of the item differs from the present one. `version` may be only an `evidence_digest`."""
+    for position, event in enumerate(item.events):
+        if version and event.revision and event.revision.replaces.startswith(version):
+            return seen_before(item.events[position:])
+    return Seen(is_unknown=not (version and version_of(item.fields, rubric).startswith(version)))
+
+
+def seen_before(events: Sequence[Event]) -> Seen:
+    """Return how the version before these events, which are the last of a history, differs from the one after them."""
+    revisions = [event.revision for event in events if event.revision]
+    return Seen((), _net_changes(each.evidence for each in revisions), _net_changes(each.wording for each in revisions))
+
+
+def version_of(fields: Tree, rubric: Rubric) -> str:
+    """Return a digest of all that a person rates by: the `evidence_digest`, and then one of the labels and notes."""
+    return evidence_digest(fields, rubric) + _digests_of_all(worded_criteria(fields, rubric))[1]
 
 
 def evidence_digest(fields: Tree, rubric: Rubric) -> str:
-    """Return a digest of all that a person rates by: the item's evidence, and the levels' wording.
+    """Return a digest of the item's evidence and of the levels' wording.
 
     Empty fields and the spacing of a text field play no part. Spacing within a list, an object or the levels' wording
     does. Review logs and audits' sheets hold this digest, so it must not change.
@@ -69,13 +111,25 @@ def evidence_digest(fields: Tree, rubric: Rubric) -> str:
     given = {name: fields.get(name) for name in rubric.evidence_in(fields)}
     spaced = {name: " ".join(each.split()) if isinstance(each, str) else each for name, each in given.items()}
     evidence = {name: value for name, value in spaced.items() if value not in (None, "", [], {})}
-    return _digest([evidence, _wording_digest(tuple(rubric.criteria_for(fields)))])
+    return field_digest([evidence, _digests_of_all(worded_criteria(fields, rubric))[0]])
 
 
-@lru_cache(maxsize=1)
-def _wording_digest(criteria: tuple[Criterion, ...]) -> str:
-    """Return a digest of the levels' wording. It is cached, since most items have the same criteria."""
-    return _digest({each.key: _level_texts(each) for each in criteria})
+def field_digest(value: object) -> str:
+    """Return a short digest of a value. Spacing is ignored if the value is a string, but not in nested strings."""
+    return digest(_normalised(value))[:DIGEST_LENGTH]
+
+
+@lru_cache(maxsize=1024)
+def wording_digest(criterion: Criterion) -> str:
+    """Return a digest of a criterion's levels, which is `DIGEST_LENGTH` long, followed by one of its other words."""
+    return field_digest(_level_texts(criterion)) + field_digest(_other_words(criterion))[:4]
+
+
+@lru_cache(maxsize=2)
+def _digests_of_all(criteria: tuple[Criterion, ...]) -> tuple[str, str]:
+    """Return a digest of the criteria's levels, and one of their other words. Most items have the same criteria."""
+    levels = field_digest({each.key: _level_texts(each) for each in criteria})
+    return levels, field_digest({each.key: _other_words(each) for each in criteria})[:4]
 
 
 def _level_texts(criterion: Criterion) -> dict[str, str]:
@@ -83,19 +137,25 @@ def _level_texts(criterion: Criterion) -> dict[str, str]:
     return {str(key): text for key, text in level_wording(criterion).items()}
 
 
-def _updated_notes(notes: Mapping[str, str], versions: Mapping[str, tuple[object, object]]) -> dict[str, str]:
-    """Return `notes`, which maps each changed field or criterion to a digest of its original value, brought up to date.
+def _other_words(criterion: Criterion) -> dict[str, object]:
+    """Return what a rater reads of a criterion beside its levels' texts, to be digested."""
+    labels = {str(level.key): level.label for level in criterion.levels}
+    return {"label": criterion.label, "note": criterion.note.split(), "levels": labels}
 
-    `versions` has each name's value before and after. A name is added when its value first changes, and is removed when
-    the original value returns.
-    """
-    noted = dict(notes)
-    for name, (before, after) in versions.items():
-        if _normalised(before) != _normalised(after):
-            noted.setdefault(name, _digest(before))
-            if noted[name] == _digest(after):
-                del noted[name]
-    return noted
+
+def _history_digest(events: Sequence[Event]) -> str:
+    """Return a digest of the answers, texts and decisions in these events. Times and files' names play no part."""
+    return digest([[event.cells, event.decision, event.into] for event in events])[:8]
+
+
+def _net_changes(changes: Iterable[Mapping[str, tuple[str, str]]]) -> dict[str, str]:
+    """Return the first digest of each field or criterion that these changes, taken in order, leave different."""
+    first, last = dict[str, str](), dict[str, str]()
+    for change in changes:
+        for name, (before, after) in change.items():
+            first.setdefault(name, before)
+            last[name] = after
+    return {name: before for name, before in first.items() if before != last[name]}
 
 
 def _normalised(value: object) -> object:
@@ -105,8 +165,3 @@ def _normalised(value: object) -> object:
     """
     value = value.split() if isinstance(value, str) else value
     return None if value in ({}, []) else value
-
-
-def _digest(value: object) -> str:
-    """Return a short digest of a value. Spacing is ignored if the value is a string, but not in nested strings."""
-    return digest(_normalised(value))[:_DIGEST_LENGTH]

@@ -1,12 +1,12 @@
 """Read the items to be rated."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from engine.domain.skipped import SkippedRow
-from engine.errors import ExpressionError, Notice, first_few, ignore, shorten
+from engine.errors import ExpressionError, Notice, RubricateError, first_few, ignore, quote, shorten
 from engine.inputs.bad_rows import BadRows
 from engine.inputs.cells.dates import DateOrder
 from engine.inputs.layout import Layout, heading_key
@@ -48,6 +48,29 @@ def load_dataset(
     methodology = Methodology.require(config)
     options = read_options(columns, encoding, notice, date_order=date_order, skips_invalid=skip_invalid)
     return read_items(Path(path), methodology, options_for_items(options, methodology))
+
+
+def read_all_items(paths: Sequence[Path], methodology: Methodology, options: ReadOptions) -> Dataset:
+    """Read several inputs as one, in order. An item that two of them have counts once, and must be the same in both."""
+    roles, items, first_in = methodology.spec.items, dict[str, Tree](), dict[str, Path]()
+    skipped: list[SkippedRow] = []
+    for path in paths:
+        dataset = read_items(path, methodology, options)
+        new = {fields[roles.id]: fields for fields in dataset.items}
+        repeated = [item_id for item_id in new if item_id in items]
+        if differing := [item_id for item_id in repeated if new[item_id] != items[item_id]]:
+            cause = f"{first_in[differing[0]]} has other fields under the same {roles.id}"
+            remedy = f"Keep one of the two, or give one another {roles.id}."
+            raise RubricateError(f"{path}: {first_few(list(map(quote, differing)))}: {cause}. {remedy}")
+        if repeated:
+            options.notice(f"{path}: {first_few(repeated)}: an earlier input has the same, so each counts once.")
+        added = {item_id: fields for item_id, fields in new.items() if item_id not in items}
+        if items:
+            note_shared_sources(list(items.values()), list(added.values()), roles, options.notice)
+        items |= added
+        first_in |= dict.fromkeys(added, path)
+        skipped += dataset.skipped
+    return Dataset(list(items.values()), tuple(skipped))
 
 
 def read_items(path: Path, methodology: Methodology, options: ReadOptions) -> Dataset:

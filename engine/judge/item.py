@@ -7,6 +7,7 @@ from msgspec import UNSET, Struct
 from msgspec.structs import asdict, replace
 
 from engine.domain.criteria import Criterion, answer_from_json
+from engine.domain.events import Event, now
 from engine.domain.failures import Failure, FailureKind
 from engine.domain.items import Item, ReplacedOutput
 from engine.domain.outcomes import Entry
@@ -150,10 +151,12 @@ class ItemJudge:
     def _repeats_earlier_judgement(self, conversation: Conversation, judge: StageJudge, task: RatingTask) -> bool:
         """Tell whether the reply came from the store and only repeats the ratings or gate output that it is to replace.
 
-        It is never so for prose, or where only some of the criteria are asked.
+        It is never so for prose, or where the item lacks the criteria that are asked.
         """
         item, output, rubric = task.item, conversation.result, self._methodology.spec
-        if isinstance(output, Failure) or not conversation.replies[-1].reused or task.criteria:
+        if isinstance(output, Failure) or not conversation.replies[-1].reused:
+            return False
+        if task.criteria and not item.rounds[-1].is_rerating:
             return False
         if not (stage := judge.stage).rates:
             return stage in rubric.earlier_stages and ReplacedOutput(stage.name, output) in item.replaced
@@ -163,7 +166,8 @@ class ItemJudge:
             for each in item.ratings
             if isinstance(each.rater, ModelRater) and each.rater.model == model and each.round < fresh_round
         }
-        cells = ((criterion.key, criterion.cell_in(output)) for criterion in rubric.criteria_for(item.fields))
+        asked = (each for each in rubric.criteria_for(item.fields) if not task.criteria or each.key in task.criteria)
+        cells = ((criterion.key, criterion.cell_in(output)) for criterion in asked)
         return all((key, answer_from_json(cell["score"]), cell["rationale"]) in on_record for key, cell in cells)
 
     def finish_offline(self, entry: Entry, stored_samples: int = 0) -> Entry:
@@ -201,12 +205,14 @@ class ItemJudge:
                 valid[sample] = _rater(judge, conversation), conversation.result
         item = replace(item, failure=_combined_failure(list(failures.values())))
         if stage.rates:
-            return with_answers(item, valid, self._methodology)
+            is_on_new_evidence = bool(entry.outcome.current.edited_evidence)
+            return with_answers(item, valid, self._methodology, is_on_new_evidence=is_on_new_evidence)
         if not valid:
             return item
         item, by_people = without_output(item, stage.name, stage.output), item.edited_fields(stage.name)
-        _, by_model = valid[0]
+        rater, by_model = valid[0]
         output = {name: by_people.get(name, value) for name, value in by_model.items()}
+        item = item.with_event(Event(rater, now(), wrote=stage.name))
         item = replace(item, outputs={**item.outputs, stage.output: output})
         if basis := current_prose_basis(entry.outcome.answers, entry.outcome.calculation):
             item = replace(item, written_for={**item.written_for, stage.name: basis})
@@ -263,4 +269,4 @@ def _first_unused_sample(item: Item, stage: Stage) -> int:
     fresh_round = last_fresh_round(item) if stage.rates else len(item.rounds)
     if stage.rates and item.round_at(fresh_round).panel:
         return MAX_SAMPLES * fresh_round
-    return item.repeats + sum(each.samples for each in item.rounds[: max(fresh_round - 1, 0)]) + len(item.replaced)
+    return sum(item.round_at(number).samples for number in range(max(fresh_round, 1))) + len(item.replaced)

@@ -1,246 +1,204 @@
-"""Apply the rows of a ratings file to items that may already have ratings, and say what the rows changed."""
+"""Apply sheets and review logs to the items of a draft, and tell the user what they changed."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+
+from msgspec.structs import replace
 
 from engine.domain.criteria import answer_text
-from engine.domain.items import Item
-from engine.domain.outcomes import CurrentRatings, Entry
-from engine.domain.ratings import Act, Decision, Rating
-from engine.editions.acts import replay_acts
-from engine.editions.decisions import (
-    count_recorded_acts,
-    final_merge_target,
-    is_row_on_record,
-    merge_fault,
-    with_decision,
-    with_sign_off,
-    withdrawals,
-)
-from engine.editions.derivation import current_prose_basis, derive
-from engine.editions.edits import MisfitEditError, with_edits
-from engine.editions.supplied import (
-    broken_rule_fault,
-    is_superseded,
-    refuse_outdated_row,
-    shows_another_score,
-    supplied_ratings,
-    with_corrections,
-)
+from engine.domain.failures import FailureKind
+from engine.domain.outcomes import Entry
+from engine.domain.ratings import Act, FileRater
+from engine.domain.skipped import SkippedRow
+from engine.editions.acts import count_recorded_acts, replay_acts
+from engine.editions.derivation import derive
+from engine.editions.merges import Merges
+from engine.editions.recording import Caution, Recorded, Submission, broken_rule_fault, first_ratings, record
+from engine.editions.sheet_rows import SheetRow, is_untouched, may_hide_a_correction
 from engine.errors import Notice, count, first_few, raise_grouped
 from engine.inputs.ratings.decisions import decision_text
-from engine.inputs.ratings.rated_rows import ActRow, RatedRow, RatingsFile
-from engine.spec.methodology import Methodology
+from engine.inputs.ratings.rated_rows import LoggedRows, RatedRow, RatingsFile
+from engine.operations.draft import Draft
+from engine.options import Option
 
-_CHANGES_NAMED = 20
+_NAMED = 20
+_OLDER = "these cells were not applied, since they are older than the ratings that stand"
+_REPEATED = "these were handed in before, and count only once"
+_REMEDIES = {
+    _OLDER: "To take a correction back, change its cell in a sheet of the latest result.",
+    _REPEATED: "To do the same again, use a sheet of the latest result.",
+    Caution.LAPSED: "Sign it off in a sheet or a review of the latest result.",
+    Caution.NOT_RESTORED: "Restore it in a sheet or a review of the latest result.",
+}
 
 
-class Corrector:
-    """Applies one ratings file or review log, and gathers its errors and its notes for the user. Use it only once."""
+def apply_ratings(draft: Draft, files: Sequence[RatingsFile], notice: Notice) -> tuple[SkippedRow, ...]:
+    """Apply each file to the draft in turn, and return the rows that were skipped. Raise for any other fault."""
+    applied = []
+    for position, file in enumerate(files):
+        corrector = _Corrector(draft, files[position + 1 :])
+        applied.append(corrector.apply(file))
+        for note in corrector.notes():
+            notice(f"{file.path}: {note}" if len(files) > 1 else note)
+    if any(row.decision and row.decision.into for file in applied for row in file.rows.values()):
+        check_merges(draft.entries(), applied, notice)
+    return tuple(row for file in applied for row in file.skipped)
 
-    def __init__(self, ratings: RatingsFile, earlier: Methodology, methodology: Methodology) -> None:
-        """`earlier` is the methodology of the result that is corrected."""
-        self._ratings = ratings
-        self._earlier = earlier
-        self._methodology = methodology
-        self._faults: dict[str, list[str]] = defaultdict(list)
-        """The places of the faulty rows, by the text of their error."""
+
+class _Corrector:
+    """Applies one sheet or log, and gathers its notes for the user. `later` are the files that will follow it."""
+
+    def __init__(self, draft: Draft, later: Sequence[RatingsFile]) -> None:
+        self._draft, self._later, self._methodology = draft, later, draft.methodology
         self._changes: list[str] = []
         """The ratings that changed, each as a note lists it."""
         self._notes: dict[str, list[str]] = defaultdict(list)
         """The items or cells that each note is about, by the note's text."""
+        self._corrects = draft.last is not None
+        """The file does more than give a first edition's items their first ratings."""
 
-    def apply(self, entries: Mapping[str, Entry], before: Mapping[str, Entry], notice: Notice) -> list[Entry]:
-        """Return every entry with the file's corrections applied, and tell the user what changed. Raise for bad rows.
-
-        `entries` are under the new methodology, and `before` has them as they were in the result that is corrected.
-        Both are keyed by the ids that the file uses. A new item is not in `before`.
-        """
-        criteria_for = self._methodology.spec.criteria_for
-        self._ratings.note_lookalikes(entries)
-        ratings = self._ratings.only_known_items(entries).only_fitting_rows(
-            lambda item_id: criteria_for(entries[item_id].item.fields), whole=False
+    def apply(self, ratings: RatingsFile) -> RatingsFile:
+        """Apply the file, and return the file without the rows that were skipped."""
+        draft, criteria_for = self._draft, self._methodology.spec.criteria_for
+        ratings.note_lookalikes(draft.items)
+        ratings = ratings.only_known_items(draft.items, draft.skipped).only_fitting_rows(
+            lambda item_id: criteria_for(draft.items[item_id].fields)
         )
-        after = dict(entries)
-        for item_id, row in ratings.rows.items():
-            if ratings.log:
-                after[item_id] = self._with_acts(entries[item_id], ratings.log.by_item[item_id])
-            else:
-                after[item_id] = self._with_row(entries[item_id], before.get(item_id), row)
-        for item_id, undone in ratings.log.undone.items() if ratings.log else ():
-            if item_id in entries and count_recorded_acts(undone, entries[item_id].item):
-                self._notes["some acts on these items were undone, but the result holds them already"].append(item_id)
-        raise_grouped(ratings.path, self._faults)
-        check_merges(list(after.values()), ratings, notice)
-        if self._changes or not self._notes:
-            changes = first_few(self._changes, _CHANGES_NAMED)
-            notice(f"{count(len(self._changes), 'rating')} changed{': ' if changes else ''}{changes}.")
+        if ratings.log:
+            self._apply_log(ratings.log)
+        else:
+            ratings = ratings.without_faulty_rows(self._apply_row)
+        if not draft.last and any(row.origin and row.origin.was_rated for row in ratings.rows.values()):
+            loss = "A plain run starts afresh, and loses who rated what, the flags and the earlier corrections."
+            remedy = f"To keep those, use `run {Option.FROM} RESULT {Option.RATINGS}`."
+            ratings.options.notice(f"{ratings.path} is a result's sheet. {loss} {remedy}")
+        return ratings
+
+    def notes(self) -> Iterator[str]:
+        """Yield what the file changed, and what in it had no effect."""
+        if self._changes or (self._corrects and not self._notes):
+            changes = first_few(self._changes, _NAMED)
+            yield f"{count(len(self._changes), 'rating')} changed{': ' if changes else ''}{changes}."
         for note, subjects in self._notes.items():
-            notice(f"{note}: {first_few(subjects, _CHANGES_NAMED)}.")
-        return list(after.values())
+            yield f"{note}: {first_few(subjects, _NAMED)}. {_REMEDIES.get(note, '')}".strip()
 
-    def _with_acts(self, start: Entry, acts: Sequence[ActRow]) -> Entry:
-        """Return the entry with a review's acts replayed on it, and note what they did."""
-        replay = replay_acts(start, acts, self._methodology)
-        before, item, current = start.item, replay.entry.item, start.outcome.current
-        for caution in replay.cautions:
-            self._notes[caution].append(item.id)
-        if not current.ratings and replay.entry.outcome.current.ratings:
-            self._notes["rated"].append(item.id)
-        else:
-            latest = {rating.criterion: rating for rating in item.ratings[len(before.ratings) :]}
-            self._note_changes(item, current, latest.values())
-        for edit in item.edits[len(before.edits) :]:
-            self._notes["edited"] += [f"{item.id} {field}" for field in edit.fields]
-        for decision in item.decisions[len(before.decisions) :]:
-            self._notes["decided"].append(f"{item.id} {decision_text(decision)}")
-        return replay.entry
+    def _apply_log(self, log: LoggedRows) -> None:
+        """Replay a review's acts on their items."""
+        draft = self._draft
+        shows_last = draft.last is not None and log.shows(draft.last.label)
+        for item_id, acts in log.by_item.items():
+            surely_seen = draft.events_in_last(item_id) if shows_last else 0
+            self._keep(item_id, replay_acts(draft.entry(item_id), acts, self._methodology, surely_seen))
+        for item_id, undone in log.undone.items():
+            if item_id in draft.items and count_recorded_acts(undone, draft.items[item_id]):
+                self._note("some acts on these items were undone, but the result holds them already", item_id)
 
-    def _with_row(self, start: Entry, before: Entry | None, row: RatedRow) -> Entry:
-        """Return the entry with one row applied: its ratings, its prose, and its decision or signature.
+    def _apply_row(self, item_id: str, row: RatedRow) -> str:
+        """Apply a row of a sheet and return "", or else change nothing and return its fault."""
+        draft, item = self._draft, self._draft.items[item_id]
+        criteria, is_new = (
+            self._methodology.spec.criteria_for(item.fields),
+            not (draft.last and item_id in draft.last.items),
+        )
+        if is_new and not item.events and len(row.scores) == len(criteria):
+            return self._rate_new_item(item_id, row)
+        if row.scores and not (draft.last or item.ratings):
+            given = row.scores.keys() | {key for file in self._later for key in file.keys_rated(item_id)}
+            if missing := ", ".join(each.key for each in criteria if each.key not in given):
+                return f"no rating for {missing}. Rate every criterion, or none."
+        entry = draft.entry(item_id)
+        if is_untouched(row, entry.outcome.current):
+            return ""
+        # A few cells for a new item can only be meant to follow the first ratings that another file gave it.
+        known = (
+            min(1, len(item.events)) if is_new and len(row.scores) < len(criteria) else draft.events_in_last(item_id)
+        )
+        return self._correct(item_id, entry, SheetRow(row, entry, known, self._methodology))
 
-        A `restore` is applied first, and any other decision last. An item that stays withdrawn is not signed off.
-        `start` is the entry under the new methodology, and `before` is the entry in the result, or None for a new item.
-        """
-        entry, decision = start, row.decision
-        if decision and decision.act is Act.RESTORE:
-            entry = self._with_decision(entry, decision)
-        entry = self._with_texts(self._with_ratings(entry, before, row), before, row)
-        if decision and decision.act.withdraws:
-            return self._with_decision(entry, decision)
-        if entry.outcome.current.withdrawal:
-            if entry.item != start.item:
-                self._notes["these items stay withdrawn until their decision is set to `restore`"].append(entry.item.id)
-            return entry
-        if decision and decision.act is Act.SIGN_OFF:
-            return self._signed_off(entry, row, upholds_prose=True, clears_changes=True)
-        return self._with_signature(entry, start, before, row) if before and row.rater.is_signed else entry
+    def _rate_new_item(self, item_id: str, row: RatedRow) -> str:
+        """Give a new item the row's ratings as its first, and then apply the row's texts and decision."""
+        draft, item = self._draft, self._draft.items[item_id]
+        entry = derive(item.with_event(first_ratings(row, draft.started_at)), self._methodology)
+        if (failure := entry.outcome.failure) and failure.kind is FailureKind.MISFIT and not draft.last:
+            return f"{failure.cause} {failure.remedy}"  # the rating stage has a field that no row gives
+        if fault := broken_rule_fault(entry):
+            return fault
+        if may_hide_a_correction(row, entry):
+            event = first_ratings(replace(row, rationales={}), draft.started_at)
+            entry = derive(item.with_event(event), self._methodology)
+            self._note("a rating seems to have been changed, so the row's rationales are not used", row.place)
+        draft.update(item_id, entry)
+        if not (row.texts or row.decision):
+            return ""
+        rest = replace(row, scores={}, rationales={}, origin=None)
+        return self._correct(item_id, entry, SheetRow(rest, entry, 1, self._methodology))
 
-    def _with_signature(self, entry: Entry, start: Entry, before: Entry, row: RatedRow) -> Entry:
-        """Return the entry signed off implicitly, by a row that has an author and a reason but no `sign off`.
+    def _correct(self, item_id: str, entry: Entry, row: SheetRow) -> str:
+        """Record what the row's author did and return "", or else change nothing and return why it is not allowed."""
+        draft, changes = self._draft, row.changes()
+        for note, cells in ((_OLDER, row.older), (_REPEATED, row.repeated)):
+            for cell in cells:
+                self._note(note, f"{item_id} {cell}")
+        if row.lacks_a_signature(changes):
+            return "its decision needs an author and a reason, which readers will see. Fill in both."
+        if not (changes.scores or changes.rationales or changes.texts or changes.decision):
+            return ""
+        last = draft.last if draft.last and item_id in draft.last.items else None
+        earlier = last.methodology if last else self._methodology
+        # As in a first run, ratings from a file pass the gates.
+        admits = bool(changes.scores) and last is not None and last.entry(item_id).outcome.is_excluded_by_gate
+        submission = Submission(changes, draft.started_at, row.seen(), row.basis(changes, earlier), admits)
+        done = record(entry, submission, self._methodology, earlier)
+        if not done.fault:
+            self._keep(item_id, done)
+        return done.fault
 
-        Such a row vouches only for what its sheet showed, and not for what has changed since. If the row is already on
-        record, the entry is returned unchanged.
-        """
-        if is_row_on_record(row.rater, start.item):
-            if entry.outcome.needs_review:
-                note = "these rows were handed in before, so only `sign off` clears their flags"
-                self._notes[note].append(row.place)
-            return entry
-        was_shown = row.origin.was_flagged if row.origin else entry.item == start.item
-        clears_changes = was_shown and _evidence_state(before.item) == _evidence_state(start.item)
-        upholds_prose = was_shown and entry.outcome.answers == before.outcome.answers and bool(before.outcome.stale)
-        return self._signed_off(entry, row, upholds_prose=upholds_prose, clears_changes=clears_changes)
-
-    def _signed_off(self, entry: Entry, row: RatedRow, *, upholds_prose: bool, clears_changes: bool) -> Entry:
-        """Return the entry signed off by the row's author, and note any change. See `with_sign_off` for the options."""
-        item = with_sign_off(entry, row, self._methodology, upholds_prose=upholds_prose, clears_changes=clears_changes)
-        if item != entry.item:
-            self._notes["signed off"].append(item.id)
-        return self._derive(item, entry)
-
-    def _with_decision(self, entry: Entry, decision: Decision) -> Entry:
-        """Return the entry with a decision on record, and note whether that changed anything."""
-        item = with_decision(entry, decision)
-        note = "these decisions were made before, or change nothing" if item is entry.item else "decided"
-        self._notes[note].append(f"{item.id} {decision_text(decision)}")
-        return self._derive(item, entry)
-
-    def _with_ratings(self, entry: Entry, before: Entry | None, row: RatedRow) -> Entry:
-        """Return the entry with the row's ratings: as first ratings if they fully rate a new item, else as corrections.
-
-        A correction from an outdated sheet may raise. A change that breaks a rule of the spec is kept for `apply` to
-        raise.
-        """
-        item, current = entry.item, entry.outcome.current
-        is_partial = len(row.scores) < len(self._methodology.spec.criteria_for(item.fields))
-        if before or is_partial:
-            refuse_outdated_row(current, row, self._ratings.path)
-            was_excluded = bool(before and before.outcome.is_excluded_by_gate)
-            after = self._derive(
-                with_corrections(item, current, row, was_excluded=was_excluded, is_partial=is_partial), entry
-            )
-        else:
-            after = derive(Item(item.id, item.fields, supplied_ratings(row)), self._methodology)
-        added = after.item.ratings[len(item.ratings) :]
-        changed = [rating for rating in added if current.answer(rating.criterion) != rating.answer]
-        if changed and (fault := broken_rule_fault(after)):
-            self._faults[fault].append(row.place)
-        if before:
-            self._note_ratings(item, current, row, added)
-        return after
-
-    def _note_ratings(self, item: Item, current: CurrentRatings, row: RatedRow, added: tuple[Rating, ...]) -> None:
-        """Note the ratings that a row changed, and its cells that a later rating has superseded."""
-        self._note_changes(item, current, added)
-        for key, answer in row.scores.items():
-            if answer != current.answer(key) and is_superseded(key, item, current, row):
-                note = "these cells were not applied, since they are older than the ratings that stand"
-                self._notes[note].append(f"{item.id} {key}")
-
-    def _note_changes(self, item: Item, current: CurrentRatings, added: Iterable[Rating]) -> None:
-        """Note each added rating as a change of answer, or else as a change of rationale."""
-        for rating in added:
-            cell, earlier = f"{item.id} {rating.criterion}", current.answer(rating.criterion)
-            if earlier == rating.answer:
-                self._notes["rationales changed"].append(cell)
+    def _keep(self, item_id: str, done: Recorded) -> None:
+        """Put the changed item in the draft, and note how it differs from what it was."""
+        before, after = self._draft.entry(item_id), done.entry
+        was, now, events = before.outcome.current, after.outcome.current, after.item.events[len(before.item.events) :]
+        self._draft.update(item_id, after)
+        self._corrects = True
+        for caution in done.cautions:
+            self._note(caution, item_id)
+        if now.ratings and not was.ratings:
+            self._note("rated", item_id)
+        for key, rating in now.ratings.items() if was.ratings else ():
+            if (earlier := was.ratings.get(key)) is None or earlier.answer != rating.answer:
+                by = earlier.rater if earlier and earlier.is_correction else None
+                whose = f" ({by.author}’s)" if isinstance(by, FileRater) and by.author else ""
+                old = answer_text(earlier.answer) if earlier else "none"
+                self._changes.append(f"{item_id} {key} {old}{whose} → {answer_text(rating.answer)}")
+            elif earlier.rationale != rating.rationale:
+                self._note("rationales changed", f"{item_id} {key}")
+        for name in (name for event in events for edit in event.edits for name in edit.fields):
+            self._note("edited", f"{item_id} {name}")
+        for decision in (each for each in now.decisions[len(was.decisions) :] if each.act is not Act.ADMIT):
+            if decision.act is Act.SIGN_OFF:
+                self._note("signed off", item_id)
             else:
-                self._changes.append(
-                    f"{cell} {answer_text('none' if earlier is None else earlier)} → {answer_text(rating.answer)}"
-                )
+                self._note("decided", f"{item_id} {decision_text(decision)}")
 
-    def _with_texts(self, entry: Entry, before: Entry | None, row: RatedRow) -> Entry:
-        """Return the entry with the prose and flags that the row sets. They are ignored if the item has no score."""
-        for stage in (stage for stage in self._methodology.spec.stages if stage.name in row.texts):
-            item, is_older = entry.item, bool(before and shows_another_score(row, before))
-            if (seen := self._entry_scored_for_prose(entry)) is None:
-                self._notes["these items have no score, so their prose and flags are not read"].append(item.id)
-                break
-            basis = None if is_older else current_prose_basis(seen.outcome.answers, seen.outcome.calculation)
-            try:
-                entry = self._derive(with_edits(item, seen, stage, row, self._methodology, basis), entry)
-            except MisfitEditError as error:
-                self._faults[str(error)].append(row.place)
-            for edit in entry.item.edits[len(item.edits) :]:
-                self._notes["edited"] += [f"{item.id} {field}" for field in edit.fields]
-        return entry
-
-    def _entry_scored_for_prose(self, entry: Entry) -> Entry | None:
-        """Return the entry with the score that the row's prose was written for, or None if it has no score.
-
-        That is its score, after the row's corrections, under the rules of the result that the sheet came from. If those
-        rules give it none, its score under the new rules is used.
-        """
-        earlier = derive(entry.item, self._earlier) if entry.item.runs or entry.item.ratings else entry
-        return next((each for each in (earlier, entry) if each.outcome.calculation), None)
-
-    def _derive(self, item: Item, entry: Entry) -> Entry:
-        """Return the item with its outcome worked out, or `entry` itself if that already holds an equal item."""
-        return entry if item == entry.item else derive(item, self._methodology)
+    def _note(self, text: str, subject: str) -> None:
+        self._notes[text].append(subject)
 
 
-def check_merges(entries: list[Entry], ratings: RatingsFile, notice: Notice) -> None:
-    """Raise if the file makes an invalid merge, and note any merge into an item that a gate has excluded.
+def check_merges(entries: Mapping[str, Entry], files: Sequence[RatingsFile], notice: Notice) -> None:
+    """Raise if a file makes an invalid merge, and note any merge into an item that a gate has excluded.
 
     Earlier merges are not checked, since an item that others were merged into may be withdrawn later.
     """
-    merges = {item_id: row for item_id, row in ratings.rows.items() if row.decision and row.decision.into}
-    if not merges:
-        return
-    withdrawn, faults = withdrawals(entries), defaultdict(list)
-    for item_id, row in merges.items():
-        is_in_force = withdrawn[item_id] == row.decision
-        if is_in_force and (fault := merge_fault(item_id, withdrawn, may_be_withdrawn=bool(ratings.log))):
-            faults[fault].append(row.place)
-    raise_grouped(ratings.path, faults)
-    targets = {final_merge_target(item_id, withdrawn) for item_id in merges}
-    if shut_out := [
-        entry.item.id for entry in entries if entry.item.id in targets and entry.outcome.is_excluded_by_gate
-    ]:
+    merges, shut_out = Merges(entries), dict[str, None]()
+    for file in files:
+        faults = defaultdict(list)
+        for item_id, row in file.rows.items():
+            if item_id not in merges.targets or entries[item_id].outcome.current.withdrawal != row.decision:
+                continue
+            if fault := merges.fault(item_id, may_be_withdrawn=bool(file.log)):
+                faults[fault].append(row.place)
+            elif entries[target := merges.targets[item_id]].outcome.is_excluded_by_gate:
+                shut_out[target] = None
+        raise_grouped(file.path, faults)
+    if shut_out:
         remedy = "To have the model rate an excluded item, set its decision to `restore`."
-        notice(f"a gate has excluded {first_few(shut_out)}, so the items merged there earn nothing. {remedy}")
-
-
-def _evidence_state(item: Item) -> tuple[object, ...]:
-    """Return the item's fields and which evidence and criteria are marked as changed, to compare two versions."""
-    return item.fields, item.edited_evidence, item.reworded
+        notice(f"a gate has excluded {first_few(list(shut_out))}, so the items merged there earn nothing. {remedy}")

@@ -12,8 +12,9 @@ from engine.domain.outcomes import ClockReading, Outcome
 from engine.editions.edition import Edition
 from engine.errors import RubricateError, first_few
 from engine.monitor.methodology import LedgerMethodology
-from engine.operations.rescore import recomputed_edition
-from engine.operations.saved_rules import carried_over
+from engine.operations.advance import EditionInputs, advance
+from engine.operations.last_edition import LastEdition
+from engine.operations.resolve import MethodChanges, Policy, resolve
 from engine.options import Option
 from engine.proofs.effects import CombinationEffect, changed, effect_on_combinations
 from engine.results.reading import SavedResult
@@ -121,10 +122,12 @@ def smallest_config(config: Config) -> Tree:
 
 def effect_on_result(saved: SavedResult, before: Config, after: Config) -> ResultEffect:
     """Rescore a saved result under both profiles, and return the items that differ and both clocks."""
+    last = LastEdition(saved, "the result's config")
 
     def edition_under(config: Config) -> Edition:
-        overrides = ConfigFile(config.overrides, "the result's config")
-        return recomputed_edition(saved, carried_over(saved.methodology, config.spec, overrides))
+        changes = MethodChanges(config.spec, ConfigFile(config.overrides, last.label))
+        methodology = resolve(saved.methodology, changes, Policy.RESCORE, last.label).methodology
+        return advance(last, methodology, EditionInputs(), judge=None)
 
     old, new = edition_under(before), edition_under(after)
     earlier = {entry.item.id: _item_score(entry.outcome, old.methodology.scoring) for entry in old.entries}

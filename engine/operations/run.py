@@ -1,4 +1,4 @@
-"""Rate items, with ratings from a file, stored replies and requests to a model."""
+"""Rate items, with stored replies and requests to a model."""
 
 from __future__ import annotations
 
@@ -10,11 +10,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from engine.domain.outcomes import Entry
-from engine.domain.skipped import SkippedRow
-from engine.editions.edition import Edition, History, assemble
+from engine.editions.edition import History
 from engine.errors import ExpressionError, Notice, RubricateError, RunStopped, count, ignore
-from engine.inputs.items import Dataset
-from engine.inputs.ratings.rated_rows import RatingsFile
 from engine.judge.backends import Backend
 from engine.judge.backends.batch import BatchBackend
 from engine.judge.backends.connection import Connection, connections_by_slot
@@ -29,8 +26,6 @@ from engine.judge.cost.estimate import Estimate
 from engine.judge.cost.prices import Prices
 from engine.judge.item import ItemJudge, ItemProgress
 from engine.judge.tasks import Interruption, finish_all, run_blocking
-from engine.operations.first_entries import first_entries
-from engine.options import Option
 from engine.spec.methodology import Methodology
 from engine.trees import sha256
 
@@ -61,17 +56,12 @@ class RunOptions:
 class Run:
     """Takes entries (items with their outcomes) through the stages that are due.
 
-    Use each instance for one `finish` or one `estimate`.
+    Use each instance for one `judge` or one `estimate`.
     """
 
-    def __init__(
-        self, methodology: Methodology, entries: list[Entry], options: RunOptions, skipped: tuple[SkippedRow, ...] = ()
-    ) -> None:
+    def __init__(self, methodology: Methodology, options: RunOptions) -> None:
         self.methodology = methodology
-        self.skipped = skipped
-        self.entries = entries
-        self.size = len(entries)
-        """The number of items that `finish` reports as it goes."""
+        self._entries: list[Entry] = []
         self._options = options
         self._connections = connections_by_slot(
             methodology,
@@ -90,28 +80,27 @@ class Run:
         self._finished: list[Entry] = []
         self._on_finished: Callable[[], None] = lambda: None
 
-    def finish(self, on_item_finished: Callable[[], None] = lambda: None) -> Edition:
-        """Judge every entry, and return the edition that they make."""
-        return assemble(self.methodology, *self.judged(on_item_finished))
-
-    def judged(self, on_item_finished: Callable[[], None]) -> tuple[list[Entry], History]:
+    def judge(
+        self, entries: list[Entry], on_item_finished: Callable[[], None] = lambda: None
+    ) -> tuple[list[Entry], History]:
         """Judge every entry, and return the entries with the prompts' hashes and the usage.
 
         The entries come in the order in which they finished. If the run stops, the `RunStopped` says how to resume it.
         """
-        self._on_finished = on_item_finished
+        self._entries, self._on_finished = entries, on_item_finished
         try:
             run_blocking(self._finish)
         except RunStopped as stop:
             raise RunStopped(f"{stop}\n{self._how_to_resume()}") from None
         hashes = {name: sha256(judges[0].instructions) for name, judges in self._judge.stages.items()}
-        return self._finished, History(hashes, self._judge.usage(self._budget.lost_requests), skipped=self.skipped)
+        return self._finished, History(hashes, self._judge.usage(self._budget.lost_requests))
 
-    def estimate(self) -> Estimate:
+    def estimate(self, entries: list[Entry]) -> Estimate:
         """Return the requests that the store cannot answer, with their price. Nothing is sent.
 
         An item's later stages are included as uncertain, unless their gate is already known to be closed.
         """
+        self._entries = entries
         estimate, stages = Estimate(self._prices), list(self._judge.stages)
         for progress in run_blocking(self._look_in_store):
             estimate.item_ids.append(progress.entry.item.id)
@@ -130,7 +119,7 @@ class Run:
     async def _look_in_store(self) -> list[ItemProgress]:
         """Take each item as far as stored replies allow, and return those that need a request."""
         with closing(ReplyStore(self._options.store, create=False)) as store:
-            return await self._advance(self.entries, StoredBackend(store))
+            return await self._advance(self._entries, StoredBackend(store))
 
     async def _finish(self) -> None:
         """Judge every entry offline, in batches or live, as the options say."""
@@ -140,9 +129,9 @@ class Run:
                 for connection in self._distinct_connections:
                     stack.push_async_callback(connection.aclose)
                 if options.offline and store.is_empty:  # no request is worth building
-                    self._finished = list(map(self._judge.finish_offline, self.entries))
+                    self._finished = list(map(self._judge.finish_offline, self._entries))
                 elif options.offline:
-                    await self._advance(self.entries, StoredBackend(store))
+                    await self._advance(self._entries, StoredBackend(store))
                 elif options.batch:
                     await options.interruption.watch(self._finish_in_batches(store), halt=lambda stop: None)
                 else:
@@ -157,7 +146,7 @@ class Run:
         at_once = max(3 * sum(connection.concurrency for connection in live) - 2, _FEWEST_UNDER_WAY)
         try:
             await self._options.interruption.watch(
-                self._advance(_scattered(self.entries), backend, at_once), traffic.halt
+                self._advance(_scattered(self._entries), backend, at_once), traffic.halt
             )
         finally:
             for each in live.values():
@@ -167,7 +156,7 @@ class Run:
 
     async def _finish_in_batches(self, store: ReplyStore) -> None:
         """Judge every entry in rounds. Each round sends the waiting requests in batches, and waits for the replies."""
-        options, entries = self._options, self.entries
+        options, entries = self._options, self._entries
         backends = {
             connection: BatchBackend(connection, store, self._budget, options.interruption, options.notice)
             for connection in self._distinct_connections
@@ -221,21 +210,6 @@ class Run:
         if self._options.store is None:
             return f"{so_far} With no store, the next run starts afresh."
         return f"{so_far} All are kept in {self._options.store}: run the same command to go on."
-
-
-def first_run(
-    methodology: Methodology,
-    dataset: Dataset,
-    ratings: RatingsFile | None,
-    options: RunOptions,
-    limit: int | None = None,
-) -> Run:
-    """Return the run that makes a first edition of the dataset, or of its first `limit` items."""
-    entries, skipped = first_entries(dataset, methodology, ratings, options.notice)
-    if limit is not None and limit < len(entries):
-        items = methodology.spec.items
-        options.notice(f"{Option.LIMIT} leaves out {count(len(entries) - limit, items.singular, items.plural)}.")
-    return Run(methodology, entries[:limit], options, skipped)
 
 
 def _service_tier(methodology: Methodology, options: RunOptions) -> str:

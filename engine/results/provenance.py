@@ -12,8 +12,9 @@ from msgspec import Meta, Struct
 
 from engine.domain.changes import Changes, EditionSummary
 from engine.domain.criteria import Answer
+from engine.domain.events import Edit
 from engine.domain.failures import Failure
-from engine.domain.items import Edit, ReplacedOutput
+from engine.domain.items import ReplacedOutput
 from engine.domain.outcomes import Stability
 from engine.domain.ratings import MAX_SAMPLES, Act, Decision, FileRater, Member, Rater, Round
 from engine.domain.skipped import SkippedRow
@@ -65,7 +66,7 @@ class RatingLog(Struct, frozen=True, omit_defaults=True):
 
 
 class ItemProvenance(Struct, frozen=True, omit_defaults=True):
-    """The notes on one item, from which its records are rebuilt."""
+    """The notes on one item. Those that its events also tell are derived from them, and are read only to migrate."""
 
     rated_by: Rater | None = None
     samples: list[Tree | None] = []
@@ -88,6 +89,21 @@ class ItemProvenance(Struct, frozen=True, omit_defaults=True):
     edited_evidence: dict[str, str] = {}
     reworded: dict[str, str] = {}
     log: RatingLog | None = None
+    conflicts: Tree = {}
+    """Each cell that editors filled in differently has a list of `Opinion`."""
+
+
+class SavedHistories(Struct, frozen=True):
+    """Every item's events."""
+
+    format: int
+    as_of: str
+    """This is the time of the result that they were written with.
+
+    An earlier release hands on keys that it does not know. If it has made a new result since, these events are old.
+    """
+    items: dict[str, Any]
+    """Each item with a history has a list of `SavedEvent`, by id."""
 
 
 class SpecCopy(Struct, frozen=True):
@@ -115,6 +131,7 @@ class Provenance(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """This is derived from the samples, so it is written and never read."""
     items: dict[str, Tree]
     """Each item's notes, by id, are an ItemProvenance with any keys that another program has added."""
+    events: SavedHistories | None = None
     methodology: SpecCopy
 
 

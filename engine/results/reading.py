@@ -15,6 +15,7 @@ from engine.errors import ExpressionError, RubricateError, quote, raise_grouped
 from engine.files.reading import MEGABYTE, open_limited, read_as_utf8
 from engine.files.strict_json import JsonError, parse_trusted_json
 from engine.files.text import encoding_of
+from engine.results import events
 from engine.results.provenance import FORMAT, Provenance
 from engine.results.records import item_from_record
 from engine.results.schemas import head_schema, record_schema
@@ -102,7 +103,7 @@ def result_from(document: Any, path: Path, fallback: Spec | None = None) -> Save
     head = _read_head(document, rubric, path)
     document.clear()
     methodology = Methodology.of(rubric, head.config, f"{path}: config")
-    items, stated_scores = _read_items(head.records, provenance.items if provenance else {}, methodology, path)
+    items, stated_scores = _read_items(head, provenance, methodology, path)
     history = History(
         prompt_hashes=head.prompt_sha256,
         usage=provenance.usage if provenance else None,
@@ -119,9 +120,11 @@ def result_from(document: Any, path: Path, fallback: Spec | None = None) -> Save
 
 def _read_provenance(given: object, path: Path) -> Provenance | None:
     """Return a result's provenance, validated, or None if it has none."""
-    if isinstance(given, dict) and given.get("format", FORMAT) != FORMAT:
-        cause = f"has provenance format {quote(given['format'])}; this release reads {FORMAT}"
-        raise RubricateError(f"{path}: {cause}. Upgrade Rubricate.")
+    histories = given.get("events") if isinstance(given, dict) else None
+    for name, part, known in (("provenance", given, FORMAT), ("events", histories, events.FORMAT)):
+        if isinstance(part, dict) and part.get("format", known) != known:
+            cause = f"has {name} format {quote(part['format'])}; this release reads {known}"
+            raise RubricateError(f"{path}: {cause}. Upgrade Rubricate.")
     try:
         return None if given is None else convert(given, Provenance)
     except ValidationError as error:
@@ -179,18 +182,21 @@ def _valid_records(records: list[Any], rubric: Rubric, path: Path) -> Iterator[T
 
 
 def _read_items(
-    records: list[Any], notes: dict[str, Tree], methodology: Methodology, path: Path
+    head: _Head, provenance: Provenance | None, methodology: Methodology, path: Path
 ) -> tuple[list[Item], dict[str, StatedScore]]:
     """Return the items that a result's records hold, and the score that each states, by id. Refuse a repeated id.
 
-    `notes` is `provenance.items`.
+    The provenance is emptied as it is read.
     """
-    rubric = methodology.spec
+    rubric, notes, histories = methodology.spec, provenance.items if provenance else {}, {}
+    if provenance and provenance.events and provenance.events.as_of == head.generated_at:
+        histories = provenance.events.items
     items, stated_scores, names = [], {}, rubric.score_names
-    for record in _valid_records(records, rubric, path):
+    for record in _valid_records(head.records, rubric, path):
         item_id = record[rubric.items.singular][rubric.items.id]
         try:
-            items.append(item_from_record(record, notes.get(item_id, {}), methodology))
+            own_notes, history = notes.pop(item_id, {}), histories.pop(item_id, None)
+            items.append(item_from_record(record, own_notes, history, methodology, head.generated_at))
         except ValidationError as error:
             fault = f"the ratings or provenance of {quote(item_id)}: {error}. {_RESTORE}"
             raise _invalid_result(path, fault) from None

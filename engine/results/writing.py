@@ -11,18 +11,23 @@ from engine.domain.items import Item
 from engine.domain.outcomes import Correction, CurrentRatings, Entry, Outcome
 from engine.domain.ratings import Decision, UnknownRater
 from engine.editions.edition import Edition, calculation_fields
-from engine.files.json_pieces import json_pieces
+from engine.editions.rounds import sample_fields
+from engine.editions.staleness import DIGEST_LENGTH
+from engine.files.json_pieces import LazyObject, json_pieces, realised
 from engine.files.writing import write_new
+from engine.results import events
 from engine.results.provenance import (
     FORMAT,
     CorrectionNote,
     ItemProvenance,
     Provenance,
+    RatingLog,
+    RatingLogEntry,
+    SavedHistories,
     SavedRating,
     SpecCopy,
     implied_decisions,
 )
-from engine.results.rating_log import rating_log_of
 from engine.scoring.consensus import samples_of
 from engine.spec.configs.schema import ADDITIONS
 from engine.spec.methodology import Methodology
@@ -40,12 +45,12 @@ def write_result(edition: Edition, path: Path) -> None:
 
 def result_document(edition: Edition) -> Tree:
     """Return the edition as the JSON document that its result file would hold."""
-    parts = _lazy_document(edition).items()
-    return {name: to_builtins(list(part) if isinstance(part, Iterator) else part) for name, part in parts}
+    document: Tree = to_builtins(realised(_lazy_document(edition)))
+    return document
 
 
 def _lazy_document(edition: Edition) -> Tree:
-    """Return the result's document with its records as an iterator, so that they need not all be in memory."""
+    """Return the result's document for `json_pieces`. Its records, notes and events are made as they are written."""
     rubric = edition.methodology.spec
     properties = rubric.result_schema["properties"]
     fields = list(properties[rubric.result_names["records"]]["items"]["properties"])
@@ -94,15 +99,8 @@ def _config_in_use(methodology: Methodology) -> Tree:
 
 
 def _provenance(edition: Edition) -> Tree:
-    """Return the result's `provenance`, with any keys that other programs added. It omits items with no notes."""
+    """Return the result's `provenance`, with any keys that other programs added."""
     rubric, history = edition.methodology.spec, edition.history
-    items = {}
-    for entry in edition.entries:
-        notes = _item_provenance(entry, rubric)
-        if entry.item.foreign_notes:
-            items[entry.item.id] = to_builtins(notes) | entry.item.foreign_notes
-        elif notes != _NO_NOTES:
-            items[entry.item.id] = notes
     is_released = Methodology.of(rubric).profile == "published"
     provenance = Provenance(
         format=FORMAT,
@@ -115,13 +113,35 @@ def _provenance(edition: Edition) -> Tree:
         skipped=history.skipped,
         reliability=edition.reliability,
         items={},
+        events=SavedHistories(events.FORMAT, edition.stamp.generated_at, {}),
         methodology=SpecCopy(rubric.name, rubric.shipped, rubric.documents, is_released, rubric.templates),
     )
-    return dict(to_builtins(provenance)) | {"items": items} | history.foreign_notes
+    document: Tree = to_builtins(provenance)
+    document["items"] = LazyObject(_item_notes(edition))
+    document["events"]["items"] = LazyObject(_histories(edition))
+    return document | history.foreign_notes
+
+
+def _item_notes(edition: Edition) -> Iterator[tuple[str, object]]:
+    """Yield the id and the notes of each item that has any."""
+    for entry in edition.entries:
+        notes = _item_provenance(entry, edition.methodology.spec)
+        if entry.item.foreign_notes:
+            yield entry.item.id, to_builtins(notes) | entry.item.foreign_notes
+        elif notes != _NO_NOTES:
+            yield entry.item.id, notes
+
+
+def _histories(edition: Edition) -> Iterator[tuple[str, object]]:
+    """Yield the id and the saved events of each item that has any."""
+    scoring = edition.methodology.scoring
+    for entry in edition.entries:
+        if entry.item.events:
+            yield entry.item.id, events.saved_events(entry, scoring.for_item(entry.item.fields))
 
 
 def _item_provenance(entry: Entry, rubric: Rubric) -> ItemProvenance:
-    """Return the item's part of `provenance.items`: what is needed, beside its record in the result, to rebuild it."""
+    """Return the item's part of `provenance.items`."""
     item, outcome, current = entry.item, entry.outcome, entry.outcome.current
     return ItemProvenance(
         rated_by=None if isinstance(current.rated_by, UnknownRater) else current.rated_by,
@@ -135,27 +155,28 @@ def _item_provenance(entry: Entry, rubric: Rubric) -> ItemProvenance:
         stale={stage: to_builtins(item.written_for[stage] or {}) for stage in outcome.stale},
         stability=outcome.stability,
         failure=outcome.failure if outcome.failure and outcome.failure.kind is not FailureKind.UNKNOWN else None,
-        decisions=_decisions(item, current) if item.decisions else (),
-        edits=item.edits,
+        decisions=_decisions(item, current) if current.decisions else (),
+        edits=tuple(item.edits),
         replaced=item.replaced,
-        edited_evidence=dict(item.edited_evidence),
-        reworded=dict(item.reworded),
-        log=rating_log_of(item),
+        edited_evidence=dict(current.edited_evidence),
+        reworded={key: digest[:DIGEST_LENGTH] for key, digest in current.reworded.items()},
+        log=_rating_log(item),
+        conflicts=dict(current.conflicts),
     )
 
 
 def _decisions(item: Item, current: CurrentRatings) -> tuple[Decision, ...]:
     """Return the decisions to write: all, or none if `implied_decisions` covers them and there is no later round."""
     implied = implied_decisions(current.rated_by, current.reviewed_by)
-    return () if all(decision in implied for decision in item.decisions) and not item.rounds else item.decisions
+    return () if all(decision in implied for decision in current.decisions) and not item.rounds else current.decisions
 
 
 def _samples(item: Item) -> list[Tree | None]:
     """Return each sample laid out as the model gave it, or None where it failed."""
     given = samples_of(item)
-    samples: list[Tree | None] = [None] * (max(given, default=-1) + 1 if item.rounds else item.repeats)
+    samples: list[Tree | None] = [None] * (max(given, default=-1) + 1 if item.rounds else item.round_at(0).samples)
     # An item with later rounds has its extra fields in the log.
-    extra_fields = {} if item.rounds else {each.sample: each.fields for each in item.extra_fields}
+    extra_fields = {} if item.rounds else sample_fields(item, 0)
     for number, ratings in given.items():
         groups: Tree = {}
         for key, rating in ratings.items():
@@ -163,6 +184,21 @@ def _samples(item: Item) -> list[Tree | None]:
             home[key] = SavedRating(rating.answer, rating.rationale, rating.quote)
         samples[number] = groups | extra_fields.get(number, {})
     return samples
+
+
+def _rating_log(item: Item) -> RatingLog | None:
+    """Return the item's ratings in order, if it has later rounds, a panel, or several raters other than correctors."""
+    if len(item.events) == 1 and not item.events[0].asks:
+        return None
+    first, rounds, rated = item.round_at(0), item.rounds, [event for event in item.events if event.ratings]
+    if not (rounds or first.panel) and len({event.by for event in rated if not event.ratings[0].is_correction}) < 2:
+        return None
+    entries: list[RatingLogEntry] = []
+    for event in rated:
+        rating = event.ratings[0]
+        cells = {each.criterion: SavedRating(each.answer, each.rationale, each.quote) for each in event.ratings}
+        entries.append(RatingLogEntry(event.by, cells, rating.is_correction, event.round, rating.sample, event.fields))
+    return RatingLog(first.samples, tuple(rounds), entries, first.panel)
 
 
 def _quotes(current: CurrentRatings) -> dict[str, str] | None:
@@ -198,10 +234,10 @@ def _held_ratings(outcome: Outcome) -> dict[str, SavedRating]:
 def _held_outputs(entry: Entry, rubric: Rubric) -> dict[str, Tree]:
     """Return the outputs and extra fields that are on record but do not count under these rules, by output name."""
     outcome = entry.outcome
-    if not entry.item.outputs and not outcome.current.extra_fields:
+    if not entry.item.outputs and not entry.item.extra_fields:
         return {}
     held = {name: output for name, output in entry.item.outputs.items() if name not in outcome.outputs}
     assessment = outcome.outputs.get(rubric.rating_stage.output, {})
-    if extra_fields := {name: value for name, value in outcome.current.extra_fields.items() if name not in assessment}:
+    if extra_fields := {name: value for name, value in entry.item.extra_fields.items() if name not in assessment}:
         held[rubric.rating_stage.output] = extra_fields
     return held

@@ -7,7 +7,7 @@ from msgspec.structs import asdict
 from starlette.datastructures import QueryParams
 
 from engine.domain.outcomes import Calculation, ClockReading, Entry, Outcome
-from engine.editions.decisions import final_merge_target, withdrawals
+from engine.editions.merges import Merges
 from engine.errors import RubricateError, quote, shorten
 from engine.inputs.ratings.review_log import DecisionName, LoggedAct
 from engine.operations.review.composing import ProposedChange
@@ -16,7 +16,7 @@ from engine.operations.review.totals import review_totals
 from engine.report.explanation.method import explain_conditions
 from engine.report.explanation.steps import Step, StepExplainer
 from engine.report.page.item_views import safe_source_url, stage_field_views
-from engine.report.wording.items import decision_notice, outdated_note, shows_stale_prose
+from engine.report.wording.items import conflict_note, decision_notice, outdated_note, shows_stale_prose
 from engine.review.frame import ActionResponse, Frame
 from engine.review.questions import answer_from, question_of, text_fields, texts_from
 from engine.review.queue_screen import Filters, QueueScreen
@@ -179,7 +179,7 @@ class ItemScreen:
         criteria = state.methodology.scoring.for_item(item.fields).criteria
         composer = review.composer(item_id)
         item_ids = [queued.item_id for queued in self._queue.matching(filters, keep_id=item_id)]
-        position, withdrawn = item_ids.index(item_id), withdrawals(state.entries.values())
+        position, decisions = item_ids.index(item_id), entry.outcome.current.editorial_decisions
         return frame.page(
             "item",
             frame.title_of(item_id),
@@ -195,16 +195,11 @@ class ItemScreen:
             evidence=frame.reader.evidence(item.fields, item.ratings),
             findings=stage_field_views(entry.outcome, rubric.earlier_stages, rubric),
             outdated=outdated_note(entry),
+            disputed=conflict_note(entry.outcome),
             cautions=state.cautions.get(item_id, []),
             is_stale=shows_stale_prose(entry.outcome, rubric),
-            notices=[
-                decision_notice(each, each.into and frame.title_of(each.into)) for each in item.editorial_decisions
-            ],
-            merged=[
-                other
-                for other, decision in withdrawn.items()
-                if decision and decision.into and final_merge_target(other, withdrawn) == item_id
-            ],
+            notices=[decision_notice(each, each.into and frame.title_of(each.into)) for each in decisions],
+            merged=[other for other, target in Merges(state.entries).targets.items() if target == item_id],
             questions=[question_of(each, entry, needs_a_reason=composer.needs_a_reason(each.key)) for each in criteria],
             glance=[(each, entry.outcome.answers[each.key]) for each in rubric.criteria if entry.outcome.answers],
             conditions=explain_conditions(state.methodology.scoring),

@@ -12,6 +12,7 @@ from engine.spec.rubric import Rubric
 
 FLAG_NAMES = {
     QueueFlag.FAILED: "Failed",
+    QueueFlag.DISPUTED: "Editors disagree",
     QueueFlag.UNSTABLE: "Unstable",
     QueueFlag.CHANGED: "Changed evidence",
     QueueFlag.UNRATED: "Not rated",

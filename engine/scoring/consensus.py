@@ -1,4 +1,4 @@
-"""Work out which of an item's ratings count now.
+"""Work out what the samples of a model's ratings come to.
 
 A round is one asking of the model: round 0 is the first, and later ones add criteria or rate the item again. A sample
 is one reply within a round, and a round's consensus is the answers that a vote of its samples gives.
@@ -14,11 +14,9 @@ from msgspec.structs import replace
 
 from engine.domain.criteria import NOT_APPLICABLE, UNKNOWN, Answer, Criterion, Scale, selection
 from engine.domain.items import Item
-from engine.domain.outcomes import Correction, CurrentRatings
-from engine.domain.ratings import Act, ModelRater, PanelRater, Rater, Rating
+from engine.domain.ratings import ModelRater, PanelRater, Rater, Rating
 from engine.errors import ExpressionError
 from engine.scoring.formulas import Scoring
-from engine.trees import Tree
 
 Sample = dict[str, Rating]
 """A sample holds one reply's ratings, by criterion."""
@@ -42,68 +40,6 @@ class Consensus(Struct, frozen=True):
     rater: Rater
 
 
-def current_ratings(item: Item, scoring: Scoring) -> CurrentRatings:
-    """Return the rating that counts now for each criterion, with who rated, corrected and reviewed the item.
-
-    The first round's consensus comes first. Each later rating, or complete round, then replaces what counted before it,
-    except that a round which rates the whole item again keeps people's corrections.
-
-    `scoring` must come from `for_item` for this item. Only its criteria's scales and `when` conditions are used.
-    """
-    ratings: dict[str, Rating] = {}
-    extra_fields: Tree = {}
-    ties: tuple[str, ...] = ()
-    rated_by: Rater | None = None
-    if item.repeats > 1 and (first := consensus_of(item, 0, scoring)):
-        ratings, ties, rated_by = first.ratings, first.ties, first.rater
-        extra_fields = extra_fields_of(item, 0, first.typical)
-    corrections, rerated_by = [], None
-    round_ends = {rating.round: rating for rating in item.ratings} if item.rounds else {}
-    for rating in item.ratings:
-        if not rating.round and rating.sample is None:
-            if rating.is_correction:
-                corrections.append(Correction(rating, ratings.get(rating.criterion)))
-            if rated_by is None:
-                rated_by = rating.rater
-            ratings[rating.criterion] = rating
-        elif (
-            rating.round and rating is round_ends[rating.round] and (later := consensus_of(item, rating.round, scoring))
-        ):
-            is_whole = not item.rounds[rating.round - 1].criteria
-            kept = {key: each for key, each in ratings.items() if is_whole and each.is_correction}
-            ratings |= later.ratings | kept
-            ties = (*(key for key in ties if key not in later.ratings), *later.ties)
-            rerated_by = later.rater if is_whole else rerated_by
-    for each in item.extra_fields:
-        if each.sample is None and not each.round:
-            extra_fields = each.fields
-    current = CurrentRatings(ratings, extra_fields, tuple(corrections), rerated_by or rated_by, None, ties)
-    return _with_decisions(item, current, rerated_by) if item.decisions or item.rounds else current
-
-
-def _with_decisions(item: Item, current: CurrentRatings, rerated_by: Rater | None) -> CurrentRatings:
-    """Return `current` with people's decisions on the item applied, and whether it is waiting to be rated again."""
-    rated_by, reviewed_by, withdrawal, is_admitted = current.rated_by, None, None, False
-    for decision in item.decisions:
-        if decision.act is Act.ADMIT:
-            rated_by, is_admitted = rerated_by or decision.by, True
-        elif decision.act is Act.RESTORE:
-            withdrawal, is_admitted = None, is_admitted or withdrawal is None
-        elif decision.act.withdraws:
-            withdrawal = decision
-        elif decision.round == len(item.rounds):
-            reviewed_by = decision.by
-    is_rerating = bool(item.rounds) and not item.rounds[-1].criteria
-    return replace(
-        current,
-        rated_by=rated_by,
-        reviewed_by=reviewed_by,
-        is_admitted=is_admitted,
-        withdrawal=withdrawal,
-        awaits_rerating=is_rerating and reviewed_by is None and bool(missing_samples(item, len(item.rounds))),
-    )
-
-
 def consensus_of(item: Item, round_number: int, scoring: Scoring) -> Consensus | None:
     """Return a round's consensus, or None while any sample is missing, so that a partial vote never counts."""
     if missing_samples(item, round_number):
@@ -118,11 +54,6 @@ def consensus_of(item: Item, round_number: int, scoring: Scoring) -> Consensus |
         rater = PanelRater(tuple(member.name for member in panel))
         ratings = {key: replace(rating, rater=rater) for key, rating in ratings.items()}
     return Consensus(ratings, tuple(key for key, vote in votes.items() if vote.is_tie), typical, rater)
-
-
-def extra_fields_of(item: Item, round_number: int, sample: int | None) -> Tree:
-    """Return the fields other than ratings that one sample of a round gave."""
-    return next((each.fields for each in item.extra_fields if (each.round, each.sample) == (round_number, sample)), {})
 
 
 def missing_samples(item: Item, round_number: int) -> list[int]:

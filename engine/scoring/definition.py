@@ -110,13 +110,20 @@ class ScoringDefinition:
         """Return whether a criterion's `when` holds: True if it has none, and None if an answer it reads is missing."""
         if not (condition := self.conditions.get(key)):
             return True
-        given = [criterion for criterion in self.criteria if criterion.key in answers]
-        steps = {step for path in condition.reads for step in path[:2]}
-        whole_groups = {path[0] for path in condition.reads if len(path) == 1}
-        if any(each.key not in answers and (each.key in steps or each.group in whole_groups) for each in self.criteria):
+        if not self.read_by_condition(key) <= answers.keys():
             return None
+        given = [criterion for criterion in self.criteria if criterion.key in answers]
         values = {criterion.key: in_formula(criterion, answers[criterion.key]) for criterion in given}
         return condition.holds(values | by_group(given, values))
+
+    def read_by_condition(self, key: str) -> set[str]:
+        """Return the keys of the criteria that this criterion's `when` reads."""
+        reads = self.conditions[key].reads
+        steps, whole_groups = (
+            {step for path in reads for step in path[:2]},
+            {path[0] for path in reads if len(path) == 1},
+        )
+        return {each.key for each in self.criteria if each.key in steps or each.group in whole_groups}
 
     def ruled_out(self, answers: Answers) -> dict[str, Answer]:
         """Return not_applicable for each unanswered criterion whose `when` the other answers make false."""

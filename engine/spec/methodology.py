@@ -105,6 +105,14 @@ class Methodology(Config):
         """The members of the rating stage's panel. There are none where one model rates."""
         return tuple(Member(slot.member, each.settings.model) for slot, each in self.slots.items() if slot.member)
 
+    def derives_like(self, other: Self) -> bool:
+        """Return whether any item has the same outcome under both methodologies.
+
+        They are compared by `repr`, which tells 1 from 1.0, and one order of criteria from another.
+        """
+        first, second = (repr((each.spec.documents, each.config.rules, each.config.models)) for each in (self, other))
+        return first == second
+
     def on_every_stage(self, *, provider: str | None, model: str | None, notice: Notice = ignore) -> Self:
         """Return the methodology with this provider and this model for every stage. None leaves that one as it is.
 

@@ -1,10 +1,6 @@
 """Which decisions go on record, and where merges end."""
 
 import pytest
-from msgspec.structs import replace
-
-from engine.domain.items import Edit
-from engine.domain.ratings import Round
 from engine.editions.decisions import (
     count_recorded_acts,
     final_merge_target,
@@ -14,6 +10,10 @@ from engine.editions.decisions import (
     with_sign_off,
     withdrawals,
 )
+from msgspec.structs import replace
+
+from engine.domain.items import Edit
+from engine.domain.ratings import Round
 from tests.editions.builders import (
     BASE,
     corrected,

@@ -3,9 +3,6 @@
 from pathlib import Path
 
 import pytest
-from msgspec.structs import replace
-
-from engine.domain.ratings import NO_RATIONALE, ExtraFields, Rating, Round
 from engine.editions.supplied import (
     broken_rule_fault,
     may_hide_a_correction,
@@ -15,6 +12,9 @@ from engine.editions.supplied import (
     supplied_ratings,
     with_corrections,
 )
+from msgspec.structs import replace
+
+from engine.domain.ratings import NO_RATIONALE, ExtraFields, Rating, Round
 from engine.errors import RubricateError
 from engine.inputs.ratings.rated_rows import SheetOrigin
 from tests.editions.builders import (

@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 
 import pytest
+from engine.editions.supplied import with_corrections
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
@@ -11,7 +12,6 @@ from engine.domain.items import Item
 from engine.domain.ratings import ExtraFields, FileRater, ModelRater, Rating
 from engine.editions.derivation import derive
 from engine.editions.edition import History, assemble
-from engine.editions.supplied import with_corrections
 from engine.inputs.ratings.rated_rows import RatedRow
 from engine.results.reading import result_from
 from engine.results.writing import result_document, write_result

@@ -31,11 +31,7 @@ def changed_cells(cells: Mapping[str, str], checksum: str) -> frozenset[str] | N
     A cell that a spreadsheet has only reformatted, or a blank that has become a marker such as NA, is unchanged. Return
     None if the checksum is not in Rubricate's format, or matches no cell at all.
     """
-    try:
-        packed = urlsafe_b64decode(checksum.removeprefix(_VERSION)) if checksum.startswith(_VERSION) else b""
-    except ValueError:
-        return None
-    known = {packed[start : start + _BYTES_PER_CELL] for start in range(0, len(packed), _BYTES_PER_CELL)}
+    known = _cell_checksums(checksum)
     changed = frozenset(
         heading
         for heading, text in cells.items()
@@ -46,6 +42,22 @@ def changed_cells(cells: Mapping[str, str], checksum: str) -> frozenset[str] | N
     return changed if len(changed) < len(cells) else None
 
 
+def had_cell(checksum: str, heading: str, text: str) -> bool:
+    """Return whether the row with this checksum was exported with this text under this heading."""
+    return _cell_checksum(heading, text) in _cell_checksums(checksum)
+
+
+@lru_cache(maxsize=1)
+def _cell_checksums(checksum: str) -> set[bytes]:
+    """Return the checksums of the cells that a row's checksum holds, or none if it is not in Rubricate's format."""
+    try:
+        packed = urlsafe_b64decode(checksum.removeprefix(_VERSION)) if checksum.startswith(_VERSION) else b""
+    except ValueError:
+        return set()
+    return {packed[start : start + _BYTES_PER_CELL] for start in range(0, len(packed), _BYTES_PER_CELL)}
+
+
+@lru_cache(maxsize=4096)  # ratings, dates and blanks repeat down a column
 def _cell_checksum(heading: str, text: str) -> bytes:
     """Return the checksum of a cell and its heading, ignoring what a spreadsheet changes on saving.
 

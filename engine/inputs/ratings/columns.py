@@ -77,6 +77,11 @@ class Columns:
         return _free_name(CHECKSUM, "row", self._keys_taken_by_spec)
 
     @cached_property
+    def mark(self) -> str:
+        """Return the heading of the column that says which version of its item each row shows."""
+        return _free_name("version_mark", "row", self._keys_taken_by_spec)
+
+    @cached_property
     def draw(self) -> str:
         """Return the heading of the column in an audit's sheet that identifies the sample that was drawn."""
         return _free_name("audit_draw", "row", self._keys_taken_by_spec)
@@ -88,7 +93,9 @@ class Columns:
         A heading is the field's name. If that is taken, the name of the stage's output goes before it.
         """
         rubric, columns = self._rubric, {}
-        taken = self._keys_taken_by_spec | set(map(heading_key, (DECISION, EDITORIAL_DECISION, self.checksum)))
+        taken = self._keys_taken_by_spec | set(
+            map(heading_key, (DECISION, EDITORIAL_DECISION, self.checksum, self.mark))
+        )
         for stage in (rubric.rating_stage, *rubric.later_stages):
             for field, schema in rubric.own_fields(stage).items():
                 heading = _free_name(field, stage.output, taken)
@@ -114,7 +121,7 @@ class Columns:
             RATED_BY,
             REVIEW,
         )
-        return set(map(heading_key, (*names, self.draw)))
+        return set(map(heading_key, (*names, self.draw, self.mark)))
 
     @cached_property
     def _keys_taken_by_spec(self) -> set[str]:

@@ -18,12 +18,10 @@ _CHOICES = ["retract", "exclude", "merge into ID", "restore", "sign off"]
 def read_decision(cell: str, by: FileRater) -> Decision:
     """Return the decision that a cell stands for.
 
-    Raises ValueError, with a cause and a remedy, if the cell names no decision or the row lacks an author or a reason.
+    Raises ValueError, with a cause and a remedy, if the cell names no decision.
     """
     if (parsed := _parse_act(cell)) is None:
         raise ValueError(f"cannot be {quote(cell)}. {suggest(cell, _CHOICES)}")
-    if not (by.author and by.reason):
-        raise ValueError("needs an author and a reason, which readers will see. Fill in both.")
     act, into = parsed
     return Decision(act, by, into)
 

@@ -36,7 +36,8 @@ def logged_ratings(path: Path, log: ReviewLog, methodology: Methodology, options
     for act in (act for act in log.acts if act.act in undone):
         undone_rows.setdefault(act.id, []).append(act_as_row(act, log_name).row)
     rows = {item_id: _summary_row(item_acts) for item_id, item_acts in acts.items()}
-    return RatingsFile(path, rows, options, log=LoggedRows(acts, undone_rows, log.header.blind, log.header.draw))
+    logged = LoggedRows(acts, undone_rows, log.header.blind, log.header.draw, log.header.of)
+    return RatingsFile(path, rows, options, log=logged)
 
 
 def act_as_row(act: LoggedAct, log_name: str) -> ActRow:
@@ -49,7 +50,7 @@ def act_as_row(act: LoggedAct, log_name: str) -> ActRow:
     row = RatedRow(log_name, place, scores, {}, act.author, act.reason, act.asked, texts=act.texts)
     if act.decision:
         row = replace(row, decision=Decision(Act(act.decision), row.rater, act.into))
-    return ActRow(row, act.saw, act.kept, act.showed, act.admits)
+    return ActRow(row, act.at, act.saw, act.mark, act.kept, act.showed, act.admits)
 
 
 def _summary_row(acts: Sequence[ActRow]) -> RatedRow:

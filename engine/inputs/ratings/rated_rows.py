@@ -11,7 +11,7 @@ from engine.domain.criteria import Answer, Criterion
 from engine.domain.ratings import Decision, FileRater
 from engine.domain.skipped import SkippedRow
 from engine.errors import first_few, quote, raise_grouped, suggest
-from engine.inputs.bad_rows import BadRows
+from engine.inputs.bad_rows import BadRows, file_name
 from engine.inputs.cells.ids import ChangedIds
 from engine.inputs.options import ReadOptions
 from engine.inputs.ratings.review_log import ShownNumbers
@@ -28,12 +28,15 @@ class SheetOrigin(Struct, frozen=True):
     """The row says who rated the item, so it had ratings at the export."""
     score: str
     """This is the score that the sheet showed. It is empty if that cell has been changed."""
-    was_flagged: bool
-    """The sheet showed that the item needed review, or its `review` cell has been changed."""
+    review: str
+    """This is the row's `review` cell, which says why the item needed review. It is "changed" if that was changed."""
     changed: frozenset[str] | None
     """These are the headings of the changed cells. It is None if the row has no usable checksum."""
     draw: str = ""
     """In an audit's sheet, this identifies the sample that was drawn."""
+    checksum: str = ""
+    mark: str = ""
+    """This says which version of the item the row shows, as `mark_of` gives it."""
 
 
 class RatedRow(Struct, frozen=True):
@@ -63,7 +66,9 @@ class ActRow(Struct, frozen=True):
     """One act of a review as a row of ratings, with what its author saw. `LoggedAct` explains the other fields."""
 
     row: RatedRow
+    at: str
     saw: str
+    mark: str
     kept: dict[str, Answer]
     showed: ShownNumbers | None
     admits: bool
@@ -76,6 +81,12 @@ class LoggedRows(Struct, frozen=True):
     undone: dict[str, list[RatedRow]] = {}
     is_blind: bool = False
     draw: str = ""
+    of: str = ""
+    """This is the name of the file that was reviewed."""
+
+    def shows(self, result: str) -> bool:
+        """Return whether the review showed the answers in the result at this path, as far as its name tells."""
+        return not self.is_blind and self.of == file_name(Path(result))
 
 
 @dataclass(frozen=True)
@@ -90,6 +101,10 @@ class RatingsFile:
     """These invalid rows were left out for an id such as `Total`, which a real item could also have."""
     log: LoggedRows | None = None
     """If the file is a review's log, this has its acts, and `rows` sums them up."""
+
+    def keys_rated(self, item_id: str) -> Collection[str]:
+        """Return the keys of the criteria that the file answers for this item."""
+        return self.rows[item_id].scores.keys() if item_id in self.rows else ()
 
     def without_faulty_rows(self, fault_of: Callable[[str, RatedRow], str], *, may_be_totals: bool = False) -> Self:
         """Return the file without the rows that have a fault, or raise if they may not be skipped.
@@ -141,32 +156,24 @@ class RatingsFile:
                 f"{self.path}: {first_few(lookalikes)}. A spreadsheet writes both alike, so check the id."
             )
 
-    def only_fitting_rows(self, criteria_of: Callable[[str], Sequence[Criterion] | None], *, whole: bool) -> Self:
+    def only_fitting_rows(self, criteria_of: Callable[[str], Sequence[Criterion] | None]) -> Self:
         """Return the file with only the rows that fit their item's criteria, or raise if others may not be skipped.
 
-        A row may rate only the criteria that its item has. If `whole`, it must rate all of them or none.
+        A row may rate only the criteria that its item has.
         """
         return self.without_faulty_rows(
-            lambda item_id, row: (
-                _criteria_fault(row, criteria, whole=whole) if (criteria := criteria_of(item_id)) else ""
-            )
+            lambda item_id, row: _criteria_fault(row, criteria) if (criteria := criteria_of(item_id)) else ""
         )
 
 
-def _criteria_fault(row: RatedRow, criteria: Sequence[Criterion], *, whole: bool) -> str:
-    """Return why a row does not fit its item's criteria, or an empty string if it does.
-
-    With `whole`, a row must rate all of the criteria or none.
-    """
+def _criteria_fault(row: RatedRow, criteria: Sequence[Criterion]) -> str:
+    """Return why a row does not fit its item's criteria, or an empty string if it does."""
     if criteria[-1].is_from_item:
         if beyond := row.scores.keys() - {criterion.key for criterion in criteria}:
             return f"its checklist has no {min(beyond)}. Clear that cell."
         if other := next((criterion.key for criterion in criteria if not _text_matches(row, criterion)), None):
             remedy = "Put the ratings in its present order, and clear the _text cells."
             return f"{other}_text is not what its checklist has as {other}. {remedy}"
-    if whole and 0 < len(row.scores) < len(criteria):
-        missing = ", ".join(criterion.key for criterion in criteria if criterion.key not in row.scores)
-        return f"no rating for {missing}. Rate every criterion, or none."
     return ""
 
 

@@ -137,7 +137,7 @@ class _RatingsReader:
             "id",
             columns.aliases,
             roles={"id": "id"},
-            unread=[*columns.shown, columns.draw],
+            unread=[*columns.shown, columns.draw, columns.mark],
             header_hints=LONG_HEADINGS,
             is_lenient=not self._methodology.spec.dialect.strict_json,
             inspect=self._inspector,
@@ -146,33 +146,37 @@ class _RatingsReader:
     def _inspector(self, headings: Sequence[str]) -> RowInspector | None:
         """Return a `RowInspector` that notes each row's `SheetOrigin`, or None if this is not an exported sheet.
 
-        A checksum, `rated_by` or audit draw column marks an exported sheet. Raise for a long file, which has a row for
-        each rating.
+        A checksum, mark, `rated_by` or audit draw column shows an exported sheet. Raise for a long file, which has a
+        row for each rating.
         """
         refuse_long_file(self._path, headings, self._columns)
         columns, heading_by_key = self._columns, {heading_key(heading): heading for heading in headings}
         names = columns.checksum, RATED_BY, REVIEW, self._methodology.spec.score_names.value, columns.draw
         checksum, rated_by, review, score, draw = (heading_by_key.get(heading_key(name), "") for name in names)
+        mark = heading_by_key.get(heading_key(columns.mark), "")
         known = {*columns.rating_schemas, *columns.shown, *columns.texts, columns.decision}
 
         def see(place: str, cells: dict[str, str]) -> None:
             """Record which cells of a row have changed, and what the sheet showed of its item.
 
-            This removes the checksum from `cells`. If it is unusable, filled cells in unknown columns are unread.
+            This removes the checksum and the mark from `cells`. With no usable checksum, filled cells in unknown
+            columns are unread.
             """
-            given = cells.pop(checksum, "")
+            given, version = cells.pop(checksum, ""), cells.pop(mark, "")
             # A blank in a column of the user's own has not been cleared.
-            changed = changed_cells({name: text for name, text in cells.items() if text or name in known}, given)
+            filled = {name: text for name, text in cells.items() if text or name in known} if given else {}
+            changed = changed_cells(filled, given) if given else None
             if changed is None and checksum:
                 for name in (name for name, text in cells.items() if text and name not in known):
                     self._unread[name].append(place)
             edited = changed or frozenset()
             shown = "" if score in edited else cells.get(score, "")
-            was_flagged = bool(cells.get(review)) or review in edited
-            was_rated = bool(cells.get(rated_by))
-            self._origins[place] = SheetOrigin(was_rated, shown, was_flagged, changed, cells.get(draw, ""))
+            flags = "changed" if review in edited else cells.get(review, "")
+            self._origins[place] = SheetOrigin(
+                bool(cells.get(rated_by)), shown, flags, changed, cells.get(draw, ""), given, version
+            )
 
-        return RowInspector(see, is_our_sheet=bool(checksum)) if checksum or rated_by or draw else None
+        return RowInspector(see, is_our_sheet=bool(checksum)) if checksum or mark or rated_by or draw else None
 
     def _rated_row(self, place: str, fields: Tree) -> RatedRow:
         """Turn a validated record into a rated row, and add any faults in its cells to the bad rows.
@@ -240,16 +244,17 @@ class _RatingsReader:
     def _decision(self, row: RatedRow, fields: Tree, column: str) -> Decision | None:
         """Return the decision in this column, or None if it is invalid.
 
-        In corrections, an invalid decision makes a bad row. In first ratings, the user is only warned that it is not
-        read.
+        In corrections, an invalid decision makes a bad row. A first set of ratings may have an unrelated column of this
+        name, so there the user is only warned of a decision that is invalid, or lacks its author or its reason.
         """
         try:
-            return read_decision(unescape_formula(str(fields[column])), row.rater)
+            if self._corrects or (row.author and row.reason):
+                return read_decision(unescape_formula(str(fields[column])), row.rater)
         except ValueError as error:
             if self._corrects:
                 self._bad_rows.add(row.place, fields["id"], f"{column} {error}")
-            else:  # a first set of ratings may have an unrelated column of this name
-                self._unread[column].append(row.place)
+                return None
+        self._unread[column].append(row.place)
         return None
 
     def _texts_in(self, fields: Tree, changed: frozenset[str] | None) -> dict[str, Tree]:

@@ -77,6 +77,8 @@ class LoggedAct(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=T
     """These are the numbers that the act's prose or sign-off was written for."""
     saw: str = ""
     """This is a digest of the evidence and of the levels' wording that the author saw."""
+    mark: str = ""
+    """This says which version of the item the review began with, and how much of its history. See `mark_of`."""
 
 
 class ReviewLog(Struct, frozen=True):

@@ -41,14 +41,15 @@ class Draw(Struct, frozen=True):
 
 
 class Population:
-    """The items that an audit draws from: those with a score or a result, that no person has reviewed or corrected.
+    """The items that an audit draws from: those with a score or a result, that people have not settled.
 
-    Creating one raises if there are no such items.
+    Creating one raises if there are no such items. `by_old_rule` gives the population of a sheet from version 0.2.0.
     """
 
-    def __init__(self, edition: Edition, label: str) -> None:
+    def __init__(self, edition: Edition, label: str, *, by_old_rule: bool = False) -> None:
         self.edition, self.label = edition, label
-        self.entries = {entry.item.id: entry for entry, _ in edition.scored if not _is_settled(entry)}
+        is_settled = _was_settled_in_0_2 if by_old_rule else _is_settled
+        self.entries = {entry.item.id: entry for entry, _ in edition.scored if not is_settled(entry)}
         rubric = edition.methodology.spec
         if not self.entries:
             noun = rubric.items.singular
@@ -76,9 +77,15 @@ class Population:
 
 
 def _is_settled(entry: Entry) -> bool:
-    """Return whether the item is signed off or was last rated by a correction, on its present evidence and wording.
+    """Return whether a person has signed the item off, or people have answered every criterion, and that still holds.
 
     A file's first ratings do not settle it: they may be a model's, whatever the file gives as their author.
     """
+    outcome = entry.outcome
+    return outcome.current.is_checked and not (outcome.is_outdated or outcome.is_disputed)
+
+
+def _was_settled_in_0_2(entry: Entry) -> bool:
+    """Return whether version 0.2.0 left the item out of a draw. One corrected cell or rationale was enough for that."""
     has_last_word = entry.outcome.current.reviewed_by is not None or entry.item.ratings[-1].is_correction
     return has_last_word and not entry.outcome.is_outdated

@@ -1,15 +1,17 @@
 """Gather the sheets and logs that people hand back, and check that they are still the sample that was drawn."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from contextlib import suppress
 
 from msgspec import Struct
 from msgspec.structs import replace
 
+from engine.domain.events import now
 from engine.domain.items import Item
 from engine.domain.outcomes import Entry
 from engine.editions.derivation import derive
-from engine.editions.supplied import broken_rule_fault, supplied_ratings
-from engine.errors import Notice, RubricateError, first_few, quote
+from engine.editions.recording import broken_rule_fault, first_ratings
+from engine.errors import Notice, RubricateError, count, first_few, quote
 from engine.inputs.ratings.columns import Columns
 from engine.inputs.ratings.rated_rows import RatedRow, RatingsFile
 from engine.operations.audit.draws import Draw, Population
@@ -31,6 +33,8 @@ class UnratedRowsError(RubricateError):
 class ReturnedRatings(Struct, frozen=True):
     """People's ratings of a draw, from all of their sheets and logs together."""
 
+    population: Population
+    """The items that the draw was made from."""
     labels: list[str]
     """The names of the sheets and logs, for messages."""
     draw: Draw
@@ -43,9 +47,10 @@ class ReturnedRatings(Struct, frozen=True):
 
 
 def collect_returns(
-    population: Population, returned: Iterable[RatingsFile], seed: int | None, notice: Notice
+    population: Population, returned: Sequence[RatingsFile], seed: int | None, notice: Notice
 ) -> ReturnedRatings:
     """Check and merge the sheets and logs of one draw. If `seed` is given, the draw must have that seed."""
+    population = _drawn_from(population, returned, notice)
     files = [_validate_file(file, population) for file in returned]
     draw = _marked_draw(files, population, seed)
     drawn, rows = {entry.item.id: entry for entry in population.drawn(draw)}, dict[str, RatedRow]()
@@ -61,7 +66,7 @@ def collect_returns(
     if len(rows) < len(drawn) and all(file.log for file in files):
         notice("a review's log holds only the rows that its sheet left blank. If the sheet has ratings, give it too.")
     listed = {item_id for file in files for item_id in file.rows}
-    return ReturnedRatings([str(file.path) for file in files], draw, drawn, rows, listed)
+    return ReturnedRatings(population, [str(file.path) for file in files], draw, drawn, rows, listed)
 
 
 def is_fully_rated(row: RatedRow | None, entry: Entry) -> bool:
@@ -78,11 +83,28 @@ def peoples_entries(population: Population, returns: ReturnedRatings) -> list[En
     _require_every_row(drawn, returns)
     for item in (entry.item for entry in drawn):
         row = returns.rows[item.id]
-        entry = derive(Item(item.id, item.fields, supplied_ratings(row)), population.edition.methodology)
+        entry = derive(Item(item.id, item.fields, (first_ratings(row, now()),)), population.edition.methodology)
         if entry.outcome.calculation is None:
             raise RubricateError(f"{row.file_name}: {row.place}: {broken_rule_fault(entry) or entry.outcome.failure}")
         entries.append(entry)
     return entries
+
+
+def _drawn_from(population: Population, files: Sequence[RatingsFile], notice: Notice) -> Population:
+    """Return the population, or the smaller one of version 0.2.0 with a caution, if the files were drawn from that."""
+    drawn_from = {draw.population for file in files for draw in map(Draw.from_mark, _marks(file)) if draw}
+    if not drawn_from or population.fingerprint in drawn_from:
+        return population
+    with suppress(RubricateError):  # it was empty
+        old = Population(population.edition, population.label, by_old_rule=True)
+        if old.fingerprint in drawn_from:
+            roles = population.edition.methodology.spec.items
+            left_out = count(len(population.entries.keys() - old.entries.keys()), roles.singular, roles.plural)
+            caution = f"this sample was drawn without {left_out} that people had only partly corrected"
+            effect = "Those count as they stand, so the range does not cover their other answers."
+            notice(f"{caution}. {effect} To cover them, draw again with {_NEW_DRAW}.")
+            return old
+    return population
 
 
 def _validate_file(file: RatingsFile, population: Population) -> RatingsFile:
@@ -100,7 +122,7 @@ def _validate_file(file: RatingsFile, population: Population) -> RatingsFile:
             raise RubricateError(f"{label}: {cause}. Give the result that it was drawn from, or draw again.")
     fields = {entry.item.id: entry.item.fields for entry in population.edition.entries}
     return file.only_known_items(fields).only_fitting_rows(
-        lambda item_id: methodology.spec.criteria_for(fields[item_id]), whole=False
+        lambda item_id: methodology.spec.criteria_for(fields[item_id])
     )
 
 

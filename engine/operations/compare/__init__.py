@@ -8,7 +8,8 @@ from engine.operations.compare.many import ManyRaters, compare_many
 from engine.operations.compare.sides import Side, side_of
 from engine.operations.compare.sources import RatingSource, raters_in, scorings_in
 from engine.operations.compare.two import TwoRaters, compare_two
-from engine.operations.saved_rules import carried_over, check_criteria
+from engine.operations.refitting import check_criteria
+from engine.operations.resolve import MethodChanges, Policy, resolve
 from engine.options import Option
 from engine.results.reading import SavedResult
 from engine.spec.base import Spec
@@ -28,7 +29,7 @@ def shared_rules(
     names the first result in errors.
     """
     first = results[0].methodology
-    methodology = carried_over(first, spec or first.spec, config, label)
+    methodology = resolve(first, MethodChanges(spec or first.spec, config), Policy.RESCORE, label).methodology
     for result in results:
         check_criteria(result.methodology, methodology, notice)
     return methodology

@@ -3,15 +3,16 @@
 from collections.abc import Sequence
 
 from engine.domain.ratings import Rating
+from engine.editions.history import current_ratings
 from engine.errors import quote
 from engine.inputs.cells.ids import ChangedIds, is_rounded
 from engine.inputs.cells.totals import is_totals_label
 from engine.inputs.ratings.long_ratings import LongFile
 from engine.inputs.ratings.rated_rows import RatedRow, RatingsFile
 from engine.operations.compare.sides import RatingsById
-from engine.operations.saved_rules import refitted_items
+from engine.operations.refitting import refitted_items
 from engine.results.reading import SavedResult
-from engine.scoring.consensus import current_ratings, ratings_by_member
+from engine.scoring.consensus import ratings_by_member
 from engine.scoring.formulas import Scoring
 from engine.spec.methodology import Methodology
 
@@ -23,7 +24,7 @@ def scorings_in(source: RatingSource, methodology: Methodology) -> dict[str, Sco
     """Return each item's `Scoring` by id, if the spec has a checklist and the source is a result, or else {}."""
     if not (isinstance(source, SavedResult) and methodology.spec.checklist):
         return {}
-    items = refitted_items(source.items, source.methodology, methodology)
+    items = refitted_items(source.items, source.methodology.spec, methodology.spec)
     return {item.id: methodology.scoring.for_item(item.fields) for item in items}
 
 
@@ -90,7 +91,7 @@ def _saved_ratings(result: SavedResult) -> RatingsById:
 def _file_ratings(ratings: RatingsFile, scorings: dict[str, Scoring]) -> RatingsById:
     """Return the ratings in a file. Items that a review's log withdraws are left out."""
     given, criteria = {}, {item_id: scoring.criteria for item_id, scoring in scorings.items()}
-    for item_id, row in ratings.only_fitting_rows(criteria.get, whole=False).rows.items():
+    for item_id, row in ratings.only_fitting_rows(criteria.get).rows.items():
         if ratings.log and row.decision and row.decision.act.withdraws:
             continue
         rater, rationales = row.rater, row.rationales

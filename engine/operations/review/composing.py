@@ -7,8 +7,8 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from engine.domain.criteria import NOT_APPLICABLE, Answer
-from engine.editions.acts import Replay
-from engine.editions.staleness import evidence_digest
+from engine.editions.recording import Recorded
+from engine.editions.staleness import evidence_digest, mark_of
 from engine.errors import ExpressionError, RubricateError, quote
 from engine.inputs.ratings.review_log import DecisionName, LoggedAct, ShownNumbers
 from engine.operations.review.state import ReviewState
@@ -82,9 +82,10 @@ class ActComposer:
             asked={key: criteria[key].label for key in ratings if criteria[key].is_from_item},
             showed=self._shown_numbers(answers) if refers_to_score else None,
             saw=evidence_digest(self._entry.item.fields, self._state.methodology.spec),
+            mark=mark_of(self._state.start.entries[self._item_id].item, self._state.methodology.spec),
         )
 
-    def validate(self, act: LoggedAct, replay: Replay) -> None:
+    def validate(self, act: LoggedAct, replay: Recorded) -> None:
         """Raise RubricateError if the act is not allowed. `replay` is the item's replay with this act as its last."""
         before, after = self._entry.outcome, replay.entry.outcome
         is_editorial = act.decision not in (None, "sign_off")
@@ -94,7 +95,7 @@ class ActComposer:
             raise RubricateError("It is withdrawn. Restore it first.")
         if replay.fault:
             raise RubricateError(replay.fault)
-        if not act.decision and replay.entry.item == self._entry.item:
+        if not (act.decision or act.ratings) and replay.entry.item.edits == self._entry.item.edits:
             raise RubricateError("Nothing has changed.")
         if act.decision == "merge" and not act.into:
             raise RubricateError("Choose which one to merge it into.")

@@ -2,14 +2,14 @@
 
 import re
 import unicodedata
-from datetime import UTC, datetime
 from pathlib import Path
 
 from msgspec.structs import replace
 
+from engine.domain.events import now
 from engine.domain.outcomes import Entry
-from engine.editions.acts import Replay
 from engine.editions.edition import Edition
+from engine.editions.recording import Recorded
 from engine.errors import Notice, RubricateError
 from engine.inputs.bad_rows import file_name
 from engine.inputs.options import ReadOptions
@@ -141,7 +141,7 @@ class Review:
         if self.is_blind:
             raise RubricateError("A blind review makes no edition.")
         start, path = self.state.start, self.log_path
-        ratings = read_corrections(path, start.methodology, ReadOptions()) if path and self._acts else None
+        ratings = [read_corrections(path, start.methodology, ReadOptions())] if path and self._acts else []
         return self.subject.edition(start, ratings)
 
     def reload_rules(self) -> None:
@@ -208,10 +208,9 @@ class Review:
 
     def _blank_act(self, item_id: str) -> LoggedAct:
         """Return an act on this item that has the next number, the time and the author, and changes nothing."""
-        now = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
-        return LoggedAct(self._acts[-1].act + 1 if self._acts else 1, now, self.author, item_id)
+        return LoggedAct(self._acts[-1].act + 1 if self._acts else 1, now(), self.author, item_id)
 
-    def _commit(self, act: LoggedAct, active: list[LoggedAct], replay: Replay) -> None:
+    def _commit(self, act: LoggedAct, active: list[LoggedAct], replay: Recorded) -> None:
         """Append the act to the log, and only then update the state. `active` is the item's active acts after it.
 
         Raise if nobody has signed in, or if the act makes an invalid merge.

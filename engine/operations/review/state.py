@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from engine.editions.acts import Caution, Replay, replay_acts
-from engine.editions.decisions import merge_fault, withdrawals
+from engine.editions.acts import replay_acts
+from engine.editions.merges import Merges
+from engine.editions.recording import Caution, Recorded
 from engine.errors import Notice, RubricateError, ignore
 from engine.inputs.bad_rows import file_name
 from engine.inputs.options import ReadOptions
@@ -29,27 +30,28 @@ class ReviewState:
         # A log is refused here for the same faults as when it is handed in as ratings.
         criteria_for = self.methodology.spec.criteria_for
         ratings = logged_ratings(path, log, self.methodology, ReadOptions(notice=notice)).only_known_items(self.entries)
-        ratings.only_fitting_rows(lambda item_id: criteria_for(self.entries[item_id].item.fields), whole=False)
+        ratings.only_fitting_rows(lambda item_id: criteria_for(self.entries[item_id].item.fields))
+        self._shows_start = start.last and ratings.log and ratings.log.shows(start.last.label)
         for item_id, acts in active_acts(log.acts).items():
             self.update(item_id, acts, self.replay(item_id, acts))
-        check_merges(list(self.entries.values()), ratings, ignore)
+        check_merges(self.entries, [ratings], ignore)
 
-    def replay(self, item_id: str, acts: Sequence[LoggedAct]) -> Replay:
-        """Return the `Replay` of these acts on the item as it was before any act. The state does not change."""
-        return replay_acts(
-            self.start.entries[item_id], [act_as_row(act, self._log_name) for act in acts], self.methodology
-        )
+    def replay(self, item_id: str, acts: Sequence[LoggedAct]) -> Recorded:
+        """Return the item as these acts leave it, from where it was before any act. The state does not change."""
+        last, rows = self.start.last, [act_as_row(act, self._log_name) for act in acts]
+        surely_seen = len(last.items[item_id].events) if last and self._shows_start else 0
+        return replay_acts(self.start.entries[item_id], rows, self.methodology, surely_seen)
 
-    def require_valid_merge(self, item_id: str, replay: Replay) -> None:
+    def require_valid_merge(self, item_id: str, replay: Recorded) -> None:
         """Raise RubricateError if the replay newly merges the item into itself, or an unknown or withdrawn item."""
-        item, withdrawal = replay.entry.item, replay.entry.outcome.current.withdrawal
+        withdrawal = replay.entry.outcome.current.withdrawal
         is_new = withdrawal != self.entries[item_id].outcome.current.withdrawal
-        if withdrawal and withdrawal.into and is_new:
-            withdrawn = withdrawals(self.entries.values()) | {item.id: withdrawal}
-            if fault := merge_fault(item.id, withdrawn):
-                raise RubricateError(fault)
+        if not (withdrawal and withdrawal.into and is_new):
+            return
+        if fault := Merges(self.entries | {item_id: replay.entry}).fault(item_id):
+            raise RubricateError(fault)
 
-    def update(self, item_id: str, acts: list[LoggedAct], replay: Replay) -> None:
+    def update(self, item_id: str, acts: list[LoggedAct], replay: Recorded) -> None:
         """Store the item's active acts with the entry and cautions from their replay, and update the queue."""
         self.entries[item_id], self.cautions[item_id] = replay.entry, replay.cautions
         if acts:

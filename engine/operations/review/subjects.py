@@ -1,6 +1,8 @@
 """Open what is under review: a saved result, an audit's sample, or items that nobody has rated."""
 
 from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
 
 from msgspec import Struct
@@ -9,17 +11,19 @@ from engine.domain.items import Item
 from engine.domain.outcomes import Entry
 from engine.editions.derivation import derive
 from engine.editions.edition import Edition
-from engine.errors import Notice, RubricateError, command_line, ignore
-from engine.inputs.items import Dataset, read_items
+from engine.errors import Notice, RubricateError, command_line
+from engine.inputs.items import Dataset, read_all_items
 from engine.inputs.options import ReadOptions
 from engine.inputs.ratings.rated_rows import RatingsFile
 from engine.inputs.ratings.reading import read_corrections
 from engine.inputs.routing import options_for_items, options_for_ratings
+from engine.operations.advance import EditionInputs, advance
 from engine.operations.audit.draws import Population
 from engine.operations.audit.returns import collect_returns, is_fully_rated
 from engine.operations.configuration import config_in_use, open_config
-from engine.operations.first_entries import first_entries
-from engine.operations.rescore import entries_under, rescored_edition, rules_for, saved_edition
+from engine.operations.draft import Draft
+from engine.operations.last_edition import LastEdition
+from engine.operations.resolve import MethodChanges, Policy, resolve
 from engine.options import Option
 from engine.results.reading import read_result
 from engine.spec.config import read_config_file
@@ -34,6 +38,8 @@ class StartingPoint(Struct, frozen=True):
     entries: dict[str, Entry]
     dataset: Dataset | None = None
     """This is the input that the items were read from, unless they come from a result."""
+    last: LastEdition | None = None
+    """This is the result whose answers the items show, if there is one."""
 
     def blinded(self) -> "StartingPoint":
         """Return the items with no trace of anyone's judgement. Withdrawn items need no rating, and are left out."""
@@ -69,7 +75,7 @@ class Subject(ABC):
         """Return the items under this methodology, before any act."""
 
     @abstractmethod
-    def edition(self, start: StartingPoint, ratings: RatingsFile | None) -> Edition:
+    def edition(self, start: StartingPoint, ratings: Sequence[RatingsFile]) -> Edition:
         """Return the edition that the items make with these ratings, which are the log's."""
 
 
@@ -80,18 +86,23 @@ class ResultSubject(Subject):
 
     def __init__(self, path: Path, spec: str | None, config_file: Path | None) -> None:
         self.path, self.config_file, self._spec = path, config_file, spec
-        self._saved = read_result(path, load_spec(spec) if spec else None)
+        self._last = LastEdition(read_result(path, load_spec(spec) if spec else None), str(path))
 
     def load_methodology(self, notice: Notice) -> Methodology:
         chosen = load_spec(self._spec) if self._spec else None
         config = read_config_file(self.config_file) if self.config_file else None
-        return rules_for(self._saved, str(self.path), chosen, config, notice)
+        resolved = resolve(
+            self._last.methodology, MethodChanges(chosen, config), Policy.RESCORE, str(self.path), notice
+        )
+        if resolved.put_back:
+            notice(resolved.put_back)
+        return resolved.methodology
 
     def start(self, methodology: Methodology, notice: Notice) -> StartingPoint:
-        return StartingPoint(methodology, entries_under(self._saved, methodology, notice))
+        return StartingPoint(methodology, Draft(self._last, methodology, None, notice).entries(), last=self._last)
 
-    def edition(self, start: StartingPoint, ratings: RatingsFile | None) -> Edition:
-        return rescored_edition(self._saved, start.methodology, ratings, ignore)
+    def edition(self, start: StartingPoint, ratings: Sequence[RatingsFile]) -> Edition:
+        return advance(self._last, start.methodology, EditionInputs(ratings=ratings), judge=None)
 
 
 class AuditSubject(Subject):
@@ -101,11 +112,11 @@ class AuditSubject(Subject):
 
     def __init__(self, result: Path, sheet: Path, reading: ReadOptions) -> None:
         self.path, self.config_file = sheet, None
-        self._population = Population(saved_edition(read_result(result), str(result)), str(result))
-        methodology = self._population.edition.methodology
+        population = Population(LastEdition(read_result(result), str(result)).verified(), str(result))
+        methodology = population.edition.methodology
         ratings = read_corrections(sheet, methodology, options_for_ratings(reading, methodology))
-        self._returns = collect_returns(self._population, [ratings], None, reading.notice)
-        self.draw = self._returns.draw.mark
+        self._returns = collect_returns(population, [ratings], None, reading.notice)
+        self._population, self.draw = self._returns.population, self._returns.draw.mark
 
     def load_methodology(self, notice: Notice) -> Methodology:
         return self._population.edition.methodology
@@ -119,7 +130,7 @@ class AuditSubject(Subject):
         }
         return StartingPoint(methodology, to_rate)
 
-    def edition(self, start: StartingPoint, ratings: RatingsFile | None) -> Edition:
+    def edition(self, start: StartingPoint, ratings: Sequence[RatingsFile]) -> Edition:
         raise RubricateError("An audit makes no edition.")
 
     def next_command(self, log: Path) -> str:
@@ -127,26 +138,25 @@ class AuditSubject(Subject):
 
 
 class InputSubject(Subject):
-    """A file of unrated items, which is read and scored as `run` would with no model and no stored replies."""
+    """Files of unrated items, read and scored as `run` would with no model. The log is named after the first."""
 
     is_unrated = True
 
-    def __init__(self, path: Path, spec: str | None, config_file: Path | None, reading: ReadOptions) -> None:
-        self.path, self.config_file = path, config_in_use(config_file, spec)
-        self._spec, self._reading = spec, reading
+    def __init__(self, paths: Sequence[Path], spec: str | None, config_file: Path | None, reading: ReadOptions) -> None:
+        self.path, self.config_file = paths[0], config_in_use(config_file, spec)
+        self._paths, self._spec, self._reading = paths, spec, reading
 
     def load_methodology(self, notice: Notice) -> Methodology:
         return Methodology.require(open_config(self.config_file, self._spec, notice))
 
     def start(self, methodology: Methodology, notice: Notice) -> StartingPoint:
-        dataset = read_items(self.path, methodology, options_for_items(self._reading, methodology))
-        if dataset.skipped:
-            notice(f"{self.path}: {Option.SKIP_INVALID} leaves out {len(dataset.skipped):,} of its rows.")
-        entries, _ = first_entries(dataset, methodology, None)
-        return StartingPoint(methodology, {entry.item.id: entry for entry in entries}, dataset)
+        dataset = read_all_items(self._paths, methodology, options_for_items(self._reading, methodology))
+        for name, rows in Counter(row.file for row in dataset.skipped).items():
+            notice(f"{name}: {Option.SKIP_INVALID} leaves out {rows:,} of its rows.")
+        return StartingPoint(methodology, Draft(None, methodology, dataset, notice).entries(), dataset)
 
-    def edition(self, start: StartingPoint, ratings: RatingsFile | None) -> Edition:
+    def edition(self, start: StartingPoint, ratings: Sequence[RatingsFile]) -> Edition:
         from engine.operations.run import Run, RunOptions  # slow to import, and the first screen needs none of it
 
-        entries, skipped = first_entries(start.dataset or Dataset([]), start.methodology, ratings)
-        return Run(start.methodology, entries, RunOptions(offline=True), skipped).finish()
+        judge = Run(start.methodology, RunOptions(offline=True)).judge
+        return advance(None, start.methodology, EditionInputs(start.dataset, ratings), judge)

@@ -13,13 +13,14 @@ from engine.domain.checklists import POINTS_MET, POINTS_POSSIBLE
 from engine.domain.criteria import Answer, Criterion
 from engine.domain.outcomes import ClockStep, Correction, Entry, Outcome, Stability
 from engine.domain.ratings import NO_RATIONALE, FileRater
-from engine.editions.decisions import final_merge_target, withdrawals
 from engine.editions.edition import Edition
+from engine.editions.merges import Merges
 from engine.errors import shorten
 from engine.report.explanation.steps import Step, StepExplainer, names_with_steps
 from engine.report.page.shared_markup import SharedMarkup
 from engine.report.wording.items import (
     as_lines,
+    conflict_note,
     decision_notice,
     members_by_sample,
     outdated_note,
@@ -97,6 +98,7 @@ class ItemView(Struct, frozen=True):
     rater: str
     doubt: Stability | None
     """This says how the model's samples disagreed. It is None unless that disagreement needs review."""
+    disputed: str
     outdated: str
     """This note says what has changed since it was judged. It is empty if nothing has."""
     signed_off: FileRater | None
@@ -163,10 +165,10 @@ class ItemViewer:
         self._after_plain_reason = macros.after_reason(None, None, None, None, None)
         self._titles = {entry.item.id: rubric.items.title_of(entry.item.fields) for entry in edition.entries}
         self._merged: dict[str, list[SourceLink]] = defaultdict(list)
-        withdrawn = withdrawals(edition.entries)
-        for item in (entry.item for entry in edition.entries):
-            if (joined := final_merge_target(item.id, withdrawn)) != item.id:
-                self._merged[joined].append(SourceLink(self._titles[item.id], safe_source_url(item.fields, rubric)))
+        entries = {entry.item.id: entry for entry in edition.entries}
+        for item_id, target in Merges(entries).targets.items():
+            address = safe_source_url(entries[item_id].item.fields, rubric)
+            self._merged[target].append(SourceLink(self._titles[item_id], address))
 
     def view(self, entry: Entry, position: int) -> ItemView:
         """Return the view of the entry at this position in the edition."""
@@ -212,6 +214,7 @@ class ItemViewer:
             ratings=Markup("".join(self._rating_markup(entry)) if outcome.answers else ""),
             rater=rated_by(outcome),
             doubt=outcome.stability if outcome.is_unstable else None,
+            disputed=conflict_note(outcome),
             outdated=outdated_note(entry),
             signed_off=None if withdrawal else outcome.current.reviewed_by,
             notices=self._notices(entry),
@@ -257,7 +260,10 @@ class ItemViewer:
 
     def _notices(self, entry: Entry) -> list[str]:
         """Return a sentence for each time that the item was retracted, excluded, merged or restored."""
-        return [decision_notice(each, self._titles.get(each.into or "")) for each in entry.item.editorial_decisions]
+        return [
+            decision_notice(each, self._titles.get(each.into or ""))
+            for each in entry.outcome.current.editorial_decisions
+        ]
 
 
 def stage_field_views(outcome: Outcome, stages: list[Stage], rubric: Rubric) -> list[FieldView]:

@@ -19,7 +19,7 @@ _CELL_CHARACTERS = 32_000  # Excel takes 32,767
 
 def blank_sheet_text(dataset: Dataset, rubric: Rubric) -> str:
     """Return the CSV text of a blank sheet for all the items of a data set."""
-    return csv_text(*_blank_table(dataset.items, rubric), Columns(rubric).checksum)
+    return csv_text(*_blank_table(dataset.items, rubric), Columns(rubric))
 
 
 def audit_sheet_text(
@@ -37,7 +37,7 @@ def audit_sheet_text(
         items.append(blinder.shown(item.fields) | own_criteria)
     headings, rows = _blank_table(items, rubric)
     filled = (row | _rated_cells(rated_so_far.get(row["id"])) | {columns.draw: draw_mark} for row in rows)
-    return csv_text([*headings, columns.draw], filled, columns.checksum)
+    return csv_text([*headings, columns.draw], filled, columns)
 
 
 def _rated_cells(row: RatedRow | None) -> Tree:

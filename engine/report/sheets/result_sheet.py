@@ -8,11 +8,19 @@ from collections.abc import Iterable
 from engine.domain.criteria import Criterion, answer_text
 from engine.domain.outcomes import Entry, Outcome
 from engine.editions.edition import Edition
+from engine.editions.staleness import mark_of
 from engine.inputs.cells.formula_escaping import escape_formula
 from engine.inputs.ratings.checksums import row_checksum
 from engine.inputs.ratings.columns import Columns
 from engine.inputs.ratings.decisions import decision_text
-from engine.report.wording.items import other_doubts, outdated_note, prose_authors, rated_by, shows_stale_prose
+from engine.report.wording.items import (
+    conflict_note,
+    other_doubts,
+    outdated_note,
+    prose_authors,
+    rated_by,
+    shows_stale_prose,
+)
 from engine.scoring.formulas import Scoring
 from engine.scoring.stability import split_answers
 from engine.spec.rubric import Rubric
@@ -36,12 +44,13 @@ def sheet_text(edition: Edition) -> str:
     rows = (
         _result_cells(entry, scoring.for_item(entry.item.fields), rubric)
         | _editable_cells(entry.outcome, known, rubric)
+        | {known.mark: mark_of(entry.item, rubric)}
         for entry in edition.entries
     )
-    return csv_text([*columns, known.decision, *known.texts], rows, known.checksum)
+    return csv_text([*columns, known.decision, *known.texts, known.mark], rows, known)
 
 
-def csv_text(columns: list[str], rows: Iterable[Tree], checksum_column: str) -> str:
+def csv_text(columns: list[str], rows: Iterable[Tree], known: Columns) -> str:
     """Return the rows as CSV text for a spreadsheet, with a byte order mark and with formulas escaped.
 
     Each row ends with a checksum, which shows which cells were edited when the sheet is read back.
@@ -49,11 +58,11 @@ def csv_text(columns: list[str], rows: Iterable[Tree], checksum_column: str) -> 
     text = io.StringIO()
     text.write("\ufeff")  # without a byte order mark, Excel assumes a legacy encoding
     writer = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC)
-    writer.writerow(map(_cell, [*columns, checksum_column]))
+    writer.writerow(map(_cell, [*columns, known.checksum]))
     for row in rows:
         cells = {name: _cell(row.get(name)) for name in columns}
-        checksum = row_checksum({name: "" if cell is None else str(cell) for name, cell in cells.items()})
-        writer.writerow([*cells.values(), checksum])
+        texts = {name: "" if cell is None else str(cell) for name, cell in cells.items() if name != known.mark}
+        writer.writerow([*cells.values(), row_checksum(texts)])
     return text.getvalue()
 
 
@@ -112,7 +121,7 @@ def _result_cells(entry: Entry, scoring: Scoring, rubric: Rubric) -> Tree:
 
 def _review_note(entry: Entry, scoring: Scoring, rubric: Rubric) -> str | None:
     """Return the reasons why an editor should look at an item, or None if there are none."""
-    stability, doubts = entry.outcome.stability, [outdated_note(entry)]
+    stability, doubts = entry.outcome.stability, [conflict_note(entry.outcome), outdated_note(entry)]
     if stability and stability.needs_review:
         split = [
             f"{key} {'/'.join(map(answer_text, seen))}" for key, seen in split_answers(entry.item, scoring).items()

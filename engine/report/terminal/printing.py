@@ -3,7 +3,7 @@
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import SupportsFloat
 
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -31,8 +31,9 @@ def say(text: object = "") -> None:
 
 
 def warn(text: object) -> None:
-    """Print a line on standard error, without any control codes."""
-    print(printable(text), file=sys.stderr)
+    """Print a line on standard error, without any control codes. If nobody is reading any more, the work goes on."""
+    with suppress(BrokenPipeError):
+        print(printable(text), file=sys.stderr)
 
 
 def notice(text: str) -> None:

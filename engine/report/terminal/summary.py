@@ -11,7 +11,14 @@ from engine.report.terminal.changes import print_history
 from engine.report.terminal.printing import number, one_line, say, table
 from engine.report.terminal.reliability import print_reliability
 from engine.report.terminal.spending import print_usage
-from engine.report.wording.items import band_heading, outdated_note, shows_stale_prose, value_label, value_text
+from engine.report.wording.items import (
+    band_heading,
+    conflict_note,
+    outdated_note,
+    shows_stale_prose,
+    value_label,
+    value_text,
+)
 from engine.scoring.labels import format_evidence_pressure, format_remaining_time
 
 _STATUSES = ("assessed", "failed", "excluded", "withdrawn", "written")
@@ -48,6 +55,7 @@ def print_summary(edition: Edition) -> None:
     if stale := [entry.item.id for entry in edition.entries if shows_stale_prose(entry.outcome, rubric)]:
         say(f"\nStale prose, written for other ratings or another score: {first_few(stale)}.")
     print_skipped(history.skipped)
+    _print_disputed(edition)
     _print_outdated(edition)
     _print_failures(edition)
 
@@ -85,6 +93,18 @@ def _print_tallies(edition: Edition) -> None:
         )
         table(["", "Level", f">{edition.methodology.spec.items.plural.capitalize()}"], rows)
         say()
+
+
+def _print_disputed(edition: Edition) -> None:
+    """Print up to `_MOST_ROWS` items on which editors disagree, with each editor's answer."""
+    disputed = [entry for entry in edition.entries if entry.outcome.is_disputed]
+    if disputed:
+        say("\nTo review: editors changed these in different ways, and neither saw the other's change.")
+        say("To settle one, answer it again or sign it off, in a sheet or a review of this result.")
+    for entry in disputed[:_MOST_ROWS]:
+        say("  " + one_line(f"{entry.item.id}: {conflict_note(entry.outcome)}"))
+    if len(disputed) > _MOST_ROWS:
+        say(f"  The result's sheet flags {len(disputed) - _MOST_ROWS:,} more.")
 
 
 def _print_outdated(edition: Edition) -> None:

@@ -2,7 +2,7 @@
 
 from engine.domain.criteria import Answer, Criterion, answer_text
 from engine.domain.items import Item
-from engine.domain.outcomes import Entry, Outcome, Stability
+from engine.domain.outcomes import Entry, Opinion, Outcome, Stability
 from engine.domain.ratings import Act, Decision, FileRater, ModelRater, PanelRater, Rater
 from engine.errors import first_few, shorten
 from engine.report.terminal.printing import number
@@ -52,9 +52,33 @@ def decision_notice(decision: Decision, into: str | None = None) -> str:
 
 def outdated_note(entry: Entry) -> str:
     """Return a sentence that names what has changed since an item was judged, or an empty string if nothing has."""
-    item = entry.item
-    changed = [*item.edited_evidence, *(f"the levels of {key}" for key in item.reworded)]
+    current = entry.outcome.current
+    changed = [*current.edited_evidence, *(f"the wording of {key}" for key in current.reworded)]
     return f"Changed since it was judged: {first_few(changed, 10)}." if entry.outcome.is_outdated else ""
+
+
+def conflict_note(outcome: Outcome) -> str:
+    """Return sentences that give each answer on which editors disagree, or an empty string if they do not."""
+    sentences = []
+    for cell, opinions in outcome.current.conflicts.items() if outcome.is_disputed else ():
+        *earlier, last = map(_opinion_text, opinions)
+        sentences.append(
+            f"Editors disagree on {cell.split('.', 1)[-1]}: {', '.join(earlier)}, and {last}, which stands."
+        )
+    return " ".join(sentences)
+
+
+def _opinion_text(opinion: Opinion) -> str:
+    """Return a clause such as "Ann gave 2". A text is in quotation marks, and an unnamed author goes by their file."""
+    by, value = opinion.by, opinion.value
+    shown = (
+        answer_text(value)
+        if isinstance(value, tuple)
+        else f"“{shorten(value, 300)}”"
+        if isinstance(value, str)
+        else value
+    )
+    return f"{by.author or by.file if isinstance(by, FileRater) else rater_name(by)} gave {shown}"
 
 
 def prose_authors(item: Item, rubric: Rubric) -> list[str]:

@@ -22,7 +22,7 @@ def opened(subject, author="Ann", notice=ignore, *, log=None, blind=False, spec=
 
 
 def unrated(path, spec=None):
-    return InputSubject(Path(path), spec, None, ReadOptions())
+    return InputSubject([Path(path)], spec, None, ReadOptions())
 
 
 def record(subject, *acts, **options):

@@ -1,0 +1,158 @@
+"""Record what a person did to an item as an event. A sheet's row and a review's act both come through here."""
+
+from enum import StrEnum
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from engine.domain.criteria import Answer
+from engine.domain.events import Event, ProseBasis, Seen
+from engine.domain.failures import FailureKind
+from engine.domain.items import Item
+from engine.domain.outcomes import Entry
+from engine.domain.ratings import NO_RATIONALE, Act, Rating
+from engine.editions.derivation import current_prose_basis, derive
+from engine.editions.edits import Editor
+from engine.inputs.ratings.rated_rows import RatedRow
+from engine.spec.methodology import Methodology
+
+
+class Caution(StrEnum):
+    """A warning that a row or an act did not have the effect that its author may expect."""
+
+    ON_RECORD = "the result already holds some of the acts, which are passed over"
+    UNSEEN = "the evidence or the wording has changed since the author saw it"
+    OTHER_ANSWERS = "other answers have changed since the review"
+    LAPSED = "a sign-off does not count, since its author saw something else"
+    VOIDED = "an earlier sign-off is void, since an answer has changed"
+    NOT_RESTORED = "a `restore` does not count, since the item was withdrawn after its author saw it"
+    NOTHING_TO_RESTORE = "a `restore` changes nothing, since the item is neither withdrawn nor excluded by a gate"
+    WITHDRAWN = "these items stay withdrawn until their decision is set to `restore`"
+    NO_SCORE = "these items have no score, so their prose and flags are not read"
+    MISFIT_TEXT = "an edit of the prose or flags does not fit now, and is left out"
+    BROKEN_RULE = "the ratings now break a rule, and earn nothing"
+
+
+class Submission(Struct, frozen=True):
+    """What a person did to an item, and what they saw as they did it."""
+
+    row: RatedRow
+    """It has only the cells that the person filled in. A rationale with no score is for the item's current answer."""
+    at: str
+    saw: Seen
+    basis: ProseBasis | None = None
+    """The person's prose or sign-off is for these numbers, if they are known."""
+    admits: bool = False
+    """The person rated an item that they saw a gate had excluded."""
+
+
+class Recorded(Struct, frozen=True):
+    """An item after what people did to it, with any warnings about that."""
+
+    entry: Entry
+    cautions: list[Caution]
+    fault: str = ""
+    """This says why the spec does not allow the last thing done, with a remedy. It is empty if the spec allows it."""
+
+
+def record(entry: Entry, given: Submission, methodology: Methodology, earlier: Methodology | None = None) -> Recorded:
+    """Return the entry with the submission in its history, even if it changes nothing, so that it is known later.
+
+    Texts that do not fit are left out. They are checked under `earlier` if only that methodology gives a score.
+    """
+    row, decision = given.row, given.row.decision
+    restores = decision is not None and decision.act is Act.RESTORE
+    event = Event(
+        row.rater,
+        given.at,
+        _new_ratings(row, entry, len(methodology.scoring.for_item(entry.item.fields).criteria)),
+        given.saw,
+        {key: answer for key, answer in row.scores.items() if answer == entry.outcome.current.answer(key)} or None,
+        decision=decision.act if decision else None,
+        into=decision.into if decision else None,
+        admits=entry.outcome.is_excluded_by_gate if restores else given.admits,
+    )
+    editor, cautions, fault = Editor(entry.item, event, row, given.basis, methodology), [], ""
+    if row.texts:
+        # A withdrawal takes the score away, and so comes after the texts.
+        rated = entry.item.with_event(event if restores else replace(event, decision=None))
+        entries = (derive(rated, each) for each in (methodology, earlier) if each is not None)
+        if (scored := next((each for each in entries if each.outcome.calculation), None)) is None:
+            cautions.append(Caution.NO_SCORE)
+        elif fault := editor.edit(scored):
+            cautions.append(Caution.MISFIT_TEXT)
+    after = derive(editor.item.with_event(editor.event), methodology)
+    if event.decision is Act.SIGN_OFF and after.outcome.stale and _took_effect(event, entry, after):
+        present = current_prose_basis(after.outcome.answers, after.outcome.calculation)
+        if present and present == given.basis:
+            editor.uphold()
+            after = derive(editor.item.with_event(editor.event), methodology)
+    if len(row.scores) > len(event.confirms or ()):
+        fault = broken_rule_fault(after) or fault
+    return Recorded(after, cautions + _cautions(event, entry, after), fault)
+
+
+def first_ratings(row: RatedRow, at: str) -> Event:
+    """Return the event in which a row gives an item that nobody has judged all of its ratings.
+
+    A missing rationale becomes the row's reason if the row was exported with ratings, and otherwise NO_RATIONALE.
+    """
+    rationales, by = row.rationales, row.rater
+    default = row.reason if row.reason and row.origin and row.origin.was_rated else NO_RATIONALE
+    ratings = [Rating(key, answer, rationales.get(key, default), by) for key, answer in row.scores.items()]
+    return Event(by, at, tuple(ratings))
+
+
+def broken_rule_fault(entry: Entry) -> str:
+    """Return the rules that the entry's ratings break, with a remedy for a row's author, or "" if they break none."""
+    failure = entry.outcome.failure
+    return f"{failure.cause} Correct them." if failure and failure.kind is FailureKind.BROKEN_RULE else ""
+
+
+def answers_given_with(rationale: str, key: str, item: Item) -> set[Answer]:
+    """Return the answers to this criterion that are on record with this rationale, apart from spacing."""
+    words = rationale.split()
+    return {each.answer for each in item.ratings if each.criterion == key and each.rationale.split() == words}
+
+
+def _new_ratings(row: RatedRow, entry: Entry, criteria_count: int) -> tuple[Rating, ...]:
+    """Return a rating for each of the row's cells that changes an answer or a rationale.
+
+    They are corrections unless they are a complete first rating, so that no model replaces them. A rationale that was
+    written for another answer is dropped, and the row's reason takes its place.
+    """
+    current, by, ratings = entry.outcome.current.ratings, row.rater, []
+    is_correction = bool(current) or len(row.scores) < criteria_count
+    for key in {**row.scores, **row.rationales}:
+        earlier, rationale = current.get(key), row.rationales.get(key)
+        answer = row.scores[key] if key in row.scores else current[key].answer
+        if rationale and (given_with := answers_given_with(rationale, key, entry.item)) and answer not in given_with:
+            rationale = None
+        if earlier is None or earlier.answer != answer:
+            ratings.append(
+                Rating(key, answer, rationale or row.reason or NO_RATIONALE, by, is_correction=is_correction)
+            )
+        elif rationale and rationale.split() != earlier.rationale.split():
+            ratings.append(Rating(key, answer, rationale, by, earlier.quote, is_correction=True))
+    return tuple(ratings)
+
+
+def _took_effect(event: Event, before: Entry, after: Entry) -> bool:
+    """Return whether the event's decision is among those that took effect."""
+    added = after.outcome.current.decisions[len(before.outcome.current.decisions) :]
+    return any(each.act is event.decision for each in added)
+
+
+def _cautions(event: Event, before: Entry, after: Entry) -> list[Caution]:
+    """Return the warnings that follow from comparing an entry before an event and after it."""
+    was, now = before.outcome.current, after.outcome.current
+    signs, restores = event.decision is Act.SIGN_OFF, event.decision is Act.RESTORE
+    applies = {
+        Caution.UNSEEN: not event.saw.is_present_version,
+        Caution.LAPSED: signs and not now.withdrawal and not _took_effect(event, before, after),
+        Caution.VOIDED: was.reviewed_by and not now.reviewed_by,
+        Caution.NOT_RESTORED: restores and now.withdrawal,
+        Caution.NOTHING_TO_RESTORE: restores and not (was.withdrawal or event.admits),
+        Caution.WITHDRAWN: was.withdrawal and (signs or (event.ratings and not event.decision)),
+    }
+    return [caution for caution, is_so in applies.items() if is_so]

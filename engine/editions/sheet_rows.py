@@ -1,0 +1,308 @@
+"""Tell what a person did to a row of a sheet, and what they saw, by holding the row against its item's history.
+
+An exported row has a checksum, which shows the cells that were changed, and a mark, which shows how much history it
+had. All guesswork for a row that lacks either is here.
+"""
+
+from contextlib import suppress
+from functools import cached_property
+from math import isclose
+
+from msgspec.structs import replace
+
+from engine.domain.criteria import answer_text
+from engine.domain.events import Event, ProseBasis, Seen, text_cell
+from engine.domain.outcomes import CurrentRatings, Entry
+from engine.domain.ratings import Act, Decision, FileRater
+from engine.editions.derivation import current_prose_basis
+from engine.editions.history import current_ratings
+from engine.editions.recording import answers_given_with
+from engine.editions.staleness import read_mark, seen_before, seen_in_version
+from engine.errors import ExpressionError
+from engine.inputs.ratings.checksums import had_cell
+from engine.inputs.ratings.columns import DECISION, EDITORIAL_DECISION
+from engine.inputs.ratings.decisions import decision_text
+from engine.inputs.ratings.rated_rows import RatedRow
+from engine.spec.methodology import Methodology
+from engine.trees import Tree
+
+
+def is_untouched(row: RatedRow, current: CurrentRatings) -> bool:
+    """Return whether the row plainly does nothing. This quick test spares most rows of a sheet a `SheetRow`."""
+    if row.author or row.reason or row.decision or row.texts or (row.origin and row.origin.changed):
+        return False
+    if not (row.origin or row.rationales or 1 < len(row.scores) == len(current.ratings)):
+        return False  # its cells were typed, and confirm the answers
+    return all(
+        (rating := current.ratings.get(key))
+        and rating.answer == answer
+        and rating.rationale == row.rationales.get(key, rating.rationale)
+        for key, answer in row.scores.items()
+    )
+
+
+def may_hide_a_correction(row: RatedRow, entry: Entry) -> bool:
+    """Return whether a rating seems to have been changed in an exported row that has no checksum to tell which one.
+
+    It seems so if the row has rationales, and gives an author or a reason or shows another score than the entry's.
+    """
+    origin, calculation = row.origin, entry.outcome.calculation
+    if not (origin and origin.was_rated and origin.changed is None and row.rationales):
+        return False
+    return row.rater.is_signed or (calculation is not None and _shows_another_score(row, calculation.points))
+
+
+def _shows_another_score(row: RatedRow, points: float) -> bool:
+    """Return whether the row's sheet showed a score other than this."""
+    with suppress(ValueError):
+        return row.origin is not None and not isclose(float(row.origin.score.replace(",", ".")), points, rel_tol=1e-6)
+    return False
+
+
+class SheetRow:
+    """One row, held against its item. `known` is how many of the item's events the result being corrected has.
+
+    A row that says nothing of what its author saw is taken to have been written with that result in view.
+    """
+
+    def __init__(self, row: RatedRow, entry: Entry, known: int, methodology: Methodology) -> None:
+        self._row, self._entry, self._item, self._known = row, entry, entry.item, known
+        self._methodology, self._scoring = methodology, methodology.scoring.for_item(entry.item.fields)
+        self._current = entry.outcome.current
+        self._states = {len(entry.item.events): self._current}
+        self._checksum = row.origin.checksum if row.origin and row.origin.changed is not None else ""
+        self._marked, self._version = read_mark(row.origin.mark if row.origin else "", entry.item)
+        self.older: list[str] = []
+        """These cells were left alone, and differ from what the item has now."""
+        self.repeated: list[str] = []
+        """These cells were handed in before."""
+
+    def changes(self) -> RatedRow:
+        """Return the row with only what its author did and has not handed in before. Fill `older` and `repeated`."""
+        row, current = self._row, self._current
+        answers = {key: answer for key, answer in row.scores.items() if key not in self._left_alone}
+        self.older += [key for key in self._left_alone if row.scores[key] != current.answer(key)]
+        if not (self.older or self._is_copy) and row.rater.is_signed:  # typed in full, so every cell is an answer
+            answers = row.scores
+        answers = answers | {
+            key: each for key, each in self._scoring.ruled_out(answers).items() if row.scores.get(key) == each
+        }
+        answers = {key: answer for key, answer in answers.items() if self._is_new(key, answer)}
+        rationales = {
+            key: text for key, text in row.rationales.items() if key in answers or self._is_reworded(key, text)
+        }
+        texts = {stage: fields for stage in row.texts if (fields := self._changed_texts(stage))}
+        return replace(row, scores=answers, rationales=rationales, texts=texts, decision=self._decision())
+
+    def lacks_a_signature(self, changes: RatedRow) -> bool:
+        """Return whether the author typed a decision, but did not give both a name and a reason."""
+        return bool(changes.decision and self._row.decision) and not (changes.author and changes.reason)
+
+    def seen(self) -> Seen:
+        """Return what the row's author saw."""
+        item, events = self._item, self._item.events
+        missed = tuple(position for position in range(self._length, len(events)) if not events[position].revision)
+        if self._version:
+            return replace(seen_in_version(self._version, item, self._methodology.spec), missed=missed)
+        if self._is_copy and not self._shows_known_revisions():
+            return Seen(missed, self._current.edited_evidence, self._current.reworded)
+        return replace(seen_before(events[self._known :]), missed=missed)
+
+    def basis(self, changes: RatedRow, earlier: Methodology) -> ProseBasis | None:
+        """Return the numbers that the row's prose or sign-off is for, or None if they are not known.
+
+        They follow from the answers that the author saw and gave, under the `earlier` rules of the result.
+        """
+        if not (changes.texts or (self._item.edits and (self._row.decision or not changes.scores))):
+            return None
+        for methodology in (earlier, self._methodology):
+            scoring = methodology.scoring.for_item(self._item.fields)
+            shown = scoring.answers_of(self._state(self._length).ratings)
+            answers = shown | {
+                key: each for key, each in self._row.scores.items() if each in scoring.by_key.get(key, ())
+            }
+            with suppress(ExpressionError, ValueError):
+                if len(shown) == len(scoring.criteria) and _shows_another_score(
+                    self._row, scoring.calculate(shown).points
+                ):
+                    return None
+                if len(answers) == len(scoring.criteria):
+                    return current_prose_basis(answers, scoring.calculate(answers))
+        return None
+
+    def _state(self, length: int) -> CurrentRatings:
+        """Return what the item's first `length` events come to."""
+        if length not in self._states:
+            self._states[length] = current_ratings(self._item.as_of(length), self._scoring)
+        return self._states[length]
+
+    @cached_property
+    def _possible_states(self) -> list[CurrentRatings]:
+        """Return each state of the item that the row could have been exported from."""
+        lengths = range(1, len(self._item.events) + 1) if self._marked is None else [self._marked]
+        return list(map(self._state, lengths))
+
+    @cached_property
+    def _is_copy(self) -> bool:
+        """Return whether the row comes from a sheet: it has a sheet's columns, or repeats a text that is on record."""
+        row = self._row
+        return (
+            row.origin is not None
+            or any(answers_given_with(text, key, self._item) for key, text in row.rationales.items())
+            or any(
+                isinstance(value, str) and value and self._was_ever(stage, name, value)
+                for stage, fields in row.texts.items()
+                for name, value in fields.items()
+            )
+        )
+
+    @cached_property
+    def _may_be_copy(self) -> bool:
+        """Return whether the row is a copy, or has every answer and no rationale, like a sheet cut down to those."""
+        return self._is_copy or (1 < len(self._row.scores) == len(self._scoring.criteria) and not self._row.rationales)
+
+    @cached_property
+    def _left_alone(self) -> list[str]:
+        """Return the criteria whose cells hold what the sheet was, or could have been, exported with."""
+        keys = []
+        for key, answer in self._row.scores.items() if self._may_be_copy else ():
+            if self._checksum and not had_cell(self._checksum, key, answer_text(answer)):
+                continue
+            held = [rating for state in self._possible_states if (rating := state.ratings.get(key))]
+            words = self._row.rationales.get(key, "").split()
+            with_these_words = [rating for rating in held if rating.rationale.split() == words and not self._checksum]
+            if any(rating.answer == answer for rating in with_these_words or held):
+                keys.append(key)
+        return keys
+
+    @cached_property
+    def _length(self) -> int:
+        """Return how many of the item's events the author saw: as the mark says, or else the most that fit the row."""
+        if self._marked is not None:
+            return self._marked
+        return next((length for length in range(self._known, 0, -1) if self._fits(length)), 0)
+
+    def _fits(self, length: int) -> bool:
+        """Return whether the row could have been made from the item as it was after this many events."""
+        row, state, checksum = self._row, self._state(length), self._checksum
+        if state.withdrawal and checksum:
+            text = decision_text(state.withdrawal)
+            return any(had_cell(checksum, heading, text) for heading in (DECISION, EDITORIAL_DECISION))
+        if checksum:
+            shown = {key: answer_text(each.answer) for key, each in state.ratings.items() if key in row.scores}
+            shown |= {f"{key}_rationale": state.ratings[key].rationale for key in shown}
+            for stage, fields in row.texts.items():
+                edited = self._item.as_of(length).edited_fields(stage)
+                shown |= {name: str(edited[name]) for name in fields if name in edited}
+            return all(had_cell(checksum, heading, text) for heading, text in shown.items())
+        if state.withdrawal and self._is_copy:
+            return not row.scores
+        return all(state.answer(key) == row.scores[key] for key in self._left_alone) and all(
+            key in state.ratings and state.ratings[key].rationale.split() == text.split()
+            for key, text in row.rationales.items()
+            if answers_given_with(text, key, self._item)
+        )
+
+    def _shows_known_revisions(self) -> bool:
+        """Return whether a row with no mark named all that had changed, and can be as new as those changes.
+
+        Any release that records a revision's version also writes marks, so such a revision may be later than the row.
+        """
+        state, origin = self._state(self._known), self._row.origin
+        if any(event.revision and event.revision.replaces for event in self._item.events[: self._known]):
+            return False
+        return all(origin and name in origin.review for name in (*state.edited_evidence, *state.reworded))
+
+    @cached_property
+    def _handed_in(self) -> list[Event]:
+        """Return the events that may have come from this row, when it was handed in before.
+
+        They are its author's events that the row does not show. With no mark, those with its reason count too. A
+        missing name matches any, since the author's column may have been dropped or filled in since.
+        """
+        row, events = self._row, []
+        is_partial = len(row.scores) < len(self._scoring.criteria)
+        for position, event in enumerate(self._item.events):
+            by, is_first_rating = event.by, any(not rating.is_correction for rating in event.ratings)
+            if not isinstance(by, FileRater) or (is_first_rating and is_partial):
+                continue
+            has_the_reason = self._marked is None and row.reason in (None, by.reason)
+            if (row.author in (None, by.author) or by.author is None) and (position >= self._length or has_the_reason):
+                events.append(event)
+        return events
+
+    def _is_new(self, cell: str, value: object) -> bool:
+        """Return whether the row has not given this value before. If it has, add the cell to `repeated`."""
+        is_repeated = any(cell in each.cells and _are_alike(each.cells[cell], value) for each in self._handed_in)
+        self.repeated += [cell] if is_repeated else []
+        return not is_repeated
+
+    def _is_reworded(self, key: str, rationale: str) -> bool:
+        """Return whether the author wrote this rationale for the answer that the item has, and it is not on record."""
+        if key not in self._row.scores or self._row.scores[key] != self._current.answer(key):
+            return False
+        if not self._checksum:
+            return not answers_given_with(rationale, key, self._item)
+        handed_in = (
+            rating.rationale for event in self._handed_in for rating in event.ratings if rating.criterion == key
+        )
+        return not had_cell(self._checksum, f"{key}_rationale", rationale) and rationale not in handed_in
+
+    def _changed_texts(self, stage: str) -> Tree:
+        """Return the fields of a stage that the author set. One whose spacing alone differs takes the item's text."""
+        present, fields = self._present_texts(stage), {}
+        for name, value in self._row.texts[stage].items():
+            is_present = _are_alike(value, present.get(name))
+            if not self._checksum and self._is_copy and self._was_ever(stage, name, value):
+                self.older += [] if is_present else [name]
+            elif self._is_new(text_cell(stage, name), value):
+                fields[name] = present.get(name) if is_present else value
+        return fields
+
+    def _present_texts(self, stage_name: str) -> Tree:
+        """Return the prose or flags that the item has for a stage, whether or not they count at present."""
+        rubric = self._methodology.spec
+        stage = next(each for each in rubric.stages if each.name == stage_name)
+        if stage.rates:
+            return rubric.extra_field_defaults | self._item.extra_fields
+        return self._item.outputs.get(stage.output, {})
+
+    def _was_ever(self, stage: str, name: str, value: object) -> bool:
+        """Return whether a stage's field has this value, or has had it."""
+        versions = [self._present_texts(stage), *(each.fields for each in self._item.replaced if each.stage == stage)]
+        versions += [each for edit in self._item.edits if edit.stage == stage for each in (edit.fields, edit.earlier)]
+        return any(name in version and _are_alike(version[name], value) for version in versions)
+
+    def _decision(self) -> Decision | None:
+        """Return the decision that the author made, if any. Signing a row that was flagged for review is a sign-off."""
+        row, decision = self._row, self._row.decision
+        if decision is None and row.rater.is_signed and self._was_flagged() and not self.repeated:
+            decision = Decision(Act.SIGN_OFF, row.rater)
+        if decision is None:
+            return None
+        said = decision.act, decision.into
+        may_be_exported = not self._checksum and (self._is_copy or not row.rater.is_signed)
+        if may_be_exported and said in map(_withdrawal_of, self._possible_states):
+            self.older += [] if said == _withdrawal_of(self._current) else [decision_text(decision)]
+        elif said in ((event.decision, event.into) for event in self._handed_in):
+            self.repeated.append(decision_text(decision))
+        else:
+            return decision
+        return None
+
+    def _was_flagged(self) -> bool:
+        """Return whether the item needs review, and the row said so. A typed row with answers shows split samples."""
+        outcome, origin = self._entry.outcome, self._row.origin
+        if origin:
+            return bool(origin.review) and (outcome.needs_review or bool(outcome.stale and self._item.edits))
+        return bool(self._row.scores) and outcome.is_unstable and not (outcome.is_outdated or outcome.is_disputed)
+
+
+def _withdrawal_of(state: CurrentRatings) -> tuple[Act, str | None] | None:
+    """Return the kind and the target of the withdrawal that is in force, or None if there is none."""
+    return (state.withdrawal.act, state.withdrawal.into) if state.withdrawal else None
+
+
+def _are_alike(a: object, b: object) -> bool:
+    """Return whether two values are equal, ignoring the spacing of text, which a spreadsheet may change."""
+    return a.split() == b.split() if isinstance(a, str) and isinstance(b, str) else a == b

@@ -1,0 +1,100 @@
+"""Gather the items of an edition that is being made: the last edition's, brought up to date, and the new ones."""
+
+from msgspec.structs import replace
+
+from engine.domain.events import Event, now
+from engine.domain.items import Item
+from engine.domain.outcomes import Entry
+from engine.domain.ratings import UNKNOWN_RATER
+from engine.editions.derivation import derive
+from engine.editions.staleness import has_text_moved, revision_between
+from engine.errors import Notice, RubricateError, first_few, quote
+from engine.inputs.cells.ids import ChangedIds
+from engine.inputs.items import Dataset, note_shared_sources
+from engine.operations.last_edition import LastEdition
+from engine.operations.refitting import check_criteria, refitted_items
+from engine.spec.methodology import Methodology
+from engine.spec.rubric import Rubric
+from engine.trees import Tree
+
+
+class Draft:
+    """The items of the next edition, by the ids that the last one gives them, with the new items last.
+
+    An item is derived when its entry is first asked for, and again only if it is changed. Creating a draft raises if
+    the last edition does not fit the methodology.
+    """
+
+    def __init__(
+        self, last: LastEdition | None, methodology: Methodology, dataset: Dataset | None, notice: Notice
+    ) -> None:
+        self.last, self.methodology, self.started_at = last, methodology, now()
+        self.skipped = dataset.skipped if dataset else last.saved.history.skipped if last else ()
+        self.items: dict[str, Item] = {}
+        self._entries: dict[str, Entry] = {}
+        self._has_same_rules = last is not None and methodology.derives_like(last.methodology)
+        given = {fields[methodology.spec.items.id]: fields for fields in (dataset.items if dataset else ())}
+        if last:
+            self._carry_over(last, given, notice)
+        self.items |= {item_id: Item(item_id, fields) for item_id, fields in given.items()}
+
+    def entry(self, item_id: str) -> Entry:
+        """Return an item with its outcome under the draft's methodology."""
+        if item_id not in self._entries:
+            item, last = self.items[item_id], self.last
+            if last and self._has_same_rules and item is last.items.get(item_id):
+                return last.entry(item_id)
+            self._entries[item_id] = derive(item, self.methodology)
+        return self._entries[item_id]
+
+    def entries(self) -> dict[str, Entry]:
+        """Return every item with its outcome, by id."""
+        return {item_id: self.entry(item_id) for item_id in self.items}
+
+    def update(self, item_id: str, entry: Entry) -> None:
+        """Put a changed item, with its outcome, in the place of the one with this id."""
+        self.items[item_id], self._entries[item_id] = entry.item, entry
+
+    def events_in_last(self, item_id: str) -> int:
+        """Return how many of an item's events the last edition has."""
+        item = self.last.items.get(item_id) if self.last else None
+        return len(item.events) if item else 0
+
+    def _carry_over(self, last: LastEdition, given: dict[str, Tree], notice: Notice) -> None:
+        """Take the last edition's items, moving any new fields out of `given`. A change becomes an event."""
+        earlier, rubric = last.methodology.spec, self.methodology.spec
+        check_criteria(last.methodology, self.methodology, notice)
+        is_reworded = (earlier.criteria, earlier.checklist) != (rubric.criteria, rubric.checklist)
+        left_out = []
+        for saved, item in zip(last.saved.items, refitted_items(last.saved.items, earlier, rubric), strict=True):
+            if (fields := given.pop(item.id, None)) is None:
+                left_out.append(item)
+            elif fields != item.fields or list(fields) != list(item.fields):
+                _require_entries_in_place(item, fields, rubric)
+                item = replace(item, fields=fields)
+            # Fitting an item to another schema, as with a new default, is no change to its evidence.
+            old = saved.fields if fields else item.fields
+            if (item is not saved or is_reworded) and (revision := revision_between(old, earlier, item.fields, rubric)):
+                item = item.with_event(Event(UNKNOWN_RATER, self.started_at, revision=revision))
+            self.items[saved.id] = item
+        if left_out and given:
+            _note_possible_duplicates(left_out, given, rubric, notice)
+
+
+def _note_possible_duplicates(left_out: list[Item], new: dict[str, Tree], rubric: Rubric, notice: Notice) -> None:
+    """Tell the user of new items that have the source, or nearly the id, of an old one that the input lacks."""
+    note_shared_sources([item.fields for item in left_out], list(new.values()), rubric.items, notice)
+    changed = ChangedIds(item.id for item in left_out)
+    if twins := [f"{item_id} ({was})" for item_id in new if (was := changed.original(item_id))]:
+        notice(f"a spreadsheet may have changed these ids, which now count as new: {first_few(twins)}.")
+
+
+def _require_entries_in_place(item: Item, fields: Tree, rubric: Rubric) -> None:
+    """Raise if the new fields move the entries of a rated item's checklist, whose ratings go by position."""
+    before, after = (
+        {each.key: each.label for each in rubric.criteria_for(version) if each.is_from_item}
+        for version in (item.fields, fields)
+    )
+    if has_text_moved(before, after) and item.ratings:
+        remedy = "Keep them in their order and add new ones at the end, or give it a new id."
+        raise RubricateError(f"{quote(item.id)}: the entries of its checklist have moved since it was rated. {remedy}")

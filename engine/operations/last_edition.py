@@ -1,0 +1,49 @@
+"""Open the edition that a saved result holds, working each item out again only when it is needed."""
+
+from dataclasses import replace
+from functools import cached_property
+
+from msgspec import structs
+
+from engine.domain.outcomes import Entry
+from engine.editions.changes import edition_summary
+from engine.editions.derivation import derive
+from engine.editions.edition import Edition, assemble
+from engine.errors import RubricateError, first_few
+from engine.results.reading import SavedResult, StatedScore
+
+
+class LastEdition:
+    """A saved result under its own rules. `label` names it in messages."""
+
+    def __init__(self, saved: SavedResult, label: str) -> None:
+        self.saved, self.label, self.methodology = saved, label, saved.methodology
+        self.items = {item.id: item for item in saved.items}
+        self._entries: dict[str, Entry] = {}
+
+    def entry(self, item_id: str) -> Entry:
+        """Return an item with its outcome, which is derived only once."""
+        if item_id not in self._entries:
+            self._entries[item_id] = derive(self.items[item_id], self.methodology)
+        return self._entries[item_id]
+
+    @cached_property
+    def edition(self) -> Edition:
+        """The edition that the items give, with the result's own time and profile.
+
+        The saved changes since the previous edition are dropped if their total does not match, as in an edited file.
+        """
+        history = self.saved.history
+        edition = assemble(self.methodology, map(self.entry, self.items), history)
+        if history.changes and history.changes.after.points != edition_summary(edition).points:
+            edition = replace(edition, history=structs.replace(history, changes=None))
+        return replace(edition, stamp=self.saved.stamp)
+
+    def verified(self) -> Edition:
+        """Return the edition. Raise if a score that the result states differs from the one that its ratings give."""
+        stated = self.saved.stated_scores
+        derived = {entry.item.id: StatedScore(each.score, each.band) for entry, each in self.edition.scored}
+        if wrong := [item_id for item_id in stated | derived if stated.get(item_id) != derived.get(item_id)]:
+            cause = "the score does not follow from the ratings under the spec's formulas and rules"
+            raise RubricateError(f"{self.label}: {first_few(wrong)}: {cause}. Run `rescore` on it.")
+        return self.edition
