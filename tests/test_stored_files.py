@@ -63,4 +63,6 @@ def test_the_output_is_the_same_byte_for_byte(cli, folder, step):
     assert outputs
     for name, text in outputs.items():
         stored = (STORED / name).read_bytes().decode()
-        assert backdated(without_additions(name, text), stored, start).splitlines(keepends=True) == stored.splitlines(keepends=True), name
+        assert backdated(without_additions(name, text), stored, start).splitlines(keepends=True) == stored.splitlines(
+            keepends=True
+        ), name

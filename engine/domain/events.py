@@ -53,7 +53,7 @@ class Seen(Struct, frozen=True, omit_defaults=True):
     wording: Mapping[str, str] = {}
     """The author saw other wording for these criteria. Each has a digest of that wording."""
     is_unknown: bool = False
-    """The author saw evidence, wording or answers that the item's history does not have."""
+    """The author saw evidence or wording that the item's history does not have."""
 
     @property
     def is_present_version(self) -> bool:

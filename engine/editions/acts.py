@@ -60,20 +60,25 @@ def _identity(act: RatedRow | FileRater) -> tuple[str, str | None]:
 def _seen_by(
     act: ActRow, entry: Entry, own: set[tuple[str, str | None]], surely_seen: int, methodology: Methodology
 ) -> Seen:
-    """Return what the act's author saw. They saw the acts of their log, whose identities are `own`."""
-    item, row = entry.item, act.row
+    """Return what the act's author saw. They saw the acts of their log, whose identities are `own`.
+
+    Where an act has no mark, the answers that its author kept are the only sign of what else they saw.
+    """
+    item, shown = entry.item, act.kept | act.row.scores
     length, version = read_mark(act.mark, item)
-    missed = [
-        position
-        for position, event in enumerate(item.events)
-        if not (event.revision or (isinstance(event.by, FileRater) and _identity(event.by) in own))
-        and (position >= length if length is not None else position >= surely_seen and _may_have_missed(act, event))
-    ]
-    saw = replace(seen_in_version(version or act.saw, item, methodology.spec), missed=tuple(missed))
-    if length is None and row.decision and row.decision.act is Act.SIGN_OFF:
-        answers = methodology.scoring.for_item(item.fields).answers_of(entry.outcome.current.ratings)
-        return replace(saw, is_unknown=True) if act.kept | row.scores != answers | row.scores else saw
-    return saw
+    signs_off = act.row.decision is not None and act.row.decision.act is Act.SIGN_OFF
+    ratings = entry.outcome.current.ratings.items() if signs_off else ()
+    unshown = {key for key, rating in ratings if key in entry.outcome.answers and shown.get(key) != rating.answer}
+
+    def was_missed(position: int, event: Event) -> bool:
+        if event.revision or (isinstance(event.by, FileRater) and _identity(event.by) in own):
+            return False
+        if length is not None:
+            return position >= length
+        return not unshown.isdisjoint(event.cells) or (position >= surely_seen and _may_have_missed(act, event))
+
+    missed = tuple(position for position, event in enumerate(item.events) if was_missed(position, event))
+    return replace(seen_in_version(version or act.saw, item, methodology.spec), missed=missed)
 
 
 def _may_have_missed(act: ActRow, event: Event) -> bool:

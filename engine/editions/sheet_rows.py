@@ -218,13 +218,14 @@ class SheetRow:
         """Return the events that may have come from this row, when it was handed in before.
 
         They are its author's events that the row does not show. With no mark, those with its reason count too. A
-        missing name matches any, since the author's column may have been dropped or filled in since.
+        missing name matches any, since the author's column may have been dropped or filled in since, except that first
+        ratings can only have come from a whole row under the same name.
         """
         row, events = self._row, []
         is_partial = len(row.scores) < len(self._scoring.criteria)
         for position, event in enumerate(self._item.events):
             by, is_first_rating = event.by, any(not rating.is_correction for rating in event.ratings)
-            if not isinstance(by, FileRater) or (is_first_rating and is_partial):
+            if not isinstance(by, FileRater) or (is_first_rating and (is_partial or by.author != row.author)):
                 continue
             has_the_reason = self._marked is None and row.reason in (None, by.reason)
             if (row.author in (None, by.author) or by.author is None) and (position >= self._length or has_the_reason):

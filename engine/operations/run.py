@@ -69,6 +69,7 @@ class Run:
             concurrency=options.concurrency,
             client=options.client,
             notice=options.notice,
+            offline=options.offline,
         )
         self._prices = {
             slot: Prices(methodology.connection.prices, connection.endpoint.provider.price_list, connection.tier)

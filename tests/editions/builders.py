@@ -6,13 +6,17 @@ more (`writer`). Its score is `harm + reach`.
 
 import tomllib
 from functools import cache
+from itertools import groupby
 
 from msgspec.structs import replace
 
+from engine.domain.events import SAW_ALL, Event, Revision
 from engine.domain.items import Item
-from engine.domain.ratings import Act, Decision, FileRater, ModelRater, Rating
+from engine.domain.ratings import UNKNOWN_RATER, Act, Decision, FileRater, ModelRater, Rating, Round
 from engine.editions.derivation import current_prose_basis, derive
 from engine.editions.edition import History, assemble
+from engine.editions.recording import Submission, record
+from engine.editions.staleness import revision_between
 from engine.inputs.ratings.rated_rows import RatedRow
 from engine.spec.loading import restore_spec
 from engine.spec.methodology import Methodology
@@ -98,12 +102,29 @@ WITH_COST = with_criterion('[criteria.cost]\nlevels = ["Cheap.", "Dear."]')
 REACH_NEEDS_HARM = with_rating_rule("harm.score > 0 or reach.score == 0")
 NO_CLOCK = methodology_of(WITHOUT_CLOCK.replace("calculation.clock.remaining_seconds_after", "0"))
 
+AT = "2026-01-01T00:00:00Z"
 MODEL = ModelRater("m")
 PROSE = {"headline": "A leak", "body": "It leaked."}
 
 
 def ratings(rater=MODEL, **answers):
     return tuple(Rating(key, answer, f"Why {key} is {answer}.", rater) for key, answer in answers.items())
+
+
+def with_ratings(item, given):
+    """Return the item with an event for each run of ratings that one rater gave together."""
+    for (rater, number, *_), run in groupby(
+        given, lambda each: (each.rater, each.round, each.sample, each.is_correction)
+    ):
+        item = item.with_event(Event(rater, AT, tuple(run), round=number))
+    return item
+
+
+def asked(item, *rounds, first=False):
+    """Return the item with a request for each round: for later ones or, if `first`, for round 0."""
+    for each in rounds:
+        item = item.with_event(Event(UNKNOWN_RATER, AT, round=0 if first else len(item.rounds) + 1, asks=each))
+    return item
 
 
 def new_item(item_id="a"):
@@ -116,7 +137,7 @@ def screened(item_id="a", *, is_relevant=True):
 
 def rated(item_id="a", *, harm=1, reach=1):
     """Return an item that the gate has let through and a model has rated."""
-    return replace(screened(item_id), ratings=ratings(harm=harm, reach=reach))
+    return with_ratings(screened(item_id), ratings(harm=harm, reach=reach))
 
 
 def sampled(*harms):
@@ -127,7 +148,7 @@ def sampled(*harms):
         if harm is not None
         for rating in ratings(harm=harm, reach=1)
     ]
-    return replace(screened(), ratings=tuple(samples), repeats=len(harms))
+    return with_ratings(asked(screened(), Round(len(harms)), first=True), samples)
 
 
 def written(item):
@@ -137,11 +158,38 @@ def written(item):
 
 def corrected(item, by=None, **answers):
     corrections = [replace(each, is_correction=True) for each in ratings(by or person("bo"), **answers)]
-    return replace(item, ratings=(*item.ratings, *corrections))
+    return with_ratings(item, corrections)
 
 
 def decided(item, *decisions):
-    return replace(item, decisions=(*item.decisions, *decisions))
+    for each in decisions:
+        is_withdrawn = item.events and item.events[-1].decision and item.events[-1].decision.withdraws
+        admits = each.act is Act.ADMIT or (each.act is Act.RESTORE and not is_withdrawn)
+        act = None if each.act is Act.ADMIT else each.act
+        item = item.with_event(Event(each.by, AT, decision=act, into=each.into, admits=admits))
+    return item
+
+
+def with_edit(item, edit):
+    return item.with_event(Event(edit.by, AT, edits=(edit,)))
+
+
+def outdated(item, evidence=(), wording=()):
+    """Return the item with a revision of these fields and criteria."""
+    changes = (dict.fromkeys(names, ("0123456789ab", "now")) for names in (evidence, wording))
+    return item.with_event(Event(UNKNOWN_RATER, AT, revision=Revision("", *changes)))
+
+
+def revised(item, text=None, old=BASE, new=BASE):
+    """Return the item with another text, or moved from one methodology to another, as the next edition would."""
+    after = item if text is None else with_text(item, text)
+    revision = revision_between(item.fields, old.spec, after.fields, new.spec)
+    return after.with_event(Event(UNKNOWN_RATER, AT, revision=revision)) if revision else after
+
+
+def submitted(item, given, saw=SAW_ALL, methodology=BASE, **more):
+    """Return what `record` makes of a row whose every cell was filled in by its author."""
+    return record(derive(item, methodology), Submission(given, AT, saw, **more), methodology)
 
 
 def with_text(item, text):
@@ -160,6 +208,10 @@ def row(scores=None, *, author="ann", place="row 2", reason=None, rationales=Non
     """Return a row of r.csv. With the defaults, its rater is `person()`."""
     verdict = decision(act, author, place) if act else None
     return RatedRow("r.csv", place, scores or {}, rationales or {}, author, reason, decision=verdict, **more)
+
+
+def current_of(item, methodology=BASE):
+    return derive(item, methodology).outcome.current
 
 
 def entry_of(item, methodology=BASE):

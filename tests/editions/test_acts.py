@@ -4,11 +4,13 @@ import pytest
 from msgspec.structs import replace
 
 from engine.domain.outcomes import Status
-from engine.editions.acts import Caution, replay_acts
-from engine.editions.staleness import evidence_digest
+from engine.editions.acts import count_recorded_acts, replay_acts
+from engine.editions.recording import Caution
+from engine.editions.staleness import evidence_digest, mark_of
 from engine.inputs.ratings.rated_rows import ActRow
 from engine.inputs.ratings.review_log import ShownNumbers
 from tests.editions.builders import (
+    AT,
     BASE,
     PROSE,
     REACH_NEEDS_HARM,
@@ -18,11 +20,13 @@ from tests.editions.builders import (
     decision,
     entry_of,
     new_item,
+    outcome_of,
+    outdated,
     person,
     rated,
+    revised,
     row,
     screened,
-    with_text,
     written,
 )
 
@@ -31,17 +35,17 @@ ANSWERS = {"harm": 1, "reach": 1}
 SHOWN = ShownNumbers(2, "LOW", 29.29)
 
 
-def act(scores=None, *, number=1, kept=None, showed=None, admits=False, **cells):
+def act(scores=None, *, number=1, kept=None, showed=None, admits=False, mark="", **cells):
     """Return an act whose author saw the usual evidence under BASE."""
-    return ActRow(row(scores, place=f"act {number}", **cells), SAW, kept or {}, showed, admits)
+    return ActRow(row(scores, place=f"act {number}", **cells), AT, SAW, mark, kept or {}, showed, admits)
 
 
 def sign_off(kept=ANSWERS, **more):
     return act(act="sign_off", kept=kept, **more)
 
 
-def replay(item, *acts, methodology=BASE):
-    return replay_acts(entry_of(item, methodology), acts, methodology)
+def replay(item, *acts, methodology=BASE, shows_it=True):
+    return replay_acts(entry_of(item, methodology), acts, methodology, len(item.events) if shows_it else 0)
 
 
 def test_a_changed_answer_is_a_correction_with_the_reason_as_its_rationale():
@@ -54,11 +58,11 @@ def test_a_changed_answer_is_a_correction_with_the_reason_as_its_rationale():
 
 def test_agreeing_with_a_correction_is_recorded():
     done = replay(corrected(rated(), harm=2), act({"harm": 2}))
-    assert [each.rating.rater.author for each in done.entry.outcome.current.corrections] == ["bo", "ann"]
+    assert (done.entry.item.events[-1].confirms, len(done.entry.outcome.current.corrections)) == ({"harm": 2}, 1)
 
 
 def test_a_sign_off_clears_the_changes_that_its_author_saw():
-    done = replay(replace(rated(), edited_evidence={"text": "was"}, reworded={"harm": "was"}), sign_off())
+    done = replay(outdated(rated(), ["text"], ["harm"]), sign_off())
     assert done.entry.outcome.current.reviewed_by.author == "ann"
     assert not done.entry.outcome.needs_review and not done.cautions
 
@@ -66,14 +70,14 @@ def test_a_sign_off_clears_the_changes_that_its_author_saw():
 @pytest.mark.parametrize(
     ("item", "methodology"),
     [
-        (replace(with_text(rated(), "A dam broke."), edited_evidence={"text": "was"}), BASE),
-        (replace(rated(), reworded={"harm": "was"}), REWORDED),
+        (revised(rated(), "A dam broke."), BASE),
+        (revised(rated(), new=REWORDED), REWORDED),
     ],
     ids=["evidence", "wording"],
 )
 def test_a_sign_off_does_not_cover_a_later_change(item, methodology):
     done = replay(item, sign_off(), methodology=methodology)
-    assert done.entry.item == item and done.entry.outcome.needs_review
+    assert done.entry.outcome == outcome_of(item, methodology) and done.entry.outcome.needs_review
     assert done.cautions == [Caution.UNSEEN, Caution.LAPSED]
 
 
@@ -99,9 +103,10 @@ def test_whoever_changes_a_signed_item_takes_the_signature_over():
 
 
 def test_a_rating_clears_the_note_of_rewording_only_if_its_author_saw_the_new_words():
-    item = replace(rated(), reworded={"harm": "was", "reach": "was"})
-    assert list(replay(item, act({"harm": 2})).entry.item.reworded) == ["reach"]
-    assert replay(item, act({"harm": 2}), methodology=REWORDED).entry.item.reworded == item.reworded
+    item = outdated(rated(), wording=["harm", "reach"])
+    assert list(replay(item, act({"harm": 2})).entry.outcome.current.reworded) == ["reach"]
+    unseen = replay(revised(rated(), new=REWORDED), act({"harm": 2}), methodology=REWORDED)
+    assert list(unseen.entry.outcome.current.reworded) == ["harm"]
 
 
 def test_a_rating_counts_with_a_caution_if_other_answers_have_changed():
@@ -146,7 +151,7 @@ def test_a_field_that_fits_is_kept_though_another_does_not():
 
 def test_an_item_with_no_score_takes_no_prose():
     done = replay(screened(), act(texts={"writer": PROSE}))
-    assert "It has no score" in done.fault and done.entry.item == screened()
+    assert "It has no score" in done.fault and not done.entry.item.edits
 
 
 def test_a_restoration_comes_before_an_acts_edits_and_a_withdrawal_after():
@@ -154,3 +159,30 @@ def test_a_restoration_comes_before_an_acts_edits_and_a_withdrawal_after():
     assert retracted.outcome.current.withdrawal.by == person(place="act 1")
     restored = replay(retracted.item, act(number=2, act="restore", texts={"writer": {"body": "Ours."}})).entry
     assert restored.outcome.outputs["writer"] == PROSE | {"body": "Ours."}
+
+
+def test_acts_are_on_record_up_to_the_last_that_is_found_whatever_the_log_is_called():
+    acts = [replace(row(place=f"act {number}"), file_name="renamed.jsonl") for number in (1, 2, 3)]
+    assert count_recorded_acts(acts, corrected(rated(), person("ann", "act 2"), harm=2)) == 2
+    assert count_recorded_acts(acts, corrected(rated(), person("bo", "act 2"), harm=2)) == 0
+
+
+@pytest.mark.parametrize("mark", ["", mark_of(rated(), BASE.spec)], ids=["no mark", "a mark"])
+def test_a_log_of_an_earlier_edition_has_not_seen_what_came_since(mark):
+    acts = act(act="retract", mark=mark), act(act="restore", number=2, mark=mark)
+    done = replay(decided(rated(), decision("retract", "bo")), *acts, shows_it=False)
+    assert done.entry.outcome.current.decisions == (decision("retract", "bo"),)
+    assert (done.entry.outcome.current.withdrawal.by.author, done.cautions) == ("bo", [Caution.NOT_RESTORED])
+    other = replay(corrected(rated(), harm=2), act({"harm": 0}, kept={"reach": 1}, mark=mark), shows_it=False)
+    assert list(other.entry.outcome.current.conflicts) == ["harm"]
+
+
+def test_with_no_mark_the_answers_that_were_kept_show_a_correction_that_was_seen():
+    done = replay(corrected(rated(), harm=2), sign_off({"harm": 2, "reach": 1}), shows_it=False)
+    assert done.entry.outcome.current.reviewed_by.author == "ann"
+
+
+def test_the_authors_of_one_log_see_one_anothers_acts():
+    mark = mark_of(rated(), BASE.spec)
+    done = replay(rated(), act({"harm": 2}, mark=mark), act({"harm": 0}, number=2, author="bo", mark=mark))
+    assert not done.entry.outcome.needs_review

@@ -6,7 +6,7 @@ import pytest
 from msgspec.structs import replace
 
 from engine.domain.changes import Cause, ItemState, RatingChange
-from engine.domain.items import Edit
+from engine.domain.events import Edit
 from engine.editions.changes import as_next_edition, changes_from, edition_summary
 from tests.editions.builders import (
     BASE,
@@ -24,6 +24,8 @@ from tests.editions.builders import (
     rated,
     ratings,
     screened,
+    with_edit,
+    with_ratings,
     with_text,
 )
 
@@ -76,7 +78,7 @@ def test_the_answer_to_a_new_criterion_is_due_to_the_methodology_whoever_gave_it
     counted = methodology_with(
         'total = "harm + reach"', 'total = "harm + reach + cost"\n[criteria.cost]\nlevels = ["A.", "B."]'
     )
-    item = replace(rated(), ratings=rated().ratings + ratings(person(), cost=1))
+    item = with_ratings(rated(), ratings(person(), cost=1))
     assert changes([rated()], [item], counted).items[0].points == {"methodology": 1}
 
 
@@ -88,7 +90,7 @@ def test_only_changed_items_are_listed_and_the_largest_comes_first():
 
 def test_an_item_says_what_differs_about_it():
     edit = Edit("rater", person(), {"note": "Soon."}, {})
-    after = replace(with_text(corrected(rated(), harm=2), "A dam broke."), edits=(edit,))
+    after = with_edit(with_text(corrected(rated(), harm=2), "A dam broke."), edit)
     [item] = changes([rated()], [after], REWORDED).items
     assert (item.before, item.after) == (ItemState("scored", 2, "LOW"), ItemState("scored", 3, "HIGH"))
     assert item.ratings == {"harm": RatingChange(1, 2, person("bo"))}

@@ -3,10 +3,10 @@
 import pytest
 from msgspec.structs import replace
 
+from engine.domain.events import Edit, ProseBasis
 from engine.domain.failures import Failure, FailureKind
-from engine.domain.items import Edit, ProseBasis
 from engine.domain.outcomes import Status
-from engine.domain.ratings import ExtraFields, Round
+from engine.domain.ratings import Round
 from engine.editions.derivation import prose_basis, stage_scope
 from tests.editions.builders import (
     BASE,
@@ -14,6 +14,7 @@ from tests.editions.builders import (
     PROSE,
     REACH_NEEDS_HARM,
     WITH_COST,
+    asked,
     basis_of,
     corrected,
     decided,
@@ -21,12 +22,15 @@ from tests.editions.builders import (
     methodology_with,
     new_item,
     outcome_of,
+    outdated,
     person,
     rated,
     ratings,
     sampled,
     screened,
+    with_edit,
     with_rating_rule,
+    with_ratings,
     written,
 )
 
@@ -65,8 +69,8 @@ def test_the_ratings_give_the_assessment_and_the_calculation():
 
 
 def test_a_gate_excludes_a_models_ratings_but_not_a_files():
-    assert outcome_of(replace(GATED, ratings=ratings(harm=1, reach=1))).is_excluded_by_gate
-    assert outcome_of(replace(GATED, ratings=ratings(person(), harm=1, reach=1))).calculation
+    assert outcome_of(with_ratings(GATED, ratings(harm=1, reach=1))).is_excluded_by_gate
+    assert outcome_of(with_ratings(GATED, ratings(person(), harm=1, reach=1))).calculation
 
 
 def test_ratings_count_if_no_gate_was_ever_asked():
@@ -78,7 +82,7 @@ def test_restoring_overrules_a_gate():
 
 
 def test_a_withdrawn_item_earns_nothing_and_needs_nothing():
-    outcome = outcome_of(decided(replace(rated(), reworded={"harm": "was"}), decision("retract")))
+    outcome = outcome_of(decided(outdated(rated(), wording=["harm"]), decision("retract")))
     assert (outcome.status, outcome.answers, outcome.due) == (Status.EXCLUDED, {}, ())
     assert not outcome.is_excluded_by_gate and not outcome.needs_review
 
@@ -100,7 +104,7 @@ def test_a_failed_write_up_keeps_the_score():
 
 
 def test_the_earlier_ratings_count_while_an_item_waits_to_be_rated_again():
-    outcome = outcome_of(replace(rated(), rounds=(Round(),)))
+    outcome = outcome_of(asked(rated(), Round()))
     assert (outcome.calculation.score, outcome.due) == (2, ("rater",))
     assert outcome.failure.cause == "is still to be rated again."
 
@@ -118,12 +122,12 @@ def test_a_rule_does_not_apply_if_it_reads_a_stage_that_was_never_asked():
         with_rating_rule("harm.score == 0 or screen.is_relevant"),
         ratings(person(), harm=1, reach=1),
     )
-    assert outcome_of(replace(new_item(), ratings=by_a_file), methodology).failure is None
-    assert outcome_of(replace(GATED, ratings=by_a_file), methodology).failure.kind is FailureKind.BROKEN_RULE
+    assert outcome_of(with_ratings(new_item(), by_a_file), methodology).failure is None
+    assert outcome_of(with_ratings(GATED, by_a_file), methodology).failure.kind is FailureKind.BROKEN_RULE
 
 
 def test_extra_fields_that_do_not_fit_their_schema_fail_the_item():
-    item = replace(rated(), extra_fields=(ExtraFields({"is_urgent": "perhaps"}),))
+    item = replace(rated(), extra_fields={"is_urgent": "perhaps"})
     assert outcome_of(item).failure.kind is FailureKind.MISFIT
 
 
@@ -142,9 +146,9 @@ def test_samples_in_different_bands_need_review():
     assert not outcome_of(sampled(0, 1, 1)).needs_review
 
 
-@pytest.mark.parametrize("notes", ["edited_evidence", "reworded"])
+@pytest.mark.parametrize("notes", ["evidence", "wording"])
 def test_a_noted_change_needs_review_but_keeps_the_score(notes):
-    outcome = outcome_of(replace(rated(), **{notes: {"harm": "was"}}))
+    outcome = outcome_of(outdated(rated(), **{notes: ["harm"]}))
     assert outcome.needs_review and outcome.calculation.score == 2
 
 
@@ -163,7 +167,7 @@ def test_stale_prose_counts_and_is_due_again(item, methodology):
 
 def test_a_persons_stale_prose_waits_for_a_person():
     edit = Edit("writer", person(), {"body": "Ours."}, {}, basis_of(rated()))
-    outcome = outcome_of(corrected(replace(written(rated()), edits=(edit,)), harm=2))
+    outcome = outcome_of(corrected(with_edit(written(rated()), edit), harm=2))
     assert (outcome.stale, outcome.due) == (("writer",), ())
 
 

@@ -32,7 +32,7 @@ def test_a_ratings_file_is_refused_before_any_request(run, server):
 def test_a_correction_is_held_to_the_ratings_that_it_leaves(run, rescore):
     run([story("a")], "--spec", with_rule(), "--ratings", write_ratings({"a": LEGAL}), "--offline")
     assert rescore(run.output, "--ratings", write("r.csv", "id,t1\na,0\n"), status=1) is None
-    assert f"r.csv: row 2: the ratings break a rule: {MESSAGE}" in rescore.printed
+    assert f"r.csv: row 2 ('a'): the ratings break a rule: {MESSAGE}" in rescore.printed
     assert rescore(run.output, "--ratings", write("r.csv", "id,t1,t2\na,0,1\n"))["cumulative_points"] == 3
 
 

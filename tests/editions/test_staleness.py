@@ -1,64 +1,99 @@
 """The notes of what has changed since an item was judged."""
 
 import pytest
-from msgspec.structs import replace
 
 from engine.domain.checklists import entry_criterion
-from engine.editions.staleness import evidence_digest, has_text_moved, reworded_keys, with_changes_noted
+from engine.domain.events import Seen
+from engine.editions.staleness import (
+    evidence_digest,
+    has_text_moved,
+    mark_of,
+    read_mark,
+    revision_between,
+    reworded_keys,
+    seen_in_version,
+    version_of,
+)
 from tests.editions.builders import (
     BASE,
     DOUBLED,
     REWORDED,
     WITH_COST,
-    entry_of,
+    corrected,
+    current_of,
+    methodology_with,
     new_item,
+    outcome_of,
     rated,
+    revised,
     screened,
-    with_text,
 )
 
 FIELDS = new_item().fields
 
 
-def retold(item, text):
-    return with_changes_noted(with_text(item, text), entry_of(item), BASE.spec, BASE.spec)
-
-
-def moved(item, old, new):
-    return with_changes_noted(item, entry_of(item, old), old.spec, new.spec)
-
-
 @pytest.mark.parametrize("item", [rated(), screened(is_relevant=False)], ids=["rated", "excluded by a gate"])
 def test_changed_evidence_is_noted_on_an_item_that_was_judged(item):
-    assert list(retold(item, "A dam broke.").edited_evidence) == ["text"]
+    outcome = outcome_of(revised(item, "A dam broke."))
+    assert outcome.is_outdated and list(outcome.current.edited_evidence) == ["text"]
 
 
-def test_nothing_is_noted_on_an_item_that_was_not_judged():
-    assert not retold(screened(), "A dam broke.").edited_evidence
+@pytest.mark.parametrize("item", [new_item(), screened()])
+def test_an_item_that_was_not_judged_is_not_outdated(item):
+    assert not outcome_of(revised(item, "A dam broke.")).is_outdated
 
 
 def test_spacing_and_fields_that_are_not_evidence_are_no_change():
-    assert not retold(rated(), " A pipe\nleaked. ").edited_evidence
-    retitled = replace(rated(), fields=FIELDS | {"title": "A title"})
-    assert with_changes_noted(retitled, entry_of(rated()), BASE.spec, BASE.spec) == retitled
+    assert revised(rated(), " A pipe\nleaked. ").events == rated().events
+    assert revision_between(FIELDS, BASE.spec, FIELDS | {"title": "A title"}, BASE.spec) is None
 
 
 def test_a_note_lasts_until_the_evidence_is_as_it_was_judged():
-    once = retold(rated(), "A dam broke.")
-    twice = retold(once, "A dam held.")
-    assert twice.edited_evidence == once.edited_evidence
-    assert retold(twice, FIELDS["text"]) == rated()
+    once = revised(rated(), "A dam broke.")
+    twice = revised(once, "A dam held.")
+    assert current_of(twice).edited_evidence == current_of(once).edited_evidence
+    assert current_of(revised(twice, FIELDS["text"])) == current_of(rated())
 
 
-def test_rewording_is_noted_until_it_is_undone():
-    item = moved(rated(), BASE, REWORDED)
-    assert list(item.reworded) == ["harm"]
-    assert moved(item, REWORDED, BASE) == rated()
+@pytest.mark.parametrize(
+    "new",
+    [
+        REWORDED,
+        methodology_with("[criteria.harm]", '[criteria.harm]\nnote = "Count only what was done."'),
+        methodology_with("[criteria.harm]", '[criteria.harm]\nlabel = "Harm to people"'),
+    ],
+    ids=["a level", "the note", "the label"],
+)
+def test_rewording_is_noted_until_it_is_undone(new):
+    item = revised(rated(), new=new)
+    assert list(current_of(item, new).reworded) == ["harm"]
+    assert current_of(revised(item, old=new)) == current_of(rated())
+
+
+def test_a_version_is_recognised_with_what_has_changed_since():
+    once = revised(rated(), "A dam broke.")
+    item = revised(once, new=REWORDED)
+    first, second, present, other = (
+        seen_in_version(version_of(fields, methodology.spec), item, REWORDED.spec)
+        for fields, methodology in ((FIELDS, BASE), (once.fields, BASE), (once.fields, REWORDED), (FIELDS, REWORDED))
+    )
+    assert [(list(each.evidence), list(each.wording)) for each in (first, second)] == [
+        (["text"], ["harm"]),
+        ([], ["harm"]),
+    ]
+    assert (present, other) == (Seen(), Seen(is_unknown=True))
+
+
+def test_a_mark_is_recognised_only_in_the_history_that_it_was_made_from():
+    mark, version = mark_of(corrected(rated(), harm=2), BASE.spec), version_of(FIELDS, BASE.spec)
+    assert read_mark(mark, corrected(corrected(rated(), harm=2), harm=0)) == (2, version)
+    assert read_mark(mark, corrected(rated(), harm=0)) == read_mark(mark, rated()) == (None, version)
+    assert read_mark("1.5E+3", rated()) == (None, "")
 
 
 @pytest.mark.parametrize("methodology", [DOUBLED, WITH_COST], ids=["another formula", "a new criterion"])
 def test_other_changes_to_the_spec_are_no_rewording(methodology):
-    assert moved(rated(), BASE, methodology) == rated()
+    assert revised(rated(), new=methodology) == rated()
     assert reworded_keys(BASE.spec.criteria, methodology.spec.criteria) == []
 
 
@@ -89,5 +124,6 @@ def test_an_empty_field_has_the_digest_of_a_missing_one():
 
 def test_the_digests_that_logs_and_results_hold_never_change():
     assert evidence_digest(FIELDS, BASE.spec) == "fc335b46e0fb"
-    assert retold(rated(), "A dam broke.").edited_evidence == {"text": "485798c4e079"}
-    assert moved(rated(), BASE, REWORDED).reworded == {"harm": "26c3cb72fa72"}
+    assert current_of(revised(rated(), "A dam broke.")).edited_evidence == {"text": "485798c4e079"}
+    assert current_of(revised(rated(), new=REWORDED)).reworded["harm"][:12] == "26c3cb72fa72"
+    assert mark_of(rated(), BASE.spec) == "v1:1:80da05ea:fc335b46e0fbd226"

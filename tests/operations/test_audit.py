@@ -73,6 +73,7 @@ def audit(cli):
     def invoke(result, *sheets, status=0):
         flags = [part for sheet in sheets for part in ("--ratings", sheet)]
         outcome = cli("audit", result, *flags, "--json", status=status)
+        invoke.printed = outcome.output
         return outcome.output if status else json.loads(outcome.stdout)
 
     return invoke
@@ -137,7 +138,8 @@ def test_the_sheet_has_evidence_and_wording_and_nobodys_answers(run, server, dra
 
 def test_what_people_settled_counts_exactly_and_the_clock_follows_the_total(run, rescore, draw, audit):
     example_run(run, config="clock.initial_evidence_points = 100")
-    rows = "harbour-takeover,0,,,\napproval-gate,,Ann,It is right.,sign off\naudit-delay,,Ann,It was denied.,retract\n"
+    rows = "harbour-takeover,0,Ann,It stayed inside.,sign off\napproval-gate,,Ann,It is right.,sign off\n"
+    rows += "audit-delay,,Ann,It was denied.,retract\n"
     model = rescore(run.output, "--ratings", write("fix.csv", f"id,t1,author,reason,decision\n{rows}"))[
         "cumulative_points"
     ]
@@ -153,6 +155,32 @@ def test_what_people_settled_counts_exactly_and_the_clock_follows_the_total(run,
     ends = {"model": "model", "estimate": "estimate", "low": "high", "high": "low"}
     assert found["clock"] == pytest.approx({name: 900 * 2 ** (-total[end] / 1000) for name, end in ends.items()})
     assert total["low"] >= 100 and total["low"] % 1 == total["high"] % 1 == 0
+
+
+@pytest.mark.parametrize("cell", ["a", "a_rationale"])
+def test_one_corrected_cell_or_rationale_settles_nothing(result, cli, rescore, draw, audit, cell):
+    cli("report", result, "--output", "own.csv")
+    rows = [row | {cell: 1 if cell == "a" else "Ours.", "author": "Ann"} for row in read_sheet("own.csv")[:170]]
+    rescore(result, "--ratings", write_sheet("fixes.csv", rows))
+    found = audit(rescore.output, fill(draw(rescore.output, 50), PEOPLE))
+    assert (found["settled"], found["population"]) == (0, ITEMS)
+    assert found["total"]["low"] <= sum(map(score, PEOPLE.values())) <= found["total"]["high"]
+
+
+def test_a_person_who_answers_every_criterion_settles_the_item_even_by_agreeing(result, rescore, draw):
+    rows = [{"id": name, "author": "Ann"} | MODEL[name] | {"a": 1} for name in list(MODEL)[:170]]
+    rescore(result, "--ratings", write_sheet("fixes.csv", rows))
+    assert sorted(ids(draw(rescore.output, ITEMS))) == sorted(list(MODEL)[170:])
+
+
+def test_a_sheet_that_was_drawn_without_the_partly_corrected_keeps_its_draw_with_a_caution(cli, draw, audit):
+    shutil.copytree(FIXTURES / "partly-corrected", ".", dirs_exist_ok=True)
+    found = audit("result.json", "filled.csv")
+    assert found == json.loads(Path("audit.json").read_bytes())
+    assert "was drawn without 2 items that people had only partly corrected" in audit.printed
+    extended = draw("result.json", 3, "--ratings", "filled.csv", name="more.csv")
+    assert ids(extended)[:2] == ids("filled.csv") and "of the 4 items" in draw.printed
+    assert draw("result.json", 3) and "of the 6 items" in draw.printed
 
 
 def test_with_no_total_it_gives_the_shares_of_each_outcome_or_level(cli, draw, audit):
@@ -254,7 +282,7 @@ def test_an_audit_outlasts_a_change_of_weights(run, rescore, draw, audit):
 
 def test_with_nothing_left_to_audit_it_says_so(run, rescore, cli):
     run(stories(1), "--ratings", write_ratings({"s000": "0" * 8}), "--offline")
-    rescore(run.output, "--ratings", write_ratings({"s000": "1" + "0" * 7}))
+    rescore(run.output, "--ratings", write_ratings({"s000": "1" * 8}))
     assert (
         "people have settled every story"
         in cli("audit", rescore.output, "--sample", 1, "--output", "s.csv", status=1).output

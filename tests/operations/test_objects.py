@@ -7,10 +7,10 @@ import pytest
 from engine.errors import RubricateError, ignore
 from engine.inputs.items import Dataset
 from engine.inputs.ratings.rated_rows import RatedRow, RatingsFile
+from engine.operations.advance import EditionInputs, advance
 from engine.operations.audit.draws import Population
 from engine.operations.changes import explain_changes
 from engine.operations.compare import compare
-from engine.operations.run import RunOptions, first_run
 from tests.helpers import KEYS, story
 
 
@@ -24,7 +24,7 @@ def ratings(**digits_by_id):
 
 def edition(config, rated):
     dataset = Dataset([config.spec.item_validator.validate(story("a"))])
-    return first_run(config, dataset, rated, RunOptions(offline=True)).finish()
+    return advance(None, config, EditionInputs(dataset, [rated] if rated else []), judge=None)
 
 
 def test_ratings_are_compared_under_their_labels(config):

@@ -74,7 +74,7 @@ def test_an_earlier_result_keeps_its_wording_unless_asked(run, server, rescore, 
     kept = rescore(source)
     assert "keeps the wording of revision 1" in rescore.printed
     moved = rescore(source, "--spec", "countdown")
-    assert "have changed since they were rated" in rescore.printed
+    assert "has changed since it was rated" in rescore.printed
     assert (revision_of(kept), revision_of(moved), old["methodology_profile"]) == (1, 2, "published")
     assert substance(kept) == substance(moved) == substance(old)
     cli("report", rescore.output, "--output", "page.html")

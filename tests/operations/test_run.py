@@ -122,7 +122,7 @@ def test_chat_gives_the_same_ratings(run, server):
 def test_the_order_of_input_and_of_replies_does_not_matter(server, config):
     def outcome(items, concurrency):
         result = evaluate(load_dataset(write_stories(items), config), config, concurrency=concurrency)
-        return result.model_dump_json(exclude={"generated_at"})
+        return result.model_dump_json(exclude={"generated_at": True, "provenance": {"events"}})
 
     in_order = outcome(stories(8), 1)
 

@@ -32,8 +32,8 @@ def test_the_sheet_comes_back_as_ratings(run, rescore, server):
     assert len(changed["provenance"]["items"]["-a"]["corrections"]) == 1
     assert "1 rating changed: -a t1" in rescore.printed
 
-    assert rescore(rescore.output, "--ratings", write_sheet("older.csv", untouched), status=1) is None
-    assert "t1 is as it was before a correction" in rescore.printed
+    assert substance(rescore(rescore.output, "--ratings", write_sheet("older.csv", untouched))) == substance(changed)
+    assert "older than the ratings that stand: -a t1" in rescore.printed
 
 
 def test_the_second_methodologys_sheet(run, cli):

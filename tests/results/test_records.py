@@ -1,21 +1,22 @@
 """A result holds an item's records: what is written is what is read."""
 
+import dataclasses
 import json
 from pathlib import Path
 
 import pytest
-from engine.editions.supplied import with_corrections
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
 from engine.domain.items import Item
-from engine.domain.ratings import ExtraFields, FileRater, ModelRater, Rating
+from engine.domain.ratings import FileRater, ModelRater, Rating, Round
 from engine.editions.derivation import derive
-from engine.editions.edition import History, assemble
+from engine.editions.edition import EditionStamp, History, assemble
 from engine.inputs.ratings.rated_rows import RatedRow
 from engine.results.reading import result_from
 from engine.results.writing import result_document, write_result
-from engine.scoring.consensus import current_ratings
+from tests.editions.builders import asked, submitted, with_ratings
 from tests.helpers import KEYS, copy_spec, edit, example_run, read, stories, story, write, write_ratings
 from tools.scripted_server import api_error
 
@@ -42,17 +43,28 @@ def test_samples_and_corrections_come_back_as_they_stood(config, drawn, correcti
         for number, sample in given_samples
         for criterion, (answer, why) in zip(config.spec.criteria, sample, strict=True)
     ]
-    remarks = [ExtraFields(config.spec.extra_field_defaults | {"scoring_notes": f"{n}"}, n) for n, _ in given_samples]
     fields = config.spec.item_validator.validate(story("a"))
-    item = Item("a", fields, tuple(ratings), tuple(remarks), repeats=len(drawn))
+    item = with_ratings(asked(Item("a", fields), Round(len(drawn)), first=True), ratings)
+    remarks = (config.spec.extra_field_defaults | {"scoring_notes": f"{n}"} for n in range(len(item.events)))
+    item = replace(
+        item, events=tuple(replace(each, fields=next(remarks)) if each.ratings else each for each in item.events)
+    )
     for row in corrections:
-        item = with_corrections(item, current_ratings(item, config.scoring), row, was_excluded=False)
+        rationales = {key: text for key, text in row.rationales.items() if key in row.scores}
+        item = submitted(item, replace(row, rationales=rationales), methodology=config).entry.item
 
     def document(each):
-        return result_document(assemble(config, [derive(each, config)], History({}))) | {"generated_at": ""}
+        edition = assemble(config, [derive(each, config)], History({}))
+        return result_document(dataclasses.replace(edition, stamp=EditionStamp("", "published")))
+
+    def without_events(result):
+        del result["provenance"]["events"]
+        return result
 
     [again] = result_from(document(item), Path("r.json")).items
-    assert document(again) == document(item)
+    assert (again.events, document(again)) == (item.events, document(item))
+    [again] = result_from(without_events(document(item)), Path("r.json")).items
+    assert document(again)["stories"] == document(item)["stories"]
     assert [
         (r.criterion, r.answer, r.rationale, r.sample, r.is_correction) for r in again.ratings if r.is_correction
     ] == [(r.criterion, r.answer, r.rationale, r.sample, r.is_correction) for r in item.ratings if r.is_correction]
@@ -62,7 +74,9 @@ def test_samples_and_corrections_come_back_as_they_stood(config, drawn, correcti
 def test_the_file_is_the_document_indented(config, number):
     rater = FileRater("r.csv", "row 2")
     ratings = tuple(Rating(key, 0, "Line one.\n  ]", rater) for key in KEYS)
-    items = [Item(each["id"], config.spec.item_validator.validate(each), ratings) for each in stories(number)]
+    items = [
+        with_ratings(Item(each["id"], config.spec.item_validator.validate(each)), ratings) for each in stories(number)
+    ]
     edition = assemble(config, [derive(item, config) for item in items], History({}))
     write_result(edition, Path("r.json"))
     assert (
@@ -123,6 +137,7 @@ def test_another_programs_notes_are_handed_on(run, rescore):
 )
 def test_unsound_notes_are_named(run, rescore, notes, complaint):
     (result := example_run(run))["provenance"]["items"]["refund-bot"] |= notes
+    del result["provenance"]["events"]
     assert rescore(write("r.json", json.dumps(result)), status=1) is None
     assert "r.json: is not a valid result: the ratings or provenance of 'refund-bot'" in rescore.printed
     assert complaint in rescore.printed
@@ -136,3 +151,17 @@ def test_a_result_as_an_editor_saves_it(run, rescore):
     assert "is damaged, or in another encoding. Save it as UTF-8." in rescore.printed
     rescore(write("r.json", text.replace('"complete"', '"complete": false, "complete"')), status=1)
     assert 'duplicate key "complete"' in rescore.printed
+
+
+def test_events_that_an_earlier_release_only_handed_on_are_not_taken_for_the_history(run, rescore):
+    first = example_run(run)
+    retraction = write("r.csv", "id,decision,author,reason\nrefund-bot,retract,desk,Wrong.\n")
+    second = rescore(run.output, "--ratings", retraction)
+    second["provenance"]["events"] = first["provenance"]["events"]
+    assert rescore(write("second.json", json.dumps(second)))["stories"] == second["stories"]
+
+
+def test_events_of_a_later_format_are_refused(run, rescore):
+    (result := example_run(run))["provenance"]["events"]["format"] = 2
+    assert rescore(write("r.json", json.dumps(result)), status=1) is None
+    assert "has events format 2; this release reads 1. Upgrade" in rescore.printed

@@ -1,11 +1,13 @@
 from engine import load_config
 from engine.domain.items import Item
 from engine.domain.outcomes import Correction, CurrentRatings, Stability
-from engine.domain.ratings import Act, Decision, ExtraFields, FileRater, ModelRater, Rating
+from engine.domain.ratings import Act, Decision, FileRater, ModelRater, Rating, Round
 from engine.editions.derivation import derive
+from engine.editions.history import current_ratings
 from engine.scoring import consensus, remaining_seconds
 from engine.scoring.clock import MAX_POINTS, Clock
 from engine.scoring.stability import CriterionReliability, reliability_of, split_answers
+from tests.editions.builders import asked, decided, with_ratings
 from tests.helpers import KEYS
 
 DESK, CHIEF = FileRater("r.csv", "row 2", "desk"), FileRater("r.csv", "row 3", "chief")
@@ -15,18 +17,18 @@ SCORING = load_config().scoring
 
 
 def current_of(item):
-    return consensus.current_ratings(item, SCORING)
+    return current_ratings(item, SCORING)
 
 
-def sampled(*samples, item_id="a", ratings=(), extra_fields=(), decisions=()):
+def sampled(*samples, item_id="a", ratings=(), decisions=()):
     """A sample is a string of digits, or None for one that failed."""
     given = [
         Rating(key, int(digit), f"sample {number}", ModelRater(f"m{number}"), sample=number)
         for number, digits in enumerate(samples)
         for key, digit in zip(KEYS, digits or "", strict=False)
     ]
-    own = [ExtraFields({"scoring_notes": f"sample {number}"}, number) for number in range(len(samples))]
-    return Item(item_id, {}, (*given, *ratings), (*own, *extra_fields), decisions, repeats=len(samples))
+    item = asked(Item(item_id, {}), Round(len(samples)), first=True)
+    return decided(with_ratings(item, (*given, *ratings)), *decisions)
 
 
 def words(current):
@@ -38,18 +40,19 @@ def test_each_criterion_takes_its_lower_median_from_the_most_typical_sample_that
     assert words(current) == [(1, "sample 3"), (1, "sample 3"), (0, "sample 3"), (1, "sample 3")]
     current = current_of(sampled("1022", "2110", "0112"))
     assert words(current) == [(1, "sample 0"), (1, "sample 2"), (1, "sample 2"), (2, "sample 2")]
-    assert (current.extra_fields, current.rated_by) == ({"scoring_notes": "sample 2"}, ModelRater("m2"))
-    assert current_of(sampled("1", "0")).extra_fields == {"scoring_notes": "sample 1"}
+    assert current.rated_by == ModelRater("m2")
+    typical = [consensus.consensus_of(sampled(*each), 0, SCORING).typical for each in (["1022", "2110", "0112"], "10")]
+    assert typical == [2, 1]
 
 
 def test_without_every_sample_no_rating_counts():
-    assert current_of(sampled("11", None, "11")) == CurrentRatings({}, {}, (), None, None)
+    assert current_of(sampled("11", None, "11")) == CurrentRatings({}, (), None, None)
 
 
 def test_a_later_rating_replaces_an_earlier_one_and_remembers_it():
     first, second = (Rating("t1", n, "Why.", by, is_correction=True) for n, by in ((0, DESK), (1, CHIEF)))
     added = Rating("t3", 1, "Why.", DESK, is_correction=True)
-    item = sampled("11", "11", ratings=(first, added, second), extra_fields=(ExtraFields({"scoring_notes": "later"}),))
+    item = sampled("11", "11", ratings=(first, added, second))
     current = current_of(item)
     assert current.corrections == (
         Correction(first, item.ratings[0]),
@@ -57,14 +60,14 @@ def test_a_later_rating_replaces_an_earlier_one_and_remembers_it():
         Correction(second, first),
     )
     assert current.ratings == {"t1": second, "t2": item.ratings[1], "t3": added}
-    assert (current.rated_by, current.extra_fields) == (ModelRater("m1"), {"scoring_notes": "later"})
+    assert current.rated_by == ModelRater("m1")
 
 
 def test_who_rated_and_who_reviewed():
     ratings = (Rating("t1", 1, "Why.", DESK), Rating("t2", 1, "Why.", CHIEF))
-    assert current_of(Item("a", {}, ratings)).rated_by == DESK
+    assert current_of(with_ratings(Item("a", {}), ratings)).rated_by == DESK
     decisions = (Decision(Act.SIGN_OFF, CHIEF), Decision(Act.ADMIT, CHIEF), Decision(Act.SIGN_OFF, DESK))
-    current = current_of(Item("a", {}, ratings, decisions=decisions))
+    current = current_of(decided(with_ratings(Item("a", {}), ratings), *decisions))
     assert (current.rated_by, current.reviewed_by) == (CHIEF, DESK)
 
 
@@ -85,7 +88,7 @@ def test_an_item_needs_review_until_it_is_settled_or_signed(config):
 
 
 def test_reliability_over_several_items(config):
-    single = Item("single", {}, tuple(Rating(key, 1, "Why.", DESK) for key in KEYS))
+    single = with_ratings(Item("single", {}), [Rating(key, 1, "Why.", DESK) for key in KEYS])
     items = [sampled(*SPLIT, item_id="split"), sampled("10000000", "10000000"), single, sampled("1", None)]
     entries, clock = [derive(item, config) for item in items], Clock(900.0, 1000.0, 100)
     found = reliability_of(entries, config.scoring, clock)

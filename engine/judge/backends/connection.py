@@ -47,7 +47,13 @@ class Connection:
 
 
 def connections_by_slot(
-    methodology: Methodology, *, tier: str, concurrency: int | None, client: Client | None, notice: Notice
+    methodology: Methodology,
+    *,
+    tier: str,
+    concurrency: int | None,
+    client: Client | None,
+    notice: Notice,
+    offline: bool,
 ) -> dict[ModelSlot, Connection]:
     """Return the connection for each model slot. Slots with the same server share one.
 
@@ -56,7 +62,7 @@ def connections_by_slot(
     connections: dict[ModelSlot, Connection] = {}
     notice = cache(notice)  # once, and not for each stage
     for slot, config in methodology.slots.items():
-        provider, endpoint = config.server.provider, find_endpoint(config.server, client, notice)
+        provider, endpoint = config.server.provider, find_endpoint(config.server, client, notice, offline=offline)
         if provider.api == "chat" and config.settings.web_search:
             cause = f"{slot.stage}.web_search needs the Responses API, but {provider.name} uses chat completions"
             cause = slot.named_in(cause)

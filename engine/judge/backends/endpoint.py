@@ -59,11 +59,11 @@ def address_from_environment() -> str:
     return os.environ.get("OPENAI_BASE_URL", "").strip()
 
 
-def find_endpoint(server: Server, client: Client | None, notice: Notice) -> Endpoint:
+def find_endpoint(server: Server, client: Client | None, notice: Notice, *, offline: bool = False) -> Endpoint:
     """Return the endpoint that a server's requests go to, or raise an error if it has no usable address.
 
     The address is the first of: the caller's client, the config's base_url, OPENAI_BASE_URL and the provider's default.
-    The client and the variable apply only to the run's main provider.
+    The client and the variable apply only to the run's main provider. An `offline` run needs no address.
     """
     provider = server.provider
     if client is not None and server.is_main:
@@ -79,7 +79,9 @@ def find_endpoint(server: Server, client: Client | None, notice: Notice) -> Endp
     if url and server.is_named:
         _refuse_other_providers_address(url, source, provider)
     if not (url := url or provider.base_url):
-        raise RubricateError(f"{provider.name} has no address. Set base_url under [providers.{provider.name}].")
+        if not offline:
+            raise RubricateError(f"{provider.name} has no address. Set base_url under [providers.{provider.name}].")
+        notice(f"stored replies are kept by their server's address, and {provider.name} has none, so none is reused.")
     address, mark, query = url.partition("?")
     return Endpoint(provider, address.rstrip("/") + mark + query)
 

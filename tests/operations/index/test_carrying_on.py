@@ -120,8 +120,10 @@ def test_a_row_vouches_only_once_and_only_for_what_its_sheet_showed(desk):
     desk.run([story("a", title="One")], "--ratings", again := shutil.copy(desk.ratings(rows), "fixes.csv"))
     assert "edited_evidence" in desk.notes("a")
     desk.run(None, "--ratings", again)
-    assert "edited_evidence" in desk.notes("a") and "only `sign off` clears" in desk.printed
+    assert "edited_evidence" in desk.notes("a") and "handed in before, and count only once: a t1" in desk.printed
     desk.run([story("a", title="Two")], rows=[{"id": "a", "decision": "Sign off"} | SIGNED])
+    assert "edited_evidence" in desk.notes("a") and "its author saw something else: a." in desk.printed
+    desk.run(rows=[{"id": "a", "decision": "Sign off", "author": "desk", "reason": "I have read the new title."}])
     assert "edited_evidence" not in desk.notes("a") and len(desk.notes("a")["corrections"]) == 1
 
 
@@ -132,7 +134,7 @@ def test_reworded_levels_are_flagged_by_run_and_by_rescore(desk, rescore):
         "physical_weaponisation"
     ]
     assert desk.run(None, "--spec", spec)["stories"] == first["stories"] and not desk.bought
-    assert "  a: Changed since it was judged: the levels of physical_weaponisation." in desk.printed
+    assert "  a: Changed since it was judged: the wording of physical_weaponisation." in desk.printed
     desk.run(None, "--spec", "countdown")
     assert "reworded" not in desk.notes("a")
 
@@ -240,6 +242,39 @@ def test_no_address_or_key_variable_is_taken_from_a_result(desk, monkeypatch, se
         assert (theirs.calls, desk.bought) == ([], calls("b"))
     assert not any("hunter2" in str(call.headers) for call in desk.server.calls)
     assert theirs.url not in desk.path.read_text("utf-8")
+
+
+@pytest.mark.parametrize(
+    ("settings", "table"),
+    [
+        ("scorer.extra_body = {}", "[scorer]"),
+        ("providers.openai.extra_body = {}", "[providers.openai]"),
+        ("scorer.panel = [{{ model = 'x', extra_body = {} }}]", "[[scorer.panel]] for x"),
+    ],
+)
+def test_no_extra_body_is_sent_from_a_result_until_it_is_given_again(desk, settings, table):
+    def extras():
+        return [call.body.keys() & {"top_p", "top_k"} for call in desk.server.calls if call.stage == "scorer"]
+
+    desk.run([story("a")], config=settings.format("{ top_p = 0.9 }"), store=True)
+    theirs = desk.path
+    for flags in ([], ["--provider", "openai"]):
+        assert desk.run([story("b")], *flags, status=1) is None and not desk.bought
+        assert f"no extra_body is taken from a result: {{'top_p': 0.9}} under {table}." in desk.printed
+    for body, sent in (("{ top_p = 0.9 }", {"top_p"}), ("{ top_k = 3 }", {"top_k"}), ("{}", set())):
+        desk.start_from(theirs)
+        desk.run([story("b")], config=settings.format(body), store=bool(sent))
+        assert extras() == [sent]
+    desk.start_from(theirs)
+    assert desk.run([story("b")], "--offline", store=True)["complete"]  # it still serves to find stored replies
+
+
+@pytest.mark.parametrize("settings", ['provider = "azure"', 'base_url = "{}"'])
+def test_an_offline_run_asks_for_no_address(desk, monkeypatch, settings):
+    desk.run([story("a")], config=settings.format(desk.server.url))
+    monkeypatch.delenv("OPENAI_BASE_URL")
+    assert desk.run(None, "--offline", rows=[desk.flipped("a")])["complete"]
+    assert "Error" not in desk.printed and "stale" in desk.notes("a")
 
 
 def test_settings_are_the_last_editions_unless_given(desk):

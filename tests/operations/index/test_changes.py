@@ -133,7 +133,8 @@ def test_damaged_history_is_named(desk):
     desk.run([story("a")])
     desk.run(None, "--rerate", "a")
     for damage in (
-        lambda notes: notes["items"]["a"]["log"]["entries"][0].update(round=7),
+        lambda notes: notes["events"]["items"]["a"][1].update(round=7),
+        lambda notes: notes.pop("events") and notes["items"]["a"]["log"]["entries"][0].update(round=7),
         lambda notes: notes["editions"][0].update(remaining_seconds=-1),
     ):
         damage((result := read(desk.path))["provenance"])

@@ -31,7 +31,7 @@ def test_a_withdrawn_story_earns_nothing_and_comes_back_whole(desk, rescore, dec
     ] * 3
     assert after["cumulative_points"] == first["cumulative_points"] - score
     desk.run([story("a")], "--rerate", "all", "--offline", rows=desk.sheet(), status=1)
-    assert len(desk.notes("a")["decisions"]) == 2 and desk.record("a")["status"] == "excluded"
+    assert len(desk.notes("a")["decisions"]) == 1 and desk.record("a")["status"] == "excluded"
     desk.editions.pop().unlink()
     assert substance(desk.run(rows=desk.sheet(a=decide("a", "restore")))) == substance(first) and not desk.bought
     assert (desk.changes()["points"]["added"], len(desk.notes("a")["corrections"])) == (score, 1)
@@ -55,7 +55,7 @@ def test_restoring_overrules_a_gate_and_excluding_ends_a_failure(desk):
         ([decide("a", "merge into a")], "leads back to 'a'"),
         ([decide("a", "merge into b"), decide("b", "merge into a")], "leads back"),
         ([decide("a", "merge into b"), decide("b", "retract")], "which is withdrawn"),
-        ([{"id": "a", "headline": "word " * 13}], "row 2: headline must have at most 12 words."),
+        ([{"id": "a", "headline": "word " * 13}], "row 2 ('a'): headline must have at most 12 words."),
         ([{"id": "a", "is_leading_indicator": "yes"}], "leading_indicator_note must be filled in"),
         ([{"id": "a", "is_leading_indicator": "perhaps"}], "is_leading_indicator"),
     ],
@@ -114,15 +114,15 @@ def test_a_flag_stands_with_its_note(desk):
     assert flag() == [False, ""]
 
 
-def test_an_older_sheet_undoes_a_correction_only_when_that_is_all_that_it_does(desk):
+def test_an_older_sheet_undoes_no_correction(desk):
     desk.run([story("a")])
-    [older], overruled = desk.sheet(), desk.rating("a", "t1")
+    [older] = desk.sheet()
     desk.run(rows=[row := desk.flipped("a")])
     desk.run(rows=[older | {"our_take": "Of the older score.", "author": "night"}])
     assert desk.rating("a", "t1")["score"] == row["t1"] and "older than the ratings that stand: a t1" in desk.printed
     assert "stale" in desk.notes("a")
     desk.run(rows=[older | {"author": "night"}])
-    assert desk.rating("a", "t1") == overruled
+    assert desk.rating("a", "t1")["score"] == row["t1"]
 
 
 def test_signing_off_in_a_copy_of_the_sheet_takes_back_no_correction(desk):
@@ -131,7 +131,7 @@ def test_signing_off_in_a_copy_of_the_sheet_takes_back_no_correction(desk):
     [copy] = desk.sheet()
     desk.run(rows=[row := desk.flipped("a")])
     desk.run(rows=[copy | {"author": "night"}])
-    assert desk.rating("a", "t1")["score"] == row["t1"] and "edited_evidence" not in desk.notes("a")
+    assert desk.rating("a", "t1")["score"] == row["t1"] and "edited_evidence" in desk.notes("a")
 
 
 def test_a_file_that_is_handed_in_again_undoes_nobody_elses_work(desk):
@@ -141,7 +141,7 @@ def test_a_file_that_is_handed_in_again_undoes_nobody_elses_work(desk):
     rows = [desk.flipped("a"), decide("b", "restore"), {"id": "c", "headline": "Second"}]
     before = desk.run(rows=[row | {"author": "night"} for row in rows])
     assert desk.run(None, "--ratings", fixes)["stories"] == before["stories"] and not desk.bought
-    assert "made before, or change nothing: b retract" in desk.printed
+    assert "handed in before, and count only once: a t1, b retract" in desk.printed
 
 
 def test_a_few_ratings_that_come_with_a_new_story_stand_like_corrections(desk):

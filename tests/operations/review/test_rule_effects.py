@@ -11,6 +11,7 @@ from engine.domain.ratings import ModelRater, Rating
 from engine.editions.derivation import derive
 from engine.operations.review.rule_effects import effects_of_rules
 from engine.operations.review.rule_fields import InvalidFieldsError, RuleForm
+from tests.editions.builders import with_ratings
 from tests.helpers import POSTMORTEM, write
 from tests.spec.language.rubrics import EVERY_KIND, write_spec
 
@@ -23,7 +24,7 @@ def any_entry(name, methodology, chance):
     ]
     verdict = {"relevant_to_skynet": True, "relevance_rationale": "Scripted.", "primary_dimension": "autonomy"}
     outputs = {"relevance": verdict | {"relevance_score": chance.randint(3, 10)}}
-    return derive(Item(name, {"id": name}, tuple(ratings), outputs=outputs), methodology)
+    return derive(with_ratings(Item(name, {"id": name}, outputs=outputs), ratings), methodology)
 
 
 def placing(calculation, scoring):

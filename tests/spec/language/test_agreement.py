@@ -6,9 +6,10 @@ import pytest
 
 from engine import load_config
 from engine.domain.items import Item
-from engine.domain.ratings import ModelRater, Rating
-from engine.scoring.consensus import current_ratings
+from engine.domain.ratings import ModelRater, Rating, Round
+from engine.editions.history import current_ratings
 from engine.statistics.agreement import alpha_on, categories_of, unordered_kappa
+from tests.editions.builders import asked, with_ratings
 from tests.helpers import edit, read_sheet
 from tests.spec.language.rubrics import (
     ANSWERS,
@@ -32,7 +33,8 @@ def consensus(**samples):
         for key, answers in samples.items()
         for number, answer in enumerate(answers)
     ]
-    standing = current_ratings(Item("a", {}, tuple(ratings), repeats=len(ratings) // len(samples)), scoring)
+    item = asked(Item("a", {}), Round(len(ratings) // len(samples)), first=True)
+    standing = current_ratings(with_ratings(item, sorted(ratings, key=lambda rating: rating.sample)), scoring)
     return [rating.answer for rating in standing.ratings.values()], standing.ties
 
 
