@@ -24,9 +24,9 @@ class Command:
     def send_signal(self, number):
         os.kill(self._process.pid, number)
 
-    def wait(self):
-        """Return the exit status, or None if the command has not ended within a minute."""
-        self._process.join(60)
+    def wait(self, seconds=60):
+        """Return the exit status, or None if the command has not ended in time."""
+        self._process.join(seconds)
         return self._process.exitcode
 
 

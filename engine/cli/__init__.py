@@ -90,7 +90,10 @@ def _with_default_command(arguments: list[str]) -> list[str]:
 
 def main() -> None:
     """Run the command that the process's arguments name, and exit with its status."""
+    from engine.cli.signals import forced_stop
+
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")  # a legacy console must not lose a summary to one character
-    app(_with_default_command(sys.argv[1:]))
+    with forced_stop():
+        app(_with_default_command(sys.argv[1:]))

@@ -3,10 +3,15 @@
 import json
 import os
 import secrets
-from collections.abc import Iterable
+import signal
+import threading
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from engine.errors import RubricateError
+
+_unfinished_drafts: set[Path] = set()
 
 
 def json_text(value: object) -> str:
@@ -70,11 +75,39 @@ def append_to(path: Path, text: str) -> None:
         raise _unwritable(path, error) from None
 
 
+def remove_drafts() -> None:
+    """Remove the temporary files that are being written. Call it just before the process is ended."""
+    for draft in list(_unfinished_drafts):
+        with suppress(OSError):  # Windows cannot remove a file that is open
+            draft.unlink()
+
+
+@contextmanager
+def _unfinished(draft: Path) -> Iterator[None]:
+    """List a draft for `remove_drafts` during the block. A SIGTERM that would end the process removes it first."""
+
+    def terminate(number: int, _: object) -> None:
+        remove_drafts()
+        signal.signal(number, signal.SIG_DFL)
+        signal.raise_signal(number)
+
+    is_main = threading.current_thread() is threading.main_thread()
+    if handles := is_main and signal.getsignal(signal.SIGTERM) is signal.SIG_DFL:
+        signal.signal(signal.SIGTERM, terminate)
+    _unfinished_drafts.add(draft)
+    try:
+        yield
+    finally:
+        _unfinished_drafts.discard(draft)
+        if handles:
+            signal.signal(signal.SIGTERM, signal.SIG_DFL)
+
+
 def _write_draft(path: Path, text: str | Iterable[str | bytes]) -> Path:
     """Write the text to a hidden temporary file beside `path`, flush it to disk, and return that file's path."""
     draft = path.parent / f".rubricate-{secrets.token_hex(4)}.part"
     try:
-        with draft.open("xb") as file:
+        with _unfinished(draft), draft.open("xb") as file:
             try:
                 for piece in [text] if isinstance(text, str) else text:
                     file.write(piece.encode(errors="replace") if isinstance(piece, str) else piece)
