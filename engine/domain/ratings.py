@@ -43,11 +43,6 @@ class FileRater(Struct, frozen=True, tag_field="source", tag="file"):
     author: str | None = None
     reason: str | None = None
 
-    @property
-    def is_signed(self) -> bool:
-        """Return whether the row gives an author or a reason."""
-        return bool(self.author or self.reason)
-
 
 class UnknownRater(Struct, frozen=True, tag_field="source", tag="unknown"):
     """The source of an event that no person or model is known to have made."""

@@ -32,8 +32,10 @@ def replay_acts(start: Entry, acts: Sequence[ActRow], methodology: Methodology, 
         agrees = all(entry.outcome.current.answer(key) == answer for key, answer in act.kept.items())
         cautions += [] if agrees or not act.row.scores else [Caution.OTHER_ANSWERS]
         saw = _seen_by(act, entry, own, surely_seen, methodology)
-        admits = act.admits and entry.outcome.is_excluded_by_gate
-        done = record(entry, Submission(act.row, act.at, saw, _shown_basis(act), admits), methodology)
+        admits = (act.admits or act.row.restores) and entry.outcome.is_excluded_by_gate
+        done = record(
+            entry.item, entry.outcome.current, Submission(act.row, act.at, saw, _shown_basis(act), admits), methodology
+        )
         # Once a later act has seen the present version, the earlier ones need no warning.
         cautions = [each for each in cautions if each is not Caution.UNSEEN] + done.cautions
     if done.entry is not start and broken_rule_fault(done.entry):
@@ -64,11 +66,11 @@ def _seen_by(
 
     Where an act has no mark, the answers that its author kept are the only sign of what else they saw.
     """
-    item, shown = entry.item, act.kept | act.row.scores
+    item = entry.item
     length, version = read_mark(act.mark, item)
     signs_off = act.row.decision is not None and act.row.decision.act is Act.SIGN_OFF
-    ratings = entry.outcome.current.ratings.items() if signs_off else ()
-    unshown = {key for key, rating in ratings if key in entry.outcome.answers and shown.get(key) != rating.answer}
+    others = entry.outcome.answers.keys() - act.row.scores.keys() if signs_off else set()
+    unshown = {key for key in others if act.kept.get(key) != entry.outcome.answers[key]}
 
     def was_missed(position: int, event: Event) -> bool:
         if event.revision or (isinstance(event.by, FileRater) and _identity(event.by) in own):

@@ -12,7 +12,7 @@ from engine.domain.ratings import FileRater, Rating
 from engine.editions.history import current_ratings
 from engine.errors import ExpressionError
 from engine.options import Option
-from engine.scoring.answers import assessed_answers, by_group
+from engine.scoring.answers import assessed_answers
 from engine.scoring.formulas import Scoring
 from engine.scoring.stability import stability_of
 from engine.spec.base import Rule
@@ -72,11 +72,12 @@ def current_prose_basis(answers: Mapping[str, Answer], calculation: Calculation 
 
 def assessment_of(criteria: Sequence[Criterion], ratings: Mapping[str, Rating]) -> Tree:
     """Return the ratings of these criteria as an assessment: by group, with a score and a rationale each."""
-    cells = {
-        each.key: {"score": answer_json(ratings[each.key].answer), "rationale": ratings[each.key].rationale}
-        for each in criteria
-    }
-    return by_group(criteria, cells)
+    assessment: Tree = {}
+    for criterion in criteria:
+        rating = ratings[criterion.key]
+        group = assessment.setdefault(criterion.group, {}) if criterion.group else assessment
+        group[criterion.key] = {"score": answer_json(rating.answer), "rationale": rating.rationale}
+    return assessment
 
 
 def broken_rules(rubric: Rubric, scoring: Scoring, assessment: Tree, scope: Tree) -> list[str]:
@@ -204,7 +205,8 @@ class _Derivation:
         """Return the rating stage's fields other than ratings, with defaults filled in. Halt if they are invalid."""
         stage, given = self._rubric.rating_stage, self._item.extra_fields
         try:
-            return self._rubric.valid_extra_fields(given) if given else self._rubric.default_extra_fields
+            is_default = not given or given == self._rubric.extra_field_defaults
+            return self._rubric.default_extra_fields if is_default else self._rubric.valid_extra_fields(given)
         except SchemaMismatchError as error:
             cause = f"needs a rating, since the one on record does not fit: {error}"
             remedy = f"Give the field a default in {stage.schema_file}."

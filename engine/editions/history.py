@@ -4,7 +4,7 @@ Every flag for review, other than disagreement among samples, comes from here. N
 what an event's author saw, held against what happened before and after.
 """
 
-from engine.domain.events import Event, Revision
+from engine.domain.events import SAW_ALL, Event, Revision
 from engine.domain.items import Item
 from engine.domain.outcomes import Correction, CurrentRatings, Opinion
 from engine.domain.ratings import Act, Decision, FileRater, ModelRater, Rater, Rating
@@ -17,6 +17,9 @@ def current_ratings(item: Item, scoring: Scoring) -> CurrentRatings:
 
     `scoring` must come from `for_item` for this item. Only its criteria's scales and `when` conditions are used.
     """
+    if len(item.events) == 1 and _only_rates(only := item.events[0]):  # as for most items, so it is kept short
+        ratings = {rating.criterion: rating for rating in only.ratings}
+        return CurrentRatings(ratings, (), only.by, None, is_admitted=isinstance(only.by, FileRater))
     replay = _Replay(item, scoring)
     for position, event in enumerate(item.events):
         if isinstance(event.by, FileRater):
@@ -121,7 +124,7 @@ class _Replay:
 
     def _take_ratings(self, position: int, event: Event) -> dict[str, Rating | None]:
         """Make the event's ratings count. Return the rating that each new answer replaces, or None, by criterion."""
-        changed = {}
+        changed: dict[str, Rating | None] = {}
         for rating in event.ratings:
             earlier = self._ratings.get(key := rating.criterion)
             if rating.is_correction:
@@ -163,12 +166,12 @@ class _Replay:
         """
         saw, is_first = event.saw, not self._ratings
         changed = self._take_ratings(position, event)
-        if is_first and event.ratings and not event.ratings[0].is_correction:  # the usual case, so it is kept short
+        if is_first and event.ratings and not event.ratings[0].is_correction:
             self._is_admitted, self._old_evidence, self._old_wording = True, dict(saw.evidence), dict(saw.wording)
             self._opinions |= dict.fromkeys(changed, (position,))
             self.signer = None
             return True
-        if changed:
+        if changed and saw.evidence:
             self._old_evidence = {**saw.evidence, **self._old_evidence}
         for cell in event.cells:
             if cell in changed and cell in saw.wording:
@@ -176,7 +179,7 @@ class _Replay:
             elif not (cell in saw.wording or saw.is_unknown):
                 self._old_wording.pop(cell, None)
             if cell in changed or cell in (event.confirms or ()) or cell not in self._ratings:
-                unseen = (each for each in self._opinions.get(cell, ()) if not self._knows_of(event, each))
+                unseen = [each for each in self._opinions.get(cell, ()) if not self._knows_of(event, each)]
                 self._opinions[cell] = (*unseen, position)
                 self._checked.add(cell)
         return bool(changed) or any(edit.fields for edit in event.edits)
@@ -238,6 +241,12 @@ class _Replay:
                 if any(each.value != opinions[-1].value for each in opinions):
                     conflicts[cell] = opinions
         return conflicts
+
+
+def _only_rates(event: Event) -> bool:
+    """Return whether the event gives first ratings that count as they are, and does nothing else."""
+    is_plain = event.saw is SAW_ALL and not (event.edits or event.decision or event.admits)
+    return is_plain and bool(event.ratings) and not event.ratings[0].is_correction and _round_of(event) is None
 
 
 def _round_of(event: Event) -> int | None:

@@ -9,7 +9,7 @@ from engine.domain.criteria import Answer
 from engine.domain.events import Event, ProseBasis, Seen
 from engine.domain.failures import FailureKind
 from engine.domain.items import Item
-from engine.domain.outcomes import Entry
+from engine.domain.outcomes import CurrentRatings, Entry
 from engine.domain.ratings import NO_RATIONALE, Act, Rating
 from engine.editions.derivation import current_prose_basis, derive
 from engine.editions.edits import Editor
@@ -43,7 +43,7 @@ class Submission(Struct, frozen=True):
     basis: ProseBasis | None = None
     """The person's prose or sign-off is for these numbers, if they are known."""
     admits: bool = False
-    """The person rated an item that they saw a gate had excluded."""
+    """The person rated or restored an item that a gate had excluded."""
 
 
 class Recorded(Struct, frozen=True):
@@ -55,41 +55,45 @@ class Recorded(Struct, frozen=True):
     """This says why the spec does not allow the last thing done, with a remedy. It is empty if the spec allows it."""
 
 
-def record(entry: Entry, given: Submission, methodology: Methodology, earlier: Methodology | None = None) -> Recorded:
-    """Return the entry with the submission in its history, even if it changes nothing, so that it is known later.
+def record(
+    item: Item, current: CurrentRatings, given: Submission, methodology: Methodology, earlier: Methodology | None = None
+) -> Recorded:
+    """Return the item with the submission in its history, even if it changes nothing, so that it is known later.
 
-    Texts that do not fit are left out. They are checked under `earlier` if only that methodology gives a score.
+    `current` is what its history has come to so far. Texts that do not fit are left out. They are checked under
+    `earlier` if only that methodology gives a score.
     """
     row, decision = given.row, given.row.decision
-    restores = decision is not None and decision.act is Act.RESTORE
+    confirms = {key: answer for key, answer in row.scores.items() if answer == current.answer(key)}
+    changes_an_answer = len(confirms) < len(row.scores)
     event = Event(
         row.rater,
         given.at,
-        _new_ratings(row, entry, len(methodology.scoring.for_item(entry.item.fields).criteria)),
+        _new_ratings(row, item, current, methodology) if changes_an_answer or row.rationales else (),
         given.saw,
-        {key: answer for key, answer in row.scores.items() if answer == entry.outcome.current.answer(key)} or None,
+        confirms or None,
         decision=decision.act if decision else None,
         into=decision.into if decision else None,
-        admits=entry.outcome.is_excluded_by_gate if restores else given.admits,
+        admits=given.admits,
     )
-    editor, cautions, fault = Editor(entry.item, event, row, given.basis, methodology), [], ""
+    editor, cautions, fault = Editor(item, event, row, given.basis, methodology), [], ""
     if row.texts:
         # A withdrawal takes the score away, and so comes after the texts.
-        rated = entry.item.with_event(event if restores else replace(event, decision=None))
+        rated = item.with_event(event if event.decision is Act.RESTORE else replace(event, decision=None))
         entries = (derive(rated, each) for each in (methodology, earlier) if each is not None)
         if (scored := next((each for each in entries if each.outcome.calculation), None)) is None:
             cautions.append(Caution.NO_SCORE)
         elif fault := editor.edit(scored):
             cautions.append(Caution.MISFIT_TEXT)
     after = derive(editor.item.with_event(editor.event), methodology)
-    if event.decision is Act.SIGN_OFF and after.outcome.stale and _took_effect(event, entry, after):
+    if event.decision is Act.SIGN_OFF and after.outcome.stale and _took_effect(event, current, after.outcome.current):
         present = current_prose_basis(after.outcome.answers, after.outcome.calculation)
         if present and present == given.basis:
             editor.uphold()
             after = derive(editor.item.with_event(editor.event), methodology)
-    if len(row.scores) > len(event.confirms or ()):
+    if changes_an_answer:
         fault = broken_rule_fault(after) or fault
-    return Recorded(after, cautions + _cautions(event, entry, after), fault)
+    return Recorded(after, cautions + _cautions(event, current, after.outcome.current), fault)
 
 
 def first_ratings(row: RatedRow, at: str) -> Event:
@@ -115,18 +119,18 @@ def answers_given_with(rationale: str, key: str, item: Item) -> set[Answer]:
     return {each.answer for each in item.ratings if each.criterion == key and each.rationale.split() == words}
 
 
-def _new_ratings(row: RatedRow, entry: Entry, criteria_count: int) -> tuple[Rating, ...]:
+def _new_ratings(row: RatedRow, item: Item, current: CurrentRatings, methodology: Methodology) -> tuple[Rating, ...]:
     """Return a rating for each of the row's cells that changes an answer or a rationale.
 
     They are corrections unless they are a complete first rating, so that no model replaces them. A rationale that was
     written for another answer is dropped, and the row's reason takes its place.
     """
-    current, by, ratings = entry.outcome.current.ratings, row.rater, []
-    is_correction = bool(current) or len(row.scores) < criteria_count
+    by, ratings = row.rater, []
+    is_correction = bool(current.ratings) or len(row.scores) < len(methodology.spec.criteria_for(item.fields))
     for key in {**row.scores, **row.rationales}:
-        earlier, rationale = current.get(key), row.rationales.get(key)
-        answer = row.scores[key] if key in row.scores else current[key].answer
-        if rationale and (given_with := answers_given_with(rationale, key, entry.item)) and answer not in given_with:
+        earlier, rationale = current.ratings.get(key), row.rationales.get(key)
+        answer = row.scores[key] if key in row.scores else current.ratings[key].answer
+        if rationale and (given_with := answers_given_with(rationale, key, item)) and answer not in given_with:
             rationale = None
         if earlier is None or earlier.answer != answer:
             ratings.append(
@@ -137,22 +141,24 @@ def _new_ratings(row: RatedRow, entry: Entry, criteria_count: int) -> tuple[Rati
     return tuple(ratings)
 
 
-def _took_effect(event: Event, before: Entry, after: Entry) -> bool:
+def _took_effect(event: Event, was: CurrentRatings, now: CurrentRatings) -> bool:
     """Return whether the event's decision is among those that took effect."""
-    added = after.outcome.current.decisions[len(before.outcome.current.decisions) :]
-    return any(each.act is event.decision for each in added)
+    return any(each.act is event.decision for each in now.decisions[len(was.decisions) :])
 
 
-def _cautions(event: Event, before: Entry, after: Entry) -> list[Caution]:
-    """Return the warnings that follow from comparing an entry before an event and after it."""
-    was, now = before.outcome.current, after.outcome.current
-    signs, restores = event.decision is Act.SIGN_OFF, event.decision is Act.RESTORE
-    applies = {
-        Caution.UNSEEN: not event.saw.is_present_version,
-        Caution.LAPSED: signs and not now.withdrawal and not _took_effect(event, before, after),
-        Caution.VOIDED: was.reviewed_by and not now.reviewed_by,
-        Caution.NOT_RESTORED: restores and now.withdrawal,
-        Caution.NOTHING_TO_RESTORE: restores and not (was.withdrawal or event.admits),
-        Caution.WITHDRAWN: was.withdrawal and (signs or (event.ratings and not event.decision)),
-    }
-    return [caution for caution, is_so in applies.items() if is_so]
+def _cautions(event: Event, was: CurrentRatings, now: CurrentRatings) -> list[Caution]:
+    """Return the warnings that follow from comparing an item's state before an event and after it."""
+    cautions = [] if event.saw.is_present_version else [Caution.UNSEEN]
+    if was.reviewed_by and not now.reviewed_by:
+        cautions.append(Caution.VOIDED)
+    if event.decision is Act.RESTORE:
+        if now.withdrawal:
+            cautions.append(Caution.NOT_RESTORED)
+        elif not (was.withdrawal or event.admits):
+            cautions.append(Caution.NOTHING_TO_RESTORE)
+    elif was.withdrawal:
+        if event.decision is Act.SIGN_OFF or (event.ratings and not event.decision):
+            cautions.append(Caution.WITHDRAWN)
+    elif event.decision is Act.SIGN_OFF and not _took_effect(event, was, now):
+        cautions.append(Caution.LAPSED)
+    return cautions

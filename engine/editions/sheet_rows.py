@@ -5,16 +5,16 @@ had. All guesswork for a row that lacks either is here.
 """
 
 from contextlib import suppress
-from functools import cached_property
 from math import isclose
 
 from msgspec.structs import replace
 
 from engine.domain.criteria import answer_text
-from engine.domain.events import Event, ProseBasis, Seen, text_cell
+from engine.domain.events import SAW_ALL, Event, ProseBasis, Seen, text_cell
+from engine.domain.items import Item
 from engine.domain.outcomes import CurrentRatings, Entry
 from engine.domain.ratings import Act, Decision, FileRater
-from engine.editions.derivation import current_prose_basis
+from engine.editions.derivation import current_prose_basis, derive
 from engine.editions.history import current_ratings
 from engine.editions.recording import answers_given_with
 from engine.editions.staleness import read_mark, seen_before, seen_in_version
@@ -49,7 +49,7 @@ def may_hide_a_correction(row: RatedRow, entry: Entry) -> bool:
     origin, calculation = row.origin, entry.outcome.calculation
     if not (origin and origin.was_rated and origin.changed is None and row.rationales):
         return False
-    return row.rater.is_signed or (calculation is not None and _shows_another_score(row, calculation.points))
+    return row.is_signed or (calculation is not None and _shows_another_score(row, calculation.points))
 
 
 def _shows_another_score(row: RatedRow, points: float) -> bool:
@@ -65,13 +65,19 @@ class SheetRow:
     A row that says nothing of what its author saw is taken to have been written with that result in view.
     """
 
-    def __init__(self, row: RatedRow, entry: Entry, known: int, methodology: Methodology) -> None:
-        self._row, self._entry, self._item, self._known = row, entry, entry.item, known
-        self._methodology, self._scoring = methodology, methodology.scoring.for_item(entry.item.fields)
-        self._current = entry.outcome.current
-        self._states = {len(entry.item.events): self._current}
+    def __init__(
+        self, row: RatedRow, item: Item, current: CurrentRatings, known: int, methodology: Methodology
+    ) -> None:
+        self._row, self._item, self._current, self._known = row, item, current, known
+        self._methodology, self._scoring = methodology, methodology.scoring.for_item(item.fields)
+        self._states = {len(item.events): current}
         self._checksum = row.origin.checksum if row.origin and row.origin.changed is not None else ""
-        self._marked, self._version = read_mark(row.origin.mark if row.origin else "", entry.item)
+        self._marked, self._version = read_mark(row.origin.mark, item) if row.origin else (None, "")
+        self._is_copy = row.origin is not None or self._repeats_a_text()
+        """The row comes from a sheet, and was not typed."""
+        self._left_alone = self._find_left_alone()
+        self._length = self._find_length()
+        self._handed_in = self._find_handed_in()
         self.older: list[str] = []
         """These cells were left alone, and differ from what the item has now."""
         self.repeated: list[str] = []
@@ -79,15 +85,15 @@ class SheetRow:
 
     def changes(self) -> RatedRow:
         """Return the row with only what its author did and has not handed in before. Fill `older` and `repeated`."""
-        row, current = self._row, self._current
-        answers = {key: answer for key, answer in row.scores.items() if key not in self._left_alone}
-        self.older += [key for key in self._left_alone if row.scores[key] != current.answer(key)]
-        if not (self.older or self._is_copy) and row.rater.is_signed:  # typed in full, so every cell is an answer
-            answers = row.scores
-        answers = answers | {
-            key: each for key, each in self._scoring.ruled_out(answers).items() if row.scores.get(key) == each
-        }
-        answers = {key: answer for key, answer in answers.items() if self._is_new(key, answer)}
+        row, answers = self._row, self._row.scores
+        if self._left_alone:
+            self.older += [key for key in self._left_alone if answers[key] != self._current.answer(key)]
+            if self.older or self._is_copy or not row.is_signed:  # otherwise it was typed in full, cell by cell
+                answers = {key: answer for key, answer in answers.items() if key not in self._left_alone}
+                ruled_out = self._scoring.ruled_out(answers).items()
+                answers |= {key: answer for key, answer in ruled_out if row.scores.get(key) == answer}
+        if self._handed_in:
+            answers = {key: answer for key, answer in answers.items() if self._is_new(key, answer)}
         rationales = {
             key: text for key, text in row.rationales.items() if key in answers or self._is_reworded(key, text)
         }
@@ -101,6 +107,8 @@ class SheetRow:
     def seen(self) -> Seen:
         """Return what the row's author saw."""
         item, events = self._item, self._item.events
+        if self._length == len(events) and not self._is_copy:
+            return SAW_ALL
         missed = tuple(position for position in range(self._length, len(events)) if not events[position].revision)
         if self._version:
             return replace(seen_in_version(self._version, item, self._methodology.spec), missed=missed)
@@ -113,7 +121,7 @@ class SheetRow:
 
         They follow from the answers that the author saw and gave, under the `earlier` rules of the result.
         """
-        if not (changes.texts or (self._item.edits and (self._row.decision or not changes.scores))):
+        if not (changes.texts or (changes.decision and (self._row.decision or not changes.scores))):
             return None
         for methodology in (earlier, self._methodology):
             scoring = methodology.scoring.for_item(self._item.fields)
@@ -136,50 +144,47 @@ class SheetRow:
             self._states[length] = current_ratings(self._item.as_of(length), self._scoring)
         return self._states[length]
 
-    @cached_property
     def _possible_states(self) -> list[CurrentRatings]:
         """Return each state of the item that the row could have been exported from."""
         lengths = range(1, len(self._item.events) + 1) if self._marked is None else [self._marked]
         return list(map(self._state, lengths))
 
-    @cached_property
-    def _is_copy(self) -> bool:
-        """Return whether the row comes from a sheet: it has a sheet's columns, or repeats a text that is on record."""
-        row = self._row
-        return (
-            row.origin is not None
-            or any(answers_given_with(text, key, self._item) for key, text in row.rationales.items())
-            or any(
-                isinstance(value, str) and value and self._was_ever(stage, name, value)
-                for stage, fields in row.texts.items()
-                for name, value in fields.items()
-            )
+    def _repeats_a_text(self) -> bool:
+        """Return whether the row has a rationale or some prose that is on record, which nobody would type."""
+        row, item = self._row, self._item
+        if row.rationales and any(answers_given_with(text, key, item) for key, text in row.rationales.items()):
+            return True
+        return bool(row.texts) and any(
+            isinstance(value, str) and value and self._was_ever(stage, name, value)
+            for stage, fields in row.texts.items()
+            for name, value in fields.items()
         )
 
-    @cached_property
-    def _may_be_copy(self) -> bool:
-        """Return whether the row is a copy, or has every answer and no rationale, like a sheet cut down to those."""
-        return self._is_copy or (1 < len(self._row.scores) == len(self._scoring.criteria) and not self._row.rationales)
+    def _find_left_alone(self) -> list[str]:
+        """Return the criteria whose cells hold what the sheet was, or could have been, exported with.
 
-    @cached_property
-    def _left_alone(self) -> list[str]:
-        """Return the criteria whose cells hold what the sheet was, or could have been, exported with."""
-        keys = []
-        for key, answer in self._row.scores.items() if self._may_be_copy else ():
-            if self._checksum and not had_cell(self._checksum, key, answer_text(answer)):
-                continue
-            held = [rating for state in self._possible_states if (rating := state.ratings.get(key))]
-            words = self._row.rationales.get(key, "").split()
-            with_these_words = [rating for rating in held if rating.rationale.split() == words and not self._checksum]
-            if any(rating.answer == answer for rating in with_these_words or held):
+        A row with every answer and no rationale may be a sheet that was cut down to those. Any other was typed.
+        """
+        row, checksum = self._row, self._checksum
+        if not (self._is_copy or (1 < len(row.scores) == len(self._scoring.criteria) and not row.rationales)):
+            return []
+        keys, states = [], self._possible_states()
+        for key, answer in row.scores.items():
+            held = [rating for state in states if (rating := state.ratings.get(key))]
+            if len(held) > 1 and not checksum:  # a rationale tells which of them the cell had
+                held = [rating for rating in held if _are_alike(rating.rationale, row.rationales.get(key))] or held
+            if answer in [each.answer for each in held] and (
+                not checksum or had_cell(checksum, key, answer_text(answer))
+            ):
                 keys.append(key)
         return keys
 
-    @cached_property
-    def _length(self) -> int:
+    def _find_length(self) -> int:
         """Return how many of the item's events the author saw: as the mark says, or else the most that fit the row."""
         if self._marked is not None:
             return self._marked
+        if not (self._is_copy or self._left_alone):
+            return self._known
         return next((length for length in range(self._known, 0, -1) if self._fits(length)), 0)
 
     def _fits(self, length: int) -> bool:
@@ -197,11 +202,9 @@ class SheetRow:
             return all(had_cell(checksum, heading, text) for heading, text in shown.items())
         if state.withdrawal and self._is_copy:
             return not row.scores
-        return all(state.answer(key) == row.scores[key] for key in self._left_alone) and all(
-            key in state.ratings and state.ratings[key].rationale.split() == text.split()
-            for key, text in row.rationales.items()
-            if answers_given_with(text, key, self._item)
-        )
+        reworded = (key for key, text in row.rationales.items() if not _has_rationale(state, key, text))
+        is_older = any(answers_given_with(row.rationales[key], key, self._item) for key in reworded)
+        return not is_older and all(state.answer(key) == row.scores[key] for key in self._left_alone)
 
     def _shows_known_revisions(self) -> bool:
         """Return whether a row with no mark named all that had changed, and can be as new as those changes.
@@ -213,8 +216,7 @@ class SheetRow:
             return False
         return all(origin and name in origin.review for name in (*state.edited_evidence, *state.reworded))
 
-    @cached_property
-    def _handed_in(self) -> list[Event]:
+    def _find_handed_in(self) -> list[Event]:
         """Return the events that may have come from this row, when it was handed in before.
 
         They are its author's events that the row does not show. With no mark, those with its reason count too. A
@@ -224,7 +226,7 @@ class SheetRow:
         row, events = self._row, []
         is_partial = len(row.scores) < len(self._scoring.criteria)
         for position, event in enumerate(self._item.events):
-            by, is_first_rating = event.by, any(not rating.is_correction for rating in event.ratings)
+            by, is_first_rating = event.by, bool(event.ratings) and not event.ratings[0].is_correction
             if not isinstance(by, FileRater) or (is_first_rating and (is_partial or by.author != row.author)):
                 continue
             has_the_reason = self._marked is None and row.reason in (None, by.reason)
@@ -240,7 +242,11 @@ class SheetRow:
 
     def _is_reworded(self, key: str, rationale: str) -> bool:
         """Return whether the author wrote this rationale for the answer that the item has, and it is not on record."""
-        if key not in self._row.scores or self._row.scores[key] != self._current.answer(key):
+        if (
+            key not in self._row.scores
+            or self._row.scores[key] != self._current.answer(key)
+            or _has_rationale(self._current, key, rationale)
+        ):
             return False
         if not self._checksum:
             return not answers_given_with(rationale, key, self._item)
@@ -277,13 +283,13 @@ class SheetRow:
     def _decision(self) -> Decision | None:
         """Return the decision that the author made, if any. Signing a row that was flagged for review is a sign-off."""
         row, decision = self._row, self._row.decision
-        if decision is None and row.rater.is_signed and self._was_flagged() and not self.repeated:
+        if decision is None and row.is_signed and self._was_flagged() and not self.repeated:
             decision = Decision(Act.SIGN_OFF, row.rater)
         if decision is None:
             return None
         said = decision.act, decision.into
-        may_be_exported = not self._checksum and (self._is_copy or not row.rater.is_signed)
-        if may_be_exported and said in map(_withdrawal_of, self._possible_states):
+        may_be_exported = not self._checksum and (self._is_copy or not row.is_signed)
+        if may_be_exported and said in map(_withdrawal_of, self._possible_states()):
             self.older += [] if said == _withdrawal_of(self._current) else [decision_text(decision)]
         elif said in ((event.decision, event.into) for event in self._handed_in):
             self.repeated.append(decision_text(decision))
@@ -293,10 +299,17 @@ class SheetRow:
 
     def _was_flagged(self) -> bool:
         """Return whether the item needs review, and the row said so. A typed row with answers shows split samples."""
-        outcome, origin = self._entry.outcome, self._row.origin
+        origin = self._row.origin
+        if not (origin.review if origin else self._row.scores and self._item.is_sampled):
+            return False
+        outcome = derive(self._item, self._methodology).outcome
         if origin:
-            return bool(origin.review) and (outcome.needs_review or bool(outcome.stale and self._item.edits))
-        return bool(self._row.scores) and outcome.is_unstable and not (outcome.is_outdated or outcome.is_disputed)
+            return outcome.needs_review or bool(outcome.stale and self._item.edits)
+        return outcome.is_unstable and not (outcome.is_outdated or outcome.is_disputed)
+
+
+def _has_rationale(state: CurrentRatings, key: str, text: str) -> bool:
+    return key in state.ratings and _are_alike(state.ratings[key].rationale, text)
 
 
 def _withdrawal_of(state: CurrentRatings) -> tuple[Act, str | None] | None:
@@ -306,4 +319,4 @@ def _withdrawal_of(state: CurrentRatings) -> tuple[Act, str | None] | None:
 
 def _are_alike(a: object, b: object) -> bool:
     """Return whether two values are equal, ignoring the spacing of text, which a spreadsheet may change."""
-    return a.split() == b.split() if isinstance(a, str) and isinstance(b, str) else a == b
+    return a == b or (isinstance(a, str) and isinstance(b, str) and a.split() == b.split())

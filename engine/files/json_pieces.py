@@ -54,4 +54,7 @@ def _pieces(value: object, depth: int) -> Iterator[bytes]:
 
 
 def _indented(value: object, depth: int) -> bytes:
-    return json.format(json.encode(value)).replace(b"\n", b"\n" + b"  " * depth)
+    """Return a value as JSON that is indented by `depth` levels. It is formatted inside that many arrays."""
+    text = json.format(b"[" * depth + json.encode(value) + b"]" * depth)
+    brackets = depth * (depth + 1)  # each takes a line, with its indentation
+    return text[brackets + 2 * depth : len(text) - brackets]

@@ -7,8 +7,8 @@ from msgspec.structs import replace
 
 from engine.domain.criteria import answer_text
 from engine.domain.failures import FailureKind
-from engine.domain.outcomes import Entry
-from engine.domain.ratings import Act, FileRater
+from engine.domain.outcomes import CurrentRatings, Entry
+from engine.domain.ratings import Act, FileRater, Rating
 from engine.domain.skipped import SkippedRow
 from engine.editions.acts import count_recorded_acts, replay_acts
 from engine.editions.derivation import derive
@@ -88,7 +88,8 @@ class _Corrector:
         shows_last = draft.last is not None and log.shows(draft.last.label)
         for item_id, acts in log.by_item.items():
             surely_seen = draft.events_in_last(item_id) if shows_last else 0
-            self._keep(item_id, replay_acts(draft.entry(item_id), acts, self._methodology, surely_seen))
+            start = draft.entry(item_id)
+            self._keep(item_id, start.outcome.current, replay_acts(start, acts, self._methodology, surely_seen))
         for item_id, undone in log.undone.items():
             if item_id in draft.items and count_recorded_acts(undone, draft.items[item_id]):
                 self._note("some acts on these items were undone, but the result holds them already", item_id)
@@ -106,14 +107,13 @@ class _Corrector:
             given = row.scores.keys() | {key for file in self._later for key in file.keys_rated(item_id)}
             if missing := ", ".join(each.key for each in criteria if each.key not in given):
                 return f"no rating for {missing}. Rate every criterion, or none."
-        entry = draft.entry(item_id)
-        if is_untouched(row, entry.outcome.current):
+        if is_untouched(row, current := draft.current(item_id)):
             return ""
         # A few cells for a new item can only be meant to follow the first ratings that another file gave it.
         known = (
             min(1, len(item.events)) if is_new and len(row.scores) < len(criteria) else draft.events_in_last(item_id)
         )
-        return self._correct(item_id, entry, SheetRow(row, entry, known, self._methodology))
+        return self._correct(item_id, row, current, known)
 
     def _rate_new_item(self, item_id: str, row: RatedRow) -> str:
         """Give a new item the row's ratings as its first, and then apply the row's texts and decision."""
@@ -131,53 +131,63 @@ class _Corrector:
         if not (row.texts or row.decision):
             return ""
         rest = replace(row, scores={}, rationales={}, origin=None)
-        return self._correct(item_id, entry, SheetRow(rest, entry, 1, self._methodology))
+        return self._correct(item_id, rest, entry.outcome.current, 1)
 
-    def _correct(self, item_id: str, entry: Entry, row: SheetRow) -> str:
-        """Record what the row's author did and return "", or else change nothing and return why it is not allowed."""
-        draft, changes = self._draft, row.changes()
-        for note, cells in ((_OLDER, row.older), (_REPEATED, row.repeated)):
-            for cell in cells:
-                self._note(note, f"{item_id} {cell}")
+    def _correct(self, item_id: str, given: RatedRow, current: CurrentRatings, known: int) -> str:
+        """Record what the row's author did and return "", or else change nothing and return why it is not allowed.
+
+        `SheetRow` explains `known`.
+        """
+        draft, item = self._draft, self._draft.items[item_id]
+        row = SheetRow(given, item, current, known, self._methodology)
+        changes = row.changes()
+        for cell in row.older:
+            self._note(_OLDER, f"{item_id} {cell}")
+        for cell in row.repeated:
+            self._note(_REPEATED, f"{item_id} {cell}")
         if row.lacks_a_signature(changes):
             return "its decision needs an author and a reason, which readers will see. Fill in both."
         if not (changes.scores or changes.rationales or changes.texts or changes.decision):
             return ""
         last = draft.last if draft.last and item_id in draft.last.items else None
         earlier = last.methodology if last else self._methodology
-        # As in a first run, ratings from a file pass the gates.
-        admits = bool(changes.scores) and last is not None and last.entry(item_id).outcome.is_excluded_by_gate
+        admits = changes.restores and draft.entry(item_id).outcome.is_excluded_by_gate
+        if last and changes.scores and not current.is_admitted:  # as in a first run, ratings from a file pass the gates
+            admits |= last.entry(item_id).outcome.is_excluded_by_gate
         submission = Submission(changes, draft.started_at, row.seen(), row.basis(changes, earlier), admits)
-        done = record(entry, submission, self._methodology, earlier)
+        done = record(item, current, submission, self._methodology, earlier)
         if not done.fault:
-            self._keep(item_id, done)
+            self._keep(item_id, current, done)
         return done.fault
 
-    def _keep(self, item_id: str, done: Recorded) -> None:
+    def _keep(self, item_id: str, was: CurrentRatings, done: Recorded) -> None:
         """Put the changed item in the draft, and note how it differs from what it was."""
-        before, after = self._draft.entry(item_id), done.entry
-        was, now, events = before.outcome.current, after.outcome.current, after.item.events[len(before.item.events) :]
-        self._draft.update(item_id, after)
+        now, events = done.entry.outcome.current, done.entry.item.events[len(self._draft.items[item_id].events) :]
+        self._draft.update(item_id, done.entry)
         self._corrects = True
         for caution in done.cautions:
             self._note(caution, item_id)
         if now.ratings and not was.ratings:
             self._note("rated", item_id)
-        for key, rating in now.ratings.items() if was.ratings else ():
-            if (earlier := was.ratings.get(key)) is None or earlier.answer != rating.answer:
-                by = earlier.rater if earlier and earlier.is_correction else None
-                whose = f" ({by.author}’s)" if isinstance(by, FileRater) and by.author else ""
-                old = answer_text(earlier.answer) if earlier else "none"
-                self._changes.append(f"{item_id} {key} {old}{whose} → {answer_text(rating.answer)}")
-            elif earlier.rationale != rating.rationale:
-                self._note("rationales changed", f"{item_id} {key}")
-        for name in (name for event in events for edit in event.edits for name in edit.fields):
+        for key in {each.criterion: None for event in events for each in event.ratings} if was.ratings else ():
+            self._note_change(f"{item_id} {key}", was.ratings.get(key), now.ratings[key])
+        for name in [name for event in events for edit in event.edits for name in edit.fields]:
             self._note("edited", f"{item_id} {name}")
-        for decision in (each for each in now.decisions[len(was.decisions) :] if each.act is not Act.ADMIT):
+        for decision in now.decisions[len(was.decisions) :]:
             if decision.act is Act.SIGN_OFF:
                 self._note("signed off", item_id)
-            else:
+            elif decision.act is not Act.ADMIT:
                 self._note("decided", f"{item_id} {decision_text(decision)}")
+
+    def _note_change(self, cell: str, earlier: Rating | None, rating: Rating) -> None:
+        """Note a change of answer, with the name of any editor whom it overrules, or else a change of rationale."""
+        if earlier and earlier.answer == rating.answer:
+            self._note("rationales changed", cell)
+            return
+        old = answer_text(earlier.answer) if earlier else "none"
+        if earlier and earlier.is_correction and isinstance(earlier.rater, FileRater) and earlier.rater.author:
+            old += f" (from {earlier.rater.author})"
+        self._changes.append(f"{cell} {old} → {answer_text(rating.answer)}")
 
     def _note(self, text: str, subject: str) -> None:
         self._notes[text].append(subject)

@@ -4,9 +4,10 @@ from msgspec.structs import replace
 
 from engine.domain.events import Event, now
 from engine.domain.items import Item
-from engine.domain.outcomes import Entry
+from engine.domain.outcomes import CurrentRatings, Entry
 from engine.domain.ratings import UNKNOWN_RATER
 from engine.editions.derivation import derive
+from engine.editions.history import current_ratings
 from engine.editions.staleness import has_text_moved, revision_between
 from engine.errors import Notice, RubricateError, first_few, quote
 from engine.inputs.cells.ids import ChangedIds
@@ -46,6 +47,12 @@ class Draft:
                 return last.entry(item_id)
             self._entries[item_id] = derive(item, self.methodology)
         return self._entries[item_id]
+
+    def current(self, item_id: str) -> CurrentRatings:
+        """Return what an item's history comes to, without deriving an item that may be about to change."""
+        if item_id in self._entries:
+            return self._entries[item_id].outcome.current
+        return current_ratings(item := self.items[item_id], self.methodology.scoring.for_item(item.fields))
 
     def entries(self) -> dict[str, Entry]:
         """Return every item with its outcome, by id."""

@@ -189,7 +189,9 @@ def revised(item, text=None, old=BASE, new=BASE):
 
 def submitted(item, given, saw=SAW_ALL, methodology=BASE, **more):
     """Return what `record` makes of a row whose every cell was filled in by its author."""
-    return record(derive(item, methodology), Submission(given, AT, saw, **more), methodology)
+    outcome = derive(item, methodology).outcome
+    submission = Submission(given, AT, saw, admits=given.restores and outcome.is_excluded_by_gate, **more)
+    return record(item, outcome.current, submission, methodology)
 
 
 def with_text(item, text):

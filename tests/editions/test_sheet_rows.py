@@ -49,7 +49,7 @@ def exported(kind, changes=None, review="", score="2", **more):
 
 
 def held(given, item):
-    return SheetRow(given, entry_of(item), len(item.events), BASE)
+    return SheetRow(given, item, entry_of(item).outcome.current, len(item.events), BASE)
 
 
 def handed_in(given, item):

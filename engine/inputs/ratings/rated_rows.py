@@ -8,7 +8,7 @@ from typing import Self
 from msgspec import Struct
 
 from engine.domain.criteria import Answer, Criterion
-from engine.domain.ratings import Decision, FileRater
+from engine.domain.ratings import Act, Decision, FileRater
 from engine.domain.skipped import SkippedRow
 from engine.errors import first_few, quote, raise_grouped, suggest
 from engine.inputs.bad_rows import BadRows, file_name
@@ -55,6 +55,15 @@ class RatedRow(Struct, frozen=True):
     """These are the prose and flags that the row sets, by stage."""
     origin: SheetOrigin | None = None
     """Only a row of a sheet that Rubricate exported has this."""
+
+    @property
+    def is_signed(self) -> bool:
+        """Return whether the row gives an author or a reason."""
+        return bool(self.author or self.reason)
+
+    @property
+    def restores(self) -> bool:
+        return self.decision is not None and self.decision.act is Act.RESTORE
 
     @property
     def rater(self) -> FileRater:

@@ -53,7 +53,9 @@ def records(edition):
         facts = [("item",)]
         facts += [(each.criterion, each.answer, each.rationale, each.rater) for each in item.ratings]
         facts += [(each.act, each.by) for each in current.decisions if each.act != "admit"]
-        facts += [(position, each.by, each.at, repr(each.saw), each.decision) for position, each in enumerate(item.events)]
+        facts += [
+            (position, each.by, each.at, repr(each.saw), each.decision) for position, each in enumerate(item.events)
+        ]
         facts += [(each.by, repr(each.fields)) for each in item.edits]
         facts += [(stage, run["model"]) for stage, runs in item.runs.items() for run in runs]
         found.update((item.id, *fact) for fact in facts)

@@ -270,4 +270,4 @@ def test_an_item_is_derived_once_unless_it_changes(run, cli, monkeypatch, comman
         derivation, "current_ratings", lambda item, scoring: derived.update([item.id]) or usual(item, scoring)
     )
     cli(*command, run.output, "--ratings", write_sheet("s.csv", rows), "--output", "next.json")
-    assert list(derived.values()) == [2] * 3 + [1] * 6
+    assert list(derived.values()) == ([1] * 9 if command == ["rescore"] else [2] * 3 + [1] * 6)
