@@ -11,7 +11,7 @@ from functools import cache
 from pathlib import Path
 from unittest.mock import patch
 
-from hypothesis import HealthCheck, settings
+from hypothesis import HealthCheck, Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, precondition, rule
 from msgspec import to_builtins
@@ -64,7 +64,9 @@ def records(edition):
     return found
 
 
-class Index(RuleBasedStateMachine):
+class TwoEditors(RuleBasedStateMachine):
+    """Two editors hand in their work, while the evidence changes and the model is asked again."""
+
     def __init__(self):
         super().__init__()
         self.stack = ExitStack()
@@ -124,7 +126,7 @@ class Index(RuleBasedStateMachine):
             row |= cells | {"decision": work}
         elif row[work]:
             row |= cells | {work: f"{cells['reason']} Take." if work == "our_take" else (int(row[work]) + 1) % 3}
-        return write_sheet(path, rows), {(name, work): row[work]} if row.get(work, "") != "" else {}
+        return write_sheet(path, rows, ","), {(name, work): row[work]} if row.get(work, "") != "" else {}
 
     def work_in_a_review(self, source, name, work, cells):
         """Return the same for the log of a review of `source`, or None if the review refuses the act."""
@@ -223,6 +225,21 @@ class Index(RuleBasedStateMachine):
         after = self.edition(None, "--offline", rows=[row | {"author": editor} for row in rows])
         assert [each["assessment"] for each in after["stories"]] == [each["assessment"] for each in before["stories"]]
 
+    @rule(number=picks)
+    def mend_a_title(self, number):
+        self.stories[number % len(self.stories)]["title"] += "!"
+        self.edition(self.stories)
+
+    @rule(number=picks, model=st.sampled_from(["a", "b"]), samples=repeats, fails=st.booleans())
+    def rerate(self, number, model, samples, fails):
+        name = self.pick(number) if number % 4 else "all"
+        self.desk.failing.add((name, "scorer" if fails else None))
+        self.edition(None, "--rerate", name, "--model", model, "--repeats", samples)
+
+
+class Index(TwoEditors):
+    """Stories are added, merged and corrected, and the criteria and the rules change, too."""
+
     @rule(model=st.sampled_from(["a", "b"]), samples=repeats, fault=st.sampled_from([None, None, "scorer", "writer"]))
     def add(self, model, samples, fault):
         self.stories.append(new := story(f"s{len(self.stories)}"))
@@ -248,17 +265,6 @@ class Index(RuleBasedStateMachine):
         decision = act + self.pick(other) if act.endswith(" ") else act
         self.edition(rows=[{"id": self.pick(number), "decision": decision} | self.signed()])
 
-    @rule(number=picks)
-    def mend_a_title(self, number):
-        self.stories[number % len(self.stories)]["title"] += "!"
-        self.edition(self.stories)
-
-    @rule(number=picks, model=st.sampled_from(["a", "b"]), samples=repeats, fails=st.booleans())
-    def rerate(self, number, model, samples, fails):
-        name = self.pick(number) if number % 4 else "all"
-        self.desk.failing.add((name, "scorer" if fails else None))
-        self.edition(None, "--rerate", name, "--model", model, "--repeats", samples)
-
     @rule(number=st.integers(0, 1), samples=repeats, offline=st.booleans())
     def change_the_criteria(self, number, samples, offline):
         self.edition(None, "--spec", self.specs[1 - number], "--repeats", samples, *["--offline"] * offline)
@@ -278,9 +284,10 @@ class Index(RuleBasedStateMachine):
         assert after["provenance"]["changes"]["items"] == []
 
 
-TestIndex = Index.TestCase
-TestIndex.settings = settings(
-    max_examples=int(os.environ.get("INDEX_EXAMPLES", 10)),
+TestTwoEditors, TestIndex = TwoEditors.TestCase, Index.TestCase
+TestTwoEditors.settings = TestIndex.settings = settings(
+    max_examples=int(os.environ.get("INDEX_EXAMPLES", 6)),
     stateful_step_count=12,
+    phases=[Phase.generate],  # shrinking a failure would take minutes
     suppress_health_check=list(HealthCheck),
 )
