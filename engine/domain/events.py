@@ -90,6 +90,11 @@ class Event(Struct, frozen=True):
     revision: Revision | None = None
 
     @property
+    def gives_first_ratings(self) -> bool:
+        """Return whether the event is a row or an act with ratings that correct nothing."""
+        return isinstance(self.by, FileRater) and bool(self.ratings) and not self.ratings[0].is_correction
+
+    @property
     def cells(self) -> Tree:
         """Return the answers and texts that the event gives, by a criterion's key or by a field's `text_cell`."""
         cells: Tree = {rating.criterion: rating.answer for rating in self.ratings}

@@ -4,11 +4,11 @@ The spec may have changed since the review. What does not fit it is then held or
 refused.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
-from engine.domain.events import Event, ProseBasis, Seen
+from engine.domain.events import Event, ProseBasis
 from engine.domain.items import Item
 from engine.domain.outcomes import Entry
 from engine.domain.ratings import Act, FileRater
@@ -19,10 +19,13 @@ from engine.inputs.ratings.rated_rows import ActRow, RatedRow
 from engine.spec.methodology import Methodology
 
 
-def replay_acts(start: Entry, acts: Sequence[ActRow], methodology: Methodology, surely_seen: int) -> Recorded:
+def replay_acts(
+    start: Entry, acts: Sequence[ActRow], methodology: Methodology, known: int, *, shows_known: bool
+) -> Recorded:
     """Record the acts on `start` in order, skipping those that it has on record already.
 
-    `surely_seen` is how many of the item's events the review is known to have shown. It serves acts that have no mark.
+    `known` is how many of the item's events the result being corrected has, and `shows_known` says that the review
+    showed that result. They serve acts that have no mark.
     """
     recorded = count_recorded_acts([act.row for act in acts], start.item)
     own = {_identity(act.row) for act in acts}
@@ -31,7 +34,14 @@ def replay_acts(start: Entry, acts: Sequence[ActRow], methodology: Methodology, 
         entry = done.entry
         agrees = all(entry.outcome.current.answer(key) == answer for key, answer in act.kept.items())
         cautions += [] if agrees or not act.row.scores else [Caution.OTHER_ANSWERS]
-        saw = _seen_by(act, entry, own, surely_seen, methodology)
+        length, version = read_mark(act.mark, entry.item)
+        missed = (
+            range(length, len(entry.item.events))
+            if length is not None
+            else _guess_missed(act, entry, known, shows_known=shows_known)
+        )
+        saw = seen_in_version(version or act.saw, entry.item, methodology.spec)
+        saw = replace(saw, missed=tuple(each for each in missed if _is_from_elsewhere(entry.item.events[each], own)))
         admits = (act.admits or act.row.restores) and entry.outcome.is_excluded_by_gate
         done = record(
             entry.item, entry.outcome.current, Submission(act.row, act.at, saw, _shown_basis(act), admits), methodology
@@ -59,34 +69,23 @@ def _identity(act: RatedRow | FileRater) -> tuple[str, str | None]:
     return act.place, act.author
 
 
-def _seen_by(
-    act: ActRow, entry: Entry, own: set[tuple[str, str | None]], surely_seen: int, methodology: Methodology
-) -> Seen:
-    """Return what the act's author saw. They saw the acts of their log, whose identities are `own`.
+def _is_from_elsewhere(event: Event, own: set[tuple[str, str | None]]) -> bool:
+    """Return whether an event is someone's work outside the log, whose acts have the identities `own`."""
+    return not (event.revision or (isinstance(event.by, FileRater) and _identity(event.by) in own))
 
-    Where an act has no mark, the answers that its author kept are the only sign of what else they saw.
+
+def _guess_missed(act: ActRow, entry: Entry, known: int, *, shows_known: bool) -> Iterator[int]:
+    """Yield the positions of the events that the author of an act with no mark may not have seen.
+
+    The answers that the author kept are the only sign of what they saw. `replay_acts` explains the other arguments.
     """
-    item = entry.item
-    length, version = read_mark(act.mark, item)
-    signs_off = act.row.decision is not None and act.row.decision.act is Act.SIGN_OFF
-    others = entry.outcome.answers.keys() - act.row.scores.keys() if signs_off else set()
-    unshown = {key for key in others if act.kept.get(key) != entry.outcome.answers[key]}
-
-    def was_missed(position: int, event: Event) -> bool:
-        if event.revision or (isinstance(event.by, FileRater) and _identity(event.by) in own):
-            return False
-        if length is not None:
-            return position >= length
-        return not unshown.isdisjoint(event.cells) or (position >= surely_seen and _may_have_missed(act, event))
-
-    missed = tuple(position for position, event in enumerate(item.events) if was_missed(position, event))
-    return replace(seen_in_version(version or act.saw, item, methodology.spec), missed=missed)
-
-
-def _may_have_missed(act: ActRow, event: Event) -> bool:
-    """Return whether the event is an editor's work that the answers which the act's author kept do not show."""
-    is_correction = event.edits or event.confirms or any(rating.is_correction for rating in event.ratings)
-    return bool(event.decision or (is_correction and not event.cells.items() <= act.kept.items()))
+    answers, signs_off = entry.outcome.answers, act.row.decision and act.row.decision.act is Act.SIGN_OFF
+    unshown = {key for key in answers.keys() - act.row.scores.keys() if signs_off and act.kept.get(key) != answers[key]}
+    for position, event in enumerate(entry.item.events):
+        is_correction = event.edits or event.confirms or any(rating.is_correction for rating in event.ratings)
+        is_unshown_work = event.decision or (is_correction and not event.cells.items() <= act.kept.items())
+        if position >= known or (is_unshown_work and not shows_known) or not unshown.isdisjoint(event.cells):
+            yield position
 
 
 def _shown_basis(act: ActRow) -> ProseBasis | None:

@@ -166,7 +166,7 @@ class _Replay:
         """
         saw, is_first = event.saw, not self._ratings
         changed = self._take_ratings(position, event)
-        if is_first and event.ratings and not event.ratings[0].is_correction:
+        if is_first and event.gives_first_ratings:
             self._is_admitted, self._old_evidence, self._old_wording = True, dict(saw.evidence), dict(saw.wording)
             self._opinions |= dict.fromkeys(changed, (position,))
             self.signer = None

@@ -185,7 +185,12 @@ class SheetRow:
             return self._marked
         if not (self._is_copy or self._left_alone):
             return self._known
-        return next((length for length in range(self._known, 0, -1) if self._fits(length)), 0)
+        length = next((length for length in range(self._known, 0, -1) if self._fits(length)), 0)
+        # A blank sheet is there to overrule a result's first ratings, so it is no dispute if it does.
+        first = (
+            position + 1 for position, event in enumerate(self._item.events[: self._known]) if event.gives_first_ratings
+        )
+        return max(length, next(first, 0))
 
     def _fits(self, length: int) -> bool:
         """Return whether the row could have been made from the item as it was after this many events."""
@@ -226,8 +231,8 @@ class SheetRow:
         row, events = self._row, []
         is_partial = len(row.scores) < len(self._scoring.criteria)
         for position, event in enumerate(self._item.events):
-            by, is_first_rating = event.by, bool(event.ratings) and not event.ratings[0].is_correction
-            if not isinstance(by, FileRater) or (is_first_rating and (is_partial or by.author != row.author)):
+            by = event.by
+            if not isinstance(by, FileRater) or (event.gives_first_ratings and (is_partial or by.author != row.author)):
                 continue
             has_the_reason = self._marked is None and row.reason in (None, by.reason)
             if (row.author in (None, by.author) or by.author is None) and (position >= self._length or has_the_reason):

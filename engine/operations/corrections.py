@@ -87,9 +87,9 @@ class _Corrector:
         draft = self._draft
         shows_last = draft.last is not None and log.shows(draft.last.label)
         for item_id, acts in log.by_item.items():
-            surely_seen = draft.events_in_last(item_id) if shows_last else 0
             start = draft.entry(item_id)
-            self._keep(item_id, start.outcome.current, replay_acts(start, acts, self._methodology, surely_seen))
+            done = replay_acts(start, acts, self._methodology, draft.events_in_last(item_id), shows_known=shows_last)
+            self._keep(item_id, start.outcome.current, done)
         for item_id, undone in log.undone.items():
             if item_id in draft.items and count_recorded_acts(undone, draft.items[item_id]):
                 self._note("some acts on these items were undone, but the result holds them already", item_id)

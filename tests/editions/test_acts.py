@@ -45,7 +45,7 @@ def sign_off(kept=ANSWERS, **more):
 
 
 def replay(item, *acts, methodology=BASE, shows_it=True):
-    return replay_acts(entry_of(item, methodology), acts, methodology, len(item.events) if shows_it else 0)
+    return replay_acts(entry_of(item, methodology), acts, methodology, len(item.events), shows_known=shows_it)
 
 
 def test_a_changed_answer_is_a_correction_with_the_reason_as_its_rationale():

@@ -13,7 +13,10 @@ import pytest
 
 from engine import load_config
 from engine.cli.loading import open_edition
+from engine.inputs.options import ReadOptions
 from engine.operations.audit.draws import Population
+from engine.operations.review.composing import ProposedChange
+from engine.operations.review.subjects import AuditSubject
 from tests import commands
 from tests.helpers import (
     EXAMPLES,
@@ -28,6 +31,7 @@ from tests.helpers import (
     write_ratings,
     write_sheet,
 )
+from tests.operations.review.reviews import record
 from tests.review.results import checklist_result, ssvc_result
 from tests.studies import fill, numbered_spec, q0_ratings, result_of
 
@@ -171,6 +175,16 @@ def test_a_person_who_answers_every_criterion_settles_the_item_even_by_agreeing(
     rows = [{"id": name, "author": "Ann"} | MODEL[name] | {"a": 1} for name in list(MODEL)[:170]]
     rescore(result, "--ratings", write_sheet("fixes.csv", rows))
     assert sorted(ids(draw(rescore.output, ITEMS))) == sorted(list(MODEL)[170:])
+
+
+@pytest.mark.parametrize("is_in_a_review", [False, True])
+def test_an_audits_ratings_settle_its_items_as_corrections(result, rescore, draw, is_in_a_review):
+    given = sheet = draw(result, 3)
+    if is_in_a_review:
+        acts = [(name, ProposedChange(PEOPLE[name])) for name in ids(sheet)]
+        record(AuditSubject(result, sheet, ReadOptions()), *acts, log=(given := Path("blind.jsonl")), blind=True)
+    rescore(result, "--ratings", given if is_in_a_review else fill(sheet, PEOPLE))
+    assert set(MODEL) - set(ids(draw(rescore.output, ITEMS, name="rest.csv"))) == set(ids(sheet))
 
 
 def test_a_sheet_that_was_drawn_without_the_partly_corrected_keeps_its_draw_with_a_caution(cli, draw, audit):

@@ -70,6 +70,7 @@ class ActComposer:
         ratings = {key: answers[key] for key in criteria if answers.get(key) != current.get(key)}
         refers_to_score = bool(change.texts) or change.decision == "sign_off"
         unchanged = {key: answer for key, answer in answers.items() if key not in ratings}
+        start = self._state.start.entries[self._item_id].item
         return replace(
             blank,
             reason=change.reason.strip() or None,
@@ -82,7 +83,7 @@ class ActComposer:
             asked={key: criteria[key].label for key in ratings if criteria[key].is_from_item},
             showed=self._shown_numbers(answers) if refers_to_score else None,
             saw=evidence_digest(self._entry.item.fields, self._state.methodology.spec),
-            mark=mark_of(self._state.start.entries[self._item_id].item, self._state.methodology.spec),
+            mark="" if self._is_blind else mark_of(start, self._state.methodology.spec),
         )
 
     def validate(self, act: LoggedAct, replay: Recorded) -> None:

@@ -31,7 +31,7 @@ class ReviewState:
         criteria_for = self.methodology.spec.criteria_for
         ratings = logged_ratings(path, log, self.methodology, ReadOptions(notice=notice)).only_known_items(self.entries)
         ratings.only_fitting_rows(lambda item_id: criteria_for(self.entries[item_id].item.fields))
-        self._shows_start = start.last and ratings.log and ratings.log.shows(start.last.label)
+        self._shows_start = bool(start.last and ratings.log and ratings.log.shows(start.last.label))
         for item_id, acts in active_acts(log.acts).items():
             self.update(item_id, acts, self.replay(item_id, acts))
         check_merges(self.entries, [ratings], ignore)
@@ -39,8 +39,8 @@ class ReviewState:
     def replay(self, item_id: str, acts: Sequence[LoggedAct]) -> Recorded:
         """Return the item as these acts leave it, from where it was before any act. The state does not change."""
         last, rows = self.start.last, [act_as_row(act, self._log_name) for act in acts]
-        surely_seen = len(last.items[item_id].events) if last and self._shows_start else 0
-        return replay_acts(self.start.entries[item_id], rows, self.methodology, surely_seen)
+        known = len(last.items[item_id].events) if last else 0
+        return replay_acts(self.start.entries[item_id], rows, self.methodology, known, shows_known=self._shows_start)
 
     def require_valid_merge(self, item_id: str, replay: Recorded) -> None:
         """Raise RubricateError if the replay newly merges the item into itself, or an unknown or withdrawn item."""

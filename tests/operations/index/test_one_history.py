@@ -175,6 +175,15 @@ def test_two_editors_answers_are_flagged_until_someone_has_seen_both(desk, ways,
     assert (answer(desk), "conflicts" in desk.notes("a"), desk.sheet()[0]["review"]) == (levels[1], False, "")
 
 
+def test_two_first_ratings_that_differ_are_flagged_too(run):
+    files = [
+        write_sheet(f"{name}.csv", [by(name, id="a", **dict.fromkeys(KEYS, 1) | {KEY: level})])
+        for name, level in (("Ann", 0), ("Bo", 2))
+    ]
+    run([story("a")], "--offline", "--ratings", files[0], "--ratings", files[1])
+    assert f"Editors disagree on {KEY}: Ann gave 0, and Bo gave 2, which stands." in run.printed
+
+
 def test_rerating_all_passes_over_what_is_signed_off_and_naming_it_voids_the_sign_off(desk):
     signed = by_id(desk.run(rows=[by("Ann", id="a", decision="sign off")]))["a"]
     desk.run(None, "--rerate", "all", "--model", "other")
