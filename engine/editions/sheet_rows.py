@@ -226,13 +226,15 @@ class SheetRow:
 
         They are its author's events that the row does not show. With no mark, those with its reason count too. A
         missing name matches any, since the author's column may have been dropped or filled in since, except that first
-        ratings can only have come from a whole row under the same name.
+        ratings can only have come from a whole row under the same name, and not from an audit.
         """
         row, events = self._row, []
-        is_partial = len(row.scores) < len(self._scoring.criteria)
+        may_be_first = len(row.scores) == len(self._scoring.criteria) and not (row.origin and row.origin.draw)
         for position, event in enumerate(self._item.events):
             by = event.by
-            if not isinstance(by, FileRater) or (event.gives_first_ratings and (is_partial or by.author != row.author)):
+            if not isinstance(by, FileRater) or (
+                event.gives_first_ratings and not (may_be_first and by.author == row.author)
+            ):
                 continue
             has_the_reason = self._marked is None and row.reason in (None, by.reason)
             if (row.author in (None, by.author) or by.author is None) and (position >= self._length or has_the_reason):
