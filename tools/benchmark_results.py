@@ -18,6 +18,7 @@ RUN = "run --input stories.json --offline --ratings"
 JOBS = {
     "run --offline": f"{RUN} a.csv --output out.json",
     "rescore": "rescore a.json --output out.json",
+    "rescore --ratings": "rescore a.json --ratings fixes.csv --output out.json",
     "report": "report a.json --output out.html",
     "compare": "compare a.json b.json --json",
 }
@@ -36,6 +37,16 @@ def write_ratings(path: Path, stories: int, seed: int) -> None:
             writer.writerow([f"s{number}", *(part for cell in cells for part in cell)])
 
 
+def write_corrections(path: Path, ratings: Path) -> None:
+    """Write an answer to the first criterion for each story in a ratings file. Every third one is a correction."""
+    key = load_config().scoring.criteria[0].key
+    with ratings.open(newline="") as given, path.open("w", newline="") as file:
+        writer = csv.writer(file)
+        writer.writerow(["id", key, "author", "reason"])
+        for number, row in enumerate(csv.DictReader(given)):
+            writer.writerow([row["id"], row[key] if number % 3 else 1 - int(row[key]), "desk", "A generated reason."])
+
+
 def time_job(command: list[str], job: str, folder: Path) -> tuple[Measurement, Tree]:
     """Measure a job, and return its JSON output too, if it has any, so that the two sides can be compared."""
     for path in folder.glob("out.*"):
@@ -52,6 +63,7 @@ def main(folder: Path, stories: int, rounds: int) -> None:
     for seed, name in enumerate("ab"):
         write_ratings(folder / f"{name}.csv", stories, seed)
         measure([*earlier, *f"{RUN} {name}.csv --output {name}.json".split()], folder)
+    write_corrections(folder / "fixes.csv", folder / "a.csv")
     for name, job in JOBS.items():
         time_job(RUBRICATE, job, folder)  # a warm-up
         pairs = []
