@@ -121,18 +121,15 @@ class SheetRow:
 
         They follow from the answers that the author saw and gave, under the `earlier` rules of the result.
         """
-        if not (changes.texts or (changes.decision and (self._row.decision or not changes.scores))):
+        row = self._row
+        if not (changes.texts or (changes.decision and (row.decision or not changes.scores))):
             return None
         for methodology in (earlier, self._methodology):
             scoring = methodology.scoring.for_item(self._item.fields)
             shown = scoring.answers_of(self._state(self._length).ratings)
-            answers = shown | {
-                key: each for key, each in self._row.scores.items() if each in scoring.by_key.get(key, ())
-            }
+            answers = shown | {key: each for key, each in row.scores.items() if each in scoring.by_key.get(key, ())}
             with suppress(ExpressionError, ValueError):
-                if len(shown) == len(scoring.criteria) and _shows_another_score(
-                    self._row, scoring.calculate(shown).points
-                ):
+                if len(shown) == len(scoring.criteria) and _shows_another_score(row, scoring.calculate(shown).points):
                     return None
                 if len(answers) == len(scoring.criteria):
                     return current_prose_basis(answers, scoring.calculate(answers))
@@ -173,9 +170,8 @@ class SheetRow:
             held = [rating for state in states if (rating := state.ratings.get(key))]
             if len(held) > 1 and not checksum:  # a rationale tells which of them the cell had
                 held = [rating for rating in held if _are_alike(rating.rationale, row.rationales.get(key))] or held
-            if answer in [each.answer for each in held] and (
-                not checksum or had_cell(checksum, key, answer_text(answer))
-            ):
+            was_held = answer in [each.answer for each in held]
+            if was_held and (not checksum or had_cell(checksum, key, answer_text(answer))):
                 keys.append(key)
         return keys
 
@@ -187,10 +183,8 @@ class SheetRow:
             return self._known
         length = next((length for length in range(self._known, 0, -1) if self._fits(length)), 0)
         # A blank sheet is there to overrule a result's first ratings, so it is no dispute if it does.
-        first = (
-            position + 1 for position, event in enumerate(self._item.events[: self._known]) if event.gives_first_ratings
-        )
-        return max(length, next(first, 0))
+        events = enumerate(self._item.events[: self._known], 1)
+        return max(length, next((number for number, event in events if event.gives_first_ratings), 0))
 
     def _fits(self, length: int) -> bool:
         """Return whether the row could have been made from the item as it was after this many events."""
@@ -231,10 +225,9 @@ class SheetRow:
         row, events = self._row, []
         may_be_first = len(row.scores) == len(self._scoring.criteria) and not (row.origin and row.origin.draw)
         for position, event in enumerate(self._item.events):
-            by = event.by
-            if not isinstance(by, FileRater) or (
-                event.gives_first_ratings and not (may_be_first and by.author == row.author)
-            ):
+            if not isinstance(by := event.by, FileRater):
+                continue
+            if event.gives_first_ratings and not (may_be_first and by.author == row.author):
                 continue
             has_the_reason = self._marked is None and row.reason in (None, by.reason)
             if (row.author in (None, by.author) or by.author is None) and (position >= self._length or has_the_reason):
@@ -249,11 +242,8 @@ class SheetRow:
 
     def _is_reworded(self, key: str, rationale: str) -> bool:
         """Return whether the author wrote this rationale for the answer that the item has, and it is not on record."""
-        if (
-            key not in self._row.scores
-            or self._row.scores[key] != self._current.answer(key)
-            or _has_rationale(self._current, key, rationale)
-        ):
+        is_present_answer = key in self._row.scores and self._row.scores[key] == self._current.answer(key)
+        if not is_present_answer or _has_rationale(self._current, key, rationale):
             return False
         if not self._checksum:
             return not answers_given_with(rationale, key, self._item)

@@ -24,7 +24,9 @@ from engine.options import Option
 _NAMED = 20
 _OLDER = "these cells were not applied, since they are older than the ratings that stand"
 _REPEATED = "these were handed in before, and count only once"
+_ONLY_SIGNED = "these rows have an author or a reason, but change nothing"
 _REMEDIES = {
+    _ONLY_SIGNED: "To sign an item off, set its decision to `sign off`.",
     _OLDER: "To take a correction back, change its cell in a sheet of the latest result.",
     _REPEATED: "To do the same again, use a sheet of the latest result.",
     Caution.LAPSED: "Sign it off in a sheet or a review of the latest result.",
@@ -97,11 +99,9 @@ class _Corrector:
     def _apply_row(self, item_id: str, row: RatedRow) -> str:
         """Apply a row of a sheet and return "", or else change nothing and return its fault."""
         draft, item = self._draft, self._draft.items[item_id]
-        criteria, is_new = (
-            self._methodology.spec.criteria_for(item.fields),
-            not (draft.last and item_id in draft.last.items),
-        )
-        if is_new and not item.events and len(row.scores) == len(criteria):
+        criteria = self._methodology.spec.criteria_for(item.fields)
+        is_new, is_whole = not (draft.last and item_id in draft.last.items), len(row.scores) == len(criteria)
+        if is_new and is_whole and not item.events:
             return self._rate_new_item(item_id, row)
         if row.scores and not (draft.last or item.ratings):
             given = row.scores.keys() | {key for file in self._later for key in file.keys_rated(item_id)}
@@ -110,9 +110,7 @@ class _Corrector:
         if is_untouched(row, current := draft.current(item_id)):
             return ""
         # A few cells for a new item can only be meant to follow the first ratings that another file gave it.
-        known = (
-            min(1, len(item.events)) if is_new and len(row.scores) < len(criteria) else draft.events_in_last(item_id)
-        )
+        known = min(1, len(item.events)) if is_new and not is_whole else draft.events_in_last(item_id)
         return self._correct(item_id, row, current, known)
 
     def _rate_new_item(self, item_id: str, row: RatedRow) -> str:
@@ -148,6 +146,8 @@ class _Corrector:
         if row.lacks_a_signature(changes):
             return "its decision needs an author and a reason, which readers will see. Fill in both."
         if not (changes.scores or changes.rationales or changes.texts or changes.decision):
+            if given.is_signed and not (row.older or row.repeated):
+                self._note(_ONLY_SIGNED, item_id)
             return ""
         last = draft.last if draft.last and item_id in draft.last.items else None
         earlier = last.methodology if last else self._methodology

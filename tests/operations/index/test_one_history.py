@@ -175,6 +175,13 @@ def test_two_editors_answers_are_flagged_until_someone_has_seen_both(desk, ways,
     assert (answer(desk), "conflicts" in desk.notes("a"), desk.sheet()[0]["review"]) == (levels[1], False, "")
 
 
+def test_a_name_alone_on_a_row_that_is_not_flagged_signs_nothing_off(desk):
+    desk.run(rows=[by("Ann", id="a", decision="sign off")])
+    before = desk.result["provenance"]["items"]
+    assert desk.run(rows=desk.sheet(a=by("Bo"), b=by("Bo")))["provenance"]["items"] == before
+    assert "have an author or a reason, but change nothing: a, b. To sign an item off" in desk.printed
+
+
 def test_two_first_ratings_that_differ_are_flagged_too(run):
     files = [
         write_sheet(f"{name}.csv", [by(name, id="a", **dict.fromkeys(KEYS, 1) | {KEY: level})])
