@@ -46,8 +46,8 @@ def replay_acts(
         done = record(
             entry.item, entry.outcome.current, Submission(act.row, act.at, saw, _shown_basis(act), admits), methodology
         )
-        # Once a later act has seen the present version, the earlier ones need no warning.
-        cautions = [each for each in cautions if each is not Caution.UNSEEN] + done.cautions
+        # These two describe where the item stands, and so hold only for the last act.
+        cautions = [each for each in cautions if each not in (Caution.UNSEEN, Caution.OVERRULES)] + done.cautions
     if done.entry is not start and broken_rule_fault(done.entry):
         cautions.append(Caution.BROKEN_RULE)
     entry = _with_first_rating_joined(done.entry, start, methodology)

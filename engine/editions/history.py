@@ -137,18 +137,17 @@ class _Replay:
         return changed
 
     def _take_round(self, position: int, number: int) -> None:
-        """Make a round's consensus count, if every sample is in. It replaces no correction, unless that was invalid."""
+        """Make a round's consensus count, if every sample is in. It replaces no editor's answer that is valid."""
         if (consensus := consensus_of(self._item, number, self._scoring)) is None:
             return
         asked = self._item.round_at(number)
         for key, rating in consensus.ratings.items():
             self._old_wording.pop(key, None)
             earlier = self._ratings.get(key)
-            if earlier and earlier.is_correction and asked.replaces_answers:
+            if earlier and (earlier.is_correction or key in self._checked) and asked.replaces_answers:
                 continue
-            if earlier and earlier.answer != rating.answer:
-                self._checked.discard(key)
-                self._opinions.pop(key, None)
+            self._checked.discard(key)
+            self._opinions.pop(key, None)
             self._ratings[key], self._set_at[key] = rating, position
         self._ties = (*(key for key in self._ties if key not in consensus.ratings), *consensus.ties)
         self.signer = None

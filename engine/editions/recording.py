@@ -25,7 +25,8 @@ class Caution(StrEnum):
     OTHER_ANSWERS = "other answers have changed since the review"
     LAPSED = "a sign-off does not count, since its author saw something else"
     VOIDED = "an earlier sign-off is void, since an answer has changed"
-    NOT_RESTORED = "a `restore` does not count, since the item was withdrawn after its author saw it"
+    NOT_RESTORED = "a `restore` does not count, since its author may not have seen the withdrawal that stands"
+    OVERRULES = "a decision replaces an earlier one, which its author had not seen"
     NOTHING_TO_RESTORE = "a `restore` changes nothing, since the item is neither withdrawn nor excluded by a gate"
     WITHDRAWN = "these items stay withdrawn until their decision is set to `restore`"
     NO_SCORE = "these items have no score, so their prose and flags are not read"
@@ -78,8 +79,9 @@ def record(
     )
     editor, cautions, fault = Editor(item, event, row, given.basis, methodology), [], ""
     if row.texts:
-        # A withdrawal takes the score away, and so comes after the texts.
-        rated = item.with_event(event if event.decision is Act.RESTORE else replace(event, decision=None))
+        # A withdrawal takes the score away, but the texts are still held, for when the item is restored.
+        events = (replace(each, decision=None) for each in (*item.events, event))
+        rated = replace(item, events=tuple(events))
         entries = (derive(rated, each) for each in (methodology, earlier) if each is not None)
         if (scored := next((each for each in entries if each.outcome.calculation), None)) is None:
             cautions.append(Caution.NO_SCORE)
@@ -93,7 +95,7 @@ def record(
             after = derive(editor.item.with_event(editor.event), methodology)
     if changes_an_answer:
         fault = broken_rule_fault(after) or fault
-    return Recorded(after, cautions + _cautions(event, current, after.outcome.current), fault)
+    return Recorded(after, cautions + _cautions(editor.event, item, current, after.outcome.current), fault)
 
 
 def first_ratings(row: RatedRow, at: str) -> Event:
@@ -146,18 +148,21 @@ def _took_effect(event: Event, was: CurrentRatings, now: CurrentRatings) -> bool
     return any(each.act is event.decision for each in now.decisions[len(was.decisions) :])
 
 
-def _cautions(event: Event, was: CurrentRatings, now: CurrentRatings) -> list[Caution]:
+def _cautions(event: Event, item: Item, was: CurrentRatings, now: CurrentRatings) -> list[Caution]:
     """Return the warnings that follow from comparing an item's state before an event and after it."""
     cautions = [] if event.saw.is_present_version else [Caution.UNSEEN]
     if was.reviewed_by and not now.reviewed_by:
         cautions.append(Caution.VOIDED)
+    missed = (item.events[position].decision for position in event.saw.missed)
+    if event.decision and event.decision.withdraws and any(act not in (None, Act.SIGN_OFF) for act in missed):
+        cautions.append(Caution.OVERRULES)
     if event.decision is Act.RESTORE:
         if now.withdrawal:
             cautions.append(Caution.NOT_RESTORED)
         elif not (was.withdrawal or event.admits):
             cautions.append(Caution.NOTHING_TO_RESTORE)
     elif was.withdrawal:
-        if event.decision is Act.SIGN_OFF or (event.ratings and not event.decision):
+        if event.decision is Act.SIGN_OFF or (event.cells and not event.decision):
             cautions.append(Caution.WITHDRAWN)
     elif event.decision is Act.SIGN_OFF and not _took_effect(event, was, now):
         cautions.append(Caution.LAPSED)

@@ -15,6 +15,7 @@ from engine.editions.derivation import derive
 from engine.editions.merges import Merges
 from engine.editions.recording import Caution, Recorded, Submission, broken_rule_fault, first_ratings, record
 from engine.editions.sheet_rows import SheetRow, is_untouched, may_hide_a_correction
+from engine.editions.shown_rows import ShownRow
 from engine.errors import Notice, count, first_few, raise_grouped
 from engine.inputs.ratings.decisions import decision_text
 from engine.inputs.ratings.rated_rows import LoggedRows, RatedRow, RatingsFile
@@ -22,13 +23,14 @@ from engine.operations.draft import Draft
 from engine.options import Option
 
 _NAMED = 20
-_OLDER = "these cells were not applied, since they are older than the ratings that stand"
+_OLDER = "nothing is undone by these cells, which seem untouched and are older than the ratings that stand"
+_OVERTAKEN = "these rationales are not applied, since the answer that they are for has been changed"
 _REPEATED = "these were handed in before, and count only once"
 _ONLY_SIGNED = "these rows have an author or a reason, but change nothing"
 _REMEDIES = {
     _ONLY_SIGNED: "To sign an item off, set its decision to `sign off`.",
     _OLDER: "To take a correction back, change its cell in a sheet of the latest result.",
-    _REPEATED: "To do the same again, use a sheet of the latest result.",
+    _REPEATED: "To do the same again, make a new sheet from the latest result.",
     Caution.LAPSED: "Sign it off in a sheet or a review of the latest result.",
     Caution.NOT_RESTORED: "Restore it in a sheet or a review of the latest result.",
 }
@@ -87,7 +89,7 @@ class _Corrector:
     def _apply_log(self, log: LoggedRows) -> None:
         """Replay a review's acts on their items."""
         draft = self._draft
-        shows_last = draft.last is not None and log.shows(draft.last.label)
+        shows_last = draft.last is not None and draft.last.was_reviewed_in(log)
         for item_id, acts in log.by_item.items():
             start = draft.entry(item_id)
             done = replay_acts(start, acts, self._methodology, draft.events_in_last(item_id), shows_known=shows_last)
@@ -109,8 +111,9 @@ class _Corrector:
                 return f"no rating for {missing}. Rate every criterion, or none."
         if is_untouched(row, current := draft.current(item_id)):
             return ""
-        # A few cells for a new item can only be meant to follow the first ratings that another file gave it.
-        known = min(1, len(item.events)) if is_new and not is_whole else draft.events_in_last(item_id)
+        # On a new item, a few cells or a result's sheet must be meant to follow another file's first ratings.
+        follows = not is_whole or (row.origin and row.origin.was_rated)
+        known = min(1, len(item.events)) if is_new and follows else draft.events_in_last(item_id)
         return self._correct(item_id, row, current, known)
 
     def _rate_new_item(self, item_id: str, row: RatedRow) -> str:
@@ -128,36 +131,38 @@ class _Corrector:
         draft.update(item_id, entry)
         if not (row.texts or row.decision):
             return ""
-        rest = replace(row, scores={}, rationales={}, origin=None)
+        rest = replace(row, scores={}, rationales={})
         return self._correct(item_id, rest, entry.outcome.current, 1)
 
     def _correct(self, item_id: str, given: RatedRow, current: CurrentRatings, known: int) -> str:
         """Record what the row's author did and return "", or else change nothing and return why it is not allowed.
 
-        `SheetRow` explains `known`.
+        `ShownRow` explains `known`.
         """
         draft, item = self._draft, self._draft.items[item_id]
-        row = SheetRow(given, item, current, known, self._methodology)
-        changes = row.changes()
-        for cell in row.older:
-            self._note(_OLDER, f"{item_id} {cell}")
-        for cell in row.repeated:
-            self._note(_REPEATED, f"{item_id} {cell}")
-        if row.lacks_a_signature(changes):
-            return "its decision needs an author and a reason, which readers will see. Fill in both."
-        if not (changes.scores or changes.rationales or changes.texts or changes.decision):
-            if given.is_signed and not (row.older or row.repeated):
-                self._note(_ONLY_SIGNED, item_id)
-            return ""
         last = draft.last if draft.last and item_id in draft.last.items else None
         earlier = last.methodology if last else self._methodology
+        row = SheetRow(ShownRow(given, item, current, known, earlier, self._methodology))
+        changes = row.changes
+        left_out = {_OLDER: row.older, _REPEATED: row.repeated, _OVERTAKEN: row.overtaken}
+        for note, cells in left_out.items():
+            for cell in cells:
+                self._note(note, f"{item_id} {cell}")
+        if row.lacks_a_signature:
+            return "its decision needs an author and a reason, which readers will see. Fill in both."
+        if not (changes.scores or changes.rationales or changes.texts or changes.decision):
+            if given.is_signed and not any(left_out.values()):
+                self._note(_ONLY_SIGNED, item_id)
+            return ""
         admits = changes.restores and draft.entry(item_id).outcome.is_excluded_by_gate
         if last and changes.scores and not current.is_admitted:  # as in a first run, ratings from a file pass the gates
             admits |= last.entry(item_id).outcome.is_excluded_by_gate
-        submission = Submission(changes, draft.started_at, row.seen(), row.basis(changes, earlier), admits)
+        submission = Submission(changes, draft.started_at, row.seen(), row.basis(), admits)
         done = record(item, current, submission, self._methodology, earlier)
         if not done.fault:
             self._keep(item_id, current, done)
+        elif submission.saw.missed:
+            return f"{done.fault} The item has changed since this row was written, so start from a new sheet."
         return done.fault
 
     def _keep(self, item_id: str, was: CurrentRatings, done: Recorded) -> None:

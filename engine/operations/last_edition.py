@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import cached_property
+from pathlib import Path
 
 from msgspec import structs
 
@@ -10,6 +11,8 @@ from engine.editions.changes import edition_summary
 from engine.editions.derivation import derive
 from engine.editions.edition import Edition, assemble
 from engine.errors import RubricateError, first_few
+from engine.inputs.bad_rows import file_name
+from engine.inputs.ratings.rated_rows import LoggedRows
 from engine.results.reading import SavedResult, StatedScore
 
 
@@ -26,6 +29,16 @@ class LastEdition:
         if item_id not in self._entries:
             self._entries[item_id] = derive(self.items[item_id], self.methodology)
         return self._entries[item_id]
+
+    def was_reviewed_in(self, log: LoggedRows) -> bool:
+        """Return whether a review showed this result's answers, as far as its name and the times tell.
+
+        A review that began between an earlier edition and this one was of an earlier file with the same name.
+        """
+        history, seconds = self.saved.history, slice(len("YYYY-MM-DDTHH:MM:SS"))
+        times = [each.generated_at for each in history.editions] + [each.generated_at for each in history.rescored_from]
+        is_earlier = any(time[seconds] <= log.began[seconds] < self.saved.stamp.generated_at[seconds] for time in times)
+        return log.of == file_name(Path(self.label)) and not (log.is_blind or is_earlier)
 
     @cached_property
     def edition(self) -> Edition:

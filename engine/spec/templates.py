@@ -26,6 +26,8 @@ def render(spec: Spec, name: str, /, **variables: Any) -> str:
         return text.strip()
     except TemplateSyntaxError as error:
         place, cause = f"{error.name}: line {error.lineno}", error.message
+    except OverflowError as error:
+        place, cause = name, str(error)
     except Exception as error:  # a filter can raise anything
         place, cause = name, f"{type(error).__name__}: {error}"
     raise RubricateError(f"{spec.template_folder or spec.label}/{place}: {cause}. Correct the template.")

@@ -6,6 +6,7 @@ from msgspec.structs import replace
 from engine.domain.ratings import NO_RATIONALE, Rating, Round
 from engine.editions.recording import broken_rule_fault, first_ratings
 from engine.editions.sheet_rows import SheetRow, may_hide_a_correction
+from engine.editions.shown_rows import ShownRow
 from engine.editions.staleness import mark_of
 from engine.inputs.ratings.checksums import row_checksum
 from engine.inputs.ratings.rated_rows import SheetOrigin
@@ -49,12 +50,12 @@ def exported(kind, changes=None, review="", score="2", **more):
 
 
 def held(given, item):
-    return SheetRow(given, item, entry_of(item).outcome.current, len(item.events), BASE)
+    return SheetRow(ShownRow(given, item, entry_of(item).outcome.current, len(item.events), BASE, BASE))
 
 
 def handed_in(given, item):
     sheet_row = held(given, item)
-    return submitted(item, sheet_row.changes(), sheet_row.seen()).entry.item
+    return submitted(item, sheet_row.changes, sheet_row.seen()).entry.item
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -62,7 +63,7 @@ def handed_in(given, item):
 @pytest.mark.parametrize("author", [None, "ann"])
 def test_a_cell_that_was_left_alone_undoes_nothing_newer(kind, item, author):
     sheet_row = held(exported(kind, {"reach": 0}, author=author), item)
-    assert (sheet_row.changes().scores, sheet_row.older) == ({"reach": 0}, ["harm"])
+    assert (sheet_row.changes.scores, sheet_row.older) == ({"reach": 0}, ["harm"])
     assert 0 not in sheet_row.seen().missed and len(item.events) - 1 in sheet_row.seen().missed
 
 
@@ -76,14 +77,14 @@ def test_a_changed_cell_conflicts_with_a_correction_that_the_sheet_did_not_show(
 def test_a_change_counts_once_whatever_the_file_and_its_columns(first, second):
     item = corrected(handed_in(exported(first, {"harm": 0}, author=None), rated()), harm=1)
     again = replace(exported(second, {"harm": 0}), file_name="other.csv", place="row 9")
-    assert "harm" not in held(again, item).changes().scores
+    assert "harm" not in held(again, item).changes.scores
 
 
 def test_a_typed_cell_takes_a_correction_back_but_only_once_for_each_reason():
     back = handed_in(row({"harm": 1}, reason="No."), CORRECTED)
     assert entry_of(back).outcome.answers == ANSWERS and not entry_of(back).outcome.needs_review
     again = corrected(back, harm=2)
-    assert [held(row({"harm": 1}, reason=reason), again).changes().scores for reason in ("No.", "Still no.")] == [
+    assert [held(row({"harm": 1}, reason=reason), again).changes.scores for reason in ("No.", "Still no.")] == [
         {},
         {"harm": 1},
     ]
@@ -92,24 +93,24 @@ def test_a_typed_cell_takes_a_correction_back_but_only_once_for_each_reason():
 def test_a_typed_cell_that_agreed_is_known_when_it_comes_again():
     item = corrected(handed_in(row({"harm": 1}), rated()), harm=2)
     sheet_row = held(row({"harm": 1}), item)
-    assert (sheet_row.changes().scores, sheet_row.repeated) == ({}, ["harm"])
+    assert (sheet_row.changes.scores, sheet_row.repeated) == ({}, ["harm"])
 
 
 @pytest.mark.parametrize("kind", KINDS[:-1])
 def test_a_new_rationale_is_read_only_for_the_answer_that_stands(kind):
     given = exported(kind, rationales=RATIONALES | {"harm": "Ours."})
-    assert (held(given, rated()).changes().rationales, held(given, rated()).changes().scores) == ({"harm": "Ours."}, {})
-    assert held(given, CORRECTED).changes() == replace(given, scores={}, rationales={})
+    assert (held(given, rated()).changes.rationales, held(given, rated()).changes.scores) == ({"harm": "Ours."}, {})
+    assert held(given, CORRECTED).changes == replace(given, scores={}, rationales={})
 
 
 def test_without_a_checksum_earlier_prose_and_an_earlier_withdrawal_were_left_alone():
     item = submitted(written(rated()), row(texts={"writer": {"body": "Bo's."}}, author="bo")).entry.item
     sheet_row = held(row(texts={"writer": {"headline": "Ours", "body": "It\nleaked."}}), item)
-    assert (sheet_row.changes().texts, sheet_row.older) == ({"writer": {"headline": "Ours"}}, ["body"])
-    assert not held(row(texts={"writer": PROSE}), written(rated())).changes().texts
+    assert (sheet_row.changes.texts, sheet_row.older) == ({"writer": {"headline": "Ours"}}, ["body"])
+    assert not held(row(texts={"writer": PROSE}), written(rated())).changes.texts
     restored = decided(rated(), decision("retract", "bo"), decision("restore", "bo"))
-    assert held(exported("neither", act="retract"), restored).changes().decision is None
-    assert held(row(act="retract"), restored).changes().decision == decision("retract")
+    assert held(exported("neither", act="retract"), restored).changes.decision is None
+    assert held(row(act="retract"), restored).changes.decision == decision("retract")
 
 
 @pytest.mark.parametrize(
@@ -136,7 +137,7 @@ def test_no_sheet_vouches_for_evidence_that_changed_after_it_was_written(kind):
 @pytest.mark.parametrize(("score", "is_known"), [("2", True), ("2,0", True), ("2,5", False), ("3", False), ("", True)])
 def test_prose_is_for_unknown_numbers_if_the_sheet_showed_another_score(score, is_known):
     sheet_row = held(exported("whole", {"harm": 2}, score=score, texts={"writer": PROSE}), rated())
-    basis = sheet_row.basis(sheet_row.changes(), BASE)
+    basis = sheet_row.basis()
     assert (basis and basis.score) == (3 if is_known else None)
 
 

@@ -160,4 +160,4 @@ def test_a_result_with_an_endless_prompt_is_refused(cli, run, server, low_limit)
     theirs, more = write("theirs.json", json.dumps(result)), write_stories([story("new")])
     server.calls.clear()
     printed = cli("run", "--from", theirs, "--input", more, "--output", "next.json", status=1).output
-    assert "scorer.md.j2: OverflowError: it takes more than the limit" in printed and not server.calls
+    assert "scorer.md.j2: it takes more than the limit" in printed and not server.calls

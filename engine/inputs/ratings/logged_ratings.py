@@ -36,7 +36,9 @@ def logged_ratings(path: Path, log: ReviewLog, methodology: Methodology, options
     for act in (act for act in log.acts if act.act in undone):
         undone_rows.setdefault(act.id, []).append(act_as_row(act, log_name).row)
     rows = {item_id: _summary_row(item_acts) for item_id, item_acts in acts.items()}
-    logged = LoggedRows(acts, undone_rows, log.header.blind, log.header.draw, log.header.of)
+    logged = LoggedRows(
+        acts, undone_rows, log.header.blind, log.header.draw, log.header.of, log.acts[0].at if log.acts else ""
+    )
     return RatingsFile(path, rows, options, log=logged)
 
 

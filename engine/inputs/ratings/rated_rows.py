@@ -11,7 +11,7 @@ from engine.domain.criteria import Answer, Criterion
 from engine.domain.ratings import Act, Decision, FileRater
 from engine.domain.skipped import SkippedRow
 from engine.errors import first_few, quote, raise_grouped, suggest
-from engine.inputs.bad_rows import BadRows, file_name
+from engine.inputs.bad_rows import BadRows
 from engine.inputs.cells.ids import ChangedIds
 from engine.inputs.options import ReadOptions
 from engine.inputs.ratings.review_log import ShownNumbers
@@ -92,10 +92,8 @@ class LoggedRows(Struct, frozen=True):
     draw: str = ""
     of: str = ""
     """This is the name of the file that was reviewed."""
-
-    def shows(self, result: str) -> bool:
-        """Return whether the review showed the answers in the result at this path, as far as its name tells."""
-        return not self.is_blind and self.of == file_name(Path(result))
+    began: str = ""
+    """This is the time of the first act."""
 
 
 @dataclass(frozen=True)

@@ -146,8 +146,8 @@ class _RatingsReader:
     def _inspector(self, headings: Sequence[str]) -> RowInspector | None:
         """Return a `RowInspector` that notes each row's `SheetOrigin`, or None if this is not an exported sheet.
 
-        A checksum, mark, `rated_by` or audit draw column shows an exported sheet. Raise for a long file, which has a
-        row for each rating.
+        A checksum, mark, `rated_by` or audit draw column shows an exported sheet, as does a score among corrections.
+        Raise for a long file, which has a row for each rating.
         """
         refuse_long_file(self._path, headings, self._columns)
         columns, heading_by_key = self._columns, {heading_key(heading): heading for heading in headings}
@@ -172,11 +172,11 @@ class _RatingsReader:
             edited = changed or frozenset()
             shown = "" if score in edited else cells.get(score, "")
             flags = "changed" if review in edited else cells.get(review, "")
-            self._origins[place] = SheetOrigin(
-                bool(cells.get(rated_by)), shown, flags, changed, cells.get(draw, ""), given, version
-            )
+            was_rated = bool(cells.get(rated_by) or (self._corrects and not rated_by and shown))
+            self._origins[place] = SheetOrigin(was_rated, shown, flags, changed, cells.get(draw, ""), given, version)
 
-        return RowInspector(see, is_our_sheet=bool(checksum)) if checksum or mark or rated_by or draw else None
+        is_exported = checksum or mark or rated_by or draw or (self._corrects and score)
+        return RowInspector(see, is_our_sheet=bool(checksum)) if is_exported else None
 
     def _rated_row(self, place: str, fields: Tree) -> RatedRow:
         """Turn a validated record into a rated row, and add any faults in its cells to the bad rows.

@@ -31,7 +31,7 @@ class ReviewState:
         criteria_for = self.methodology.spec.criteria_for
         ratings = logged_ratings(path, log, self.methodology, ReadOptions(notice=notice)).only_known_items(self.entries)
         ratings.only_fitting_rows(lambda item_id: criteria_for(self.entries[item_id].item.fields))
-        self._shows_start = bool(start.last and ratings.log and ratings.log.shows(start.last.label))
+        self._shows_start = bool(start.last and ratings.log and start.last.was_reviewed_in(ratings.log))
         for item_id, acts in active_acts(log.acts).items():
             self.update(item_id, acts, self.replay(item_id, acts))
         check_merges(self.entries, [ratings], ignore)

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 
 from engine.domain.criteria import Criterion, answer_text
 from engine.domain.outcomes import Entry, Outcome
+from engine.editions.derivation import current_prose_basis
 from engine.editions.edition import Edition
 from engine.editions.staleness import mark_of
 from engine.inputs.cells.formula_escaping import escape_formula
@@ -17,7 +18,6 @@ from engine.report.wording.items import (
     conflict_note,
     other_doubts,
     outdated_note,
-    prose_authors,
     rated_by,
     shows_stale_prose,
 )
@@ -119,6 +119,12 @@ def _result_cells(entry: Entry, scoring: Scoring, rubric: Rubric) -> Tree:
     return row
 
 
+def _has_stale_edit(entry: Entry) -> bool:
+    """Return whether a person's last edit of some stale prose is stale too, and not only a model's part of it."""
+    present = current_prose_basis(entry.outcome.answers, entry.outcome.calculation)
+    return any((edit := entry.item.last_edit(stage)) and edit.written_for != present for stage in entry.outcome.stale)
+
+
 def _review_note(entry: Entry, scoring: Scoring, rubric: Rubric) -> str | None:
     """Return the reasons why an editor should look at an item, or None if there are none."""
     stability, doubts = entry.outcome.stability, [conflict_note(entry.outcome), outdated_note(entry)]
@@ -128,6 +134,6 @@ def _review_note(entry: Entry, scoring: Scoring, rubric: Rubric) -> str | None:
         ]
         bands = [" or ".join(stability.bands)] if len(stability.bands) > 1 else []
         doubts.append(f"{'; '.join([*bands, *other_doubts(stability)])}. Samples differ on: {', '.join(split)}")
-    if shows_stale_prose(entry.outcome, rubric) and prose_authors(entry.item, rubric):
+    if shows_stale_prose(entry.outcome, rubric) and _has_stale_edit(entry):
         doubts.insert(0, "The edited prose was written for other ratings or another score.")
     return " ".join(filter(None, doubts)) or None

@@ -100,7 +100,7 @@ def _print_disputed(edition: Edition) -> None:
     disputed = [entry for entry in edition.entries if entry.outcome.is_disputed]
     if disputed:
         say("\nTo review: editors changed these in different ways, and neither saw the other's change.")
-        say("To settle one, answer it again or sign it off, in a sheet or a review of this result.")
+        say("To settle one, change the answer or sign it off, in a sheet or a review of this result.")
     for entry in disputed[:_MOST_ROWS]:
         say("  " + one_line(f"{entry.item.id}: {conflict_note(entry.outcome)}"))
     if len(disputed) > _MOST_ROWS:

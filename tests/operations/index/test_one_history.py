@@ -1,5 +1,7 @@
 """No editor's work is lost or misattributed, and nobody vouches for what they did not see."""
 
+import json
+import re
 import shutil
 from collections import Counter
 from datetime import UTC, datetime
@@ -173,6 +175,86 @@ def test_two_editors_answers_are_flagged_until_someone_has_seen_both(desk, ways,
         assert next(iter(review.state.queue.by_id.values())).flags[0] == "disputed"
     desk.run(None, "--ratings", log_of(desk, "Cy", ("a", SIGN_OFF)))
     assert (answer(desk), "conflicts" in desk.notes("a"), desk.sheet()[0]["review"]) == (levels[1], False, "")
+
+
+@pytest.mark.parametrize("columns", [[KEY, "t1"], ["total_score", KEY]])
+def test_a_sheet_that_is_cut_down_to_a_few_columns_undoes_nothing(desk, columns):
+    older, level = [{name: row[name] for name in ("id", *columns)} for row in desk.sheet()], other_answers(desk)[0]
+    desk.run(rows=[by("Ann", id="a", **{KEY: level})])
+    desk.run(rows=[row | by("Bo") for row in older])
+    assert answer(desk) == level
+
+
+def test_a_lone_earlier_answer_with_no_reason_stands_but_is_flagged(desk):
+    model = answer(desk)
+    desk.run(rows=[by("Ann", id="a", **{KEY: other_answers(desk)[0]})])
+    desk.run(rows=[{"id": "a", KEY: model}])
+    assert answer(desk) == model and KEY in desk.notes("a")["conflicts"]
+
+
+def test_filling_another_name_down_a_sheet_that_was_handed_in_changes_nothing(desk):
+    first, second = other_answers(desk)
+    rows = desk.sheet(a=by("Ann", **{KEY: first}), b=by("Ann", decision="retract"))
+    desk.run(rows=rows)
+    before = desk.run(rows=desk.sheet(a=by("Bo", **{KEY: second}), b=by("Bo", decision="restore")))
+    after = desk.run(rows=[row | {"author": "Cy"} for row in rows])
+    assert after["provenance"]["items"] == before["provenance"]["items"]
+
+
+@pytest.mark.parametrize("step", [1, -1])
+def test_a_plain_run_reads_only_the_changed_cells_of_a_second_sheet(desk, run, step):
+    level = other_answers(desk)[0]
+    sheets = [write_sheet("ann.csv", desk.sheet(a=by("Ann", **{KEY: level}))), write_sheet("bare.csv", desk.sheet())]
+    result = run(
+        [story("a"), story("b")], "--offline", *(word for each in sheets[::step] for word in ("--ratings", each))
+    )
+    assert result["stories"][0]["assessment"]["amplifiers"][KEY]["score"] == level and "disagree" not in run.printed
+
+
+@pytest.mark.parametrize("dropped", ["", "version_mark", "checksum"])
+def test_an_old_sheet_restores_nothing_that_was_retracted_anew(desk, dropped):
+    desk.run(rows=[by("Ann", id="a", decision="retract")])
+    older = without(desk.sheet(a=by("Ann", decision="restore")), dropped)
+    for author, decision in (("Bo", "restore"), ("Cy", "retract")):
+        desk.run(rows=[by(author, id="a", decision=decision)])
+    desk.run(rows=older)
+    assert desk.record("a")["status"] == "excluded" and "a `restore` does not count" in desk.printed
+
+
+def test_a_log_with_no_marks_is_not_taken_for_a_later_result_of_the_same_name(desk, rescore):
+    acts = (("a", ProposedChange(decision=act, reason="Why.")) for act in ("retract", "restore"))
+    log = log_of(desk, "Ann", *acts)
+    write(log, re.sub(r', "mark": "[^"]*"', "", log.read_text()))
+    later = desk.run(rows=[by("Bo", id="a", decision="retract")]) | {"generated_at": "2999-01-01T00:00:00Z"}
+    Path("later").mkdir()
+    result = rescore(write("later/edition1.json", json.dumps(later)), "--ratings", log)
+    assert by_id(result)["a"]["status"] == "excluded"
+
+
+def test_an_editor_can_restore_in_the_sheet_in_which_they_retracted(desk):
+    rows = desk.sheet(a=by("Ann", decision="retract"))
+    desk.run(rows=rows)
+    desk.run(rows=[rows[0] | {"decision": "restore"}])
+    assert desk.record("a")["status"] == "written"
+
+
+def test_a_correction_that_a_model_reached_first_still_stands_over_the_next_answer(desk):
+    older, first = desk.sheet(), answer(desk)
+    next(name for name in "uvwxyz" if desk.run(None, "--rerate", "a", "--model", name) and answer(desk) != first)
+    level = answer(desk)
+    desk.run(rows=[older[0] | by("Ann", **{KEY: level})])
+    desk.run(None, "--rerate", "a", "--model", "gpt-5.4")
+    assert answer(desk) == level and "of gpt-5.4" in desk.rating("a", "t1")["rationale"]
+
+
+def test_work_that_a_colleague_has_overtaken_is_held_or_named(desk):
+    rows = desk.sheet(a=by("Ann", our_take="Ann's.", decision="merge into b"), b=by("Ann", t1_rationale="Ann's."))
+    desk.run(rows=[by("Bo", id="a", decision="retract"), desk.flipped("b")])
+    desk.run(rows=rows)
+    assert "a decision replaces an earlier one, which its author had not seen: a." in desk.printed
+    assert "the answer that they are for has been changed: b t1_rationale." in desk.printed
+    desk.run(rows=[by("Bo", id="a", decision="restore")])
+    assert desk.record("a")["report"]["our_take"] == "Ann's."
 
 
 def test_a_name_alone_on_a_row_that_is_not_flagged_signs_nothing_off(desk):
