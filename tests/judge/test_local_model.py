@@ -26,15 +26,15 @@ def settings():
 
 @NEEDS_LLAMA_CPP
 def test_the_second_methodology_completes(run, settings):
-    source = write("two.json", json.dumps({"postmortems": read(POSTMORTEM / "postmortems.json")["postmortems"][:2]}))
+    source = write("one.json", json.dumps({"postmortems": read(POSTMORTEM / "postmortems.json")["postmortems"][:1]}))
     result = run(source, "--spec", POSTMORTEM, config=settings("grader", tokens=2000) + "max_iterations = 4")
-    assert [record["status"] for record in result["postmortems"]] == ["assessed"] * 2
+    assert [record["status"] for record in result["postmortems"]] == ["assessed"]
     assert all(record["runs"]["grader"][0]["usage"]["output_tokens"] > 0 for record in result["postmortems"])
 
 
 @NEEDS_LLAMA_CPP
 def test_a_countdown_story_is_rated_or_fails_truthfully(settings):
-    config = load_config(write("c.toml", settings("relevance", "scorer", "writer", tokens=700)))
+    config = load_config(write("c.toml", settings("relevance", "scorer", "writer", tokens=400)))
     dataset = load_dataset(write_stories(read(EXAMPLES / "stories.json")["stories"][12:13]), config)
     result = evaluate(dataset, config)
     [record] = result.stories

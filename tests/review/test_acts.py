@@ -1,11 +1,13 @@
 """What the screens say of acts, read without a browser."""
 
+import re
 import resource
+import shutil
 from pathlib import Path
 
 import pytest
 
-from tests.helpers import KEYS, copy_spec, edit, story, write, write_stories
+from tests.helpers import FIXTURES, KEYS, copy_spec, edit, story, write, write_stories
 from tests.review.results import unrated_stories
 from tests.review.running import lines_of
 
@@ -50,3 +52,14 @@ def test_an_edit_that_the_spec_comes_to_forbid_is_pointed_out(review, countdown)
     running.act("big", texts={"writer": {"headline": "one two three four five six seven eight nine"}})
     edit(spec / "methodology.toml", "<= 12", "<= 8")
     assert "does not fit now" in running.get("item", id="big")
+
+
+def test_a_dispute_is_shown_with_both_answers_until_it_is_signed_off(review):
+    shutil.copy(FIXTURES / "events" / "result.json", ".")
+    running = review("result.json").as_("Ann")
+    assert "Editors disagree: 1" in running.get()
+    assert re.search(
+        r"on governance_vacuum: desk gave \d, and night gave \d, which stands", running.get("item", id="a")
+    )
+    running.act("a", decision="sign_off")
+    assert "Editors disagree" not in running.get("item", id="a")

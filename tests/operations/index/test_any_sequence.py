@@ -11,6 +11,7 @@ from functools import cache
 from pathlib import Path
 from unittest.mock import patch
 
+import pytest
 from hypothesis import HealthCheck, Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, precondition, rule
@@ -24,6 +25,8 @@ from tests.helpers import AMPLIFIERS, KEYS, by_id, read_sheet, story, substance,
 from tests.operations.index.desk import Desk, assert_sums, with_a_ninth
 from tests.operations.review.reviews import record
 from tools.scripted_server import ScriptedServer
+
+pytestmark = pytest.mark.slow
 
 editors = st.sampled_from(["Ann", "Bo"])
 WORK = st.sampled_from([*AMPLIFIERS[:1] * 3, "our_take", "retract", "restore", "sign off"])

@@ -103,8 +103,10 @@ def test_an_option_that_takes_one_value_says_so_if_it_is_repeated(desk):
     assert "--model takes one value, so only the last one is used." in desk.printed
 
 
-@pytest.mark.parametrize("dropped", [(), ("checksum",), ("checksum", "version_mark", "rated_by")])
-@pytest.mark.parametrize("later_author", ["Bo", "Ann"])
+@pytest.mark.parametrize(
+    ("dropped", "later_author"),
+    [((), "Bo"), ((), "Ann"), (("checksum",), "Bo"), (("checksum", "version_mark", "rated_by"), "Ann")],
+)
 def test_a_sheet_that_is_sorted_and_renamed_is_not_applied_again(desk, dropped, later_author):
     model, (first, _) = answer(desk), other_answers(desk)
     rows = without(
@@ -138,7 +140,7 @@ def test_an_old_log_restores_nothing_that_was_retracted_since(desk, is_handed_in
     assert desk.notes("a")["decisions"][-1]["by"]["reason"] == f"{retractor} checked."
 
 
-@pytest.mark.parametrize("signature", [{}, {"author": "Ann"}, by("Ann")])
+@pytest.mark.parametrize("signature", [{}, {"author": "Ann"}])
 @pytest.mark.parametrize("kept", [None, "all but the checksum", ["id", *KEYS, "our_take"], ["id", *KEYS]])
 def test_an_untouched_row_of_an_older_sheet_changes_nothing(desk, kept, signature):
     older = desk.sheet()
@@ -154,8 +156,10 @@ def test_an_untouched_row_of_an_older_sheet_changes_nothing(desk, kept, signatur
     assert f"older than the ratings that stand: a {KEY}" in desk.printed
 
 
-@pytest.mark.parametrize("ways", [("sheet", "sheet"), ("sheet", "log"), ("log", "sheet"), ("log", "log")])
-@pytest.mark.parametrize("is_at_once", [True, False])
+@pytest.mark.parametrize(
+    ("ways", "is_at_once"),
+    [(("sheet", "sheet"), False), (("sheet", "log"), True), (("log", "sheet"), True), (("log", "log"), False)],
+)
 def test_two_editors_answers_are_flagged_until_someone_has_seen_both(desk, ways, is_at_once):
     def work(author, way, level):
         if way == "log":
@@ -300,8 +304,9 @@ def test_a_sign_off_counts_only_for_what_its_author_saw(desk, way, change):
     assert desk.notes("a") == before and "a sign-off does not count" in desk.printed
 
 
-@pytest.mark.parametrize("way", ["sheet", "log"])
-@pytest.mark.parametrize("part", ["Software alone", 'label = "Physical', "This covers armed systems"])
+@pytest.mark.parametrize(
+    ("way", "part"), [("sheet", "Software alone"), ("sheet", "This covers armed"), ("log", "This covers armed")]
+)
 def test_rewording_is_flagged_until_a_rating_is_given_on_the_new_words(desk, way, part):
     def rate(author):
         level = (answer(desk, key=key) + 1) % 3

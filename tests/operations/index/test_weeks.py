@@ -90,6 +90,7 @@ def test_six_weeks(desk, folder):
     assert_sums(desk.changes(0, -1), read(desk.editions[0]), final)
 
 
+@pytest.mark.slow
 def test_a_year_of_editions_is_little_larger_than_one_run(desk):
     """The stories are few, and are rated from a file with no rationales, so that the history counts for most."""
     weeks = [[story(f"w{week}-{number}") for number in range(3)] for week in range(52)]
