@@ -150,7 +150,13 @@ class TwoEditors(RuleBasedStateMachine):
             return log, wants
         return None
 
-    @rule(editor=editors, age=st.integers(1, 4), number=st.integers(0, 1), work=WORK, in_a_sheet=st.booleans())
+    @rule(
+        editor=editors,
+        age=st.sampled_from([4, 1, 8]),
+        number=st.sampled_from([0, 0, 1]),
+        work=WORK,
+        in_a_sheet=st.booleans(),
+    )
     def hand_in_work_on_an_earlier_edition(self, editor, age, number, work, in_a_sheet):
         desk, name = self.desk, f"s{number}"
         source = desk.editions[max(len(desk.editions) - age, 0)]
@@ -288,9 +294,10 @@ class Index(TwoEditors):
 
 
 TestTwoEditors, TestIndex = TwoEditors.TestCase, Index.TestCase
-TestTwoEditors.settings = TestIndex.settings = settings(
+TestIndex.settings = settings(
     max_examples=int(os.environ.get("INDEX_EXAMPLES", 6)),
     stateful_step_count=12,
     phases=[Phase.generate],  # shrinking a failure would take minutes
     suppress_health_check=list(HealthCheck),
 )
+TestTwoEditors.settings = settings(TestIndex.settings, max_examples=2 * TestIndex.settings.max_examples)
