@@ -28,7 +28,9 @@ from tools.scripted_server import ScriptedServer
 
 pytestmark = pytest.mark.slow
 
-editors = st.sampled_from(["Ann", "Bo"])
+STEPS = {"Ann": 1, "Bo": 2}
+"""Each editor moves an answer by this many levels, so that the two disagree."""
+editors = st.sampled_from(list(STEPS))
 WORK = st.sampled_from([*AMPLIFIERS[:1] * 3, "our_take", "retract", "restore", "sign off"])
 STRIPPED = st.sampled_from(
     [
@@ -128,7 +130,11 @@ class TwoEditors(RuleBasedStateMachine):
         if work not in row:
             row |= cells | {"decision": work}
         elif row[work]:
-            row |= cells | {work: f"{cells['reason']} Take." if work == "our_take" else (int(row[work]) + 1) % 3}
+            row |= cells | {
+                work: f"{cells['reason']} Take."
+                if work == "our_take"
+                else (int(row[work]) + STEPS[cells["author"]]) % 3
+            }
         return write_sheet(path, rows, ","), {(name, work): row[work]} if row.get(work, "") != "" else {}
 
     def work_in_a_review(self, source, name, work, cells):
@@ -141,7 +147,7 @@ class TwoEditors(RuleBasedStateMachine):
                 {(name, work): f"{reason} Take."},
             )
         elif work in KEYS:
-            level = (answers.get(work, 0) + 1) % 3
+            level = (answers.get(work, 0) + STEPS[cells["author"]]) % 3
             change, wants = ProposedChange({work: level}, reason=reason), {(name, work): level}
         else:
             change, wants = ProposedChange(reason=reason, decision=work.replace(" ", "_")), {}
