@@ -186,7 +186,7 @@ class TwoEditors(RuleBasedStateMachine):
             wants = {}  # they have handed this answer in already
         if work == "our_take" and not (before.outcome.calculation and before.outcome.is_written):
             self.by_people.pop((name, work), None)
-            return
+            wants = {}  # the prose is held, or not read
         if self.edition(None, "--offline", "--ratings", path, wants=wants.items()) is None:
             self.files.pop()
             return
@@ -211,6 +211,12 @@ class TwoEditors(RuleBasedStateMachine):
         once = self.outline()
         self.edition(None, "--offline", "--ratings", path)
         assert self.outline() == once
+
+    @rule(works=st.tuples(WORK, WORK), ways=st.tuples(st.booleans(), st.booleans()))
+    def both_work_on_the_latest_edition(self, works, ways):
+        before = len(self.desk.editions)
+        for editor, work, in_a_sheet in zip(STEPS, works, ways, strict=True):
+            self.hand_in_work_on_an_earlier_edition(editor, len(self.desk.editions) - before + 1, 0, work, in_a_sheet)
 
     @precondition(lambda self: self.files)
     @rule(number=picks, stripped=STRIPPED, seed=picks)
