@@ -110,4 +110,4 @@ def text_cell(stage: str, field: str) -> str:
 
 def now() -> str:
     """Return the present time as an event holds it."""
-    return datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+    return datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")

@@ -60,12 +60,26 @@ def count_recorded_acts(acts: Sequence[RatedRow], item: Item) -> int:
 
     The count runs up to the last one that is found, since an older result has no record of an act that changed nothing.
     """
-    known = {_identity(event.by) for event in item.events if isinstance(event.by, FileRater)}
-    return max((number for number, act in enumerate(acts, 1) if _identity(act) in known), default=0)
+    found = (number for number, act in enumerate(acts, 1) if any(_comes_from(event, act) for event in item.events))
+    return max(found, default=0)
+
+
+def _comes_from(event: Event, act: RatedRow) -> bool:
+    """Return whether the event has the act's number, time and author, and does nothing that the act does not.
+
+    Two logs may each have an act with the same number, in the same second.
+    """
+    if not (isinstance(event.by, FileRater) and _identity(event.by) == _identity(act)):
+        return False
+    return (
+        event.decision in (None, act.decision and act.decision.act)
+        and all(act.scores.get(rating.criterion) == rating.answer for rating in event.ratings)
+        and all(edit.stage in act.texts for edit in event.edits if edit.fields)
+    )
 
 
 def _identity(act: RatedRow | FileRater) -> tuple[str, str | None]:
-    """Return what tells an act from every other: its number and time, which are its place, and its author."""
+    """Return an act's number and time, which are its place, and its author."""
     return act.place, act.author
 
 

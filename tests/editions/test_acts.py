@@ -162,9 +162,11 @@ def test_a_restoration_comes_before_an_acts_edits_and_a_withdrawal_after():
 
 
 def test_acts_are_on_record_up_to_the_last_that_is_found_whatever_the_log_is_called():
-    acts = [replace(row(place=f"act {number}"), file_name="renamed.jsonl") for number in (1, 2, 3)]
+    acts = [replace(row({"harm": 2}, place=f"act {number}"), file_name="renamed.jsonl") for number in (1, 2, 3)]
     assert count_recorded_acts(acts, corrected(rated(), person("ann", "act 2"), harm=2)) == 2
     assert count_recorded_acts(acts, corrected(rated(), person("bo", "act 2"), harm=2)) == 0
+    assert count_recorded_acts(acts, corrected(rated(), person("ann", "act 2"), harm=0)) == 0
+    assert count_recorded_acts(acts, decided(rated(), decision("sign_off", place="act 2"))) == 0
 
 
 @pytest.mark.parametrize("mark", ["", mark_of(rated(), BASE.spec)], ids=["no mark", "a mark"])

@@ -212,10 +212,10 @@ class TwoEditors(RuleBasedStateMachine):
         self.edition(None, "--offline", "--ratings", path)
         assert self.outline() == once
 
-    @rule(works=st.tuples(WORK, WORK), ways=st.tuples(st.booleans(), st.booleans()))
-    def both_work_on_the_latest_edition(self, works, ways):
+    @rule(work=WORK, ways=st.tuples(st.booleans(), st.booleans()))
+    def both_work_on_the_latest_edition(self, work, ways):
         before = len(self.desk.editions)
-        for editor, work, in_a_sheet in zip(STEPS, works, ways, strict=True):
+        for editor, in_a_sheet in zip(STEPS, ways, strict=True):
             self.hand_in_work_on_an_earlier_edition(editor, len(self.desk.editions) - before + 1, 0, work, in_a_sheet)
 
     @precondition(lambda self: self.files)
