@@ -50,20 +50,16 @@ class RunJob:
         self._last, self._resolved = _open_method(given)
         self._methodology = methodology = self._resolved.methodology
         has_items, corrects = bool(given.items), self._last is not None
-        dataset = (
-            open_items(given.items, methodology, given.reading, beside_ratings=bool(given.ratings))
-            if has_items
-            else None
-        )
+        dataset = None
+        if has_items:
+            dataset = open_items(given.items, methodology, given.reading, beside_ratings=bool(given.ratings))
         ratings = open_ratings(given.ratings, methodology, given.reading, corrects=corrects, beside_items=has_items)
         self._inputs = EditionInputs(dataset, ratings, given.rerating, given.limit)
 
     def validate(self) -> None:
         """Print that the files are valid, or raise."""
-        pending, items = (
-            pending_edition(self._last, self._methodology, self._inputs, notice),
-            self._methodology.spec.items,
-        )
+        pending = pending_edition(self._last, self._methodology, self._inputs, notice)
+        items = self._methodology.spec.items
         if self._last is None:
             self._run()  # which checks the servers and the panel
         total = count(len(pending.entries), items.singular, items.plural)

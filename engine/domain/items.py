@@ -85,3 +85,8 @@ class Item(Struct, frozen=True):
     def last_edit(self, stage: str) -> Edit | None:
         """Return the last edit of a stage's fields, or None if nobody has edited them."""
         return next((edit for edit in reversed(self.edits) if edit.stage == stage), None)
+
+    def has_stale_edit(self, stage: str, basis: ProseBasis | None) -> bool:
+        """Return whether a person has edited a stage's fields, and last did so for other numbers than `basis`."""
+        edit = self.last_edit(stage)
+        return edit is not None and edit.written_for != basis

@@ -1,4 +1,4 @@
-"""Pure functions from an item's history to its outcome, and from outcomes to an edition.
+"""Work out an item's outcome from its history, and an edition from outcomes, with no file and no model.
 
 Running and rescoring only add events, such as replies and corrections. All else is derived from those, here. An
 `Entry` is an item together with its outcome.

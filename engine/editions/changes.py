@@ -164,10 +164,7 @@ def _change_of_item(old: Entry | None, new: Entry, old_rubric: Rubric, new_rubri
     )
     if old is None:
         return replace(change, decision=new.outcome.current.withdrawal)
-    if old.item == new.item and (old_rubric.criteria, old_rubric.checklist) == (
-        new_rubric.criteria,
-        new_rubric.checklist,
-    ):
+    if old.item == new.item and new_rubric.has_criteria_of(old_rubric):
         return change
     old_fields, new_fields, current = old.item.fields, new.item.fields, new.outcome.current
     decisions = current.editorial_decisions[len(old.outcome.current.editorial_decisions) :]

@@ -272,8 +272,8 @@ class _Derivation:
         """
         if stage.name not in self._item.written_for:
             return False
-        present, edit = current_prose_basis(self._answers, self._calculation), self._item.last_edit(stage.name)
-        return self._item.written_for[stage.name] != present and (edit is None or edit.written_for == present)
+        present = current_prose_basis(self._answers, self._calculation)
+        return self._item.written_for[stage.name] != present and not self._item.has_stale_edit(stage.name, present)
 
     def _mark_due(self, stage: Stage) -> None:
         """Mark the stage as due. Halt if it has been asked and has failed."""
@@ -292,9 +292,7 @@ class _Derivation:
         return tuple(
             stage
             for stage, written_for in self._item.written_for.items()
-            if written_for is None
-            or written_for != present
-            or ((edit := self._item.last_edit(stage)) and edit.written_for != present)
+            if written_for is None or written_for != present or self._item.has_stale_edit(stage, present)
         )
 
 

@@ -51,7 +51,7 @@ class Editor:
     def uphold(self) -> None:
         """Mark people's stale edits of prose as fitting the numbers that the row's author saw."""
         for stage in self._methodology.spec.later_stages:
-            if (last := self.item.with_event(self.event).last_edit(stage.name)) and last.written_for != self._basis:
+            if self.item.with_event(self.event).has_stale_edit(stage.name, self._basis):
                 self._add(stage, Edit(stage.name, self._row.rater, {}, {}, self._basis))
 
     def _edit_stage(self, scored: Entry, stage: Stage, given: Tree) -> Entry:

@@ -48,16 +48,16 @@ def rating_task(entry: Entry, methodology: Methodology, repeats: int) -> RatingT
     answers = scoring.answers_of(current.ratings)
     again = item.rounds[-1].criteria if current.awaits_rerating else ()
     is_full = (current.awaits_rerating and not again) or not current.ratings
-    lacking = () if is_full else tuple(key for key in scoring.by_key if key not in answers or key in again)
+    keys = () if is_full else tuple(key for key in scoring.by_key if key not in answers or key in again)
     number = len(item.rounds)
     given = round_samples(item, number)
-    asked_the_same = item.rounds[-1].criteria == lacking if item.rounds else is_full
-    samples_fit = all(sample.keys() == set(lacking or scoring.by_key) for sample in given.values())
+    asked_the_same = item.rounds[-1].criteria == keys if item.rounds else is_full
+    samples_fit = all(sample.keys() == set(keys or scoring.by_key) for sample in given.values())
     can_go_on = asked_the_same and samples_fit and item.round_at(number).panel == fresh.panel
     if can_go_on and (missing := missing_samples(item, number)):
-        return RatingTask(item, lacking, missing)
-    asked = _with_round(item, number + 1, replace(fresh, criteria=lacking, is_rerating=bool(again and lacking)))
-    return RatingTask(asked, lacking, list(range(fresh.samples)))
+        return RatingTask(item, keys, missing)
+    asked = _with_round(item, number + 1, replace(fresh, criteria=keys, is_rerating=bool(again and keys)))
+    return RatingTask(asked, keys, list(range(fresh.samples)))
 
 
 def _with_round(item: Item, number: int, asked: Round) -> Item:

@@ -71,7 +71,7 @@ class Draft:
         """Take the last edition's items, moving any new fields out of `given`. A change becomes an event."""
         earlier, rubric = last.methodology.spec, self.methodology.spec
         check_criteria(last.methodology, self.methodology, notice)
-        is_reworded = (earlier.criteria, earlier.checklist) != (rubric.criteria, rubric.checklist)
+        is_reworded = not rubric.has_criteria_of(earlier)
         left_out = []
         for saved, item in zip(last.saved.items, refitted_items(last.saved.items, earlier, rubric), strict=True):
             if (fields := given.pop(item.id, None)) is None:

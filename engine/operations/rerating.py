@@ -35,9 +35,8 @@ def mark_for_rerating(draft: Draft, wanted: Rerating, notice: Notice) -> None:
     entries, methodology = draft.entries(), draft.methodology
     keys, chosen = _criteria_to_ask(wanted.criteria, entries, methodology, notice), _named_ids(wanted.ids, entries)
     if EVERY_ITEM in wanted.ids:
-        others = {
-            key: each for key, each in entries.items() if key not in chosen and not each.outcome.current.withdrawal
-        }
+        named = set(chosen)
+        others = {key: each for key, each in entries.items() if not (key in named or each.outcome.current.withdrawal)}
         chosen += _every_id(others, methodology, notice, is_full=not keys)
     void, unasked = [], []
     for item_id in chosen:

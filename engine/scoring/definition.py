@@ -119,10 +119,8 @@ class ScoringDefinition:
     def read_by_condition(self, key: str) -> set[str]:
         """Return the keys of the criteria that this criterion's `when` reads."""
         reads = self.conditions[key].reads
-        steps, whole_groups = (
-            {step for path in reads for step in path[:2]},
-            {path[0] for path in reads if len(path) == 1},
-        )
+        steps = {step for path in reads for step in path[:2]}
+        whole_groups = {path[0] for path in reads if len(path) == 1}
         return {each.key for each in self.criteria if each.key in steps or each.group in whole_groups}
 
     def ruled_out(self, answers: Answers) -> dict[str, Answer]:

@@ -81,6 +81,10 @@ class Rubric(Spec):
         """Return the criteria of one item: the spec's own, and then those of the item's checklist."""
         return [*self.criteria, *self.checklist.criteria_of(fields)] if self.checklist else self.criteria
 
+    def has_criteria_of(self, other: "Rubric") -> bool:
+        """Return whether both rubrics have the same criteria and checklist, in the same words."""
+        return self.criteria == other.criteria and self.checklist == other.checklist
+
     def evidence_in(self, fields: Tree) -> list[str]:
         """Return the names of the fields that an item is judged on: `items.evidence`, or else all but its checklist."""
         return self.items.evidence or list(self.checklist.evidence_in(fields) if self.checklist else fields)

@@ -122,7 +122,7 @@ def _result_cells(entry: Entry, scoring: Scoring, rubric: Rubric) -> Tree:
 def _has_stale_edit(entry: Entry) -> bool:
     """Return whether a person's last edit of some stale prose is stale too, and not only a model's part of it."""
     present = current_prose_basis(entry.outcome.answers, entry.outcome.calculation)
-    return any((edit := entry.item.last_edit(stage)) and edit.written_for != present for stage in entry.outcome.stale)
+    return any(entry.item.has_stale_edit(stage, present) for stage in entry.outcome.stale)
 
 
 def _review_note(entry: Entry, scoring: Scoring, rubric: Rubric) -> str | None:

@@ -71,14 +71,10 @@ def conflict_note(outcome: Outcome) -> str:
 def _opinion_text(opinion: Opinion) -> str:
     """Return a clause such as "Ann gave 2". A text is in quotation marks, and an unnamed author goes by their file."""
     by, value = opinion.by, opinion.value
-    shown = (
-        answer_text(value)
-        if isinstance(value, tuple)
-        else f"“{shorten(value, 300)}”"
-        if isinstance(value, str)
-        else value
-    )
-    return f"{by.author or by.file if isinstance(by, FileRater) else rater_name(by)} gave {shown}"
+    name = (by.author or by.file) if isinstance(by, FileRater) else rater_name(by)
+    if isinstance(value, str):
+        return f"{name} gave “{shorten(value, 300)}”"
+    return f"{name} gave {answer_text(value) if isinstance(value, tuple) else value}"
 
 
 def prose_authors(item: Item, rubric: Rubric) -> list[str]:
