@@ -119,6 +119,7 @@ def test_a_file_that_cannot_be_deleted_is_named_and_costs_nothing(run, server, m
     assert "file-0, file-1 could not be deleted" in run.printed
 
 
+@pytest.mark.slow
 def test_a_batch_that_another_run_collected_is_not_bought_again(run, server):
     def collect_elsewhere(batch):
         server.on_poll = lambda batch: None

@@ -36,7 +36,9 @@ def chain(links):
 SCHEMAS = [
     ({"metadata": {"$ref": "#/$defs/d0"}}, doubling(15), "over the limit of 10,000 parts"),
     ({"metadata": {"$ref": "#/$defs/d0"}}, chain(50), "or 40 levels"),
-    ({"title": {"type": "string", "pattern": r"^(\w+\s?)*$"}}, {}, "takes more than 1 second"),
+    pytest.param(
+        {"title": {"type": "string", "pattern": r"^(\w+\s?)*$"}}, {}, "takes more than 1 second", marks=pytest.mark.slow
+    ),
     ({"summary": {"type": "string", "pattern": "a{99999999999}"}}, {}, "cannot be read"),
     ({"summary": {"type": "string", "maxLength": 240.0}}, {}, "must be a whole number"),
     ({"summary": {"type": "string", "minLength": 10**30}}, {}, "must be a whole number"),

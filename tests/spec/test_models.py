@@ -48,6 +48,7 @@ def with_null_for_absent(schema):
     return schema
 
 
+@pytest.mark.slow
 @settings(max_examples=300)
 @given(schemas, st.lists(values, min_size=5, max_size=10))
 def test_a_model_and_its_schema_give_the_same_verdicts(schema, instances):
