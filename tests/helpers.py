@@ -138,6 +138,6 @@ def write_sheet(path, rows, delimiter=";"):
 
 def oracle_kappa(pairs, labels=None):
     """Return scikit-learn's quadratic kappa for pairs of ratings."""
-    from sklearn.metrics import cohen_kappa_score  # seconds to import, which not every worker needs to spend
+    from sklearn.metrics import cohen_kappa_score  # seconds to import, so only slow tests call this
 
     return cohen_kappa_score(*zip(*pairs, strict=True), weights="quadratic", labels=labels)

@@ -43,6 +43,7 @@ def test_a_sum_that_doubles_again_and_again_stays_small():
     assert load_config(spec=spec).scoring.maximum == 2**42
 
 
+@pytest.mark.slow
 def test_work_on_two_long_lists_counts_against_the_limit():
     constants = f"[scoring]\nlong = {list(range(4000))}\n"
     formula = '[calculation]\nscore = "0 + within(scoring.long + [tone], scoring.long)"'

@@ -32,6 +32,7 @@ def test_a_client_that_routes_by_the_model(server):
     assert {call.path for call in server.calls} == {"/openai/deployments/gpt-5.4/chat/completions?api-version=v"}
 
 
+@pytest.mark.slow
 def test_its_requests_run_side_by_side_and_within_the_timeout(server):
     together = threading.Barrier(8, timeout=20)
 

@@ -127,6 +127,7 @@ def test_a_fault_of_the_whole_run_stops_it_at_once(run, server, answer, advice):
     assert "no new reply came in" in run.printed and "are kept" not in run.printed
 
 
+@pytest.mark.slow
 def test_the_timeout_bounds_a_dripping_reply(run, server):
     server.script = lambda call: Raw(call.reply(), drip_seconds=0.05) if call.item == "a" else None
     slow, other = run([story("a"), story("b")], config="request_timeout_seconds = 1\napi_max_retries = 0", status=1)[
@@ -136,6 +137,7 @@ def test_the_timeout_bounds_a_dripping_reply(run, server):
     assert "1 request got no reply" in run.printed
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("status", [429, 402, 503, 529])
 def test_everyone_waits_out_a_retry_after_and_no_story_is_lost(run, server, status):
     lock, refused_at = threading.Lock(), []

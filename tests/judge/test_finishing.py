@@ -34,6 +34,7 @@ def items_asked(server):
     return len({call.item for call in server.calls})
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("concurrency", [1, 16])
 @pytest.mark.parametrize("which", FAILING)
 def test_every_run_writes_a_result_though_a_quarter_always_fail(run, server, which, concurrency):
@@ -56,6 +57,7 @@ def test_reruns_get_past_new_stories_that_all_fail(run, server):
     assert failed(run(HUNDRED, "--concurrency", 1, status=1)) == item_ids
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("concurrency", [1, 16])
 def test_stories_that_always_meet_an_overload_fail_alone(run, server, concurrency):
     item_ids = failing(server, FAILING["every fourth"], api_error(503, "overloaded"))

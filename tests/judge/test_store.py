@@ -90,6 +90,7 @@ def test_a_damaged_store_is_named_and_left_alone(run, server, damage):
     assert (str(STORE) in run.printed, STORE.read_bytes() == before, server.calls) == (True, True, [])
 
 
+@pytest.mark.slow
 def test_two_runs_share_a_store(run, server):
     write_stories(stories(30))
     assert [process.wait() for process in [start("a.json"), start("b.json")]] == [0, 0]

@@ -10,6 +10,7 @@ from tests.monitor.fleet import KEYS, approvals, article, log, notices, original
 HINDSIGHT = EXAMPLES / "fleet/hindsight"
 
 
+@pytest.mark.slow
 def test_weeks_through_every_verdict_change_and_threshold(monitor):
     original_article(
         "2026-01-01", toxicity_rate=0.19999999999999996, quality_gap=0.6000000000000001, net_social_welfare=3.0

@@ -131,6 +131,7 @@ def test_a_ledger_that_grows_during_the_read_has_no_broken_line():
     assert 5000 <= reads[0].counted < reads[-1].counted
 
 
+@pytest.mark.slow
 def test_a_line_over_the_limit_is_named_and_never_held(monitor):
     def line(name, length):
         return json.dumps({"id": name, "title": ""}).replace('""', f'"{"x" * (length - 24)}"').encode() + b"\n"

@@ -16,6 +16,7 @@ def work(agent, **statuses):
     return [task | {"id": f"{agent}-{task['id']}", "assignedTo": agent} for task in tasks(**statuses)]
 
 
+@pytest.mark.slow
 def test_weeks_of_one_growing_ledger(monitor):
     busy = work("a", completed=27, failed=3) + work("b", completed=27, failed=3)
     weeks = [

@@ -24,6 +24,7 @@ def compare(cli):
     return lambda *arguments: json.loads(cli("compare", *arguments, "--json").stdout)
 
 
+@pytest.mark.slow
 def test_a_result_against_a_file_with_ratings_missing(run, cli, compare):
     example_run(run)
     original = read_sheet(EXAMPLES / "ratings.csv")

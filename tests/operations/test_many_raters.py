@@ -45,6 +45,7 @@ def test_alpha_on_sparse_tables_equals_the_packages(compare, scale, seed):
         assert rater["alpha_without"]["c"] == oracle_alpha([row for row in rows if row[1] != rater["name"]], scale)
 
 
+@pytest.mark.slow
 def test_pairs_and_each_rater_against_the_rest(compare, cli):
     rows, spec = sparse_rows(0), numbered_spec("c", LEVELS, score="c")
     found = compare(write_long(rows), "--spec", spec)

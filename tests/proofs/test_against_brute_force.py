@@ -58,7 +58,8 @@ def held_to_brute_force(seed):
     return [f"wrong way: {wrong['score']}", f"broken: {truths[False] > 0}", f"all legal: {not rubric.limits_ratings}"]
 
 
-@pytest.mark.parametrize("first", [0, *(pytest.param(first, marks=pytest.mark.slow) for first in (70, 140))])
+@pytest.mark.slow
+@pytest.mark.parametrize("first", [0, 70, 140])
 def test_the_prover_agrees_with_listing_every_combination(first):
     seen = Counter(kind for seed in range(first, first + 70) for kind in held_to_brute_force(seed))
     assert len(seen) == 7

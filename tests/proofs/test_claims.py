@@ -100,6 +100,7 @@ def test_diff_profile_counts_a_trillion_combinations_exactly(cli):
     assert (found["total"], found["score_changed"], found["band_changed"]) == (4**20, 3 * 4**19, moved)
 
 
+@pytest.mark.slow
 def test_past_the_limit_a_claim_is_unproved_and_release_needs_a_flag(cli, monkeypatch):
     spec = write_spec(tomli_w.dumps(too_large_rubric(monkeypatch)))
     printed = cli("check", "--spec", spec, status=1).output

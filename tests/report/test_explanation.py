@@ -84,6 +84,7 @@ each_scored_kind = pytest.mark.parametrize(
 )
 
 
+@pytest.mark.slow
 @each_scored_kind
 def test_each_of_300_workings_adds_up_to_its_score(tmp_path, kind, keys):
     path = write_page(tmp_path, kind, MANY_IDS, UNRATED, page_size=300)

@@ -19,6 +19,7 @@ def kappa_intervals(tables):
 ratings = st.integers(0, 3)
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore")
 @given(st.lists(st.tuples(ratings, ratings), min_size=2, max_size=30))
 def test_kappa_matches_scikit_learn(pairs):

@@ -39,6 +39,7 @@ def test_the_estimate_and_the_t_interval_equal_svys(seed):
     assert list(map(float, ours)) == pytest.approx([theirs.est, theirs.se, theirs.lci, theirs.uci], rel=1e-9)
 
 
+@pytest.mark.slow
 @given(SCORES)
 def test_a_larger_sample_never_widens_the_interval_and_the_whole_closes_it(pairs):
     intervals = [
@@ -50,6 +51,7 @@ def test_a_larger_sample_never_widens_the_interval_and_the_whole_closes_it(pairs
         assert intervals[1].low - 1e-6 <= intervals[2].low and intervals[2].high <= intervals[1].high + 1e-6
 
 
+@pytest.mark.slow
 def test_over_every_possible_draw_each_end_misses_at_most_once_in_forty():
     misses = []
     for places in combinations(range(30), 2):  # of the two items in which the whole difference lies
@@ -88,6 +90,7 @@ def test_whether_the_t_interval_holds_does_not_depend_on_the_unit_or_the_sign(un
 
 
 # mutmut cannot select a test whose id is not ASCII.
+@pytest.mark.slow
 @pytest.mark.parametrize("case", list(made_up_cases()), ids=lambda case: case.name.replace("−", "-"))
 def test_the_guarantee_holds_in_simulation(case):
     found = trial(case, case.sizes[0], audits=100)

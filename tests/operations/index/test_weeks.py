@@ -12,6 +12,7 @@ from tests.operations.index.desk import SIGNED, assert_sums, calls, with_a_ninth
 REAL = pytest.param(Path(os.environ.get("REFERENCE_DATA", "")), marks=needs("REFERENCE_DATA"), id="real")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("folder", [REAL, pytest.param(EXAMPLES, id="fictional")])
 def test_six_weeks(desk, folder):
     incidents = read(folder / "stories.json")["stories"]

@@ -27,6 +27,7 @@ def any_change(chance, names):
     return ProposedChange({key: chance.randint(0, 1) for key in keys}, texts, "Why.", decision, chance.choice(names))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(5))
 def test_any_sequence_resumes_and_rescores_to_what_the_screens_showed(countdown, rescore, seed):
     chance = random.Random(seed)

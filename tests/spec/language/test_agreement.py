@@ -85,6 +85,7 @@ def test_any_outcome_on_which_the_samples_differ_is_flagged(run, server):
     assert (stability["bands"], stability["unstable"], stability["needs_review"]) == (["HIGH"], ["action"], True)
 
 
+@pytest.mark.slow
 def test_the_nominal_forms_equal_the_libraries():
     import krippendorff
     from sklearn.metrics import cohen_kappa_score

@@ -30,6 +30,7 @@ def rated(run, spec, rows):
     return {record["vulnerability"]["id"]: record["calculation"] for record in result["vulnerabilities"]}
 
 
+@pytest.mark.slow
 def test_cvss_on_every_vector(run):
     rows = [dict(zip(METRICS, letters, strict=True)) for letters in product(*METRICS.values())]
     vectors = ["CVSS:3.1/" + "/".join(f"{key.upper()}:{letter}" for key, letter in row.items()) for row in rows]
