@@ -84,13 +84,12 @@ def estimate(returns: "ReturnedRatings") -> "Audit":
     from engine.operations.audit.estimates import audit_of
     from engine.operations.audit.returns import UnratedRowsError
 
-    population = returns.population
     try:
-        return audit_of(population, returns)
+        return audit_of(returns)
     except UnratedRowsError as error:
         if not error.usable_size:
             raise
-        command = _audit_command(population.label, returns.labels, new_size=error.usable_size)
+        command = _audit_command(returns.population.label, returns.labels, new_size=error.usable_size)
         raise RubricateError(f"{error} Or keep only the first {error.usable_size:,} drawn: {command}") from None
 
 

@@ -108,6 +108,11 @@ def text_cell(stage: str, field: str) -> str:
     return f"{stage}.{field}"
 
 
+def cell_name(cell: str) -> str:
+    """Return a cell's name for a message: a criterion's key as it is, or a `text_cell` without its stage."""
+    return cell.split(".", 1)[-1]
+
+
 def now() -> str:
     """Return the present time as an event holds it."""
     return datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")

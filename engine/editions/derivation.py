@@ -12,7 +12,7 @@ from engine.domain.ratings import FileRater, Rating
 from engine.editions.history import current_ratings
 from engine.errors import ExpressionError
 from engine.options import Option
-from engine.scoring.answers import assessed_answers
+from engine.scoring.answers import assessed_answers, by_group
 from engine.scoring.formulas import Scoring
 from engine.scoring.stability import stability_of
 from engine.spec.base import Rule
@@ -72,12 +72,11 @@ def current_prose_basis(answers: Mapping[str, Answer], calculation: Calculation 
 
 def assessment_of(criteria: Sequence[Criterion], ratings: Mapping[str, Rating]) -> Tree:
     """Return the ratings of these criteria as an assessment: by group, with a score and a rationale each."""
-    assessment: Tree = {}
-    for criterion in criteria:
-        rating = ratings[criterion.key]
-        group = assessment.setdefault(criterion.group, {}) if criterion.group else assessment
-        group[criterion.key] = {"score": answer_json(rating.answer), "rationale": rating.rationale}
-    return assessment
+    cells = {
+        each.key: {"score": answer_json(ratings[each.key].answer), "rationale": ratings[each.key].rationale}
+        for each in criteria
+    }
+    return by_group(criteria, cells)
 
 
 def broken_rules(rubric: Rubric, scoring: Scoring, assessment: Tree, scope: Tree) -> list[str]:

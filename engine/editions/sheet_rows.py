@@ -5,7 +5,7 @@ from contextlib import suppress
 from msgspec.structs import replace
 
 from engine.domain.criteria import Answer
-from engine.domain.events import SAW_ALL, Event, ProseBasis, Seen, text_cell
+from engine.domain.events import SAW_ALL, Event, ProseBasis, Seen, cell_name, text_cell
 from engine.domain.outcomes import CurrentRatings, Entry
 from engine.domain.ratings import Act, Decision, FileRater
 from engine.editions.derivation import current_prose_basis, derive
@@ -124,7 +124,7 @@ class SheetRow:
     def _is_new(self, cell: str, value: object) -> bool:
         """Return whether the row has not given this value before. If it has, add the cell to `repeated`."""
         is_repeated = any(cell in each.cells and are_alike(each.cells[cell], value) for each in self._handed_in)
-        self.repeated += [cell.split(".", 1)[-1]] if is_repeated else []
+        self.repeated += [cell_name(cell)] if is_repeated else []
         return not is_repeated
 
     def _answers(self) -> dict[str, Answer]:

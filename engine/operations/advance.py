@@ -66,14 +66,14 @@ def advance(
     pending = pending_edition(last, methodology, inputs, notice, is_judged=judge is not None)
     if judge is None:
         return _rescored(last, methodology, pending)
-    nothing = Totals.of([])
+    due, nothing = pending.due, Totals.of([])
     judged, run = list[Entry](), History({}, Usage(nothing, nothing, nothing, 0))
-    if pending.due or last is None:
-        judged, run = judge(pending.due)
+    if due or last is None:
+        judged, run = judge(due)
     entries = {entry.item.id: entry for entry in (*pending.entries, *judged)}.values()
     if last is None:
         return assemble(methodology, entries, replace(run, skipped=pending.skipped))
-    runs_before = {entry.item.id: entry.item.runs for entry in pending.due}
+    runs_before = {entry.item.id: entry.item.runs for entry in due}
     asked = {
         stage
         for each in judged

@@ -151,9 +151,8 @@ class _RatingsReader:
         """
         refuse_long_file(self._path, headings, self._columns)
         columns, heading_by_key = self._columns, {heading_key(heading): heading for heading in headings}
-        names = columns.checksum, RATED_BY, REVIEW, self._methodology.spec.score_names.value, columns.draw
-        checksum, rated_by, review, score, draw = (heading_by_key.get(heading_key(name), "") for name in names)
-        mark = heading_by_key.get(heading_key(columns.mark), "")
+        names = columns.checksum, RATED_BY, REVIEW, self._methodology.spec.score_names.value, columns.draw, columns.mark
+        checksum, rated_by, review, score, draw, mark = (heading_by_key.get(heading_key(name), "") for name in names)
         known = {*columns.rating_schemas, *columns.shown, *columns.texts, columns.decision}
 
         def see(place: str, cells: dict[str, str]) -> None:

@@ -80,9 +80,10 @@ class Audit(Struct, frozen=True):
     """What larger samples would be expected to give."""
 
 
-def audit_of(population: Population, returns: ReturnedRatings) -> Audit:
+def audit_of(returns: ReturnedRatings) -> Audit:
     """Return the audit's estimates from people's ratings of the sample. Every drawn item must be fully rated."""
-    edition, by_people = population.edition, peoples_entries(population, returns)
+    population = returns.population
+    edition, by_people = population.edition, peoples_entries(returns)
     totals, clock = measure_totals(population, returns.draw.seed, by_people), edition.methodology.clock
     score = totals[0] if edition.methodology.scoring.names.value else None
     size, items, counted = len(by_people), len(population.entries), len(edition.scored)

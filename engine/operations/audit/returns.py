@@ -74,16 +74,16 @@ def is_fully_rated(row: RatedRow | None, entry: Entry) -> bool:
     return row is not None and row.scores.keys() >= entry.outcome.answers.keys()
 
 
-def peoples_entries(population: Population, returns: ReturnedRatings) -> list[Entry]:
+def peoples_entries(returns: ReturnedRatings) -> list[Entry]:
     """Return the drawn items as people rated them, in the order of the draw.
 
     Raise if one is not fully rated, or if its ratings cannot be scored.
     """
-    drawn, entries = list(returns.drawn.values()), []
+    drawn, methodology, entries = list(returns.drawn.values()), returns.population.edition.methodology, []
     _require_every_row(drawn, returns)
     for item in (entry.item for entry in drawn):
         row = returns.rows[item.id]
-        entry = derive(Item(item.id, item.fields, (first_ratings(row, now()),)), population.edition.methodology)
+        entry = derive(Item(item.id, item.fields, (first_ratings(row, now()),)), methodology)
         if entry.outcome.calculation is None:
             raise RubricateError(f"{row.file_name}: {row.place}: {broken_rule_fault(entry) or entry.outcome.failure}")
         entries.append(entry)

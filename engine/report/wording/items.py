@@ -1,6 +1,7 @@
 """Put an item's raters, answers, values and decisions into words, for all the reports and for the review."""
 
 from engine.domain.criteria import Answer, Criterion, answer_text
+from engine.domain.events import cell_name
 from engine.domain.items import Item
 from engine.domain.outcomes import Entry, Opinion, Outcome, Stability
 from engine.domain.ratings import Act, Decision, FileRater, ModelRater, PanelRater, Rater
@@ -62,9 +63,7 @@ def conflict_note(outcome: Outcome) -> str:
     sentences = []
     for cell, opinions in outcome.current.conflicts.items() if outcome.is_disputed else ():
         *earlier, last = map(_opinion_text, opinions)
-        sentences.append(
-            f"Editors disagree on {cell.split('.', 1)[-1]}: {', '.join(earlier)}, and {last}, which stands."
-        )
+        sentences.append(f"Editors disagree on {cell_name(cell)}: {', '.join(earlier)}, and {last}, which stands.")
     return " ".join(sentences)
 
 
