@@ -106,7 +106,7 @@ class Methodology(Config):
         return tuple(Member(slot.member, each.settings.model) for slot, each in self.slots.items() if slot.member)
 
     def derives_like(self, other: Self) -> bool:
-        """Return whether any item has the same outcome under both methodologies.
+        """Return whether every item has the same outcome under both methodologies.
 
         They are compared by `repr`, which tells 1 from 1.0, and one order of criteria from another.
         """
