@@ -1,6 +1,7 @@
 """Read the files that `run` is given, and check them, price the run or make its edition."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from msgspec import Struct
@@ -52,7 +53,8 @@ class RunJob:
         has_items, corrects = bool(given.items), self._last is not None
         dataset = None
         if has_items:
-            dataset = open_items(given.items, methodology, given.reading, beside_ratings=bool(given.ratings))
+            reading = replace(given.reading, adds_to_result=corrects)
+            dataset = open_items(given.items, methodology, reading, beside_ratings=bool(given.ratings))
         ratings = open_ratings(given.ratings, methodology, given.reading, corrects=corrects, beside_items=has_items)
         self._inputs = EditionInputs(dataset, ratings, given.rerating, given.limit)
 

@@ -9,6 +9,8 @@ MAX_FILE_BYTES = 256 * MEGABYTE
 """This also limits a workbook once it is unpacked, and the files of a folder together."""
 MAX_FEED_BYTES = 16 * MEGABYTE
 """A feed has a lower limit, because its parser is slow and holds several copies of it."""
+MAX_DOCUMENT_BYTES = 64 * MEGABYTE
+"""A PDF or a Word file may be far larger than its text."""
 MAX_RECORDS = 100_000
 MAX_RECORD_CHARACTERS = 1_000_000
 MAX_VALUES = 5_000_000

@@ -45,10 +45,17 @@ class BadRows:
         """These invalid rows were left out for an id such as `Total`, which a real item could also have."""
         self.advice: list[str] = []
         """These problems of the whole file may explain its rows' faults. They are shown if no row is valid."""
+        self.remedies: list[str] = []
+        """Each of these would make some invalid rows valid. An error offers them before it offers to skip rows."""
 
     def __contains__(self, place: str) -> bool:
         """Return whether the row at this place is left out, for a fault or as a row of totals."""
         return place in self._faults or place in self._totals
+
+    @property
+    def places(self) -> list[str]:
+        """Return the places of the rows that have a fault so far."""
+        return list(self._faults)
 
     def add(self, place: str, item_id: object, cause: str, found: str = "") -> None:
         """Record a fault of the row at `place`. If `may_be_totals`, an id such as `Total` marks a totals row instead.
@@ -103,12 +110,12 @@ class BadRows:
         return SkippedRow(file_name(self._path), faults[0].place, faults[0].id, tuple(map(_cause_with_value, faults)))
 
     def _problems(self) -> list[str]:
-        """Return a message for each cause, with the rows that have it."""
+        """Return a message for each cause, with the rows that have it, and then the `remedies`."""
         places_by_cause = defaultdict(list)
         for fault in (fault for faults in self._faults.values() for fault in faults):
             place = fault.place if quote(fault.id) in fault.cause else place_with_id(fault.place, fault.id)
             places_by_cause[fault.cause].append(f"{place} has {fault.found}" if fault.found else place)
-        return grouped(self._path, places_by_cause)
+        return [*grouped(self._path, places_by_cause), *self.remedies]
 
     def _skipping_hint(self, tally: str, *, can_skip: bool = True) -> list[str]:
         """Return an error's last line, as a list: `tally`, and what the option to skip invalid rows would do.

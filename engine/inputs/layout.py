@@ -1,5 +1,6 @@
 """Describe the records that a file should hold, and the headings under which a table may have their fields."""
 
+import re
 import unicodedata
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -93,3 +94,8 @@ class Layout:
 def heading_key(heading: object) -> str:
     """Normalise a heading to lower-case letters and digits, so that `Pub Date` and `pub_date` both give `pubdate`."""
     return "".join(filter(str.isalnum, unicodedata.normalize("NFKC", str(heading)[:200]).lower()))
+
+
+def heading_words(heading: str) -> list[str]:
+    """Return a heading's words in lower case, so that `ResponseId` and `response_id` both give `response`, `id`."""
+    return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", heading[:200]).lower())

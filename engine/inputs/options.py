@@ -21,6 +21,8 @@ class ReadOptions:
     skips_invalid: bool | None = None
     """This says whether to skip invalid rows. It is None where there is no such option, as for corrections."""
     notice: Notice = ignore
+    adds_to_result: bool = False
+    """The items will join those of an earlier result, so their ids must mean the same from one file to the next."""
 
 
 def read_options(

@@ -13,7 +13,8 @@ from engine.files.reading import open_limited, read_as_utf8
 from engine.files.text import AUTO_DETECT, encoding_of, open_as_text
 from engine.inputs.bad_rows import BadRows, place_with_id
 from engine.inputs.cells.ids import duplicate_remedy
-from engine.inputs.formats.documents import folder_table
+from engine.inputs.formats.documents import DOCUMENT_READERS
+from engine.inputs.formats.folders import folder_table
 from engine.inputs.formats.json_records import JsonRecords
 from engine.inputs.layout import Layout
 from engine.inputs.options import ReadOptions
@@ -24,8 +25,10 @@ from engine.spec.models import SchemaMismatchError
 
 _ZIP, _OLD_WORKBOOK = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _TABLE_SUFFIXES = (".csv", ".tsv")
-_UNSUPPORTED_SUFFIXES = (".pdf", ".doc", ".docx", ".ods", ".numbers", ".parquet", ".gz", ".zip")
-_FORMATS = "CSV, TSV, xlsx, JSON, JSON Lines, RSS, Atom, and a folder with a .md or .txt file for each item"
+_UNSUPPORTED_SUFFIXES = (".doc", ".ods", ".numbers", ".parquet", ".gz", ".zip")
+_FORMATS = (
+    "CSV, TSV, xlsx, JSON, JSON Lines, RSS, Atom, and a folder with a .md, .txt, .pdf or .docx file for each item"
+)
 
 
 def read_records(path: Path, layout: Layout, options: ReadOptions, bad_rows: BadRows) -> Iterator[PlacedRecord]:
@@ -80,6 +83,8 @@ def _detect_format(path: Path, file: IO[bytes]) -> str:
     """
     start, suffix = file.read(1024), path.suffix.lower()
     file.seek(0)
+    if suffix in DOCUMENT_READERS:
+        raise RubricateError(f"{path}: is a single document. Put it in a folder, and name the folder.")
     if suffix in _UNSUPPORTED_SUFFIXES and not (suffix == ".zip" and b"[Content_Types]" in start):
         raise RubricateError(f"{path}: is in a format that Rubricate cannot read. It reads {_FORMATS}.")
     if start.startswith(_OLD_WORKBOOK):
@@ -108,11 +113,13 @@ def _read_table(
     if kind == ".xlsx":
         from engine.inputs.formats.workbook import best_sheet
 
-        table = Table.from_rows(path, best_sheet(path, file, fit, len(layout.required), notice), fit, bad_rows)
+        rows = best_sheet(path, file, fit, len(layout.required), notice)
+        table = Table.from_rows(path, rows, fit, bad_rows, notice)
     else:
         with open_as_text(path, file, options.encoding, notice, newline="") as text:
-            table = Table.from_rows(path, delimited_rows(path, text, fit, notice), fit, bad_rows)
-    may_be_a_table = len(table.headings) > 1 and (kind == ".xlsx" or path.suffix.lower() in _TABLE_SUFFIXES)
+            table = Table.from_rows(path, delimited_rows(path, text, fit, notice), fit, bad_rows, notice)
+    is_wide_enough = len(table.headings) > 1 or layout.takes_any  # a single column of texts can be numbered
+    may_be_a_table = is_wide_enough and table.headings and (kind == ".xlsx" or path.suffix.lower() in _TABLE_SUFFIXES)
     if not (fit(list(table.headings)) or may_be_a_table):
         cause = f"has no header row that names the columns {', '.join(layout.required)}"
         raise RubricateError(f"{path}: {cause}. Rubricate reads {_FORMATS}.")

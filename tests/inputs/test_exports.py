@@ -204,7 +204,7 @@ def test_a_count_of_days_gets_a_note_or_is_refused(items):
         ("n.md", "# Notes\n\nSee [this](x), and that."),
         ("n.md", "[A](x)"),
         ("n.html", "<p>x</p>"),
-        ("n.pdf", b"%PDF\xe2"),
+        ("n.doc", b"%PDF\xe2"),
     ],
 )
 def test_another_format_is_told_those_that_are_read(items, name, content):

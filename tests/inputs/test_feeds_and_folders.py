@@ -1,3 +1,4 @@
+from html import escape
 from pathlib import Path
 
 import pytest
@@ -85,8 +86,60 @@ def test_a_folder_has_an_item_for_each_text(items):
 
 def test_a_folder_for_a_schema_of_its_own(items):
     Path("docs").mkdir()
-    with pytest.raises(RubricateError, match=r"holds no \.md or \.txt file"):
+    with pytest.raises(RubricateError, match=r"holds no \.md, \.txt, \.pdf or \.docx file"):
         items("docs")
     write("docs/2026-02-14.txt", "It slipped.")
     [item] = items("docs", columns={"published_date": "{id}", "source_url": "https://example.com/{id}"})
     assert (item["published_date"], item["summary"]) == ("2026-02-14", "It slipped.")
+
+
+@pytest.mark.parametrize(
+    ("encoding", "entity"),
+    [("utf-7", "+ADw-!ENTITY"), ("unicode_escape", r"\x3c!ENTITY"), ("iso2022_jp", "<!\x1b(BENTITY")],
+)
+def test_no_encoding_disguises_an_entity(items, encoding, entity):
+    doctype = f'<!DOCTYPE feed [{entity} a "word">]>{ATOM.replace("é", "e")}'
+    with pytest.raises(RubricateError, match="declares XML entities"):
+        items("declared.atom", f'<?xml version="1.0" encoding="{encoding}"?>{doctype}')
+    with pytest.raises(RubricateError, match="declares XML entities"):
+        items("named.atom", doctype, encoding=encoding)
+
+
+def feed_with(description="It slipped.", date="Sat, 14 Feb 2026 23:30:00 GMT"):
+    entry = f"<title>A</title><link>https://example.com/a</link><pubDate>{date}</pubDate>"
+    entry += f"<description>{escape(description)}</description>"
+    return f'<rss version="2.0"><channel><item>{entry}</item></channel></rss>'
+
+
+@pytest.mark.parametrize(
+    ("description", "summary"),
+    [
+        ("A bug in how <style> is read lets a guest in.", None),
+        ("<script> tags ran, as did <div> and a List<String>.", None),
+        ("It holds if x < y and y > z, or if a <= 3", None),
+        ("<p>The <textarea> tag broke.</p><style>p {}</style>", "The <textarea> tag broke."),
+        ('One<br> two <b>bold</b> <img src="a.png"> and <a href="b">cut of', "One\ntwo bold and cut of"),
+        ("<div>\n <span>Cut <!-- a remark --> off", "Cut off"),
+    ],
+)
+def test_text_that_looks_like_markup_is_kept(items, description, summary):
+    assert items("f.xml", feed_with(description))[0]["summary"] == (summary or description)
+
+
+@pytest.mark.parametrize(
+    ("date", "day"),
+    [
+        ("sab, 03 ott 2026 08:05:00 GMT", "2026-10-03"),
+        ("mar, 06 gen 2026 08:05:00 +0100", "2026-01-06"),
+        ("mar., 03 févr. 2026 08:05:00 GMT", "2026-02-03"),
+        ("Di, 03 Mär 2026 08:05:00 GMT", "2026-03-03"),
+        ("terça-feira, 1 de dezembro de 2026", "2026-12-01"),
+    ],
+)
+def test_a_date_in_another_language(items, date, day):
+    assert items("f.xml", feed_with(date=date))[0]["published_date"] == day
+
+
+def test_a_month_that_could_be_either_of_two_is_refused(items):
+    with pytest.raises(RubricateError, match="published_date"):
+        items("f.xml", feed_with(date="ven, 03 jui 2026"))

@@ -1,6 +1,7 @@
 """Read dates as people write them. The order of day and month is worked out from a whole column, never guessed."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 from datetime import UTC, date, datetime, timedelta
 from typing import Literal
@@ -10,8 +11,24 @@ from engine.options import Option
 
 DateOrder = Literal["dmy", "mdy"]
 
-_MONTHS = "january february march april may june july august september october november december".split()
-_FILLERS = "monday tuesday wednesday thursday friday saturday sunday st nd rd th of at".split()
+# In English, Dutch, French, German, Italian, Portuguese and Spanish, without accents. Any three first letters will do.
+_MONTHS = [
+    "january januari janvier gennaio janeiro enero",
+    "february februari fevrier febbraio fevereiro febrero",
+    "march maart mrt mars marz mrz marzo marco",
+    "april avril aprile abril",
+    "may mei mai maggio maio mayo",
+    "june juni juin giugno junho junio",
+    "july juli juillet luglio julho julio",
+    "august augustus aout agosto",
+    "september septembre settembre setembro septiembre",
+    "october oktober octobre ottobre outubro octubre",
+    "november novembre novembro noviembre",
+    "december dezember decembre dicembre dezembro diciembre",
+]
+_FILLERS = "monday tuesday wednesday thursday friday saturday sunday st nd rd th of at de".split()
+# In any language, as in "mar, 06 ott 2026". A month has no comma after it, and is not followed by another.
+_WEEKDAY = re.compile(r"^[a-z-]+\.?,\s*(?=\d\d?\W+[a-z]{2})")
 _TIME = re.compile(r"(?:t|[\s,]+)\d{1,2}:\d\d.*")
 _TIME_BEFORE_YEAR = re.compile(r"^([a-z]{3} [a-z]{3} +\d\d?) [\d:]{8}(?: [+-]\d{4}| [a-z]{3,4})?( \d{4})\b.*")
 _SPREADSHEET_EPOCH = date(1899, 12, 30)
@@ -33,9 +50,10 @@ def possible_dates(cell: object) -> dict[DateOrder, date]:
         return _in_both_orders(datetime.fromtimestamp(int(found[1]), UTC).date())
     text = _TIME_BEFORE_YEAR.sub(r"\1\2", text)
     text = re.sub(r"^(\d{4})(\d\d)(\d\d)(?:\.0|t\d{4,6}.*|\d{6})?$", r"\1-\2-\3", _TIME.sub("", text))
+    text = _WEEKDAY.sub("", re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", text)))
     numbers, months = re.findall(r"\d+", text), []
     for word in re.findall(r"[a-z]+", text):
-        named = [number for number, month in enumerate(_MONTHS, 1) if len(word) > 2 and month.startswith(word)]
+        named = [number for number, names in enumerate(_MONTHS, 1) if len(word) > 2 and f" {word}" in f" {names}"]
         if not named and not any(filler.startswith(word) for filler in _FILLERS):
             return {}
         months += named

@@ -1,74 +1,68 @@
-"""Read a folder of Markdown and text files as a table, with a row for each file."""
+"""Read the text of a PDF or a Word file. The libraries for that come with the `documents` extra."""
 
-import os
+import logging
 import re
-from collections.abc import Iterator
+import zipfile
+from collections.abc import Callable
+from importlib.util import find_spec
+from io import BytesIO
 from pathlib import Path
 
-from engine.errors import RubricateError, first_few
-from engine.files.limits import MAX_FILE_BYTES, MAX_RECORDS, over_limit
-from engine.files.reading import MEGABYTE, read_text
-from engine.inputs.bad_rows import BadRows
-from engine.inputs.options import ReadOptions
-from engine.inputs.tables.table import Table
+from engine.errors import Notice, RubricateError, first_few
+from engine.files.limits import MAX_DOCUMENT_BYTES, MAX_FILE_BYTES, over_limit
+from engine.files.reading import MEGABYTE, open_limited
 
-_SUFFIXES = (".md", ".txt")
-# Optional front matter, and then a top-level heading.
-_TITLE = re.compile(r"(?:---\n.*?\n---\n)?\s*# +([^\n]+)", re.DOTALL)
+INSTALL_THE_EXTRA = "To read PDFs and Word files, install the `documents` extra: pip install 'rubricate[documents]'"
 
+# docx2python writes these into a document's text.
+_PICTURE = re.compile(r"----Image alt text---->[^<]*<|----media/[\w.]+----")
+_LINK = re.compile(r'<a href="([^"]*)">([^<]*)</a>')
 
-def folder_table(folder: Path, options: ReadOptions, bad_rows: BadRows) -> Table:
-    """Return an input table with the id, title and text of each visible .md or .txt file in a folder, at any depth.
-
-    Warn of files of other kinds. Raise if there is no document, or if the folder is over a limit.
-    """
-    files = sorted(_visible_files(folder), key=lambda path: path.parts)
-    documents = [path for path in files if path.suffix.lower() in _SUFFIXES]
-    if not documents:
-        raise RubricateError(f"{folder}: holds no .md or .txt file. Name a folder that does, or one file of records.")
-    if len(documents) > MAX_RECORDS:
-        raise over_limit(folder, MAX_RECORDS, "files")
-    if sum(path.stat().st_size for path in documents if path.is_file()) > MAX_FILE_BYTES:
-        raise over_limit(folder, MAX_FILE_BYTES // MEGABYTE, "MB")
-    if others := [_relative_name(path, folder) for path in files if path.suffix.lower() not in _SUFFIXES]:
-        options.notice(f"{folder}: only .md and .txt files are read, and not {first_few(others)}.")
-    return Table.from_records("its files", _document_rows(folder, documents, options, bad_rows))
+logging.getLogger("pypdf").addHandler(logging.NullHandler())  # or each flaw that it works around would be printed
 
 
-def _visible_files(folder: Path) -> Iterator[Path]:
-    """Yield the files in a folder at any depth, leaving out hidden files and folders. Raise at an unreadable folder."""
-
-    def refuse(error: OSError) -> None:
-        """Raise for a folder that cannot be listed, which `os.walk` would otherwise skip."""
-        raise RubricateError(f"{error.filename}: cannot be read: {error.strerror}. Check the folder.")
-
-    for parent, folders, names in os.walk(folder, onerror=refuse):
-        folders[:] = [name for name in folders if not name.startswith(".")]
-        yield from (Path(parent, name) for name in names if not name.startswith("."))
+def can_read_documents() -> bool:
+    """Return whether the `documents` extra is installed."""
+    return all(map(find_spec, ("pypdf", "docx2python")))
 
 
-def _document_rows(
-    folder: Path, documents: list[Path], options: ReadOptions, bad_rows: BadRows
-) -> Iterator[tuple[str, dict[str, str]]]:
-    """Yield each document's place and its row. Add a document that is empty or unreadable to `bad_rows`.
-
-    The id is the relative path without its suffix. The title is the opening `# heading`, or else the file's stem.
-    """
-    for path in documents:
-        place, item_id = _relative_name(path, folder), _relative_name(path.with_suffix(""), folder)
-        try:
-            text = read_text(path, options.encoding, options.notice).strip()
-        except RubricateError as error:
-            bad_rows.add(place, None, str(error).removeprefix(f"{path}: "))
-            continue
-        if text:
-            heading = _TITLE.match(text)
-            title = heading[1].strip() if heading else item_id.rpartition("/")[2]
-            yield place, {"id": item_id, "title": title, "text": text}
-        else:
-            bad_rows.add(place, None, "is empty. Fill it in, or remove it.")
+def document_text(path: Path, notice: Notice) -> str:
+    """Return the text of a file whose suffix is in `DOCUMENT_READERS`. Raise if it is unreadable or has no text."""
+    with open_limited(path, MAX_DOCUMENT_BYTES) as file:
+        data = BytesIO(file.read())
+    try:
+        text = DOCUMENT_READERS[path.suffix.lower()](path, data, notice)
+    except RubricateError:
+        raise
+    except Exception:  # both libraries raise errors of many kinds for a damaged file
+        raise RubricateError(f"{path}: is damaged, or needs a password. Save it again, with no password.") from None
+    if not text.strip():
+        raise RubricateError(f"{path}: has no text. If it is a scan, run OCR on it first.")
+    return re.sub(r"\n{3,}", "\n\n", text).encode(errors="replace").decode()  # a PDF can map to half a character
 
 
-def _relative_name(path: Path, folder: Path) -> str:
-    """Return a path relative to the folder, as valid text with forward slashes."""
-    return path.relative_to(folder).as_posix().encode(errors="replace").decode()
+def _pdf_text(path: Path, data: BytesIO, notice: Notice) -> str:
+    """Return the text of a PDF's pages. Warn if only some of them have any."""
+    from pypdf import PdfReader
+
+    pages = [page.extract_text().strip() for page in PdfReader(data).pages]
+    if any(pages) and (blank := [f"page {number}" for number, text in enumerate(pages, 1) if not text]):
+        notice(f"{path}: {first_few(blank)}: no text was found there, so a scan or a picture goes unread.")
+    return "\n\n".join(pages)
+
+
+def _word_text(path: Path, data: BytesIO, notice: Notice) -> str:
+    """Return the text of a Word file, with its tables, headers and footnotes. Warn if it has pictures."""
+    from docx2python import docx2python
+
+    with zipfile.ZipFile(data) as archive:
+        if sum(member.file_size for member in archive.infolist()) > MAX_FILE_BYTES:
+            raise over_limit(path, MAX_FILE_BYTES // MEGABYTE, "MB once unpacked")
+    with docx2python(data, duplicate_merged_cells=False) as document:
+        text, pictures = _PICTURE.subn("", document.text)
+    if pictures and text.strip():
+        notice(f"{path}: its pictures are not read.")
+    return _LINK.sub(r"\2 (\1)", text)
+
+
+DOCUMENT_READERS: dict[str, Callable[[Path, BytesIO, Notice], str]] = {".pdf": _pdf_text, ".docx": _word_text}

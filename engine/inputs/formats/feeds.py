@@ -2,20 +2,21 @@
 
 import io
 import re
+from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import IO, Any
 
 import feedparser
-from markupsafe import Markup
 
 from engine.errors import Notice, RubricateError
 from engine.files.limits import MAX_FEED_BYTES, MAX_RECORDS, over_limit
 from engine.files.reading import MEGABYTE
 from engine.files.text import AUTO_DETECT, encoding_of
+from engine.inputs.formats.html_text import html_as_text
 from engine.inputs.tables.table import Table
 
-_END_OF_BLOCK = re.compile(r"<(?:br|/(?:p|div|li|tr|td|th|h\d|blockquote|pre))\b[^<>]*>", re.IGNORECASE)
-_PREFORMATTED = re.compile(r"<pre\b.*?(?:</pre>|\Z)", re.DOTALL)
+_DECLARED_ENCODING = re.compile(rb"""encoding=["']([^"']{1,100})["']""")
 _CDATA_OR_AMPERSAND = re.compile(rb"(<!\[CDATA\[.*?(?:\]\]>|\Z))|&(?!#?\w{1,40};)", re.DOTALL)
 _END_OF_FEED = re.compile(rb"</(?:\w+:)?(?:rss|feed|RDF)\s*>")
 
@@ -29,14 +30,17 @@ def feed_table(path: Path, file: IO[bytes], encoding: str, notice: Notice) -> Ta
     if len(data := file.read(MAX_FEED_BYTES + 1)) > MAX_FEED_BYTES:
         raise over_limit(path, MAX_FEED_BYTES // MEGABYTE, "MB for a feed")
     markup = data.replace(b"\0", b"")  # as it would be in UTF-8, if it is in UTF-16
-    if b"<!ENTITY" in markup:
+    if b"<!ENTITY" in markup or any("<!ENTITY" in text for text in _other_readings(data, markup, encoding)):
         raise RubricateError(f"{path}: declares XML entities, which can expand to any size. Remove them.")
     if markup == data:  # or the parser would make "©=2" of a link's "&copy=2"
         data = _CDATA_OR_AMPERSAND.sub(lambda found: found[1] or b"&amp;", data)
     headers = {} if encoding == AUTO_DETECT else {"content-type": f"text/xml; charset={encoding_of(data, encoding)}"}
     try:
         # Bare bytes could be taken for a file's name.
-        feed = feedparser.parse(io.BytesIO(data), response_headers=headers)
+        # Its sanitizer would drop all that follows an unclosed <script>. No markup is kept here, so none is needed.
+        feed = feedparser.parse(
+            io.BytesIO(data), response_headers=headers, sanitize_html=False, resolve_relative_uris=False
+        )
     except (ValueError, LookupError, OverflowError, AssertionError) as error:
         raise RubricateError(f"{path}: is not a valid feed: {error}. Save it again.") from None
     if not feed.get("version"):
@@ -49,6 +53,14 @@ def feed_table(path: Path, file: IO[bytes], encoding: str, notice: Notice) -> Ta
         raise over_limit(path, MAX_RECORDS, "entries")
     rows = ((f"entry {number}", _entry_row(entry)) for number, entry in enumerate(feed.entries, 1))
     return Table.from_records("its entries", rows)
+
+
+def _other_readings(data: bytes, markup: bytes, encoding: str) -> Iterator[str]:
+    """Yield the feed as text in each encoding that it or the user names. One such as UTF-7 can disguise its markup."""
+    declared = {name.decode("latin-1") for name in _DECLARED_ENCODING.findall(markup.partition(b"\n")[0])}
+    for name in declared | {encoding}:
+        with suppress(LookupError, ValueError):  # the parser cannot use it either
+            yield data.decode(name, "ignore")
 
 
 def _entry_row(entry: Any) -> dict[str, str | None]:
@@ -67,10 +79,5 @@ def _entry_row(entry: Any) -> dict[str, str | None]:
 
 
 def _plain_text(text: Any) -> str:
-    """Return a feedparser title, summary or content as plain text, with a line for each block of its HTML."""
-    if "html" not in text["type"]:
-        return str(text["value"])
-    html = _PREFORMATTED.sub(lambda found: found[0].replace("\n", "<br>"), text["value"])
-    html = re.sub(r"<sup\b[^<>]*>", "^", html)  # or 10 to the 26th would be 1026
-    blocks = (Markup(block).striptags() for block in _END_OF_BLOCK.split(html))
-    return "\n".join(filter(None, blocks))
+    """Return a feedparser title, summary or content as plain text."""
+    return html_as_text(text["value"]) if "html" in text["type"] else str(text["value"])

@@ -1,8 +1,8 @@
 """Read records from JSON and JSON Lines.
 
-Rubricate's own layouts are read strictly, so a key must be a field's exact name. They are JSON Lines, and an object
-whose only key is `Layout.plural`, such as `{"items": [...]}`. Any other layout, and any file with a column map, is
-read like an input table whose headings are the keys.
+Rubricate's own layouts are read strictly, so a key must be a field's exact name. They are an object whose only key is
+`Layout.plural`, such as `{"items": [...]}`, and JSON Lines unless the layout takes any fields. Any other layout, and
+any file with a column map, is read like an input table whose headings are the keys.
 """
 
 import io
@@ -83,7 +83,8 @@ class JsonRecords:
             raise over_limit(self._path, MAX_RECORDS, self._layout.plural)
         if not unparsed:
             raise RubricateError(f"{self._path}: is empty. Write one JSON object on each line.")
-        return self._read_as_table(unparsed) if self._options.maps else self._read_strictly(unparsed)
+        is_strict = not (self._options.maps or self._layout.takes_any)
+        return self._read_strictly(unparsed) if is_strict else self._read_as_table(unparsed)
 
     def _choose_array(self, arrays: dict[KeyPath, Raw]) -> KeyPath:
         """Return the key path of the array of records. Raise if there is none, or if the choice is ambiguous.
@@ -112,22 +113,26 @@ class JsonRecords:
             self._options.notice(f"{self._path} has several arrays. Only {quote('.'.join(keys))} was read.")
 
     def _read_strictly(self, unparsed: _Unparsed) -> Iterator[PlacedRecord]:
-        """Yield each parsed record with its place, and its keys unchanged. The first goes to `_suggest_maps` too."""
-        for index, (place, record) in enumerate(self._parse_each(unparsed)):
-            if index == 0:
-                self._suggest_maps(Table.from_records(place, [(place, record)]))
-            yield place, record
+        """Yield each parsed record with its place, and its keys unchanged.
 
-    def _suggest_maps(self, first: Table) -> None:
-        """Suggest column maps in `BadRows.advice` if the first record lacks required fields and has unknown ones.
-
-        The file may be another program's export.
+        If the first lacks required fields and has unknown ones, the file may be another program's export, so column
+        maps are suggested.
         """
-        layout, headings = self._layout, first.headings
-        missing = [name for name in layout.required if name not in headings]
-        used = [index for index, heading in enumerate(headings) if heading in layout.fields]
-        if missing and len(used) < len(headings):
-            self._bad_rows.advice += missing_column_problems(self._path, first, layout, missing, used)
+        records, layout = self._parse_each(unparsed), self._layout
+        for place, first in islice(records, 1):
+            missing = [name for name in layout.required if name not in first]
+            if missing and first.keys() - layout.fields.keys():
+                rest = list(records)  # a suggestion must suit every record
+                self._suggest_maps([(place, first), *rest], missing)
+                records = iter(rest)
+            yield place, first
+        yield from records
+
+    def _suggest_maps(self, records: list[PlacedRecord], missing: list[str]) -> None:
+        """Add a column map for each missing field to `BadRows.advice`."""
+        table = Table.from_records(records[0][0], records)
+        used = [index for index, heading in enumerate(table.headings) if heading in self._layout.fields]
+        self._bad_rows.advice += missing_column_problems(self._path, table, self._layout, missing, used, self._options)
 
     def _read_as_table(self, unparsed: _Unparsed) -> Iterator[PlacedRecord]:
         """Yield the records with their keys matched to fields as a table's headings are.

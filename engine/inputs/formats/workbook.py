@@ -71,6 +71,8 @@ def _pickled_rows(sheet: CalamineSheet) -> deque[bytes]:
 def _check_size(path: Path, file: IO[bytes]) -> list[str]:
     """Raise if the workbook is over a limit. Return the cells that hold an error, or a formula with no saved value."""
     with zipfile.ZipFile(file) as archive:
+        if not any("workbook." in name.lower() for name in archive.namelist()):
+            raise RubricateError(f"{path}: is a zip archive with no xlsx workbook in it. Unpack it, or save it as CSV.")
         archive.getinfo("[Content_Types].xml")
         members = sorted(archive.infolist(), key=lambda member: "sharedstrings" not in member.filename.lower())
         if sum(member.file_size for member in members) > MAX_FILE_BYTES:

@@ -1,7 +1,7 @@
 """Parse column maps.
 
 A column map fills a field from a template that names a table's columns in braces. Examples are
-`https://example.org/{number}`, `{body|title}` and `{source.name}`.
+`https://example.org/{number}`, `{body|title}` and `{source.name}`. `{#}` is the row's number.
 """
 
 import re
@@ -10,6 +10,8 @@ from typing import Self
 from msgspec import Struct
 
 from engine.errors import RubricateError, quote
+
+ROW_NUMBER = "#"
 
 _PIECE = re.compile(r"\{\{|\}\}|\{(?P<names>[^{}]*)\}|(?P<stray>[{}])|[^{}]+")
 
@@ -41,6 +43,11 @@ class ColumnMap(Struct, frozen=True):
                 raise RubricateError(f"{origin}: {quote(piece[0])} names no column. {remedy}")
             parts.append(names or (piece[0][0] if piece[0] in ("{{", "}}") else piece[0]))
         return cls(field, tuple(parts), origin, is_optional)
+
+    @property
+    def names(self) -> list[str]:
+        """Return every column that the template names, in order."""
+        return [name for slot in self.slots for name in slot]
 
     @property
     def slots(self) -> list[tuple[str, ...]]:

@@ -4,23 +4,27 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from engine.errors import Notice, RubricateError, first_few, quote, suggest
+from engine.errors import RubricateError, first_few, quote, suggest
 from engine.files.delimited import Row
-from engine.inputs.cells.values import is_missing_marker
+from engine.inputs.bad_rows import BadRows
+from engine.inputs.cells.values import as_text, is_missing_marker
 from engine.inputs.layout import Layout, heading_key
-from engine.inputs.tables.column_maps import ColumnMap
+from engine.inputs.options import ReadOptions
+from engine.inputs.tables.column_maps import ROW_NUMBER, ColumnMap
 from engine.inputs.tables.filling import ColumnPath, fill_template, without_keys
-from engine.inputs.tables.suggestions import has_cell_of_kind, map_option, missing_column_problems, sample_columns
+from engine.inputs.tables.suggestions import filled_cells, has_cell_of_kind, map_option, missing_column_problems
 from engine.inputs.tables.table import CellGetter, Cells, Table, cell_at
+from engine.options import Option
 from engine.spec.schemas import types_of
 
 # Ranks for how well a heading names a field, the best first. Common headings come after aliases, in their order.
 _EXACT, _RESPELT, _ALIAS, _COMMON, _GUESS = 0, 1, 2, 3, 100
+_INDEX_HEADINGS = ("", "Unnamed: 0")  # pandas gives the second to its own index, once it has read it back
 
 
 def header_fit(layout: Layout, maps: Sequence[ColumnMap]) -> Callable[[Row], int]:
     """Return a function that scores a row as a header, by how many known fields and mapped columns it names."""
-    mapped = {heading_key(name): name for each in maps for slot in each.slots for name in slot}
+    mapped = {heading_key(name): name for each in maps for name in each.names if heading_key(name)}
     known = {heading_key(name): name for name in layout.header_hints} | mapped | layout.field_by_heading
     return lambda row: len({known.get(heading_key(cell)) for cell in row[:1000]} - {None})
 
@@ -31,8 +35,9 @@ class ColumnMatching:
     Creating it raises if a required field is missing, or if it is unclear which column a field should take.
     """
 
-    def __init__(self, path: Path, table: Table, layout: Layout, maps: Sequence[ColumnMap], notice: Notice) -> None:
-        self._path, self._table, self._layout, self._notice = path, table, layout, notice
+    def __init__(self, path: Path, table: Table, layout: Layout, options: ReadOptions, bad_rows: BadRows) -> None:
+        self._path, self._table, self._layout, self._options = path, table, layout, options
+        self._notice, self._bad_rows = options.notice, bad_rows
         self._by_key = defaultdict(list)
         for index, heading in enumerate(table.headings):
             self._by_key[heading_key(heading)].append(index)
@@ -43,10 +48,13 @@ class ColumnMatching:
         self.used: set[int] = set()
         """These columns go into some field whole, and not only by a nested key."""
         self._used_keys: dict[int, list[list[str]]] = defaultdict(list)
+        self.columns_of: dict[str, list[str]] = {}
+        """This has, for each field that is one column or the first filled of several, the names of those columns."""
         self._problems: list[str] = []
-        for column_map in maps:
+        self._row_numbers: ColumnPath | None = None
+        for column_map in options.maps:
             self._apply_map(column_map)
-        self._match_headings({each.field for each in maps if not each.is_optional})
+        self._match_headings({each.field for each in options.maps if not each.is_optional})
         if self._problems:
             raise RubricateError(*self._problems)
 
@@ -64,14 +72,18 @@ class ColumnMatching:
         If the table has none of the columns in some pair of braces, the map is not applied: that is a warning for an
         optional map, and otherwise an error. Any other missing column counts as blank, with a warning.
         """
-        sources = {name: self._find_source(name) for slot in column_map.slots for name in slot}
+        if column_map.field == self._layout.id and self._counts_rows(column_map.names):
+            if not self._layout.gives_ids and self._has_id_column():
+                return  # a sheet of ratings may have been sorted since, and its own ids still hold
+            self._refuse_row_numbers_as_ids(column_map.origin)
+        sources = {name: self._find_source(name) for name in column_map.names}
         absent = [name for name, source in sources.items() if source is None]
         cause = f"{self._path}: {column_map.origin}: no column is named {first_few(list(map(quote, absent)))}"
         if any(all(sources[name] is None for name in slot) for slot in column_map.slots):
             if column_map.is_optional:
                 self._notice(f"{cause}, so it does not apply to this file.")
             else:
-                self._problems.append(f"{cause}. {suggest(absent[0], sample_columns(self._table))}")
+                self._problems.append(f"{cause}. {suggest(absent[0], filled_cells(self._table))}")
             return
         if absent:
             self._notice(f"{cause}, which counts as blank.")
@@ -90,12 +102,33 @@ class ColumnMatching:
             for part in column_map.parts
         ]
         self.cell_of[column_map.field] = lambda cells: fill_template(parts, cells)
+        if len(parts) == 1:
+            self.columns_of[column_map.field] = list(found)
+
+    def _counts_rows(self, names: list[str]) -> bool:
+        """Return whether one of these names in a template stands for the row's number, and not for a column `#`."""
+        return ROW_NUMBER in names and self._column_index(ROW_NUMBER) is None
+
+    def _has_id_column(self) -> bool:
+        return any(self._layout.field_by_heading.get(key) == self._layout.id for key in self._by_key)
+
+    def _refuse_row_numbers_as_ids(self, origin: str) -> None:
+        """Report a problem if these items are to join an earlier result's."""
+        if self._options.adds_to_result and self._layout.gives_ids:
+            cause = f"row numbers cannot be ids with {Option.FROM}, since these rows would replace the earlier ones"
+            remedy = "Give each row an id of its own, such as its address."
+            self._problems.append(f"{self._path}: {origin}: {cause}. {remedy}")
 
     def _find_source(self, name: str) -> ColumnPath | None:
         """Return the column or nested key that a name in a template refers to, or None if the table has none.
 
         `source.name` is tried as a heading first, and then as the key `name` inside the column `source`.
         """
+        if self._counts_rows([name]):
+            if self._row_numbers is None:
+                self._row_numbers = ColumnPath(self._table.add_row_numbers(ROW_NUMBER, self._bad_rows.places), [])
+                self.used.add(self._row_numbers.index)
+            return self._row_numbers
         if (index := self._column_index(name)) is not None:
             return ColumnPath(index, [])
         heading, *keys = name.split(".")
@@ -136,9 +169,24 @@ class ColumnMatching:
         for field, indexes in ((field, indexes) for field, indexes in candidates.items() if indexes):
             index = self._best_column(field, indexes)
             self.cell_of[field], self.named[index] = cell_at(index), field
+            self.columns_of[field] = [self._table.headings[index]]
+        if layout.id not in self.cell_of and layout.id not in mapped:
+            self._take_index_as_id()
         self.used.update(self.named)
         if missing := [field for field in layout.required if field not in self.cell_of and field not in mapped]:
-            self._problems += missing_column_problems(self._path, self._table, layout, missing, self.used)
+            self._problems += missing_column_problems(
+                self._path, self._table, layout, missing, self.used, self._options
+            )
+
+    def _take_index_as_id(self) -> None:
+        """Take the ids from an unnamed first column, as pandas and R write one, if each row has its own value there."""
+        table, field = self._table, self._layout.id
+        values = {as_text(cell) for _, cell in table.column(cell_at(0))}
+        if table.headings[0] in _INDEX_HEADINGS and values and len(values) == len(table.rows):
+            if all(map(str.isdecimal, values)):
+                self._refuse_row_numbers_as_ids("its unnamed first column")
+            self._notice(f"{self._path}: the unnamed first column is taken as the {field}.")
+            self.cell_of[field], self.named[0] = cell_at(0), field
 
     def _is_nested_text(self, field: str, index: int) -> bool:
         """Return whether a text field's column holds only objects, as in `"title": {"rendered": …}`.

@@ -1,11 +1,12 @@
 """Turn a table's rows into records: each field from its column, typed by its schema, with the other columns."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from engine.errors import Notice, RubricateError, first_few, ignore, quote
+from engine.errors import Notice, RubricateError, count, first_few, ignore, quote
 from engine.inputs.bad_rows import BadRows
 from engine.inputs.cells.dates import infer_date_order, serial_day
 from engine.inputs.cells.ids import ROUNDED_CAUSE, is_rounded
@@ -14,6 +15,7 @@ from engine.inputs.cells.values import as_text, cell_reader
 from engine.inputs.layout import Layout, heading_key
 from engine.inputs.options import ReadOptions
 from engine.inputs.tables.matching import ColumnMatching
+from engine.inputs.tables.suggestions import map_option
 from engine.inputs.tables.table import CellGetter, PlacedRecord, Table
 from engine.spec.schemas import types_of
 from engine.trees import Tree
@@ -33,9 +35,10 @@ def table_records(
     inspector = layout.inspect(table.headings)
     is_our_sheet = inspector and inspector.is_our_sheet
     maps = [each for each in options.maps if not (is_our_sheet and each.is_optional)]
-    matching = ColumnMatching(path, table, layout, maps, options.notice)
+    matching = ColumnMatching(path, table, layout, replace(options, maps=maps), bad_rows)
     if not table.has_types:
         _drop_totals(table, matching.cell_of[layout.id], bad_rows)
+    bad_rows.remedies += _title_as_summary(path, table, layout, matching)
     other_names = _other_column_names(path, table, layout, matching, ignore if is_our_sheet else options.notice)
     names = {index: heading or f"column {index + 1}" for index, heading in enumerate(table.headings)} | matching.named
     readers = [
@@ -85,6 +88,18 @@ def _drop_totals(table: Table, id_of: CellGetter, bad_rows: BadRows) -> None:
             return
         bad_rows.add_totals(place)
         table.rows.pop()
+
+
+def _title_as_summary(path: Path, table: Table, layout: Layout, matching: ColumnMatching) -> list[str]:
+    """Return the advice to fall back on the title, if rows with a title lack a required summary, as link posts do."""
+    fields = {role: field for field, role in layout.roles.items() if field in matching.columns_of}
+    summary, title = fields.get("summary", ""), fields.get("title", "")
+    if summary not in layout.required or not title:
+        return []
+    summary_of, title_of = matching.cell_of[summary], matching.cell_of[title]
+    rows = sum(summary_of(cells) is None and title_of(cells) is not None for _, cells in table.rows)
+    option = map_option(summary, *matching.columns_of[summary], *matching.columns_of[title])
+    return [f"{path}: to use the {title} of the {count(rows, 'row')} with no {summary}, try {option}"] if rows else []
 
 
 def _other_column_names(

@@ -1,16 +1,18 @@
-"""Word the error for a table that lacks a field: list its columns, and suggest the likeliest column map."""
+"""Word the error for a table that lacks a field: list its columns, and suggest a column map where one is clear."""
 
 import re
 import shlex
 from collections.abc import Collection, Iterable
 from difflib import SequenceMatcher
-from itertools import islice, product
+from itertools import islice
 from pathlib import Path
 
 from engine.errors import first_few, quote
 from engine.inputs.cells.dates import possible_dates
 from engine.inputs.cells.values import as_text, is_blank
-from engine.inputs.layout import Layout, heading_key
+from engine.inputs.layout import Layout, heading_key, heading_words
+from engine.inputs.options import ReadOptions
+from engine.inputs.tables.column_maps import ROW_NUMBER
 from engine.inputs.tables.table import Table
 from engine.options import Option
 from engine.trees import Tree
@@ -18,21 +20,24 @@ from engine.trees import Tree
 _ROWS_SEEN = 200
 _COLUMNS_SEEN = 200
 _COLUMNS_NAMED = 40
-_ID_LIKE = re.compile(r"id\b|key|ref|number|slug|\bno\b|#", re.IGNORECASE)
+_ID_WORDS = {"id", "oid", "uid", "uuid", "guid", "key", "ref", "number", "no", "nr", "slug", "code", "doi"}
+_SHORT_KEY = re.compile(r"[^\s,;]{1,64}")
+_CODE = re.compile(r"(?=.*[a-zA-Z])[\w.:/-]*[\d_-][\w.:/-]*", re.ASCII)  # such as T-101 and R_aaa
+_WORDS_IN_ROLE = {"title": range(3, 15), "summary": range(15, 10_000)}
 _Columns = dict[str, list[str]]
-"""This holds the first cells of each column, by the name that a column map would use for it."""
+"""This holds the filled cells of each column, by the name that a column map would use for it."""
 
 
-def map_option(field: str, column: str, before: str = "", after: str = "") -> str:
-    """Return the option that fills a field from a column, quoted for a user to paste into a shell."""
-    name = re.sub(r"[{}|\s]+", " ", column).strip()
-    return f"{Option.MAP} " + shlex.quote(f"{field}={before}{{{name}}}{after}")
+def map_option(field: str, *columns: str, before: str = "", after: str = "") -> str:
+    """Return the option that fills a field from the first filled of these columns, quoted for pasting into a shell."""
+    names = "|".join(re.sub(r"[{}|\s]+", " ", column).strip() for column in columns)
+    return f"{Option.MAP} " + shlex.quote(f"{field}={before}{{{names}}}{after}")
 
 
-def sample_columns(table: Table) -> _Columns:
-    """Return sample cells of each column, by its name. Each key of a column of objects counts as a column."""
+def filled_cells(table: Table) -> _Columns:
+    """Return the start of each filled cell, by its column's name. Each key of a column of objects is a column."""
     columns: _Columns = {heading: [] for heading in table.headings[:_COLUMNS_SEEN] if heading}
-    for _, cells in islice(table.rows, _ROWS_SEEN):
+    for _, cells in table.rows:
         for index, cell in cells.items():
             if (heading := table.headings[index]) in columns and isinstance(cell, dict):
                 for key, value in islice(cell.items(), _COLUMNS_SEEN):
@@ -62,83 +67,127 @@ def _is_of_kind(schema: Tree, text: str) -> bool:
     """Return whether text looks like the date or URL that a schema asks for. Any text fits any other schema."""
     if schema.get("format") == "date":
         return bool(possible_dates(text[:60]))
-    return schema.get("format") != "uri" or text.startswith(("http://", "https://"))
+    return schema.get("format") != "uri" or _is_address(text)
+
+
+def _is_address(text: str) -> bool:
+    return text.startswith(("http://", "https://"))
 
 
 def missing_column_problems(
-    path: Path, table: Table, layout: Layout, missing: list[str], used: Collection[int]
+    path: Path, table: Table, layout: Layout, missing: list[str], used: Collection[int], options: ReadOptions
 ) -> list[str]:
-    """Return a message for each missing field, with a column map to try, and one that lists the columns.
+    """Return a message for each missing field, with a column map if one is clear, and one that lists the columns.
 
     `used` has the indexes of the columns that other fields have taken.
     """
-    columns, problems = sample_columns(table), []
-    taken = {table.headings[index] for index in used}
+    suggester, problems = _Suggester(table, layout, used, options), []
     # Dates and URLs are the easiest to recognise, so those fields choose their columns first.
-    suggestions = dict.fromkeys(missing, "")
-    for field in sorted(missing, key=lambda field: ("format" not in layout.fields[field], field != layout.id)):
-        suggestions[field] = _likely_map(field, layout, columns, taken)
-    for field, suggestion in suggestions.items():
-        problems.append(f"{path}: {table.header_place}: no column is named {field}. Add one, or try {suggestion}")
-    return [*problems, f"{path}: its columns are {first_few(list(map(quote, columns)), _COLUMNS_NAMED)}."]
-
-
-def _likely_map(field: str, layout: Layout, columns: _Columns, taken: set[str]) -> str:
-    """Return the column map option to suggest for a missing field, such as one that fills `title` from `headline`.
-
-    If no column holds the URLs or dates that the field needs, suggest a placeholder. Except for an id or a placeholder,
-    the chosen column is added to `taken`, so that the next field prefers another.
-    """
-    schema, role = layout.fields[field], layout.roles.get(field)
-    if field == layout.id:
-        return map_option(field, _likely_id(columns, taken))
-    fitting = {
-        heading: cells
-        for heading, cells in columns.items()
-        if heading not in taken and sum(_is_of_kind(schema, cell) for cell in cells) * 2 > len(cells)
+    maps = {
+        field: suggester.map_for(field) for field in sorted(missing, key=lambda f: "format" not in layout.fields[f])
     }
-    if not fitting and schema.get("format") == "uri":
-        return map_option(field, _likely_id(columns, set()), before="https://example.org/")
-    if not fitting and schema.get("format") == "date":
-        years = (key for key, cells in columns.items() if cells and re.fullmatch(r"(19|20)\d\d", cells[0]))
-        year = next(years, "")
-        return map_option(field, year, after="-01-01") if year else f"{Option.MAP} {shlex.quote(f'{field}=YYYY-MM-DD')}"
-    names = [field, *layout.aliases.get(field, []), *layout.common_headings(field)]
+    for field in missing:
+        remedy = f"try {maps[field]}" if maps[field] else f"name its column, as in {map_option(field, 'COLUMN')}"
+        problems.append(f"{path}: {table.header_place}: no column is named {field}. Add one, or {remedy}")
+    return [*problems, f"{path}: its columns are {first_few(list(map(quote, suggester.columns)), _COLUMNS_NAMED)}."]
 
-    def rank(heading: str) -> tuple[float, float]:
-        """Rank a column by a close likeness of its name, and then by its cells.
 
-        A summary prefers the longest text, and a title prefers about eight words.
+class _Suggester:
+    """Finds the column for each missing field of one table, where the columns' names and cells leave little doubt."""
+
+    def __init__(self, table: Table, layout: Layout, used: Collection[int], options: ReadOptions) -> None:
+        self.columns = filled_cells(table)
+        self._layout, self._rows = layout, len(table.rows)
+        self._taken = {table.headings[index] for index in used}
+        self._may_number_rows = layout.gives_ids and not options.adds_to_result
+        self._titles = [name for name in self._taken if self._role_of(name) == "title"]
+
+    def map_for(self, field: str) -> str:
+        """Return the column map option for a missing field, or an empty string if none is clear."""
+        schema, role = self._layout.fields[field], self._layout.roles.get(field, "")
+        if field == self._layout.id:
+            column = self._id_column() or (ROW_NUMBER if self._may_number_rows else "")
+            return column and map_option(field, column)
+        fitting = [
+            name for name, cells in self.columns.items() if name not in self._taken and _mostly_fit(schema, cells)
+        ]
+        if not fitting:
+            return self._stand_in(field, schema.get("format", ""))
+        if not (column := self._named_like(field, fitting) or self._only_one_like(schema, role, fitting)):
+            return ""
+        self._taken.add(column)
+        if role == "title":
+            self._titles.append(column)
+        has_blanks = len(self.columns[column]) < self._rows
+        return map_option(field, column, *(self._titles if role == "summary" and has_blanks else ()))
+
+    def _role_of(self, heading: str) -> str:
+        return self._layout.roles.get(self._layout.field_by_heading.get(heading_key(heading), ""), "")
+
+    def _id_column(self) -> str:
+        """Return a column that tells every row apart by a short key or an address, or else an empty string.
+
+        A key that is named like an id comes first, unless it is a database's own, such as `_id`.
         """
-        likeness, words = _likeness(heading, names), _mean_words(columns[heading])
-        by_cells = words if role == "summary" else -abs(words - 8) if role == "title" else likeness
-        return likeness if likeness > 0.75 else 0, by_cells
+        unique = {name: cells for name, cells in self.columns.items() if cells and len(set(cells)) == self._rows}
+        keys = [name for name, cells in unique.items() if all(map(_SHORT_KEY.fullmatch, cells))]
+        named = [name for name in keys if _ID_WORDS & set(heading_words(name)) or name == ROW_NUMBER]
+        addresses = [name for name, cells in unique.items() if all(map(_is_address, cells))]
+        codes = [name for name in keys if _are_codes(unique[name])]
+        return next(iter([*sorted(named, key=lambda name: name.startswith("_")), *addresses, *codes]), "")
 
-    taken.add(best := max(fitting or columns, key=rank, default="COLUMN"))
-    return map_option(field, best)
+    def _stand_in(self, field: str, kind: str) -> str:
+        """Return a column map for an address or a date that no column holds: one made from an id, or from a year."""
+        if kind == "uri" and (column := self._id_column()):
+            return map_option(field, column, before="https://example.org/")
+        years = [name for name, cells in self.columns.items() if cells and all(map(_is_year, cells))]
+        return map_option(field, years[0], after="-01-01") if kind == "date" and len(years) == 1 else ""
+
+    def _named_like(self, field: str, candidates: list[str]) -> str:
+        """Return the candidate whose name is nearest to one of the field's names, if any is near."""
+        names = [field, *self._layout.aliases.get(field, []), *self._layout.common_headings(field)]
+        best = max(candidates, key=lambda heading: _likeness(heading, names))
+        return best if _likeness(best, names) > 0.75 else ""
+
+    def _only_one_like(self, schema: Tree, role: str, candidates: list[str]) -> str:
+        """Return the one candidate whose cells suit the field, or an empty string if none does or several do."""
+        if "format" not in schema:
+            lengths = _WORDS_IN_ROLE.get(role, range(0))
+            candidates = [name for name in candidates if _mean_words_of_prose(self.columns[name]) in lengths]
+        return candidates[0] if len(candidates) == 1 else ""
 
 
-def _likely_id(columns: _Columns, taken: set[str]) -> str:
-    """Return the column that is most likely to hold ids."""
-    rows = max(map(len, columns.values()), default=0)
+def _mostly_fit(schema: Tree, cells: list[str]) -> bool:
+    """Return whether most of a column's first cells are of the kind that a schema asks for."""
+    return 2 * sum(_is_of_kind(schema, cell) for cell in cells[:_ROWS_SEEN]) > len(cells[:_ROWS_SEEN])
 
-    def rank(heading: str) -> tuple[bool, bool, bool, bool, float]:
-        """Rank a column as the id. Distinct cells count most, and short cells least."""
-        cells = columns[heading]
-        is_distinct = len(set(cells)) == rows
-        is_address = any(cell.startswith("http") for cell in cells)
-        is_id_like = bool(_ID_LIKE.search(heading)) and heading not in taken
-        return is_distinct, is_id_like, is_address, not heading.startswith("_"), -len("".join(cells))
 
-    return max(columns, key=rank, default="COLUMN")
+def _is_year(text: str) -> bool:
+    return bool(re.fullmatch(r"(19|20)\d\d", text))
+
+
+def _are_codes(cells: list[str]) -> bool:
+    """Return whether a column's cells are codes, such as T-101, or else whole numbers that count up by one."""
+    if all(map(str.isdecimal, cells)):
+        first = int(cells[0])
+        return (
+            len(cells) > 2 and not _is_year(cells[0]) and list(map(int, cells)) == [*range(first, first + len(cells))]
+        )
+    return all(_CODE.fullmatch(cell) and not possible_dates(cell) for cell in cells)
 
 
 def _likeness(heading: str, names: list[str]) -> float:
-    """Return the best similarity, from 0 to 1, between any dot-separated part of a heading and any of `names`."""
-    pairs = product(map(heading_key, heading.split(".")), map(heading_key, names))
-    return max(max(SequenceMatcher(None, key, wanted).ratio(), 0.8 * (wanted in key)) for key, wanted in pairs)
+    """Return how like one of the names a heading is, from 0 to 1. One that ends with a name, as a word, gets 0.8."""
+    parts, last_word = list(map(heading_key, heading.split("."))), heading_words(heading)[-1:]
+    wanted = list(map(heading_key, names))
+    ratios = (SequenceMatcher(None, part, name).ratio() for part in parts for name in wanted)
+    return max(*ratios, 0.8 if set(last_word) & set(wanted) else 0)
 
 
-def _mean_words(cells: list[str]) -> float:
-    """Return the mean number of words in the cells, or 0 if there are none."""
-    return sum(len(cell.split()) for cell in cells) / len(cells) if cells else 0
+def _mean_words_of_prose(cells: list[str]) -> int:
+    """Return the mean number of words in a column's first cells, or 0 if they are lists or names and not sentences."""
+    words = " ".join(cells[:_ROWS_SEEN]).split()
+    separators = sum(word.endswith((",", ";")) for word in words)
+    capitals = sum(word[0].isupper() for word in words)
+    is_prose = 4 * separators < len(words) and 2 * capitals < len(words)
+    return len(words) // len(cells[:_ROWS_SEEN]) if is_prose else 0

@@ -7,7 +7,8 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Self
 
-from engine.errors import RubricateError
+from engine.domain.ordering import natural_key
+from engine.errors import Notice, RubricateError, first_few
 from engine.files.delimited import HEADER_ROWS, Row
 from engine.files.limits import MAX_RECORDS, over_limit
 from engine.inputs.bad_rows import BadRows
@@ -22,6 +23,7 @@ PlacedRecord = tuple[str, Tree]
 """This is a record's place in its file, such as `row 3`, and the record."""
 
 _END_OF_FENCE = ["```"]  # of a table that was copied from a chat
+_QUALTRICS_CELL = '{"ImportId":'
 
 
 @dataclass(frozen=True)
@@ -35,21 +37,26 @@ class Table:
     """The cells are JSON values, whose types are meant, and not a spreadsheet's cells."""
 
     @classmethod
-    def from_rows(cls, path: Path, rows: Iterable[Row], fit: Callable[[Row], int], bad_rows: BadRows) -> Self:
+    def from_rows(
+        cls, path: Path, rows: Iterable[Row], fit: Callable[[Row], int], bad_rows: BadRows, notice: Notice
+    ) -> Self:
         """Find the header among the first rows, and return the table of the rows under it.
 
-        The header is the row in which `fit` counts the most known fields, or else the first with the most filled cells.
-        Blank rows and repeats of the header are left out. A row with a filled cell beyond the header is added to
-        `bad_rows`. Raise if there are too many rows, or if every row is one cell wider than the header and some fill
-        that cell.
+        `fit` counts the known fields that a row names. Blank rows and repeats of the header are left out. A row with a
+        filled cell beyond the header is added to `bad_rows`. Raise if there are too many rows, or if every row is one
+        cell wider than the header and some fill that cell.
         """
         numbered = enumerate(rows, 1)
         top = list(islice(numbered, HEADER_ROWS))
-        start, header = max(top, key=lambda pair: fit(pair[1]), default=(0, []))
-        if not fit(header):
-            start, header = max(top, key=lambda pair: len(_non_blank_cells(pair[1])), default=(0, []))
+        start, header = _find_header(top, fit)
+        if above := [f"row {number}" for number, row in top[: start - 1] if _could_be_data(row, header)]:
+            notice(f"{path}: {first_few(above)}: not read, since the header seems to be row {start}.")
+        below = top[start:]
+        if further := _further_header_rows(below):
+            places = " and ".join(f"row {number}" for number, _ in below[:further])
+            notice(f"{path}: {places}: left out, as the further header rows of a Qualtrics export.")
         table = cls(f"row {start}", [as_text(cell) for cell in header], deque())
-        body = ((number, row) for number, row in chain(top[start:], numbered) if row not in (header, _END_OF_FENCE))
+        body = ((number, row) for number, row in chain(below[further:], numbered) if row not in (header, _END_OF_FENCE))
         filled = ((number, row, cells) for number, row in body if (cells := _non_blank_cells(row)))
         widths: list[int] = []
         for number, row, cells in filled:
@@ -81,10 +88,50 @@ class Table:
         """Yield each cell of a column that is not blank, with its place."""
         return ((place, cell) for place, cells in self.rows if (cell := cell_of(cells)) is not None)
 
+    def add_row_numbers(self, heading: str, left_out: Iterable[str]) -> int:
+        """Add a column that numbers the rows from 1, and return its index.
+
+        The invalid rows at the places in `left_out` are counted too, so that mending one renumbers no other.
+        """
+        places = sorted(chain((place for place, _ in self.rows), left_out), key=natural_key)
+        numbers, index = {place: number for number, place in enumerate(places, 1)}, len(self.headings)
+        self.headings.append(heading)
+        for place, cells in self.rows:
+            cells[index] = str(numbers[place])
+        return index
+
 
 def cell_at(index: int) -> CellGetter:
     """Return the function that takes the cell in this column from a row."""
     return lambda cells: cells.get(index)
+
+
+def _find_header(top: list[tuple[int, Row]], fit: Callable[[Row], int]) -> tuple[int, Row]:
+    """Return the header with its number: the row that names the most known fields, or else the first wide row.
+
+    A wide row fills more than half as many cells as the fullest row does. That passes over a title, but not over a
+    header with a few blank headings.
+    """
+    best = max(top, key=lambda pair: fit(pair[1]), default=(0, []))
+    if fit(best[1]):
+        return best
+    # pandas and R leave the first heading blank, so that cell counts as filled.
+    widths = [len(cells.keys() | {0}) if (cells := _non_blank_cells(row)) else 0 for _, row in top]
+    return next((pair for pair, width in zip(top, widths, strict=True) if 2 * width > max(widths)), best)
+
+
+def _could_be_data(row: Row, header: Row) -> bool:
+    """Return whether a row above the header is too full to be a title or a remark."""
+    return len(_non_blank_cells(row)) > max(len(_non_blank_cells(header)) / 2, 1)
+
+
+def _further_header_rows(below: list[tuple[int, Row]]) -> int:
+    """Return how many rows under the header still belong to it. Qualtrics adds the questions, and then their ids."""
+    for position, (_, row) in enumerate(below[:2], 1):
+        cells = _non_blank_cells(row).values()
+        if cells and all(str(cell).startswith(_QUALTRICS_CELL) for cell in cells):
+            return position
+    return 0
 
 
 def _non_blank_cells(row: Row) -> Cells:
