@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 from pydantic import BaseModel
 
+from engine.errors import ignore
+from engine.inputs.answer_fields import with_answers_hidden
 from engine.inputs.items import Dataset
 from engine.inputs.ratings.rated_rows import RatingsFile
 from engine.judge.backends.endpoint import Client
@@ -43,7 +45,7 @@ def evaluate(
 
     With `offline`, no request is made: only `ratings` and the store can rate an item.
     """
-    methodology = Methodology.require(config)
+    methodology = with_answers_hidden(Methodology.require(config), dataset.items, ignore)
     options = RunOptions(client, offline, concurrency, Path(store) if store else None, repeats)
     inputs = EditionInputs(dataset, [ratings] if ratings else [])
     edition = advance(None, methodology, inputs, Run(methodology, options).judge)

@@ -40,7 +40,7 @@ def config_lines(schema: Tree, path: tuple[str, ...] = ()) -> Iterator[str]:
             remark = f"{part.get('description', '')}{choices}".strip()
             yield f"# {' '.join(value.split())}" + (f"  # {remark}" if remark else "")
     for key, part in schema["properties"].items():
-        if "properties" in part:
+        if "properties" in part and key in schema["required"]:
             yield f"\n[{'.'.join((*path, key))}]"
             yield from config_lines(part, (*path, key))
 

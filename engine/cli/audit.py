@@ -110,9 +110,9 @@ def _write_sheet(population: "Population", draw: "Draw", returns: "ReturnedRatin
 
     rubric, outlook = population.edition.methodology.spec, outlook_with_no_difference(population, draw)
     drawn, rows = [entry.item for entry in population.drawn(draw)], returns.rows if returns else {}
-    write_new(output, audit_sheet_text(drawn, rubric, draw.mark, rows))
-    blinder = Blinder(rubric)
-    if withheld := list(dict.fromkeys(name for item in drawn for name in blinder.withheld(item.fields))):
+    blinder = Blinder(population.edition.methodology, (entry.item.fields for entry in population.edition.entries))
+    write_new(output, audit_sheet_text([blinder.shown(item.fields) for item in drawn], rubric, draw.mark, rows, notice))
+    if withheld := blinder.withheld:
         notice(f"these fields may hold someone's answers, so the sheet leaves them out: {first_few(withheld, 12)}.")
     if beyond := len(rows.keys() - {item.id for item in drawn}):
         left_out = f"the new sheet leaves out {count(beyond, 'rated row')} from later in the draw"

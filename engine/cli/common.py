@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import csv
 import json
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -18,6 +19,7 @@ from engine.report.terminal.printing import say, warn
 if TYPE_CHECKING:
     from engine.editions.edition import Edition
     from engine.report.audit import AuditView
+    from engine.spec.configs.parts import FieldChoice
 
 
 def check_report_suffix(path: Path | None) -> Path | None:
@@ -68,6 +70,14 @@ MapOption = Annotated[
         "--map", metavar="FIELD=TEMPLATE", help="Fill a field from other columns, as in 'summary={body}'. Repeat it."
     ),
 ]
+ShowOption = Annotated[
+    list[str] | None,
+    typer.Option("--show", metavar="A,B", help="The only fields that a rater sees. A.B names a nested key."),
+]
+HideOption = Annotated[
+    list[str] | None,
+    typer.Option("--hide", metavar="A,B", help="Fields that no rater sees, such as gold labels. Results keep them."),
+]
 EncodingOption = Annotated[
     str | None, typer.Option(metavar="NAME", help="The encoding of a file that is not Unicode, such as cp1251.")
 ]
@@ -89,6 +99,27 @@ def map_templates(maps: list[str] | None) -> dict[str, str]:
             raise typer.BadParameter(f"{quote(field)} is given twice. {remedy}", param_hint="--map")
         found[field] = template
     return found
+
+
+def field_choice(show: list[str] | None, hide: list[str] | None) -> FieldChoice:
+    """Return the choice that `--show` and `--hide` make. Together, `--hide` can only name a part of a shown field."""
+    from engine.spec.configs.parts import FieldChoice
+
+    choice = FieldChoice(_field_names(show or [], "--show"), _field_names(hide or [], "--hide"))
+    for name in choice.hide if choice.show else ():
+        if not any(name.startswith(f"{shown}.") for shown in choice.show):
+            cause = f"{quote(name)} is not a key inside a field of --show, which hides all that it does not list."
+            raise typer.BadParameter(cause, param_hint="--hide")
+    return choice
+
+
+def _field_names(given: list[str], flag: str) -> tuple[str, ...]:
+    """Return the names in a flag's values, which are lines of CSV, so that a name with a comma can be quoted."""
+    rows = [next(csv.reader([" ".join(text.splitlines())], skipinitialspace=True), []) for text in given]
+    names = [name.strip() for row in rows for name in row or [""]]
+    if not all(names):
+        raise typer.BadParameter("a name is blank. Give the fields' names, parted by commas.", param_hint=flag)
+    return tuple(dict.fromkeys(names))
 
 
 @contextmanager

@@ -7,14 +7,18 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from engine.editions.edition import Edition
+from engine.inputs.answer_fields import with_answers_hidden
 from engine.inputs.items import Dataset, read_all_items
 from engine.inputs.options import ReadOptions
 from engine.inputs.ratings.rated_rows import RatingsFile
 from engine.inputs.ratings.reading import read_corrections, read_ratings
 from engine.inputs.routing import options_for_items, options_for_ratings
+from engine.operations.advance import EditionInputs, Pending, pending_edition
+from engine.operations.configuration import open_config
 from engine.operations.last_edition import LastEdition
 from engine.results.reading import read_result
 from engine.spec.base import Spec
+from engine.spec.configs.parts import FieldChoice
 from engine.spec.methodology import Methodology
 
 
@@ -33,6 +37,16 @@ def open_items(
 ) -> Dataset:
     """Read items. With `beside_ratings`, some of the column maps may be meant for a ratings file."""
     return read_all_items(paths, methodology, options_for_items(reading, methodology, beside_ratings=beside_ratings))
+
+
+def open_unrated(
+    paths: Sequence[Path], spec: str | None, config_file: Path | None, fields: FieldChoice, reading: ReadOptions
+) -> tuple[Methodology, Pending]:
+    """Read a methodology and its items, and return both as a first `run` would have them before any request."""
+    methodology = Methodology.require(open_config(config_file, spec, reading.notice)).choosing(fields)
+    dataset = open_items(paths, methodology, reading)
+    methodology = with_answers_hidden(methodology, dataset.items, reading.notice)
+    return methodology, pending_edition(None, methodology, EditionInputs(dataset), reading.notice)
 
 
 def open_ratings(

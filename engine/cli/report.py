@@ -12,10 +12,13 @@ from engine.cli.common import (
     ConfigOption,
     DateOrderOption,
     EncodingOption,
+    HideOption,
     MapOption,
+    ShowOption,
     SkipInvalidOption,
     SpecOption,
     check_report_suffix,
+    field_choice,
     map_templates,
     reported_errors,
     write_report,
@@ -26,7 +29,9 @@ from engine.report.terminal.printing import notice, say
 if TYPE_CHECKING:
     from engine.editions.edition import Edition
     from engine.inputs.options import ReadOptions
+    from engine.operations.advance import Pending
     from engine.report.audit import AuditView
+    from engine.spec.methodology import Methodology
 
 
 def report(
@@ -52,6 +57,8 @@ def report(
     ] = None,
     spec: SpecOption = None,
     config_file: ConfigOption = None,
+    show: ShowOption = None,
+    hide: HideOption = None,
     maps: MapOption = None,
     skip_invalid: SkipInvalidOption = False,
     encoding: EncodingOption = None,
@@ -65,10 +72,13 @@ def report(
         raise typer.BadParameter("it goes only with a result's page or digest.", param_hint="--audit")
     if input_files and not is_sheet:
         raise typer.BadParameter("with --input, the name must end in .csv.", param_hint="--output")
+    if result and (show or hide):
+        raise typer.BadParameter("--show and --hide go only with --input. For a result, give them to `run --from`.")
     if result and (spec or config_file or date_order or maps or skip_invalid or (encoding and not audit)):
         raise typer.BadParameter("--spec, --config and the flags for reading go only with --input. See `rescore`.")
+    fields = field_choice(show, hide)
 
-    from engine.cli.loading import open_edition
+    from engine.cli.loading import open_edition, open_unrated
     from engine.files.writing import require_new
     from engine.inputs.options import read_options
 
@@ -79,7 +89,8 @@ def report(
             require_new(output)
         reading = read_options(map_templates(maps), encoding, notice, date_order=date_order, skips_invalid=skip_invalid)
         if input_files:
-            _write_blank_sheet(input_files, output, spec, config_file, reading)
+            methodology, pending = open_unrated(input_files, spec, config_file, fields, reading)
+            _write_blank_sheet(methodology, pending, input_files, output)
         elif result:
             edition = open_edition(result)
             view = _audit_view(edition, result, audit, reading) if audit else None
@@ -108,20 +119,13 @@ def _require_replaceable(path: Path, *, is_sheet: bool, overwrite: bool) -> None
         raise RubricateError(f"{path}: already exists. Choose a new name, or give --overwrite.")
 
 
-def _write_blank_sheet(
-    items: list[Path], output: Path, spec: str | None, config_file: Path | None, reading: "ReadOptions"
-) -> None:
-    """Read the items, and write a sheet in which people can rate them."""
-    from engine.cli.loading import open_items
+def _write_blank_sheet(methodology: "Methodology", pending: "Pending", inputs: list[Path], output: Path) -> None:
+    """Write a sheet in which people can rate the items that were read from `inputs`."""
     from engine.files.writing import write_new
-    from engine.operations.configuration import open_config
     from engine.report.sheets.blank_sheet import blank_sheet_text
     from engine.report.skipped import print_skipped
-    from engine.spec.methodology import Methodology
 
-    methodology = Methodology.require(open_config(config_file, spec, notice))
-    dataset = open_items(items, methodology, reading)
-    write_new(output, blank_sheet_text(dataset, methodology.spec))
-    inputs = " ".join(f"--input {path}" for path in items)
-    say(f"Saved {output}. Fill it in, and give it to `run {inputs} --ratings {output}`.")
-    print_skipped(dataset.skipped)
+    write_new(output, blank_sheet_text([entry.item for entry in pending.entries], methodology, notice))
+    flags = " ".join(f"--input {path}" for path in inputs)
+    say(f"Saved {output}. Fill it in, and give it to `run {flags} --ratings {output}`.")
+    print_skipped(pending.skipped)

@@ -9,9 +9,12 @@ from typer import Argument, BadParameter, Option
 from engine.cli.common import (
     DateOrderOption,
     EncodingOption,
+    HideOption,
     MapOption,
+    ShowOption,
     SkipInvalidOption,
     SpecOption,
+    field_choice,
     map_templates,
     reported_errors,
 )
@@ -39,6 +42,8 @@ def review(
     ] = None,
     port: Annotated[int, Option(min=0, max=65535, metavar="N", help="The port on 127.0.0.1. 0 is any free one.")] = 0,
     no_open: Annotated[bool, Option("--no-open", help="Only print the address.")] = False,
+    show: ShowOption = None,
+    hide: HideOption = None,
     maps: MapOption = None,
     skip_invalid: SkipInvalidOption = False,
     encoding: EncodingOption = None,
@@ -51,10 +56,11 @@ def review(
         raise BadParameter(
             "an audit uses a result and its own rules, so leave out --input, --spec and --config.", param_hint="--audit"
         )
-    if result and (maps or skip_invalid or (encoding and not audit) or date_order):
-        raise BadParameter("--map, --skip-invalid, --encoding and --date-order go only with --input.")
+    if result and (show or hide or maps or skip_invalid or (encoding and not audit) or date_order):
+        raise BadParameter("--show, --hide, --map, --skip-invalid, --encoding and --date-order go only with --input.")
     if log and log.suffix.lower() != ".jsonl":
         raise BadParameter("the name must end in .jsonl.", param_hint="--log")
+    fields = field_choice(show, hide)
 
     from engine.inputs.options import read_options
     from engine.operations.review.session import Review
@@ -64,7 +70,7 @@ def review(
     with reported_errors(), listening_on(port) as listener:
         reading = read_options(map_templates(maps), encoding, notice, date_order=date_order, skips_invalid=skip_invalid)
         if result is None:
-            subject: Subject = InputSubject(input_files or [], spec, config_file, reading)
+            subject: Subject = InputSubject(input_files or [], spec, config_file, reading, fields)
         elif audit:
             subject = AuditSubject(result, audit, reading)
         else:

@@ -11,10 +11,13 @@ from engine.cli.common import (
     ConfigOption,
     DateOrderOption,
     EncodingOption,
+    HideOption,
     MapOption,
     ReportOption,
+    ShowOption,
     SkipInvalidOption,
     SpecOption,
+    field_choice,
     map_templates,
     reported_errors,
     save_and_exit,
@@ -58,6 +61,8 @@ def run(
             help="Ratings to use in place of a model's; with --from, corrections. Repeat it for several.",
         ),
     ] = None,
+    show: ShowOption = None,
+    hide: HideOption = None,
     maps: MapOption = None,
     skip_invalid: SkipInvalidOption = False,
     encoding: EncodingOption = None,
@@ -98,6 +103,7 @@ def run(
         raise typer.BadParameter("it cannot go with --store.", param_hint="--no-store")
     if max_cost is not None and not math.isfinite(max_cost):
         raise typer.BadParameter("give a finite amount of dollars.", param_hint="--max-cost")
+    fields = field_choice(show, hide)
 
     from engine.cli.run_setup import RunArguments, RunJob
     from engine.files.writing import require_new
@@ -120,7 +126,7 @@ def run(
             Rerating(rerate or [EVERY_ITEM], rerate_criteria or [], repeats) if rerate or rerate_criteria else None
         )
         given = RunArguments(
-            last, input_files or [], ratings or [], spec, config_file, provider, model, reading, rerating, limit
+            last, input_files or [], ratings or [], spec, config_file, provider, model, fields, reading, rerating, limit
         )
         job = RunJob(given, options)
         if validate_only:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 
 from msgspec import Struct
@@ -11,6 +12,7 @@ from engine.cli.signals import orderly_stop
 from engine.domain.outcomes import Entry
 from engine.editions.edition import Edition, History
 from engine.errors import RubricateError, count
+from engine.inputs.answer_fields import with_answers_hidden
 from engine.inputs.options import ReadOptions
 from engine.judge.cost.estimate import Estimate
 from engine.operations.advance import EditionInputs, advance, pending_edition, why_due
@@ -20,9 +22,11 @@ from engine.operations.rerating import Rerating
 from engine.operations.resolve import MethodChanges, Policy, Resolved, resolve
 from engine.operations.run import Run, RunOptions
 from engine.report.skipped import print_skipped
-from engine.report.terminal.printing import notice, progress, say
+from engine.report.terminal.printing import notice, progress, say, warn
 from engine.report.terminal.spending import print_estimate
+from engine.report.wording.fields import fields_in_view
 from engine.spec.config import read_config_file
+from engine.spec.configs.parts import FieldChoice
 from engine.spec.formats.shorthand import DEFAULT_PROMPT
 from engine.spec.loading import load_spec
 from engine.spec.methodology import Methodology
@@ -38,6 +42,7 @@ class RunArguments(Struct, frozen=True):
     config: Path | None
     provider: str | None
     model: str | None
+    fields: FieldChoice
     reading: ReadOptions
     rerating: Rerating | None
     limit: int | None
@@ -49,7 +54,7 @@ class RunJob:
     def __init__(self, given: RunArguments, options: RunOptions) -> None:
         self._given, self._options = given, options
         self._last, self._resolved = _open_method(given)
-        self._methodology = methodology = self._resolved.methodology
+        methodology = self._resolved.methodology
         has_items, corrects = bool(given.items), self._last is not None
         dataset = None
         if has_items:
@@ -57,6 +62,8 @@ class RunJob:
             dataset = open_items(given.items, methodology, reading, beside_ratings=bool(given.ratings))
         ratings = open_ratings(given.ratings, methodology, given.reading, corrects=corrects, beside_items=has_items)
         self._inputs = EditionInputs(dataset, ratings, given.rerating, given.limit)
+        saved = (item.fields for item in (self._last.saved.items if self._last else ()))
+        self._methodology = with_answers_hidden(methodology, chain(dataset.items if dataset else (), saved), notice)
 
     def validate(self) -> None:
         """Print that the files are valid, or raise."""
@@ -66,6 +73,7 @@ class RunJob:
             self._run()  # which checks the servers and the panel
         total = count(len(pending.entries), items.singular, items.plural)
         say(f"Valid: {total}, {self._methodology.shown_profile} profile. No request was made.")
+        say(self._fields_in_view(pending.entries))
         if (files := self._given.ratings) and self._last is None:
             rated = sum(bool(entry.item.ratings) for entry in pending.entries)
             say(f"{' and '.join(map(str, files))} {'rates' if len(files) == 1 else 'rate'} {rated:,} of them.")
@@ -80,6 +88,7 @@ class RunJob:
             due = (entry for entry in pending.due if entry.item.id in waiting)
             estimate.reasons = {entry.item.id: why_due(entry, last, self._methodology) for entry in due}
         print_estimate(estimate)
+        say(self._fields_in_view(pending.due or pending.entries))
         print_skipped(pending.skipped)
 
     def edition(self) -> Edition:
@@ -91,8 +100,13 @@ class RunJob:
         if self._resolved.refusals and not self._options.offline:
             raise RubricateError(*self._resolved.refusals)
         run, plural = self._run(), self._methodology.spec.items.plural
+        if due and not self._options.offline:
+            warn(self._fields_in_view(due))
         with orderly_stop(self._options.interruption), progress(len(due), plural) as on_item_finished:
             return run.judge(due, on_item_finished)
+
+    def _fields_in_view(self, entries: list[Entry]) -> str:
+        return fields_in_view(self._methodology.shown, (entry.item.fields for entry in entries))
 
     def _run(self) -> Run:
         """Return a run under the methodology. Raise if that comes from a result that lacks its prompts."""
@@ -105,12 +119,13 @@ class RunJob:
 def _open_method(given: RunArguments) -> tuple[LastEdition | None, Resolved]:
     """Return the result to carry on from, if there is one, and the methodology to run under."""
     if given.last is None:
-        methodology = Methodology.require(open_config(given.config, given.spec, notice))
+        methodology = Methodology.require(open_config(given.config, given.spec, notice)).choosing(given.fields)
         return None, Resolved(methodology.on_every_stage(provider=given.provider, model=given.model, notice=notice))
     spec = load_spec(given.spec) if given.spec else None
     last = open_result(given.last, spec)
     last.verified()
-    changes = MethodChanges(spec, read_config_file(given.config) if given.config else None, given.provider, given.model)
+    config_file = read_config_file(given.config) if given.config else None
+    changes = MethodChanges(spec, config_file, given.provider, given.model, given.fields)
     resolved = resolve(last.methodology, changes, Policy.CARRY_ON, last.label, notice)
     if resolved.put_back:
         notice(resolved.put_back)

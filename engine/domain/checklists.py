@@ -31,10 +31,6 @@ class Checklist(Struct, frozen=True):
         entries = enumerate(fields[self.field], 1)
         return [entry_criterion(number, entry[self.text], entry[self.points]) for number, entry in entries]
 
-    def evidence_in(self, fields: Mapping[str, Any]) -> dict[str, Any]:
-        """Return an item's fields without its checklist."""
-        return {name: value for name, value in fields.items() if name != self.field}
-
 
 def entry_criterion(number: int, text: str = "", points: float = 0) -> Criterion:
     """Return the criterion, met or not met, for one entry of a checklist.

@@ -40,7 +40,7 @@ def replay_acts(
             if length is not None
             else _guess_missed(act, entry, known, shows_known=shows_known)
         )
-        saw = seen_in_version(version or act.saw, entry.item, methodology.spec)
+        saw = seen_in_version(version or act.saw, entry.item, methodology)
         saw = replace(saw, missed=tuple(each for each in missed if _is_from_elsewhere(entry.item.events[each], own)))
         admits = (act.admits or act.row.restores) and entry.outcome.is_excluded_by_gate
         done = record(

@@ -20,6 +20,7 @@ from engine.scoring.formulas import Scoring
 from engine.spec.changes import changes_between
 from engine.spec.methodology import Methodology
 from engine.spec.rubric import Rubric
+from engine.spec.shown_fields import ShownFields
 
 _ExactPoints = dict[Cause, Score]
 
@@ -40,10 +41,11 @@ def changes_from(before: Edition, after: Edition) -> Changes:
     totals: _ExactPoints = dict.fromkeys(Cause, 0)
     totals[Cause.METHODOLOGY] = _starting_points(after) - _starting_points(before)
     items, old_rubric, new_rubric = [], before.methodology.spec, after.methodology.spec
+    shown = after.methodology.shown
     for item_id in new | old:
         points = _points_by_cause(old.get(item_id), new.get(item_id), after.methodology)
         if item_id in new:
-            change = _change_of_item(old.get(item_id), new[item_id], old_rubric, new_rubric)
+            change = _change_of_item(old.get(item_id), new[item_id], old_rubric, new_rubric, shown)
         else:
             change = _change_of_dropped_item(old[item_id], old_rubric)
         for cause, amount in points.items():
@@ -157,7 +159,9 @@ def _change_of_dropped_item(old: Entry, old_rubric: Rubric) -> ItemChange:
     return ItemChange(old.item.id, old_rubric.items.title_of(old.item.fields), _item_state(old), None, {}, None)
 
 
-def _change_of_item(old: Entry | None, new: Entry, old_rubric: Rubric, new_rubric: Rubric) -> ItemChange:
+def _change_of_item(
+    old: Entry | None, new: Entry, old_rubric: Rubric, new_rubric: Rubric, shown: ShownFields
+) -> ItemChange:
     """Return the change for an item that the later edition holds, without its points."""
     change = ItemChange(
         new.item.id, new_rubric.items.title_of(new.item.fields), _item_state(old), _item_state(new), {}, None
@@ -167,6 +171,7 @@ def _change_of_item(old: Entry | None, new: Entry, old_rubric: Rubric, new_rubri
     if old.item == new.item and new_rubric.has_criteria_of(old_rubric):
         return change
     old_fields, new_fields, current = old.item.fields, new.item.fields, new.outcome.current
+    was, now = shown.of(old_fields), shown.of(new_fields)
     decisions = current.editorial_decisions[len(old.outcome.current.editorial_decisions) :]
     reworded = reworded_keys(worded_criteria(old_fields, old_rubric), worded_criteria(new_fields, new_rubric))
     return replace(
@@ -177,7 +182,7 @@ def _change_of_item(old: Entry | None, new: Entry, old_rubric: Rubric, new_rubri
             if old.outcome.current.ratings and old.outcome.current.answer(key) != answer
         },
         decision=decisions[-1] if decisions else None,
-        edited=tuple(name for name in old_fields | new_fields if old_fields.get(name) != new_fields.get(name)),
+        edited=tuple(name for name in was | now if was.get(name) != now.get(name)),
         reworded=tuple(key for key in reworded if key in old.outcome.answers),
         rewritten=tuple(dict.fromkeys(name for edit in new.item.edits[len(old.item.edits) :] for name in edit.fields)),
     )

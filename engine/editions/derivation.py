@@ -3,6 +3,8 @@
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
+from msgspec.structs import replace
+
 from engine.domain.criteria import Answer, Criterion, answer_json
 from engine.domain.events import ProseBasis
 from engine.domain.failures import CALCULATION, Failure, FailureKind
@@ -119,6 +121,9 @@ class _Derivation:
         self._rubric = methodology.spec
         self._scoring = methodology.scoring.for_item(item.fields)
         self._current = current_ratings(item, self._scoring)
+        if edited := self._current.edited_evidence:  # a field may have been hidden since it changed
+            still_shown = {name: was for name, was in edited.items() if not methodology.shown.hides(name)}
+            self._current = replace(self._current, edited_evidence=still_shown)
         self._answers: dict[str, Answer] = {}
         self._outputs: dict[str, Tree] = {}
         self._calculation: Calculation | None = None

@@ -11,6 +11,7 @@ from msgspec.structs import asdict, replace
 
 from engine.domain.changes import Changes, EditionSummary
 from engine.domain.failures import CALCULATION, Failure, FailureKind
+from engine.domain.ordering import natural_key
 from engine.domain.outcomes import Calculation, ClockReading, Entry, Outcome
 from engine.domain.skipped import SkippedRow
 from engine.domain.usage import Usage
@@ -68,6 +69,11 @@ class Edition:
         """Return the profile that readers are shown, which is "draft" for a spec that is a draft."""
         return "draft" if self.methodology.spec.is_draft else self.stamp.methodology_profile
 
+    @property
+    def listed(self) -> list[Entry]:
+        """Return the entries as sheets and pages list them: in the spec's order, but with the id `2` before `10`."""
+        return in_natural_order(self.entries, self.methodology)
+
     @cached_property
     def scored(self) -> list[tuple[Entry, Calculation]]:
         """Return the entries that have a calculation, each together with it."""
@@ -77,6 +83,17 @@ class Edition:
     def reliability(self) -> Reliability | None:
         """Return how well the samples agree with one another, or None if no item that counts has samples."""
         return reliability_of(self.entries, self.methodology.scoring, self.methodology.clock)
+
+
+def in_natural_order(entries: Iterable[Entry], methodology: Methodology) -> list[Entry]:
+    """Return entries sorted by the spec's `order`, with any numbers in their ids compared by value."""
+    roles = methodology.spec.items
+
+    def sort_key(entry: Entry) -> list[object]:
+        fields = entry.item.fields
+        return [natural_key(fields[name]) if name == roles.id else fields[name] for name in (*roles.order, roles.id)]
+
+    return sorted(entries, key=sort_key)
 
 
 def assemble(methodology: Methodology, entries: Iterable[Entry], history: History) -> Edition:

@@ -68,7 +68,7 @@ class ShownRow:
     def version(self) -> Seen:
         """Return how the evidence and wording that the row showed differ from the item's."""
         if self._version:
-            return seen_in_version(self._version, self.item, self.methodology.spec)
+            return seen_in_version(self._version, self.item, self.methodology)
         if self.is_copy and not self._shows_known_revisions():
             return Seen((), self.current.edited_evidence, self.current.reworded)
         return seen_before(self.item.events[self._known :])

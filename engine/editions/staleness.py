@@ -5,6 +5,7 @@ history. A mark is the text by which a sheet's row or a review's act says which 
 showed.
 """
 
+import dataclasses
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
@@ -15,6 +16,8 @@ from msgspec.structs import replace
 from engine.domain.criteria import Criterion, LevelKey
 from engine.domain.events import Event, Revision, Seen
 from engine.domain.items import Item
+from engine.spec.configs.parts import FieldChoice
+from engine.spec.methodology import Methodology
 from engine.spec.rubric import Rubric
 from engine.trees import Tree, digest
 
@@ -48,27 +51,33 @@ def worded_criteria(fields: Tree, rubric: Rubric) -> tuple[Criterion, ...]:
     return (*rubric.criteria, *(replace(each, note=checklist.note) for each in checklist.criteria_of(fields)))
 
 
-def revision_between(old: Tree, earlier: Rubric, new: Tree, rubric: Rubric) -> Revision | None:
-    """Return the change from an item's `old` fields under an `earlier` rubric to its `new` ones, or None if none."""
+def revision_between(old: Tree, earlier: Methodology, new: Tree, methodology: Methodology) -> Revision | None:
+    """Return the change from an item's `old` fields under an `earlier` methodology to its `new` ones, or None if none.
+
+    Both versions are compared in the fields that are shown now. If only the choice of fields differs, the revision has
+    no change in it, and serves to recognise the sheets and logs of the earlier version.
+    """
+    was, now = (methodology.shown.evidence(fields) for fields in (old, new))
     evidence = {
-        name: (field_digest(old.get(name)), field_digest(new.get(name)))
-        for name in (rubric.evidence_in(old | new) if old != new else ())
-        if _normalised(old.get(name)) != _normalised(new.get(name))
+        name: (field_digest(was.get(name)), field_digest(now.get(name)))
+        for name in (methodology.shown.evidence(old | new) if old != new else ())
+        if _normalised(was.get(name)) != _normalised(now.get(name))
     }
-    before = {each.key: wording_digest(each) for each in worded_criteria(old, earlier)}
-    after = {each.key: wording_digest(each) for each in worded_criteria(new, rubric)}
-    wording = {key: (before[key], now) for key, now in after.items() if before.get(key, now) != now}
-    return Revision(version_of(old, earlier), evidence, wording) if evidence or wording else None
+    before = {each.key: wording_digest(each) for each in worded_criteria(old, earlier.spec)}
+    after = {each.key: wording_digest(each) for each in worded_criteria(new, methodology.spec)}
+    wording = {key: (before[key], words) for key, words in after.items() if before.get(key, words) != words}
+    is_seen_otherwise = earlier.shown.choice != methodology.shown.choice and earlier.shown.evidence(old) != was
+    return Revision(version_of(old, earlier), evidence, wording) if evidence or wording or is_seen_otherwise else None
 
 
-def mark_of(item: Item, rubric: Rubric) -> str:
+def mark_of(item: Item, methodology: Methodology) -> str:
     """Return the mark for a person who is shown the item as it is: `v1:EVENTS:DIGEST OF THOSE:VERSION`.
 
     Revisions at the end are not counted, since a review may try wording that no edition ever has. Users' sheets and
     logs hold marks, so their form and their digests must not change.
     """
     length = max((position for position, event in enumerate(item.events, 1) if not event.revision), default=0)
-    return f"v1:{length}:{_history_digest(item.events[:length])}:{version_of(item.fields, rubric)}"
+    return f"v1:{length}:{_history_digest(item.events[:length])}:{version_of(item.fields, methodology)}"
 
 
 def read_mark(mark: str, item: Item) -> tuple[int | None, str]:
@@ -83,12 +92,16 @@ def read_mark(mark: str, item: Item) -> tuple[int | None, str]:
     return length if is_ours else None, found[3]
 
 
-def seen_in_version(version: str, item: Item, rubric: Rubric) -> Seen:
+def seen_in_version(version: str, item: Item, methodology: Methodology) -> Seen:
     """Return how this version of the item differs from the present one. `version` may be only an `evidence_digest`."""
     for position, event in enumerate(item.events):
         if version and event.revision and event.revision.replaces.startswith(version):
             return seen_before(item.events[position:])
-    return Seen(is_unknown=not (version and version_of(item.fields, rubric).startswith(version)))
+    if version and version_of(item.fields, methodology).startswith(version):
+        return Seen()
+    # Whoever saw the item with nothing hidden has seen all that is shown now.
+    everything = dataclasses.replace(methodology.shown, choice=FieldChoice()).evidence(item.fields)
+    return Seen(is_unknown=not (version and _version(everything, item.fields, methodology.spec).startswith(version)))
 
 
 def seen_before(events: Sequence[Event]) -> Seen:
@@ -97,21 +110,26 @@ def seen_before(events: Sequence[Event]) -> Seen:
     return Seen((), _net_changes(each.evidence for each in revisions), _net_changes(each.wording for each in revisions))
 
 
-def version_of(fields: Tree, rubric: Rubric) -> str:
+def version_of(fields: Tree, methodology: Methodology) -> str:
     """Return a digest of all that a person rates by: the `evidence_digest`, and then one of the labels and notes."""
-    return evidence_digest(fields, rubric) + _digests_of_all(worded_criteria(fields, rubric))[1]
+    return _version(methodology.shown.evidence(fields), fields, methodology.spec)
 
 
-def evidence_digest(fields: Tree, rubric: Rubric) -> str:
+def evidence_digest(fields: Tree, methodology: Methodology) -> str:
     """Return a digest of the item's evidence and of the levels' wording.
 
-    Empty fields and the spacing of a text field play no part. Spacing within a list, an object or the levels' wording
-    does. Review logs and audits' sheets hold this digest, so it must not change.
+    Hidden and empty fields, and the spacing of a text field, play no part. Spacing within a list, an object or the
+    levels' wording does. Review logs and audits' sheets hold this digest, so it must not change.
     """
-    given = {name: fields.get(name) for name in rubric.evidence_in(fields)}
-    spaced = {name: " ".join(each.split()) if isinstance(each, str) else each for name, each in given.items()}
-    evidence = {name: value for name, value in spaced.items() if value not in (None, "", [], {})}
-    return field_digest([evidence, _digests_of_all(worded_criteria(fields, rubric))[0]])
+    return version_of(fields, methodology)[:DIGEST_LENGTH]
+
+
+def _version(evidence: Tree, fields: Tree, rubric: Rubric) -> str:
+    """Return the version of an item with these fields, for a person who is shown this evidence of it."""
+    levels, other_words = _digests_of_all(worded_criteria(fields, rubric))
+    spaced = {name: " ".join(each.split()) if isinstance(each, str) else each for name, each in evidence.items()}
+    filled = {name: value for name, value in spaced.items() if value not in (None, "", [], {})}
+    return field_digest([filled, levels]) + other_words
 
 
 def field_digest(value: object) -> str:

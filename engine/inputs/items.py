@@ -2,11 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+
+from msgspec import Struct
 
 from engine.domain.skipped import SkippedRow
 from engine.errors import ExpressionError, Notice, RubricateError, first_few, ignore, quote, shorten
+from engine.inputs.answer_fields import with_answers_hidden
 from engine.inputs.bad_rows import BadRows
 from engine.inputs.cells.dates import DateOrder
 from engine.inputs.layout import Layout, heading_key
@@ -23,12 +26,24 @@ from engine.trees import Tree
 _WARNINGS_SHOWN = 10
 
 
+class Origin(Struct, frozen=True):
+    """Where an item was read."""
+
+    path: Path
+    place: str
+
+
 @dataclass(frozen=True)
 class Dataset:
     """The valid items of an input, with distinct ids and in the order given, and the rows that were skipped."""
 
     items: list[Tree]
     skipped: tuple[SkippedRow, ...] = ()
+    origins: Mapping[str, Origin] = field(default_factory=dict, compare=False, repr=False)
+    """This gives each item's file and place by its id, so that a fault found later can be reported as its row's."""
+    options: ReadOptions = field(default=ReadOptions(), compare=False, repr=False)
+    columns: frozenset[str] = field(default=frozenset(), compare=False, repr=False)
+    """The input's columns could fill these fields, although a column that is blank throughout fills none."""
 
 
 def load_dataset(
@@ -47,19 +62,22 @@ def load_dataset(
     """
     methodology = Methodology.require(config)
     options = read_options(columns, encoding, notice, date_order=date_order, skips_invalid=skip_invalid)
-    return read_items(Path(path), methodology, options_for_items(options, methodology))
+    dataset = read_items(Path(path), methodology, options_for_items(options, methodology))
+    if notice is not ignore:
+        with_answers_hidden(methodology, dataset.items, notice)  # `evaluate` hides them, but has nobody to tell
+    return dataset
 
 
 def read_all_items(paths: Sequence[Path], methodology: Methodology, options: ReadOptions) -> Dataset:
     """Read several inputs as one, in order. An item that two of them have counts once, and must be the same in both."""
-    roles, items, first_in = methodology.spec.items, dict[str, Tree](), dict[str, Path]()
-    skipped: list[SkippedRow] = []
+    roles, items, origins = methodology.spec.items, dict[str, Tree](), dict[str, Origin]()
+    skipped, columns = list[SkippedRow](), frozenset[str]()
     for path in paths:
         dataset = read_items(path, methodology, options)
         new = {fields[roles.id]: fields for fields in dataset.items}
         repeated = [item_id for item_id in new if item_id in items]
         if differing := [item_id for item_id in repeated if new[item_id] != items[item_id]]:
-            cause = f"{first_in[differing[0]]} has other fields under the same {roles.id}"
+            cause = f"{origins[differing[0]].path} has other fields under the same {roles.id}"
             remedy = f"Keep one of the two, or give one another {roles.id}."
             raise RubricateError(f"{path}: {first_few(list(map(quote, differing)))}: {cause}. {remedy}")
         if repeated:
@@ -68,9 +86,10 @@ def read_all_items(paths: Sequence[Path], methodology: Methodology, options: Rea
         if items:
             note_shared_sources(list(items.values()), list(added.values()), roles, options.notice)
         items |= added
-        first_in |= dict.fromkeys(added, path)
+        origins |= {item_id: dataset.origins[item_id] for item_id in added}
         skipped += dataset.skipped
-    return Dataset(list(items.values()), tuple(skipped))
+        columns |= dataset.columns
+    return Dataset(list(items.values()), tuple(skipped), origins, options, columns)
 
 
 def read_items(path: Path, methodology: Methodology, options: ReadOptions) -> Dataset:
@@ -79,17 +98,28 @@ def read_items(path: Path, methodology: Methodology, options: ReadOptions) -> Da
     Invalid rows raise, unless the options say to skip them. Warn of items that share a source URL.
     """
     rubric, roles = methodology.spec, methodology.spec.items
-    items, bad_rows = [], BadRows(path, roles.plural, options)
-    for place, item in read_records(path, _layout(rubric), options, bad_rows):
+    items, origins, headings, bad_rows = [], {}, list[str](), BadRows(path, roles.plural, options)
+    layout = replace(_layout(rubric), inspect=headings.extend)
+    for place, item in read_records(path, layout, options, bad_rows):
         if fault := rubric.checklist and _scoring_fault(item, methodology):
             bad_rows.add(place, item[roles.id], fault)
         else:
             items.append(item)
+            origins[item[roles.id]] = Origin(path, place)
     skipped = bad_rows.raise_or_skip(len(items))
     if rubric.takes_any_fields:
-        _note_evidence(path, set[str]().union(*items), rubric, options.notice)
+        _note_absent_evidence(path, set[str]().union(*items), rubric, options.notice)
     note_shared_sources([], items, roles, options.notice)
-    return Dataset(items, skipped)
+    return Dataset(items, skipped, origins, options, _fields_of_other_columns(headings, layout, options))
+
+
+def _fields_of_other_columns(headings: list[str], layout: Layout, options: ReadOptions) -> frozenset[str]:
+    """Return the dotted names that a table's columns are kept under, for those that go into no field of the spec's."""
+    taken = {*layout.field_by_heading, *(heading_key(name) for each in options.maps for name in each.names)}
+    others = (heading for heading in headings if heading_key(heading) not in taken)
+    if layout.extra:
+        return frozenset(f"{layout.extra}.{heading.removeprefix(f'{layout.extra}.')}" for heading in others)
+    return frozenset(others if layout.takes_any else ())
 
 
 def _layout(rubric: Rubric) -> Layout:
@@ -115,16 +145,9 @@ def _layout(rubric: Rubric) -> Layout:
     )
 
 
-def _note_evidence(path: Path, fields: set[str], rubric: Rubric, notice: Notice) -> None:
-    """Warn of item fields that are named like a criterion, and of evidence fields that no item has.
-
-    The former could give ratings away to the model. This check is for a rubric with no item schema, where nothing else
-    says which fields an item must or must not have.
-    """
-    keys, evidence = {heading_key(criterion.key) for criterion in rubric.criteria}, rubric.items.evidence
-    if given_away := sorted(field for field in fields if heading_key(field) in keys):
-        notice(f"{path}: the model will see {first_few(given_away)}. If those hold ratings, remove them.")
-    if fields and (absent := [field for field in evidence if field not in fields]):
+def _note_absent_evidence(path: Path, fields: set[str], rubric: Rubric, notice: Notice) -> None:
+    """Warn of evidence fields that no item has. With no item schema, nothing else says that an item needs them."""
+    if fields and (absent := [name for name in rubric.items.evidence if name not in fields]):
         remedy = f"Use {Option.MAP} to take it from another column."
         notice(f"{path}: no {rubric.items.singular} has {first_few(absent)}, which the model should read. {remedy}")
 

@@ -5,7 +5,7 @@ person's correction of a rating.
 """
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 
 from msgspec import Struct
@@ -55,7 +55,7 @@ class StageJudge:
         self.settings = config.settings
         self.instructions = instructions(methodology.spec, stage, config, asked)
         self._provider = config.server.provider
-        self._roles = methodology.spec.items
+        self._roles, self._shown = methodology.spec.items, methodology.shown
         self._checklist = methodology.spec.checklist if stage.rates else None
         self._asked = {criterion.key for criterion in asked}
         self._shows_settled = methodology.spec.limits_ratings  # otherwise, earlier answers could only sway the model
@@ -71,10 +71,10 @@ class StageJudge:
         `settled` holds the item's ratings on the criteria that are not asked, in a reply's layout. The model is shown
         them only if the spec has conditions or rules on its ratings.
         """
-        shown = {name: plain(value(scope)) for name, value in self.stage.sees.items()}
+        shown = self.values_seen(scope, self.stage.sees)
         if settled and self._shows_settled:
             shown[_SETTLED] = settled
-        turns = self._opening_turns(scope, shown)
+        turns = self.opening_turns(scope, shown)
         replies: list[Reply] = []
         for attempts_left in reversed(range(self.settings.max_iterations)):
             check = self._cached_checker(scope, turns, settled)
@@ -97,7 +97,7 @@ class StageJudge:
 
     def draft_request(self, scope: Tree) -> Request:
         """Return the request as far as it is known before the earlier stages have run, for an estimate to price."""
-        return self._request(scope, self._opening_turns(scope, {}), 0, lambda stored: None)
+        return self._request(scope, self.opening_turns(scope, {}), 0, lambda stored: None)
 
     def _cached_checker(self, scope: Tree, turns: list[Turn], settled: Tree) -> Callable[[RawReply], CheckedReply]:
         """Return a function that checks a reply to these turns, and remembers the verdict on each reply."""
@@ -110,16 +110,21 @@ class StageJudge:
 
         return check
 
-    def _opening_turns(self, scope: Tree, shown: Tree) -> list[Turn]:
-        """Return the first message, which holds the item and whatever else the stage is shown.
+    def values_seen(self, scope: Tree, names: Iterable[str]) -> Tree:
+        """Return the values of these entries of the stage's `sees`. Their formulas cannot read a hidden field."""
+        in_view = scope | {self._roles.singular: self._shown.of(scope[self._roles.singular])}
+        return {name: plain(self.stage.sees[name](in_view)) for name in names}
+
+    def opening_turns(self, scope: Tree, shown: Tree) -> list[Turn]:
+        """Return the first message, which holds the item's shown fields and whatever else the stage sees.
 
         It is JSON, so that no text in the evidence can pass for anything else.
         """
-        fields = scope[self._roles.singular]
+        fields = self._shown.of(scope[self._roles.singular])
         if checklist := self._checklist:  # without the points, so that changing those buys no new reply
             entries = [criterion for criterion in checklist.criteria_of(fields) if criterion.key in self._asked]
             shown = {CHECKLIST: {criterion.key: criterion.label for criterion in entries}} | shown
-            fields = checklist.evidence_in(fields)
+            fields = {name: value for name, value in fields.items() if name != checklist.field}
         return [Turn("user", json.dumps({self._roles.singular: fields} | shown, ensure_ascii=False))]
 
     def _request(

@@ -19,6 +19,7 @@ from engine.inputs.items import Dataset
 from engine.inputs.ratings.rated_rows import RatingsFile
 from engine.operations.corrections import apply_ratings
 from engine.operations.draft import Draft
+from engine.operations.field_checks import as_invalid_rows, unratable
 from engine.operations.last_edition import LastEdition
 from engine.operations.rerating import Rerating, mark_for_rerating
 from engine.options import Option
@@ -44,11 +45,13 @@ class Pending(Struct, frozen=True):
 
     entries: list[Entry]
     skipped: tuple[SkippedRow, ...]
+    held_back: frozenset[str] = frozenset()
+    """These items of the last edition cannot be sent to a model as they are. They stay in the edition."""
 
     @property
     def due(self) -> list[Entry]:
         """Return the entries for which a model could be asked."""
-        return [entry for entry in self.entries if entry.outcome.due]
+        return [entry for entry in self.entries if entry.outcome.due and entry.item.id not in self.held_back]
 
 
 def advance(
@@ -104,7 +107,24 @@ def pending_edition(
         left_out = f"{beyond:,} of the new items" if last else count(beyond, roles.singular, roles.plural)
         notice(f"{Option.LIMIT} leaves out {left_out}.")
     entries = map(draft.entry, islice(draft.items, most))
-    return Pending([with_inapplicable_settled(each, methodology) if is_judged else each for each in entries], skipped)
+    if not is_judged:
+        return Pending(list(entries), skipped)
+    pending = Pending([with_inapplicable_settled(each, methodology) for each in entries], skipped)
+    return _without_unratable(pending, draft, inputs.dataset, notice)
+
+
+def _without_unratable(pending: Pending, draft: Draft, dataset: Dataset | None, notice: Notice) -> Pending:
+    """Deal with the due items that no model can rate: a new one is an invalid row, and an old one is held back."""
+    roles, earlier = draft.methodology.spec.items, draft.last.items if draft.last else {}
+    has_only_ids = all(item.fields.keys() == {roles.id} for item in draft.items.values())
+    faults = unratable(pending.due, draft.methodology, has_only_ids=has_only_ids)
+    new = {item_id: fault for item_id, fault in faults.items() if item_id not in earlier}
+    skipped = as_invalid_rows(new, dataset, roles.plural) if dataset and new else ()
+    held_back = [item_id for item_id in faults if item_id in earlier]
+    for fault in dict.fromkeys(faults[item_id] for item_id in held_back):
+        notice(f"{first_few([each for each in held_back if faults[each] == fault])}: not sent to the model: {fault}")
+    entries = [entry for entry in pending.entries if entry.item.id not in new]
+    return Pending(entries, pending.skipped + skipped, frozenset(held_back))
 
 
 def why_due(entry: Entry, last: LastEdition, methodology: Methodology) -> str:

@@ -9,11 +9,13 @@ from engine.domain.ratings import UNKNOWN_RATER
 from engine.editions.derivation import derive
 from engine.editions.history import current_ratings
 from engine.editions.staleness import has_text_moved, revision_between
-from engine.errors import Notice, RubricateError, first_few, quote
+from engine.errors import Notice, RubricateError, count, first_few, quote
 from engine.inputs.cells.ids import ChangedIds
 from engine.inputs.items import Dataset, note_shared_sources
+from engine.operations.field_checks import require_known_names, require_usable_choice
 from engine.operations.last_edition import LastEdition
 from engine.operations.refitting import check_criteria, refitted_items
+from engine.options import Option
 from engine.spec.methodology import Methodology
 from engine.spec.rubric import Rubric
 from engine.trees import Tree
@@ -23,7 +25,7 @@ class Draft:
     """The items of the next edition, by the ids that the last one gives them, with the new items last.
 
     An item is derived when its entry is first asked for, and again only if it is changed. Creating a draft raises if
-    the last edition does not fit the methodology.
+    the last edition does not fit the methodology, or if the choice of fields does not fit the items.
     """
 
     def __init__(
@@ -35,6 +37,11 @@ class Draft:
         self._entries: dict[str, Entry] = {}
         self._has_same_rules = last is not None and methodology.derives_like(last.methodology)
         given = {fields[methodology.spec.items.id]: fields for fields in (dataset.items if dataset else ())}
+        require_usable_choice(methodology)
+        if methodology.shown.names:
+            known = [*(last.methodology.shown.names if last else ()), *(dataset.columns if dataset else ())]
+            saved = [item.fields for item in last.saved.items] if last else []
+            require_known_names(methodology, [*given.values(), *saved], known)
         if last:
             self._carry_over(last, given, notice)
         self.items |= {item_id: Item(item_id, fields) for item_id, fields in given.items()}
@@ -71,7 +78,10 @@ class Draft:
         """Take the last edition's items, moving any new fields out of `given`. A change becomes an event."""
         earlier, rubric = last.methodology.spec, self.methodology.spec
         check_criteria(last.methodology, self.methodology, notice)
-        is_reworded = not rubric.has_criteria_of(earlier)
+        shows_other_fields = last.methodology.shown.choice != self.methodology.shown.choice
+        if shows_other_fields:
+            _note_other_fields(last, self.methodology, notice)
+        is_revised = shows_other_fields or not rubric.has_criteria_of(earlier)
         left_out = []
         for saved, item in zip(last.saved.items, refitted_items(last.saved.items, earlier, rubric), strict=True):
             if (fields := given.pop(item.id, None)) is None:
@@ -81,11 +91,20 @@ class Draft:
                 item = replace(item, fields=fields)
             # Fitting an item to another schema, as with a new default, is no change to its evidence.
             old = saved.fields if fields else item.fields
-            if (item is not saved or is_reworded) and (revision := revision_between(old, earlier, item.fields, rubric)):
+            may_differ = item is not saved or is_revised
+            if may_differ and (revision := revision_between(old, last.methodology, item.fields, self.methodology)):
                 item = item.with_event(Event(UNKNOWN_RATER, self.started_at, revision=revision))
             self.items[saved.id] = item
         if left_out and given:
             _note_possible_duplicates(left_out, given, rubric, notice)
+
+
+def _note_other_fields(last: LastEdition, methodology: Methodology, notice: Notice) -> None:
+    """Tell the user if the last edition's items were rated with other fields in view than are shown now."""
+    before, now, roles = last.methodology.shown, methodology.shown, methodology.spec.items
+    if rated := sum(before.of(item.fields) != now.of(item.fields) for item in last.saved.items if item.ratings):
+        cause = f"the ratings of {count(rated, roles.singular, roles.plural)} were made with other fields in view"
+        notice(f"{cause}, and are kept. To have a model rate again, give `run {Option.FROM}` `{Option.RERATE} all`.")
 
 
 def _note_possible_duplicates(left_out: list[Item], new: dict[str, Tree], rubric: Rubric, notice: Notice) -> None:

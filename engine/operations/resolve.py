@@ -16,6 +16,7 @@ from engine.spec.config import ConfigFile
 from engine.spec.configs.layout import config_table
 from engine.spec.configs.parts import (
     ConnectionConfig,
+    FieldChoice,
     ModelConfig,
     RubricConfig,
     RuleConfig,
@@ -49,6 +50,7 @@ class MethodChanges(Struct, frozen=True):
     config_file: ConfigFile | None = None
     provider: str | None = None
     model: str | None = None
+    fields: FieldChoice = FieldChoice()
 
 
 class Resolved(Struct, frozen=True):
@@ -75,6 +77,7 @@ def resolve(
         resolved = Resolved(_with_saved_models(rubric, _fitted_to(rubric, kept), file, label))
     else:
         resolved = _with_given_models(rubric, _fitted_to(rubric, kept), changes, label, notice)
+    resolved = replace(resolved, methodology=resolved.methodology.choosing(changes.fields, earlier=saved.field_choice))
     return replace(resolved, put_back=_rules_put_back(saved, resolved.methodology, file)) if file else resolved
 
 

@@ -10,6 +10,7 @@ from engine.domain.outcomes import Entry
 from engine.editions.edition import Edition
 from engine.errors import count
 from engine.report.page.item_views import safe_source_url, stage_field_views
+from engine.report.published import without_hidden_fields
 from engine.report.skipped import skipped_note
 from engine.report.terminal.printing import number, one_line
 from engine.report.wording.changes import Grid, cause_grid, describe_movement, edition_grid, item_grid, rules_note
@@ -36,7 +37,7 @@ def escape_markdown(text: object) -> str:
 
 def digest_text(edition: Edition, audit: "AuditView | None" = None) -> str:
     """Return an edition's digest as Markdown, with the audit's figures if there is one."""
-    return "\n\n".join(filter(None, _blocks(edition, audit))) + "\n"
+    return "\n\n".join(filter(None, _blocks(without_hidden_fields(edition), audit))) + "\n"
 
 
 def _blocks(edition: Edition, audit: "AuditView | None") -> Iterator[str]:

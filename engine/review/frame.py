@@ -8,9 +8,10 @@ from msgspec import Struct
 
 from engine.domain.outcomes import Entry
 from engine.errors import RubricateError, quote
+from engine.inputs.ratings.blinding import Blinder
 from engine.operations.review.session import Review
 from engine.operations.review.totals import ReviewTotals, review_totals
-from engine.report.page.templating import ASSETS, page_environment
+from engine.report.page.templating import ASSETS, STYLES, page_environment
 from engine.report.terminal.printing import printable
 from engine.review.evidence import EvidenceReader
 from engine.review.wording import FLAG_NAMES, act_in_words, item_address
@@ -43,7 +44,7 @@ class NotFoundError(RubricateError):
 
 def style() -> str:
     """Return the review's style sheet, which builds on that of a result's page."""
-    return "\n".join(path.read_text("utf-8") for path in (ASSETS / "page.css", _ASSETS / "review.css"))
+    return "\n".join(path.read_text("utf-8") for path in (*(ASSETS / name for name in STYLES), _ASSETS / "review.css"))
 
 
 def script() -> str:
@@ -87,7 +88,7 @@ class Frame:
     def title_of(self, item_id: str) -> str:
         """Return the item's title, or its id if the review does not have it."""
         entry = self.review.state.entries.get(item_id)
-        return self.review.state.methodology.spec.items.title_of(entry.item.fields) if entry else item_id
+        return self.reader.title_of(entry.item.fields) if entry else item_id
 
     def unused_file_name(self, kind: str, *suffixes: str) -> str:
         """Return a name such as `results.reviewed.json`, from the name of the file under review, `kind` and a suffix.
@@ -127,7 +128,9 @@ class _Renderers:
 
     def __init__(self, frame: Frame) -> None:
         self.methodology = methodology = frame.review.state.methodology
-        self.reader = EvidenceReader(methodology.spec, is_blind=frame.review.is_blind)
+        items = (entry.item.fields for entry in frame.review.state.entries.values())
+        blinder = Blinder(methodology, items) if frame.review.is_blind else None
+        self.reader = EvidenceReader(methodology, blinder, shows_hidden=not frame.review.is_unrated)
         self.templates = page_environment(methodology, _ASSETS)
         self.templates.globals |= {
             "review": frame.review,

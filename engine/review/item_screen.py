@@ -15,7 +15,7 @@ from engine.operations.review.queue import QueueFlag
 from engine.operations.review.totals import review_totals
 from engine.report.explanation.method import explain_conditions
 from engine.report.explanation.steps import Step, StepExplainer
-from engine.report.page.item_views import safe_source_url, stage_field_views
+from engine.report.page.item_views import stage_field_views
 from engine.report.wording.items import conflict_note, decision_notice, outdated_note, shows_stale_prose
 from engine.review.frame import ActionResponse, Frame
 from engine.review.questions import answer_from, question_of, text_fields, texts_from
@@ -191,7 +191,6 @@ class ItemScreen:
             matches=len(item_ids),
             previous=item_ids[position - 1] if position else None,
             following=item_ids[position + 1] if position + 1 < len(item_ids) else None,
-            url=safe_source_url(item.fields, rubric),
             evidence=frame.reader.evidence(item.fields, item.ratings),
             findings=stage_field_views(entry.outcome, rubric.earlier_stages, rubric),
             outdated=outdated_note(entry),

@@ -123,8 +123,9 @@ class Spec(ABC):
 
     @cached_property
     def defaults(self) -> Tree:
-        """The default of each config key, in the layout of a config file."""
-        return defaults_of(self.config_schema())
+        """The default of each config key that is not optional, in the layout of a config file."""
+        schema = self.config_schema()
+        return {key: default for key, default in defaults_of(schema).items() if key in schema["required"]}
 
     @property
     def name(self) -> str:

@@ -36,8 +36,11 @@ def beyond_wording(changes: list[RuleChange]) -> list[RuleChange]:
 
 
 def _kind(path: KeyPath, old: object, new: object) -> ChangeKind:
-    """Classify a change as added, removed, reworded or changed in substance. Any change to `guidance` is reworded."""
-    if path == ("guidance",):
+    """Classify a change as added, removed, reworded or changed in substance.
+
+    The guidance and the choice of fields decide only what a rater reads, so any change to them counts as reworded.
+    """
+    if path in [("guidance",), ("items", "shown"), ("items", "hidden"), ("items", "context")]:
         return "reworded"
     if old is None or new is None:
         return "added" if old is None else "removed"

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Self
 
 from msgspec import convert
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from engine.domain.ratings import Member
 from engine.domain.settings import ConnectionSettings, ModelSlot, Server
@@ -17,10 +17,22 @@ from engine.scoring.formulas import Scoring
 from engine.spec.base import Spec
 from engine.spec.config import Config, ConfigFile
 from engine.spec.configs.layout import config_table
-from engine.spec.configs.parts import ConnectionConfig, ModelConfig, RubricConfig, RuleConfig, StageModel, merged
+from engine.spec.configs.parts import (
+    ConnectionConfig,
+    FieldChoice,
+    ModelConfig,
+    RubricConfig,
+    RuleConfig,
+    StageModel,
+    merged,
+)
 from engine.spec.configs.providers import ModelChoice, SlotConfig, row_name
+from engine.spec.configs.schema import ITEMS
 from engine.spec.rubric import Rubric
+from engine.spec.shown_fields import ShownFields, layered
 from engine.trees import Tree, changed_from, overlay, restricted
+
+_NO_CHOICE = FieldChoice()
 
 
 @dataclass(frozen=True, repr=False)
@@ -72,6 +84,28 @@ class Methodology(Config):
     def columns(self) -> dict[str, str]:
         """The template that fills a field from an input file's columns, by the field's name."""
         return dict(self.config.rules.columns or {})
+
+    @property
+    def field_choice(self) -> FieldChoice:
+        """The fields that the config shows or hides."""
+        return self.config.rules.items or _NO_CHOICE
+
+    @cached_property
+    def shown(self) -> ShownFields:
+        """The fields that a rater sees: the spec's choice, with the config's laid over it."""
+        roles, checklist = self.spec.items, self.spec.checklist
+        choice = layered(FieldChoice(tuple(roles.show), tuple(roles.hide)), self.field_choice)
+        return ShownFields(roles, checklist.field if checklist else "", choice)
+
+    def choosing(self, later: FieldChoice, *, earlier: FieldChoice = _NO_CHOICE) -> Self:
+        """Return the methodology with its config's choice of fields laid over an earlier one, and under a later one."""
+        choice = layered(layered(earlier, self.field_choice), later)
+        if choice == self.field_choice:
+            return self
+        if ITEMS not in self.spec.optional_keys:
+            raise RubricateError(f"{self.spec.label}: to hide a field, rename the setting or stage named '{ITEMS}'.")
+        table = {ITEMS: {key: list(names) for key, names in asdict(choice).items() if names}}
+        return dataclasses.replace(self, values=self.values | table, overrides=self.overrides | table)
 
     @cached_property
     def scoring(self) -> Scoring:

@@ -85,9 +85,15 @@ class Rubric(Spec):
         """Return whether both rubrics have the same criteria and checklist, in the same words."""
         return self.criteria == other.criteria and self.checklist == other.checklist
 
-    def evidence_in(self, fields: Tree) -> list[str]:
-        """Return the names of the fields that an item is judged on: `items.evidence`, or else all but its checklist."""
-        return self.items.evidence or list(self.checklist.evidence_in(fields) if self.checklist else fields)
+    @cached_property
+    def fields_in_sees(self) -> list[tuple[str, str]]:
+        """Each field of an item that a stage's `sees` reads, as the stage's name and the field's dotted name."""
+        reads = ((stage.name, path) for stage in self.stages for each in stage.sees.values() for path in each.reads)
+        return [
+            (stage, ".".join(key for key in path[1:] if isinstance(key, str)))
+            for stage, path in reads
+            if path[0] == self.items.singular and len(path) > 1
+        ]
 
     @property
     def rated_names(self) -> list[str]:

@@ -24,7 +24,8 @@ if TYPE_CHECKING:
 
 def deciding_rules(rubric: Rubric, rules: RuleConfig) -> Tree:
     """Return a rubric's `profile_rules` (see `Spec`) as nested dicts. A diff prints their dotted keys."""
-    keys, scoring = rubric.keys, rubric.scoring(rules)
+    keys, scoring, roles = rubric.keys, rubric.scoring(rules), rubric.items
+    in_view = {"shown": roles.show, "hidden": roles.hide, "context": roles.context}
     return {
         **rubric.version_rules,
         **{name: rules.settings[name] for name, setting in keys.settings.items() if setting.profile},
@@ -34,7 +35,11 @@ def deciding_rules(rubric: Rubric, rules: RuleConfig) -> Tree:
         "criteria": {criterion.key: criterion_rules(criterion) for criterion in scoring.criteria},
         "calculation": canonical_table(keys.calculation),
         "score": {key: name for key, name in asdict(rubric.score_names).items() if name} | to_builtins(keys.score),
-        "items": {"order": rubric.items.order, "schema": without_wording(rubric.item_validator.schema)},
+        "items": {
+            "order": roles.order,
+            "schema": without_wording(rubric.item_validator.schema),
+            **{key: names for key, names in in_view.items() if names},
+        },
         "stages": {
             stage.name: {
                 "position": position,

@@ -183,7 +183,7 @@ def outdated(item, evidence=(), wording=()):
 def revised(item, text=None, old=BASE, new=BASE):
     """Return the item with another text, or moved from one methodology to another, as the next edition would."""
     after = item if text is None else with_text(item, text)
-    revision = revision_between(item.fields, old.spec, after.fields, new.spec)
+    revision = revision_between(item.fields, old, after.fields, new)
     return after.with_event(Event(UNKNOWN_RATER, AT, revision=revision)) if revision else after
 
 

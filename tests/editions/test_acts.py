@@ -30,7 +30,7 @@ from tests.editions.builders import (
     written,
 )
 
-SAW = evidence_digest(new_item().fields, BASE.spec)
+SAW = evidence_digest(new_item().fields, BASE)
 ANSWERS = {"harm": 1, "reach": 1}
 SHOWN = ShownNumbers(2, "LOW", 29.29)
 
@@ -169,7 +169,7 @@ def test_acts_are_on_record_up_to_the_last_that_is_found_whatever_the_log_is_cal
     assert count_recorded_acts(acts, decided(rated(), decision("sign_off", place="act 2"))) == 0
 
 
-@pytest.mark.parametrize("mark", ["", mark_of(rated(), BASE.spec)], ids=["no mark", "a mark"])
+@pytest.mark.parametrize("mark", ["", mark_of(rated(), BASE)], ids=["no mark", "a mark"])
 def test_a_log_of_an_earlier_edition_has_not_seen_what_came_since(mark):
     acts = act(act="retract", mark=mark), act(act="restore", number=2, mark=mark)
     done = replay(decided(rated(), decision("retract", "bo")), *acts, shows_it=False)
@@ -185,6 +185,6 @@ def test_with_no_mark_the_answers_that_were_kept_show_a_correction_that_was_seen
 
 
 def test_the_authors_of_one_log_see_one_anothers_acts():
-    mark = mark_of(rated(), BASE.spec)
+    mark = mark_of(rated(), BASE)
     done = replay(rated(), act({"harm": 2}, mark=mark), act({"harm": 0}, number=2, author="bo", mark=mark))
     assert not done.entry.outcome.needs_review

@@ -43,7 +43,7 @@ def exported(kind, changes=None, review="", score="2", **more):
     cells = {key: str(answer) for key, answer in ANSWERS.items()}
     checksum = row_checksum(cells | {f"{key}_rationale": text for key, text in RATIONALES.items()})
     changed = frozenset(changes or ()) if kind in ("whole", "no mark") else None
-    mark = mark_of(rated(), BASE.spec) if kind in ("whole", "no checksum") else ""
+    mark = mark_of(rated(), BASE) if kind in ("whole", "no checksum") else ""
     origin = None if kind.startswith("only") else SheetOrigin(True, score, review, changed, "", checksum, mark)
     rationales = {} if kind == "only answers" else RATIONALES
     return row(ANSWERS | (changes or {}), **{"rationales": rationales, "origin": origin} | more)

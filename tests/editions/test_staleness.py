@@ -45,7 +45,7 @@ def test_an_item_that_was_not_judged_is_not_outdated(item):
 
 def test_spacing_and_fields_that_are_not_evidence_are_no_change():
     assert revised(rated(), " A pipe\nleaked. ").events == rated().events
-    assert revision_between(FIELDS, BASE.spec, FIELDS | {"title": "A title"}, BASE.spec) is None
+    assert revision_between(FIELDS, BASE, FIELDS | {"title": "A title"}, BASE) is None
 
 
 def test_a_note_lasts_until_the_evidence_is_as_it_was_judged():
@@ -74,7 +74,7 @@ def test_a_version_is_recognised_with_what_has_changed_since():
     once = revised(rated(), "A dam broke.")
     item = revised(once, new=REWORDED)
     first, second, present, other = (
-        seen_in_version(version_of(fields, methodology.spec), item, REWORDED.spec)
+        seen_in_version(version_of(fields, methodology), item, REWORDED)
         for fields, methodology in ((FIELDS, BASE), (once.fields, BASE), (once.fields, REWORDED), (FIELDS, REWORDED))
     )
     assert [(list(each.evidence), list(each.wording)) for each in (first, second)] == [
@@ -85,7 +85,7 @@ def test_a_version_is_recognised_with_what_has_changed_since():
 
 
 def test_a_mark_is_recognised_only_in_the_history_that_it_was_made_from():
-    mark, version = mark_of(corrected(rated(), harm=2), BASE.spec), version_of(FIELDS, BASE.spec)
+    mark, version = mark_of(corrected(rated(), harm=2), BASE), version_of(FIELDS, BASE)
     assert read_mark(mark, corrected(corrected(rated(), harm=2), harm=0)) == (2, version)
     assert read_mark(mark, corrected(rated(), harm=0)) == read_mark(mark, rated()) == (None, version)
     assert read_mark("1.5E+3", rated()) == (None, "")
@@ -112,18 +112,18 @@ def test_a_text_has_moved_if_it_is_under_another_key(after, expected):
 
 
 def test_the_digest_covers_the_evidence_and_the_wording_and_nothing_else():
-    digest = evidence_digest(FIELDS, BASE.spec)
-    assert evidence_digest(FIELDS | {"text": "A dam broke."}, BASE.spec) != digest
-    assert evidence_digest(FIELDS, REWORDED.spec) != digest
-    assert evidence_digest({"id": "b", "text": " A pipe\nleaked."}, DOUBLED.spec) == digest
+    digest = evidence_digest(FIELDS, BASE)
+    assert evidence_digest(FIELDS | {"text": "A dam broke."}, BASE) != digest
+    assert evidence_digest(FIELDS, REWORDED) != digest
+    assert evidence_digest({"id": "b", "text": " A pipe\nleaked."}, DOUBLED) == digest
 
 
 def test_an_empty_field_has_the_digest_of_a_missing_one():
-    assert evidence_digest({"id": "a", "text": " "}, BASE.spec) == evidence_digest({"id": "a"}, BASE.spec)
+    assert evidence_digest({"id": "a", "text": " "}, BASE) == evidence_digest({"id": "a"}, BASE)
 
 
 def test_the_digests_that_logs_and_results_hold_never_change():
-    assert evidence_digest(FIELDS, BASE.spec) == "fc335b46e0fb"
+    assert evidence_digest(FIELDS, BASE) == "fc335b46e0fb"
     assert current_of(revised(rated(), "A dam broke.")).edited_evidence == {"text": "485798c4e079"}
     assert current_of(revised(rated(), new=REWORDED)).reworded["harm"][:12] == "26c3cb72fa72"
-    assert mark_of(rated(), BASE.spec) == "v1:1:80da05ea:fc335b46e0fbd226"
+    assert mark_of(rated(), BASE) == "v1:1:80da05ea:fc335b46e0fbd226"

@@ -133,9 +133,8 @@ def test_the_sheet_has_evidence_and_wording_and_nobodys_answers(run, server, dra
     rows = read_sheet("sheet.csv")
     assert len(rows) == 4 and not any(row[key] or row[f"{key}_rationale"] for row in rows for key in KEYS)
     assert all(part in text for part in ("A fictional agent", "science", load_config().spec.criteria[0].levels[1].text))
-    assert (
-        not re.search("Scripted|scripted|leaked|total_score|severity", text) and "leaves them out: t1" in draw.printed
-    )
+    assert not re.search("Scripted|scripted|leaked|total_score|severity", text)
+    assert "leaves them out: metadata.t1" in draw.printed
     assert ids(draw(run.output, 4, "--seed", 0, name="same.csv")) == ids("sheet.csv")
     assert ids(draw(run.output, 4, "--seed", 1, name="other.csv")) != ids("sheet.csv")
 

@@ -125,7 +125,7 @@ def test_only_spacing_and_typographic_marks_are_ignored(config, quote, found):
     assessment = {g.key: {c.key: {"score": 0, "quote": ""} for c in g.criteria} for g in config.spec.groups}
     assessment["trifecta"]["t1"] = {"score": 1, "quote": quote}
     item = story("a", content=TEXT, metadata={"notes": ["a nested note"]})
-    assert (check_quotes(config.spec, item, assessment) == []) == found
+    assert (check_quotes(config, item, assessment) == []) == found
 
 
 def quoting(call, quote):

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from engine.domain.ratings import ModelRater, Rating
@@ -17,6 +19,6 @@ from tests.helpers import story
 )
 def test_a_checked_quote_is_marked_as_it_was_written(config, quote, text, marked):
     rating = Rating("t1", 1, "Scripted.", ModelRater(), quote=quote)
-    evidence = EvidenceReader(config.spec, is_blind=False).evidence(story("a", summary=text), [rating])
-    spans = [span.text for passage in evidence.passages for span in passage.spans if span.quoted_for]
+    evidence = EvidenceReader(config, None, shows_hidden=True).evidence(story("a", summary=text), [rating])
+    spans = re.findall('<mark data-for="t1">([^<]*)', evidence.passages)
     assert (spans, evidence.found) == (([marked], {quote}) if marked else ([], set()))

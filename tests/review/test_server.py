@@ -133,7 +133,9 @@ def test_a_blind_review_withholds_columns_that_hold_answers(review):
         running = review("--input", *arguments, "--blind")
         assert "leaked" not in running.get("item", id=name)
         assert "matches" in running.get(search="leaked")
-    assert re.search("desk: shown.*hold answers: t1, our_take", running.get("item", id="a"), re.DOTALL)
+    assert re.search(
+        "desk:.*shown.*hold answers: metadata.t1, metadata.old.our_take", running.get("item", id="a"), re.DOTALL
+    )
 
 
 @pytest.mark.slow

@@ -103,7 +103,7 @@ def names(*types):
         ),
         (
             [*settings.CONNECTION, *settings.OPTIONAL_KEYS],
-            names(ConnectionConfig, ModelConfig) - {"servers", "stages"} | {"base_url", "columns"},
+            names(ConnectionConfig, ModelConfig) - {"servers", "stages"} | {"base_url", "columns", "items"},
         ),
     ],
     ids=["clock", "provider", "stage", "top-level"],

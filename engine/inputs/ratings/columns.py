@@ -1,5 +1,6 @@
 """Name the columns of a ratings file, which are also those of an exported sheet."""
 
+from collections.abc import Iterable
 from functools import cached_property
 
 from msgspec import Struct
@@ -103,9 +104,12 @@ class Columns:
                 taken.add(heading_key(heading))
         return columns
 
-    def unread_heading(self, name: str, prefix: str) -> str:
-        """Return the heading for an information-only column: `name`, prefixed if it clashes with one that is read."""
-        return _free_name(name, prefix, self._keys_read_back)
+    def unread_heading(self, name: str, prefix: str, beside: Iterable[str] = ()) -> str:
+        """Return the heading for an information-only column.
+
+        It is `name`, prefixed if that clashes with a heading that is read, or with one of those `beside` it.
+        """
+        return _free_name(name, prefix, self._keys_read_back.union(map(heading_key, beside)))
 
     @cached_property
     def _keys_read_back(self) -> set[str]:

@@ -1,6 +1,7 @@
 """Works out what a reply cost, and a low and a high cost for a request that is yet to be sent, in US dollars."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from decimal import Decimal
 from functools import lru_cache
 
@@ -68,7 +69,8 @@ class Prices:
             return None if full is None or without_searches is None else full - without_searches / 2
         if rates := next((self._configured[model] for model in models if model in self._configured), None):
             return _configured_cost(tokens, rates)
-        listed = (_listed_cost(tokens, *lookup, tier) for model in models for lookup in self._lookups(model))
+        lookups = (lookup for model in models for lookup in _lookups(self._price_list, model))
+        listed = (_listed_cost(tokens, *lookup, tier) for lookup in lookups)
         return next((price for price in listed if price is not None), None)
 
     def max_cost(self, request: Request, tier: str, extra_bytes: int = 0) -> Decimal | None:
@@ -90,15 +92,26 @@ class Prices:
         tokens = Tokens(input_tokens, input_tokens, min(_SHORT_REPLY_TOKENS, request.settings.max_output_tokens))
         return self.of_tokens(tokens, (request.model,), self.tier)
 
-    def _lookups(self, model: str) -> list[tuple[str, str]]:
-        """Return where to look for a model's price, as pairs of a price list and a name in it.
 
-        Gateways put the maker before the name, as in openai/gpt-5.4, so the maker's list may have it too.
-        """
-        maker, _, name = model.partition("/")
-        if not self._price_list or (self._price_list == "openai" and _NOT_SOLD_BY_OPENAI in model):
-            return []
-        return [(self._price_list, model), *([(maker, name)] if maker in _HOSTED_MAKERS else [])]
+def context_window(price_list: str, model: str) -> int | None:
+    """Return the most tokens that a model takes, by a price list of `genai-prices`, or None if that does not say."""
+    from genai_prices import Usage, calc_price
+
+    for provider_id, name in _lookups(price_list, model):
+        with suppress(LookupError, ValueError):
+            return calc_price(Usage(), name, provider_id=provider_id).model.context_window
+    return None
+
+
+def _lookups(price_list: str, model: str) -> list[tuple[str, str]]:
+    """Return where to look for a model, as pairs of a price list and a name in it.
+
+    Gateways put the maker before the name, as in openai/gpt-5.4, so the maker's list may have it too.
+    """
+    maker, _, name = model.partition("/")
+    if not price_list or (price_list == "openai" and _NOT_SOLD_BY_OPENAI in model):
+        return []
+    return [(price_list, model), *([(maker, name)] if maker in _HOSTED_MAKERS else [])]
 
 
 def _configured_cost(tokens: Tokens, rates: Rates) -> Decimal:

@@ -47,7 +47,7 @@ class ReplyChecker:
         self, methodology: Methodology, stage: Stage, config: SlotConfig, instructions: str, asked: Sequence[Criterion]
     ) -> None:
         self._asked = asked
-        self._rubric = methodology.spec
+        self._methodology, self._rubric = methodology, methodology.spec
         self._stage = stage
         self._provider = config.server.provider
         self._cut_detector = CutPromptDetector(instructions, is_known_to_cut=bool(self._provider.cuts_prompts))
@@ -107,7 +107,7 @@ class ReplyChecker:
         with_reply = scope | {self._stage.output: worded} | worded
         flaws = [rule.message for rule in self._stage.rules if not rule.check.holds(with_reply)]
         if self._settings.quote_evidence:
-            flaws += check_quotes(self._rubric, scope[self._rubric.items.singular], output, self._asked)
+            flaws += check_quotes(self._methodology, scope[self._rubric.items.singular], output, self._asked)
         return flaws
 
     def _cut_prompt_fault(self, tokens: Tokens) -> Fault:

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
 from engine.domain.criteria import Criterion, answer_from_json
-from engine.spec.rubric import Rubric
+from engine.spec.methodology import Methodology
 from engine.trees import Tree, dotted, scalars
 
 _PLAIN = str.maketrans(
@@ -77,15 +77,14 @@ def _strings_in(value: Any) -> Iterator[str]:
     return (each for each in scalars(value) if isinstance(each, str))
 
 
-def check_quotes(rubric: Rubric, item: Tree, assessment: Tree, asked: Sequence[Criterion] = ()) -> list[str]:
+def check_quotes(methodology: Methodology, item: Tree, assessment: Tree, asked: Sequence[Criterion] = ()) -> list[str]:
     """Return the flaws in an assessment's quotes, and blank each quote that is too short or not in the evidence.
 
     A blanked quote is a flaw only where `Criterion.needs_evidence` holds for its answer. A flaw's message does not
     include the quote's text.
     """
-    passages = [
-        f" {_spaced_tokens(text)} " for name in rubric.evidence_in(item) for text in _strings_in(item.get(name))
-    ]
+    rubric = methodology.spec
+    passages = [f" {_spaced_tokens(text)} " for text in _strings_in(methodology.shown.evidence(item))]
     flaws = []
     for criterion in asked or rubric.criteria_for(item):
         cell = criterion.cell_in(assessment)

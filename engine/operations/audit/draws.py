@@ -57,7 +57,7 @@ class Population:
             raise RubricateError(f"{label}: there is nothing to audit, since {cause}.")
         # The fingerprint covers the answers, so an audit cannot vouch for ratings that were changed because of it.
         rated = {
-            item_id: [evidence_digest(each.item.fields, rubric), each.outcome.answers]
+            item_id: [evidence_digest(each.item.fields, edition.methodology), each.outcome.answers]
             for item_id, each in self.entries.items()
         }
         self.fingerprint = digest(rated)[:12]

@@ -2,14 +2,13 @@
 
 from msgspec import Struct
 
-from engine.errors import RubricateError, suggest
+from engine.errors import RubricateError
 from engine.monitor.methodology import LedgerMethodology
 from engine.operations.check.ledger import check_ledger
 from engine.operations.check.rubric import check_rubric
 from engine.proofs.findings import Finding, FindingStatus, failed, passed
 from engine.spec.config import Config
 from engine.spec.methodology import Methodology
-from engine.spec.prompts import instructions
 
 
 class CheckReport(Struct, frozen=True):
@@ -50,12 +49,3 @@ def check(config: Config) -> list[Finding]:
     except RubricateError as error:
         findings += [failed(problem) for problem in error.problems]
     return findings
-
-
-def prompt_of(config: Config, stage_name: str) -> str:
-    """Return the instructions that a stage's model is sent (for a panel, its first member). Raise if it is unknown."""
-    methodology = Methodology.require(config)
-    stages = {stage.name: stage for stage in methodology.spec.stages}
-    if stage_name not in stages:
-        raise RubricateError(f"there is no stage '{stage_name}'. {suggest(stage_name, stages)}")
-    return instructions(methodology.spec, stages[stage_name], methodology.slots_of(stage_name)[0])

@@ -82,8 +82,8 @@ class ActComposer:
             kept=unchanged if ratings or refers_to_score else {},
             asked={key: criteria[key].label for key in ratings if criteria[key].is_from_item},
             showed=self._shown_numbers(answers) if refers_to_score else None,
-            saw=evidence_digest(self._entry.item.fields, self._state.methodology.spec),
-            mark="" if self._is_blind else mark_of(start, self._state.methodology.spec),
+            saw=evidence_digest(self._entry.item.fields, self._state.methodology),
+            mark="" if self._is_blind else mark_of(start, self._state.methodology),
         )
 
     def validate(self, act: LoggedAct, replay: Recorded) -> None:

@@ -10,14 +10,15 @@ from msgspec import Struct
 from engine.domain.items import Item
 from engine.domain.outcomes import Entry
 from engine.editions.derivation import derive
-from engine.editions.edition import Edition
+from engine.editions.edition import Edition, in_natural_order
 from engine.errors import Notice, RubricateError, command_line
+from engine.inputs.answer_fields import with_answers_hidden
 from engine.inputs.items import Dataset, read_all_items
 from engine.inputs.options import ReadOptions
 from engine.inputs.ratings.rated_rows import RatingsFile
 from engine.inputs.ratings.reading import read_corrections
 from engine.inputs.routing import options_for_items, options_for_ratings
-from engine.operations.advance import EditionInputs, advance
+from engine.operations.advance import EditionInputs, advance, pending_edition
 from engine.operations.audit.draws import Population
 from engine.operations.audit.returns import collect_returns, is_fully_rated
 from engine.operations.configuration import config_in_use, open_config
@@ -27,6 +28,7 @@ from engine.operations.resolve import MethodChanges, Policy, resolve
 from engine.options import Option
 from engine.results.reading import read_result
 from engine.spec.config import read_config_file
+from engine.spec.configs.parts import FieldChoice
 from engine.spec.loading import load_spec
 from engine.spec.methodology import Methodology
 
@@ -99,7 +101,10 @@ class ResultSubject(Subject):
         return resolved.methodology
 
     def start(self, methodology: Methodology, notice: Notice) -> StartingPoint:
-        return StartingPoint(methodology, Draft(self._last, methodology, None, notice).entries(), last=self._last)
+        entries = Draft(self._last, methodology, None, notice).entries()
+        ids = {entry.item.id: item_id for item_id, entry in entries.items()}
+        listed = {ids[entry.item.id]: entry for entry in in_natural_order(entries.values(), methodology)}
+        return StartingPoint(methodology, listed, last=self._last)
 
     def edition(self, start: StartingPoint, ratings: Sequence[RatingsFile]) -> Edition:
         return advance(self._last, start.methodology, EditionInputs(ratings=ratings), judge=None)
@@ -142,18 +147,27 @@ class InputSubject(Subject):
 
     is_unrated = True
 
-    def __init__(self, paths: Sequence[Path], spec: str | None, config_file: Path | None, reading: ReadOptions) -> None:
+    def __init__(
+        self,
+        paths: Sequence[Path],
+        spec: str | None,
+        config_file: Path | None,
+        reading: ReadOptions,
+        fields: FieldChoice,
+    ) -> None:
         self.path, self.config_file = paths[0], config_in_use(config_file, spec)
-        self._paths, self._spec, self._reading = paths, spec, reading
+        self._paths, self._spec, self._reading, self._fields = paths, spec, reading, fields
 
     def load_methodology(self, notice: Notice) -> Methodology:
-        return Methodology.require(open_config(self.config_file, self._spec, notice))
+        return Methodology.require(open_config(self.config_file, self._spec, notice)).choosing(self._fields)
 
     def start(self, methodology: Methodology, notice: Notice) -> StartingPoint:
         dataset = read_all_items(self._paths, methodology, options_for_items(self._reading, methodology))
-        for name, rows in Counter(row.file for row in dataset.skipped).items():
+        methodology = with_answers_hidden(methodology, dataset.items, notice)
+        pending = pending_edition(None, methodology, EditionInputs(dataset), notice)
+        for name, rows in Counter(row.file for row in pending.skipped).items():
             notice(f"{name}: {Option.SKIP_INVALID} leaves out {rows:,} of its rows.")
-        return StartingPoint(methodology, Draft(None, methodology, dataset, notice).entries(), dataset)
+        return StartingPoint(methodology, {entry.item.id: entry for entry in pending.entries}, dataset)
 
     def edition(self, start: StartingPoint, ratings: Sequence[RatingsFile]) -> Edition:
         from engine.operations.run import Run, RunOptions  # slow to import, and the first screen needs none of it

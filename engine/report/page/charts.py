@@ -68,7 +68,8 @@ def clock_path(edition: Edition) -> ClockPath | None:
     times = [step.remaining_seconds_after for entry in edition.entries if (step := entry.outcome.clock_step)]
     if not clock or not times:
         return None
-    labels = [entry.item.fields[roles.date] for entry, _ in edition.scored] if roles.date else []
+    has_dates = roles.date and not edition.methodology.shown.hides(roles.date)
+    labels = [entry.item.fields[roles.date] for entry, _ in edition.scored] if has_dates else []
     if labels and labels == sorted(labels) and labels[0] != labels[-1]:
         positions = [date.fromisoformat(label).toordinal() for label in labels]
         ends = [labels[0], labels[-1]]

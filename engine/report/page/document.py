@@ -15,7 +15,8 @@ from engine.report.explanation.method import explain_conditions, explain_rules
 from engine.report.page.charts import clock_face, clock_path
 from engine.report.page.item_views import ItemMacros, ItemView, ItemViewer, anchor_of
 from engine.report.page.shared_markup import SharedMarkup
-from engine.report.page.templating import ASSETS, page_environment
+from engine.report.page.templating import ASSETS, STYLES, page_environment
+from engine.report.published import without_hidden_fields
 from engine.report.skipped import skipped_note
 from engine.report.tallies import Distribution, average_answers, level_tallies, outcome_tallies
 from engine.report.terminal.printing import printable
@@ -71,13 +72,15 @@ class _Listing(Struct, frozen=True):
 
 def page_pieces(edition: Edition, audit: "AuditView | None" = None) -> Iterator[str]:
     """Return the page's HTML a piece at a time, so that a large page is never in memory whole."""
+    positions = {entry.item.id: position for position, entry in enumerate(edition.listed)}
+    edition = without_hidden_fields(edition)
     rubric, environment = edition.methodology.spec, page_environment(edition.methodology)
     scoring = edition.methodology.scoring
     parts = cast(ItemMacros, environment.get_template("item.html.j2").module)
     shared = SharedMarkup()
     viewer = ItemViewer(edition, parts, shared)
-    views = [viewer.view(entry, position) for position, entry in enumerate(edition.entries)]
-    views.sort(key=lambda view: (view.sort_key is None, -(view.sort_key or 0)))
+    views = [viewer.view(entry, positions[entry.item.id]) for entry in edition.entries]
+    views.sort(key=lambda view: (view.sort_key is None, -(view.sort_key or 0), view.position))
     script = "\n".join((ASSETS / name).read_text("utf-8") for name in _SCRIPTS)
     pieces = environment.get_template("page.html.j2").generate(
         edition=edition,
@@ -106,7 +109,7 @@ def page_pieces(edition: Edition, audit: "AuditView | None" = None) -> Iterator[
         shown=views[:_PAGE_SIZE],
         waiting=views[_PAGE_SIZE:],
         data={"pageSize": _PAGE_SIZE, "items": to_builtins(list(map(_listing, views)))},
-        style=(ASSETS / "page.css").read_text("utf-8"),
+        style="\n".join((ASSETS / name).read_text("utf-8") for name in STYLES),
         script=script,
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )

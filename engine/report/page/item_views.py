@@ -1,5 +1,7 @@
 """Gather what the page shows of each item, in its row of the grid and on its card."""
 
+import html
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cache
@@ -15,11 +17,11 @@ from engine.domain.outcomes import ClockStep, Correction, Entry, Outcome, Stabil
 from engine.domain.ratings import NO_RATIONALE, FileRater
 from engine.editions.edition import Edition
 from engine.editions.merges import Merges
-from engine.errors import shorten
+from engine.report.evidence.markup import fields_markup
+from engine.report.evidence.values import heading_of, without_roles
 from engine.report.explanation.steps import Step, StepExplainer, names_with_steps
 from engine.report.page.shared_markup import SharedMarkup
 from engine.report.wording.items import (
-    as_lines,
     conflict_note,
     decision_notice,
     members_by_sample,
@@ -36,11 +38,11 @@ from engine.spec.rubric import Rubric
 from engine.spec.stages import Stage
 from engine.trees import Tree, scalars
 
-_FIELD_CHARACTERS = 2_000
+_SEARCHED = re.compile(r'class="own"[^<>]*>([^<]*)')  # what search.js reads of a card
 
 
 class FieldView(Struct, frozen=True):
-    """One field of an item, of a stage's output or of a calculation, ready to show."""
+    """One field of a stage's output or of a calculation, ready to show."""
 
     title: str | None
     """This is the title that the stage's schema gives the field, if it gives one."""
@@ -61,7 +63,7 @@ class ItemView(Struct, frozen=True):
     """Everything that the page shows of one item."""
 
     position: int
-    """This is its place in the edition's own order, from 0."""
+    """This is its place in the order of `Edition.listed`, from 0."""
     id: str
     anchor: str
     title: str
@@ -85,7 +87,7 @@ class ItemView(Struct, frozen=True):
     prose: list[FieldView]
     stale: bool
     """This is true if its prose was written for other ratings or another score."""
-    fields: list[FieldView]
+    fields: Markup
     """These are its input fields. There are none if it is withdrawn, or the spec names a summary or has format 1."""
     outcomes: list[FieldView]
     """These are the results of the bands and decision tables, other than the one that `score.band` names."""
@@ -111,7 +113,7 @@ class ItemView(Struct, frozen=True):
     tags: list[str]
     """The page's filter finds it by these, such as "band:HIGH" and "review"."""
     unseen_words: str
-    """These are its fields' words that are not in the id, title, summary or `fields` above. Search still finds them."""
+    """These are its fields' words that search would not find in the id, title, summary or `fields` above."""
 
 
 class ItemMacros(Protocol):
@@ -149,7 +151,7 @@ class ItemViewer:
     def __init__(self, edition: Edition, macros: ItemMacros, shared: SharedMarkup) -> None:
         """Prepare for an edition. Markup that many items have in common is rendered once, into `shared`."""
         self._rubric = rubric = edition.methodology.spec
-        self._scoring = edition.methodology.scoring
+        self._scoring, self._shown = edition.methodology.scoring, edition.methodology.shown
         self._macros, by_key, share = macros, self._scoring.by_key, shared.reference
         self._state = cache(lambda *parts: share(macros.state(*parts)))
         self._cell = cache(lambda key, answer: share(macros.cell(by_key[key], answer)))
@@ -163,7 +165,7 @@ class ItemViewer:
         stepped = [*names_with_steps(self._scoring), *((POINTS_MET, POINTS_POSSIBLE) if rubric.checklist else ())]
         self._other_values = [] if rubric.dialect.brief_output else [name for name in others if name not in stepped]
         self._after_plain_reason = macros.after_reason(None, None, None, None, None)
-        self._titles = {entry.item.id: rubric.items.title_of(entry.item.fields) for entry in edition.entries}
+        self._titles = {entry.item.id: heading_of(entry.item.fields, self._shown) for entry in edition.entries}
         self._merged: dict[str, list[SourceLink]] = defaultdict(list)
         entries = {entry.item.id: entry for entry in edition.entries}
         for item_id, target in Merges(entries).targets.items():
@@ -183,9 +185,9 @@ class ItemViewer:
         ]
         title, summary = self._titles[entry.item.id], None if withdrawal else fields.get(roles.summary)
         hides_fields = rubric.dialect.brief_output or roles.summary or withdrawal
-        own_fields = [] if hides_fields else list(self._item_fields(fields))
+        own_fields = Markup() if hides_fields else fields_markup(without_roles(fields, self._shown), folds=True)
         steps = self._explainer.steps(outcome.answers, fields) if outcome.calculation else []
-        seen = [entry.item.id, title, summary, *(passage.text for passage in own_fields)]
+        seen = [entry.item.id, title, summary, *map(html.unescape, _SEARCHED.findall(own_fields))]
         return ItemView(
             position=position,
             id=entry.item.id,
@@ -249,14 +251,6 @@ class ItemViewer:
             else:
                 yield NO_RATIONALE if criterion.is_from_item else self._no_reason(key, rating.answer)
             yield self._macros.after_reason(*notes) if any(notes) else self._after_plain_reason
-
-    def _item_fields(self, fields: Tree) -> Iterator[FieldView]:
-        """Yield the item's non-empty fields, shortened if long, except its id, title, date, address and checklist."""
-        roles, checklist = self._rubric.items, self._rubric.checklist
-        shown_elsewhere = (roles.id, roles.title, roles.date, roles.url, checklist and checklist.field)
-        for name, value in fields.items():
-            if name not in shown_elsewhere and value not in (None, "", [], {}):
-                yield FieldView(None, value_label(name), shorten(as_lines(value), _FIELD_CHARACTERS), False)
 
     def _notices(self, entry: Entry) -> list[str]:
         """Return a sentence for each time that the item was retracted, excluded, merged or restored."""

@@ -13,6 +13,7 @@ from engine.scoring.labels import FORMATTERS, band_label
 from engine.spec.methodology import Methodology
 
 ASSETS = Path(__file__).parent / "assets"
+STYLES = ("page.css", "evidence.css")
 
 
 def page_environment(methodology: Methodology, *more_folders: Path) -> Environment:

@@ -1,41 +1,34 @@
 """Build blank sheets for people to rate items in. Each row has the evidence, and each criterion's levels in words."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 from engine.domain.criteria import Criterion, Scale
 from engine.domain.items import Item
-from engine.errors import shorten
-from engine.inputs.items import Dataset
-from engine.inputs.ratings.blinding import Blinder
+from engine.errors import Notice, first_few, shorten
 from engine.inputs.ratings.columns import Columns
 from engine.inputs.ratings.rated_rows import RatedRow
-from engine.report.sheets.result_sheet import checklist_text, csv_text
-from engine.report.wording.items import as_lines
+from engine.report.evidence.values import plain_text_of
+from engine.report.sheets.result_sheet import CELL_CHARACTERS, checklist_text, csv_text
+from engine.spec.methodology import Methodology
 from engine.spec.rubric import Rubric
 from engine.trees import Tree
 
-_CELL_CHARACTERS = 32_000  # Excel takes 32,767
 
-
-def blank_sheet_text(dataset: Dataset, rubric: Rubric) -> str:
-    """Return the CSV text of a blank sheet for all the items of a data set."""
-    return csv_text(*_blank_table(dataset.items, rubric), Columns(rubric))
+def blank_sheet_text(items: Sequence[Item], methodology: Methodology, notice: Notice) -> str:
+    """Return the CSV text of a blank sheet for these items, without their hidden fields."""
+    rubric, shown = methodology.spec, [methodology.shown.for_people(item.fields) for item in items]
+    return csv_text(*_blank_table(shown, rubric, notice), Columns(rubric))
 
 
 def audit_sheet_text(
-    drawn: Sequence[Item], rubric: Rubric, draw_mark: str, rated_so_far: Mapping[str, RatedRow]
+    drawn: Sequence[Tree], rubric: Rubric, draw_mark: str, rated_so_far: Mapping[str, RatedRow], notice: Notice
 ) -> str:
-    """Return the CSV text of an audit's sheet: the sampled items, with any ratings already given.
+    """Return the CSV text of an audit's sheet, with any ratings already given. `drawn` has each item's blinded fields.
 
-    Fields that could give away an answer are left out. Every row carries `draw_mark`, which identifies the sample, so
-    that the sheet can be sorted or split.
+    Every row carries `draw_mark`, which identifies the sample, so that the sheet can be sorted or split.
     """
-    blinder, columns, checklist = Blinder(rubric), Columns(rubric), rubric.checklist
-    items = []
-    for item in drawn:
-        own_criteria = {checklist.field: item.fields[checklist.field]} if checklist else {}
-        items.append(blinder.shown(item.fields) | own_criteria)
-    headings, rows = _blank_table(items, rubric)
+    columns = Columns(rubric)
+    headings, rows = _blank_table(drawn, rubric, notice)
     filled = (row | _rated_cells(rated_so_far.get(row["id"])) | {columns.draw: draw_mark} for row in rows)
     return csv_text([*headings, columns.draw], filled, columns)
 
@@ -48,10 +41,10 @@ def _rated_cells(row: RatedRow | None) -> Tree:
     return {**row.scores, **rationales, "author": row.author, "reason": row.reason}
 
 
-def _blank_table(items: Sequence[Tree], rubric: Rubric) -> tuple[list[str], Iterator[Tree]]:
+def _blank_table(items: Sequence[Tree], rubric: Rubric, notice: Notice) -> tuple[list[str], list[Tree]]:
     """Return the headings and the rows of a blank sheet, given each item's fields.
 
-    A field that is empty in every item gets no column, and text that is too long for Excel is shortened.
+    A field that is empty in every item gets no column, and text that is too long for Excel is shortened, with a note.
     """
     columns, checklist = Columns(rubric), rubric.checklist
     given = (name for item in items for name, value in item.items() if value not in (None, "", [], {}))
@@ -67,11 +60,16 @@ def _blank_table(items: Sequence[Tree], rubric: Rubric) -> tuple[list[str], Iter
         headings += [heading, key, f"{key}_rationale"]
 
     def row(item: Tree) -> Tree:
-        shown = {heading: as_lines(item[name]) for name, heading in evidence.items() if item.get(name) is not None}
+        shown = {heading: plain_text_of(item[name]) for name, heading in evidence.items() if item.get(name) is not None}
         shown |= {wording[criterion.key]: _levels_text(criterion) for criterion in rubric.criteria_for(item)}
-        return {"id": item[rubric.items.id]} | {name: shorten(text, _CELL_CHARACTERS) for name, text in shown.items()}
+        return {"id": item[rubric.items.id]} | shown
 
-    return [*headings, "author", "reason"], map(row, items)
+    rows = list(map(row, items))
+    if cut := [each["id"] for each in rows if any(len(text) > CELL_CHARACTERS for text in each.values())]:
+        cause = f"a spreadsheet's cell holds {CELL_CHARACTERS:,} characters, so the sheet cuts their evidence"
+        notice(f"{first_few(cut)}: {cause}. The review shows all of it.")
+    fitted = [{name: shorten(text, CELL_CHARACTERS) for name, text in each.items()} for each in rows]
+    return [*headings, "author", "reason"], fitted
 
 
 def _levels_text(criterion: Criterion) -> str:

@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+from collections import defaultdict
 from collections.abc import Iterable
 
 from engine.domain.criteria import Criterion, answer_text
@@ -10,10 +11,13 @@ from engine.domain.outcomes import Entry, Outcome
 from engine.editions.derivation import current_prose_basis
 from engine.editions.edition import Edition
 from engine.editions.staleness import mark_of
+from engine.errors import shorten
 from engine.inputs.cells.formula_escaping import escape_formula
+from engine.inputs.cells.values import as_text
 from engine.inputs.ratings.checksums import row_checksum
 from engine.inputs.ratings.columns import Columns
 from engine.inputs.ratings.decisions import decision_text
+from engine.report.evidence.values import is_empty
 from engine.report.wording.items import (
     conflict_note,
     other_doubts,
@@ -25,6 +29,8 @@ from engine.scoring.formulas import Scoring
 from engine.scoring.stability import split_answers
 from engine.spec.rubric import Rubric
 from engine.trees import Tree
+
+CELL_CHARACTERS = 32_000  # Excel takes 32,767
 
 
 def sheet_text(edition: Edition) -> str:
@@ -41,13 +47,31 @@ def sheet_text(edition: Edition) -> str:
         columns += [f"{criterion.key}_text", criterion.key] if criterion.is_from_item else [criterion.key]
     columns += ["author", "reason", *(f"{criterion.key}_rationale" for criterion in criteria)]
     scoring = edition.methodology.scoring
+    hidden = _hidden_cells(edition, known)
     rows = (
-        _result_cells(entry, scoring.for_item(entry.item.fields), rubric)
+        hidden.get(entry.item.id, {})
+        | _result_cells(entry, scoring.for_item(entry.item.fields), rubric)
         | _editable_cells(entry.outcome, known, rubric)
-        | {known.mark: mark_of(entry.item, rubric)}
-        for entry in edition.entries
+        | {known.mark: mark_of(entry.item, edition.methodology)}
+        for entry in edition.listed
     )
-    return csv_text([*columns, known.decision, *known.texts, known.mark], rows, known)
+    hidden_columns = dict.fromkeys(heading for cells in hidden.values() for heading in cells)
+    return csv_text([*columns, known.decision, *known.texts, *hidden_columns, known.mark], rows, known)
+
+
+def _hidden_cells(edition: Edition, columns: Columns) -> dict[str, Tree]:
+    """Return each item's hidden fields by heading, under its id, so that people can group and check ratings by them."""
+    shown, roles = edition.methodology.shown, edition.methodology.spec.items
+    headings: dict[str, str] = {}
+    cells = defaultdict[str, Tree](dict)
+    for entry in edition.entries if shown.names else ():
+        for name, value in shown.hidden(entry.item.fields).items():
+            if name not in (roles.id, roles.title, roles.date, roles.url) and not is_empty(value):
+                if name not in headings:
+                    headings[name] = columns.unread_heading(name, roles.singular, [*columns.shown, *headings.values()])
+                is_number = type(value) in (int, float)
+                cells[entry.item.id][headings[name]] = value if is_number else shorten(as_text(value), CELL_CHARACTERS)
+    return cells
 
 
 def csv_text(columns: list[str], rows: Iterable[Tree], known: Columns) -> str:

@@ -140,12 +140,3 @@ def other_doubts(stability: Stability) -> list[str]:
     """
     doubts = {"a tie on": stability.ties, "more than one outcome for": stability.unstable}
     return [f"{doubt} {', '.join(names)}" for doubt, names in doubts.items() if names]
-
-
-def as_lines(value: object) -> str:
-    """Return a field's value as text, with a line for each member of a list. A dict reads "role: user · text: Hi"."""
-    if isinstance(value, list):
-        return "\n".join(map(as_lines, value))
-    if isinstance(value, dict):
-        return " · ".join(f"{name}: {as_lines(part)}" for name, part in value.items())
-    return str(value)

@@ -54,9 +54,14 @@ function makeCurrent(question) {
   question.classList.add("current");
   for (const mark of all("mark")) mark.classList.toggle("now", mark.dataset.for.split(" ").includes(question.dataset.key));
   const [pane, mark] = [byId("evidence"), document.querySelector("mark.now")];
+  for (const each of all("mark.now")) unfoldAround(each);
   if (!mark || !isBesideEvidence()) return;
   const { top, bottom } = mark.getBoundingClientRect();
   if (top < pane.getBoundingClientRect().top || bottom > innerHeight) pane.scrollBy(0, top - innerHeight / 3);
+}
+
+function unfoldAround(element) {
+  for (let fold = element.closest("details"); fold; fold = fold.parentElement.closest("details")) fold.open = true;
 }
 
 function moveAmongQuestions(step) {

@@ -42,6 +42,13 @@ class TableConfig(_Sparse, frozen=True):
     overrides: list[Any] | None = None
 
 
+class FieldChoice(_Sparse, frozen=True):
+    """The `[items]` table, which names the fields that a rater sees. With no `show`, those are all but the hidden."""
+
+    show: tuple[str, ...] = ()
+    hide: tuple[str, ...] = ()
+
+
 class RuleConfig(_Sparse, frozen=True):
     """How items are read and scored. Most of this decides the profile."""
 
@@ -54,6 +61,7 @@ class RuleConfig(_Sparse, frozen=True):
     bands: Mapping[str, BandConfig] = {}
     tables: Mapping[str, TableConfig] = {}
     columns: Mapping[str, str] | None = None
+    items: FieldChoice | None = None
 
 
 class StageModel(_Sparse, frozen=True):

@@ -89,6 +89,7 @@ PROVIDER = {
 }
 
 COLUMNS = "columns"
+ITEMS = "items"
 
 # A spec may have taken one of these names for a setting or a stage, and then keeps it.
 OPTIONAL_KEYS = {
@@ -103,6 +104,15 @@ OPTIONAL_KEYS = {
         "object",
         'Fill a field from an input\'s other columns, as in: columns.summary = "{description}"',
         additionalProperties=_NAME,
+    ),
+    ITEMS: optional(
+        "object",
+        'Choose the fields that the model sees, with show or hide, as in: items.hide = ["metadata"]',
+        properties={
+            "show": {"type": "array", "items": _NAME, "minItems": 1},
+            "hide": {"type": "array", "items": _NAME},
+        },
+        additionalProperties=False,
     ),
 }
 

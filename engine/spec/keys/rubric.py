@@ -24,6 +24,10 @@ class ItemRoles(Struct, frozen=True):
     summary: str = ""
     extra: str = ""
     evidence: list[str] = []
+    show: list[str] = []
+    hide: list[str] = []
+    optional: list[str] = []
+    context: list[str] = []
     aliases: dict[str, list[str]] = {}
 
     def title_of(self, fields: Tree) -> str:

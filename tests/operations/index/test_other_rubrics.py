@@ -69,7 +69,17 @@ def test_a_spec_that_has_a_decision_of_its_own(desk):
 
 def test_evidence_in_a_blank_sheet_is_never_taken_for_a_rating(desk):
     items = write("in.csv", "id,tone,author,decision,checksum\na,2,Someone,retract,x\n")
-    desk.command("report", "--input", items, "--spec", write_spec(SMALLEST), "--output", "blank.csv")
+    desk.command(
+        "report",
+        "--input",
+        items,
+        "--spec",
+        write_spec(SMALLEST),
+        "--output",
+        "blank.csv",
+        "--show",
+        "tone,author,decision,checksum",
+    )
     [row] = read_sheet("blank.csv")
     assert (row["item_tone"], row["tone"], row["author"], "decision" in row) == ("2", "", "", False)
     result = desk.run(None, "--input", items, "--spec", "spec.toml", "--offline", rows=[row | {"tone": 0}])

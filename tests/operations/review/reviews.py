@@ -8,6 +8,7 @@ from engine.inputs.options import ReadOptions
 from engine.operations.review.composing import ProposedChange
 from engine.operations.review.session import Review
 from engine.operations.review.subjects import InputSubject, ResultSubject, Subject
+from engine.spec.configs.parts import FieldChoice
 
 LOG = Path("edition2.review.jsonl")
 
@@ -22,7 +23,7 @@ def opened(subject, author="Ann", notice=ignore, *, log=None, blind=False, spec=
 
 
 def unrated(path, spec=None):
-    return InputSubject([Path(path)], spec, None, ReadOptions())
+    return InputSubject([Path(path)], spec, None, ReadOptions(), FieldChoice())
 
 
 def record(subject, *acts, **options):

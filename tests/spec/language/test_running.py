@@ -193,14 +193,6 @@ def test_a_clock_needs_only_its_constants(run):
     assert (result["cumulative_points"], result["remaining_seconds"]) == (2, 30)
 
 
-def test_a_column_that_would_give_the_rating_away_is_pointed_out(cli):
-    source = write("items.csv", "id,text,Tone\na,Hello.,2\n")
-    assert (
-        "the model will see Tone"
-        in cli("run", "--input", source, "--spec", write_spec(SMALLEST), "--validate-only").output
-    )
-
-
 @pytest.mark.parametrize(
     ("wrong", "complaint"),
     [
