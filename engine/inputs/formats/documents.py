@@ -12,7 +12,7 @@ from engine.errors import Notice, RubricateError, first_few
 from engine.files.limits import MAX_DOCUMENT_BYTES, MAX_FILE_BYTES, over_limit
 from engine.files.reading import MEGABYTE, open_limited
 
-INSTALL_THE_EXTRA = "To read PDFs and Word files, install the `documents` extra: pip install 'rubricate[documents]'"
+INSTALL_THE_EXTRA = "To read PDFs and Word files, install Rubricate with its extra: rubricate[documents]."
 
 # docx2python writes these into a document's text.
 _PICTURE = re.compile(r"----Image alt text---->[^<]*<|----media/[\w.]+----")

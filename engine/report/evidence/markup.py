@@ -1,6 +1,7 @@
 """Lay out an item's fields as HTML: texts, conversations, lists and records. The page and the review both use this."""
 
 import json
+import re
 from collections.abc import Iterable
 from typing import Any
 
@@ -25,11 +26,10 @@ def fields_markup(fields: Tree, *, folds: bool) -> Markup:
     With `folds`, long values and the middle of a long conversation are folded away. Nothing is ever cut.
     """
     writer = _Writer(folds)
-    values = {value_label(name).strip(): as_written(value) for name, value in fields.items() if not is_empty(value)}
-    passages = {label: value for label, value in values.items() if is_passage(value)}
+    values = [(_label(name), as_written(value)) for name, value in fields.items() if not is_empty(value)]
     passage = Markup('<div class="passage" dir="auto"><b class="lead">{}</b> {}</div>')
-    markup = _joined(passage.format(label, writer.field(value)) for label, value in passages.items())
-    if others := [(label, writer.field(value)) for label, value in values.items() if label not in passages]:
+    markup = _joined(passage.format(label, writer.field(value)) for label, value in values if is_passage(value))
+    if others := [(label, writer.field(value)) for label, value in values if not is_passage(value)]:
         markup += Markup('<div class="particulars">{}</div>').format(_record(others))
     return markup
 
@@ -64,7 +64,7 @@ class _Writer:
         text = value if isinstance(value, str) else " ".join(map(_as_text, scalars(value)))
         if not self._folds or len(text) <= _LONG:
             return markup
-        fold = Markup('<details class="long"><summary><span class="preview">{}</span> All {}</summary>{}</details>')
+        fold = Markup('<details class="long"><summary data-preview="{}"><u>All {}</u></summary>{}</details>')
         return fold.format(shorten(text, _PREVIEW), count(len(text), "character"), markup)
 
     def _conversation(self, messages: list[Message]) -> Markup:
@@ -129,6 +129,11 @@ def _exchanges(messages: list[Message]) -> list[tuple[Message, list[tuple[Messag
         else:
             exchanges.append((message, []))
     return exchanges
+
+
+def _label(name: str) -> str:
+    """Return a name such as `user_reply` in words. A heading with capitals or spaces of its own stays as it is."""
+    return value_label(name) if re.fullmatch("[a-z][a-z0-9_]*", name) else name
 
 
 def _has_text(message: Message) -> bool:

@@ -20,9 +20,9 @@ def is_empty(value: object) -> bool:
 
 
 def as_written(value: Any) -> Any:
-    """Return a field's value, or the list that it spells out, as a table's cell may: of messages, or of texts."""
+    """Return a field's value, or the list that it spells out, as a table's cell may: of messages, texts or integers."""
     if isinstance(value, str) and value.startswith("[") and isinstance(parsed := as_json(value), list) and parsed:
-        return parsed if messages_in(parsed) or all(isinstance(each, str) for each in parsed) else value
+        return parsed if messages_in(parsed) or all(type(each) in (str, int) for each in parsed) else value
     return value
 
 
