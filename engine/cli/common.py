@@ -113,13 +113,13 @@ def field_choice(show: list[str] | None, hide: list[str] | None) -> FieldChoice:
     return choice
 
 
-def _field_names(given: list[str], flag: str) -> tuple[str, ...]:
+def _field_names(given: list[str], flag: str) -> list[str]:
     """Return the names in a flag's values, which are lines of CSV, so that a name with a comma can be quoted."""
     rows = [next(csv.reader([" ".join(text.splitlines())], skipinitialspace=True), []) for text in given]
     names = [name.strip() for row in rows for name in row or [""]]
     if not all(names):
         raise typer.BadParameter("a name is blank. Give the fields' names, parted by commas.", param_hint=flag)
-    return tuple(dict.fromkeys(names))
+    return list(dict.fromkeys(names))
 
 
 @contextmanager

@@ -20,9 +20,23 @@ from engine.trees import Tree
 
 _VALUES_SEEN = 100
 _FEW_LABELS = 12
-_TRUTH_WORDS = {"gold", "truth", "ideal"}
-_RATING_WORDS = {"label", "labels", "rating", "score", "grade", "verdict", "reward", "annotation"}
-_WORDS_AROUND_A_CRITERION = _TRUTH_WORDS | _RATING_WORDS | {"human", "expert", "expected", "true", "ground", "manual"}
+_TRUTH_WORDS = {"gold", "truth", "gt", "ideal", "expected"}
+_LABEL_WORDS = {"label", "labels", "verdict", "reward", "annotation"}
+_RATING_WORDS = _LABEL_WORDS | {"rating", "score", "grade", "target", "correct", "passed", "winner", "annotator"}
+_FILLER_WORDS = {
+    "human",
+    "expert",
+    "judge",
+    "manual",
+    "true",
+    "ground",
+    "is",
+    "answer",
+    "output",
+    "completions",
+    "data",
+}
+_WORDS_AROUND_A_CRITERION = _TRUTH_WORDS | _RATING_WORDS | _FILLER_WORDS
 _REASON_WORDS = {"reason", "reasoning", "explanation", "justification", "comment"}
 _COMMON_ANSWERS = {"yes", "no", "true", "false", "none", "unknown", "other"}
 
@@ -45,7 +59,7 @@ def with_answers_hidden(methodology: Methodology, items: Iterable[Tree], notice:
     if found.suspected:
         remedy = f"If so, give {Option.HIDE}. If not, list the fields to rate on in {Option.SHOW}."
         notice(f"{first_few(found.suspected, 20)}: may hold answers, and the model will see it. {remedy}")
-    return methodology.choosing(FieldChoice(hide=tuple(found.certain)))
+    return methodology.choosing(FieldChoice(hide=found.certain))
 
 
 def find_answer_fields(methodology: Methodology, items: Iterable[Tree]) -> AnswerFields:
@@ -109,12 +123,15 @@ class _Finder:
         """Return whether a field is named like a rating or an output and has such values, or holds a scale's words."""
         own_name = name.rpartition(".")[2]
         key, words = heading_key(own_name), set(heading_words(own_name))
-        if key in self._outputs or words & _TRUTH_WORDS:
+        # `gold_label` is named for nothing but answers. `gold_member` and `credit_score` are about something else.
+        is_named_for_answers = all(word in _WORDS_AROUND_A_CRITERION or word.isdecimal() for word in words)
+        if key in self._outputs or (is_named_for_answers and words & _TRUTH_WORDS):
             return True
-        texts = [as_text(value) for value in values]
-        if all(len(text.split(maxsplit=3)) <= 3 for text in texts):
+        texts = [as_text(value) for value in values if not isinstance(value, dict)]
+        if texts and all(len(text.split(maxsplit=3)) <= 3 for text in texts):
             distinct, named_after = len(set(texts)), self._criteria_in(name)
-            if key in self._derived or (words & _RATING_WORDS and (distinct <= _FEW_LABELS or _are_shares(texts))):
+            is_named_like_a_rating = words & (_RATING_WORDS if is_named_for_answers else _LABEL_WORDS)
+            if key in self._derived or (is_named_like_a_rating and (distinct <= _FEW_LABELS or _are_shares(texts))):
                 return True
             if named_after and distinct <= max(len(texts) // 2, 1):
                 return True

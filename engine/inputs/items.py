@@ -73,7 +73,7 @@ def read_all_items(paths: Sequence[Path], methodology: Methodology, options: Rea
     roles, items, origins = methodology.spec.items, dict[str, Tree](), dict[str, Origin]()
     skipped, columns = list[SkippedRow](), frozenset[str]()
     for path in paths:
-        dataset = read_items(path, methodology, options)
+        dataset = read_items(path, methodology, replace(options, is_one_of_several=len(paths) > 1))
         new = {fields[roles.id]: fields for fields in dataset.items}
         repeated = [item_id for item_id in new if item_id in items]
         if differing := [item_id for item_id in repeated if new[item_id] != items[item_id]]:
@@ -116,7 +116,7 @@ def read_items(path: Path, methodology: Methodology, options: ReadOptions) -> Da
 def _fields_of_other_columns(headings: list[str], layout: Layout, options: ReadOptions) -> frozenset[str]:
     """Return the dotted names that a table's columns are kept under, for those that go into no field of the spec's."""
     taken = {*layout.field_by_heading, *(heading_key(name) for each in options.maps for name in each.names)}
-    others = (heading for heading in headings if heading_key(heading) not in taken)
+    others = (heading for heading in headings if heading and heading_key(heading) not in taken)
     if layout.extra:
         return frozenset(f"{layout.extra}.{heading.removeprefix(f'{layout.extra}.')}" for heading in others)
     return frozenset(others if layout.takes_any else ())

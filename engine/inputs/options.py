@@ -23,6 +23,8 @@ class ReadOptions:
     notice: Notice = ignore
     adds_to_result: bool = False
     """The items will join those of an earlier result, so their ids must mean the same from one file to the next."""
+    is_one_of_several: bool = False
+    """Other input files are read with this one, so its rows' numbers would clash with theirs."""
 
 
 def read_options(

@@ -116,8 +116,8 @@ def pending_edition(
 def _without_unratable(pending: Pending, draft: Draft, dataset: Dataset | None, notice: Notice) -> Pending:
     """Deal with the due items that no model can rate: a new one is an invalid row, and an old one is held back."""
     roles, earlier = draft.methodology.spec.items, draft.last.items if draft.last else {}
-    has_only_ids = all(item.fields.keys() == {roles.id} for item in draft.items.values())
-    faults = unratable(pending.due, draft.methodology, has_only_ids=has_only_ids)
+    in_input = set(dataset.columns if dataset else ()).union(*(item.fields for item in draft.items.values()))
+    faults = unratable(pending.due, draft.methodology, in_input)
     new = {item_id: fault for item_id, fault in faults.items() if item_id not in earlier}
     skipped = as_invalid_rows(new, dataset, roles.plural) if dataset and new else ()
     held_back = [item_id for item_id in faults if item_id in earlier]

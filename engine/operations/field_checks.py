@@ -11,9 +11,9 @@ from pathlib import Path
 from engine.domain.conversations import messages_in
 from engine.domain.outcomes import Entry
 from engine.domain.skipped import SkippedRow
-from engine.errors import RubricateError, first_few, quote, suggest
+from engine.errors import RubricateError, quote, suggest
 from engine.inputs.bad_rows import BadRows
-from engine.inputs.cells.values import is_blank
+from engine.inputs.cells.values import as_written
 from engine.inputs.items import Dataset
 from engine.judge.replies.cut_prompts import fewest_tokens
 from engine.options import Option
@@ -23,7 +23,9 @@ from engine.spec.prompts import instructions
 from engine.trees import Tree, scalars
 
 _DATA_ADDRESS = re.compile(r"data:(?:image/|audio/|video/|application/pdf)[^,\s]{0,99};base64,[A-Za-z0-9+/]{40}")
-_BARE_IMAGE = re.compile(r"(?:iVBORw0KGgo|/9j/|R0lGOD|UklGR)[A-Za-z0-9+/\s]{40}")  # PNG, JPEG, GIF and WebP
+_IMAGE_STARTS = ("iVBORw0KGgo", "/9j/", "R0lGOD", "UklGR")  # of PNG, JPEG, GIF and WebP, in base64
+_BARE_IMAGE = re.compile(rf"(?<![\w+/])(?:{'|'.join(_IMAGE_STARTS)})[A-Za-z0-9+/]{{40}}")
+_VISIBLE = re.compile(r"[^\s\u200b-\u200f\u2060\ufeff]")
 _SHORT_ITEM = 4_000
 """An item with fewer characters than this fits any listed model, so the list, which is slow to load, is not needed."""
 
@@ -44,24 +46,26 @@ def require_known_names(methodology: Methodology, items: Collection[Tree], known
 def require_usable_choice(methodology: Methodology) -> None:
     """Raise if a field is hidden that the spec itself must send: its checklist, or one that a stage `sees`."""
     rubric, shown = methodology.spec, methodology.shown
-    if rubric.checklist and (hidden := [name for name in shown.choice.hide if is_within(name, shown.checklist_field)]):
-        raise RubricateError(f"{quote(hidden[0])} cannot be hidden, since {shown.checklist_field} holds the criteria.")
+    if checklist := rubric.checklist:
+        needed = [f"{checklist.field}.{key}" for key in (checklist.text, checklist.points)]
+        if hidden := [name for name in shown.choice.hide if any(is_within(each, name) for each in needed)]:
+            raise RubricateError(f"{quote(hidden[0])} cannot be hidden, since the criteria come from it.")
     for stage, name in rubric.fields_in_sees:
         if shown.hides(name):
             remedy = "Show that field, or remove the formula."
             raise RubricateError(f"{rubric.place(f'stages.{stage}.sees')}: reads {name}, which is hidden. {remedy}")
 
 
-def unratable(entries: Sequence[Entry], methodology: Methodology, *, has_only_ids: bool) -> dict[str, str]:
+def unratable(entries: Sequence[Entry], methodology: Methodology, in_input: Collection[str]) -> dict[str, str]:
     """Return, by id, why each of these items cannot be sent: it has nothing to rate, an image, or too much text.
 
-    `has_only_ids` says that the items have no other field, so that an id is all there is to rate.
+    `in_input` has the names of all the items' fields. If there is only the id, that is all there is to rate.
     """
     room = cache(lambda stage: _room_for_an_item(methodology, stage))
     faults = {}
     for entry in entries:
         shown = methodology.shown.of(entry.item.fields)
-        fault = "" if has_only_ids else _blank_fault(shown, methodology)
+        fault = _blank_fault(shown, methodology, in_input) if len(in_input) > 1 else ""
         if not (fault := fault or _image_fault(shown)) and sum(len(str(each)) for each in scalars(shown)) > _SHORT_ITEM:
             fault = _length_fault(shown, (limit for stage in entry.outcome.due for limit in room(stage)))
         if fault:
@@ -83,18 +87,25 @@ def as_invalid_rows(faults: dict[str, str], dataset: Dataset, plural: str) -> tu
     return tuple(skipped)
 
 
-def _blank_fault(shown: Tree, methodology: Methodology) -> str:
+def _blank_fault(shown: Tree, methodology: Methodology, in_input: Collection[str]) -> str:
     """Return why an item's shown fields hold nothing to rate, or an empty string if they hold something."""
     roles, choice = methodology.spec.items, methodology.shown.choice
-    no_evidence = (methodology.shown.checklist_field, "" if choice.show == (roles.id,) else roles.id)
-    filled = [name for name in shown if name not in no_evidence and not all(map(is_blank, scalars(shown[name])))]
+    no_evidence = (methodology.shown.checklist_field, "" if choice.show == [roles.id] else roles.id)
+    filled = [name for name in shown if name not in no_evidence and _has_content(shown[name])]
     if not filled:
         return "has nothing to rate, since every field that the model sees is blank. Fill one in, or remove the row."
-    conversations = (messages_in(shown[name]) for name in filled)
-    if set(filled) - set(roles.context) or any(turns and turns[-1].is_by_assistant for turns in conversations):
+    context = set(filled) - {roles.response} if roles.response and roles.response in in_input else set(roles.context)
+    last_turns = (turns[-1] for name in filled if (turns := messages_in(as_written(shown[name]))))
+    if set(filled) - context or any(turn.is_by_assistant and _has_content(turn.parts) for turn in last_turns):
         return ""
-    cause = f"has no {roles.singular} to rate, since {first_few(filled)} gives only the context"
-    return f"{cause}. Add the {roles.singular} in another field, or as the assistant's last turn."
+    remedy = f"Add it as {roles.response or 'another field'}, or as the assistant's last turn."
+    return f"has no {roles.singular} to rate, but only its context. {remedy}"
+
+
+def _has_content(value: object) -> bool:
+    """Return whether a value holds anything that can be seen. Of a conversation, the speakers' names do not count."""
+    parts = [message.parts for message in messages_in(value)] or value
+    return any(each is not None and _VISIBLE.search(str(each)) for each in scalars(parts))
 
 
 def _image_fault(shown: Tree) -> str:
@@ -108,9 +119,10 @@ def _image_fault(shown: Tree) -> str:
 
 
 def _is_encoded_media(value: object) -> bool:
-    if not isinstance(value, str):
+    # The plain searches spare nearly all texts the far slower patterns.
+    if not (isinstance(value, str) and len(value) > 40 and any(sign in value for sign in (";base64,", *_IMAGE_STARTS))):
         return False
-    return bool(_BARE_IMAGE.match(value) or (";base64," in value and _DATA_ADDRESS.search(value)))
+    return bool(_BARE_IMAGE.search(value) or _DATA_ADDRESS.search(value))
 
 
 def _room_for_an_item(methodology: Methodology, stage_name: str) -> list[tuple[str, int, int]]:

@@ -40,7 +40,9 @@ def _kind(path: KeyPath, old: object, new: object) -> ChangeKind:
 
     The guidance and the choice of fields decide only what a rater reads, so any change to them counts as reworded.
     """
-    if path in [("guidance",), ("items", "shown"), ("items", "hidden"), ("items", "context")]:
+    if path == ("guidance",) or (
+        path[0] == "items" and path[1:2] in [("shown",), ("hidden",), ("context",), ("response",)]
+    ):
         return "reworded"
     if old is None or new is None:
         return "added" if old is None else "removed"

@@ -48,16 +48,20 @@ def without_named(value: Any, names: Collection[str]) -> Any:
     return value if rest == parsed else json.dumps(rest, ensure_ascii=False)
 
 
-def named_values(value: Any, prefix: str = "") -> Iterator[tuple[str, Any]]:
-    """Yield the dotted name and the value of every key, at any depth. Texts that hold JSON are not opened."""
+def named_values(value: Any, prefix: str = "", *, opens_json: bool = True) -> Iterator[tuple[str, Any]]:
+    """Yield the dotted name and the value of every key, at any depth.
+
+    A text that holds JSON is opened, unless it lies within a list, as a tool's result in a conversation does.
+    """
     if isinstance(value, list):
         for each in value:
-            yield from named_values(each, prefix)
+            yield from named_values(each, prefix, opens_json=False)
     elif isinstance(value, dict):
         for key, part in value.items():
             yield prefix + key, part
-            if isinstance(part, dict | list):
-                yield from named_values(part, f"{prefix}{key}.")
+            inner = _parsed(part) if opens_json and isinstance(part, str) else part
+            if isinstance(inner, dict | list):
+                yield from named_values(inner, f"{prefix}{key}.", opens_json=opens_json)
 
 
 def missing_from(kept: Tree, whole: Tree) -> Tree:

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
 
-from msgspec import convert
-from msgspec.structs import asdict, replace
+from msgspec import convert, to_builtins
+from msgspec.structs import replace
 
 from engine.domain.ratings import Member
 from engine.domain.settings import ConnectionSettings, ModelSlot, Server
@@ -94,7 +94,7 @@ class Methodology(Config):
     def shown(self) -> ShownFields:
         """The fields that a rater sees: the spec's choice, with the config's laid over it."""
         roles, checklist = self.spec.items, self.spec.checklist
-        choice = layered(FieldChoice(tuple(roles.show), tuple(roles.hide)), self.field_choice)
+        choice = layered(FieldChoice(roles.show, roles.hide), self.field_choice)
         return ShownFields(roles, checklist.field if checklist else "", choice)
 
     def choosing(self, later: FieldChoice, *, earlier: FieldChoice = _NO_CHOICE) -> Self:
@@ -104,7 +104,7 @@ class Methodology(Config):
             return self
         if ITEMS not in self.spec.optional_keys:
             raise RubricateError(f"{self.spec.label}: to hide a field, rename the setting or stage named '{ITEMS}'.")
-        table = {ITEMS: {key: list(names) for key, names in asdict(choice).items() if names}}
+        table = {ITEMS: to_builtins(choice)}
         return dataclasses.replace(self, values=self.values | table, overrides=self.overrides | table)
 
     @cached_property

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 def deciding_rules(rubric: Rubric, rules: RuleConfig) -> Tree:
     """Return a rubric's `profile_rules` (see `Spec`) as nested dicts. A diff prints their dotted keys."""
     keys, scoring, roles = rubric.keys, rubric.scoring(rules), rubric.items
-    in_view = {"shown": roles.show, "hidden": roles.hide, "context": roles.context}
+    in_view = {"shown": roles.show, "hidden": roles.hide, "context": roles.context, "response": roles.response}
     return {
         **rubric.version_rules,
         **{name: rules.settings[name] for name, setting in keys.settings.items() if setting.profile},

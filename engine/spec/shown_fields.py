@@ -20,7 +20,7 @@ def layered(earlier: FieldChoice, later: FieldChoice) -> FieldChoice:
     one more field never uncovers another.
     """
     still_hidden = [name for name in earlier.hide if not any(is_within(shown, name) for shown in later.show)]
-    return FieldChoice(later.show or earlier.show, tuple(dict.fromkeys([*still_hidden, *later.hide])))
+    return FieldChoice(later.show or earlier.show, list(dict.fromkeys([*still_hidden, *later.hide])))
 
 
 @dataclass(frozen=True)
@@ -69,4 +69,4 @@ class ShownFields:
         return any(is_within(name, each) for each in hide) or (bool(show) and not is_listed)
 
     def also_hiding(self, names: Iterable[str]) -> Self:
-        return replace(self, choice=layered(self.choice, FieldChoice(hide=tuple(names))))
+        return replace(self, choice=layered(self.choice, FieldChoice(hide=list(names))))

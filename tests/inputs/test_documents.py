@@ -48,9 +48,12 @@ def texts(items):
 
 def test_pdfs_and_word_files_are_read_as_text(texts, items):
     write("docs/plan.PDF", pdf("The first page.", "", "The third page."))
-    write_word("docs/memo.docx", "Größe & <scope>", "", "Costs:", cells=["Rent", "500"])
+    write_word("docs/memo.docx", "Größe & <scope>", "", "Costs:", cells=["Rent", "", "500"])
     write("docs/~$memo.docx", "Word's lock")
-    assert texts() == {"memo": "Größe & <scope>\n\nCosts:\n\nRent\n\n500", "plan": "The first page.\n\nThe third page."}
+    assert texts() == {
+        "memo": "Größe & <scope>\n\nCosts:\n\nRent |  | 500",
+        "plan": "The first page.\n\nThe third page.",
+    }
     assert items.notes == "docs/plan.PDF: page 2: no text was found there, so a scan or a picture goes unread."
 
 
@@ -94,3 +97,12 @@ def test_a_file_that_is_no_workbook_is_not_called_a_damaged_one(items):
             items(name)
     with pytest.raises(RubricateError, match="Put it in a folder"):
         items("plan.pdf", pdf("Some text."))
+
+
+def test_a_raised_figure_does_not_join_the_one_before_it(texts):
+    import docx
+
+    document = docx.Document()
+    document.add_paragraph("It covers 10").add_run("2").font.superscript = True
+    document.save("docs/area.docx")
+    assert texts() == {"area": "It covers 10^2"}

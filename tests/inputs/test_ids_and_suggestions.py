@@ -46,12 +46,23 @@ def test_an_index_that_repeats_is_no_id(plain):
 )
 def test_no_row_is_taken_for_a_header_that_names_no_field(plain, items, top):
     found = plain(f"{top}\nToo cold.,4,Wet\nLate again.,2,Dry\n", columns={"id": "{#}"})
-    assert ([each["id"] for each in found], items.notes) == (["1", "2"], "")
+    note = "in.csv: row 1: not read, since the header seems to be row 2."
+    assert ([each["id"] for each in found], items.notes) == (["1", "2"], note if "\n" in top else "")
 
 
 def test_rows_above_the_header_that_could_be_data_get_a_note(plain, items):
     assert len(plain("remark,language\nDingin.,id\nCold.,en\n", columns={"id": "{#}"})) == 1
     assert "row 1: not read, since the header seems to be row 2." in items.notes
+
+
+def test_one_column_with_a_stray_comma_loses_no_row(plain):
+    with pytest.raises(RubricateError, match="row 3: has more cells than the header"):
+        plain("remark\nClean\nLate, again\nCold\n", columns={"id": "{#}"})
+
+
+def test_row_numbers_are_not_suggested_for_several_files(run):
+    run(write("a.csv", "text\nOne."), "--input", write("b.csv", "text\nTwo."), "--spec", write_spec(SMALLEST), status=1)
+    assert "no column is named id" in run.printed and "{#}" not in run.printed
 
 
 def test_a_survey_export_has_three_header_rows(plain, items):

@@ -10,6 +10,7 @@ from datetime import datetime, time
 from functools import lru_cache
 from typing import Any
 
+from engine.domain.conversations import messages_in
 from engine.files.strict_json import JsonError, parse_json
 from engine.inputs.cells.dates import DateOrder, possible_dates
 from engine.spec.schemas import types_of
@@ -84,6 +85,13 @@ def as_json(cell: object) -> Any:
         return parse_json(as_text(cell))
     except JsonError:
         return as_text(cell)
+
+
+def as_written(value: Any) -> Any:
+    """Return a field's value, or the list that it spells out, as a table's cell may: of messages, texts or integers."""
+    if isinstance(value, str) and value.startswith("[") and isinstance(parsed := as_json(value), list) and parsed:
+        return parsed if messages_in(parsed) or all(type(each) in (str, int) for each in parsed) else value
+    return value
 
 
 def _as_number(cell: float | str, schema: Tree, decimal_comma: bool) -> Any:

@@ -1,5 +1,6 @@
 """Read the text of a PDF or a Word file. The libraries for that come with the `documents` extra."""
 
+import html
 import logging
 import re
 import zipfile
@@ -16,7 +17,7 @@ INSTALL_THE_EXTRA = "To read PDFs and Word files, install Rubricate with its ext
 
 # docx2python writes these into a document's text.
 _PICTURE = re.compile(r"----Image alt text---->[^<]*<|----media/[\w.]+----")
-_LINK = re.compile(r'<a href="([^"]*)">([^<]*)</a>')
+_LINK = re.compile(r'<a href="([^"]*)">(.*?)</a>')
 
 logging.getLogger("pypdf").addHandler(logging.NullHandler())  # or each flaw that it works around would be printed
 
@@ -52,17 +53,24 @@ def _pdf_text(path: Path, data: BytesIO, notice: Notice) -> str:
 
 
 def _word_text(path: Path, data: BytesIO, notice: Notice) -> str:
-    """Return the text of a Word file, with its tables, headers and footnotes. Warn if it has pictures."""
+    """Return the text of a Word file, with its tables, headers and footnotes. Warn of pictures and equations."""
     from docx2python import docx2python
 
     with zipfile.ZipFile(data) as archive:
         if sum(member.file_size for member in archive.infolist()) > MAX_FILE_BYTES:
             raise over_limit(path, MAX_FILE_BYTES // MEGABYTE, "MB once unpacked")
-    with docx2python(data, duplicate_merged_cells=False) as document:
-        text, pictures = _PICTURE.subn("", document.text)
-    if pictures and text.strip():
-        notice(f"{path}: its pictures are not read.")
-    return _LINK.sub(r"\2 (\1)", text)
+    with docx2python(data, html=True, duplicate_merged_cells=False) as document:
+        markup = "\n\n".join("\n".join(map(_row_markup, table)) for table in document.document)
+    text = _LINK.sub(r"\2 (\1)", _PICTURE.sub("", markup)).replace("<sup>", "^")  # or 10 squared would be 102
+    text = html.unescape(re.sub(r"<[^<>]*>", "", text))
+    if text.strip() and (_PICTURE.search(markup) or "<latex>" in markup):
+        notice(f"{path}: its pictures are not read, and its equations lose their layout.")
+    return text
+
+
+def _row_markup(cells: list[list[str]]) -> str:
+    """Return a table's row with bars between its cells. Text outside any table comes as a row of one cell."""
+    return "\n\n".join(cells[0]) if len(cells) == 1 else " | ".join(" ".join(cell) for cell in cells)
 
 
 DOCUMENT_READERS: dict[str, Callable[[Path, BytesIO, Notice], str]] = {".pdf": _pdf_text, ".docx": _word_text}

@@ -23,6 +23,7 @@ _COLUMNS_NAMED = 40
 _ID_WORDS = {"id", "oid", "uid", "uuid", "guid", "key", "ref", "number", "no", "nr", "slug", "code", "doi"}
 _SHORT_KEY = re.compile(r"[^\s,;]{1,64}")
 _CODE = re.compile(r"(?=.*[a-zA-Z])[\w.:/-]*[\d_-][\w.:/-]*", re.ASCII)  # such as T-101 and R_aaa
+_MADE_UP_ADDRESS = "https://example.org/"
 _WORDS_IN_ROLE = {"title": range(3, 15), "summary": range(15, 10_000)}
 _Columns = dict[str, list[str]]
 """This holds the filled cells of each column, by the name that a column map would use for it."""
@@ -88,6 +89,8 @@ def missing_column_problems(
     }
     for field in missing:
         remedy = f"try {maps[field]}" if maps[field] else f"name its column, as in {map_option(field, 'COLUMN')}"
+        if _MADE_UP_ADDRESS in maps[field]:
+            remedy = f"to make an address up, {remedy}"
         problems.append(f"{path}: {table.header_place}: no column is named {field}. Add one, or {remedy}")
     return [*problems, f"{path}: its columns are {first_few(list(map(quote, suggester.columns)), _COLUMNS_NAMED)}."]
 
@@ -99,7 +102,7 @@ class _Suggester:
         self.columns = filled_cells(table)
         self._layout, self._rows = layout, len(table.rows)
         self._taken = {table.headings[index] for index in used}
-        self._may_number_rows = layout.gives_ids and not options.adds_to_result
+        self._may_number_rows = layout.gives_ids and not (options.adds_to_result or options.is_one_of_several)
         self._titles = [name for name in self._taken if self._role_of(name) == "title"]
 
     def map_for(self, field: str) -> str:
@@ -139,7 +142,7 @@ class _Suggester:
     def _stand_in(self, field: str, kind: str) -> str:
         """Return a column map for an address or a date that no column holds: one made from an id, or from a year."""
         if kind == "uri" and (column := self._id_column()):
-            return map_option(field, column, before="https://example.org/")
+            return map_option(field, column, before=_MADE_UP_ADDRESS)
         years = [name for name, cells in self.columns.items() if cells and all(map(_is_year, cells))]
         return map_option(field, years[0], after="-01-01") if kind == "date" and len(years) == 1 else ""
 

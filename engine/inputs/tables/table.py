@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
+from statistics import median_high
 from typing import Self
 
 from engine.domain.ordering import natural_key
@@ -49,7 +50,7 @@ class Table:
         numbered = enumerate(rows, 1)
         top = list(islice(numbered, HEADER_ROWS))
         start, header = _find_header(top, fit)
-        if above := [f"row {number}" for number, row in top[: start - 1] if _could_be_data(row, header)]:
+        if above := [f"row {number}" for number, row in top[: start - 1] if _could_be_data(row, header, fit)]:
             notice(f"{path}: {first_few(above)}: not read, since the header seems to be row {start}.")
         below = top[start:]
         if further := _further_header_rows(below):
@@ -109,7 +110,7 @@ def cell_at(index: int) -> CellGetter:
 def _find_header(top: list[tuple[int, Row]], fit: Callable[[Row], int]) -> tuple[int, Row]:
     """Return the header with its number: the row that names the most known fields, or else the first wide row.
 
-    A wide row fills more than half as many cells as the fullest row does. That passes over a title, but not over a
+    A wide row fills more than half as many cells as a typical row does. That passes over a title, but not over a
     header with a few blank headings.
     """
     best = max(top, key=lambda pair: fit(pair[1]), default=(0, []))
@@ -117,12 +118,13 @@ def _find_header(top: list[tuple[int, Row]], fit: Callable[[Row], int]) -> tuple
         return best
     # pandas and R leave the first heading blank, so that cell counts as filled.
     widths = [len(cells.keys() | {0}) if (cells := _non_blank_cells(row)) else 0 for _, row in top]
-    return next((pair for pair, width in zip(top, widths, strict=True) if 2 * width > max(widths)), best)
+    typical = median_high([width for width in widths if width] or [0])
+    return next((pair for pair, width in zip(top, widths, strict=True) if 2 * width > typical), best)
 
 
-def _could_be_data(row: Row, header: Row) -> bool:
-    """Return whether a row above the header is too full to be a title or a remark."""
-    return len(_non_blank_cells(row)) > max(len(_non_blank_cells(header)) / 2, 1)
+def _could_be_data(row: Row, header: Row, fit: Callable[[Row], int]) -> bool:
+    """Return whether a row above the header is too full to be a title. Above a guessed header, any may be."""
+    return len(_non_blank_cells(row)) > (max(len(_non_blank_cells(header)) / 2, 1) if fit(header) else 0)
 
 
 def _further_header_rows(below: list[tuple[int, Row]]) -> int:

@@ -77,6 +77,12 @@ def _strings_in(value: Any) -> Iterator[str]:
     return (each for each in scalars(value) if isinstance(each, str))
 
 
+def is_quoted_from(quote: str, evidence: Tree) -> bool:
+    """Tell whether a quote is in one of the evidence's texts, ignoring spacing and typographic marks."""
+    texts = list(_strings_in(evidence))
+    return any(quote in text for text in texts) or any(find_quotes([quote], text) for text in texts)
+
+
 def check_quotes(methodology: Methodology, item: Tree, assessment: Tree, asked: Sequence[Criterion] = ()) -> list[str]:
     """Return the flaws in an assessment's quotes, and blank each quote that is too short or not in the evidence.
 

@@ -9,8 +9,9 @@ from markupsafe import Markup
 
 from engine.domain.conversations import Message, ToolCall, ToolResult, messages_in
 from engine.errors import count, shorten
+from engine.inputs.cells.values import as_written
 from engine.report.evidence.prose import markdown_markup, text_markup
-from engine.report.evidence.values import as_written, is_empty, is_passage
+from engine.report.evidence.values import is_empty, is_passage
 from engine.report.wording.items import value_label
 from engine.trees import Tree, scalars
 

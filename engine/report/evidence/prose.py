@@ -12,10 +12,11 @@ if TYPE_CHECKING:
     from markdown_it import MarkdownIt
     from markdown_it.token import Token
 
-_ADDRESS = re.compile(r"""(https?://(?:[^\s<>"()\[\]]|\([^\s<>"()]*\))*(?:[\w/=#]|\([^\s<>"()]*\)))""", re.ASCII)
+_ADDRESS = re.compile(r"""(\bhttps?://(?:[^\s<>"()\[\]]|\([^\s<>"()]*\))*(?:[\w/=#]|\([^\s<>"()]*\)))""")
 _LINK = Markup('<a href="{0}" title="{1}" target="_blank" rel="noopener noreferrer nofollow">')
-_MAY_BE_MARKDOWN = re.compile(r"[*`#|\[>~]|(?<!\w)_|^\s*(?:[-+]|\d+[.)]) ", re.MULTILINE)
+_MAY_BE_MARKDOWN = re.compile(r"[*`#|\[>~]|^\s*(?:[-+]|\d+[.)]) ", re.MULTILINE)
 _LONGEST_MARKDOWN = 100_000
+_TAG = re.compile(r"</?(\w+)([^>]*)>")
 _WORD = re.compile(r"[^\W_]+")
 
 
@@ -25,14 +26,27 @@ def text_markup(text: str) -> Markup:
 
 
 def markdown_markup(text: str) -> Markup:
-    """Return a text as rendered Markdown. If that would drop one of its words, return it as `text_markup` does."""
-    if len(text) > _LONGEST_MARKDOWN or not _MAY_BE_MARKDOWN.search(text):
-        return Markup("<p>{}</p>").format(text_markup(text))
-    rendered: str = _markdown().render(text)
-    # Markdown drops a table's surplus cells, for example. A reader must be able to see all that the model saw.
-    if set(_WORD.findall(text)) <= set(_WORD.findall(html.unescape(rendered))):
-        return Markup(rendered)
+    """Return a text as rendered Markdown. If that would change what it says, return it as `text_markup` does."""
+    if len(text) <= _LONGEST_MARKDOWN and _MAY_BE_MARKDOWN.search(text):
+        markdown = _markdown()
+        tokens = markdown.parse(text)
+        rendered: str = markdown.renderer.render(tokens, markdown.options, {})
+        if _keeps_every_word(text, rendered) and not _has_unfenced_code(text, tokens):
+            return Markup(rendered)
     return Markup("<p>{}</p>").format(text_markup(text))
+
+
+def _keeps_every_word(text: str, rendered: str) -> bool:
+    """Return whether each word is still there. Markdown drops a table's surplus cells, and makes 234 of 2*3*4."""
+    shown = _TAG.sub(lambda tag: "" if tag[1] in ("em", "strong", "s") else f" {tag[2]} ", rendered)
+    return set(_WORD.findall(text)) <= set(_WORD.findall(html.unescape(shown)))
+
+
+def _has_unfenced_code(text: str, tokens: Sequence["Token"]) -> bool:
+    """Return whether a paragraph outside any list has an indented line, whose indent Markdown would drop."""
+    lines = re.split(r"\r\n?|\n", text)
+    spans = (token.map for token in tokens if token.type == "paragraph_open" and token.level == 0 and token.map)
+    return any(line.startswith(("  ", "\t")) for first, end in spans for line in lines[first:end])
 
 
 def _with_links(text: str) -> Markup:
@@ -87,7 +101,14 @@ def _fence(_renderer: Any, tokens: Sequence["Token"], index: int, *_: Any) -> st
     return str(Markup("<pre>{}<code>{}</code></pre>").format(language, token.content))
 
 
+def _emphasis(_renderer: Any, tokens: Sequence["Token"], index: int, *_: Any) -> str:
+    """Render the start or the end of emphasis. Underscores stay as they are, since `__init__` is a name."""
+    token = tokens[index]
+    return token.markup if "_" in token.markup else f"<{'/' if token.nesting < 0 else ''}{token.tag}>"
+
+
 _RULES = {
+    **dict.fromkeys(["em_open", "em_close", "strong_open", "strong_close"], _emphasis),
     "text": _text,
     "link_open": _link_open,
     "list_item_open": _list_item_open,

@@ -6,7 +6,7 @@ from typing import Any
 
 from engine.domain.conversations import ToolCall, ToolResult, messages_in
 from engine.errors import shorten
-from engine.inputs.cells.values import as_json, as_text
+from engine.inputs.cells.values import as_text, as_written
 from engine.spec.shown_fields import ShownFields
 from engine.trees import Tree, scalars
 
@@ -17,13 +17,6 @@ _HEADING_CHARACTERS = 80
 
 def is_empty(value: object) -> bool:
     return value in (None, "", [], {})
-
-
-def as_written(value: Any) -> Any:
-    """Return a field's value, or the list that it spells out, as a table's cell may: of messages, texts or integers."""
-    if isinstance(value, str) and value.startswith("[") and isinstance(parsed := as_json(value), list) and parsed:
-        return parsed if messages_in(parsed) or all(type(each) in (str, int) for each in parsed) else value
-    return value
 
 
 def is_passage(value: Any) -> bool:

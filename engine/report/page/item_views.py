@@ -17,6 +17,7 @@ from engine.domain.outcomes import ClockStep, Correction, Entry, Outcome, Stabil
 from engine.domain.ratings import NO_RATIONALE, FileRater
 from engine.editions.edition import Edition
 from engine.editions.merges import Merges
+from engine.judge.replies.quotes import is_quoted_from
 from engine.report.evidence.markup import fields_markup
 from engine.report.evidence.values import heading_of, without_roles
 from engine.report.explanation.steps import Step, StepExplainer, names_with_steps
@@ -236,7 +237,7 @@ class ItemViewer:
             has_another_rater = rating.round and rating.rater != current.rated_by
             members = members_by_sample(entry.item, criterion) if key in split else None
             notes = (
-                rating.quote,
+                self._publishable(rating.quote, entry.item.fields),
                 split.get(key),
                 members,
                 corrections.get(key),
@@ -251,6 +252,10 @@ class ItemViewer:
             else:
                 yield NO_RATIONALE if criterion.is_from_item else self._no_reason(key, rating.answer)
             yield self._macros.after_reason(*notes) if any(notes) else self._after_plain_reason
+
+    def _publishable(self, passage: str | None, fields: Tree) -> str | None:
+        """Return a rating's quote, or None if it may come from a field that has been hidden since."""
+        return None if passage and self._shown.names and not is_quoted_from(passage, fields) else passage
 
     def _notices(self, entry: Entry) -> list[str]:
         """Return a sentence for each time that the item was retracted, excluded, merged or restored."""

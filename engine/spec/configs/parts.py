@@ -45,8 +45,8 @@ class TableConfig(_Sparse, frozen=True):
 class FieldChoice(_Sparse, frozen=True):
     """The `[items]` table, which names the fields that a rater sees. With no `show`, those are all but the hidden."""
 
-    show: tuple[str, ...] = ()
-    hide: tuple[str, ...] = ()
+    show: list[str] = []
+    hide: list[str] = []
 
 
 class RuleConfig(_Sparse, frozen=True):

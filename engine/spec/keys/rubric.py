@@ -28,6 +28,7 @@ class ItemRoles(Struct, frozen=True):
     hide: list[str] = []
     optional: list[str] = []
     context: list[str] = []
+    response: str = ""
     aliases: dict[str, list[str]] = {}
 
     def title_of(self, fields: Tree) -> str:
