@@ -62,12 +62,15 @@ def unratable(entries: Sequence[Entry], methodology: Methodology, in_input: Coll
     `in_input` has the names of all the items' fields. If there is only the id, that is all there is to rate.
     """
     room = cache(lambda stage: _room_for_an_item(methodology, stage))
-    faults = {}
+    faults, writers = {}, [stage.name for stage in methodology.spec.later_stages]
     for entry in entries:
         shown = methodology.shown.of(entry.item.fields)
-        fault = _blank_fault(shown, methodology, in_input) if len(in_input) > 1 else ""
-        if not (fault := fault or _image_fault(shown)) and sum(len(str(each)) for each in scalars(shown)) > _SHORT_ITEM:
-            fault = _length_fault(shown, (limit for stage in entry.outcome.due for limit in room(stage)))
+        text, due = json.dumps(shown, ensure_ascii=False), entry.outcome.due
+        fault = _blank_fault(shown, methodology, in_input) if len(in_input) > 1 and due[0] not in writers else ""
+        if not fault and any(sign in text for sign in (";base64,", *_IMAGE_STARTS)):  # far quicker than the patterns
+            fault = _image_fault(shown)
+        if not fault and len(text) > _SHORT_ITEM:
+            fault = _length_fault(text, (limit for stage in due for limit in room(stage)))
         if fault:
             faults[entry.item.id] = fault
     return faults
@@ -119,10 +122,7 @@ def _image_fault(shown: Tree) -> str:
 
 
 def _is_encoded_media(value: object) -> bool:
-    # The plain searches spare nearly all texts the far slower patterns.
-    if not (isinstance(value, str) and len(value) > 40 and any(sign in value for sign in (";base64,", *_IMAGE_STARTS))):
-        return False
-    return bool(_BARE_IMAGE.search(value) or _DATA_ADDRESS.search(value))
+    return isinstance(value, str) and bool(_BARE_IMAGE.search(value) or _DATA_ADDRESS.search(value))
 
 
 def _room_for_an_item(methodology: Methodology, stage_name: str) -> list[tuple[str, int, int]]:
@@ -137,9 +137,8 @@ def _room_for_an_item(methodology: Methodology, stage_name: str) -> list[tuple[s
     ]
 
 
-def _length_fault(shown: Tree, limits: Iterable[tuple[str, int, int]]) -> str:
+def _length_fault(text: str, limits: Iterable[tuple[str, int, int]]) -> str:
     """Return the fault of an item that cannot fit one of these models by even a low count, or else an empty string."""
-    text = json.dumps(shown, ensure_ascii=False)
     for model, window, prompt_tokens in limits:
         if prompt_tokens + len(text) > window and prompt_tokens + fewest_tokens(text) > window:
             remedy = f"Shorten it, give {Option.HIDE} for a long field, or choose another model."

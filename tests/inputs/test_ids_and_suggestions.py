@@ -42,7 +42,8 @@ def test_an_index_that_repeats_is_no_id(plain):
 
 
 @pytest.mark.parametrize(
-    "top", ["remark,seats,note", "remark,,note", "remark,seats,", "Trains\nremark,seats,note", ",,note"]
+    "top",
+    ["remark,seats,note", "remark,,note", "remark,seats,", "Trains\nremark,seats,note", ",Cab,\nremark,seats,note"],
 )
 def test_no_row_is_taken_for_a_header_that_names_no_field(plain, items, top):
     found = plain(f"{top}\nToo cold.,4,Wet\nLate again.,2,Dry\n", columns={"id": "{#}"})

@@ -116,10 +116,15 @@ def _find_header(top: list[tuple[int, Row]], fit: Callable[[Row], int]) -> tuple
     best = max(top, key=lambda pair: fit(pair[1]), default=(0, []))
     if fit(best[1]):
         return best
-    # pandas and R leave the first heading blank, so that cell counts as filled.
-    widths = [len(cells.keys() | {0}) if (cells := _non_blank_cells(row)) else 0 for _, row in top]
+    widths = [_filled_width(row) for _, row in top]
     typical = median_high([width for width in widths if width] or [0])
     return next((pair for pair, width in zip(top, widths, strict=True) if 2 * width > typical), best)
+
+
+def _filled_width(row: Row) -> int:
+    """Return how many of a row's cells are filled. A row that lacks only its first, as pandas' header does, is full."""
+    filled = _non_blank_cells(row).keys()
+    return len(row) if filled and filled == set(range(1, len(row))) else len(filled)
 
 
 def _could_be_data(row: Row, header: Row, fit: Callable[[Row], int]) -> bool:
