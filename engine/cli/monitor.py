@@ -25,7 +25,9 @@ def monitor(
     spec: SpecOption = None,
     config_file: Annotated[Path | None, Option("--config", metavar="FILE", help="TOML settings.")] = None,
     today: Annotated[str | None, Option(metavar="DATE", help="The day to file it under. Default: today.")] = None,
-    since: Annotated[str | None, Option(metavar="DATE|Nd", help="Count only records from then on, e.g. 7d.")] = None,
+    since: Annotated[
+        str | None, Option(metavar="DATE|Nd", help="Count only the records from then to --today, e.g. 7d.")
+    ] = None,
     dry_run: Annotated[bool, Option("--dry-run", help="Write the article and the log, but send no notice.")] = False,
     print_only: Annotated[
         bool, Option("--print", help="Print the article with its JSON block. Write and send nothing.")
@@ -50,6 +52,7 @@ def monitor(
         raise typer.BadParameter("it cannot share the output with --print or --json.", param_hint="--print-notice")
 
     from engine.monitor.methodology import LedgerMethodology
+    from engine.monitor.window import Window
     from engine.operations.monitor import Delivery, MonitorRun
     from engine.spec.loading import load_spec
     from engine.spec.shipped import default_name
@@ -57,7 +60,9 @@ def monitor(
     with reported_errors():
         methodology = LedgerMethodology.from_file(load_spec(spec or default_name("ledger")), config_file, notice)
         folder = ledger_dir or Path(methodology.settings.paths.ledger_dir)
-        run = MonitorRun(methodology, folder, day, start, verify_bridge, notice)
+        run = MonitorRun(
+            methodology, folder, day, Window(start, day if today or since else None), verify_bridge, notice
+        )
         delivery: Delivery = "none" if dry_run else "hand over" if print_notice else "send"
         found = run.preview() if print_only else run.perform(delivery)
 

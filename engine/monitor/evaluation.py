@@ -13,6 +13,7 @@ from engine.monitor.articles import Article, ArticleNotes, article_ending, compa
 from engine.monitor.folding import Fold
 from engine.monitor.methodology import LedgerMethodology
 from engine.monitor.metrics import MetricCalculator, figures, without_nan
+from engine.monitor.reasons import reasons_section
 from engine.spec.keys.ledger import Words
 from engine.spec.templates import render
 from engine.trees import Tree, digest
@@ -120,9 +121,10 @@ def evaluate(
     is_due = alerts or ledger.notify_when(
         metrics | methodology.constants | {"verdict": verdict, "change": change, "unreadable_files": unreadable}
     )
-    # Alerts are put in here, and not by the templates, so that a config's alerts show under any spec.
+    # Alerts and reasons are put in here, and not by the templates, so that a config can ask for them under any spec.
     lede, _, body = render(ledger, "article.md.j2", **variables).partition("\n\n")
-    paragraphs = [lede, *(alert.text for alert in alerts), body, article_ending(output, notes)]
+    reasons = reasons_section(methodology, fold) if fold.reasons else ""
+    paragraphs = [lede, *(alert.text for alert in alerts), body, reasons, article_ending(output, notes)]
     return Evaluation(
         verdict,
         change,

@@ -2,16 +2,18 @@
 
 import re
 from collections import Counter, defaultdict
-from datetime import date
 from pathlib import Path
 
 from msgspec import Struct, field
+from msgspec.structs import replace
 
 from engine.errors import count, first_few
 from engine.monitor.tables import LedgerTable
+from engine.monitor.window import Window
 from engine.spec.ledger import Case, Ledger, LedgerSource, Outcome, as_text
 
 _WORD = re.compile(r"[a-z_]{1,24}")
+_REASONS = "(reasons)"  # they are counted as one more group, under a name that no spec can give
 
 
 class FileCounts(Struct, frozen=True):
@@ -29,11 +31,15 @@ class FileCounts(Struct, frozen=True):
     earlier: int = 0
     """This counts the interactions that are dated before the window."""
     undated: int = 0
+    later: int = 0
+    """This counts the records that are dated after the window. They are not among those `read`."""
+    counts_later_records: bool = False
+    """There is no window, and some records are dated after the run's day."""
 
     @property
     def is_unreadable(self) -> bool:
         """Return whether the file has lines, none of which holds a record."""
-        return self.skipped > 0 and not (self.read or self.left_out)
+        return self.skipped > 0 and not (self.read or self.left_out or self.later)
 
 
 class Fold(Struct, frozen=True):
@@ -45,22 +51,31 @@ class Fold(Struct, frozen=True):
     files: list[FileCounts] = field(default_factory=list)
     remarks: list[str] = field(default_factory=list)
     """These sentences tell the reader what could not be read or understood."""
+    reasons: dict[str | None, Counter[Case]] = field(default_factory=dict)
+    """This holds the counts for each reason that a record gives, if reasons were read."""
 
 
-def fold(ledger: Ledger, folder: Path, since: date | None) -> Fold:
+def fold(ledger: Ledger, folder: Path, window: Window, *, reads_reasons: bool = False) -> Fold:
     """Read each source's ledger from the folder, and count its cases.
 
-    With `since`, only records dated on or after that day count, so undated ones do not. Those days are the window.
+    If the window has a start, only the records dated within it count, so undated ones do not.
     """
     total = Fold()
     joined_later = {join.source for source in ledger.sources.values() for join in source.joins.values()}
     earlier: dict[str, LedgerTable] = {}
     for source in ledger.sources.values():
-        table = LedgerTable(source, earlier, since, keep_last=ledger.keys.repeated_key == "last")
+        if reads_reasons and source.reason:
+            source = replace(source, groups=source.groups | {_REASONS: source.reason})
+        table = LedgerTable(source, earlier, window, keep_last=ledger.keys.repeated_key == "last")
         table.read(folder)
         _add_table(ledger, source, table, total)
         if source.name in joined_later:
             earlier[source.name] = table
+    total.reasons.update(total.groups.pop(_REASONS, {}))
+    for counts in (counts for counts in total.files if counts.later):
+        total.remarks.append(
+            f"{counts.name} has {count(counts.later, 'record')} dated after {window.today}, not counted."
+        )
     return total
 
 
@@ -93,6 +108,8 @@ def _add_file_counts(source: LedgerSource, table: LedgerTable, outcomes: Counter
         unknown=unknown.total(),
         earlier=earlier,
         undated=undated,
+        later=table.later,
+        counts_later_records=table.counts_later_records,
     )
     total.files.append(counts)
     total.remarks.extend(table.reader.remarks())

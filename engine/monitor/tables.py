@@ -2,17 +2,16 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
-from datetime import UTC, date, datetime
 from functools import cached_property
-from itertools import repeat
+from itertools import compress, repeat
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from engine.monitor.records import Batch, LedgerReader
+from engine.monitor.window import Window, day_of, latest_day
 from engine.spec.ledger import LedgerSource, Outcome
 
 _BLANK_ROW = 0  # all None: what a record joins when there is none to join
-_FIRST_MILLISECONDS = 1e11  # as seconds, this would be the year 5138
 
 
 class _Column(NamedTuple):
@@ -31,19 +30,23 @@ _IN_WINDOW = _Column("window")
 class LedgerTable:
     """One source's records, with a row for each.
 
-    A row counts unless another with the same key supersedes it, or it is outside the window, which is the days from
-    `since` on.
+    A row counts unless another with the same key supersedes it, or it is dated before the window. A record that is
+    dated after the window gets no row, so it supersedes nothing.
     """
 
     def __init__(
-        self, source: LedgerSource, earlier_tables: Mapping[str, "LedgerTable"], since: date | None, *, keep_last: bool
+        self, source: LedgerSource, earlier_tables: Mapping[str, "LedgerTable"], window: Window, *, keep_last: bool
     ) -> None:
         """Start an empty table. With `keep_last`, the last record of a repeated key counts, and not the first."""
-        self.reader = LedgerReader(source, with_dates=since is not None)
+        self._since, self._end = window.since, None if source.date_is_expiry else window.today
+        self.reader = LedgerReader(source, with_dates=bool(self._since or self._end))
         self.row_count = 0
+        self.later = 0
+        """This counts the records that were left out for being dated after the window."""
+        self.counts_later_records = False
+        """The window has no start, so every record counts, and some are dated after its end."""
         self._source = source
         self._earlier_tables = earlier_tables
-        self._since = since
         self._keep_last = keep_last
         self._columns: dict[_Column, list[Any]] = defaultdict(lambda: [None])
         # With one key that is not text, a dict keeps each key's hash. A large one is then quicker.
@@ -53,6 +56,7 @@ class LedgerTable:
     def read(self, folder: Path) -> None:
         """Read the source's ledger from the folder, and add a row for each record."""
         for batch in self.reader.batches(folder / self._source.file):
+            batch = self._within_window(batch)
             first_row = self.row_count + 1
             self.row_count += len(batch[self._source.outcome])
             self._add_own_columns(batch)
@@ -108,14 +112,25 @@ class LedgerTable:
         cells = self._columns[column]
         return [cells[row] for row in rows]
 
+    def _within_window(self, batch: Batch) -> Batch:
+        """Return the batch without the records that the window ends before, and note which others are in the window."""
+        since, end = self._since, self._end
+        if since is None:
+            if end and not self.counts_later_records:
+                self.counts_later_records = latest_day(batch[self._source.date]) > end
+            return batch
+        days = list(map(day_of, batch[self._source.date]))
+        is_kept = [not (end and day and day > end) for day in days]
+        self.later += is_kept.count(False)
+        self._columns[_IN_WINDOW] += [day and day >= since for day in compress(days, is_kept)]
+        return batch if all(is_kept) else {name: list(compress(values, is_kept)) for name, values in batch.items()}
+
     def _add_own_columns(self, batch: Batch) -> None:
-        """Append what needs no join: each record's outcome, its `own_groups`, and whether it is in the window."""
+        """Append what needs no join: each record's outcome and its `own_groups`."""
         self._columns[_OUTCOME] += batch[self._source.outcome]
         for group, field in self._source.own_groups.items():
             batch[field] = list(map(self._names.setdefault, batch[field], batch[field]))  # one copy of each name
             self._columns[_Column("group", group)] += batch[field]
-        if self._since:
-            self._columns[_IN_WINDOW] += [_is_since(stamp, self._since) for stamp in batch[self._source.date]]
 
     def _add_joined_columns(self, name: str, batch: Batch) -> None:
         """Follow one join for each record, and append the outcome and the group members of the joined record.
@@ -153,20 +168,3 @@ def _keys(source: LedgerSource, batch: Batch, rows: range) -> Iterable[object]:
         return keys
     identities = zip(*(batch[field] for field in source.identity), strict=True)
     return [row if set(identity) == {None} else key for key, identity, row in zip(keys, identities, rows, strict=True)]
-
-
-def _is_since(stamp: object, since: date) -> bool | None:
-    """Return whether a timestamp is on or after a day, or None if it cannot be read.
-
-    It may be an ISO date or time, or Unix seconds or milliseconds. A time with a zone counts by its day in UTC.
-    """
-    try:
-        text = str(stamp).strip()
-        if len(text) > len("YYYYMMDD") and text.replace(".", "", 1).isdigit():
-            seconds = float(text)
-            moment = datetime.fromtimestamp(seconds / 1000 if seconds >= _FIRST_MILLISECONDS else seconds, UTC)
-        else:
-            moment = datetime.fromisoformat(text)
-        return (moment.astimezone(UTC) if moment.tzinfo else moment).date() >= since
-    except (ValueError, OverflowError, OSError):
-        return None

@@ -1,5 +1,7 @@
 """Run a monitor once: read the ledgers, evaluate them, write the article and the log, and notify."""
 
+import os
+import shlex
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from datetime import date
@@ -16,6 +18,11 @@ from engine.monitor.bridge import BridgeMissingError, bridge_differences, bridge
 from engine.monitor.evaluation import Evaluation, evaluate, evaluate_empty, stopped_log
 from engine.monitor.folding import Fold, fold
 from engine.monitor.methodology import LedgerMethodology
+from engine.monitor.window import Window
+from engine.options import Option
+from engine.spec.ledger import Ledger
+from engine.spec.loading import load_spec
+from engine.spec.shipped import shipped_ledger_names
 from engine.trees import sha256
 
 Delivery = Literal["send", "hand over", "none"]
@@ -28,7 +35,7 @@ class MonitorRun(Struct, frozen=True):
     methodology: LedgerMethodology
     folder: Path
     today: date
-    since: date | None
+    window: Window
     verify: bool
     """Whether to run the bridge, which is the reference implementation, and compare its metrics with ours."""
     notice: Notice
@@ -68,29 +75,45 @@ class MonitorRun(Struct, frozen=True):
         """Return the evaluation and, with `verify`, the lines that compare the bridge's metrics with ours."""
         methodology, ledger = self.methodology, self.methodology.spec
         theirs = run_bridge(bridge_of(ledger), self.folder) if self.verify else None
-        folded = fold(ledger, self.folder, self.since)
+        folded = fold(ledger, self.folder, self.window, reads_reasons=bool(methodology.settings.failure_reasons))
+        if names := [file.name for file in folded.files if file.counts_later_records]:
+            cause = f"some records in {', '.join(names)} are dated after {self.today}, and count all the same"
+            self.notice(f"{cause}. To end the count on that day, give {Option.SINCE} too.")
         cause = "" if folded.cases else self._why_empty(folded)
         articles = read_history(methodology, self.today, folded.remarks)
         for remark in folded.remarks:
             self.notice(remark)
         if cause:
             return evaluate_empty(methodology, articles, self.today, cause), []
-        evaluation = evaluate(methodology, folded, articles, self.today, self.since, self._article_path)
+        evaluation = evaluate(methodology, folded, articles, self.today, self.window.since, self._article_path)
         return evaluation, [] if theirs is None else bridge_differences(bridge_of(ledger), evaluation.output, theirs)
 
     def _why_empty(self, folded: Fold) -> str:
         """Return the reason why no ledger record was counted. Raise if there were lines and none could be read."""
-        if outside := sum(file.earlier + file.undated for file in folded.files):
+        if outside := sum(file.earlier + file.undated + file.later for file in folded.files):
             undated = f"{sum(file.undated for file in folded.files):,} have no readable date"
-            return f"none of the {outside:,} records in {self.folder} is dated {self.since} or later; {undated}."
+            days = f"from {self.window.since} to {self.today}"
+            return f"none of the {outside:,} records in {self.folder} is dated {days}; {undated}."
         if left_out := sum(file.left_out for file in folded.files):
             return f"none of the {left_out:,} records in {self.folder} is of a kind that the spec's `where` admits."
         if folded.remarks:
             cause = f"{self.folder}: no line could be read. {' '.join(folded.remarks)}"
             raise RubricateError(f"{cause} Each line must be one JSON object.")
+        cause = f"{self.folder} has no records in {', '.join(file.name for file in folded.files)}."
         if not self.folder.is_dir():
-            return f"the ledger folder {self.folder} does not exist."
-        return f"{self.folder} has no records in {', '.join(file.name for file in folded.files)}."
+            cause = f"the ledger folder {self.folder} does not exist."
+        return " ".join([cause, *self._other_specs_to_try()])
+
+    def _other_specs_to_try(self) -> Iterator[str]:
+        """Yield a sentence for each other shipped spec that has a file to read: in its own folder, or near this one."""
+        ours = {source.file for source in self.methodology.spec.sources.values()}
+        for name in shipped_ledger_names():
+            other = Ledger.require(load_spec(name))
+            usual, files = Path(other.keys.paths.ledger_dir), {source.file for source in other.sources.values()} - ours
+            paths = (folder / file for folder in (self.folder, usual, self.folder.parent) for file in sorted(files))
+            if found := next(filter(os.path.isfile, paths), None):
+                where = [] if found.parent == usual else [str(Option.LEDGER_DIR), str(found.parent)]
+                yield f"{found} is there, though. To read it, give {shlex.join([str(Option.SPEC), name, *where])}."
 
     def _write_article(self, text: str) -> str:
         """Write the article. Return a postscript for the notice if that failed, and otherwise an empty string."""

@@ -34,6 +34,7 @@ _ALERT = record(
     {key.name: _TEXT for key in fields(Alert) if key.required},
     {key.name: _TEXT for key in fields(Alert) if not key.required},
 )
+_OPTIONAL = {"failure_reasons": {"type": "integer", "minimum": 0, "maximum": 100}}
 
 
 class MonitorSettings(Struct, frozen=True):
@@ -44,6 +45,8 @@ class MonitorSettings(Struct, frozen=True):
     alerts: dict[str, Alert]
     scoring: Tree
     """The spec's own constants."""
+    failure_reasons: int = 0
+    """The article lists this many of the commonest reasons for failure."""
 
 
 class LedgerSource(Struct, frozen=True):
@@ -57,6 +60,8 @@ class LedgerSource(Struct, frozen=True):
     key: list[str]
     identity: list[str]
     date: str
+    date_is_expiry: bool
+    reason: str
     outcome: str
     outcomes: list[Outcome]
     absent_outcome: Outcome
@@ -145,6 +150,9 @@ class Ledger(Spec):
             key=entry.key,
             identity=entry.identity or entry.key,
             date=entry.date,
+            # Copies of specs from before this key must keep counting what has yet to expire.
+            date_is_expiry="expir" in entry.date.lower() if entry.date_is_expiry is None else entry.date_is_expiry,
+            reason=entry.reason,
             outcome=entry.outcome,
             outcomes=list(outcomes),
             absent_outcome=entry.absent_outcome,
@@ -244,7 +252,7 @@ class Ledger(Spec):
         keys = self.keys
         tables = {"paths": to_builtins(keys.paths), "notify": to_builtins(keys.notify), "scoring": keys.scoring}
         alerts = {"type": "object", "additionalProperties": _ALERT, "default": to_builtins(keys.alerts)}
-        return record({name: schema_for(table) for name, table in tables.items()} | {"alerts": alerts})
+        return record({name: schema_for(table) for name, table in tables.items()} | {"alerts": alerts}, _OPTIONAL)
 
     def profile_rules(self, values: Tree) -> Tree:
         # An article stores a digest of these, so they hold each key just as it is written.
@@ -271,6 +279,8 @@ class Ledger(Spec):
                 yield f"paths.{key} needs {{date}} once, in its file name."
         if settings.paths.article == settings.paths.log:
             yield "paths.article and paths.log must differ."
+        if settings.failure_reasons and not any(source.reason for source in self.sources.values()):
+            yield f"failure_reasons is set, but no source of {self.name} names a reason field. Remove it."
         yield from alert_problems(self, settings.alerts)
         for case in self.cases():
             source = self.sources[str(case[0])]

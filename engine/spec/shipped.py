@@ -19,3 +19,8 @@ def shipped_names() -> list[str]:
 def default_name(kind: str) -> str:
     """Return the name of the shipped spec of this kind that is used when none is given."""
     return str(read_toml(SHIPPED / "defaults.toml")[kind])
+
+
+def shipped_ledger_names() -> list[str]:
+    """Return the names of the shipped specs that read ledgers."""
+    return [name for name in shipped_names() if (SHIPPED / name / "sources.toml").is_file()]

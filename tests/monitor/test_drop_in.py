@@ -86,7 +86,9 @@ def test_the_helper_with_only_python3(helper):
     assert helper("--record", "--print-notice", "--today", "2026-03-08") == ""
     write_ledgers(tasks(failed=60))
     helper("--record", "--today", "2026-03-15")
-    assert [text[:10] for [text] in notices()] == ["REGRESSION"]
+    assert [text.split(", SSE_OK")[0] for [text] in notices()] == [
+        "Outage. Nothing was accepted, of 60 interactions. REGRESSION"
+    ]
 
 
 @pytest.mark.slow

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 
 from engine.monitor.folding import fold
 from engine.monitor.lines import MAX_LINE_CHARACTERS, whole_lines
+from engine.monitor.window import Window
 from engine.spec.loading import load_spec
 from tests.helpers import edit, write, write_ledgers
 from tests.monitor.fleet import ALERTS, FLEET, article, notices, tasks
@@ -105,7 +106,7 @@ def test_no_block_boundary_changes_a_line(monkeypatch, lines, end, encoding, blo
 )
 def test_lines_that_only_fit_together_are_skipped(lines):
     write_ledgers([*tasks(completed=1), *lines])
-    counts = fold(load_spec("fleet"), FOLDER, None).files[0]
+    counts = fold(load_spec("fleet"), FOLDER, Window()).files[0]
     assert (counts.counted, counts.skipped) == (1, b"".join(lines).count(b"\n"))
 
 
@@ -123,7 +124,7 @@ def test_a_ledger_that_grows_during_the_read_has_no_broken_line():
     writer = threading.Thread(target=write_in_pieces)
     writer.start()
     try:
-        reads = [fold(ledger, FOLDER, None).files[0] for _ in range(15)]
+        reads = [fold(ledger, FOLDER, Window()).files[0] for _ in range(15)]
     finally:
         stop.set()
         writer.join()
@@ -144,7 +145,7 @@ def test_a_line_over_the_limit_is_named_and_never_held(monitor):
     ledger = load_spec("fleet")
     tracemalloc.start()
     try:
-        counts, (_, peak) = fold(ledger, FOLDER, None).files[0], tracemalloc.get_traced_memory()
+        counts, (_, peak) = fold(ledger, FOLDER, Window()).files[0], tracemalloc.get_traced_memory()
     finally:
         tracemalloc.stop()
     assert (counts.counted, counts.skipped, peak < 25_000_000) == (1, 1, True)

@@ -89,7 +89,7 @@ def test_the_sample_articles_compare(monitor, sample):
     shutil.copytree(FIXTURES / sample / "articles", "articles")
     write_ledgers(tasks(failed=1))
     assert monitor("--config", ALERTS, today="2027-01-03")["alerts"] == ["acceptance_fell"]
-    assert notices()[0][0].startswith("REGRESSION") and "acceptance_rate 0.611→0.000" in notices()[0][0]
+    assert "interaction. REGRESSION" in notices()[0][0] and "acceptance_rate 0.611→0.000" in notices()[0][0]
 
 
 def test_a_failing_agent_is_found_among_many_and_only_by_its_failures(monitor):

@@ -93,6 +93,8 @@ class SourceKeys(Struct, frozen=True):
     absent_outcome: str | bool | None = None
     joins: dict[str, Join] = {}
     groups: dict[str, str] = {}
+    date_is_expiry: bool | None = None
+    reason: str = ""
 
 
 class BreakdownKeys(Struct, frozen=True):
