@@ -91,9 +91,10 @@ def server(monkeypatch):
 
 @pytest.fixture(autouse=True)
 def _short_waits(monkeypatch):
-    """Retry a failed request after milliseconds instead of seconds."""
+    """Retry a failed request, and wait for a server's cache, for milliseconds instead of seconds."""
     monkeypatch.setattr("engine.judge.backends.pacing._FIRST_BACKOFF", 0.001)
     monkeypatch.setattr("engine.judge.backends.pacing._LONGEST_BACKOFF", 0.02)
+    monkeypatch.setattr("engine.judge.backends.warm_up._LONGEST_WAIT", 0.02)
 
 
 @pytest.fixture

@@ -63,7 +63,8 @@ class Call:
     @property
     def instructions(self) -> str:
         """Return the system prompt."""
-        return str(self.body["messages"][0]["content"] if self.chat else self.body["instructions"])
+        fixed = self.body.get("instructions") or self.body["messages" if self.chat else "input"][0]["content"]
+        return fixed if isinstance(fixed, str) else "".join(part["text"] for part in fixed)
 
     @cached_property
     def stage(self) -> str:
@@ -73,7 +74,8 @@ class Call:
     @property
     def turns(self) -> list[Tree]:
         """Return the messages after the system prompt: the item, and then any corrections."""
-        return list(self.body["messages"][1:] if self.chat else self.body["input"])
+        messages = self.body["messages" if self.chat else "input"]
+        return [each for each in messages if each["role"] not in ("system", "developer")]
 
     @cached_property
     def item(self) -> str:

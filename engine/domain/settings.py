@@ -1,7 +1,8 @@
 """The settings with which a run asks its models, once a config and spec/providers.toml have been resolved."""
 
 from collections.abc import Mapping
-from typing import Any, Literal, NamedTuple
+from fnmatch import fnmatchcase
+from typing import Any, Literal, NamedTuple, get_args
 
 from msgspec import Struct
 
@@ -9,6 +10,7 @@ SEARCH_PRICE = 0.01
 
 Api = Literal["responses", "chat"]
 StructuredOutput = Literal["json_schema", "json_schema_and_prompt", "json_object", "prompt"]
+Tier = Literal["default", "flex", "priority", "batch"]
 
 
 class Rates(Struct, frozen=True, omit_defaults=True):
@@ -38,6 +40,27 @@ class Provider(Struct, frozen=True):
     request_timeout_seconds: float = 180.0
     price_list: str = ""
     cuts_prompts: str = ""
+    tiers: tuple[Tier, ...] = get_args(Tier)
+    lacks_models: tuple[str, ...] = ()
+    cache_from_tokens: int = 0
+    cache_models: tuple[str, ...] = ()
+    cache_mark: Mapping[str, Any] = {}
+    cache_options: Mapping[str, Any] = {}
+    schema_omit: tuple[str, ...] = ()
+    schema_max_properties: int = 0
+    schema_max_depth: int = 0
+
+    def lacks(self, model: str) -> bool:
+        """Return whether the server is known not to have this model."""
+        return _matches(model, self.lacks_models)
+
+    def needs_cache_mark(self, model: str) -> bool:
+        """Return whether this model caches a prompt only if the end of its fixed text is marked."""
+        return _matches(model, self.cache_models)
+
+
+def _matches(model: str, patterns: tuple[str, ...]) -> bool:
+    return any(fnmatchcase(model.lower(), pattern.lower()) for pattern in patterns)
 
 
 class ModelSlot(NamedTuple):

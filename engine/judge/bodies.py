@@ -1,11 +1,19 @@
 """Builds the JSON body of a request, for the Responses API or for chat completions, as its provider wants it."""
 
+import json
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple, Self
+
+from msgspec import structs
 
 from engine.domain.settings import Provider, StageSettings
+from engine.spec.prompts import with_schema
+from engine.spec.schemas import schema_size, without_keywords
 from engine.trees import Tree, overlay
+
+_CHARACTERS_PER_TOKEN = 4
 
 
 class Turn(NamedTuple):
@@ -24,6 +32,32 @@ class BodyBuilder:
     instructions: str
     settings: StageSettings
     provider: Provider
+    marks_cache: bool = False
+    """The end of the instructions is marked, for a model that caches only up to a mark."""
+
+    def fitted_to_server(self) -> Self:
+        """Return the builder of the bodies that are sent: marked for the cache, with a schema that the server takes.
+
+        Neither changes what is asked. So a request's key comes from the plain builder, and stored replies are found.
+        """
+        provider, instructions = self.provider, self.instructions
+        limits = (provider.schema_max_properties, provider.schema_max_depth)
+        is_too_large = any(0 < limit < size for limit, size in zip(limits, schema_size(self.schema), strict=True))
+        if is_too_large and provider.structured_output.startswith("json_schema"):
+            if provider.structured_output == "json_schema":  # otherwise the prompt has it already
+                instructions = with_schema(instructions, self.schema)
+            provider = structs.replace(provider, structured_output="json_object")
+        schema, marks_cache = (
+            without_keywords(self.schema, provider.schema_omit),
+            provider.needs_cache_mark(self.settings.model),
+        )
+        return replace(self, schema=schema, instructions=instructions, provider=provider, marks_cache=marks_cache)
+
+    @cached_property
+    def is_cached(self) -> bool:
+        """Tell whether the fixed text is likely to be long enough for the server to cache it."""
+        tokens = (len(self.instructions) + len(json.dumps(self.schema))) // _CHARACTERS_PER_TOKEN
+        return 0 < self.provider.cache_from_tokens <= tokens
 
     def body(self, turns: Sequence[Turn], sample: int = 0) -> Tree:
         """Return the body for this conversation. `sample` is added to the seed, if one is set.
@@ -32,6 +66,8 @@ class BodyBuilder:
         """
         settings, provider = self.settings, self.provider
         body = self._chat_body(turns) if provider.api == "chat" else self._responses_body(turns)
+        if self.marks_cache:
+            body |= provider.cache_options
         if settings.temperature is not None:
             body["temperature"] = settings.temperature
         if settings.seed is not None:
@@ -41,7 +77,7 @@ class BodyBuilder:
 
     def _responses_body(self, turns: Sequence[Turn]) -> Tree:
         settings = self.settings
-        body = {
+        body: Tree = {
             "model": settings.model,
             "instructions": self.instructions,
             # llama.cpp refuses a replayed assistant turn that lacks its type.
@@ -49,6 +85,9 @@ class BodyBuilder:
             "max_output_tokens": settings.max_output_tokens,
             "store": False,
         }
+        if self.marks_cache:  # `instructions` cannot hold a mark
+            del body["instructions"]
+            body["input"].insert(0, {"type": "message", "role": "developer", "content": self._marked("input_text")})
         if reply_format := self._reply_format(self._named_schema):
             body["text"] = {"format": reply_format}
         if settings.reasoning_effort != "omit":
@@ -61,9 +100,10 @@ class BodyBuilder:
 
     def _chat_body(self, turns: Sequence[Turn]) -> Tree:
         settings = self.settings
+        instructions = self._marked("text") if self.marks_cache else self.instructions
         body = {
             "model": settings.model,
-            "messages": [{"role": role, "content": text} for role, text in [("system", self.instructions), *turns]],
+            "messages": [{"role": role, "content": text} for role, text in [("system", instructions), *turns]],
             "max_completion_tokens": settings.max_output_tokens,
             "store": False,
         }
@@ -72,6 +112,10 @@ class BodyBuilder:
         if settings.reasoning_effort != "omit":
             body["reasoning_effort"] = settings.reasoning_effort
         return body
+
+    def _marked(self, kind: str) -> list[Tree]:
+        """Return the instructions as a message's one part, of this kind, with the provider's mark for its cache."""
+        return [{"type": kind, "text": self.instructions, **self.provider.cache_mark}]
 
     @property
     def _named_schema(self) -> Tree:

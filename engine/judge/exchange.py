@@ -45,8 +45,12 @@ class Request:
     settings: StageSettings
     body: Tree
     """The JSON body leaves out the service tier, since how a reply is delivered does not make it another reply."""
+    cached_prefix: str
+    """Requests with one value here begin with the same text. It is empty unless the server caches that text."""
     choose_stored: Callable[[Sequence[RawReply]], RawReply | None]
     """Picks, from the replies stored under this request's key, the one to reuse, if any."""
+    cut_in: Callable[[RawReply], "Fault | None"]
+    """Returns the fault of a reply to this request that was cut off, or was made from a cut prompt."""
 
     @property
     def key(self) -> str:

@@ -61,8 +61,9 @@ class StageJudge:
         self._shows_settled = methodology.spec.limits_ratings  # otherwise, earlier answers could only sway the model
         self._checker = ReplyChecker(methodology, stage, config, self.instructions, asked)
         schema = for_provider(self._checker.schema)
-        self._bodies = BodyBuilder(stage.output, schema, self.instructions, self.settings, self._provider)
-        self.setup_digest = digest([endpoint, self._provider.api, self._bodies.body([])])
+        plain_bodies = BodyBuilder(stage.output, schema, self.instructions, self.settings, self._provider)
+        self.bodies = plain_bodies.fitted_to_server()
+        self.setup_digest = digest([endpoint, self._provider.api, plain_bodies.body([])])
         """This digest covers all that the judge's requests share: the address, the prompt and the settings."""
 
     async def ask(self, scope: Tree, backend: Backend, sample: int, settled: Tree) -> Conversation | Deferred:
@@ -134,8 +135,9 @@ class StageJudge:
         key = digest([self.setup_digest, sample, turns])
         item_id = scope[self._roles.singular][self._roles.id]
         request_id = RequestId(key, item_id, self.stage.name, sample)
-        body = self._bodies.body(turns, sample)
-        return Request(request_id, self.slot, self._provider, self.settings, body, choose)
+        body, prefix = self.bodies.body(turns, sample), self.setup_digest if self.bodies.is_cached else ""
+        cut_in = partial(self._checker.cut_in, turns=turns)
+        return Request(request_id, self.slot, self.bodies.provider, self.settings, body, prefix, choose, cut_in)
 
     def _failure(self, fault: Fault) -> Failure:
         """Turn a fault into the failure that goes on the item's record."""

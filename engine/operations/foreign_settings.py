@@ -12,13 +12,18 @@ from engine.trees import Tree
 
 
 def without_extra_bodies(config: RubricConfig) -> RubricConfig:
-    """Return the config without the `extra_body` of any stage, panel member or provider."""
+    """Return the config without the `extra_body` of any stage, panel member or provider.
+
+    A provider's `cache_mark` and `cache_options` go too, since they also add fields to a request.
+    """
 
     def without(model: StageModel) -> StageModel:
         return replace(model, extra_body=None, panel=model.panel and list(map(without, model.panel)))
 
     stages, rows = {name: without(model) for name, model in config.models.stages.items()}, config.connection.providers
-    providers = rows and {name: replace(row, extra_body=None) for name, row in rows.items()}
+    providers = rows and {
+        name: replace(row, extra_body=None, cache_mark=None, cache_options=None) for name, row in rows.items()
+    }
     return RubricConfig(
         config.rules, replace(config.models, stages=stages), replace(config.connection, providers=providers)
     )

@@ -6,7 +6,7 @@ import asyncio
 from collections import deque
 from collections.abc import Callable, Mapping
 from contextlib import AsyncExitStack, closing, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from engine.domain.outcomes import Entry
@@ -21,7 +21,7 @@ from engine.judge.backends.slot_router import SlotRouter
 from engine.judge.backends.store import ReplyStore
 from engine.judge.backends.stored import StoredBackend
 from engine.judge.backends.traffic import Traffic
-from engine.judge.cost.budget import Budget
+from engine.judge.cost.budget import Budget, unknown_price_error
 from engine.judge.cost.estimate import Estimate
 from engine.judge.cost.prices import Prices
 from engine.judge.item import ItemJudge, ItemProgress
@@ -88,6 +88,7 @@ class Run:
 
         The entries come in the order in which they finished. If the run stops, the `RunStopped` says how to resume it.
         """
+        self._require_prices(entries)
         self._entries, self._on_finished = entries, on_item_finished
         try:
             run_blocking(self._finish)
@@ -116,6 +117,17 @@ class Run:
                 for judge in judges * (self._options.repeats if judges[0].stage.rates else 1):
                     estimate.add(judge.draft_request(scope), certain=False)
         return estimate
+
+    def _require_prices(self, entries: list[Entry]) -> None:
+        """Raise if the run has a cost limit, and may need a model whose price is not known."""
+        options, slots = self._options, self.methodology.slots.items()
+        if options.max_cost is None or options.offline:
+            return
+        if all(self._prices[slot].knows(config.settings.model) for slot, config in slots):
+            return
+        # The store may hold all of that model's replies.
+        if unpriced := Run(self.methodology, replace(options, notice=ignore)).estimate(entries).unpriced:
+            raise unknown_price_error(sorted(unpriced))
 
     async def _look_in_store(self) -> list[ItemProgress]:
         """Take each item as far as stored replies allow, and return those that need a request."""

@@ -130,6 +130,11 @@ class Methodology(Config):
         """Every model that a run asks, in the order of the stages."""
         return {each.slot: each for each in self._choice.slots()}
 
+    def has_chosen_model(self, slot: ModelSlot) -> bool:
+        """Return whether someone named the slot's model, so that it is not just the spec's default."""
+        models = self.chosen.models
+        return bool(slot.member or models.model or models.stages.get(slot.stage, StageModel()).model)
+
     def slots_of(self, stage: str) -> list[SlotConfig]:
         """Return a stage's one slot, or one for each member of its panel."""
         return [config for slot, config in self.slots.items() if slot.stage == stage]

@@ -55,7 +55,12 @@ def instructions(rubric: Rubric, stage: Stage, config: SlotConfig, asked: Sequen
     if config.server.provider.structured_output == "json_schema":
         return text
     schema = reply_schema(rubric, stage, quoted=config.settings.quote_evidence, asked=asked)
-    return _SCHEMA_IN_PROMPT.format(text, json.dumps(for_provider(schema), ensure_ascii=False))
+    return with_schema(text, for_provider(schema))
+
+
+def with_schema(prompt: str, schema: Tree) -> str:
+    """Return a prompt, followed by the schema that its reply must fit."""
+    return _SCHEMA_IN_PROMPT.format(prompt, json.dumps(schema, ensure_ascii=False))
 
 
 def prompt_text(rubric: Rubric, stage: Stage, settings: Tree, asked: Sequence[Criterion] | None = None) -> str:

@@ -1,6 +1,6 @@
 """Build and transform JSON Schemas: write out their references, and give them the strict form that providers need."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from itertools import count
 from typing import Any
 
@@ -125,6 +125,25 @@ def for_provider(schema: Tree) -> Tree:
     if kept.get("format") not in _PROVIDER_FORMATS:
         kept.pop("format", None)
     return map_children(kept, for_provider)
+
+
+def without_keywords(schema: Tree, keywords: Collection[str]) -> Tree:
+    """Return the schema without these keywords, at any depth. A property with such a name stays."""
+    kept = {key: value for key, value in schema.items() if key not in keywords}
+    return map_children(kept, lambda child: without_keywords(child, keywords))
+
+
+def schema_size(schema: Tree) -> tuple[int, int]:
+    """Return how many properties a schema has in all, and how many levels of objects."""
+    sizes = []
+
+    def measure(child: Tree) -> Tree:
+        sizes.append(schema_size(child))
+        return child
+
+    map_children(schema, measure)
+    properties = len(schema.get("properties", {})) + sum(number for number, _ in sizes)
+    return properties, ("properties" in schema) + max((depth for _, depth in sizes), default=0)
 
 
 def without_wording(schema: Tree) -> Tree:

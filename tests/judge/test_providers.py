@@ -54,12 +54,12 @@ def test_the_docs_list_every_provider():
 )
 def test_a_rejected_setting_names_the_line_that_mends_it(run, server, name, settings, line, mended):
     server.script = getattr(stand_ins, name)
-    assert run(stories(1), "--provider", name, config=settings, status=1) is None
+    assert run(stories(1), "--provider", name, "--model", "m", config=settings, status=1) is None
     assert line in run.printed
     if mended is None:
         line, table = re.search(r"(\w+ = .*?) under (\[\S+\])", run.printed).groups()
         mended = f"{table}\n{line}"
-    assert run(stories(1), "--provider", name, config=mended)["complete"]
+    assert run(stories(1), "--provider", name, "--model", "m", config=mended)["complete"]
 
 
 def test_a_story_that_an_error_quotes_does_not_stop_the_run(run, server):
@@ -105,7 +105,7 @@ def test_a_result_with_search_beside_a_chat_provider_opens(run, server, rescore,
 
 
 def test_the_schema_in_the_prompt_is_shown(cli, run, server):
-    run(stories(1), "--provider", "anthropic")
+    run(stories(1), "--provider", "anthropic", "--model", "m")
     shown = cli("check", "--config", write("c.toml", "provider = 'anthropic'"), "--show-prompt", "scorer").stdout
     assert shown.strip() == server.calls[1].instructions
 

@@ -47,7 +47,7 @@ def test_each_provider_gets_only_its_own_credentials(run, server, monkeypatch):
     monkeypatch.setenv("ANTHROPIC_API_KEY", "for-anthropic")
     with ScriptedServer() as second, ScriptedServer() as third:
         settings = f"""
-            scorer = {{ provider = "anthropic", base_url = "{second.url}" }}
+            scorer = {{ provider = "anthropic", model = "m", base_url = "{second.url}" }}
             writer.provider = "mine"
             providers.mine.base_url = "{third.url}"
         """
@@ -62,10 +62,10 @@ def test_each_provider_gets_only_its_own_credentials(run, server, monkeypatch):
 def test_the_flag_does_not_send_its_key_to_the_address_of_the_configs_provider(run, server):
     with ScriptedServer() as configured:
         settings = f"provider = 'ollama'\nbase_url = '{configured.url}'"
-        run(stories(1), "--provider", "groq", config=settings)
+        run(stories(1), "--provider", "groq", "--model", "m", config=settings)
         assert (len(server.calls), configured.calls) == (3, [])
         run(stories(1), "--provider", "ollama", config=settings)
-        run(stories(1), "--provider", "groq", config=f"base_url = '{configured.url}'")
+        run(stories(1), "--provider", "groq", "--model", "m", config=f"base_url = '{configured.url}'")
         assert (len(server.calls), len(configured.calls)) == (3, 6)
 
 

@@ -15,6 +15,7 @@ from engine.judge.backends.server_errors import read_error
 from engine.judge.backends.store import ReplyStore, StoredBatch
 from engine.judge.backends.transport import OwnTransport
 from engine.judge.exchange import Fault, FaultKind, RawReply, Request
+from engine.judge.replies.envelope import holds_invalid_json
 from engine.options import Option
 
 MAX_LINES = 50_000
@@ -177,6 +178,6 @@ def _read_output_line(response: dict[str, object] | None, error: object, request
         code = error.get("code") if isinstance(error, dict) else error
         return Fault(FaultKind.TRANSIENT, f"the batch did not run this request ({quote(code)}).", "Run again.")
     status, body = int(str(response["status_code"])), response["body"]
-    if status == 200:
+    if status == 200 or holds_invalid_json(body):
         return reply_or_fault(RawReply(json.dumps(body), batched=True), request)
     return classify(read_error(status, body), request)

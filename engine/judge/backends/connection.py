@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 from typing import TYPE_CHECKING
 
-from engine.domain.settings import ModelSlot
+from engine.domain.settings import ModelSlot, Provider
 from engine.errors import Notice, RubricateError, RunStopped
 from engine.judge.backends.endpoint import Client, Endpoint, find_endpoint
+from engine.options import Option
 from engine.spec.methodology import Methodology
 
 if TYPE_CHECKING:
@@ -57,7 +58,8 @@ def connections_by_slot(
 ) -> dict[ModelSlot, Connection]:
     """Return the connection for each model slot. Slots with the same server share one.
 
-    Raise an error if a slot asks for web search from a provider that uses chat completions.
+    Raise an error if a slot asks for web search from a provider that uses chat completions. Unless the run is
+    offline, also raise if a provider has no such tier, or lacks the model that it would get by default.
     """
     connections: dict[ModelSlot, Connection] = {}
     notice = cache(notice)  # once, and not for each stage
@@ -67,10 +69,30 @@ def connections_by_slot(
             cause = f"{slot.stage}.web_search needs the Responses API, but {provider.name} uses chat completions"
             cause = slot.named_in(cause)
             raise RubricateError(f'{cause}. Turn it off, or set api = "responses" under [providers.{provider.name}].')
-        own_tier = "auto" if "service_tier" in provider.omit and tier != "batch" else tier
+        if not offline and provider.lacks(config.settings.model) and not methodology.has_chosen_model(slot):
+            cause = (
+                f"{provider.name} has no model {config.settings.model}, which is the spec's default for {slot.stage}"
+            )
+            raise RubricateError(f"{cause}. Name one of its own with {Option.MODEL}, or with model in the config.")
+        own_tier = "auto" if offline else _tier_at(provider, tier, notice)
         waits_for_flex = own_tier == "flex" and methodology.chosen.connection.request_timeout_seconds is None
         timeout = _FLEX_TIMEOUT_SECONDS if waits_for_flex else provider.request_timeout_seconds
         retries, max_in_flight = methodology.connection.api_max_retries, concurrency or provider.concurrency
         shared = next((each for each in connections.values() if each.endpoint == endpoint), None)
         connections[slot] = shared or Connection(endpoint, own_tier, timeout, retries, max_in_flight)
     return connections
+
+
+def _tier_at(provider: Provider, tier: str, notice: Notice) -> str:
+    """Return the tier to ask this provider for, where "auto" means naming none. Raise if it does not have the tier."""
+    row, is_omitted = f"[providers.{provider.name}]", tier != "batch" and "service_tier" in provider.omit
+    if tier in provider.tiers and not is_omitted:
+        return tier
+    if tier in ("auto", "default"):
+        return "auto"
+    if is_omitted:
+        notice(f"{row} omits service_tier, so its requests are sent and priced at the ordinary tier, and not {tier}.")
+        return "auto"
+    asked = str(Option.BATCH) if tier == "batch" else f'service_tier = "{tier}"'
+    remedy = f'Leave that out. If your server does take it, add "{tier}" to tiers under {row}.'
+    raise RubricateError(f"{provider.name} does not take {asked}, so nothing was sent. {remedy}")

@@ -13,7 +13,7 @@ from engine.errors import shorten
 from engine.judge.backends import remedies
 from engine.judge.backends.server_errors import ServerError, error_within
 from engine.judge.exchange import Fault, FaultKind, RawReply, Request
-from engine.judge.replies.envelope import read_reply
+from engine.judge.replies.envelope import holds_invalid_json, read_reply
 from engine.judge.replies.loose import json_or_text
 from engine.options import Option
 
@@ -21,7 +21,11 @@ _BILLING_CODES = (
     *("insufficient_quota", "credit_balance_exhausted", "billing_not_active", "budget_exceeded"),
     *("_spend_limit_exceeded", "_usage_limit_exceeded"),
 )
-_NO_CREDIT = re.compile(r"credit balance is too low|budget has been exceeded|key limit exceeded", re.IGNORECASE)
+_NO_CREDIT = re.compile(
+    r"credit balance is too low|budget has been exceeded|key limit exceeded|credits are depleted"
+    r"|reached your specified (\w+ )?API usage limits|exceeded its (\w+ )?spending cap",
+    re.IGNORECASE,
+)
 _BAD_KEY = re.compile(r"API key not valid|valid API key", re.IGNORECASE)
 _FLAGGED_CODES = ("content_filter", "content_policy_violation", "moderation_blocked", "refusal")
 _FLAGGED = re.compile(r"flagged|content.(filter|policy|management)|blocked by .{0,40}guardrail", re.IGNORECASE)
@@ -39,7 +43,7 @@ _GATEWAY_STATUSES = (502, 504, 520, 524)  # the model behind the gateway may hav
 
 def reply_or_fault(raw: RawReply, request: Request, headers: Mapping[str, str] | None = None) -> RawReply | Fault:
     """Return a reply that came with HTTP status 200, or the fault that it stands for if it holds an error."""
-    if (error := error_within(json_or_text(raw.body))) is None:
+    if (error := error_within(body := json_or_text(raw.body))) is None or holds_invalid_json(body):
         return raw
     fault = classify(error, request, headers)
     if read_reply(raw, request.provider.api).tokens:

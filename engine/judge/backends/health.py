@@ -5,11 +5,14 @@ long streak is unlikely unless the server is at fault. A rerun sends little but 
 remembers those requests, and they do not count towards a streak.
 """
 
+from collections import defaultdict
+
 from msgspec.structs import replace
 
+from engine.domain.settings import ModelSlot
 from engine.errors import RunStopped, first_few
 from engine.judge.backends.store import ReplyStore
-from engine.judge.exchange import Fault, FaultKind, Request, RequestId
+from engine.judge.exchange import Fault, FaultKind, RawReply, Request, RequestId
 
 _FAILURES_FROM_THE_START = 5
 _FAILURES_IN_A_ROW = 10
@@ -26,11 +29,26 @@ class Health:
         self._failed: dict[RequestId, Fault] = {}
         self._streak: dict[str, Fault] = {}
         """These are the failures since the last answer, by item id."""
+        self._cut: dict[ModelSlot, dict[str, Fault]] = defaultdict(dict)
+        """For each model that has yet to give a whole reply, these are the faults of its cut ones, by item id."""
+        self._cut_keys: list[str] = []
+        self._has_whole_reply: set[ModelSlot] = set()
 
     def record_answer(self, now: float) -> None:
         """Note that the server has answered a request, which ends any streak of failures."""
         self._answered_at = now
         self._streak.clear()
+
+    def record_reply(self, request: Request, reply: RawReply) -> None:
+        """Note whether a reply was cut short, until its model gives one that is not. Each is paid for in vain."""
+        if request.slot in self._has_whole_reply:
+            return
+        if (fault := request.cut_in(reply)) is None:
+            self._has_whole_reply.add(request.slot)
+            self._cut.pop(request.slot, None)
+        elif not self._store.has_failed(request.key):
+            self._cut[request.slot][request.id.item_id] = fault
+            self._cut_keys.append(request.key)
 
     def record_failure(self, request: Request, fault: Fault, first_sent_at: float) -> None:
         """Note that the run gave up on a request.
@@ -49,11 +67,19 @@ class Health:
         """Tell whether the streak of failures is long enough to blame the server. A filter's refusals count less."""
         flags = sum(fault.kind is FaultKind.FLAGGED for fault in self._streak.values())
         failures = len(self._streak) - flags + flags // _FLAGS_PER_FAILURE
-        return failures >= (_FAILURES_IN_A_ROW if self._has_ever_answered else _FAILURES_FROM_THE_START)
+        is_failing = failures >= (_FAILURES_IN_A_ROW if self._has_ever_answered else _FAILURES_FROM_THE_START)
+        return is_failing or self._always_cut() is not None
+
+    def _always_cut(self) -> ModelSlot | None:
+        """Return a model whose replies have all been cut short, if there are enough of them to blame its settings."""
+        return next((slot for slot, faults in self._cut.items() if len(faults) >= _FAILURES_FROM_THE_START), None)
 
     def stop_error(self) -> RunStopped:
         """Return the error that stops a run whose server is in doubt."""
         hint = " If these items are at fault and the server is not, the next run goes past them."
+        if slot := self._always_cut():
+            *_, fault = self._cut[slot].values()
+            return RunStopped(f"no reply for {slot.table} is whole ({first_few(list(self._cut[slot]))}): {fault}{hint}")
         return _all_failing_error(self._streak, hint)
 
     def require_any_answer(self) -> None:
@@ -71,7 +97,7 @@ class Health:
 
     def remember_failures(self) -> None:
         """Write the failed requests to the store, so that they make no streak in the next run."""
-        self._store.add_failures([request_id.key for request_id in self._failed])
+        self._store.add_failures([*(request_id.key for request_id in self._failed), *self._cut_keys])
 
     @property
     def _has_ever_answered(self) -> bool:

@@ -13,6 +13,7 @@ from engine.judge.backends.health import Health
 from engine.judge.backends.pacing import LONGEST_WAIT, backoff
 from engine.judge.backends.store import ReplyStore
 from engine.judge.backends.traffic import ServerQueue, Traffic
+from engine.judge.backends.warm_up import CacheWarmUp
 from engine.judge.exchange import Fault, FaultKind, RawReply, Request, RequestId
 from engine.options import Option
 
@@ -40,6 +41,7 @@ class LiveBackend:
         self._store = store
         self._traffic = traffic
         self._queue = ServerQueue(traffic, connection.concurrency, self.health)
+        self._warm_up = CacheWarmUp(traffic)
         self._unsaved: list[tuple[RequestId, RawReply]] = []
 
     async def complete(self, request: Request) -> RawReply | Fault:
@@ -61,10 +63,11 @@ class LiveBackend:
             raise RunStopped(f"{cause} Add {Option.BATCH} to collect it.")
         tries = _Tries()
         while True:  # a busy server sends the request back to the queue, at no cost to its retries
-            async with self._queue.permit():
+            async with self._queue.permit(), self._warm_up.turn(request.cached_prefix):
                 response = await self._send_with_retries(request, tries)
             if isinstance(response, RawReply):
                 await self._save(request.id, response)
+                self.health.record_reply(request, response)
                 return replace(response, failed_tries=tries.failed)
             if response.kind in (FaultKind.STOPS_RUN, FaultKind.UNREACHABLE):
                 raise RunStopped(request.slot.named_in(str(response)))

@@ -28,7 +28,11 @@ def for_named_setting(message: str, request: Request) -> str:
     provider = request.provider
     original_names = {sent: field for field, sent in provider.rename.items()}
     named = []
-    added_on_sending = [] if "service_tier" in provider.omit else ["service_tier"]
+    if provider.needs_cache_mark(request.model) and any(
+        f in message for f in (*provider.cache_mark, *provider.cache_options)
+    ):
+        return f"Set cache_models = [] under [providers.{provider.name}]."
+    added_on_sending = [] if "service_tier" in provider.omit or not provider.tiers else ["service_tier"]
     for sent in dict.fromkeys([*request.body, *added_on_sending]):
         field = original_names.get(sent, sent)
         spellings = _SPELLINGS.get(sent, [re.escape(sent)])

@@ -3,15 +3,18 @@
 A body that holds a server's error is not stored, even if it was billed.
 """
 
+import errno
 import json
 import os
+import shutil
 import sqlite3
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Any
+from urllib.parse import quote
 
 from engine.errors import RubricateError
 from engine.judge.exchange import RawReply, RequestId
@@ -20,6 +23,7 @@ from engine.options import Option
 FORMAT = 1
 _APPLICATION_ID = int.from_bytes(b"RBRC")
 _WAIT_SECONDS = 30
+_FEWEST_FREE_BYTES = 2**16
 _CREATE = [
     """CREATE TABLE replies (
         id INTEGER PRIMARY KEY, key TEXT NOT NULL, item TEXT NOT NULL, stage TEXT NOT NULL, sample INTEGER NOT NULL,
@@ -63,7 +67,7 @@ class ReplyStore:
             if path and (create or path.exists()):
                 path.parent.mkdir(parents=True, exist_ok=True)
                 self._is_read_only = path.exists() and not all(os.access(p, os.W_OK) for p in (path, path.parent))
-                address = path.resolve().as_uri() + (_read_only_mode(path) if self._is_read_only else "")
+                address = sqlite_address(path.resolve()) + (_read_only_mode(path) if self._is_read_only else "")
                 self._database = sqlite3.connect(address, uri=True, timeout=_WAIT_SECONDS, isolation_level=None)
                 try:
                     self._prepare(writable=create and not self._is_read_only)
@@ -190,8 +194,31 @@ class ReplyStore:
         try:
             yield
         except (sqlite3.Error, OSError, TypeError, ValueError) as error:
+            if self.path and _is_for_want_of_space(error, self.path):
+                remedy = "Free some space, and run the same command again: the replies stored so far are kept."
+                raise RubricateError(f"{self.path}: the reply store's disk is full. {remedy}") from None
             remedy = f"It was left as it is. Repair or move it, or choose another with {Option.STORE}."
             raise RubricateError(f"{self.path}: the reply store cannot be used: {error}. {remedy}") from None
+
+
+def sqlite_address(path: PurePath) -> str:
+    """Return the URI by which SQLite opens an absolute path.
+
+    SQLite refuses a URI with a host, which `as_uri` makes of a Windows network path. So the server stays in the path.
+    """
+    written = quote(os.fsencode(path.as_posix()), safe="/:")
+    return f"file://{written}" if written.startswith("/") else f"file:///{written}"
+
+
+def _is_for_want_of_space(error: Exception, path: Path) -> bool:
+    """Tell whether an error comes from a full disk. For some writes, SQLite reports only that they failed."""
+    if isinstance(error, OSError):
+        return error.errno in (errno.ENOSPC, errno.EDQUOT)
+    name = getattr(error, "sqlite_errorname", "")
+    with suppress(OSError):
+        if name.startswith(("SQLITE_IOERR", "SQLITE_CANTOPEN")):
+            return shutil.disk_usage(path.parent).free < _FEWEST_FREE_BYTES
+    return name == "SQLITE_FULL"
 
 
 def _read_request_ids(text: str) -> dict[str, RequestId]:

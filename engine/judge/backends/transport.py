@@ -18,6 +18,7 @@ from engine.judge.backends.http_client import open_client
 from engine.judge.backends.redaction import redacted
 from engine.judge.backends.server_errors import read_error
 from engine.judge.exchange import Fault, FaultKind, RawReply, Request
+from engine.judge.replies.envelope import holds_invalid_json
 from engine.judge.replies.loose import json_or_text
 from engine.trees import Tree
 
@@ -59,7 +60,8 @@ class Transport(ABC):
             async with asyncio.timeout(self._timeout):
                 data, headers = await self._post(request.path, body)
         except (openai.APIError, httpx2.HTTPError, aiohttp.ClientError, TimeoutError) as error:
-            return self.fault_of(error, request)
+            body_text = self._body_of(error) if isinstance(error, openai.APIStatusError) else ""
+            return RawReply(body_text) if holds_invalid_json(json_or_text(body_text)) else self.fault_of(error, request)
         if len(data) > _MAX_REPLY_BYTES:
             return Fault(FaultKind.FAILS_ITEM, "the reply is over 32 MB.", "Check base_url.", maybe_billed=True)
         return reply_or_fault(RawReply(self.redacted(data.decode("utf-8-sig", "replace"))), request, headers)
@@ -67,7 +69,7 @@ class Transport(ABC):
     def fault_of(self, error: Exception, request: Request) -> Fault:
         """Return the fault that an exception from the SDK or its HTTP library amounts to."""
         if isinstance(error, openai.APIStatusError):
-            body = json_or_text(self.redacted(error.response.content.decode("utf-8-sig", "replace")))
+            body = json_or_text(self._body_of(error))
             return classify(read_error(error.status_code, body), request, error.response.headers)
         reason = _underlying_error(error)
         detail = self.redacted(str(reason)) or type(reason).__name__
@@ -78,6 +80,9 @@ class Transport(ABC):
             cause = f"no reply came within {self._timeout:g} seconds."
             return Fault(FaultKind.TRANSIENT, cause, "Run again, or raise request_timeout_seconds.", maybe_billed=True)
         return Fault(FaultKind.TRANSIENT, f"the connection broke ({detail}).", "Run again.", maybe_billed=True)
+
+    def _body_of(self, error: openai.APIStatusError) -> str:
+        return self.redacted(error.response.content.decode("utf-8-sig", "replace"))
 
     def redacted(self, text: str) -> str:
         """Return the text with this server's API key hidden."""

@@ -76,7 +76,12 @@ class Budget:
         prices = self._prices[request.slot]
         tier = "" if prices.tier == "flex" else prices.tier  # flex may be served, and billed, at the usual tier
         if (worst := prices.max_cost(request, tier)) is None:
-            model = request.model
-            remedy = f'Give input and output, in USD a million tokens, under [prices."{model}"] in the config.'
-            raise RunStopped(f"the price of {model} is unknown, so {Option.MAX_COST} cannot be kept. {remedy}")
+            raise unknown_price_error([request.model])
         return worst
+
+
+def unknown_price_error(models: list[str]) -> RunStopped:
+    """Return the error for a run that has a cost limit, and needs these models, which have no known price."""
+    tables = " and ".join(f'[prices."{model}"]' for model in models)
+    remedy = f"Give input and output, in USD a million tokens, under {tables} in the config."
+    return RunStopped(f"the price of {', '.join(models)} is unknown, so {Option.MAX_COST} cannot be kept. {remedy}")

@@ -29,6 +29,7 @@ class Estimate:
     """This many calls are made if every possible one uses all of its attempts."""
     low: Decimal = Decimal(0)
     high: Decimal = Decimal(0)
+    priced: set[str] = field(default_factory=set)
     unpriced: set[str] = field(default_factory=set)
     """These models have no known price, so `low` and `high` leave them out."""
 
@@ -46,5 +47,6 @@ class Estimate:
         if least is None or most is None:
             self.unpriced.add(request.model)
         else:
+            self.priced.add(request.model)
             self.low += least * certain
             self.high += most * attempts

@@ -34,7 +34,11 @@ class Prices:
 
         It is slow to import, and importing it when the first reply comes would hold up all requests in flight.
         """
-        self.of_tokens(Tokens(), (model,), "")
+        self.knows(model)
+
+    def knows(self, model: str) -> bool:
+        """Return whether the model has a price."""
+        return self.of_tokens(Tokens(), (model,), "") is not None
 
     def of_reply(self, reply: Reply, asked_model: str) -> Decimal | None:
         """Return what a reply cost, or None if its price or its usage is unknown.

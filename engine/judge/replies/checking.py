@@ -25,6 +25,7 @@ from engine.spec.stages import Stage
 from engine.trees import Tree, overlay
 
 _SEVERAL_ANSWERS = "The reply holds more than one answer, and they differ. Give exactly one."
+_REFUSED_AS_JSON = "The reply is not valid JSON, or does not fit the schema."
 _WIDEN_THE_CONTEXT = "Raise the server's context length (for Ollama, OLLAMA_CONTEXT_LENGTH), or shorten the item."
 _EMPTY = Fault(FaultKind.FAILS_ITEM, "the reply holds no answer.", "Run again, or try another model.")
 
@@ -64,15 +65,12 @@ class ReplyChecker:
         the criteria that were not asked, in a reply's layout.
         """
         reply = read_reply(raw, self._provider.api)
-        if reply.tokens and self._cut_detector.was_cut(reply.tokens, [turn.text for turn in turns]):
-            return CheckedReply(reply, fault=self._cut_prompt_fault(reply.tokens))
-        if reply.fault:
-            return CheckedReply(reply, fault=reply.fault)
+        if fault := self._cut_fault(reply, turns) or reply.fault:
+            return CheckedReply(reply, fault=fault)
+        if reply.is_refused_as_json:
+            return CheckedReply(reply, flaws=[_REFUSED_AS_JSON])
         text = reply.text.strip()
         if not is_json(text):
-            # Some servers call a truncated reply completed. What looks like its answer may be a draft.
-            if reply.tokens and reply.tokens.output_tokens >= self._settings.max_output_tokens:
-                return CheckedReply(reply, fault=CUT_OFF)
             if not text:
                 return CheckedReply(reply, fault=_EMPTY)
             text, *others = answers_in(text, self.schema["properties"], evidence=turns[0].text) or [text]
@@ -88,6 +86,19 @@ class ReplyChecker:
             )
         flaws = self._rule_flaws(output, scope, settled)
         return CheckedReply(reply, None if flaws else output, flaws)
+
+    def cut_in(self, raw: RawReply, turns: Sequence[Turn]) -> Fault | None:
+        """Return the fault of a reply that was cut off, or was made from a cut prompt, or else None."""
+        return self._cut_fault(read_reply(raw, self._provider.api), turns)
+
+    def _cut_fault(self, reply: Reply, turns: Sequence[Turn]) -> Fault | None:
+        if reply.tokens and self._cut_detector.was_cut(reply.tokens, [turn.text for turn in turns]):
+            return self._cut_prompt_fault(reply.tokens)
+        if reply.fault:
+            return CUT_OFF if reply.fault is CUT_OFF else None
+        # Some servers call a truncated reply completed. What looks like its answer may be a draft.
+        is_at_the_limit = reply.tokens and reply.tokens.output_tokens >= self._settings.max_output_tokens
+        return CUT_OFF if is_at_the_limit and not is_json(reply.text.strip()) else None
 
     def _rule_flaws(self, output: Tree, scope: Tree, settled: Tree) -> list[str]:
         """Return what is wrong with an output that fits the schema.

@@ -24,6 +24,8 @@ CUT_OFF = Fault(
 )
 
 FAILED_FINISHES = ("error", "insufficient_system_resource", "aborted")
+_BLOCKED_FINISHES = ("content_filter", "safety", "prohibited_content", "blocklist", "recitation", "spii", "refusal")
+_NO_TEXT = "(The server did not pass this reply on.)"  # a correction replays the reply, and servers refuse an empty one
 
 # A reply's record lists these keys, in this order, even where the server left them out.
 _USAGE: Tree = {
@@ -61,6 +63,8 @@ class Reply(Struct, frozen=True):
     tier: str = ""
     """The reply was served at this service tier."""
     reused: bool = False
+    is_refused_as_json: bool = False
+    """The server checked the model's text itself, and sent an error in place of it."""
 
     @property
     def model(self) -> str:
@@ -74,11 +78,19 @@ def read_reply(raw: RawReply, api: Api) -> Reply:
     if not isinstance(envelope, dict):
         cause = f"the server sent {quote(raw.body)} in place of a reply."
         return Reply("", _item_fault(cause, "Check base_url and any proxy."), None, reused=raw.reused)
+    if holds_invalid_json(envelope):
+        text = as_text(as_object(envelope["error"]).get("failed_generation")) or _NO_TEXT
+        return Reply(text, None, None, reused=raw.reused, is_refused_as_json=True)
     reply = (_read_chat if api == "chat" else _read_response)(envelope)
     tier = "batch" if raw.batched else as_text(envelope.get("service_tier"))
     searches = reply.record.web_search_calls if reply.record else []
     tokens = read_tokens(as_object(envelope.get("usage")), api, searches)
     return replace(reply, tokens=tokens, tier=tier, reused=raw.reused)
+
+
+def holds_invalid_json(body: object) -> bool:
+    """Tell whether a body is Groq's error for a model's text that is not JSON. That is a reply, to be corrected."""
+    return as_object(as_object(body).get("error")).get("code") == "json_validate_failed"
 
 
 def _read_response(envelope: Tree) -> Reply:
@@ -128,8 +140,8 @@ def _read_chat(envelope: Tree) -> Reply:
         status, fault = "failed", _failed_status("failed", choice | envelope)
     elif finish == "length":
         status, fault = "incomplete", CUT_OFF
-    elif finish == "content_filter":
-        status, fault = "incomplete", _refusal("content_filter")
+    elif as_text(finish).lower().startswith(_BLOCKED_FINISHES):
+        status, fault = "incomplete", _refusal(shorten(_writable(finish)))
     elif message.get("refusal"):
         fault = _refusal(shorten(repr(message["refusal"]), 300))
     usage = as_object(envelope.get("usage"))

@@ -39,7 +39,7 @@ def request_of(methodology: Methodology, stage_name: str, entry: Entry) -> Reque
     shown = judge.values_seen(scope, [name for name in stage.sees if name not in unknown])
     [turn], body = judge.opening_turns(scope, shown), judge.draft_request(scope).body
     settings = {key: value for key, value in body.items() if key not in ("instructions", "input", "messages")}
-    return RequestPreview(judge.instructions, turn.text, settings, unknown)
+    return RequestPreview(judge.bodies.instructions, turn.text, settings, unknown)
 
 
 def _stage_named(methodology: Methodology, name: str) -> Stage:

@@ -11,6 +11,8 @@ from engine.report.terminal.printing import one_line, say, table
 if TYPE_CHECKING:  # `rescore` prints usage too, and needs no judge
     from engine.judge.cost.estimate import Estimate
 
+_LONG_RUN_REPLIES = 20
+
 
 def print_usage(usage: Usage) -> None:
     """Print the replies, tokens and cost that a run bought, and those that it reused from the store."""
@@ -21,10 +23,23 @@ def print_usage(usage: Usage) -> None:
     for name, own in usage.members.items():
         bought = f"{own.bought.replies:,} bought" + (f", {_cost_text(own.bought)}" if own.bought.replies else "")
         say(f"  The panel's {one_line(name)}: {bought}; {own.reused.replies:,} reused.")
+    _print_cache_share(usage.bought)
     if usage.lost_requests:
         say(f"{count(usage.lost_requests, 'request')} got no reply, and may have been billed as well.")
     elif usage.reused.replies and not usage.bought.replies:
         say("Nothing was bought.")
+
+
+def _print_cache_share(bought: Totals) -> None:
+    """Print how much of the input that was bought came from the provider's cache, or that none did in a long run."""
+    if bought.cached_tokens:
+        share = bought.cached_tokens / bought.input_tokens
+        say(f"{share:.1%} of the input tokens that were bought came from the provider's cache.")
+    elif bought.replies >= _LONG_RUN_REPLIES and bought.input_tokens:
+        causes = (
+            "The fixed part of the prompt may be too short to cache, or the server may not cache or may not report it."
+        )
+        say(f"None of the input came from the provider's cache. {causes}")
 
 
 def _cost_text(part: Totals) -> str:
@@ -51,9 +66,12 @@ def print_estimate(estimate: Estimate) -> None:
     table(["Stage", ">Calls due now", ">If all pass the gates"], rows)
     calls = f"{estimate.certain.total():,} to {estimate.possible.total():,}"
     say(f"\nCalls still needed: {calls}, or up to {estimate.most_calls:,} with corrections.")
-    if estimate.unpriced:
-        say(f"Price: unknown. Add a price for {', '.join(sorted(estimate.unpriced))} under [prices] in the config.")
-    else:
+    unpriced = ", ".join(sorted(estimate.unpriced))
+    if estimate.priced:
+        label = f"Price of {', '.join(sorted(estimate.priced))} alone" if unpriced else "Price"
         prices = f"${estimate.low:,.2f} to ${estimate.high:,.2f}"
-        say(f"Price: {prices}. The higher figure assumes that every attempt uses all of its tokens.")
+        say(f"{label}: {prices}. The higher figure assumes that every attempt uses all of its tokens.")
+    if unpriced:
+        label = "Price of the rest" if estimate.priced else "Price"
+        say(f"{label}: unknown. Add a price for {unpriced} under [prices] in the config.")
     say("No request was made.")

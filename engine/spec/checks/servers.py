@@ -11,6 +11,7 @@ from engine.options import Option
 from engine.spec.configs.parts import ProviderAccess, ProviderHabits, RubricConfig, StageModel
 from engine.spec.configs.providers import row_name, shipped_providers
 from engine.spec.configs.schema import PANEL
+from engine.trees import Tree
 
 _CARRY_THE_QUESTION = ("model", "messages", "input", "instructions")
 # The budget rests on these, or the reply could not be read without them.
@@ -81,11 +82,17 @@ def _request_faults(access: ProviderAccess, habits: ProviderHabits) -> Iterator[
     for old, new in (habits.rename or {}).items():
         if old in _CARRY_THE_QUESTION or new in _CARRY_THE_QUESTION:
             yield f"rename cannot make {old} into {new}. Remove it."
-    extra = habits.extra_body or {}
-    for field in extra.keys() & _NOT_FOR_EXTRA_BODY:
-        yield f"extra_body cannot set {field}, which the engine manages. Remove it."
+    added = {"extra_body": habits.extra_body, "cache_options": habits.cache_options, "cache_mark": habits.cache_mark}
+    for key, fields in added.items():
+        yield from _added_field_faults(key, fields or {})
+
+
+def _added_field_faults(key: str, fields: Tree) -> Iterator[str]:
+    """Yield the faults in a config key whose fields are added to each request."""
+    for field in fields.keys() & (("type", "text") if key == "cache_mark" else _NOT_FOR_EXTRA_BODY):
+        yield f"{key} cannot set {field}, which the engine manages. Remove it."
     try:
-        if _SECRET_FIELD.search(json.dumps(extra, allow_nan=False)):
-            yield "extra_body is saved in the result, so it must hold no key. Use a provider's key_variable."
+        if _SECRET_FIELD.search(json.dumps(fields, allow_nan=False)):
+            yield f"{key} is saved in the result, so it must hold no key. Use a provider's key_variable."
     except (TypeError, ValueError):
-        yield "extra_body holds a date, inf or nan, which JSON cannot carry. Put it in quotes."
+        yield f"{key} holds a date, inf or nan, which JSON cannot carry. Put it in quotes."

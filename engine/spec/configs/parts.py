@@ -10,7 +10,7 @@ from typing import Any, Self, TypeVar
 from msgspec import Struct, convert, field, to_builtins
 from msgspec.structs import replace
 
-from engine.domain.settings import Api, Rates, StructuredOutput
+from engine.domain.settings import Api, Rates, StructuredOutput, Tier
 from engine.trees import Tree, changed_from, overlay
 
 _Part = TypeVar("_Part", bound=Struct)
@@ -118,6 +118,15 @@ class ProviderHabits(_Sparse, frozen=True):
     request_timeout_seconds: float | None = None
     price_list: str | None = None
     cuts_prompts: str | None = None
+    tiers: list[Tier] | None = None
+    lacks_models: list[str] | None = None
+    cache_from_tokens: int | None = None
+    cache_models: list[str] | None = None
+    cache_mark: Tree | None = None
+    cache_options: Tree | None = None
+    schema_omit: list[str] | None = None
+    schema_max_properties: int | None = None
+    schema_max_depth: int | None = None
 
 
 class Servers(_Sparse, frozen=True):

@@ -8,7 +8,7 @@ from typing import get_args
 from msgspec import to_builtins
 from msgspec.structs import replace
 
-from engine.domain.settings import SEARCH_PRICE, StructuredOutput
+from engine.domain.settings import SEARCH_PRICE, StructuredOutput, Tier
 from engine.scoring.clock import MAX_POINTS
 from engine.spec.keys.rubric import RubricKeys, SettingKeys
 from engine.spec.schemas import record, schema_for
@@ -86,6 +86,19 @@ PROVIDER = {
     "request_timeout_seconds": optional("number", "Unless the config sets it. A new row has 180.", exclusiveMinimum=0),
     "price_list": optional("string", "Whose list prices apply, by its id in `genai-prices`. With none, none do."),
     "cuts_prompts": optional("string", "For a server that cuts a long prompt rather than refuse it: the remedy."),
+    "tiers": optional(
+        "array",
+        "The service tiers that it takes, with `batch` for the Batch API. A new row takes them all.",
+        items={"type": "string", "enum": list(get_args(Tier))},
+    ),
+    "lacks_models": optional("array", "A spec's default model is not sent if it matches one of these.", items=_NAME),
+    "cache_from_tokens": optional("integer", "The shortest fixed text that it caches. 0 means none.", minimum=0),
+    "cache_models": optional("array", "The models that cache only up to a mark, as in `gpt-6*`.", items=_NAME),
+    "cache_mark": optional("object", "For those models: the fields that mark the end of the fixed text."),
+    "cache_options": optional("object", "For those models: fields to add to the request."),
+    "schema_omit": optional("array", "JSON Schema keywords that it refuses.", items=_NAME),
+    "schema_max_properties": optional("integer", "A schema with more goes in the prompt. 0 means no limit.", minimum=0),
+    "schema_max_depth": optional("integer", "The same, for the levels of nested objects.", minimum=0),
 }
 
 COLUMNS = "columns"
