@@ -1,6 +1,7 @@
 """Each provider's quirks, as its documentation and its users' reports give them. Every reply is scripted."""
 
 import json
+import re
 
 from tools.scripted_server import Raw, api_error
 
@@ -44,6 +45,9 @@ def azure(call):
         return api_error(401, "401", "Access denied.")
     if field := _unasked(call, "store", "service_tier"):
         return api_error(400, None, f"Unrecognized request argument supplied: {field}")
+    schema = json.dumps(call.body.get("response_format"))
+    if re.search(r'"(minLength|pattern|minimum|maximum|minItems)":', schema) or schema.count('"rationale": {') > 50:
+        return api_error(400, None, "Invalid schema for response_format.")
     return None
 
 

@@ -7,11 +7,11 @@ import sys
 import threading
 from collections import Counter
 from contextlib import closing
-from pathlib import Path
+from pathlib import Path, PurePosixPath, PureWindowsPath
 
 import pytest
 
-from engine.judge.backends.store import ReplyStore, StoredBatch
+from engine.judge.backends.store import ReplyStore, StoredBatch, sqlite_address
 from engine.judge.exchange import RawReply, RequestId
 from tests.helpers import RUBRICATE, read, stories, story, substance, write, write_ratings, write_stories
 from tests.processes import Command, fill_the_disk, obey_permissions
@@ -185,6 +185,43 @@ def test_a_read_only_store_is_read_but_buys_nothing(run, server, locked):
     for flags in ([], ["--batch"]):
         assert start("more.json", *flags, before=obey_permissions).wait() == 1
     assert (server.calls, list(STORE.parent.iterdir()), Path("more.json").exists()) == ([], [STORE], False)
+
+
+def test_a_disk_that_fills_during_a_run_is_named_and_the_run_resumes(run, server, monkeypatch):
+    connect = sqlite3.connect
+
+    def with_little_room(*arguments, **options):
+        database = connect(*arguments, **options)
+        database.execute("PRAGMA max_page_count = 10")  # past this, SQLite fails as it does on a full disk
+        return database
+
+    with monkeypatch.context() as patch:
+        patch.setattr(sqlite3, "connect", with_little_room)
+        assert run(stories(20), "--concurrency", 1, status=1) is None
+    assert "the reply store's disk is full. Free some space" in run.printed
+    assert run(stories(20))["provenance"]["usage"]["reused"]["replies"] > 0
+
+
+@pytest.mark.parametrize(
+    ("path", "address"),
+    [
+        (PureWindowsPath(r"\\server\share\my replies.sqlite"), "file:////server/share/my%20replies.sqlite"),
+        (PureWindowsPath(r"C:\work\#1.sqlite"), "file:///C:/work/%231.sqlite"),
+        (PurePosixPath("/work/what?.sqlite"), "file:///work/what%3F.sqlite"),
+    ],
+)
+def test_a_stores_address_names_no_host(path, address):
+    assert sqlite_address(path) == address
+
+
+def test_sqlite_opens_an_address_in_the_form_of_a_network_path(tmp_path):
+    # On POSIX, two leading slashes name the root. So SQLite parses what Windows would give it, and finds a real folder.
+    path = PureWindowsPath(f"/{tmp_path}/replies.sqlite")
+    with pytest.raises(sqlite3.OperationalError, match="authority"):
+        sqlite3.connect(path.as_uri(), uri=True)
+    with closing(sqlite3.connect(sqlite_address(path), uri=True)) as database:
+        database.execute("CREATE TABLE any (thing)")
+    assert (tmp_path / "replies.sqlite").exists()
 
 
 def test_a_store_on_a_full_disk_buys_nothing(run, server):

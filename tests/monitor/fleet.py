@@ -27,6 +27,17 @@ def tasks(**statuses):
     return [{"id": f"{status}-{i}", "status": status} for status, number in statuses.items() for i in range(number)]
 
 
+def write_activity(*lines):
+    """Write the activity log. Each line is a finished try, with these fields changed."""
+    usual = {"ts": 1772000000, "type": "task", "agent": "a", "kind": "fix", "taskId": "t"}
+    Path("memory").mkdir(exist_ok=True)
+    write("memory/gitlawb-metrics.jsonl", "".join(f"{json.dumps(usual | line)}\n" for line in lines))
+
+
+def activity_article():
+    return Path("articles/fleet-activity-2026-03-01.md").read_text("utf-8")
+
+
 def approvals(number):
     return [{"reviewer": f"r{index}", "verdict": "approve"} for index in range(number)]
 

@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 
 from tests.helpers import ROOT, follow_guide, needs, write, write_ledgers
-from tests.monitor.fleet import FLEET, KEYS, article, files, log, notices, tasks
+from tests.monitor.fleet import FLEET, KEYS, article, files, log, notices, tasks, write_activity
 
 PACKAGES = Path(".tools/rubricate-packages")
 
@@ -117,16 +117,31 @@ def test_the_launcher(monitor):
     assert "SSE_NO_PYTHON" in next(Path("memory/logs").iterdir()).read_text("utf-8")
 
 
+def run_workflow(spec=""):
+    """Run the workflow's step that evaluates, with this value of FLEET_SPEC."""
+    if not Path(".tools").exists():
+        Path(".tools").mkdir()
+        Path(".tools/rubricate").symlink_to(ROOT)
+    step = re.search(r"run: >-\n(.*?)\n +env:", (FLEET / "weekly.yml").read_text("utf-8"), re.DOTALL)[1]
+    variables = os.environ | {"OPTIONS": "", "FLEET_SPEC": spec}
+    return subprocess.run(" ".join(step.split()), shell=True, env=variables, capture_output=True, text=True)
+
+
+@pytest.mark.slow
+def test_the_workflow_fails_on_a_fleet_with_no_ledgers_until_it_has_the_right_spec():
+    write_activity({"ts": str(date.today()), "ok": True})
+    wrong = run_workflow()
+    assert wrong.returncode == 1 and "--spec fleet-activity" in wrong.stdout + wrong.stderr
+    assert run_workflow("fleet-activity").returncode == 0
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize(("statuses", "status"), [({"completed": 9}, 0), ({"failed": 9}, 1), ({"completed": 2}, 1)])
 def test_the_workflow_fails_on_bad_news_with_no_channel(cli, statuses, status):
     write_ledgers(tasks(completed=20))
     cli("monitor", "--dry-run", "--today", "2026-01-01")
     write_ledgers([task | {"createdAt": str(date.today())} for task in tasks(**statuses)])
-    Path(".tools").mkdir()
-    Path(".tools/rubricate").symlink_to(ROOT)
-    step = re.search(r"run: >-\n(.*?)\n +env:", (FLEET / "weekly.yml").read_text("utf-8"), re.DOTALL)[1]
-    assert subprocess.run(" ".join(step.split()), shell=True, env=os.environ | {"OPTIONS": ""}).returncode == status
+    assert run_workflow().returncode == status
     assert "Change vs prior" in log(date.today())
 
 

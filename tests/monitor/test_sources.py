@@ -14,19 +14,9 @@ from engine.monitor.lines import MAX_LINE_CHARACTERS, whole_lines
 from engine.monitor.window import Window
 from engine.spec.loading import load_spec
 from tests.helpers import edit, write, write_ledgers
-from tests.monitor.fleet import ALERTS, FLEET, article, notices, tasks
+from tests.monitor.fleet import ALERTS, FLEET, activity_article, article, notices, tasks, write_activity
 
 FOLDER = Path("memory/agent-first")
-TRY = {"ts": 1772000000, "type": "task", "agent": "a", "kind": "fix", "taskId": "t"}
-
-
-def write_activity(*lines):
-    Path("memory").mkdir(exist_ok=True)
-    write("memory/gitlawb-metrics.jsonl", "".join(f"{json.dumps(TRY | line)}\n" for line in lines))
-
-
-def activity_article():
-    return Path("articles/fleet-activity-2026-03-01.md").read_text("utf-8")
 
 
 def test_each_task_line_counts_and_no_dispatch_line(monitor):

@@ -31,7 +31,6 @@ class Health:
         """These are the failures since the last answer, by item id."""
         self._cut: dict[ModelSlot, dict[str, Fault]] = defaultdict(dict)
         """For each model that has yet to give a whole reply, these are the faults of its cut ones, by item id."""
-        self._cut_keys: list[str] = []
         self._has_whole_reply: set[ModelSlot] = set()
 
     def record_answer(self, now: float) -> None:
@@ -40,15 +39,17 @@ class Health:
         self._streak.clear()
 
     def record_reply(self, request: Request, reply: RawReply) -> None:
-        """Note whether a reply was cut short, until its model gives one that is not. Each is paid for in vain."""
+        """Note whether a reply was cut short, until its model gives one that is not. Each is paid for in vain.
+
+        Call this before the reply is stored. A request that has a stored reply failed in an earlier run too.
+        """
         if request.slot in self._has_whole_reply:
             return
         if (fault := request.cut_in(reply)) is None:
             self._has_whole_reply.add(request.slot)
             self._cut.pop(request.slot, None)
-        elif not self._store.has_failed(request.key):
+        elif not self._store.find(request.key):
             self._cut[request.slot][request.id.item_id] = fault
-            self._cut_keys.append(request.key)
 
     def record_failure(self, request: Request, fault: Fault, first_sent_at: float) -> None:
         """Note that the run gave up on a request.
@@ -97,7 +98,7 @@ class Health:
 
     def remember_failures(self) -> None:
         """Write the failed requests to the store, so that they make no streak in the next run."""
-        self._store.add_failures([*(request_id.key for request_id in self._failed), *self._cut_keys])
+        self._store.add_failures([request_id.key for request_id in self._failed])
 
     @property
     def _has_ever_answered(self) -> bool:

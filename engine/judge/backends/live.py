@@ -66,8 +66,8 @@ class LiveBackend:
             async with self._queue.permit(), self._warm_up.turn(request.cached_prefix):
                 response = await self._send_with_retries(request, tries)
             if isinstance(response, RawReply):
-                await self._save(request.id, response)
                 self.health.record_reply(request, response)
+                await self._save(request.id, response)
                 return replace(response, failed_tries=tries.failed)
             if response.kind in (FaultKind.STOPS_RUN, FaultKind.UNREACHABLE):
                 raise RunStopped(request.slot.named_in(str(response)))
