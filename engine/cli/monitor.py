@@ -1,7 +1,7 @@
 """The `monitor` command."""
 
 import re
-from datetime import date, timedelta
+from datetime import UTC, date, datetime, timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -60,9 +60,10 @@ def monitor(
     with reported_errors():
         methodology = LedgerMethodology.from_file(load_spec(spec or default_name("ledger")), config_file, notice)
         folder = ledger_dir or Path(methodology.settings.paths.ledger_dir)
-        run = MonitorRun(
-            methodology, folder, day, Window(start, day if today or since else None), verify_bridge, notice
-        )
+        # Records count by their day in UTC, which may be tomorrow here.
+        end = day if today else max(day, datetime.now(UTC).date())
+        window = Window(start, end if today or since else None)
+        run = MonitorRun(methodology, folder, day, window, verify_bridge, notice)
         delivery: Delivery = "none" if dry_run else "hand over" if print_notice else "send"
         found = run.preview() if print_only else run.perform(delivery)
 

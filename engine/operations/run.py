@@ -26,6 +26,8 @@ from engine.judge.cost.estimate import Estimate
 from engine.judge.cost.prices import Prices
 from engine.judge.item import ItemJudge, ItemProgress
 from engine.judge.tasks import Interruption, finish_all, run_blocking
+from engine.options import Option
+from engine.spec.configs.providers import SlotConfig
 from engine.spec.methodology import Methodology
 from engine.trees import sha256
 
@@ -88,7 +90,7 @@ class Run:
 
         The entries come in the order in which they finished. If the run stops, the `RunStopped` says how to resume it.
         """
-        self._require_prices(entries)
+        self._require_models_and_prices(entries)
         self._entries, self._on_finished = entries, on_item_finished
         try:
             run_blocking(self._finish)
@@ -116,18 +118,30 @@ class Run:
                         continue
                 for judge in judges * (self._options.repeats if judges[0].stage.rates else 1):
                     estimate.add(judge.draft_request(scope), certain=False)
+        for config in self._lacking_models():
+            if estimate.possible[config.slot]:
+                provider, model = config.server.provider.name, config.settings.model
+                cause = f"{provider} has no model {model}, which is the spec's default for {config.slot.stage}"
+                raise RubricateError(f"{cause}. Name one of its own with {Option.MODEL}, or with model in the config.")
         return estimate
 
-    def _require_prices(self, entries: list[Entry]) -> None:
-        """Raise if the run has a cost limit, and may need a model whose price is not known."""
+    def _require_models_and_prices(self, entries: list[Entry]) -> None:
+        """Raise if the run may need a model that its provider lacks, or one with no price under a cost limit."""
         options, slots = self._options, self.methodology.slots.items()
-        if options.max_cost is None or options.offline:
-            return
-        if all(self._prices[slot].knows(config.settings.model) for slot, config in slots):
-            return
-        # The store may hold all of that model's replies.
-        if unpriced := Run(self.methodology, replace(options, notice=ignore)).estimate(entries).unpriced:
-            raise unknown_price_error(sorted(unpriced))
+        is_limited = options.max_cost is not None and not options.offline
+        lacks_a_price = is_limited and not all(self._prices[slot].knows(each.settings.model) for slot, each in slots)
+        if lacks_a_price or self._lacking_models():
+            # The model's stage may be turned off, or the store may hold all of its replies.
+            estimate = Run(self.methodology, replace(options, notice=ignore)).estimate(entries)
+            if is_limited and estimate.unpriced:
+                raise unknown_price_error(sorted(estimate.unpriced))
+
+    def _lacking_models(self) -> list[SlotConfig]:
+        """Return the slots that would send the spec's default model to a provider that is known not to have it."""
+        methodology = self.methodology
+        unchosen = [config for slot, config in methodology.slots.items() if not methodology.has_chosen_model(slot)]
+        lacking = [config for config in unchosen if config.server.provider.lacks(config.settings.model)]
+        return [] if self._options.offline else lacking
 
     async def _look_in_store(self) -> list[ItemProgress]:
         """Take each item as far as stored replies allow, and return those that need a request."""

@@ -58,8 +58,17 @@ def from_a_cut_prompt(call):
     return call.reply(usage={"prompt_tokens": 4096, "completion_tokens": 50})
 
 
+def truncated_at_groq(call):
+    return invalid_json("max completion tokens reached before generating a valid document")
+
+
 @pytest.mark.parametrize(
-    ("answer", "remedy"), [(truncated, "max_output_tokens"), (from_a_cut_prompt, "OLLAMA_CONTEXT_LENGTH")]
+    ("answer", "remedy"),
+    [
+        (truncated, "max_output_tokens"),
+        (truncated_at_groq, "max_output_tokens"),
+        (from_a_cut_prompt, "OLLAMA_CONTEXT_LENGTH"),
+    ],
 )
 @pytest.mark.parametrize("stage", ["relevance", "scorer"])
 def test_a_run_whose_replies_are_all_cut_stops_early(run, server, answer, remedy, stage):

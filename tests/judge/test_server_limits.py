@@ -1,6 +1,7 @@
 """What a provider's row says that its server cannot take is refused, or left out, before anything is sent."""
 
 import json
+import re
 
 import pytest
 
@@ -41,17 +42,27 @@ def test_a_batch_is_neither_uploaded_nor_priced_for_a_server_that_takes_none(run
     assert f"{provider} does not take --batch" in run.printed
 
 
-def test_a_tier_that_a_config_omits_gets_a_note(run, server):
-    run(stories(1), config="service_tier = 'flex'\nproviders.openai.omit = ['service_tier']")
-    assert "service_tier" not in server.calls[0].body
+def test_one_provider_of_several_can_be_let_off_the_tier(run, server):
+    settings = f"service_tier = 'flex'\nrelevance = {{ provider = 'vllm', base_url = '{server.url}' }}\n"
+    run(stories(1), config=settings, status=1)
+    line, table = re.search(r"(omit = .*?) under (\[\S+\])", run.printed).groups()
+    run(stories(1), config=f"{settings}{table}\n{line}")
+    assert [call.body.get("service_tier") for call in server.calls] == [None, "flex", "flex"]
     assert run.printed.count("omits service_tier") == 1
 
 
 def test_a_hosted_provider_is_not_sent_another_providers_default_model(run, server):
     assert (run(stories(1), "--provider", "anthropic", status=1), server.calls) == (None, [])
     assert "anthropic has no model gpt-5.4" in run.printed and "--model" in run.printed
+    run(stories(1), "--provider", "anthropic", "--estimate", status=1)
+    assert "anthropic has no model gpt-5.4" in run.printed
     assert run(stories(1), "--provider", "anthropic", "--model", "gpt-5.4")["complete"]
-    assert run(stories(1), "--provider", "anthropic", "--offline")["complete"]
+    assert run(stories(1), "--provider", "anthropic")["complete"]  # all of its replies are stored
+
+
+def test_a_stage_that_is_turned_off_needs_no_model(run, server):
+    settings = "provider = 'anthropic'\nwrite_reports = false\nrelevance.model = 'm'\nscorer.model = 'm'"
+    assert run(stories(1), config=settings)["complete"] and len(server.calls) == 2
 
 
 def test_an_estimate_prices_the_members_that_have_a_price(run, server):

@@ -21,7 +21,10 @@ def test_the_published_verdict_stays_but_the_outage_comes_first(monitor):
     assert article().startswith(f"**{lead}**") and notices()[0][0].startswith(lead)
     write_ledgers(tasks(failed=28, completed=1))
     monitor()
-    assert "Outage" not in article()
+    assert "Nothing was accepted" not in article()
+    write_ledgers(tasks(open=1))
+    monitor()
+    assert article().startswith("**Nothing was accepted, of 1 interaction.**")
 
 
 @pytest.mark.parametrize(("successes", "verdict", "status"), [(0, "SSE_ATTENTION", 1), (1, "SSE_OK", 0)])

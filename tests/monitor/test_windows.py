@@ -1,10 +1,14 @@
 """The days that a run covers."""
 
+import json
+import os
 import shutil
+import subprocess
+import time
 
 import pytest
 
-from tests.helpers import FIXTURES, write_ledgers
+from tests.helpers import FIXTURES, RUBRICATE, write_ledgers
 from tests.monitor.fleet import activity_article, article, write_activity
 
 ACTIVITY = ("--spec", "fleet-activity")
@@ -57,3 +61,11 @@ def test_a_later_record_does_not_supersede_one_in_the_window(monitor):
     write_ledgers([first, first | {"status": "completed", "createdAt": "2026-03-05"}])
     assert monitor("--since", "7d")["average_quality"] == 0.2
     assert "dated 2026-02-22 to 2026-03-01" in article()
+
+
+@pytest.mark.slow
+def test_a_record_of_this_moment_counts_where_it_is_still_yesterday():
+    write_activity({"ts": time.time(), "ok": False})
+    command = [*RUBRICATE, "monitor", *ACTIVITY, "--since", "7d", "--json", "--dry-run"]
+    printed = subprocess.check_output(command, env=os.environ | {"TZ": "WEST+23:59"})
+    assert json.loads(printed)["interaction_count"] == 1

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from dataclasses import dataclass
 from functools import cache, cached_property
 from typing import TYPE_CHECKING
@@ -59,7 +60,7 @@ def connections_by_slot(
     """Return the connection for each model slot. Slots with the same server share one.
 
     Raise an error if a slot asks for web search from a provider that uses chat completions. Unless the run is
-    offline, also raise if a provider has no such tier, or lacks the model that it would get by default.
+    offline, also raise if a provider has no such tier.
     """
     connections: dict[ModelSlot, Connection] = {}
     notice = cache(notice)  # once, and not for each stage
@@ -69,11 +70,6 @@ def connections_by_slot(
             cause = f"{slot.stage}.web_search needs the Responses API, but {provider.name} uses chat completions"
             cause = slot.named_in(cause)
             raise RubricateError(f'{cause}. Turn it off, or set api = "responses" under [providers.{provider.name}].')
-        if not offline and provider.lacks(config.settings.model) and not methodology.has_chosen_model(slot):
-            cause = (
-                f"{provider.name} has no model {config.settings.model}, which is the spec's default for {slot.stage}"
-            )
-            raise RubricateError(f"{cause}. Name one of its own with {Option.MODEL}, or with model in the config.")
         own_tier = "auto" if offline else _tier_at(provider, tier, notice)
         waits_for_flex = own_tier == "flex" and methodology.chosen.connection.request_timeout_seconds is None
         timeout = _FLEX_TIMEOUT_SECONDS if waits_for_flex else provider.request_timeout_seconds
@@ -93,6 +89,9 @@ def _tier_at(provider: Provider, tier: str, notice: Notice) -> str:
     if is_omitted:
         notice(f"{row} omits service_tier, so its requests are sent and priced at the ordinary tier, and not {tier}.")
         return "auto"
-    asked = str(Option.BATCH) if tier == "batch" else f'service_tier = "{tier}"'
-    remedy = f'Leave that out. If your server does take it, add "{tier}" to tiers under {row}.'
+    asked, remedy = str(Option.BATCH), "Leave that out"
+    if tier != "batch":
+        asked, omit = f'service_tier = "{tier}"', json.dumps([*provider.omit, "service_tier"])
+        remedy += f", or set omit = {omit} under {row} to use it only with your other providers"
+    remedy += f'. If your server does take it, add "{tier}" to tiers under {row}.'
     raise RubricateError(f"{provider.name} does not take {asked}, so nothing was sent. {remedy}")

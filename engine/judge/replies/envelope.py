@@ -25,6 +25,7 @@ CUT_OFF = Fault(
 
 FAILED_FINISHES = ("error", "insufficient_system_resource", "aborted")
 _BLOCKED_FINISHES = ("content_filter", "safety", "prohibited_content", "blocklist", "recitation", "spii", "refusal")
+_OUT_OF_TOKENS = "max completion tokens reached"  # Groq says this in place of a truncated text
 _NO_TEXT = "(The server did not pass this reply on.)"  # a correction replays the reply, and servers refuse an empty one
 
 # A reply's record lists these keys, in this order, even where the server left them out.
@@ -80,7 +81,8 @@ def read_reply(raw: RawReply, api: Api) -> Reply:
         return Reply("", _item_fault(cause, "Check base_url and any proxy."), None, reused=raw.reused)
     if holds_invalid_json(envelope):
         text = as_text(as_object(envelope["error"]).get("failed_generation")) or _NO_TEXT
-        return Reply(text, None, None, reused=raw.reused, is_refused_as_json=True)
+        fault = CUT_OFF if text.startswith(_OUT_OF_TOKENS) else None
+        return Reply(text, fault, None, reused=raw.reused, is_refused_as_json=True)
     reply = (_read_chat if api == "chat" else _read_response)(envelope)
     tier = "batch" if raw.batched else as_text(envelope.get("service_tier"))
     searches = reply.record.web_search_calls if reply.record else []
