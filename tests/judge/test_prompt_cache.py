@@ -81,6 +81,11 @@ def test_a_server_that_refuses_the_mark_is_told_how_to_leave_it_out(run, cache):
     assert "Set cache_models = [] under [providers.openai]" in run.printed
 
 
+def test_models_that_are_listed_for_a_row_with_no_mark_get_a_note(run, server):
+    run(stories(1), "--provider", "litellm", config="providers.litellm.cache_models = ['*']")
+    assert run.printed.count("has cache_models but no cache_mark") == 1
+
+
 def test_replies_that_were_bought_without_the_mark_are_reused_with_it(run, server):
     plain = run(stories(2), "--model", MARKED_MODEL, config=UNMARKED)
     marked = run(stories(3), "--model", MARKED_MODEL)

@@ -70,6 +70,8 @@ def connections_by_slot(
             cause = f"{slot.stage}.web_search needs the Responses API, but {provider.name} uses chat completions"
             cause = slot.named_in(cause)
             raise RubricateError(f'{cause}. Turn it off, or set api = "responses" under [providers.{provider.name}].')
+        if provider.needs_cache_mark(config.settings.model) and not provider.cache_mark:
+            notice(f"[providers.{provider.name}] has cache_models but no cache_mark, so no prompt is marked.")
         own_tier = "auto" if offline else _tier_at(provider, tier, notice)
         waits_for_flex = own_tier == "flex" and methodology.chosen.connection.request_timeout_seconds is None
         timeout = _FLEX_TIMEOUT_SECONDS if waits_for_flex else provider.request_timeout_seconds

@@ -77,10 +77,11 @@ class Health:
 
     def stop_error(self) -> RunStopped:
         """Return the error that stops a run whose server is in doubt."""
-        hint = " If these items are at fault and the server is not, the next run goes past them."
         if slot := self._always_cut():
             *_, fault = self._cut[slot].values()
-            return RunStopped(f"no reply for {slot.table} is whole ({first_few(list(self._cut[slot]))}): {fault}{hint}")
+            cause = f"no reply for {slot.table} is whole ({first_few(list(self._cut[slot]))}): {fault}"
+            return RunStopped(f"{cause} Do that first: a cut reply is never reused, so the next run buys these again.")
+        hint = " If these items are at fault and the server is not, the next run goes past them."
         return _all_failing_error(self._streak, hint)
 
     def require_any_answer(self) -> None:

@@ -36,10 +36,8 @@ def _print_cache_share(bought: Totals) -> None:
         share = bought.cached_tokens / bought.input_tokens
         say(f"{share:.1%} of the input tokens that were bought came from the provider's cache.")
     elif bought.replies >= _LONG_RUN_REPLIES and bought.input_tokens:
-        causes = (
-            "The fixed part of the prompt may be too short to cache, or the server may not cache or may not report it."
-        )
-        say(f"None of the input came from the provider's cache. {causes}")
+        causes = "The server may have none, the prompt's fixed text may be too short, or the model may need a mark"
+        say(f"None of the input came from the provider's cache. {causes}: see cache_models under [providers].")
 
 
 def _cost_text(part: Totals) -> str:
