@@ -39,6 +39,11 @@ def unflatten(leaves: Mapping[KeyPath, Any]) -> Tree:
     return tree
 
 
+def is_empty(value: object) -> bool:
+    """Return whether a value is None, or a text, a list or a dict with nothing in it. Zero and false are not empty."""
+    return value in (None, "", [], {})
+
+
 def scalars(value: Any) -> Iterator[Any]:
     """Yield each value, at any depth, that is neither a dict nor a list."""
     if isinstance(value, dict | list):

@@ -19,7 +19,7 @@ from engine.domain.items import Item
 from engine.spec.configs.parts import FieldChoice
 from engine.spec.methodology import Methodology
 from engine.spec.rubric import Rubric
-from engine.trees import Tree, digest
+from engine.trees import Tree, digest, is_empty
 
 DIGEST_LENGTH = 12
 _MARK = re.compile(r"v1:(\d{1,9}):([0-9a-f]{8}):([0-9a-f]{16})")
@@ -128,7 +128,7 @@ def _version(evidence: Tree, fields: Tree, rubric: Rubric) -> str:
     """Return the version of an item with these fields, for a person who is shown this evidence of it."""
     levels, other_words = _digests_of_all(worded_criteria(fields, rubric))
     spaced = {name: " ".join(each.split()) if isinstance(each, str) else each for name, each in evidence.items()}
-    filled = {name: value for name, value in spaced.items() if value not in (None, "", [], {})}
+    filled = {name: value for name, value in spaced.items() if not is_empty(value)}
     return field_digest([filled, levels]) + other_words
 
 

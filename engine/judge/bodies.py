@@ -47,10 +47,8 @@ class BodyBuilder:
             if provider.structured_output == "json_schema":  # otherwise the prompt has it already
                 instructions = with_schema(instructions, self.schema)
             provider = structs.replace(provider, structured_output="json_object")
-        schema, marks_cache = (
-            without_keywords(self.schema, provider.schema_omit),
-            provider.needs_cache_mark(self.settings.model),
-        )
+        schema = without_keywords(self.schema, provider.schema_omit)
+        marks_cache = provider.needs_cache_mark(self.settings.model)
         return replace(self, schema=schema, instructions=instructions, provider=provider, marks_cache=marks_cache)
 
     @cached_property

@@ -135,7 +135,8 @@ class StageJudge:
         key = digest([self.setup_digest, sample, turns])
         item_id = scope[self._roles.singular][self._roles.id]
         request_id = RequestId(key, item_id, self.stage.name, sample)
-        body, prefix = self.bodies.body(turns, sample), self.setup_digest if self.bodies.is_cached else ""
+        body = self.bodies.body(turns, sample)
+        prefix = self.setup_digest if self.bodies.is_cached else ""
         cut_in = partial(self._checker.cut_in, turns=turns)
         return Request(request_id, self.slot, self.bodies.provider, self.settings, body, prefix, choose, cut_in)
 

@@ -138,10 +138,11 @@ class Run:
 
     def _lacking_models(self) -> list[SlotConfig]:
         """Return the slots that would send the spec's default model to a provider that is known not to have it."""
+        if self._options.offline:
+            return []
         methodology = self.methodology
-        unchosen = [config for slot, config in methodology.slots.items() if not methodology.has_chosen_model(slot)]
-        lacking = [config for config in unchosen if config.server.provider.lacks(config.settings.model)]
-        return [] if self._options.offline else lacking
+        unchosen = (config for slot, config in methodology.slots.items() if not methodology.has_chosen_model(slot))
+        return [config for config in unchosen if config.server.provider.lacks(config.settings.model)]
 
     async def _look_in_store(self) -> list[ItemProgress]:
         """Take each item as far as stored replies allow, and return those that need a request."""

@@ -26,12 +26,11 @@ def for_named_setting(message: str, request: Request) -> str:
     A setting is a field of the request, such as `temperature`, that is not in _NOT_SETTINGS.
     """
     provider = request.provider
+    names_the_mark = any(field in message for field in (*provider.cache_mark, *provider.cache_options))
+    if names_the_mark and provider.needs_cache_mark(request.model):
+        return f"Set cache_models = [] under [providers.{provider.name}]."
     original_names = {sent: field for field, sent in provider.rename.items()}
     named = []
-    if provider.needs_cache_mark(request.model) and any(
-        f in message for f in (*provider.cache_mark, *provider.cache_options)
-    ):
-        return f"Set cache_models = [] under [providers.{provider.name}]."
     added_on_sending = [] if "service_tier" in provider.omit or not provider.tiers else ["service_tier"]
     for sent in dict.fromkeys([*request.body, *added_on_sending]):
         field = original_names.get(sent, sent)

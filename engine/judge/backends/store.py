@@ -1,6 +1,7 @@
 """Keeps the replies that were bought, valid or not, in SQLite. A stored reply is never changed or removed.
 
-A body that holds a server's error is not stored, even if it was billed.
+A body that holds a server's error is not stored, even if it was billed. The exception is an error that stands for a
+model's invalid JSON, since a correction builds on it.
 """
 
 import errno

@@ -16,7 +16,7 @@ class CacheWarmUp:
     def __init__(self, traffic: Traffic) -> None:
         self._traffic = traffic
         self._started_at: dict[str, float] = {}
-        self._warm = {""}
+        self._warm = {""}  # a request with no cached prefix never waits
 
     @asynccontextmanager
     async def turn(self, prefix: str) -> AsyncIterator[None]:

@@ -11,9 +11,9 @@ from engine.domain.conversations import Message, ToolCall, ToolResult, messages_
 from engine.errors import count, shorten
 from engine.inputs.cells.values import as_written
 from engine.report.evidence.prose import markdown_markup, text_markup
-from engine.report.evidence.values import is_empty, is_passage
+from engine.report.evidence.values import is_passage
 from engine.report.wording.items import value_label
-from engine.trees import Tree, scalars
+from engine.trees import Tree, is_empty, scalars
 
 _LONG = 2_000
 """On the page, a value with more characters than this is folded."""

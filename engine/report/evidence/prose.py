@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from markdown_it.token import Token
 
 _ADDRESS = re.compile(r"""(\bhttps?://(?:[^\s<>"()\[\]]|\([^\s<>"()]*\))*(?:[\w/=#]|\([^\s<>"()]*\)))""")
-_LINK = Markup('<a href="{0}" title="{1}" target="_blank" rel="noopener noreferrer nofollow">')
+_LINK = Markup('<a href="{0}" title="{0}" target="_blank" rel="noopener noreferrer nofollow">')
 _MAY_BE_MARKDOWN = re.compile(r"[*`#|\[>~]|^\s*(?:[-+]|\d+[.)]) ", re.MULTILINE)
 _LONGEST_MARKDOWN = 100_000
 _TAG = re.compile(r"</?(\w+)([^>]*)>")
@@ -54,7 +54,7 @@ def _with_links(text: str) -> Markup:
         return escape(text)
     link = _LINK + Markup("{0}</a>")
     pieces = enumerate(_ADDRESS.split(text))
-    return Markup().join(link.format(piece, piece) if position % 2 else piece for position, piece in pieces)
+    return Markup().join(link.format(piece) if position % 2 else piece for position, piece in pieces)
 
 
 @cache
@@ -85,8 +85,7 @@ def _text(_renderer: Any, tokens: Sequence["Token"], index: int, *_: Any) -> str
 
 def _link_open(_renderer: Any, tokens: Sequence["Token"], index: int, *_: Any) -> str:
     """Render the start of a link. Its tooltip shows where it leads, whatever its text says."""
-    address = tokens[index].attrs["href"]
-    return str(_LINK.format(address, address))
+    return str(_LINK.format(tokens[index].attrs["href"]))
 
 
 def _list_item_open(_renderer: Any, tokens: Sequence["Token"], index: int, *_: Any) -> str:

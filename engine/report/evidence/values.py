@@ -15,10 +15,6 @@ _MACHINE_MADE_ID = re.compile(r"[0-9a-f]{20}|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}", re
 _HEADING_CHARACTERS = 80
 
 
-def is_empty(value: object) -> bool:
-    return value in (None, "", [], {})
-
-
 def is_passage(value: Any) -> bool:
     """Return whether a value is there to be read, as a sentence or a conversation is, and a key or a number is not."""
     return bool(messages_in(value)) or any(isinstance(each, str) and _WORDS.search(each) for each in scalars(value))

@@ -11,7 +11,7 @@ from engine.report.evidence.values import plain_text_of
 from engine.report.sheets.result_sheet import CELL_CHARACTERS, checklist_text, csv_text
 from engine.spec.methodology import Methodology
 from engine.spec.rubric import Rubric
-from engine.trees import Tree
+from engine.trees import Tree, is_empty
 
 
 def blank_sheet_text(items: Sequence[Item], methodology: Methodology, notice: Notice) -> str:
@@ -47,7 +47,7 @@ def _blank_table(items: Sequence[Tree], rubric: Rubric, notice: Notice) -> tuple
     A field that is empty in every item gets no column, and text that is too long for Excel is shortened, with a note.
     """
     columns, checklist = Columns(rubric), rubric.checklist
-    given = (name for item in items for name, value in item.items() if value not in (None, "", [], {}))
+    given = (name for item in items for name, value in item.items() if not is_empty(value))
     fields = [name for name in dict.fromkeys(given) if name not in (rubric.items.id, checklist and checklist.field)]
     evidence = {name: columns.unread_heading(name, rubric.items.singular) for name in fields}
     criteria = max(map(rubric.criteria_for, items), key=len, default=rubric.criteria)

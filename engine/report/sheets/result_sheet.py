@@ -17,7 +17,6 @@ from engine.inputs.cells.values import as_text
 from engine.inputs.ratings.checksums import row_checksum
 from engine.inputs.ratings.columns import Columns
 from engine.inputs.ratings.decisions import decision_text
-from engine.report.evidence.values import is_empty
 from engine.report.wording.items import (
     conflict_note,
     other_doubts,
@@ -28,7 +27,7 @@ from engine.report.wording.items import (
 from engine.scoring.formulas import Scoring
 from engine.scoring.stability import split_answers
 from engine.spec.rubric import Rubric
-from engine.trees import Tree
+from engine.trees import Tree, is_empty
 
 CELL_CHARACTERS = 32_000  # Excel takes 32,767
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from engine.errors import first_few
 from engine.spec.shown_fields import ShownFields
-from engine.trees import Tree
+from engine.trees import Tree, is_empty
 
 _MOST_NAMES = 100
 
@@ -21,7 +21,7 @@ def fields_in_view(shown: ShownFields, items: Iterable[Tree]) -> str:
 
 def _filled_names(fields: Tree, extra: str) -> list[str]:
     """Return the names of the fields that have a value. The field for a table's other columns stands for its keys."""
-    filled = [name for name, value in fields.items() if value not in (None, "", [], {})]
+    filled = [name for name, value in fields.items() if not is_empty(value)]
     if extra not in filled:
         return filled
     return [*(name for name in filled if name != extra), *(f"{extra}.{key}" for key in fields[extra])]
