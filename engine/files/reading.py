@@ -53,9 +53,14 @@ def read_as_utf8(path: Path, file: IO[bytes], encoding: str = UTF_8, notice: Not
 
 
 def read_toml(path: Path) -> Tree:
-    """Parse a small TOML file. Raise if it is invalid, is nested too deeply or holds a huge number."""
+    """Parse a small TOML file, as `parse_toml` does."""
+    return parse_toml(read_text(path), path)
+
+
+def parse_toml(text: str, path: Path) -> Tree:
+    """Parse the TOML text of the file at `path`. Raise if it is invalid, is nested too deeply or has a huge number."""
     try:
-        table = tomllib.loads(read_text(path))
+        table = tomllib.loads(text)
         _check_toml_limits(table, path)
         return table
     except ValueError as error:

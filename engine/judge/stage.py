@@ -53,7 +53,7 @@ class StageJudge:
         asked, config = asked or methodology.spec.criteria, methodology.slots[slot]
         self.stage, self.slot = stage, slot
         self.settings = config.settings
-        self.instructions = instructions(methodology.spec, stage, config, asked)
+        self.instructions = instructions(methodology, stage, config, asked)
         self._provider = config.server.provider
         self._roles, self._shown = methodology.spec.items, methodology.shown
         self._checklist = methodology.spec.checklist if stage.rates else None
@@ -96,9 +96,9 @@ class StageJudge:
             turns = [*turns, Turn("assistant", SURROGATE.sub("\ufffd", checked.reply.text)), Turn("user", correction)]
         return Conversation(self._invalid_reply_failure(checked), replies)
 
-    def draft_request(self, scope: Tree) -> Request:
+    def draft_request(self, scope: Tree, sample: int = 0) -> Request:
         """Return the request as far as it is known before the earlier stages have run, for an estimate to price."""
-        return self._request(scope, self.opening_turns(scope, {}), 0, lambda stored: None)
+        return self._request(scope, self.opening_turns(scope, {}), sample, lambda stored: None)
 
     def _cached_checker(self, scope: Tree, turns: list[Turn], settled: Tree) -> Callable[[RawReply], CheckedReply]:
         """Return a function that checks a reply to these turns, and remembers the verdict on each reply."""

@@ -72,6 +72,11 @@ class Diff(Struct, frozen=True, omit_defaults=True):
     combinations: CombinationEffect
     result: ResultEffect | None = None
 
+    @property
+    def changes_wording(self) -> bool:
+        """Whether any text that a model reads is reworded."""
+        return any(change.kind == "reworded" for change in (*self.changes, *self.other_changes))
+
 
 def default_baseline(config: Config) -> Config:
     """Return the profile to compare a config with when no other is named: the published one.

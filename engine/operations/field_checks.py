@@ -131,7 +131,7 @@ def _room_for_an_item(methodology: Methodology, stage_name: str) -> list[tuple[s
 
     stage = next(each for each in methodology.spec.stages if each.name == stage_name)
     return [
-        (slot.settings.model, window, fewest_tokens(instructions(methodology.spec, stage, slot)))
+        (slot.settings.model, window, fewest_tokens(instructions(methodology, stage, slot)))
         for slot in methodology.slots_of(stage_name)
         if (window := context_window(slot.server.provider.price_list, slot.settings.model))
     ]

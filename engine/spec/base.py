@@ -59,8 +59,8 @@ class Spec(ABC):
     """The worked examples as they are written. This is empty unless `load_spec` was `thorough`."""
     key_files: dict[str, str] = field(default_factory=dict)
     """The file in which each top-level key was written, for keys that are not under that file in `documents`."""
-    row_files: list[str] = field(default_factory=list)
-    """The CSV files that the rows of its decision tables were read from."""
+    named_files: list[str] = field(default_factory=list)
+    """The files that its keys name, and that were read into `documents`: decision tables' rows, and precedents."""
 
     kind: ClassVar[str]
     files: ClassVar[tuple[str, ...]]
@@ -162,7 +162,8 @@ class Spec(ABC):
             return f"{self.file_label(MAIN_FILE)}: files.{name}"
         if not self.source.is_one_file:
             return f"{self.label}/{name}"
-        return self.label if name.endswith(".toml") else str(self.source.folder / name)
+        is_in_main_file = name.endswith(".toml") and name not in self.named_files
+        return self.label if is_in_main_file else str(self.source.folder / name)
 
     @property
     def examples_label(self) -> str:

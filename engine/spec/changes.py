@@ -38,12 +38,12 @@ def beyond_wording(changes: list[RuleChange]) -> list[RuleChange]:
 def _kind(path: KeyPath, old: object, new: object) -> ChangeKind:
     """Classify a change as added, removed, reworded or changed in substance.
 
-    The guidance and the choice of fields decide only what a rater reads, so any change to them counts as reworded.
+    The guidance, the precedents and the choice of fields decide only what a rater reads, so any change to them counts
+    as reworded.
     """
-    if path == ("guidance",) or (
-        path[0] == "items" and path[1:2] in [("shown",), ("hidden",), ("context",), ("response",)]
-    ):
-        return "reworded"
+    match path:
+        case ("guidance",) | ("precedents", _) | ("items", "shown" | "hidden" | "context" | "response"):
+            return "reworded"
     if old is None or new is None:
         return "added" if old is None else "removed"
     match path:

@@ -72,9 +72,9 @@ def _toml_files(spec: Spec, source: SpecFiles) -> dict[str, str]:
 
 
 def _other_files(spec: Spec, source: SpecFiles) -> dict[str, str]:
-    """Return the texts of a spec's templates, schemas and decision tables' CSV files, except those under `[files]`."""
+    """Return the texts of a spec's templates, schemas and `named_files`, except those under `[files]`."""
     files = {f"{spec.template_folder_name}/{name}": text for name, text in spec.templates.items()}
-    for name in [*(name for name in spec.documents if name.endswith(".json")), *spec.row_files]:
+    for name in [*(name for name in spec.documents if name.endswith(".json")), *spec.named_files]:
         if name not in source.inner and (source.folder / name).exists():  # else it is of the spec that this extends
             files[name] = source.text(name)
     return {name: text for name, text in files.items() if name not in source.inner}

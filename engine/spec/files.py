@@ -2,13 +2,14 @@
 
 import os
 from dataclasses import dataclass, field
-from datetime import date
 from fnmatch import fnmatch
 from pathlib import Path
 from typing import Any, Self
 
+from msgspec import to_builtins
+
 from engine.errors import RubricateError
-from engine.files.reading import read_json, read_text, read_toml
+from engine.files.reading import parse_toml, read_json, read_text, read_toml
 from engine.files.strict_json import JsonError, parse_json
 from engine.files.text import AUTO_DETECT, UTF_8
 from engine.trees import Tree
@@ -72,11 +73,15 @@ class SpecFiles:
         is_spreadsheet = path.suffix not in (".toml", ".json", ".j2")
         return read_text(path, AUTO_DETECT if is_spreadsheet else UTF_8)
 
+    def toml(self, name: str) -> Tree:
+        """Return one TOML file, parsed, from `[files]` or else from the folder."""
+        return _with_dates_as_text(parse_toml(self.text(name), self.folder / name))
+
     def document(self, name: str) -> Any:
         """Return one file, parsed: from `[files]`, where it must be JSON, or else from the folder, as JSON or TOML."""
         if name not in self.inner:
             path = self.folder / name
-            return read_json(path) if path.suffix == ".json" else _with_dates_as_text(read_toml(path))
+            return read_json(path) if path.suffix == ".json" else self.toml(name)
         try:
             return parse_json(self.inner[name])
         except JsonError as error:
@@ -84,5 +89,6 @@ class SpecFiles:
 
 
 def _with_dates_as_text(table: Tree) -> Tree:
-    """Return the dict with its top-level TOML dates as YYYY-MM-DD text, so that JSON can hold them."""
-    return {key: str(value) if type(value) is date else value for key, value in table.items()}
+    """Return the dict with its TOML dates and times as ISO 8601 text, so that JSON can hold them."""
+    converted: Tree = to_builtins(table)
+    return converted

@@ -1,4 +1,4 @@
-"""Render a stage's instructions. They hold none of an item's text, so providers can cache them."""
+"""Render a stage's instructions. They are the same for every item, so providers can cache them."""
 
 import json
 from collections.abc import Sequence
@@ -11,6 +11,8 @@ from engine.errors import RubricateError
 from engine.files.reading import read_text
 from engine.spec.configs.providers import SlotConfig
 from engine.spec.formats.shorthand import DEFAULT_PROMPT
+from engine.spec.methodology import Methodology
+from engine.spec.precedents import precedents_section
 from engine.spec.replies import reply_schema
 from engine.spec.rubric import Rubric
 from engine.spec.schemas import for_provider
@@ -46,12 +48,17 @@ class TemplateCriterion:
         return f"Criterion({shown})"
 
 
-def instructions(rubric: Rubric, stage: Stage, config: SlotConfig, asked: Sequence[Criterion] | None = None) -> str:
-    """Return a stage's prompt, followed by the reply's schema unless `structured_output` is `json_schema`.
+def instructions(
+    methodology: Methodology, stage: Stage, config: SlotConfig, asked: Sequence[Criterion] | None = None
+) -> str:
+    """Return a stage's prompt, then any precedents, then the reply's schema unless the server is sent it separately.
 
     `asked` has the criteria to rate, by default all of the spec's. It may include those of an item's checklist.
     """
+    rubric = methodology.spec
     text = prompt_text(rubric, stage, config.values, asked)
+    if stage.rates and (precedents := precedents_section(methodology, asked or rubric.criteria)):
+        text += f"\n\n{precedents}"
     if config.server.provider.structured_output == "json_schema":
         return text
     schema = reply_schema(rubric, stage, quoted=config.settings.quote_evidence, asked=asked)

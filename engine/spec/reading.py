@@ -9,6 +9,7 @@ from engine.errors import RubricateError
 from engine.files.reading import read_json, read_text
 from engine.spec.base import Spec
 from engine.spec.files import EXAMPLES_FILE, MAIN_FILE, SpecFiles
+from engine.spec.precedent_files import PRECEDENTS, precedents_in
 from engine.spec.shipped import FILE_SCHEMAS, HOME, SHIPPED, shipped_names
 from engine.trees import Tree, overlay
 
@@ -39,14 +40,15 @@ class SpecReader:
         if self._base:
             self._documents = overlay(self._base_documents(self._base), self._documents) | schemas
             templates = self._base.templates | templates
-        row_files = [] if self._spec.dialect.fixed_files else self._read_rows()
+        named_files = [] if self._spec.dialect.fixed_files else self._read_rows()
+        named_files += self._read_precedents()
         return replace(
             self._spec,
             documents=self._documents,
             key_files=self._key_files,
             template_folder=template_folder,
             templates=templates,
-            row_files=row_files,
+            named_files=named_files,
         )
 
     @contextmanager
@@ -174,3 +176,17 @@ class SpecReader:
                         path, text = self._source.folder / name, self._source.text(name)
                         table["rows"] = rows_from_csv(path, text, list(map(str, inputs)), key)
         return names
+
+    def _read_precedents(self) -> list[str]:
+        """Read the file of precedents into the spec, and return its name, if the spec names one.
+
+        A release or a result then holds the precedents themselves.
+        """
+        main = self._documents[MAIN_FILE]
+        name = main.get(PRECEDENTS)
+        if not (name and isinstance(name, str) and self._spec.kind == "rubric"):
+            return []
+        main[PRECEDENTS], self._key_files[PRECEDENTS] = [], name
+        with self._noting_faults():
+            main[PRECEDENTS] = precedents_in(self._source.toml(name), self._source.folder / name)
+        return [name]

@@ -21,7 +21,7 @@ from engine.spec.configs.parts import RubricConfig, RuleConfig
 from engine.spec.configs.schema import OPTIONAL_KEYS, required_schemas
 from engine.spec.formats import shorthand
 from engine.spec.formats.rubrics import TranslatedRubric, translate_rubric
-from engine.spec.keys.rubric import ItemRoles, RubricExample, RubricKeys
+from engine.spec.keys.rubric import ItemRoles, Precedent, RubricExample, RubricKeys
 from engine.spec.models import Validator
 from engine.spec.replies import stored_schema
 from engine.spec.rubric_rules import deciding_rules, rules_on_answers
@@ -76,6 +76,12 @@ class Rubric(Spec):
     @cached_property
     def checklist(self) -> Checklist | None:
         return self.keys.checklist
+
+    @cached_property
+    def precedents(self) -> list[Precedent]:
+        """Its settled cases, sorted by id, so that moving one within its file changes no request."""
+        listed = self.keys.precedents
+        return [] if isinstance(listed, str) else sorted(listed, key=lambda precedent: precedent.id)
 
     def criteria_for(self, fields: Tree) -> list[Criterion]:
         """Return the criteria of one item: the spec's own, and then those of the item's checklist."""
@@ -142,6 +148,11 @@ class Rubric(Spec):
     def earlier_stages(self) -> list[Stage]:
         """The stages before the rating stage."""
         return self.stages[: self.stages.index(self.rating_stage)]
+
+    @property
+    def has_gate(self) -> bool:
+        """Whether the rating stage has a condition, which an item may fail and so go unrated."""
+        return self.rating_stage.when.source != "true"
 
     @cached_property
     def later_stages(self) -> list[Stage]:

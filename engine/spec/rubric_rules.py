@@ -14,9 +14,10 @@ from engine.scoring.formulas import Scoring
 from engine.spec.base import canonical_table, reflowed
 from engine.spec.configs.parts import RuleConfig
 from engine.spec.criteria import criterion_rules
+from engine.spec.precedent_files import PRECEDENTS
 from engine.spec.schemas import without_wording
 from engine.spec.tables import table_rules
-from engine.trees import Tree
+from engine.trees import Tree, digest
 
 if TYPE_CHECKING:
     from engine.spec.rubric import Rubric
@@ -28,6 +29,7 @@ def deciding_rules(rubric: Rubric, rules: RuleConfig) -> Tree:
     in_view = {"shown": roles.show, "hidden": roles.hide, "context": roles.context, "response": roles.response}
     return {
         **rubric.version_rules,
+        PRECEDENTS: {each.id: digest(to_builtins(each))[:12] for each in rubric.precedents},
         **{name: rules.settings[name] for name, setting in keys.settings.items() if setting.profile},
         "scoring": rules.scoring,
         **_optional_rules(rubric, scoring, rules),

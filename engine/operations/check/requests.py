@@ -24,7 +24,7 @@ class RequestPreview(Struct, frozen=True):
 
 def prompt_of(methodology: Methodology, stage_name: str) -> str:
     """Return the instructions that a stage's model is sent (for a panel, its first member). Raise if it is unknown."""
-    return instructions(methodology.spec, _stage_named(methodology, stage_name), methodology.slots_of(stage_name)[0])
+    return instructions(methodology, _stage_named(methodology, stage_name), methodology.slots_of(stage_name)[0])
 
 
 def request_of(methodology: Methodology, stage_name: str, entry: Entry) -> RequestPreview:

@@ -48,7 +48,7 @@ def _files_of(spec: Spec) -> list[Path]:
     """Return the files that the spec is read from, or none if it is a result's copy of a spec."""
     if (source := spec.source) is None:
         return []
-    names = [*(() if source.is_one_file else spec.files), *spec.row_files]
+    names = [*(() if source.is_one_file else spec.files), *spec.named_files]
     schemas = (name for name in spec.documents if name.endswith(".json"))
     templates = (spec.template_folder / name for name in spec.templates if spec.template_folder)
     return [source.main, source.release_file(), *(source.folder / name for name in (*names, *schemas)), *templates]

@@ -2,7 +2,7 @@
 
 import json
 
-from engine.errors import shorten
+from engine.errors import command_line, shorten
 from engine.operations.diff import Diff, ItemScore, ResultEffect
 from engine.proofs.effects import CombinationEffect
 from engine.report.terminal.printing import cross_table, one_line, say, table
@@ -27,6 +27,12 @@ def print_diff(diff: Diff, baseline: str, config: Config) -> None:
         cross_table("From \\ to", diff.combinations.bands)
     if diff.result:
         _print_effect_on_result(diff.result)
+    if config.kind == "rubric" and diff.changes_wording:
+        command = command_line(
+            "trial", "RESULT", "--spec", config.spec.name if config.spec.shipped else config.spec.label
+        )
+        say("\nThese counts hold the ratings fixed, but new wording changes the ratings that a model gives.")
+        say(f"To find out whether it helps, try it on items that people have settled: {command}")
 
 
 def combinations_in_words(effect: CombinationEffect, config: Config) -> str:
@@ -47,16 +53,17 @@ def combinations_in_words(effect: CombinationEffect, config: Config) -> str:
 def _print_rule_changes(heading: str, changes: list[RuleChange]) -> None:
     """Print a heading, and under it each changed key with its old and new value.
 
-    A template or a TOML table gets only the kind of change, and reworded text gets a - line and a + line.
+    A template, a precedent or a TOML table gets only the kind of change, and reworded text gets a - line and a + line.
     """
     say(f"\n{heading}:" + ("" if changes else " none."))
     for change in changes:
         old, new = change.before, change.after
-        if change.key.startswith("templates.") or isinstance(old or new, dict):
-            say(f"  {change.key}: {change.kind}")
+        if change.key.startswith(("templates.", "precedents.")) or isinstance(old or new, dict):
+            say(f"  {change.key}: {'added' if old is None else 'removed' if new is None else change.kind}")
         elif change.kind == "reworded":
             say(f"  {change.key}: reworded")
-            for was, now in zip(old, new, strict=True) if isinstance(old, list) else [(old, new)]:
+            are_parallel = isinstance(old, list) and isinstance(new, list) and len(old) == len(new)
+            for was, now in zip(old, new, strict=True) if are_parallel else [(old, new)]:
                 if was != now:
                     say(f"    - {one_line(was or '')}\n    + {one_line(now or '')}")
         else:

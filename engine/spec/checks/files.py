@@ -26,14 +26,13 @@ _Validator: Any = extend(Draft202012Validator, type_checker=_TYPES)  # type: ign
 
 def file_problems(spec: Spec, name: str, document: Any) -> Iterator[str]:
     """Yield the ways in which one of a spec's files breaks its JSON Schema."""
-    is_merged = not spec.dialect.fixed_files and name == MAIN_FILE
-    errors = _Validator(_schema_of(spec, name), format_checker=FormatChecker(["date"])).iter_errors(document)
-    for problem in dict.fromkeys(problem for error in errors for problem in _describe(error)):
-        yield (
-            spec.place(problem)
-            if is_merged
-            else f"{spec.file_label(spec.key_files.get(Path(name).stem, name))}: {problem}"
-        )
+    schema = _schema_of(spec, name)
+    errors = _Validator(schema, format_checker=FormatChecker(["date"])).iter_errors(document)
+    for problem in dict.fromkeys(problem for error in errors for problem in _describe(error, schema)):
+        if name == MAIN_FILE:  # some of its keys may have been read from other files
+            yield spec.place(problem)
+        else:
+            yield f"{spec.file_label(spec.key_files.get(Path(name).stem, name))}: {problem}"
 
 
 def _schema_of(spec: Spec, name: str) -> Any:
@@ -46,8 +45,8 @@ def _schema_of(spec: Spec, name: str) -> Any:
     return schema if name == MAIN_FILE else schema | {"required": []}
 
 
-def _describe(error: ValidationError) -> Iterator[str]:
-    """Yield a schema error in our own words, as a key, a cause and a remedy."""
+def _describe(error: ValidationError, root: Tree) -> Iterator[str]:
+    """Yield a schema error in our own words, as a key, a cause and a remedy. `root` is the whole file's schema."""
     path = list(error.absolute_path)
     place = dotted(path) or "top level"
     schema: Tree = error.schema if isinstance(error.schema, dict) else {}
@@ -55,7 +54,10 @@ def _describe(error: ValidationError) -> Iterator[str]:
     if error.validator == "additionalProperties":
         known = schema.get("properties", {})
         for key in (key for key in value if key not in known):
-            yield f"{dotted([*path, key])}: is unknown. {suggest(key, known)}"
+            # In TOML, a line that is added at the end of a file joins the last table.
+            is_misplaced = key in root["properties"] and isinstance(value[key], str)
+            hint = " If it is for the whole spec, move it above the first [table]." if is_misplaced else ""
+            yield f"{dotted([*path, key])}: is unknown. {suggest(key, known)}{hint}"
     elif error.validator == "required":
         for key in (key for key in schema["required"] if key not in value):
             yield f"{dotted([*path, key])}: is missing. Add it."

@@ -12,6 +12,7 @@ from engine.expressions.functions import RESERVED_NAMES
 from engine.scoring.clock import STEP_FIELDS
 from engine.scoring.labels import FORMATTERS
 from engine.spec.checks.calculation import calculation_names, calculation_problems, section_of
+from engine.spec.checks.precedents import precedent_problems
 from engine.spec.configs.schema import CONNECTION
 from engine.spec.criteria import choices_of
 from engine.spec.formats.shorthand import DEFAULT_PROMPT
@@ -47,6 +48,7 @@ def find_problems(rubric: Rubric) -> Iterator[str]:
         yield from () if rubric.takes_any_fields else _item_role_problems(rubric)
         yield from _stage_problems(rubric)
         yield from _result_problems(rubric)
+    yield from precedent_problems(rubric)
 
 
 def _name_clashes(rubric: Rubric) -> Iterator[str]:

@@ -166,6 +166,22 @@ class ResultKeys(Struct, frozen=True):
     schema: str
 
 
+class SettledRating(Struct, frozen=True, omit_defaults=True):
+    """The right answer to one criterion in a precedent."""
+
+    level: LevelKey | list[LevelKey]
+    instead_of: LevelKey | list[LevelKey] | None = None
+    reason: str = ""
+
+
+class Precedent(Struct, frozen=True):
+    """One of a rubric's `precedents`: an item that people have settled, which the model is shown as an example."""
+
+    id: str
+    evidence: Tree
+    ratings: dict[str, SettledRating]
+
+
 class RubricKeys(SpecKeys, frozen=True, kw_only=True):
     """A whole rubric, apart from its worked examples."""
 
@@ -184,6 +200,8 @@ class RubricKeys(SpecKeys, frozen=True, kw_only=True):
     tables: dict[str, TableKeys] = field(default_factory=dict)
     clock: ClockKeys | None = None
     settings: dict[str, SettingKeys] = field(default_factory=dict)
+    precedents: list[Precedent] | str = field(default_factory=list)
+    """A file's name stands here only until the file has been read."""
 
 
 class RubricExample(Struct, frozen=True):
