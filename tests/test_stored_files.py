@@ -17,6 +17,7 @@ RECORD = tomllib.loads((STORED / "commands.toml").read_text("utf-8"))
 TIMESTAMP = re.compile(r"(\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d[.\d]*(?:Z|\+00:00))")
 EVENTS = re.compile(r'^    "events": \{$.*?^    \},\n', re.MULTILINE | re.DOTALL)
 MARK = re.compile(r'"(version_mark|v1:\d+:[0-9a-f]{8}:[0-9a-f]{16})",')
+INTERVAL = re.compile(r'^ *"difference_interval": (null|\[.*?\]),\n', re.MULTILINE | re.DOTALL)
 UNDER_A_REVISED_SPEC = ["out/checklist.json"]
 """These results end with a copy of a shipped spec that has had a revision since, so that part is not compared."""
 
@@ -49,10 +50,10 @@ def backdated(text, stored, start):
 
 
 def without_additions(name, text):
-    """Return a result without its `events`, or a sheet without its marks. Neither was written by 0.2.0."""
+    """Return a file without what 0.2.0 did not write: a result's `events`, a comparison's interval, a sheet's marks."""
     if name.endswith(".csv"):
         return MARK.sub("", text)
-    return EVENTS.sub("", text) if name.endswith(".json") else text
+    return INTERVAL.sub("", EVENTS.sub("", text)) if name.endswith(".json") else text
 
 
 @pytest.mark.parametrize("step", RECORD["commands"].values(), ids=RECORD["commands"])

@@ -21,6 +21,7 @@ from engine.statistics.agreement import (
     weighted_kappa,
 )
 from engine.statistics.bootstrap import Kappa, KappaInterval, PairCounts, kappa_intervals
+from engine.statistics.differences import paired_difference
 
 AnswerPair = tuple[Answer, Answer]
 ScorePair = tuple[int | Fraction, int | Fraction]
@@ -64,6 +65,8 @@ class ScoreAgreement(Struct, frozen=True):
 
     items: int
     mean_difference: float | None
+    difference_interval: tuple[float, float] | None
+    """This is the 95% paired interval of the mean difference. It is None if all of the differences are equal."""
     mean_absolute_difference: float | None
     band_agreement: float | None
     bands: dict[str, dict[str, int]]
@@ -110,9 +113,11 @@ def score_agreement(
     """
     moves = Counter(bands)
     differences = [Fraction(b - a) for a, b in scores]
+    paired = paired_difference(differences) if differences else None
     return ScoreAgreement(
         items=items,
-        mean_difference=_mean(sum(differences), len(scores)),
+        mean_difference=paired.mean if paired else None,
+        difference_interval=paired.interval if paired else None,
         mean_absolute_difference=_mean(sum(map(abs, differences)), len(scores)),
         band_agreement=_mean(sum(a == b for a, b in bands), len(bands)),
         bands={a: {b: moves[a, b] for b in known} for a in known},

@@ -57,6 +57,10 @@ class Coincidences:
         """Return Krippendorff's alpha over all raters."""
         return alpha_on(self._criterion, self._units)
 
+    def with_one_another(self) -> PairedRatings:
+        """Return how far the raters agree, over every pair of answers to the same item."""
+        return paired_ratings(self._criterion, sum(self._by_pair.values(), Counter[AnswerPair]()))
+
     def alpha_without(self, rater: int) -> float | None:
         """Return the alpha that the other raters would have without this one."""
         units = self._units.copy()

@@ -32,4 +32,5 @@ def test_each_criterions_figures():
 def test_the_scores_figures():
     scores, bands = [(1, 4), (2, Fraction(1, 2)), (3, 3)], [("L", "H"), ("L", "L"), ("H", "H")]
     table = {"L": {"L": 1, "H": 1}, "H": {"L": 0, "H": 1}}
-    assert score_agreement(3, scores, bands, ["L", "H"]) == ScoreAgreement(3, 0.5, 1.5, 2 / 3, table)
+    interval = pytest.approx((-5.19187, 6.19187), abs=1e-5)
+    assert score_agreement(3, scores, bands, ["L", "H"]) == ScoreAgreement(3, 0.5, interval, 1.5, 2 / 3, table)
