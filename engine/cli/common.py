@@ -84,6 +84,12 @@ EncodingOption = Annotated[
 SkipInvalidOption = Annotated[
     bool, typer.Option("--skip-invalid", help="Go on without the rows that are invalid, and list them.")
 ]
+ReferenceOption = Annotated[
+    list[Path] | None,
+    typer.Option(
+        "--reference", metavar="FILE", help="People's ratings, which are taken as right. Repeat it for several."
+    ),
+]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON instead of text.")]
 
 

@@ -3,35 +3,36 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Option
+from typer import Argument, BadParameter, Option
 
 from engine.cli.common import (
     EncodingOption,
     JsonOption,
     MapOption,
+    ReferenceOption,
     SavedConfigOption,
     SavedSpecOption,
     map_templates,
     print_json,
     reported_errors,
 )
-from engine.report.terminal.printing import notice
+from engine.errors import count
+from engine.report.terminal.printing import notice, warn
 
 if TYPE_CHECKING:
     from engine.inputs.options import ReadOptions
-    from engine.operations.compare.sources import RatingSource
-    from engine.results.reading import SavedResult
-    from engine.spec.base import Spec
+    from engine.operations.compare.sources import NamedSource
     from engine.spec.methodology import Methodology
-
-_KEYS_OF_A_RESULT = {"provenance", "methodology_profile", "prompt_sha256"}
 
 
 def compare(
     sources: Annotated[
-        list[Path],
-        Argument(metavar="SOURCE...", help="Results, ratings files, logs, or tables of item,rater,criterion,rating."),
+        list[Path], Argument(metavar="SOURCE...", help="Results, ratings files, logs, or tables of several raters.")
     ],
+    reference: ReferenceOption = None,
+    disagreements: Annotated[
+        Path | None, Option(metavar="FILE", help="Also write every disagreement, with its evidence, to a new .csv.")
+    ] = None,
     members: Annotated[bool, Option("--members", help="Take each member of a result's panel as a rater.")] = False,
     spec: SavedSpecOption = None,
     config_file: SavedConfigOption = None,
@@ -39,74 +40,73 @@ def compare(
     encoding: EncodingOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Show how far two or more raters agree. All are scored by the first result's rules."""
+    """Show how far raters agree, with each other or with a reference. All are scored by the first result's rules."""
+    if disagreements and disagreements.suffix.lower() != ".csv":
+        raise BadParameter("the name must end in .csv.", param_hint="--disagreements")
+
+    from engine.files.writing import require_new, write_new
     from engine.inputs.options import read_options
-    from engine.operations.compare import compare
+    from engine.operations.compare.comparison import RaterComparison
+    from engine.operations.compare.many import ManyRaters
     from engine.operations.compare.two import TwoRaters
+    from engine.report.sheets.disagreements import disagreements_text
     from engine.report.terminal.comparison import print_comparison
     from engine.report.terminal.raters import print_raters
+    from engine.report.terminal.reference import print_against_reference
 
+    paths = [*sources, *(reference or [])]
     with reported_errors():
+        require_new(disagreements)
         reading = read_options(map_templates(maps), encoding, notice)
-        opened, methodology = _open_sources(sources, spec, config_file, reading)
-        found = compare(opened, [str(path) for path in sources], methodology, notice, by_member=members)
-    if not isinstance(found, TwoRaters) and len({path.resolve() for path in sources}) < len(sources):
+        opened, methodology = _open_sources(paths, spec, config_file, reading)
+        raters, people = opened[: len(sources)], opened[len(sources) :]
+        comparison = RaterComparison(raters, methodology, notice, reference=people, by_member=members)
+        found = comparison.agreement()
+        if disagreements:
+            disputed = comparison.disagreements()
+            write_new(disagreements, disagreements_text(comparison, disputed, notice))
+            warn(f"Saved {disagreements}, with {count(len(disputed), 'disagreement')}.")
+    if len({path.resolve() for path in paths}) < len(paths):
         notice("a file is given twice, so its raters agree with themselves.")
     if as_json:
         print_json(found)
     elif isinstance(found, TwoRaters):
         print_comparison(found)
-    else:
+    elif isinstance(found, ManyRaters):
         print_raters(found)
+    else:
+        print_against_reference(found)
 
 
 def _open_sources(
     paths: list[Path], spec: str | None, config_file: Path | None, reading: "ReadOptions"
-) -> "tuple[list[RatingSource], Methodology]":
+) -> "tuple[list[NamedSource], Methodology]":
     """Read every file, and return them with the methodology that scores them all.
 
     The results are read first, because they decide the methodology that the other files are read by. With no result, it
     comes from `spec` and `config_file`, as for `run`.
     """
-    from engine.inputs.routing import options_for_ratings
-    from engine.operations.compare import shared_rules
+    from engine.cli.loading import open_if_result
+    from engine.inputs.ratings.many_raters import read_raters
+    from engine.operations.compare.comparison import shared_rules
+    from engine.operations.compare.sources import NamedSource
     from engine.operations.configuration import open_config
     from engine.spec.config import read_config_file
     from engine.spec.loading import load_spec
     from engine.spec.methodology import Methodology
 
     chosen = load_spec(spec) if spec else None
-    results = [_read_if_result(path, chosen) for path in paths]
+    results = [open_if_result(path, chosen) for path in paths]
     if saved := [result for result in results if result]:
         given = read_config_file(config_file) if config_file else None
         methodology = shared_rules(saved, chosen, given, str(paths[0]), notice)
     else:
         methodology = Methodology.require(open_config(config_file, spec, notice))
-    reading = options_for_ratings(reading, methodology, beside_ratings=not saved)
-    opened = [result or _read_ratings(path, methodology, reading) for path, result in zip(paths, results, strict=True)]
+    if reading.maps and all(results):
+        notice("--map changes nothing, since every file is a result.")
+    is_one_of_several = results.count(None) > 1 or not saved
+    opened = [
+        NamedSource(str(path), result or read_raters(path, methodology, reading, beside_ratings=is_one_of_several))
+        for path, result in zip(paths, results, strict=True)
+    ]
     return opened, methodology
-
-
-def _read_if_result(path: Path, spec: "Spec | None") -> "SavedResult | None":
-    """Return the result in a file, or None if the file should be read as ratings."""
-    from engine.results.reading import read_result_json, result_from
-
-    if path.suffix.lower() != ".json":
-        return None
-    document = read_result_json(path)
-    is_result = isinstance(document, dict) and "ratings" not in document and document.keys() & _KEYS_OF_A_RESULT
-    return result_from(document, path, spec) if is_result else None
-
-
-def _read_ratings(path: Path, methodology: "Methodology", reading: "ReadOptions") -> "RatingSource":
-    """Read a review's log, or an input table with a row per item or per rating. Warn of a log that is not blind."""
-    from engine.inputs.ratings.long_ratings import LongFileError, read_long_file
-    from engine.inputs.ratings.reading import read_ratings
-
-    try:
-        ratings = read_ratings(path, methodology, reading)
-    except LongFileError:
-        return read_long_file(path, methodology, reading)
-    if ratings.log and not ratings.log.is_blind:
-        notice(f"{path} was not rated with --blind. Any answer that was seen and left unchanged counts as agreement.")
-    return ratings

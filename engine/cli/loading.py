@@ -16,10 +16,12 @@ from engine.inputs.routing import options_for_items, options_for_ratings
 from engine.operations.advance import EditionInputs, Pending, pending_edition
 from engine.operations.configuration import open_config
 from engine.operations.last_edition import LastEdition
-from engine.results.reading import read_result
+from engine.results.reading import SavedResult, read_result, read_result_json, result_from
 from engine.spec.base import Spec
 from engine.spec.configs.parts import FieldChoice
 from engine.spec.methodology import Methodology
+
+_KEYS_OF_A_RESULT = {"provenance", "methodology_profile", "prompt_sha256"}
 
 
 def open_result(path: Path, fallback: Spec | None = None) -> LastEdition:
@@ -30,6 +32,15 @@ def open_result(path: Path, fallback: Spec | None = None) -> LastEdition:
 def open_edition(path: Path) -> Edition:
     """Read a result, and return its edition. Raise if its stated scores do not follow from its ratings."""
     return open_result(path).verified()
+
+
+def open_if_result(path: Path, fallback: Spec | None) -> SavedResult | None:
+    """Return the result in a file, or None if the file should be read as ratings."""
+    if path.suffix.lower() != ".json":
+        return None
+    document = read_result_json(path)
+    is_result = isinstance(document, dict) and "ratings" not in document and document.keys() & _KEYS_OF_A_RESULT
+    return result_from(document, path, fallback) if is_result else None
 
 
 def open_items(

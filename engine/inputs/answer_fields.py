@@ -139,7 +139,7 @@ class _Finder:
                 return True
         # Any column may hold small numbers, or yes and no. A message's `role` may well be among a criterion's levels.
         is_telling = own_name != "role" and any(_is_a_telling_word(text) for text in texts)
-        return is_telling and any(all(self._is_answer(each, v) for v in values) for each in self._own_criteria)
+        return is_telling and any(all(map(self._readers[each.key].accepts, values)) for each in self._own_criteria)
 
     def _criteria_in(self, name: str) -> list[tuple[Criterion, set[str]]]:
         """Return each criterion whose key or label is in a field's name, with the other words of that name.
@@ -155,14 +155,7 @@ class _Finder:
     def _are_mostly_answers(self, criterion: Criterion, values: list[Any]) -> bool:
         """Return whether most values are a criterion's answers. Marks such as NA do not count either way."""
         given = [value for value in values if not self._readers[criterion.key].is_missing(value)]
-        return 2 * sum(self._is_answer(criterion, value) for value in given) > len(given)
-
-    def _is_answer(self, criterion: Criterion, value: Any) -> bool:
-        try:
-            self._readers[criterion.key].read(value)
-        except ValueError:
-            return False
-        return True
+        return 2 * sum(map(self._readers[criterion.key].accepts, given)) > len(given)
 
 
 def _are_shares(texts: list[str]) -> bool:

@@ -112,14 +112,14 @@ def test_what_only_looks_like_a_long_file(cli, compare):
     assert compare(wide, wide, "--spec", spec)["criteria"]["rating"]["items"] == 1
     long = write_long([("a", "x", "rating", 1), ("a", "y", "rating", 2)])
     assert compare(long, "--spec", spec)["criteria"]["rating"]["ratings"] == 2
-    misnamed = write("misnamed.csv", "item,annotator,criterion,rating\na,x,t1,1\n")
-    assert "Name its columns item, rater" in cli("compare", misnamed, status=1).output
+    misnamed = write("misnamed.csv", "item,who,criterion,rating\na,x,t1,1\n")
+    assert "name its column with --map 'rater={COLUMN}'" in cli("compare", misnamed, status=1).output
 
 
 def test_other_commands_say_that_only_compare_reads_a_long_file(run, rescore):
     example_run(run)
     rescore(run.output, "--ratings", write_long([("approval-gate", "ann", "t1", 1)]), status=1)
-    assert "only `compare` reads" in rescore.printed
+    assert "only `compare` and `trial` read" in rescore.printed
 
 
 @needs("REFERENCE_DATA")

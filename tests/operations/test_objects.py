@@ -10,7 +10,8 @@ from engine.inputs.ratings.rated_rows import RatedRow, RatingsFile
 from engine.operations.advance import EditionInputs, advance
 from engine.operations.audit.draws import Population
 from engine.operations.changes import explain_changes
-from engine.operations.compare import compare
+from engine.operations.compare.comparison import RaterComparison
+from engine.operations.compare.sources import NamedSource
 from tests.helpers import KEYS, story
 
 
@@ -28,7 +29,8 @@ def edition(config, rated):
 
 
 def test_ratings_are_compared_under_their_labels(config):
-    found = compare([ratings(a="10000000"), ratings(a="11100000")], ["ours", "theirs"], config, ignore)
+    sources = [NamedSource("ours", ratings(a="10000000")), NamedSource("theirs", ratings(a="11100000"))]
+    found = RaterComparison(sources, config, ignore).agreement()
     assert (found.a, found.b, found.scores.mean_difference) == ("ours", "theirs", 6)
 
 

@@ -38,6 +38,14 @@ class AnswerReader:
         is_multi = self._criterion.scale is Scale.MULTI
         return is_missing_marker(cell) and spoken(cell) not in (*self._by_name, *(_NOTHING_CHOSEN if is_multi else ()))
 
+    def accepts(self, cell: Any) -> bool:
+        """Return whether a cell stands for an answer to this criterion."""
+        try:
+            self.read(cell)
+        except ValueError:
+            return False
+        return True
+
     def read(self, cell: Any) -> Answer:
         """Return the answer that a cell stands for. Raises ValueError, with a cause and a remedy, if there is none."""
         criterion = self._criterion

@@ -21,8 +21,8 @@ from engine.inputs.ratings.checksums import changed_cells
 from engine.inputs.ratings.columns import DECISION, EDITORIAL_DECISION, RATED_BY, REVIEW, Columns
 from engine.inputs.ratings.decisions import is_decision, read_decision
 from engine.inputs.ratings.logged_ratings import logged_ratings
-from engine.inputs.ratings.long_ratings import LONG_HEADINGS, refuse_long_file
 from engine.inputs.ratings.rated_rows import RatedRow, RatingsFile, SheetOrigin
+from engine.inputs.ratings.rater_layouts import CRITERION, RATER, refuse_long_file
 from engine.inputs.ratings.review_log import is_review_log, read_log
 from engine.inputs.records import read_records
 from engine.inputs.routing import options_for_ratings
@@ -138,7 +138,7 @@ class _RatingsReader:
             columns.aliases,
             roles={"id": "id"},
             unread=[*columns.shown, columns.draw, columns.mark],
-            header_hints=LONG_HEADINGS,
+            header_hints=(RATER, CRITERION),
             is_lenient=not self._methodology.spec.dialect.strict_json,
             inspect=self._inspector,
         )

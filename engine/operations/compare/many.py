@@ -8,10 +8,9 @@ from collections.abc import Mapping, Sequence
 
 from msgspec import Struct
 
-from engine.domain.checklists import statistics_key
-from engine.domain.criteria import Answer, Scale
+from engine.domain.criteria import Scale
 from engine.expressions.functions import plain
-from engine.operations.compare.sides import ClockTotal, Side, clock_total, scores_between
+from engine.operations.compare.sides import ClockTotal, Side, answers_by_unit, clock_total, scores_between
 from engine.spec.methodology import Methodology
 from engine.statistics.agreement import most_reliable_first
 from engine.statistics.comparison import PairedRatings, ScoreAgreement
@@ -67,7 +66,7 @@ class ManyRaters(Struct, frozen=True):
 
 def compare_many(sides: Sequence[Side], methodology: Methodology) -> ManyRaters:
     """Return how far the sides agree: all together, in pairs, and each against the rest."""
-    measured, units = methodology.scoring.measured, _units(sides)
+    measured, units = methodology.scoring.measured, answers_by_unit(sides)
     found = {key: Coincidences(criterion, units[key].values()) for key, criterion in measured.items()}
     alphas = {key: each.alpha() for key, each in found.items()}
     found = {key: found[key] for key in most_reliable_first(alphas)}
@@ -82,21 +81,6 @@ def compare_many(sides: Sequence[Side], methodology: Methodology) -> ManyRaters:
     )
 
 
-def _units(sides: Sequence[Side]) -> dict[str, dict[tuple[str, str, str], dict[int, Answer]]]:
-    """Return the answers by criterion, then by unit, and then by the number of the side that gave them.
-
-    A unit is one thing that was rated: one criterion of one item. A checklist's entry is the same unit for two raters
-    only if it has the same words.
-    """
-    units: dict[str, dict[tuple[str, str, str], dict[int, Answer]]] = defaultdict(lambda: defaultdict(dict))
-    for number, side in enumerate(sides):
-        for item_id, answers in side.answers.items():
-            for key, answer in answers.items():
-                criterion = side.criteria[item_id][key]
-                units[statistics_key(criterion)][item_id, key, criterion.label][number] = answer
-    return units
-
-
 def _rater_agreement(
     number: int, side: Side, found: Mapping[str, Coincidences], methodology: Methodology
 ) -> RaterAgreement:
@@ -108,7 +92,7 @@ def _rater_agreement(
         items=len(side.answers),
         scored=len(side.calculations),
         total=plain(sum(scores)) if scores else None,
-        clock=clock_total(side, side.calculations, clock) if clock else None,
+        clock=clock_total(side.calculations.values(), clock) if clock else None,
         overall=overall(criteria.values()),
         criteria=criteria,
         alpha_without={key: each.alpha_without(number) for key, each in found.items()},

@@ -1,10 +1,12 @@
 """Score each rater's ratings by the methodology that all raters share, so that only the ratings differ."""
 
-from collections.abc import Collection, Mapping
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from typing import NamedTuple
 
 from msgspec import Struct
 
-from engine.domain.checklists import MAX_ENTRIES, blank_entries
+from engine.domain.checklists import MAX_ENTRIES, blank_entries, statistics_key
 from engine.domain.criteria import Answer, Criterion
 from engine.domain.outcomes import Calculation
 from engine.domain.ratings import Rating
@@ -17,6 +19,15 @@ from engine.statistics.comparison import ScoreAgreement, score_agreement
 
 RatingsById = dict[str, dict[str, Rating]]
 """One rater's ratings, by item id and then by criterion."""
+
+
+class Unit(NamedTuple):
+    """One thing that was rated: one criterion of one item."""
+
+    item_id: str
+    key: str
+    label: str
+    """A checklist's entry is the same unit for two raters only if it has the same words."""
 
 
 class ClockTotal(Struct, frozen=True):
@@ -82,13 +93,27 @@ def _breaks_a_rule(ratings: Mapping[str, Rating], scoring: Scoring, methodology:
     )
 
 
-def clock_total(side: Side, item_ids: Collection[str], clock: Clock) -> ClockTotal | None:
-    """Return what the clock reads after these items as one side scored them, or None if there are none."""
-    if not item_ids:
+def answers_by_unit(sides: Sequence[Side]) -> dict[str, dict[Unit, dict[int, Answer]]]:
+    """Return the answers by criterion, then by unit, and then by the number of the side that gave them.
+
+    A checklist's entries are pooled as one criterion.
+    """
+    units: dict[str, dict[Unit, dict[int, Answer]]] = defaultdict(lambda: defaultdict(dict))
+    for number, side in enumerate(sides):
+        for item_id, answers in side.answers.items():
+            for key, answer in answers.items():
+                criterion = side.criteria[item_id][key]
+                units[statistics_key(criterion)][Unit(item_id, key, criterion.label)][number] = answer
+    return units
+
+
+def clock_total(calculations: Collection[Calculation], clock: Clock) -> ClockTotal | None:
+    """Return what the clock reads after the items with these calculations, or None if there are none."""
+    if not calculations:
         return None
-    points = sum((side.calculations[item_id].points for item_id in item_ids), start=clock.initial_evidence_points)
+    points = sum((each.points for each in calculations), start=clock.initial_evidence_points)
     try:
-        return ClockTotal(len(item_ids), int(points), remaining_seconds(points, clock))
+        return ClockTotal(len(calculations), int(points), remaining_seconds(points, clock))
     except ValueError as error:
         raise RubricateError(f"the clock cannot be read: {error}. Lower the starting points.") from None
 

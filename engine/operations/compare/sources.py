@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 
+from msgspec import Struct
+
 from engine.domain.ratings import Rating
 from engine.editions.history import current_ratings
 from engine.errors import quote
 from engine.inputs.cells.ids import ChangedIds, is_rounded
 from engine.inputs.cells.totals import is_totals_label
-from engine.inputs.ratings.long_ratings import LongFile
+from engine.inputs.ratings.many_raters import RatersFile
 from engine.inputs.ratings.rated_rows import RatedRow, RatingsFile
 from engine.operations.compare.sides import RatingsById
 from engine.operations.refitting import refitted_items
@@ -16,8 +18,25 @@ from engine.scoring.consensus import ratings_by_member
 from engine.scoring.formulas import Scoring
 from engine.spec.methodology import Methodology
 
-RatingSource = SavedResult | RatingsFile | LongFile
-"""A result, an input table with a row for each item (or a review's log), or one with a row for each rating."""
+RatingSource = SavedResult | RatingsFile | RatersFile
+"""A result, an input table with a row for each item (or a review's log), or one with several raters."""
+
+
+class NamedSource(Struct, frozen=True):
+    """A source of ratings, with the name that messages give it."""
+
+    label: str
+    ratings: RatingSource
+
+
+def was_blind(source: RatingSource) -> bool | None:
+    """Return whether a file's ratings were made without a model's answers in view, or None if it does not tell."""
+    if not isinstance(source, RatingsFile):
+        return None
+    if source.log:
+        return source.log.is_blind
+    origins = [row.origin for row in source.rows.values() if row.origin]
+    return not any(origin.was_rated for origin in origins) if origins else None
 
 
 def scorings_in(source: RatingSource, methodology: Methodology) -> dict[str, Scoring]:
@@ -38,7 +57,7 @@ def raters_in(
     """
     if isinstance(source, SavedResult):
         return (_ratings_by_member(source) if by_member else {}) or {"": _saved_ratings(source)}
-    files = source.by_rater if isinstance(source, LongFile) else {"": source}
+    files = source.by_rater if isinstance(source, RatersFile) else {"": source}
     ids = set[str]().union(*map(_ids_in, others))
     return {
         rater: _file_ratings(_without_suspect_ids(file, ids) if others else file, scorings)
@@ -48,7 +67,7 @@ def raters_in(
 
 def _ids_in(source: RatingSource) -> set[str]:
     """Return the ids of all items in a source."""
-    if isinstance(source, LongFile):
+    if isinstance(source, RatersFile):
         return set[str]().union(*map(_ids_in, source.by_rater.values()))
     return {item.id for item in source.items} if isinstance(source, SavedResult) else set(source.rows)
 

@@ -126,7 +126,8 @@ def _answer_pairs(
 
 def _clocks(side: Side, shared: Collection[str], clock: Clock) -> SideClocks:
     """Return a side's clock over the shared items, and over all that it scored."""
-    return SideClocks(clock_total(side, shared, clock), clock_total(side, side.calculations, clock))
+    own = side.calculations
+    return SideClocks(clock_total([own[item_id] for item_id in shared], clock), clock_total(own.values(), clock))
 
 
 def _disagreements(

@@ -5,6 +5,7 @@ import io
 import json
 from collections import defaultdict
 from collections.abc import Iterable
+from itertools import chain
 
 from engine.domain.criteria import Criterion, answer_text
 from engine.domain.outcomes import Entry, Outcome
@@ -74,18 +75,28 @@ def _hidden_cells(edition: Edition, columns: Columns) -> dict[str, Tree]:
 
 
 def csv_text(columns: list[str], rows: Iterable[Tree], known: Columns) -> str:
-    """Return the rows as CSV text for a spreadsheet, with a byte order mark and with formulas escaped.
+    """Return the rows as CSV text for a spreadsheet, with formulas escaped.
 
     Each row ends with a checksum, which shows which cells were edited when the sheet is read back.
     """
-    text = io.StringIO()
-    text.write("\ufeff")  # without a byte order mark, Excel assumes a legacy encoding
-    writer = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC)
-    writer.writerow(map(_cell, [*columns, known.checksum]))
-    for row in rows:
+
+    def with_checksum(row: Tree) -> list[object]:
         cells = {name: _cell(row.get(name)) for name in columns}
         texts = {name: "" if cell is None else str(cell) for name, cell in cells.items() if name != known.mark}
-        writer.writerow([*cells.values(), row_checksum(texts)])
+        return [*cells.values(), row_checksum(texts)]
+
+    return _joined_rows(chain([map(_cell, [*columns, known.checksum])], map(with_checksum, rows)))
+
+
+def plain_csv_text(rows: Iterable[Iterable[object]]) -> str:
+    """Return rows that are never read back as CSV text for a spreadsheet, with formulas escaped."""
+    return _joined_rows(map(_cell, row) for row in rows)
+
+
+def _joined_rows(rows: Iterable[Iterable[object]]) -> str:
+    text = io.StringIO()
+    text.write("\ufeff")  # without a byte order mark, Excel assumes a legacy encoding
+    csv.writer(text, quoting=csv.QUOTE_NONNUMERIC).writerows(rows)
     return text.getvalue()
 
 

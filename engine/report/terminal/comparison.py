@@ -4,6 +4,7 @@ from engine.domain.criteria import answer_text
 from engine.errors import shorten
 from engine.operations.compare.two import Disagreement, SideClocks, TwoRaters
 from engine.report.terminal.printing import cross_table, number, one_line, say, statistic, table
+from engine.report.wording.differences import interval_text
 from engine.scoring import format_remaining_time
 from engine.statistics.comparison import CriterionAgreement
 
@@ -23,9 +24,9 @@ def print_comparison(comparison: TwoRaters) -> None:
             why = "where A or B answered unknown or not applicable"
             say(f"{key}: kappa and bias leave out the {agreement.unranked:,} {why}.")
     if scores.mean_difference is not None:
-        absolute = f"mean absolute difference {scores.mean_absolute_difference:.2f}"
-        means = f"{scores.mean_difference:+.2f} on average ({absolute})"
+        means = f"{scores.mean_difference:+.2f} on average ({interval_text(scores.difference_interval)})"
         say(f"\nScores of the {scores.items:,} fully rated in both: B minus A is {means}.")
+        say(f"An item's two scores are {scores.mean_absolute_difference:.2f} apart on average, whichever is higher.")
     if scores.band_agreement is not None:
         if scores.mean_difference is None:
             say(f"\nOf the {scores.items:,} fully rated in both, {scores.band_agreement:.0%} have the same outcome.\n")

@@ -146,7 +146,7 @@ def test_compare_takes_the_answers_as_the_reviewer_left_them(countdown, cli):
     found = json.loads(outcome.stdout)
     assert (found["coverage"]["rated_in_b"], found["criteria"]["t1"]["agreement"]) == (2, 0.5)
     assert [(each["id"], each["score_a"], each["score_b"]) for each in found["disagreements"]] == [("big", 9, 5)]
-    assert "was not rated with --blind" in outcome.stderr
+    assert "was not rated blind" in outcome.stderr
 
 
 @pytest.mark.parametrize(
