@@ -24,6 +24,7 @@ from engine.cli import (
     rescore,
     review,
     run,
+    trial,
 )
 from engine.report.terminal.printing import notice
 from engine.version import __version__
@@ -59,6 +60,7 @@ for command in (
     rescore.rescore,
     changes.changes,
     compare.compare,
+    trial.trial,
     audit.audit,
     monitor.monitor,
     init.init,

@@ -1,6 +1,5 @@
 """The `run` command."""
 
-import math
 from pathlib import Path
 from typing import Annotated
 
@@ -22,9 +21,16 @@ from engine.cli.common import (
     reported_errors,
     save_and_exit,
 )
+from engine.cli.model_options import (
+    DEFAULT_STORE,
+    ConcurrencyOption,
+    EstimateOption,
+    MaxCostOption,
+    ModelOption,
+    ProviderOption,
+    StoreOption,
+)
 from engine.report.terminal.printing import notice
-
-_STORE = Path(".rubricate/replies.sqlite")
 
 
 def run(
@@ -69,23 +75,17 @@ def run(
     date_order: DateOrderOption = None,
     validate_only: Annotated[bool, Option("--validate-only", help="Check the files, and do no more.")] = False,
     offline: Annotated[bool, Option("--offline", help="Make no request: use --ratings and the store.")] = False,
-    provider: Annotated[
-        str | None, Option(metavar="NAME", help="The kind of server, such as ollama or anthropic, for every stage.")
-    ] = None,
-    model: Annotated[str | None, Option(metavar="NAME", help="The model for every stage.")] = None,
+    provider: ProviderOption = None,
+    model: ModelOption = None,
     limit: Annotated[
         int | None, Option(min=1, metavar="N", help="Take only the first N items, to try a setup.")
     ] = None,
-    concurrency: Annotated[
-        int | None, Option(min=1, max=1000, metavar="N", help="The most requests at once. Each provider has a default.")
-    ] = None,
+    concurrency: ConcurrencyOption = None,
     repeats: Annotated[int, Option(min=1, max=100, metavar="N", help="Rate N times, and take the consensus.")] = 1,
-    store: Annotated[
-        Path, Option(metavar="FILE", help="Where replies are kept, so that none is bought twice.")
-    ] = _STORE,
+    store: StoreOption = DEFAULT_STORE,
     no_store: Annotated[bool, Option("--no-store", help="Neither reuse nor keep replies.")] = False,
-    estimate: Annotated[bool, Option("--estimate", help="Print the calls still needed and their price.")] = False,
-    max_cost: Annotated[float | None, Option(min=0, metavar="USD", help="Stop before this run spends more.")] = None,
+    estimate: EstimateOption = False,
+    max_cost: MaxCostOption = None,
     batch: Annotated[bool, Option("--batch", help="Use the Batch API: half price, up to a day a stage.")] = False,
 ) -> None:
     """Rate items, score them and write one result. Exits 1 if any item failed."""
@@ -99,10 +99,8 @@ def run(
         raise typer.BadParameter("it is required, except with --validate-only or --estimate.", param_hint="--output")
     if batch and (no_store or offline):
         raise typer.BadParameter("it cannot go with --no-store or --offline.", param_hint="--batch")
-    if no_store and store != _STORE:
+    if no_store and store != DEFAULT_STORE:
         raise typer.BadParameter("it cannot go with --store.", param_hint="--no-store")
-    if max_cost is not None and not math.isfinite(max_cost):
-        raise typer.BadParameter("give a finite amount of dollars.", param_hint="--max-cost")
     fields = field_choice(show, hide)
 
     from engine.cli.run_setup import RunArguments, RunJob

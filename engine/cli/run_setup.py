@@ -19,7 +19,7 @@ from engine.operations.advance import EditionInputs, advance, pending_edition, w
 from engine.operations.configuration import open_config
 from engine.operations.last_edition import LastEdition
 from engine.operations.rerating import Rerating
-from engine.operations.resolve import MethodChanges, Policy, Resolved, resolve
+from engine.operations.resolve import MethodChanges, Policy, Resolved, lacks_prompts, resolve
 from engine.operations.run import Run, RunOptions
 from engine.report.skipped import print_skipped
 from engine.report.terminal.printing import notice, progress, say, warn
@@ -27,7 +27,6 @@ from engine.report.terminal.spending import print_estimate
 from engine.report.wording.fields import fields_in_view
 from engine.spec.config import read_config_file
 from engine.spec.configs.parts import FieldChoice
-from engine.spec.formats.shorthand import DEFAULT_PROMPT
 from engine.spec.loading import load_spec
 from engine.spec.methodology import Methodology
 
@@ -82,7 +81,7 @@ class RunJob:
     def estimate(self) -> None:
         """Print the requests that are still needed, with their price and, after a result, why each item is due."""
         last, pending = self._last, pending_edition(self._last, self._methodology, self._inputs, notice)
-        estimate = self._run().estimate(pending.due) if pending.due or last is None else Estimate({})
+        estimate = self._run().estimate(pending.due) if pending.due or last is None else Estimate()
         if last:
             waiting = set(estimate.item_ids)
             due = (entry for entry in pending.due if entry.item.id in waiting)
@@ -110,8 +109,7 @@ class RunJob:
 
     def _run(self) -> Run:
         """Return a run under the methodology. Raise if that comes from a result that lacks its prompts."""
-        rubric = self._methodology.spec
-        if self._last and any(stage.prompt not in (*rubric.templates, DEFAULT_PROMPT) for stage in rubric.stages):
+        if self._last and lacks_prompts(self._methodology.spec):
             raise RubricateError(f"{self._last.label}: does not hold its spec's prompts. Give --spec, this once.")
         return Run(self._methodology, self._options)
 

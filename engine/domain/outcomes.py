@@ -195,6 +195,14 @@ class Outcome(Struct, frozen=True):
         return bool(self.current.conflicts) and not self.current.withdrawal
 
     @property
+    def is_settled(self) -> bool:
+        """Return whether a person has signed the item off, or people have answered every criterion, and that holds.
+
+        A file's first ratings do not settle it: they may be a model's, whatever the file gives as their author.
+        """
+        return self.current.is_checked and not (self.is_outdated or self.is_disputed)
+
+    @property
     def needs_review(self) -> bool:
         """Return whether a person should look at the item, because it is unstable, outdated or disputed."""
         return self.is_unstable or self.is_outdated or self.is_disputed

@@ -28,6 +28,9 @@ from engine.spec.methodology import Methodology
 from engine.spec.stages import Stage
 from engine.trees import Tree
 
+# Every run's sample numbers lie far below this, so a trial reuses no reply of theirs. It is part of request keys.
+_FIRST_TRIAL_SAMPLE = 10**8
+
 
 class ItemProgress(Struct, frozen=True):
     """How far an item has got through its stages."""
@@ -46,10 +49,17 @@ class ItemJudge:
         addresses: Mapping[ModelSlot, str],
         repeats: int,
         prices: Mapping[ModelSlot, Prices],
+        *,
+        is_trial: bool,
     ) -> None:
+        """Prepare the stages. A trial asks under sample numbers of its own, and asks no stage after the rating."""
         self._methodology = methodology
         self._addresses = addresses
-        self.stages = {stage.name: self._make_judges(stage) for stage in methodology.spec.stages}
+        self.first_sample = _FIRST_TRIAL_SAMPLE if is_trial else 0
+        left_out = methodology.spec.later_stages if is_trial else []
+        self.stages = {
+            stage.name: self._make_judges(stage) for stage in methodology.spec.stages if stage not in left_out
+        }
         """Each stage's name maps to its judges: one, or one for each member of its panel."""
         _require_distinct(self.stages[methodology.spec.rating_stage.name])
         self._by_criteria: dict[tuple[str, ...], list[StageJudge]] = {}
@@ -103,9 +113,9 @@ class ItemJudge:
 
         Offline, a deferred request will never be answered, so the item goes to `finish_offline` instead of waiting.
         """
-        asked: set[str] = set()
-        while stage := next((stage for stage in entry.outcome.due if stage not in asked), None):
-            asked.add(stage)
+        unasked = set(self.stages)
+        while stage := next((stage for stage in entry.outcome.due if stage in unasked), None):
+            unasked.remove(stage)
             rates = self.stages[stage][0].stage.rates
             task = rating_task(entry, self._methodology, self._repeats) if rates else RatingTask(entry.item, (), [0])
             judges = self.judges_for(stage, entry.item, task.criteria)
@@ -140,7 +150,7 @@ class ItemJudge:
         async def ask(sample: int) -> Conversation | Deferred:
             repeat, member = divmod(sample, len(judges))
             judge = judges[member]
-            response = await judge.ask(scope, backend, repeat, settled)
+            response = await judge.ask(scope, backend, self.first_sample + repeat, settled)
             if isinstance(response, Conversation) and self._repeats_earlier_judgement(response, judge, task):
                 # Rating again calls for a new reply, so ask under a sample number that the item has not had.
                 return await judge.ask(scope, backend, repeat + _first_unused_sample(item, judge.stage), settled)

@@ -26,6 +26,7 @@ from engine.spec.configs.parts import (
     merged,
 )
 from engine.spec.configs.schema import COLUMNS, PANEL
+from engine.spec.formats.shorthand import DEFAULT_PROMPT
 from engine.spec.loading import load_spec
 from engine.spec.methodology import Methodology
 from engine.spec.rubric import Rubric
@@ -68,7 +69,7 @@ def resolve(
 ) -> Resolved:
     """Return a result's methodology with the user's changes. `label` names the result in messages."""
     spec, file = changes.spec or _current_spec(saved, notice), changes.config_file
-    rubric = Rubric.require(spec if policy is Policy.RESCORE or changes.spec else _with_prompts(spec))
+    rubric = Rubric.require(spec if policy is Policy.RESCORE or changes.spec else with_prompts(spec))
     kept = saved.outside_profile if policy is Policy.RESCORE else _chosen_settings(saved, rubric)
     # In a running index, a config that only names a server or a model must not move the clock.
     if not (file and (policy is Policy.RESCORE or not file.table or Methodology.of(rubric).profile_part(file.table))):
@@ -157,11 +158,16 @@ def _differs_only_in_wording(earlier: Spec, later: Spec) -> bool:
     )
 
 
-def _with_prompts(spec: Spec) -> Spec:
+def with_prompts(spec: Spec) -> Spec:
     """Return the spec, with the installed prompts added if it is a shipped one with none, as in the oldest results."""
     if spec.templates or not (spec.shipped and spec.name in shipped_names()):
         return spec
     return dataclasses.replace(spec, templates=load_spec(spec.name).templates)
+
+
+def lacks_prompts(rubric: Rubric) -> bool:
+    """Return whether some stage's template is missing, as in the copy of a spec in the oldest results."""
+    return any(stage.prompt not in (*rubric.templates, DEFAULT_PROMPT) for stage in rubric.stages)
 
 
 def _chosen_settings(last: Methodology, rubric: Rubric) -> RubricConfig:

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import asyncio
 from collections import deque
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import AsyncExitStack, closing, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from engine.domain.outcomes import Entry
+from engine.domain.settings import ModelSlot
 from engine.editions.edition import History
 from engine.errors import ExpressionError, Notice, RubricateError, RunStopped, count, ignore
 from engine.judge.backends import Backend
@@ -24,6 +25,7 @@ from engine.judge.backends.traffic import Traffic
 from engine.judge.cost.budget import Budget, unknown_price_error
 from engine.judge.cost.estimate import Estimate
 from engine.judge.cost.prices import Prices
+from engine.judge.exchange import Request
 from engine.judge.item import ItemJudge, ItemProgress
 from engine.judge.tasks import Interruption, finish_all, run_blocking
 from engine.options import Option
@@ -47,6 +49,8 @@ class RunOptions:
     repeats: int = 1
     batch: bool = False
     max_cost: float | None = None
+    is_trial: bool = False
+    """The run reuses no reply that an edition was made from, and asks for no prose."""
     interruption: Interruption = field(default_factory=Interruption)
     notice: Notice = ignore
 
@@ -79,7 +83,7 @@ class Run:
         }
         self._budget = Budget(options.max_cost, self._prices)
         addresses = {slot: connection.endpoint.url for slot, connection in self._connections.items()}
-        self._judge = ItemJudge(methodology, addresses, options.repeats, self._prices)
+        self._judge = ItemJudge(methodology, addresses, options.repeats, self._prices, is_trial=options.is_trial)
         self._finished: list[Entry] = []
         self._on_finished: Callable[[], None] = lambda: None
 
@@ -90,7 +94,7 @@ class Run:
 
         The entries come in the order in which they finished. If the run stops, the `RunStopped` says how to resume it.
         """
-        self._require_models_and_prices(entries)
+        self.require_models_and_prices(entries)
         self._entries, self._on_finished = entries, on_item_finished
         try:
             run_blocking(self._finish)
@@ -99,33 +103,44 @@ class Run:
         hashes = {name: sha256(judges[0].instructions) for name, judges in self._judge.stages.items()}
         return self._finished, History(hashes, self._judge.usage(self._budget.lost_requests))
 
-    def estimate(self, entries: list[Entry]) -> Estimate:
+    def share_limit_with(self, earlier: Run) -> None:
+        """Count what an earlier run has spent against this run's cost limit."""
+        self._budget.carry_on_from(earlier._budget)
+
+    def estimate(self, entries: list[Entry], earlier: Estimate | None = None) -> Estimate:
         """Return the requests that the store cannot answer, with their price. Nothing is sent.
 
-        An item's later stages are included as uncertain, unless their gate is already known to be closed.
+        They are added to any `earlier` run's estimate, except for those that it holds, which will be stored by then.
         """
         self._entries = entries
-        estimate, stages = Estimate(self._prices), list(self._judge.stages)
+        estimate = earlier or Estimate()
+        stored_by_then, needed_slots = set(estimate.keys), set[ModelSlot]()
         for progress in run_blocking(self._look_in_store):
             estimate.item_ids.append(progress.entry.item.id)
-            current, scope = progress.deferred[0].id.stage, self._judge.scope(progress.entry)
-            for request in progress.deferred:
-                estimate.add(request, certain=True)
-            for name in stages[stages.index(current) + 1 :]:
-                judges = self._judge.judges_for(name, progress.entry.item)
-                with suppress(ExpressionError):  # a gate that reads outputs still to come may yet open
-                    if not judges[0].stage.when.holds(scope):
-                        continue
-                for judge in judges * (self._options.repeats if judges[0].stage.rates else 1):
-                    estimate.add(judge.draft_request(scope), certain=False)
+            for request in (*progress.deferred, *self._later_requests(progress)):
+                if request.key not in stored_by_then:
+                    is_due = request.slot.stage == progress.deferred[0].slot.stage
+                    estimate.add(request, self._prices[request.slot], certain=is_due)
+                    needed_slots.add(request.slot)
         for config in self._lacking_models():
-            if estimate.possible[config.slot]:
+            if config.slot in needed_slots:
                 provider, model = config.server.provider.name, config.settings.model
                 cause = f"{provider} has no model {model}, which is the spec's default for {config.slot.stage}"
                 raise RubricateError(f"{cause}. Name one of its own with {Option.MODEL}, or with model in the config.")
         return estimate
 
-    def _require_models_and_prices(self, entries: list[Entry]) -> None:
+    def _later_requests(self, progress: ItemProgress) -> Iterator[Request]:
+        """Yield drafts of a waiting item's requests for its later stages, unless a gate is known to be closed."""
+        stages, scope = list(self._judge.stages), self._judge.scope(progress.entry)
+        for name in stages[stages.index(progress.deferred[0].slot.stage) + 1 :]:
+            judges = self._judge.judges_for(name, progress.entry.item)
+            with suppress(ExpressionError):  # a gate that reads outputs still to come may yet open
+                if not judges[0].stage.when.holds(scope):
+                    continue
+            for repeat in range(self._options.repeats if judges[0].stage.rates else 1):
+                yield from (judge.draft_request(scope, self._judge.first_sample + repeat) for judge in judges)
+
+    def require_models_and_prices(self, entries: list[Entry]) -> None:
         """Raise if the run may need a model that its provider lacks, or one with no price under a cost limit."""
         options, slots = self._options, self.methodology.slots.items()
         is_limited = options.max_cost is not None and not options.offline

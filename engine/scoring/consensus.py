@@ -22,7 +22,7 @@ Sample = dict[str, Rating]
 """A sample holds one reply's ratings, by criterion."""
 
 
-class _Vote(Struct, frozen=True):
+class Vote(Struct, frozen=True):
     """The answer that some samples agree on for one criterion, and whether they were evenly split."""
 
     answer: Answer
@@ -125,7 +125,7 @@ def _rank(criterion: Criterion | None, answer: Answer) -> int | None:
     return criterion.rank(answer) if criterion else None
 
 
-def _votes(samples: dict[int, Sample], scoring: Scoring) -> dict[str, _Vote]:
+def _votes(samples: dict[int, Sample], scoring: Scoring) -> dict[str, Vote]:
     """Return the samples' vote on each criterion.
 
     For a criterion with a `when`, the other votes decide whether it applies. Samples that contradict this are left out
@@ -135,7 +135,7 @@ def _votes(samples: dict[int, Sample], scoring: Scoring) -> dict[str, _Vote]:
     for sample in samples.values():
         for key, rating in sample.items():
             by_criterion.setdefault(key, []).append(rating.answer)
-    votes = {key: _vote(scoring.by_key.get(key), answers) for key, answers in by_criterion.items()}
+    votes = {key: vote_on(scoring.by_key.get(key), answers) for key, answers in by_criterion.items()}
     # Whether a criterion applies follows from the consensus on others, so only samples that agree on that have a say.
     for key in (key for key in scoring.conditions if key in votes):
         criterion, applies = scoring.by_key[key], None
@@ -143,11 +143,11 @@ def _votes(samples: dict[int, Sample], scoring: Scoring) -> dict[str, _Vote]:
             applies = scoring.applies(key, {name: vote.answer for name, vote in votes.items()})
         if applies is False or (applies and NOT_APPLICABLE not in criterion.allow):
             fitting = [answer for answer in by_criterion[key] if (answer != NOT_APPLICABLE) == applies]
-            votes[key] = _vote(criterion, fitting or by_criterion[key])
+            votes[key] = vote_on(criterion, fitting or by_criterion[key])
     return votes
 
 
-def _vote(criterion: Criterion | None, answers: Sequence[Answer]) -> _Vote:
+def vote_on(criterion: Criterion | None, answers: Sequence[Answer]) -> Vote:
     """Return the lower median of ordered levels, the majority for each level of a multi-select, or else the mode.
 
     In the first two cases, an abstention wins if more samples gave it than chose any level at all. A tie between those
@@ -160,7 +160,7 @@ def _vote(criterion: Criterion | None, answers: Sequence[Answer]) -> _Vote:
         among_levels = _majorities(selections)
     elif levels and set(levels) == set(ranked.values()):
         ranks = {answer: rank for rank, answer in ranked.items()}
-        among_levels = _Vote(ranked[median_low(map(ranks.__getitem__, levels))])
+        among_levels = Vote(ranked[median_low(map(ranks.__getitem__, levels))])
     else:
         return _mode(answers)
     # The samples that chose a level, whichever it was, count together against those that abstained.
@@ -168,20 +168,20 @@ def _vote(criterion: Criterion | None, answers: Sequence[Answer]) -> _Vote:
     return replace(overall, is_tie=overall.is_tie or (among_levels.is_tie and overall.answer == among_levels.answer))
 
 
-def _mode(answers: Sequence[Answer]) -> _Vote:
+def _mode(answers: Sequence[Answer]) -> Vote:
     """Return the commonest answer. A tie goes to the earliest sample, so that the order of the levels plays no part."""
     first, *others = multimode(answers)
-    return _Vote(first, bool(others))
+    return Vote(first, bool(others))
 
 
-def _majorities(selections: Sequence[tuple[int | str, ...]]) -> _Vote:
+def _majorities(selections: Sequence[tuple[int | str, ...]]) -> Vote:
     """Return the levels that more than half of the selections chose. It is a tie if exactly half chose some level."""
     doubled = {key: 2 * times for key, times in Counter(key for each in selections for key in each).items()}
     chosen = selection(key for key, times in doubled.items() if times > len(selections))
-    return _Vote(chosen, len(selections) in doubled.values())
+    return Vote(chosen, len(selections) in doubled.values())
 
 
-def _voted_ratings(votes: dict[str, _Vote], samples: dict[int, Sample], scoring: Scoring) -> tuple[Sample, int]:
+def _voted_ratings(votes: dict[str, Vote], samples: dict[int, Sample], scoring: Scoring) -> tuple[Sample, int]:
     """Return a rating for each voted answer, and the number of the most typical sample.
 
     A sample is more typical the nearer it is to the votes overall. Each rating takes its rationale from the sample

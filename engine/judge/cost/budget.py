@@ -26,6 +26,10 @@ class Budget:
         self.lost_requests = 0
         """This many requests got no reply, but may have been billed."""
 
+    def carry_on_from(self, earlier: "Budget") -> None:
+        """Start with what an earlier run of the same command has spent, and with its count of replies."""
+        self._spent, self.replies = earlier._spent, earlier.replies
+
     def fits(self, request: Request) -> bool:
         """Tell whether the limit would hold if this request were sent as well."""
         return self._limit is None or self._spent + self._reserved + self._worst_cost(request) <= self._limit

@@ -1,7 +1,6 @@
 """Estimates the calls and the money that finishing a run would take, without making a request."""
 
 from collections import Counter
-from collections.abc import Mapping
 from dataclasses import dataclass, field
 from decimal import Decimal
 
@@ -16,7 +15,6 @@ _UNWRITTEN_BYTES = 8_000  # room for what a request will quote from replies that
 class Estimate:
     """The range of calls and of cost that a run still needs, added up one request at a time."""
 
-    prices: Mapping[ModelSlot, Prices]
     certain: Counter[ModelSlot] = field(default_factory=Counter)
     """These calls are due now."""
     possible: Counter[ModelSlot] = field(default_factory=Counter)
@@ -32,17 +30,19 @@ class Estimate:
     priced: set[str] = field(default_factory=set)
     unpriced: set[str] = field(default_factory=set)
     """These models have no known price, so `low` and `high` leave them out."""
+    keys: set[str] = field(default_factory=set)
+    """The requests with these keys are counted."""
 
-    def add(self, request: Request, *, certain: bool) -> None:
+    def add(self, request: Request, prices: Prices, *, certain: bool) -> None:
         """Add a request to the counts and the costs, or note its model in `unpriced`.
 
         `low` takes one attempt, and only if the request is `certain`. `high` takes all `max_iterations` attempts.
         """
         attempts = request.settings.max_iterations
+        self.keys.add(request.key)
         self.certain[request.slot] += certain
         self.possible[request.slot] += 1
         self.most_calls += attempts
-        prices = self.prices[request.slot]
         least, most = prices.min_cost(request), prices.max_cost(request, prices.tier, _UNWRITTEN_BYTES)
         if least is None or most is None:
             self.unpriced.add(request.model)

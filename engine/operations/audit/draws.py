@@ -48,7 +48,7 @@ class Population:
 
     def __init__(self, edition: Edition, label: str, *, by_old_rule: bool = False) -> None:
         self.edition, self.label = edition, label
-        is_settled = _was_settled_in_0_2 if by_old_rule else _is_settled
+        is_settled = _was_settled_in_0_2 if by_old_rule else lambda entry: entry.outcome.is_settled
         self.entries = {entry.item.id: entry for entry, _ in edition.scored if not is_settled(entry)}
         rubric = edition.methodology.spec
         if not self.entries:
@@ -74,15 +74,6 @@ class Population:
     def drawn(self, draw: Draw) -> list[Entry]:
         """Return the entries in a draw, in its order."""
         return self.order(draw.seed)[: draw.size]
-
-
-def _is_settled(entry: Entry) -> bool:
-    """Return whether a person has signed the item off, or people have answered every criterion, and that still holds.
-
-    A file's first ratings do not settle it: they may be a model's, whatever the file gives as their author.
-    """
-    outcome = entry.outcome
-    return outcome.current.is_checked and not (outcome.is_outdated or outcome.is_disputed)
 
 
 def _was_settled_in_0_2(entry: Entry) -> bool:

@@ -16,8 +16,8 @@ def print_changes(changes: Changes, rubric: Rubric, limit: int | None = None) ->
     say(one_line(f"Since {since}: {describe_movement(changes, rubric)} {rules_note(changes)}"))
     if not (changes.items or changes.rules):
         say("No rating or score has changed.")
-    _print_grid(cause_grid(changes, rubric))
-    _print_grid(item_grid(changes, changes.items[:limit], rubric, by_id=True))
+    print_grid(cause_grid(changes, rubric))
+    print_grid(item_grid(changes, changes.items[:limit], rubric, by_id=True))
     if limit and len(changes.items) > limit:
         say(f"The largest {limit} of {len(changes.items):,} are shown. `changes` lists them all.")
 
@@ -27,10 +27,10 @@ def print_history(history: History, rubric: Rubric) -> None:
     if history.changes:
         say()
         print_changes(history.changes, rubric, _ITEMS_IN_A_SUMMARY)
-        _print_grid(edition_grid([*history.editions, history.changes.after], rubric, _EDITIONS_IN_A_SUMMARY))
+        print_grid(edition_grid([*history.editions, history.changes.after], rubric, _EDITIONS_IN_A_SUMMARY))
 
 
-def _print_grid(grid: Grid) -> None:
+def print_grid(grid: Grid) -> None:
     """Print a blank line and the grid, unless it has no rows."""
     if grid.rows:
         say()
