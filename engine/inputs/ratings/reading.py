@@ -147,7 +147,7 @@ class _RatingsReader:
         """Return a `RowInspector` that notes each row's `SheetOrigin`, or None if this is not an exported sheet.
 
         A checksum, mark, `rated_by` or audit draw column shows an exported sheet, as does a score among corrections.
-        Raise for a long file, which has a row for each rating.
+        Raise for a table that has a row for each rating.
         """
         refuse_long_file(self._path, headings, self._columns)
         columns, heading_by_key = self._columns, {heading_key(heading): heading for heading in headings}

@@ -15,19 +15,24 @@ _LONG_RUN_REPLIES = 20
 
 
 def print_usage(usage: Usage) -> None:
-    """Print the replies, tokens and cost that a run bought, and those that it reused from the store."""
+    """Print what a run bought and reused, and how much of it came from the provider's cache."""
+    print_replies(usage)
+    _print_cache_share(usage.bought)
+    if usage.reused.replies and not (usage.bought.replies or usage.lost_requests):
+        say("Nothing was bought.")
+
+
+def print_replies(usage: Usage, purpose: str = "") -> None:
+    """Print the replies, tokens and cost that were bought, and those that were reused. `purpose` follows each label."""
     for label, part in (("Bought", usage.bought), ("Reused from the store", usage.reused)):
         if part.replies:
             tokens = f"{part.input_tokens:,} tokens in ({part.cached_tokens:,} cached), {part.output_tokens:,} out"
-            say(f"{label}: {count(part.replies, 'reply', 'replies')}, {tokens}, {_cost_text(part)}.")
+            say(f"{label}{purpose}: {count(part.replies, 'reply', 'replies')}, {tokens}, {_cost_text(part)}.")
     for name, own in usage.members.items():
         bought = f"{own.bought.replies:,} bought" + (f", {_cost_text(own.bought)}" if own.bought.replies else "")
         say(f"  The panel's {one_line(name)}: {bought}; {own.reused.replies:,} reused.")
-    _print_cache_share(usage.bought)
     if usage.lost_requests:
         say(f"{count(usage.lost_requests, 'request')} got no reply, and may have been billed as well.")
-    elif usage.reused.replies and not usage.bought.replies:
-        say("Nothing was bought.")
 
 
 def _print_cache_share(bought: Totals) -> None:

@@ -6,7 +6,7 @@ from engine.operations.trial.findings import Findings
 from engine.operations.trial.learning import Lesson
 from engine.report.terminal.changes import print_grid
 from engine.report.terminal.printing import one_line, say
-from engine.report.terminal.spending import print_usage
+from engine.report.terminal.spending import print_replies
 from engine.report.wording import trial as wording
 from engine.spec.rubric import Rubric
 
@@ -26,11 +26,12 @@ def print_findings(found: Findings, rubric: Rubric) -> None:
         say(one_line(line))
     _print_paragraph(wording.verdict_lines(found, rubric))
     print_grid(wording.criteria_grid(found))
+    _print_paragraph(wording.id_lines(found))
     print_grid(wording.effects_grid(found, rubric))
     _print_paragraph(wording.caution_lines(found, rubric))
-    for name, side in (("baseline", found.baseline), ("candidate", found.candidate)):
-        say(f"\nThe {name}'s replies:")
-        print_usage(side.usage)
+    say()
+    print_replies(found.baseline.usage, " for the baseline")
+    print_replies(found.candidate.usage, " for the candidate")
 
 
 def _print_paragraph(lines: Iterable[str]) -> None:

@@ -14,7 +14,8 @@ from engine.scoring.labels import format_remaining_time
 from engine.spec.rubric import Rubric
 
 _KEYS_NAMED = 8
-_IDS_IN_A_CELL = 4
+_IDS_IN_A_CELL = 3
+_IDS_IN_A_LINE = 20
 _CORRECTIONS_SHOWN = 10
 
 
@@ -46,7 +47,8 @@ def verdict_lines(found: Findings, rubric: Rubric) -> Iterator[str]:
     yield f"Agreement with the reference goes from {shares}: {points}."
     if found.has_same_replies:
         yield "The change alters no request up to the rating, so both sides have the same replies."
-    elif needed := judgement.needed:
+    are_alike = found.has_same_replies and found.baseline.dropped == found.candidate.dropped
+    if (needed := judgement.needed) and not are_alike:
         if difference.interval and not difference.interval[0] <= 0 <= difference.interval[1]:
             yield f"That interval leaves out 0, but one more {rubric.items.singular} against it could undo that."
         gap = f"{needed.gap * 100:.0f} points"
@@ -56,15 +58,21 @@ def verdict_lines(found: Findings, rubric: Rubric) -> Iterator[str]:
 
 
 def criteria_grid(found: Findings) -> Grid:
-    """Return a row for each criterion: both sides' agreement with what was fixed and broken, or else what changed."""
+    """Return a row for each criterion: both sides' agreement and how many were fixed and broken, or else changed."""
     if found.reference is None:
-        changes = [[key, f"{len(each.changed):,}", _ids(each.changed)] for key, each in found.criteria.items()]
-        return Grid(["Criterion", ">Changed", "Ids"], changes)
+        return Grid(["Criterion", ">Changed"], [[key, _amount(each.changed)] for key, each in found.criteria.items()])
     rows = [
-        [key, f"{each.items:,}", _share(each.baseline), _share(each.candidate), _ids(each.fixed), _ids(each.broke)]
+        [key, f"{each.items:,}", *map(_share, (each.baseline, each.candidate)), *map(_amount, (each.fixed, each.broke))]
         for key, each in found.criteria.items()
     ]
-    return Grid(["Criterion", ">Items", ">Baseline", ">Candidate", "Fixed", "Broke"], rows)
+    return Grid(["Criterion", ">Items", ">Baseline", ">Candidate", ">Fixed", ">Broke"], rows)
+
+
+def id_lines(found: Findings) -> Iterator[str]:
+    """Yield a line of ids for what each criterion fixed and broke or, with no reference, for what changed."""
+    for key, each in found.criteria.items():
+        lists = {"fixed": each.fixed, "broke": each.broke} if found.reference else {"changed": each.changed}
+        yield from (f"{key} {kind}: {first_few(ids, _IDS_IN_A_LINE)}" for kind, ids in lists.items() if ids)
 
 
 def effects_grid(found: Findings, rubric: Rubric) -> Grid:
@@ -95,7 +103,7 @@ def caution_lines(found: Findings, rubric: Rubric) -> Iterator[str]:
         if only := [item_id for item_id in side.dropped if item_id not in other.dropped]:
             yield f"Only the {name}'s gates drop {_listed(only, rubric)}."
     if found.reference and {*found.baseline.dropped, *found.candidate.dropped}.difference(found.reference.excluded):
-        yield f"Where a gate drops a {rubric.items.singular} that people rated, that side is wrong on every criterion."
+        yield "Where a gate drops what people rated, that side counts as wrong on every criterion."
     for name, (side, _) in sides.items():
         if side.failed:
             effect = "That counts as wrong, and no total includes" if found.reference else "No total includes"
@@ -142,6 +150,10 @@ def _listed(item_ids: list[str], rubric: Rubric) -> str:
 
 def _ids(item_ids: list[str]) -> str:
     return first_few(item_ids, _IDS_IN_A_CELL)
+
+
+def _amount(item_ids: list[str]) -> str:
+    return f"{len(item_ids):,}"
 
 
 def _share(share: float | None) -> str:
