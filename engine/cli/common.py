@@ -21,6 +21,9 @@ if TYPE_CHECKING:
     from engine.report.audit import AuditView
     from engine.spec.configs.parts import FieldChoice
 
+CHECK_FAILED = 3
+"""A command exits with this status if it worked, but what the user asked it to check does not hold."""
+
 
 def check_report_suffix(path: Path | None) -> Path | None:
     """Return the path, after checking that its suffix names a kind of report."""

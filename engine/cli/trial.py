@@ -9,6 +9,7 @@ from msgspec import to_builtins
 from typer import Argument, BadParameter, Exit, Option
 
 from engine.cli.common import (
+    CHECK_FAILED,
     EncodingOption,
     JsonOption,
     MapOption,
@@ -36,7 +37,6 @@ if TYPE_CHECKING:
     from engine.spec.methodology import Methodology
 
 _LEARN_TOKENS = 4000
-_WORSE = 3
 
 
 def trial(
@@ -132,10 +132,10 @@ def trial(
         print_json(found)
     else:
         print_findings(found, rubric)
-    _print_saved(learn, report, warn if as_json else say)
+    _print_saved(learn, report, planned, warn if as_json else say)
     if fail_if_worse and found.verdict is None:
         notice("--fail-if-worse has no verdict to go by, so this trial checks nothing.")
-    raise Exit(_WORSE if fail_if_worse and found.is_worse else 1 if found.unanswered else 0)
+    raise Exit(CHECK_FAILED if fail_if_worse and found.is_worse else 1 if found.unanswered else 0)
 
 
 def _open_reference(paths: list[Path], methodology: "Methodology", reading: "ReadOptions") -> "list[NamedSource]":
@@ -167,11 +167,13 @@ def _write_precedents(path: Path, planned: "Trial") -> None:
     write_new(path, precedents_text(to_builtins(planned.methods.candidate.spec.precedents)))
 
 
-def _print_saved(precedents: Path | None, report: Path | None, tell: Callable[[str], None]) -> None:
+def _print_saved(precedents: Path | None, report: Path | None, planned: "Trial", tell: Callable[[str], None]) -> None:
     """Name the files that were written, and give the line that adopts the precedents."""
     if report:
         tell(f"\nSaved {report}")
     if precedents:
         tell(f"\nSaved {precedents}. Nothing is adopted yet: read it, and delete the cases that you disagree with.")
-        tell("To adopt the rest, keep it beside your spec's main TOML file, and add this line above the first [table]:")
+        has_earlier = planned.lesson and len(planned.lesson.precedents) < len(planned.methods.candidate.spec.precedents)
+        how = "let this line replace its precedents" if has_earlier else "add this line above the first [table]"
+        tell(f"To adopt the rest, keep it beside your spec's main TOML file, and {how}:")
         tell(f"precedents = {json.dumps(precedents.name, ensure_ascii=False)}")

@@ -104,6 +104,10 @@ def diff(before: Config, after: Config) -> Diff:
         raise RubricateError(f"{before.spec.label} and {after.spec.label} are specs of different kinds.")
     settings = changes_between(before.other_values, after.other_values)
     wording = changes_between(before.spec.template_hashes, after.spec.template_hashes, ("templates",))
+    if isinstance(after, Methodology):  # a rubric's prompts hold these too
+        old, new = before.spec.about, after.spec.about
+        texts = {"title": (old.title, new.title), "description": (old.description, new.description)}
+        wording += [RuleChange(key, "reworded", was, now) for key, (was, now) in texts.items() if was != now]
     changes = changes_between(before.profile_rules, after.profile_rules)
     wording_only = bool(changes) and not beyond_wording(changes)
     return Diff(after.profile, changes, settings + wording, wording_only, combinations)

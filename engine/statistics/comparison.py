@@ -21,7 +21,7 @@ from engine.statistics.agreement import (
     weighted_kappa,
 )
 from engine.statistics.bootstrap import Kappa, KappaInterval, PairCounts, kappa_intervals
-from engine.statistics.differences import paired_difference
+from engine.statistics.differences import sample_mean
 
 AnswerPair = tuple[Answer, Answer]
 ScorePair = tuple[int | Fraction, int | Fraction]
@@ -113,7 +113,7 @@ def score_agreement(
     """
     moves = Counter(bands)
     differences = [Fraction(b - a) for a, b in scores]
-    paired = paired_difference(differences) if differences else None
+    paired = sample_mean(differences) if differences else None
     return ScoreAgreement(
         items=items,
         mean_difference=paired.mean if paired else None,

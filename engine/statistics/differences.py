@@ -1,6 +1,6 @@
-"""The difference between two raters or systems on the same items, with its interval and a verdict.
+"""Means with their intervals, and the verdict on a paired difference. The items are treated as a random sample.
 
-A difference is the second's value minus the first's, on one item. The items are treated as a random sample.
+A difference is one rater's or system's value minus another's, on the same item.
 """
 
 from collections.abc import Sequence
@@ -23,39 +23,51 @@ class Verdict(StrEnum):
     UNDECIDED = auto()
 
 
-class PairedDifference(Struct, frozen=True):
-    """The mean of some differences, with Student's paired interval for it."""
+class SampleMean(Struct, frozen=True):
+    """The mean of some values, with its interval. For differences, that is the paired interval."""
 
     items: int
     mean: float
     low: float | None
     high: float | None
-    """The interval has no ends if all of the differences are equal, since they then show nothing of their spread."""
+    """The interval has no ends if all of the values are equal, since they then show nothing of their spread."""
 
     @property
     def interval(self) -> tuple[float, float] | None:
         return None if self.low is None or self.high is None else (self.low, self.high)
 
 
-def paired_difference(differences: Sequence[Fraction], confidence: float = CONFIDENCE) -> PairedDifference:
-    """Return the mean of one or more differences, and its interval."""
+def sample_mean(values: Sequence[Fraction], confidence: float = CONFIDENCE) -> SampleMean:
+    """Return the mean of one or more values, with Student's interval."""
     from scipy.special import stdtrit  # it is slow to import, and most commands need no interval
 
-    items, centre = len(differences), float(mean(differences))
-    if len(set(differences)) == 1:
-        return PairedDifference(items, centre, None, None)
-    half_width = float(stdtrit(items - 1, (1 + confidence) / 2)) * sqrt(variance(differences) / items)
-    return PairedDifference(items, centre, centre - half_width, centre + half_width)
+    items, centre = len(values), float(mean(values))
+    if len(set(values)) == 1:
+        return SampleMean(items, centre, None, None)
+    half_width = float(stdtrit(items - 1, (1 + confidence) / 2)) * sqrt(variance(values) / items)
+    return SampleMean(items, centre, centre - half_width, centre + half_width)
 
 
-def verdict_of(differences: Sequence[Fraction], confidence: float = CONFIDENCE) -> Verdict:
+def sample_share(part: int, whole: int) -> SampleMean:
+    """Return a share of one or more items, with Wilson's interval, which has width and stays within 0 to 1."""
+    squared = NormalDist().inv_cdf((1 + CONFIDENCE) / 2) ** 2
+    centre = (part + squared / 2) / (whole + squared)
+    half_width = sqrt(squared * (part * (whole - part) / whole + squared / 4)) / (whole + squared)
+    low, high = centre - half_width if part else 0.0, centre + half_width if part < whole else 1.0
+    return SampleMean(whole, part / whole, low, high)
+
+
+def verdict_of(
+    differences: Sequence[Fraction], confidence: float = CONFIDENCE, reach: Fraction = Fraction()
+) -> Verdict:
     """Return `better` or `worse` if the interval would leave out 0 even with one more item against it.
 
-    That item differs by as much as the largest difference, the other way. Student's interval is too narrow where few
-    items differ, and a verdict that one item could undo is then not given.
+    That item differs the other way, by as much as the largest difference, or by `reach` if that is more. Student's
+    interval is too narrow where few items differ, or where a rare large difference has yet to be seen.
     """
     direction = 1 if sum(differences) > 0 else -1
-    interval = paired_difference([*differences, -direction * max(map(abs, differences))], confidence).interval
+    contrary = -direction * max(reach, *map(abs, differences))
+    interval = sample_mean([*differences, contrary], confidence).interval
     if interval is None or interval[0] <= 0 <= interval[1]:
         return Verdict.UNDECIDED
     return Verdict.BETTER if direction > 0 else Verdict.WORSE

@@ -179,9 +179,12 @@ def test_every_layout_of_several_raters_gives_the_same_figures(cli, text, flags)
     [
         ("id,ann,bo\na,1,2\nb,1,7\nc,0,0", [], "row 3 ('b'): bo cannot be '7'"),
         ("id,annotator,tone\na,ann,1\na,ann,2", [], "duplicate id"),
+        ("id,who,tone\na,ann,1\na,bo,2", [], "name their column with --map 'rater={COLUMN}'"),
+        ("id,tone\na,1", ["--reference", "elsewhere.csv"], "no other file rates an item of the reference"),
         ("id,who,tone\na,ann,1\na,bo,2", ["--map", "rater={whom}"], "no column is named 'whom'"),
     ],
 )
 def test_a_faulty_table_of_raters_is_refused(cli, text, flags, message):
     spec = write("tone.toml", SPEC.partition("[criteria.codes]")[0])
+    write("elsewhere.csv", "id,tone\nz,1")
     assert message in cli("compare", write("given.csv", text), "--spec", spec, *flags, status=1).output

@@ -3,7 +3,7 @@ from fractions import Fraction
 
 import pytest
 
-from engine.statistics.differences import Verdict, items_to_decide, paired_difference, verdict_of
+from engine.statistics.differences import Verdict, items_to_decide, sample_mean, verdict_of
 
 
 def fractions(*values):
@@ -22,13 +22,13 @@ def test_the_interval_is_scipys():
     chance = random.Random(0)
     for items in (2, 3, 10, 500):
         a, b = ([Fraction(chance.randrange(1000), 8) for _ in range(items)] for _ in "ab")
-        found = paired_difference([second - first for first, second in zip(a, b, strict=True)])
+        found = sample_mean([second - first for first, second in zip(a, b, strict=True)])
         expected = ttest_rel(list(map(float, b)), list(map(float, a))).confidence_interval()
         assert found.interval == pytest.approx(tuple(expected), rel=1e-12)
 
 
 def test_equal_differences_have_no_interval():
-    assert [paired_difference(fractions(*[2] * items)).interval for items in (1, 9)] == [None, None]
+    assert [sample_mean(fractions(*[2] * items)).interval for items in (1, 9)] == [None, None]
 
 
 @pytest.mark.parametrize(

@@ -67,12 +67,15 @@ def read_raters(
         return found
     try:
         single = read_ratings(path, methodology, replace(options, notice=notes.append))
-    except RubricateError:
+    except RubricateError as error:
         if own_maps:
             several.records(ignore)  # a faulty map is the likelier cause, so its error comes first
         elif found := several.read_if_fits():
             notes.clear()
             return found
+        if several.repeats_items:
+            hint = f"{path}: if it has several raters, name their column with {map_option(RATER, 'COLUMN')}."
+            raise RubricateError(*error.problems, hint) from None
         raise
     finally:
         for note in notes:
@@ -103,6 +106,8 @@ class _RatersReader:
         self._unknown_criteria: dict[str, None] = {}
         self._spellings: dict[str, dict[str, None]] = {}
         """This holds the spellings of each rater's name, in the order in which they were met."""
+        self.repeats_items = False
+        """The file was found to have several rows for some item."""
 
     def read_if_fits(self) -> RatersFile | None:
         """Read the whole file, or return None if it is not a table of several raters.
@@ -116,6 +121,7 @@ class _RatersReader:
         except RubricateError:
             return None
         rows, is_rater_mapped = [cells for _, cells in records], any(each.field == RATER for each in self._maps)
+        self.repeats_items = len({_text(row, ITEM) for row in rows}) < len(rows)
         if (layout := rater_layout(rows, self._columns.criteria, is_rater_mapped=is_rater_mapped)) is None:
             return None
         for place, cells in records:

@@ -10,11 +10,12 @@ from statistics import mean
 
 from msgspec import Struct
 
-from engine.domain.criteria import Answer, Criterion
+from engine.domain.criteria import Answer, Criterion, Scale
+from engine.errors import RubricateError
 from engine.operations.compare.sides import Side, Unit, answers_by_unit
 from engine.spec.methodology import Methodology
 from engine.statistics.comparison import AnswerPair, paired_ratings
-from engine.statistics.differences import PairedDifference, paired_difference
+from engine.statistics.differences import SampleMean, sample_mean
 from engine.statistics.levels import Confusion, LevelScores, confusion_of, level_scores
 from engine.statistics.raters import Coincidences
 
@@ -29,6 +30,8 @@ class AgreementWithReference(Struct, frozen=True):
     weighted_kappa: float | None
     bias: float | None
     """This is the rater's level minus the person's, on average. It is None on a scale with no order."""
+    unranked: int
+    """On an ordinal scale, a side abstained in this many pairs. Kappa and bias leave those out."""
     levels: dict[str, LevelScores]
     confusion: Confusion
 
@@ -51,7 +54,7 @@ class RaterAgainstReference(Struct, frozen=True):
     not_rated: list[str]
     """The reference rates these items, and the rater does not. No figure counts them."""
     criteria: dict[str, AgreementWithReference]
-    score_difference: PairedDifference | None
+    score_difference: SampleMean | None
     """This is the rater's score minus the mean of the people's. It is None if no item has both."""
 
 
@@ -71,9 +74,11 @@ class AgainstReference(Struct, frozen=True):
 def compare_with_reference(
     raters: Sequence[Side], people: Sequence[Side], methodology: Methodology
 ) -> AgainstReference:
-    """Return how far each rater agrees with the people, and how far they agree with one another."""
+    """Return how far each rater agrees with the people, and they with one another. Raise if no item is shared."""
     measured, by_people = methodology.scoring.measured, answers_by_unit(people)
     held = [_rater_against(rater, people, by_people, measured) for rater in raters]
+    if not any(each.items for each in held):
+        raise RubricateError("no other file rates an item of the reference. Check that all have the same ids.")
     among_people = {}
     for key, criterion in measured.items():
         if (found := Coincidences(criterion, by_people[key].values())).items:
@@ -102,17 +107,18 @@ def _rater_against(
 
 def _agreement(criterion: Criterion, items: int, pairs: Counter[AnswerPair]) -> AgreementWithReference:
     paired = paired_ratings(criterion, pairs)
+    unranked = paired.pairs - paired.ranked if criterion.scale is Scale.ORDINAL else 0
     levels, confusion = level_scores(criterion, pairs), confusion_of(criterion, pairs)
     return AgreementWithReference(
-        items, paired.pairs, paired.agreement, paired.weighted_kappa, paired.bias, levels, confusion
+        items, paired.pairs, paired.agreement, paired.weighted_kappa, paired.bias, unranked, levels, confusion
     )
 
 
-def _score_difference(rater: Side, people: Sequence[Side]) -> PairedDifference | None:
+def _score_difference(rater: Side, people: Sequence[Side]) -> SampleMean | None:
     """Return the rater's score minus the mean of the people's, over the items that have both, or None with none."""
     differences = []
     for item_id, calculation in rater.calculations.items():
         theirs = [Fraction(each.calculations[item_id].exact_points) for each in people if item_id in each.calculations]
         if theirs and calculation.score is not None:
             differences.append(calculation.exact_points - mean(theirs))
-    return paired_difference(differences) if differences else None
+    return sample_mean(differences) if differences else None

@@ -11,7 +11,14 @@ from engine.operations.trial.learning import Lesson
 from engine.operations.trial.methods import TrialMethods
 from engine.operations.trial.reference import Reference
 from engine.operations.trial.tried_items import TriedItem
-from engine.operations.trial.verdicts import CriterionTrial, Judgement, clearly_worse, criterion_trials, judge_trial
+from engine.operations.trial.verdicts import (
+    CriterionTrial,
+    Judgement,
+    are_gates_worse,
+    clearly_worse,
+    criterion_trials,
+    judge_trial,
+)
 from engine.statistics.differences import Verdict
 
 
@@ -48,6 +55,7 @@ class Findings(Struct, frozen=True):
     judgement: Judgement | None
     also_worse: list[str]
     """The candidate is clearly worse on each of these criteria, taken alone."""
+    gates_are_worse: bool
     criteria: dict[str, CriterionTrial]
     items: int
     repeats: int
@@ -65,8 +73,8 @@ class Findings(Struct, frozen=True):
 
     @property
     def is_worse(self) -> bool:
-        """Whether the candidate is worse by the verdict, or clearly worse on some criterion."""
-        return self.verdict is Verdict.WORSE or bool(self.also_worse)
+        """Whether the candidate is worse by the verdict, or clearly worse on some criterion or at the gates."""
+        return self.verdict is Verdict.WORSE or bool(self.also_worse) or self.gates_are_worse
 
 
 def findings_of(run: TrialRun, tried: Sequence[TriedItem]) -> tuple[Findings, list[TriedItem]]:
@@ -91,6 +99,7 @@ def findings_of(run: TrialRun, tried: Sequence[TriedItem]) -> tuple[Findings, li
         verdict=verdict,
         judgement=judgement,
         also_worse=clearly_worse(items, others),
+        gates_are_worse=are_gates_worse(items),
         criteria=criterion_trials(items, methods.compared),
         items=len(items),
         repeats=run.repeats,

@@ -2,18 +2,17 @@
 
 import dataclasses
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from msgspec import Struct, to_builtins
 
 from engine.domain.criteria import Answer, answer_json, selection
-from engine.domain.outcomes import CurrentRatings
 from engine.domain.ratings import NO_RATIONALE, FileRater, Rating
 from engine.errors import RubricateError, count
 from engine.operations.last_edition import LastEdition
 from engine.operations.trial.methods import TrialMethods
-from engine.operations.trial.reference import Reference
+from engine.operations.trial.reference import Reference, mistakes_in
 from engine.options import Option
 from engine.spec.files import MAIN_FILE
 from engine.spec.keys.rubric import Precedent, SettledRating
@@ -72,9 +71,12 @@ def learn(
     `fields` has each item's fields as the candidate reads them.
     """
     candidate, keys = methods.candidate, methods.compared
+    if not candidate.spec.criteria:
+        cause = "has only a checklist, whose entries differ from item to item, and so can have no precedents"
+        raise RubricateError(f"{candidate.spec.name} {cause}. Reword the checklist's note, and try that instead.")
     corrected = {
-        item_id: dict(_corrections_of(last.entry(item_id).outcome.current, ratings, keys))
-        for item_id, ratings in reference.ratings.items()
+        item_id: mistakes_in(last.entry(item_id).outcome.current, {key: own[key] for key in keys if key in own})
+        for item_id, own in reference.ratings.items()
     }
     offered = {
         item_id: Precedent(item_id, evidence, _settled_ratings(corrected[item_id], reference.ratings[item_id]))
@@ -103,17 +105,6 @@ def with_precedents(methodology: Methodology, precedents: Sequence[Precedent]) -
     main = rubric.documents[MAIN_FILE] | {PRECEDENTS: to_builtins([*rubric.precedents, *precedents])}
     spec = dataclasses.replace(rubric, documents=rubric.documents | {MAIN_FILE: main})
     return dataclasses.replace(methodology, spec=spec)
-
-
-def _corrections_of(
-    current: CurrentRatings, right: Mapping[str, Rating], keys: Sequence[str]
-) -> Iterator[tuple[str, Answer]]:
-    """Yield the key of each criterion on which the answer before any correction was wrong, with that answer."""
-    for key in (key for key in keys if key in right):
-        before = (each.earlier for each in current.corrections if each.rating.criterion == key)
-        original = next(before, current.ratings.get(key))
-        if original and original.answer != right[key].answer:
-            yield key, original.answer
 
 
 def _settled_ratings(wrong: Mapping[str, Answer], right: Mapping[str, Rating]) -> dict[str, SettledRating]:

@@ -13,6 +13,8 @@ from engine.domain.criteria import Criterion
 from engine.editions.staleness import has_text_moved, level_wording, reworded_keys
 from engine.errors import Notice, RubricateError, first_few, ignore
 from engine.inputs.answer_fields import with_answers_hidden
+from engine.judge.backends.endpoint import find_endpoint
+from engine.judge.stage import StageJudge
 from engine.operations.field_checks import require_known_names, require_usable_choice
 from engine.operations.last_edition import LastEdition
 from engine.operations.resolve import MethodChanges, Policy, lacks_prompts, resolve, with_prompts
@@ -21,10 +23,11 @@ from engine.spec.base import Spec
 from engine.spec.changes import changes_between
 from engine.spec.config import ConfigFile
 from engine.spec.methodology import Methodology
+from engine.spec.precedent_files import PRECEDENTS
 from engine.spec.prompts import instructions
 from engine.spec.rubric import Rubric
 from engine.spec.stages import Stage
-from engine.trees import overlay, sha256
+from engine.trees import Tree, digest, overlay, sha256
 
 
 @dataclass(frozen=True)
@@ -40,11 +43,15 @@ class TrialMethods:
 
     @cached_property
     def differing_keys(self) -> list[str]:
-        """The dotted keys of the rules, templates and settings in which the two differ."""
-        before, after = (
-            overlay(each.other_values, each.profile_rules) | {"templates": each.spec.templates} for each in self.both
-        )
-        return [change.key for change in changes_between(before, after)]
+        """The dotted keys of the specs and configs in which the two differ, with `precedents.ID` for a precedent.
+
+        A stage's key is left out if the key of that name for all stages differs too.
+        """
+        old, new = self.both
+        changes = changes_between(_as_written(old), _as_written(new)) + changes_between(old.values, new.values)
+        keys = dict.fromkeys(change.key for change in changes)
+        stages = tuple(f"{stage.name}." for stage in self.baseline.spec.stages)
+        return [key for key in keys if not (key.startswith(stages) and key.partition(".")[2] in keys)]
 
     @cached_property
     def compared(self) -> list[str]:
@@ -111,7 +118,9 @@ def trial_methods(
         raise RubricateError(f"{candidate.spec.label}: {cause}. Check {Option.SPEC}.")
     measured = baseline.scoring.measured | candidate.scoring.measured
     if apart := [key for key in measured if key not in methods.compared]:
-        notice(f"the two sides do not have the same levels for {first_few(apart)}, so the trial does not score those.")
+        notice(
+            f"one side lacks these criteria, or has other levels for them, so they are not scored: {first_few(apart)}."
+        )
     return methods
 
 
@@ -137,19 +146,21 @@ def _baseline(
 
 def _routes(methodology: Methodology) -> list[tuple[object, ...]]:
     """Return what decides where each slot's requests go, with which key, and with which added fields."""
-    return [
-        (each.server.provider, each.server.base_url, each.settings.extra_body) for each in methodology.slots.values()
-    ]
+    routes: list[tuple[object, ...]] = []
+    for each in methodology.slots.values():
+        provider = replace(each.server.provider, concurrency=1, request_timeout_seconds=1)  # these misdirect nothing
+        routes.append((provider, each.server.base_url, each.settings.extra_body))
+    return routes
 
 
 def _note_other_prompts(last: LastEdition, baseline: Methodology, notice: Notice) -> None:
     """Tell the user if the baseline's prompts are not those that the result's replies answered."""
     recorded = last.saved.history.prompt_hashes
     for stage in _tried_stages(baseline):
-        digest = sha256(instructions(baseline, stage, baseline.slots_of(stage.name)[0]))
-        if recorded.get(stage.name, digest) != digest:
-            cause = f"was rated with another {stage.name} prompt than its spec gives, as after `rescore {Option.SPEC}`"
-            notice(f"{last.label} {cause}. The baseline has the prompt of that spec.")
+        present = sha256(instructions(baseline, stage, baseline.slots_of(stage.name)[0]))
+        if recorded.get(stage.name, present) != present:
+            cause = f"has ratings from an earlier {stage.name} prompt than its spec now gives"
+            notice(f"{last.label} {cause}. The baseline has the present one.")
 
 
 def _tried_stages(methodology: Methodology) -> list[Stage]:
@@ -163,11 +174,18 @@ def _has_same_scale(before: Criterion, after: Criterion) -> bool:
     return has_same_keys and not has_text_moved(level_wording(before), level_wording(after))
 
 
+def _as_written(methodology: Methodology) -> Tree:
+    """Return all that a spec's files hold, by the keys that its author wrote. A template may read any of them."""
+    rubric = methodology.spec
+    schemas = {name: each for name, each in rubric.documents.items() if name not in rubric.files}
+    precedents = {each.id: digest(to_builtins(each)) for each in rubric.precedents}
+    return rubric.written | {PRECEDENTS: precedents, "templates": rubric.templates, "files": schemas}
+
+
 def _request_parts(methodology: Methodology, stage: Stage, asked: Sequence[Criterion]) -> list[object]:
     """Return all that decides a stage's requests about these criteria, apart from the item, in a form to compare."""
-    sees = {name: expression.source for name, expression in stage.sees.items()}
-    slots = [
-        (slot.server.provider, slot.server.base_url, slot.settings, instructions(methodology, stage, slot, asked))
-        for slot in methodology.slots_of(stage.name)
-    ]
-    return [methodology.shown.choice, sees, methodology.spec.stage_fields[stage.name], slots]
+    setups = []
+    for each in methodology.slots_of(stage.name):
+        address = find_endpoint(each.server, None, ignore, offline=True).url
+        setups.append(StageJudge(methodology, stage, each.slot, address, asked).setup_digest)
+    return [setups, methodology.shown.choice, {name: each.source for name, each in stage.sees.items()}]

@@ -119,6 +119,9 @@ class Trial:
             remedy = f"Sign some off, or give people's ratings as {Option.REFERENCE}."
             raise RubricateError(f"{self._last.label}: no item is settled, so there is nothing to learn from. {remedy}")
         half, methods = len(item_ids) // 2, self.methods
+        if not methods.ask_alike:
+            remedy = f"To try them alone, give {Option.LEARN} a result that already has the other changes."
+            self._notice(f"the verdict is on the new precedents and your other changes together. {remedy}")
         self.lesson = learn(
             self._last, self.reference.only(item_ids), item_ids[:half], methods, self._fields[1], budget
         )

@@ -11,10 +11,10 @@ from engine.domain.checklists import statistics_key
 from engine.operations.trial.tried_items import Agreement, TriedItem, mean_agreement
 from engine.statistics.differences import (
     CONFIDENCE,
-    PairedDifference,
+    SampleMean,
     Verdict,
     items_to_decide,
-    paired_difference,
+    sample_mean,
     verdict_of,
 )
 
@@ -49,7 +49,7 @@ class Judgement(Struct, frozen=True):
     criteria: list[str]
     baseline: float
     candidate: float
-    difference: PairedDifference
+    difference: SampleMean
     needed: ItemsNeeded | None
     """This is None unless the verdict is `undecided`."""
 
@@ -87,7 +87,7 @@ def judge_trial(
     if not agreements:
         return None, None
     gains = [each.gain for each in agreements]
-    verdict, difference = verdict_of(gains), paired_difference(gains)
+    verdict, difference = verdict_of(gains), sample_mean(gains)
     gap = max(abs(difference.mean), _SMALLEST_GAP)
     needed = ItemsNeeded(items_to_decide(gains, gap), gap) if verdict is Verdict.UNDECIDED else None
     baseline, candidate = map(float, mean_agreement(agreements))
@@ -105,6 +105,12 @@ def clearly_worse(items: Sequence[TriedItem], keys: Sequence[str]) -> list[str]:
         for key, agreements in _by_criterion(items, keys).items()
         if agreements and verdict_of([each.gain for each in agreements.values()], confidence) is Verdict.WORSE
     ]
+
+
+def are_gates_worse(items: Sequence[TriedItem]) -> bool:
+    """Return whether the candidate's gates are clearly worse at keeping what people rated, and dropping the rest."""
+    gains = [item.agreement_at_gate().gain for item in items if item.people or item.is_excluded_by_people]
+    return bool(gains) and verdict_of(gains) is Verdict.WORSE
 
 
 def _by_criterion(items: Sequence[TriedItem], keys: Sequence[str]) -> dict[str, dict[str, Agreement]]:

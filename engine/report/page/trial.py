@@ -51,7 +51,9 @@ def trial_page_pieces(found: Findings, items: Sequence[TriedItem], methods: Tria
     """Return the page's HTML a piece at a time. It has no field that either side hides."""
     rubric = methods.baseline.spec
     views = [view for item in items if (view := _item_view(item, methods))]
-    views.sort(key=lambda view: min(_KINDS.index(change.kind) for change in view.changes))
+    decisive = [found.criteria[key] for key in found.judgement.criteria] if found.judgement else []
+    first = {item_id for each in decisive for item_id in (*each.fixed, *each.broke)}
+    views.sort(key=lambda view: (view.id not in first, min(_KINDS.index(change.kind) for change in view.changes)))
     template = page_environment(methods.baseline).get_template("trial.html.j2")
     pieces = template.generate(
         found=found,

@@ -20,9 +20,7 @@ def print_comparison(comparison: TwoRaters) -> None:
     rows = ([key, *_agreement_cells(agreement)] for key, agreement in comparison.criteria.items())
     table(["Criterion", ">Items", ">Agree", ">Kappa", "95% interval", "Bias"], rows)
     for key, agreement in comparison.criteria.items():
-        if agreement.unranked:
-            why = "where A or B answered unknown or not applicable"
-            say(f"{key}: kappa and bias leave out the {agreement.unranked:,} {why}.")
+        print_unranked(key, agreement.unranked, "A or B")
     if scores.mean_difference is not None:
         means = f"{scores.mean_difference:+.2f} on average ({interval_text(scores.difference_interval)})"
         say(f"\nScores of the {scores.items:,} fully rated in both: B minus A is {means}.")
@@ -40,6 +38,12 @@ def print_comparison(comparison: TwoRaters) -> None:
         say("\nLargest disagreements:")
     for disagreement in comparison.disagreements[:_DISAGREEMENTS_SHOWN]:
         _print_disagreement(disagreement)
+
+
+def print_unranked(key: str, unranked: int, who: str) -> None:
+    """Print how many abstentions a criterion's kappa leaves out, if any."""
+    if unranked:
+        say(f"{key}: kappa and bias leave out the {unranked:,} where {who} answered unknown or not applicable.")
 
 
 def _agreement_cells(agreement: CriterionAgreement) -> list[str]:

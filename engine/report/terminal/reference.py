@@ -7,6 +7,7 @@ from engine.operations.compare.reference import (
     AgreementWithReference,
     RaterAgainstReference,
 )
+from engine.report.terminal.comparison import print_unranked
 from engine.report.terminal.printing import cross_table, one_line, say, statistic, table
 from engine.report.wording.differences import interval_text
 from engine.statistics.levels import LevelScores
@@ -44,6 +45,8 @@ def _print_rater(rater: RaterAgainstReference, among_people: dict[str, Agreement
         for key, each in rater.criteria.items()
     )
     table(headings, rows)
+    for key, agreement in rater.criteria.items():
+        print_unranked(key, agreement.unranked, "either side")
     if difference := rater.score_difference:
         average = f"{difference.mean:+.2f} on average over {count(difference.items, 'item')}"
         say(f"Its score minus the reference's is {average} ({interval_text(difference.interval)}).")

@@ -36,25 +36,30 @@ def verdict_lines(found: Findings, rubric: Rubric) -> Iterator[str]:
     """Yield the verdict, and the sentences that explain it."""
     judgement = found.judgement
     if found.verdict is None or judgement is None:
-        yield f"No verdict: people have settled no {rubric.items.singular} that could decide it."
+        lack = "the criteria that differ" if found.reference else f"any {rubric.items.singular}"
+        yield f"No verdict: there is no settled rating for {lack}."
         yield "Some of the changes below are chance, since a model varies from one reply to the next."
         return
     difference, is_on_all = judgement.difference, judgement.criteria == list(found.criteria)
     scope = "" if is_on_all else f" on {first_few(judgement.criteria, _KEYS_NAMED)}, where the two differ"
     yield f"Verdict: {found.verdict}{scope}."
     shares = f"{judgement.baseline:.1%} to {judgement.candidate:.1%} over {_items(difference.items, rubric)}"
-    points = f"{difference.mean * 100:+.1f} percentage points ({interval_text(difference.interval, 100, 1)})"
-    yield f"Agreement with the reference goes from {shares}: {points}."
-    if found.has_same_replies:
-        yield "The change alters no request up to the rating, so both sides have the same replies."
-    are_alike = found.has_same_replies and found.baseline.dropped == found.candidate.dropped
-    if (needed := judgement.needed) and not are_alike:
-        if difference.interval and not difference.interval[0] <= 0 <= difference.interval[1]:
-            yield f"That interval leaves out 0, but one more {rubric.items.singular} against it could undo that."
+    # A share cannot change by more than the whole, wherever Student's interval ends.
+    interval = difference.interval and (max(difference.interval[0], -1), min(difference.interval[1], 1))
+    points = f"{difference.mean * 100:+.1f} percentage points ({interval_text(interval, 100, 1)})"
+    among = f", on all {len(found.criteria)} criteria below," if is_on_all and len(found.criteria) > 1 else ""
+    yield f"Agreement with the reference{among} goes from {shares}: {points}."
+    if found.has_same_replies and found.baseline.dropped == found.candidate.dropped:
+        yield "Both sides sent the same requests and share their replies, so no trial could tell their ratings apart."
+    elif needed := judgement.needed:
+        if interval and not interval[0] <= 0 <= interval[1]:
+            yield f"That interval leaves out 0, but would not if one more {rubric.items.singular} went the other way."
         gap = f"{needed.gap * 100:.0f} points"
         yield f"To decide a true gap of {gap}, a trial needs about {needed.items:,} settled {rubric.items.plural}."
     if found.also_worse:
         yield f"Taking each criterion alone, the candidate is clearly worse on {', '.join(found.also_worse)}."
+    if found.gates_are_worse:
+        yield "Taking the gates alone, the candidate is clearly worse at letting through what people kept."
 
 
 def criteria_grid(found: Findings) -> Grid:

@@ -67,13 +67,14 @@ def test_the_budget_goes_to_the_commonest_corrections(corrected, trial):
 def test_a_second_round_keeps_the_earlier_precedents(corrected, trial):
     trial("--learn", "first.toml", "--learn-tokens", 60)
     trial("--learn", "second.toml", "--learn-tokens", 60, spec=f'precedents = "first.toml"\n{ALWAYS_WRONG_ON_TONE}')
+    assert "your other changes together" in trial.notes and "let this line replace its precedents" in trial.notes
     first, second = precedents_in("first.toml"), precedents_in("second.toml")
     assert len(second) == 4 and all(each in second for each in first)
 
 
 def test_an_estimate_shows_the_corrections_and_writes_nothing(corrected, cli, server):
     printed = cli("trial", "settled.json", "--learn", "learnt.toml", "--estimate").output
-    assert "The commonest" in printed and "20 to 20" in printed and "does not write learnt.toml" in printed
+    assert "The commonest" in printed and "needed: 20 to 20," in printed and "does not write learnt.toml" in printed
     assert not (server.calls or Path("learnt.toml").exists())
 
 

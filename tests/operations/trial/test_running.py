@@ -38,19 +38,19 @@ def test_a_run_uses_no_reply_of_a_trial(settled, trial, server, cli):
 def test_a_change_of_arithmetic_alone_shares_its_replies(settled, cli, server):
     settled(4)
     new = write("new.toml", spec_text().replace('"tone + ', '"2 * tone + '))
-    assert "Calls still needed: 4 to 4" in cli("trial", "settled.json", "--spec", new, "--estimate").stdout
+    assert "Calls still needed: 4 to 4," in cli("trial", "settled.json", "--spec", new, "--estimate").stdout
     printed = cli("trial", "settled.json", "--spec", new).stdout
-    assert len(server.calls) == 4 and "both sides have the same replies" in printed
+    assert len(server.calls) == 4 and "share their replies" in printed
     assert "They differ in calculation.score." in printed
 
 
 def test_the_estimate_the_limit_and_the_repeats(settled, trial, cli, server):
     settled(6, "--repeats", 2)
     flags = ["trial", "settled.json", "--spec", write("new.toml", BETTER), "--estimate"]
-    assert "Calls still needed: 24 to 24" in cli(*flags).stdout and not server.calls
+    assert "Calls still needed: 24 to 24," in cli(*flags).stdout and not server.calls
     assert trial("--limit", 2, "--repeats", 3, spec=BETTER)["items"] == 2 and len(server.calls) == 12
     assert "takes a sample of 2 from the 6" in trial.notes
-    assert "Calls still needed: 6 to 6" in cli(*flags, "--limit", 3, "--repeats", 3).stdout
+    assert "Calls still needed: 6 to 6," in cli(*flags, "--limit", 3, "--repeats", 3).stdout
 
 
 def test_both_sides_share_one_cost_limit(settled, trial, server):
@@ -88,17 +88,19 @@ def test_a_reference_of_several_people_counts_by_their_consensus(rated, trial):
     rated(3, spec=spec_text(tone="Right in 100%."))
     right = {item: right_answer(item, "tone") for item in ("i0", "i1")}
     rows = [f"i0,{name},{right['i0']}" for name in ("ann", "bo")] + [f"i0,cy,{(right['i0'] + 1) % 3}"]
-    rows += [f"i1,ann,{(right['i1'] + 1) % 3}", "elsewhere,ann,1"]
+    rows += [f"i1,ann,{(right['i1'] + 1) % 3}", "elsewhere,ann,1", "i2,ann,0", "i2,bo,1"]
     found = trial("--reference", write("many.csv", "\n".join(["id,coder,tone", *rows])), result="rated.json")
     assert (found["items"], found["criteria"]["tone"]["baseline"], found["criteria"]["care"]["items"]) == (2, 0.5, 0)
-    assert found["reference"]["is_blind"] is None and "lacks 1 item to try: elsewhere" in trial.notes
+    assert found["reference"]["is_blind"] is None and "not in rated.json: elsewhere" in trial.notes
+    assert "evenly split on these, so they do not count: i2 (tone)" in trial.notes
     trial("--reference", write("other.csv", "id,tone\nx,1"), result="rated.json", status=1)
-    assert "settles no item of rated.json" in trial.notes
+    assert "has no person's rating of any item of rated.json" in trial.notes
 
 
 def test_a_sheet_tells_whether_it_was_blind(rated, trial, cli):
     rated(2)
     cli("report", "rated.json", "--output", "seen.csv")
+    write_sheet("seen.csv", [row | {"author": "desk"} for row in read_sheet("seen.csv")])
     cli("audit", "rated.json", "--sample", 2, "--output", "blind.csv")
     write_sheet("blind.csv", [row | {"tone": 1} for row in read_sheet("blind.csv")])
     found = [trial("--reference", name, result="rated.json")["reference"] for name in ("seen.csv", "blind.csv")]
@@ -137,7 +139,7 @@ def test_the_baseline_goes_only_to_a_server_that_the_user_has_named(settled, tri
 def test_criteria_with_other_levels_are_not_scored(settled, trial):
     settled(2)
     found = trial(spec=spec_text().replace('"High."]', '"High.", "Top."]', 1))
-    assert list(found["criteria"]) == ["facts", "care"] and "the same levels for tone" in trial.notes
+    assert list(found["criteria"]) == ["facts", "care"] and "they are not scored: tone" in trial.notes
     trial("--spec", "risk-taxonomy", status=1)
     assert "shares no criterion with the result" in trial.notes
 
@@ -145,10 +147,10 @@ def test_criteria_with_other_levels_are_not_scored(settled, trial):
 def test_a_result_that_was_rescored_under_other_words_is_pointed_out(settled, trial, cli):
     settled(2)
     trial()
-    assert "another rater prompt" not in trial.notes
+    assert "an earlier rater prompt" not in trial.notes
     cli("rescore", "settled.json", "--spec", write("new.toml", spec_text("Be just.")), "--output", "moved.json")
     trial(result="moved.json")
-    assert "was rated with another rater prompt" in trial.notes
+    assert "an earlier rater prompt" in trial.notes
 
 
 def test_a_checklists_entries_are_pooled(cli, server, trial):
@@ -190,3 +192,18 @@ def test_the_page_has_each_fixed_and_broken_item_with_its_evidence_and_both_rati
 )
 def test_a_flag_that_would_do_nothing_is_refused(cli, flags, message):
     assert message in cli("trial", "result.json", *flags, status=2).output
+
+
+def test_a_reference_never_counts_a_models_answers_that_nobody_looked_at(rated, trial, cli):
+    rated(4)
+    cli("report", "rated.json", "--output", "sheet.csv")
+    rows, signed = read_sheet("sheet.csv"), {"author": "desk", "reason": "Read it."}
+    write_sheet(
+        "sheet.csv",
+        [rows[0] | signed | {"decision": "sign off"}, rows[1] | signed | {"decision": "retract"}, *rows[2:]],
+    )
+    cli("rescore", "rated.json", "--ratings", "sheet.csv", "--output", "settled.json")
+    for reference in ("sheet.csv", "settled.json"):
+        assert trial("--reference", reference, result="rated.json")["items"] == 1 and "do not count" in trial.notes
+    trial("--reference", "rated.json", result="rated.json", status=1)
+    assert "has no person's rating" in trial.notes

@@ -47,7 +47,6 @@ def test_the_verdict_is_on_the_reworded_criterion_and_names_what_it_fixed_and_br
     assert found["reference"]["score"]["total"] == sum(
         right_answer(f"i{n}", key) for n in range(30) for key in CRITERIA
     )
-    assert found["reference"]["is_blind"] is False
 
 
 def test_a_rewording_that_harms_another_criterion_names_it_and_fails_the_check(settled, cli, server):
@@ -62,7 +61,7 @@ def test_a_rewording_that_harms_another_criterion_names_it_and_fails_the_check(s
     server.script = with_a_side_effect
     new = write("new.toml", spec_text(tone="Right in 100%, now.", facts="Right in 100%."))
     assert "Verdict: better on tone" in (printed := cli("trial", "settled.json", "--spec", new).stdout)
-    assert "clearly worse on facts." in printed and "The reference was not blind" in printed
+    assert "clearly worse on facts." in printed and "The reference may not be blind" in printed
     cli("trial", "settled.json", "--spec", new, "--fail-if-worse", status=3)
 
 
@@ -141,6 +140,7 @@ def test_a_model_that_drops_stories_at_the_gate_is_worse(cli, server, trial):
     assert candidate["score"]["remaining_seconds"] > baseline["score"]["remaining_seconds"]
     assert baseline["cost_per_1000_usd"] == pytest.approx(baseline["usage"]["bought"]["cost_usd"] / 40 * 1000)
     assert candidate["cost_per_1000_usd"] < baseline["cost_per_1000_usd"] / 2
+    assert found["gates_are_worse"] and found["reference"]["is_blind"] is False
     assert {call.stage for call in server.calls} == {"relevance", "scorer"}
     assert (
         "Only the candidate's gates drop 14 stories" in cli("trial", "settled.json", "--model", "gpt-5.4-mini").stdout
@@ -154,3 +154,15 @@ def test_a_reference_of_corrected_items_alone_gets_a_caution(rated, cli):
     )
     cli("rescore", "rated.json", "--ratings", signed, "--output", "settled.json")
     assert "People settled only items that they corrected" in cli("trial", "settled.json", "--model", "other").stdout
+
+
+def test_a_setting_that_changes_no_request_leaves_the_verdict_on_the_reworded_criterion(settled, trial, server):
+    settled(3)
+    config = write("same.toml", f'base_url = "{server.url}"\nrequest_timeout_seconds = 9.0\nrater.max_iterations = 3')
+    assert trial("--config", config, spec=spec_text(tone="Right in 90%."))["judgement"]["criteria"] == ["tone"]
+
+
+def test_a_new_description_is_a_change_of_wording(settled, trial, cli):
+    settled(2)
+    assert trial(spec=f'description = "New."\n{spec_text()}')["differs_in"] == ["description"]
+    assert "rubricate trial" in cli("diff-profile", "--spec", "new.toml", "--against", "desk.toml", status=1).stdout
