@@ -24,6 +24,7 @@ from engine.cli import (
     rescore,
     review,
     run,
+    table,
     trial,
 )
 from engine.report.terminal.printing import notice
@@ -56,6 +57,7 @@ app = typer.Typer(
 for command in (
     run.run,
     report.report,
+    table.table,
     review.review,
     rescore.rescore,
     changes.changes,

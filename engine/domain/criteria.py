@@ -10,6 +10,8 @@ LevelKey: TypeAlias = int | str
 Answer: TypeAlias = int | str | tuple[int | str, ...]
 """An answer is a level's key, several keys in the order that `selection` gives, UNKNOWN or NOT_APPLICABLE."""
 Direction: TypeAlias = Literal["up", "down", "none"]
+Better: TypeAlias = Literal["higher", "lower"]
+"""This says which end of a score, or of another figure, is the good one."""
 
 UNKNOWN = "unknown"
 NOT_APPLICABLE = "not_applicable"

@@ -9,7 +9,7 @@ from functools import cached_property
 from engine.spec.models import Validator
 from engine.trees import Tree
 
-_COMMON_HEADINGS = {
+COMMON_HEADINGS = {
     "id": ["guid", "uuid"],
     "title": ["headline"],
     "url": ["url", "link", "permalink"],
@@ -78,7 +78,7 @@ class Layout:
 
         Only a required field with a role has any. An optional field must not be filled from a column by guesswork.
         """
-        return _COMMON_HEADINGS.get(self.roles.get(name, ""), []) if name in self.required else []
+        return COMMON_HEADINGS.get(self.roles.get(name, ""), []) if name in self.required else []
 
     @cached_property
     def field_by_heading(self) -> dict[str, str]:

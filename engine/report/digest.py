@@ -52,7 +52,7 @@ def _blocks(edition: Edition, audit: "AuditView | None") -> Iterator[str]:
     yield escape_markdown(f"{made} {count(len(edition.scored), singular, plural)} counted.")
     if audit:
         yield f"**Audit:** {escape_markdown(audit.meaning)}"
-        yield _markdown_table(audit.figures)
+        yield markdown_table(audit.figures)
     if failed := sum(bool(entry.outcome.failure) for entry in edition.entries):
         yield f"**Incomplete:** {escape_markdown(count(failed, singular, plural))} failed."
     if edition.history.skipped:
@@ -60,7 +60,7 @@ def _blocks(edition: Edition, audit: "AuditView | None") -> Iterator[str]:
     if changes:
         yield "## What changed"
         yield escape_markdown(f"{describe_movement(changes, rubric)} {rules_note(changes)}")
-        yield _markdown_table(cause_grid(changes, rubric))
+        yield markdown_table(cause_grid(changes, rubric))
         yield from _changed_item_blocks(changes, rubric)
     if new_entries := _new_entries(edition, changes):
         yield f"## {'New' if changes else 'The'} {escape_markdown(plural)}"
@@ -70,7 +70,7 @@ def _blocks(edition: Edition, audit: "AuditView | None") -> Iterator[str]:
             yield f"The top {_MOST_ITEMS} of {len(new_entries):,} are shown."
     if changes:
         yield "## Editions"
-        yield _markdown_table(edition_grid([*edition.history.editions, changes.after], rubric, _MOST_EDITIONS))
+        yield markdown_table(edition_grid([*edition.history.editions, changes.after], rubric, _MOST_EDITIONS))
     yield escape_markdown(rubric.about.caveat)
 
 
@@ -82,7 +82,7 @@ def _changed_item_blocks(changes: Changes, rubric: Rubric) -> Iterator[str]:
     always_shown, others = list[ItemChange](), list[ItemChange]()
     for change in (change for change in changes.items if change.before):
         (always_shown if change.decision or Cause.CORRECTED in change.points else others).append(change)
-    yield _markdown_table(item_grid(changes, always_shown + others[:_MOST_ITEMS], rubric))
+    yield markdown_table(item_grid(changes, always_shown + others[:_MOST_ITEMS], rubric))
     if len(others) > _MOST_ITEMS:
         yield f"{len(others) - _MOST_ITEMS:,} smaller changes are not shown."
 
@@ -132,7 +132,7 @@ def _source_link(url: str) -> str:
     return f"[Source]({address})"
 
 
-def _markdown_table(grid: Grid) -> str:
+def markdown_table(grid: Grid) -> str:
     """Return a grid as a Markdown table, or an empty string if it has no rows."""
     headings = [escape_markdown(heading.lstrip(">")) for heading in grid.headings]
     rule = ["--:" if heading.startswith(">") else "---" for heading in grid.headings]

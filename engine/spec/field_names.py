@@ -48,6 +48,19 @@ def without_named(value: Any, names: Collection[str]) -> Any:
     return value if rest == parsed else json.dumps(rest, ensure_ascii=False)
 
 
+def value_at(value: Any, name: str) -> Any:
+    """Return what a dotted name leads to, or None. A name that passes through a list gives a flat list."""
+    if isinstance(value, list):
+        found = [value_at(each, name) for each in value]
+        return [part for each in found for part in (each if isinstance(each, list) else [each]) if part is not None]
+    if not isinstance(value, dict):
+        return None if (parsed := _parsed(value)) is None else value_at(parsed, name)
+    if name in value or "." not in name:
+        return value.get(name)
+    inner = (value_at(part, name[len(key) + 1 :]) for key, part in value.items() if name.startswith(f"{key}."))
+    return next((each for each in inner if each is not None), None)
+
+
 def named_values(value: Any, prefix: str = "", *, opens_json: bool = True) -> Iterator[tuple[str, Any]]:
     """Yield the dotted name and the value of every key, at any depth.
 

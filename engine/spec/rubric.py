@@ -6,7 +6,7 @@ from functools import cached_property
 from msgspec import convert, to_builtins
 
 from engine.domain.checklists import CHECKLIST, Checklist
-from engine.domain.criteria import Criterion, Group
+from engine.domain.criteria import Better, Criterion, Group
 from engine.expressions import Expression
 from engine.scoring.clock import STEP_FIELDS, Clock
 from engine.scoring.definition import ScoreNames
@@ -195,6 +195,11 @@ class Rubric(Spec):
     @property
     def has_clock(self) -> bool:
         return self.keys.clock is not None
+
+    @property
+    def better(self) -> Better:
+        """Which end of the score is the good one. Points run a clock down, so with a clock it is the lower."""
+        return self.keys.score.better or ("lower" if self.has_clock else "higher")
 
     def scoring(self, rules: RuleConfig) -> Scoring:
         """Return the criteria and derived values under a whole config's rules."""

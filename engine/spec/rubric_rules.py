@@ -27,6 +27,7 @@ def deciding_rules(rubric: Rubric, rules: RuleConfig) -> Tree:
     """Return a rubric's `profile_rules` (see `Spec`) as nested dicts. A diff prints their dotted keys."""
     keys, scoring, roles = rubric.keys, rubric.scoring(rules), rubric.items
     in_view = {"shown": roles.show, "hidden": roles.hide, "context": roles.context, "response": roles.response}
+    score_keys = to_builtins(replace(keys.score, better=None))  # which end is good changes no number
     return {
         **rubric.version_rules,
         PRECEDENTS: {each.id: digest(to_builtins(each))[:12] for each in rubric.precedents},
@@ -36,7 +37,7 @@ def deciding_rules(rubric: Rubric, rules: RuleConfig) -> Tree:
         "clock": to_builtins(replace(rules.clock, initial_evidence_points=None)) if rules.clock else {},
         "criteria": {criterion.key: criterion_rules(criterion) for criterion in scoring.criteria},
         "calculation": canonical_table(keys.calculation),
-        "score": {key: name for key, name in asdict(rubric.score_names).items() if name} | to_builtins(keys.score),
+        "score": {key: name for key, name in asdict(rubric.score_names).items() if name} | score_keys,
         "items": {
             "order": roles.order,
             "schema": without_wording(rubric.item_validator.schema),

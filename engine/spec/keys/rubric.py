@@ -5,7 +5,7 @@ from typing import Any
 from msgspec import Struct, field
 
 from engine.domain.checklists import Checklist
-from engine.domain.criteria import Direction, LevelKey, Scale
+from engine.domain.criteria import Better, Direction, LevelKey, Scale
 from engine.spec.keys.common import Number, RuleKeys, SpecKeys
 from engine.trees import Tree
 
@@ -27,6 +27,7 @@ class ItemRoles(Struct, frozen=True):
     show: list[str] = []
     hide: list[str] = []
     optional: list[str] = []
+    filters: list[str] = []
     context: list[str] = []
     response: str = ""
     aliases: dict[str, list[str]] = {}
@@ -106,6 +107,7 @@ class ScoreKeys(Struct, frozen=True, omit_defaults=True):
     """The `[score]` table."""
 
     value: str = ""
+    better: Better | None = None
     maximum: str = ""
     band: str = ""
     thresholds: str = ""

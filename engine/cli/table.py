@@ -1,0 +1,97 @@
+"""The `table` command."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import Argument, BadParameter, Exit, Option
+
+from engine.cli.common import CHECK_FAILED, JsonOption, print_json, reported_errors
+from engine.report.terminal.printing import notice, one_line, say, warn
+
+_MOST_UNMET = 20
+
+
+def table(
+    result: Annotated[Path, Argument(metavar="RESULT", help="A saved result.")],
+    by: Annotated[
+        list[str] | None,
+        Option(
+            metavar="NAME",
+            help="Group by a field, a criterion, a derived value, rater, year, quarter, month or week. Repeat it.",
+        ),
+    ] = None,
+    where: Annotated[
+        list[str] | None, Option(metavar="EXPRESSION", help="Count only the items for which this holds. Repeat it.")
+    ] = None,
+    of: Annotated[
+        str | None, Option(metavar="NAME", help="What is measured: a name or an expression. The default is the score.")
+    ] = None,
+    better: Annotated[
+        Literal["higher", "lower"] | None, Option(help="Which end of it is good, if not as the spec says.")
+    ] = None,
+    against: Annotated[
+        Path | None, Option(metavar="OTHER", help="The result to take as the baseline. Items are paired by id.")
+    ] = None,
+    between: Annotated[
+        str | None, Option(metavar="FIELD", help="Compare the parts of this result that differ in this field.")
+    ] = None,
+    pair_by: Annotated[
+        list[str] | None, Option(metavar="FIELD", help="With --between: the field that a pair shares. Repeat it.")
+    ] = None,
+    baseline: Annotated[
+        str | None, Option(metavar="VALUE", help="With --between: the part to take as the baseline.")
+    ] = None,
+    require: Annotated[
+        list[str] | None, Option(metavar="EXPRESSION", help="Exit 3 unless this holds for every row. Repeat it.")
+    ] = None,
+    sort: Annotated[
+        Literal["count", "total", "mean", "difference"] | None,
+        Option(help="Put the largest count first, or the worst total, mean or difference."),
+    ] = None,
+    worst: Annotated[int | None, Option("--list", min=1, metavar="N", help="Also list the N worst items.")] = None,
+    output: Annotated[Path | None, Option(metavar="FILE", help="Also write the table to a new .csv or .md.")] = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Sum up a result by group or over time, or compare two systems. Exits 3 if a requirement is not met."""
+    if output and output.suffix.lower() not in (".csv", ".md"):
+        raise BadParameter("the name must end in .csv or .md.", param_hint="--output")
+    if against and between:
+        raise BadParameter("it cannot go with --between.", param_hint="--against")
+    if bool(between) != bool(pair_by):
+        raise BadParameter("--between and --pair-by go together.")
+    if baseline is not None and not between:
+        raise BadParameter("it goes only with --between.", param_hint="--baseline")
+    if sort == "difference" and not (against or between):
+        raise BadParameter("a difference needs --against or --between.", param_hint="--sort")
+
+    from engine.cli.loading import open_edition
+    from engine.files.writing import require_new, write_new
+    from engine.operations.table.baselines import OtherResult, PartOfResult
+    from engine.operations.table.table import TableRequest, make_table
+    from engine.report.table_files import table_csv, table_markdown
+    from engine.report.terminal.table import print_table
+    from engine.report.wording.table import unmet_lines
+
+    with reported_errors():
+        require_new(output)
+        edition = open_edition(result)
+        other = OtherResult(open_edition(against), str(against), str(result)) if against else None
+        part = PartOfResult(between, pair_by or [], baseline) if between else None
+        request = TableRequest(by or [], where or [], of, better, other or part, require or [], sort, worst or 0)
+        found = make_table(edition, request, notice)
+        if output:
+            write_new(output, table_csv(found) if output.suffix.lower() == ".csv" else table_markdown(found))
+    for warning in found.warnings:
+        warn(f"Warning: {one_line(warning)}")
+    tell = warn if as_json else say
+    if as_json:
+        print_json(found)
+    else:
+        print_table(found)
+    if output:
+        tell(f"\nSaved {output}")
+    if require:
+        unmet = list(map(one_line, unmet_lines(found)))
+        rest = [f"And {len(unmet) - _MOST_UNMET:,} more, which --json lists."] if unmet[_MOST_UNMET:] else []
+        tell("\n" + ("\n".join([*unmet[:_MOST_UNMET], *rest]) or "Every row meets the requirements."))
+    raise Exit(CHECK_FAILED if found.unmet else 0)

@@ -1,0 +1,1 @@
+"""Group and filter the items of an edition. The `table` command, the page and an audit all do it from here."""

@@ -1,0 +1,90 @@
+"""Decide what a table measures: a number for each item, and the categories whose shares it gives."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+from typing import Any
+
+from engine.domain.criteria import Better, Scale
+from engine.errors import Notice
+from engine.expressions.functions import exact
+from engine.operations.grouping.expressions import expression_variable
+from engine.operations.grouping.groups import grouped
+from engine.operations.grouping.variables import GroupValue, Origin, Variable, Variables
+from engine.options import Option
+from engine.spec.criteria import has_values
+
+_MOST_CATEGORIES = 12
+
+
+@dataclass(frozen=True)
+class TableMeasure:
+    """What a table measures on the items of one edition that count."""
+
+    name: str
+    numbers: dict[str, Fraction]
+    """These are by id, for the items that have one. There are none if words are measured."""
+    categories: Variable | None
+    """The table gives the shares of this variable's values."""
+    levels: Sequence[GroupValue]
+    """These are all of those values, in order."""
+    better: Better
+
+    @cached_property
+    def is_a_share(self) -> bool:
+        """Whether every number is 0 or 1, so that their mean is a share."""
+        return bool(self.numbers) and set(self.numbers.values()) <= {0, 1}
+
+    @property
+    def sign(self) -> int:
+        """1 or -1, by which to multiply a number so that more is better."""
+        return 1 if self.better == "higher" else -1
+
+
+def default_measure(variables: Variables, by: Sequence[str]) -> str:
+    """Return the name of the score, or else of the band or the first criterion that the table is not grouped by."""
+    scoring = variables.edition.methodology.scoring
+    names = [name for name in (scoring.names.band, *scoring.by_key, *scoring.value_names) if name]
+    return scoring.names.value or next((name for name in names if name not in by), names[0])
+
+
+def table_measure(name: str, variables: Variables, better: Better | None, notice: Notice) -> TableMeasure:
+    """Return the measure that a name or an expression gives. With no `better`, its good end follows from the spec."""
+    edition = variables.edition
+    scoring, scored = edition.methodology.scoring, [entry for entry, _ in edition.scored]
+    variable = variables.get(name) or expression_variable(name, variables, Option.OF, notice)
+    numbers = {}
+    for item_id in (entry.item.id for entry in scored):
+        if (number := _number_of(variable, variable.values.get(item_id), variables)) is not None:
+            numbers[item_id] = number
+    is_score = name in (scoring.names.value, "score") and variable.origin is Origin.RATINGS and not variable.criterion
+    categories = variables.rated(scoring.names.band) if is_score and scoring.names.band else variable
+    seen = [value for (value,) in grouped(scored, [categories])] if categories else []
+    levels = list(dict.fromkeys([*(categories.scale if categories else ()), *seen]))
+    if numbers and categories and not categories.scale and (is_score or len(levels) > _MOST_CATEGORIES):
+        categories, levels = None, []
+    return TableMeasure(name, numbers, categories, levels, better or _good_end(variable, variables))
+
+
+def _number_of(variable: Variable, value: Any, variables: Variables) -> Fraction | None:
+    """Return a value as a number: itself, 1 or 0 for a truth, or a level's `value` or number. Otherwise return None."""
+    if criterion := variable.criterion:
+        has_numbers = has_values(criterion) or (criterion.is_numbered and criterion.scale is Scale.ORDINAL)
+        if not has_numbers or value in criterion.abstentions:
+            return None
+        value = variables.edition.methodology.scoring.level_value(criterion.key, value)
+    return Fraction(exact(value)) if isinstance(value, int | float | Fraction) else None
+
+
+def _good_end(variable: Variable, variables: Variables) -> Better:
+    """Return which end of a variable is good: that of the score for a criterion or a derived value, and else higher.
+
+    A criterion whose `direction` is down counts against the score, so it has the other end.
+    """
+    rubric, criterion = variables.edition.methodology.spec, variable.criterion
+    if variable.origin is not Origin.RATINGS:
+        return "higher"
+    if criterion and criterion.direction == "down" and not has_values(criterion):
+        return "lower" if rubric.better == "higher" else "higher"
+    return rubric.better
