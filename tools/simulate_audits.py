@@ -39,6 +39,8 @@ class Trial(NamedTuple):
 
     guaranteed_holds: float
     guaranteed_width: float
+    against_unweighed: float
+    """The guaranteed width is this many times what it is if the model's score always has a weight of 1."""
     student_holds: float
     student_width: float
     student_shown: float
@@ -96,7 +98,8 @@ def draw_samples(case: Case, size: int, audits: int) -> Iterator[AuditSample]:
     chance, differences = np.random.RandomState([size]), (case.people - case.model).astype(float)
     for _ in range(audits):
         order = chance.permutation(len(differences))
-        yield AuditSample(differences[order[:size]], *((end - case.model[order]).astype(float) for end in case.scale))
+        model = case.model[order].astype(float)
+        yield AuditSample(differences[order[:size]], case.scale[0] - model, case.scale[1] - model, model)
 
 
 def student_sweep(cases: int, audits: int) -> str:
@@ -122,9 +125,12 @@ def trial(case: Case, size: int, audits: int) -> Trial:
     for sample in draw_samples(case, size, audits):
         guaranteed, student, is_shown = guaranteed_interval(sample), student_interval(sample), student_holds(sample)
         holds = [each.low <= truth <= each.high for each in (guaranteed, student)]
-        widths = [each.half_width / total for each in (guaranteed, student)]
-        rows.append((holds[0], widths[0], holds[1], widths[1], is_shown, is_shown and holds[1]))
-    return Trial(*map(fmean, zip(*rows, strict=True)))
+        # If the model's values are all alike, no weight can be learnt.
+        unweighed = guaranteed_interval(sample._replace(model=np.zeros_like(sample.model)))
+        widths = [each.half_width / total for each in (guaranteed, unweighed, student)]
+        rows.append((holds[0], widths[0], widths[1], holds[1], widths[2], is_shown, is_shown and holds[1]))
+    means = Trial(*map(fmean, zip(*rows, strict=True)))
+    return means._replace(against_unweighed=means.guaranteed_width / means.against_unweighed)
 
 
 def _table_row(case: Case, size: int, found: Trial) -> list[object]:
@@ -133,6 +139,7 @@ def _table_row(case: Case, size: int, found: Trial) -> list[object]:
         case.name,
         size,
         f"{found.guaranteed_holds:.1%}, ±{found.guaranteed_width:.0%}",
+        f"{found.against_unweighed:.2f}",
         f"{found.student_holds:.1%}, ±{found.student_width:.0%}",
         f"{shown:.1%}",
         f"{found.student_shown_and_holds / shown:.1%}" if shown else "",
@@ -147,7 +154,8 @@ def main() -> None:
     arguments = parser.parse_args()
     cases = [*made_up_cases(), *([llm_rubric_case(arguments.llm_rubric)] if arguments.llm_rubric else [])]
     trials = [(case, size, trial(case, size, arguments.audits)) for case in cases for size in case.sizes]
-    headings = ["Items on which people differ", "Sample", "Guaranteed", "t, always", "t is shown", "and then holds"]
+    headings = ["Items on which people differ", "Sample", "Guaranteed", "Against a weight of 1"]
+    headings += ["t, always", "t is shown", "and then holds"]
     print(table(headings, (_table_row(*each) for each in trials)))
     print(student_sweep(arguments.populations, arguments.audits))
     raise SystemExit(any(found.guaranteed_holds < CONFIDENCE for _, _, found in trials))

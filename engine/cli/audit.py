@@ -1,11 +1,12 @@
 """The `audit` command."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, BadParameter, Option
 
-from engine.cli.common import EncodingOption, JsonOption, print_json, reported_errors
+from engine.cli.common import DeclaredOption, EncodingOption, JsonOption, print_json, reported_errors
 from engine.errors import RubricateError, command_line, count, first_few
 from engine.report.terminal.printing import notice, say
 
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
     from engine.operations.audit.draws import Draw, Population
     from engine.operations.audit.estimates import Audit
     from engine.operations.audit.returns import ReturnedRatings
+    from engine.operations.grouping.variables import Variable
 
 
 def audit(
@@ -27,6 +29,10 @@ def audit(
         list[Path] | None,
         Option(metavar="SHEET", help="The filled sheet, or the log of `review --audit`. Repeat it for shared work."),
     ] = None,
+    by: Annotated[
+        list[str] | None, Option(metavar="NAME", help="Also estimate each group, as `table --by` makes them.")
+    ] = None,
+    is_declared: DeclaredOption = False,
     encoding: EncodingOption = None,
     as_json: JsonOption = False,
 ) -> None:
@@ -39,45 +45,52 @@ def audit(
         raise BadParameter("the name must end in .csv.", param_hint="--output")
     if output and as_json:
         raise BadParameter("it cannot go with --sample.", param_hint="--json")
+    if (by or is_declared) and sample:
+        raise BadParameter("it cannot go with --sample.", param_hint="--by" if by else "--declared-random")
+    if is_declared and seed is not None:
+        raise BadParameter("it cannot go with --declared-random.", param_hint="--seed")
 
     from engine.cli.loading import open_edition
     from engine.files.writing import require_new
     from engine.inputs.options import read_options
     from engine.operations.audit.draws import Population
+    from engine.operations.grouping.variables import EditionVariables
     from engine.report.audit import print_audit
 
     with reported_errors():
         require_new(output)
         population = Population(open_edition(result), str(result))
-        returns = read_returns(population, ratings, seed, read_options(None, encoding, notice)) if ratings else None
+        reading = read_options(None, encoding, notice)
+        returns = read_returns(population, ratings, seed, reading, is_declared=is_declared) if ratings else None
         population = returns.population if returns else population
         if sample and output:
             draw = population.draw(returns.draw.seed if returns else seed or 0, sample)
             _write_sheet(population, draw, returns, output)
-        elif returns and as_json:
-            print_json(estimate(returns))
         elif returns:
-            found = estimate(returns)
+            variables = EditionVariables(population.edition, notice)
+            found = estimate(returns, [variables.require(name, "--by") for name in dict.fromkeys(by or ())])
+            if as_json:
+                print_json(found)
+                return
             print_audit(found, population.edition)
-            if found.larger:
-                say(
-                    f"To extend it: {_audit_command(population.label, returns.labels, new_size=found.larger[0].sample)}"
-                )
+            if found.larger and not is_declared:
+                command = _audit_command(population.label, returns.labels, new_size=found.larger[0].sample)
+                say(f"To extend it: {command}")
 
 
 def read_returns(
-    population: "Population", paths: list[Path], seed: int | None, reading: "ReadOptions"
+    population: "Population", paths: list[Path], seed: int | None, reading: "ReadOptions", *, is_declared: bool
 ) -> "ReturnedRatings":
     """Read the sheets and logs in which people rated a draw."""
     from engine.cli.loading import open_ratings
     from engine.operations.audit.returns import collect_returns
 
     files = open_ratings(paths, population.edition.methodology, reading, corrects=True)
-    return collect_returns(population, files, seed, reading.notice)
+    return collect_returns(population, files, seed, reading.notice, is_declared=is_declared)
 
 
-def estimate(returns: "ReturnedRatings") -> "Audit":
-    """Return the audit's estimates.
+def estimate(returns: "ReturnedRatings", by: "Sequence[Variable]" = ()) -> "Audit":
+    """Return the audit's estimates, also for the groups `by` these variables.
 
     If rows are unrated, the error offers a command that shrinks the draw to the rows before the first gap, if any.
     """
@@ -85,7 +98,7 @@ def estimate(returns: "ReturnedRatings") -> "Audit":
     from engine.operations.audit.returns import UnratedRowsError
 
     try:
-        return audit_of(returns)
+        return audit_of(returns, by)
     except UnratedRowsError as error:
         if not error.usable_size:
             raise

@@ -12,6 +12,8 @@ from msgspec import Struct
 from engine.editions.edition import Edition
 from engine.errors import count, first_few
 from engine.operations.audit.estimates import Audit, Figure, Outlook, Range
+from engine.operations.grouping.groups import group_text
+from engine.report.terminal.changes import print_grid
 from engine.report.terminal.printing import number, one_line, say, statistic, table
 from engine.report.wording.changes import Grid
 from engine.report.wording.items import answer_name, value_label
@@ -19,6 +21,10 @@ from engine.scoring.labels import band_label, format_remaining_time
 from engine.statistics.sampling import Interval
 
 _SIGNIFICANT_DIGITS = 3
+_GROUPS_MEANING = (
+    "Each group is as the result has it, and its range rests on its own part of the sample. "
+    "Each range holds by itself, so among many, a few may miss."
+)
 
 
 class AuditView(Struct, frozen=True):
@@ -66,7 +72,7 @@ def audit_view(audit: Audit, edition: Edition) -> AuditView:
         [label, form.value(figure.model), form.value(_estimate_within_range(figure)), form.range(figure)]
         for label, figure, form in _figure_rows(audit, edition)
     ]
-    grid = Grid(["Figure", ">As rated", ">Estimate for people", f">{audit.confidence:.0%} range"], cells)
+    grid = Grid(_figure_headings(audit), cells)
     _, as_rated, estimate, span = cells[0] if audit.total else ["", "", "", ""]
     return AuditView(estimate, span, _explanation(audit, edition, as_rated, estimate, span), grid)
 
@@ -80,15 +86,56 @@ def print_audit(audit: Audit, edition: Edition) -> None:
         clock = f", and the clock {_TIME.range(approximate.clock)}" if approximate.clock else ""
         span = _amount_format(audit.total).range(approximate.total)
         say(f"\nApproximate, with no guarantee (Student's t): the total is {span}{clock}.")
+    if audit.groups:
+        say(f"\n{_GROUPS_MEANING}")
+        print_grid(_groups_grid(audit, edition))
     say(f"\nIn the sample, people gave some other answer on {audit.different:,} of {audit.sample:,}:")
     rows = (
         [key, statistic(each.agreement, ".0%"), statistic(each.weighted_kappa), _bias_text(each.bias)]
         for key, each in audit.criteria.items()
     )
     table(["Criterion", ">Agree", ">Kappa", "Bias, in levels"], rows)
+    say(f"\nThe method: {method_sentence(audit, edition)}")
     if audit.larger:
         gains = [f"{describe_precision(each, edition)} with {each.sample:,}" for each in audit.larger]
         say(f"\nIf further {edition.methodology.spec.items.plural} differ as these do, expect {', and '.join(gains)}.")
+
+
+def method_sentence(audit: Audit, edition: Edition) -> str:
+    """Return one sentence that says how the estimate and its range were made, fit for a paper."""
+    items = edition.methodology.spec.items
+    sample = f"{audit.sample:,} of the {count(audit.population, items.singular, items.plural)}"
+    declared = " (as declared by those who drew it)" if audit.is_declared else ""
+    return (
+        f"People rated a simple random sample of {sample} without seeing the model’s answers{declared}, and we "
+        f"corrected the model’s figure by the mean difference in that sample, with a {audit.confidence:.0%} betting "
+        "confidence interval for sampling without replacement (Waudby-Smith and Ramdas, arXiv:2010.09686)."
+    )
+
+
+def _groups_grid(audit: Audit, edition: Edition) -> Grid:
+    """Return a row for each group's average score or, with no score, for each of its shares."""
+    rows = []
+    for each in audit.groups:
+        figures = [("Average score", each.average, _amount_format(each.average))] if each.average else []
+        for label, figure, form in figures or _share_rows(each.shares, edition):
+            estimate = form.value(figure.estimate) if each.sample or not each.population else "none drawn"
+            sizes = [f"{each.count:,}", f"{each.sample:,}"]
+            rows.append(
+                [
+                    *map(group_text, each.group.values()),
+                    *sizes,
+                    label,
+                    form.value(figure.model),
+                    estimate,
+                    form.range(figure),
+                ]
+            )
+    return Grid([*audit.groups[0].group, ">Count", ">Drawn", *_figure_headings(audit)], rows)
+
+
+def _figure_headings(audit: Audit) -> list[str]:
+    return ["Figure", ">As rated", ">Estimate for people", f">{audit.confidence:.0%} range"]
 
 
 def describe_precision(outlook: Outlook, edition: Edition) -> str:
@@ -112,8 +159,15 @@ def _figure_rows(audit: Audit, edition: Edition) -> list[tuple[str, Figure, _Fig
     if audit.total and audit.average:
         figures = {"Average score": audit.average, "Total score": audit.total}
         return [(label, figure, _amount_format(figure)) for label, figure in figures.items()]
-    shares = (audit.shares or {}).items()
-    return [(_share_label(name, word, edition), each, _SHARE) for name, words in shares for word, each in words.items()]
+    return _share_rows(audit.shares, edition)
+
+
+def _share_rows(
+    shares: dict[str, dict[str, Figure]] | None, edition: Edition
+) -> list[tuple[str, Figure, _FigureFormat]]:
+    """Return the label, the `Figure` and the format of each share."""
+    named = (shares or {}).items()
+    return [(_share_label(name, word, edition), each, _SHARE) for name, words in named for word, each in words.items()]
 
 
 def _estimate_within_range(figure: Figure) -> float:
@@ -148,6 +202,8 @@ def _explanation(audit: Audit, edition: Edition, as_rated: str, estimate: str, s
     population, is_census = count(audit.population, items.singular, items.plural), audit.sample == audit.population
     which = f"all {population}" if is_census else f"a random {audit.sample:,} of {population}"
     sentences = [f"People rated {which} without seeing the model’s answers."]
+    if audit.is_declared:
+        sentences.append("That the sample was random and blind was declared, and has not been checked.")
     confidence = f"in at least {audit.confidence:.0%} of audits"
     if is_census:
         sentences.append(f"By their ratings the {what} is {estimate}, against {as_rated}." if estimate else "")

@@ -10,6 +10,7 @@ import numpy as np
 CONFIDENCE = 0.95
 _WINNINGS_NEEDED = 2 / (1 - CONFIDENCE)  # at either end
 _HALVINGS = 50
+_WEIGHT_STEP = 0.25
 
 # The capital is spread over bettors, each of whom stakes a fixed share of theirs on every item. Bold ones get most,
 # since they do best on the small samples that people rate. Any such spread keeps the guarantee.
@@ -52,11 +53,15 @@ class AuditSample(NamedTuple):
     """This holds the least that each item's difference could be, whether or not the item was rated."""
     most: np.ndarray
     """This holds the most that each item's difference could be."""
+    model: np.ndarray
+    """This holds the model's value for each item."""
 
     @classmethod
-    def of(cls, differences: Sequence[Number], least: Sequence[Number], most: Sequence[Number]) -> Self:
+    def of(
+        cls, differences: Sequence[Number], least: Sequence[Number], most: Sequence[Number], model: Sequence[Number]
+    ) -> Self:
         """Build a sample from exact numbers, converting them to arrays of floats."""
-        return cls(*(np.array(numbers, dtype=float) for numbers in (differences, least, most)))
+        return cls(*(np.array(numbers, dtype=float) for numbers in (differences, least, most, model)))
 
     @property
     def possible(self) -> Interval:
@@ -65,8 +70,10 @@ class AuditSample(NamedTuple):
         return Interval(float(known + self.least[size:].sum()), float(known + self.most[size:].sum()))
 
     def continued(self, size: int) -> "AuditSample":
-        """Project the sample to a larger size, by repeating its differences, each clipped to its item's limits."""
-        return self._replace(differences=np.resize(self.differences, size).clip(self.least[:size], self.most[:size]))
+        """Project the sample to a larger size, as if the further draws were its own items over again."""
+        known = len(self.differences)
+        others = (np.concatenate([np.resize(each[:known], size), each[size:]]) for each in self[1:])
+        return AuditSample(np.resize(self.differences, size), *others)
 
 
 def estimated_sum(differences: Sequence[Number], items: int) -> Fraction:
@@ -80,25 +87,54 @@ def guaranteed_interval(sample: AuditSample) -> Interval:
     The guarantee covers every sample size at once, so an audit may stop at any point. The method is betting without
     replacement: Waudby-Smith and Ramdas, arXiv:2010.09686.
     """
-    differences, least, most = sample
-    return Interval(_lowest_sum(sample), -_lowest_sum(AuditSample(-differences, -most, -least)))
+    differences, least, most, model = sample
+    weights = model_weights(sample)
+    return Interval(
+        _lowest_sum(sample, weights), -_lowest_sum(AuditSample(-differences, -most, -least, -model), weights)
+    )
 
 
-def _lowest_sum(sample: AuditSample) -> float:
-    """Return the lower end of the guaranteed interval, found by bisection.
+def model_weights(sample: AuditSample) -> np.ndarray:
+    """Return the weight that the model's value gets at each draw, from 0 to 1 in steps of `_WEIGHT_STEP`.
 
-    A candidate sum implies a mean for the items that are still to be drawn. The candidate is ruled out if betting that
-    each next difference beats that mean would have won enough.
+    It is the slope of people's values on the model's in the earlier draws, which begins at 1. A weight that does not
+    depend on its own draw keeps the guarantee, and this one makes the bets steadier where the model is often wrong.
     """
     differences, size = sample.differences, len(sample.differences)
+    if not (size and (variance := sample.model.var())):
+        return np.ones(size)
+    centred, earlier = sample.model[:size] - sample.model.mean(), np.arange(size).clip(min=1)
+    products = _sums_before(differences * centred) - _sums_before(differences) * _sums_before(centred) / earlier
+    squares = _sums_before(centred**2) - _sums_before(centred) ** 2 / earlier
+    slopes = 1 + products / (squares + variance)  # as if one typical item had agreed
+    return np.asarray(np.round(slopes / _WEIGHT_STEP) * _WEIGHT_STEP).clip(0, 1)
+
+
+def _sums_before(values: np.ndarray) -> np.ndarray:
+    """Return, for each position, the sum of the values before it."""
+    return np.concatenate([[0], np.cumsum(values)])[:-1]
+
+
+def _lowest_sum(sample: AuditSample, weights: np.ndarray) -> float:
+    """Return the lower end of the guaranteed interval, found by bisection.
+
+    Each draw shows a person's value minus the model's times its weight. A candidate sum implies a mean of that for the
+    items that are still to be drawn. The candidate is ruled out if betting on more would have won enough.
+    """
+    size, unweighed = len(sample.differences), 1 - weights
     ruled_out, plausible = sample.possible
-    sums_before = np.cumsum(differences) - differences
     items_left = len(sample.least) - np.arange(size)
-    floors = np.minimum.accumulate(sample.least[::-1])[::-1][:size]
+    shown = sample.differences + unweighed * sample.model[:size]
+    # The sum of the differences is all that is unknown in the sum of what the items left would show.
+    known = unweighed * (sample.model.sum() - _sums_before(sample.model[:size])) - _sums_before(sample.differences)
+    floors = np.empty(size)
+    for share in np.unique(unweighed):
+        least_left = np.minimum.accumulate((sample.least + share * sample.model)[::-1])[::-1][:size]
+        floors[unweighed == share] = least_left[unweighed == share]
     for _ in range(_HALVINGS if size else 0):
         tried = (ruled_out + plausible) / 2
-        room = (tried - sums_before) / items_left - floors
-        returns = np.divide(differences - floors, room, out=np.ones(size), where=room > 0)
+        room = (tried + known) / items_left - floors
+        returns = np.divide(shown - floors, room, out=np.ones(size), where=room > 0)
         growth = np.log1p(np.outer(_STAKES, returns - 1)).cumsum(axis=1)
         capital = _SPREAD @ np.exp(growth.clip(max=100)) / _SPREAD.sum()
         ruled_out, plausible = (tried, plausible) if capital.max() >= _WINNINGS_NEEDED else (ruled_out, tried)

@@ -332,3 +332,65 @@ def test_the_manual_shows_what_an_audit_of_llm_rubric_reports(cli, draw):
     result = result_of(cli, numbered_spec(["Q0"], range(1, 5), score="Q0"), model)
     printed = cli("audit", result, "--ratings", fill(draw(result, 50), people)).output
     assert " ".join(printed.split()) in " ".join((ROOT / "docs/audit.md").read_text("utf-8").split())
+
+
+def test_each_group_gets_an_estimate_from_its_own_part_of_the_sample(result, draw, cli):
+    sheet = fill(draw(result, 80), PEOPLE)
+    groups = json.loads(cli("audit", result, "--ratings", sheet, "--by", "b", "--json").stdout)["groups"]
+    assert [each["group"] for each in groups] == [{"b": level} for level in range(1, 5)]
+    for each in groups:
+        members = [name for name, own in MODEL.items() if own["b"] == each["group"]["b"]]
+        differences = [score(PEOPLE[name]) - score(MODEL[name]) for name in ids(sheet) if name in members]
+        model, total = sum(score(MODEL[name]) for name in members), each["total"]
+        assert (each["count"], each["sample"], total["model"]) == (len(members), len(differences), model)
+        assert total["estimate"] == pytest.approx(model + len(members) * fmean(differences))
+        assert each["average"] == pytest.approx({name: value / len(members) for name, value in total.items()})
+    assert "none drawn" in cli("audit", result, "--ratings", sheet, "--by", "id").stdout
+
+
+@pytest.mark.slow
+def test_the_groups_ranges_hold_in_95_of_100(result, draw, cli):
+    truths = Counter[int]()
+    for name, own in MODEL.items():
+        truths[own["b"]] += score(PEOPLE[name])
+    holds = []
+    for seed in range(40):
+        sheet = fill(draw(result, 80, "--seed", seed, name=f"{seed}.csv"), PEOPLE)
+        groups = json.loads(cli("audit", result, "--ratings", sheet, "--by", "b", "--json").stdout)["groups"]
+        holds += [each["total"]["low"] <= truths[each["group"]["b"]] <= each["total"]["high"] for each in groups]
+    assert fmean(holds) >= 0.95
+
+
+@pytest.mark.parametrize("size", [3, 59])
+def test_a_range_for_a_share_stays_within_the_whole_and_has_width(cli, draw, size):
+    model = {f"i{n}": {"a": int(n < 2)} for n in range(60)}
+    result = result_of(cli, numbered_spec("a", range(2)), model)
+    sheet = fill(draw(result, size), model if size > 3 else {name: {"a": 1} for name in model})
+    found = json.loads(cli("audit", result, "--ratings", sheet, "--by", "a", "--json").stdout)
+    for each in (each for each in (found, *found["groups"]) if each["sample"] < each["population"]):
+        assert all(0 <= share["low"] < share["high"] <= 1 for share in each["shares"]["a"].values())
+    assert all(0 <= share["estimate"] <= 1 for each in found["groups"] for share in each["shares"]["a"].values())
+
+
+def test_a_sample_that_people_drew_can_be_declared(result, cli):
+    drawn = random.Random(1).sample(sorted(PEOPLE), 40)
+    rows = [{"id": name} | PEOPLE[name] for name in drawn]
+    flags = ["audit", result, "--ratings", write_sheet("own.csv", rows)]
+    assert "say so with --declared-random" in cli(*flags, status=1).output
+    printed = cli(*flags, "--declared-random").stdout
+    assert "was declared, and has not been checked" in printed and "(as declared by those who drew it)" in printed
+    found = json.loads(cli(*flags, "--declared-random", "--json").stdout)
+    shift = ITEMS * fmean(score(PEOPLE[name]) - score(MODEL[name]) for name in drawn)
+    assert (found["is_declared"], found["seed"], found["sample"]) == (True, None, 40)
+    assert found["total"]["estimate"] == pytest.approx(found["total"]["model"] + shift)
+    write_sheet("own.csv", sorted(rows, key=score))  # an order that would flatter the bets
+    assert json.loads(cli(*flags, "--declared-random", "--json").stdout) == found
+    cli("report", result, "--audit", "own.csv", "--declared-random", "--output", "page.html")
+    assert "was declared" in Path("page.html").read_text("utf-8")
+    write_sheet("own.csv", [*rows[1:], rows[0] | {"a": ""}])
+    assert "not fully rated" in cli(*flags, "--declared-random", status=1).output
+
+
+def test_a_declaration_does_not_make_a_results_own_sheet_blind(result, cli):
+    cli("report", result, "--output", "seen.csv")
+    assert "own answers" in cli("audit", result, "--ratings", "seen.csv", "--declared-random", status=1).output

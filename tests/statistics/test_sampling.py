@@ -11,20 +11,22 @@ from engine.statistics.sampling import (
     Interval,
     estimated_sum,
     guaranteed_interval,
+    model_weights,
     standard_error,
     student_holds,
     student_interval,
 )
 from tests.helpers import needs
 from tests.studies import study
-from tools.simulate_audits import llm_rubric_case, made_up_cases, trial
+from tools.simulate_audits import llm_rubric_case, made_up_cases, random_case, trial
 
 SCORES = st.lists(st.tuples(st.integers(0, 5), st.integers(0, 5)), min_size=2, max_size=40)
 
 
 def sample_of(pairs, size, top=5):
     """Each pair is the model's score and the person's."""
-    return AuditSample.of([b - a for a, b in pairs[:size]], [-a for a, _ in pairs], [top - a for a, _ in pairs])
+    model = [a for a, _ in pairs]
+    return AuditSample.of([b - a for a, b in pairs[:size]], [-a for a in model], [top - a for a in model], model)
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -81,7 +83,9 @@ def test_the_t_interval_is_not_offered_where_it_could_mislead():
 def test_whether_the_t_interval_holds_does_not_depend_on_the_unit_or_the_sign(unit):
     def holds(differences, least, most):
         low, high = sorted([least * unit, most * unit])
-        return student_holds(AuditSample.of([each * unit for each in differences], [low] * 300, [high] * 300))
+        return student_holds(
+            AuditSample.of([each * unit for each in differences], [low] * 300, [high] * 300, [0] * 300)
+        )
 
     leaning = [1, 1, 1, 2] * 15  # a skew of 1.15, which needs 34 items
     assert holds(leaning[:36], 1, 2)
@@ -95,18 +99,37 @@ def test_whether_the_t_interval_holds_does_not_depend_on_the_unit_or_the_sign(un
 def test_the_guarantee_holds_in_simulation(case):
     found = trial(case, case.sizes[0], audits=100)
     assert found.guaranteed_holds >= 0.95 and found.student_shown - found.student_shown_and_holds <= 0.05
+    assert found.against_unweighed <= 1.05
 
 
 @needs("REFERENCE_DATA")
 def test_the_guarantee_holds_on_llm_rubric():
     case = llm_rubric_case(study("llm-rubric"))
     assert (case.model.sum(), case.people.sum()) == (806, 630)
-    assert trial(case, 50, audits=200).guaranteed_holds >= 0.95
+    found = trial(case, 50, audits=200)
+    assert found.guaranteed_holds >= 0.95 and found.against_unweighed <= 0.9
 
 
-def test_a_sample_is_continued_within_what_each_item_allows():
+def test_a_draws_weight_depends_only_on_the_draws_before_it():
+    pairs = np.random.RandomState(0).randint(0, 6, (60, 2)).tolist()
+    weights = model_weights(sample_of(pairs, 30)).tolist()
+    assert weights[0] == 1 and min(weights) < 0.5
+    for at in range(30):
+        swapped = [*pairs[:at], pairs[-1], *pairs[at + 1 : -1], pairs[at]]
+        assert model_weights(sample_of(swapped, 30)).tolist()[: at + 1] == weights[: at + 1]
+    assert set(model_weights(sample_of([(a, a) for a, _ in pairs], 30))) == {1}
+
+
+@pytest.mark.slow
+def test_the_guarantee_holds_on_any_scale_however_good_the_model_is():
+    for case in map(random_case, range(12)):
+        assert trial(case, 30, audits=60).guaranteed_holds >= 0.95, case.name
+
+
+def test_a_sample_is_continued_with_its_own_items_over_again():
     continued = sample_of([(0, 3), (2, 0), (4, 4), (1, 1), (0, 0), (0, 0)], 2).continued(5)
-    assert continued.differences.tolist() == [3, -2, 1, -1, 3]
+    assert continued.differences.tolist() == [3, -2, 3, -2, 3]
+    assert (continued.model.tolist(), continued.most.tolist()) == ([0, 2, 0, 2, 0, 0], [5, 3, 5, 3, 5, 5])
 
 
 def test_the_estimate_is_exact_and_is_shown_within_the_possible():

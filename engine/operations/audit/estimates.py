@@ -5,15 +5,19 @@ These types are also the layout of the JSON that `audit` prints.
 
 from collections import Counter
 from collections.abc import Sequence
+from fractions import Fraction
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from engine.domain.checklists import statistics_key
 from engine.domain.outcomes import Entry
 from engine.expressions.functions import plain
 from engine.operations.audit.draws import Draw, Population
-from engine.operations.audit.measures import MeasureTotal, measure_totals
+from engine.operations.audit.measures import AuditedPart, MeasureTotal, measure_totals
 from engine.operations.audit.returns import ReturnedRatings, peoples_entries
+from engine.operations.grouping.groups import grouped, named_group
+from engine.operations.grouping.variables import GroupValue, Variable
 from engine.scoring.clock import Clock, seconds_at
 from engine.statistics.comparison import AnswerPair, PairedRatings, paired_ratings
 from engine.statistics.sampling import CONFIDENCE, guaranteed_interval, standard_error, student_holds, student_interval
@@ -53,10 +57,27 @@ class Outlook(Struct, frozen=True):
     """Half the width of the total's guaranteed interval or, with no total, of the widest share's."""
 
 
-class Audit(Struct, frozen=True):
+class GroupEstimate(Struct, frozen=True):
+    """The estimates for one group of items. Each estimate is kept within its range.
+
+    Where none of the group was drawn, it is only the model's figure, and the range is all that is possible.
+    """
+
+    group: dict[str, GroupValue]
+    count: int
+    population: int
+    """This many of the group's items could be drawn, and `sample` of them were."""
+    sample: int
+    total: Figure | None
+    average: Figure | None
+    shares: dict[str, dict[str, Figure]] | None
+
+
+class Audit(Struct, frozen=True, omit_defaults=True):
     """All that an audit found."""
 
-    seed: int
+    seed: int | None
+    """This is None for a sample that the user drew."""
     sample: int
     rated_by: list[str]
     """The people who rated the sample. A row with no author gives its file's name."""
@@ -78,19 +99,27 @@ class Audit(Struct, frozen=True):
     """The agreement on each criterion within the sample. A bias is the model's rating minus people's."""
     larger: list[Outlook]
     """What larger samples would be expected to give."""
+    is_declared: bool = False
+    """The user drew the sample, and declared that it was random and rated blind. Nothing has checked that."""
+    groups: list[GroupEstimate] = []
 
 
-def audit_of(returns: ReturnedRatings) -> Audit:
-    """Return the audit's estimates from people's ratings of the sample. Every drawn item must be fully rated."""
+def audit_of(returns: ReturnedRatings, by: Sequence[Variable] = ()) -> Audit:
+    """Return the audit's estimates, also for each group `by` these variables. Every drawn item must be fully rated."""
     population = returns.population
     edition, by_people = population.edition, peoples_entries(returns)
-    totals, clock = measure_totals(population, returns.draw.seed, by_people), edition.methodology.clock
+    whole, clock = (
+        AuditedPart([entry for entry, _ in edition.scored], returns.order, by_people),
+        edition.methodology.clock,
+    )
+    parts = {key: whole.only(entries) for key, entries in grouped(whole.counted, by).items()} if by else {}
+    totals, *totals_by_group = measure_totals(population, [whole, *parts.values()])
     score = totals[0] if edition.methodology.scoring.names.value else None
     size, items, counted = len(by_people), len(population.entries), len(edition.scored)
     total = _figure(score, start=clock.initial_evidence_points if clock else 0) if score else None
     larger = sorted({min(size * times, items) for times in _LARGER_BY} - {size})
     return Audit(
-        seed=returns.draw.seed,
+        seed=None if returns.is_declared else returns.draw.seed,
         sample=size,
         rated_by=sorted({row.author or row.file_name for row in returns.rows.values()}),
         different=sum(each.outcome.answers != population.entries[each.item.id].outcome.answers for each in by_people),
@@ -105,12 +134,29 @@ def audit_of(returns: ReturnedRatings) -> Audit:
         approximate=_approximate(score, total, clock) if score and total and student_holds(score.sample) else None,
         criteria=_agreement_by_criterion(population, by_people),
         larger=[_outlook(totals, each, population) for each in larger],
+        is_declared=returns.is_declared,
+        groups=[
+            _group_estimate(named_group(by, key), part, own, has_score=score is not None)
+            for (key, part), own in zip(parts.items(), totals_by_group, strict=True)
+        ],
     )
 
 
 def outlook_with_no_difference(population: Population, draw: Draw) -> Outlook:
     """Return how precise a draw would be if people agreed with the model on every item."""
-    return _outlook(measure_totals(population, draw.seed, population.drawn(draw)), draw.size, population)
+    part = AuditedPart([], population.order(draw.seed), population.drawn(draw))
+    return _outlook(measure_totals(population, [part])[0], draw.size, population)
+
+
+def _group_estimate(
+    group: dict[str, GroupValue], part: AuditedPart, totals: Sequence[MeasureTotal], *, has_score: bool
+) -> GroupEstimate:
+    """Return one group's estimates. A few drawn items can give an impossible one, so each is kept within its range."""
+    counted, sizes = len(part.counted), (len(part.order), len(part.by_people))
+    totals = [replace(each, estimate=Fraction(each.interval.nearest(float(each.estimate)))) for each in totals]
+    if has_score:
+        return GroupEstimate(group, counted, *sizes, _figure(totals[0]), _figure(totals[0], among=counted), None)
+    return GroupEstimate(group, counted, *sizes, None, None, _shares(totals, counted))
 
 
 def _figure(found: MeasureTotal, *, start: int = 0, among: int = 1) -> Figure:

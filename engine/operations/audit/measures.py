@@ -40,37 +40,53 @@ class MeasureTotal(Struct, frozen=True):
         """Return the guaranteed interval of the total that people would have given.
 
         It is widened to include the estimate, after clamping that to the possible totals. Widening keeps the guarantee.
+        It has width for as long as an unrated item could change the total.
         """
-        low, high = guaranteed_interval(self.sample)
-        ends = (ceil(low), floor(high)) if self.measure.is_whole else (low, high)
+        ends = low, high = guaranteed_interval(self.sample)
+        if self.measure.is_whole:
+            ends = Interval(ceil(low), floor(high)) if ceil(low) < floor(high) else Interval(floor(low), ceil(high))
         totals = [self.model + end for end in ends]
         totals.append(Interval(*(self.model + end for end in self.sample.possible)).nearest(float(self.estimate)))
         return Interval(float(min(totals)), float(max(totals)))
 
 
-def measure_totals(population: Population, seed: int, by_people: Sequence[Entry]) -> list[MeasureTotal]:
-    """Return each measure's total. `by_people` are the first entries in the seed's order, as people rated them.
+class AuditedPart(Struct, frozen=True):
+    """Some of an edition's items that count, such as all of them or one group, with what people said of a sample."""
+
+    counted: Sequence[Entry]
+    order: Sequence[Entry]
+    """These are the ones that people had not settled, in the order of the draw."""
+    by_people: Sequence[Entry]
+    """These are the first of `order`, as people rated them."""
+
+    def only(self, entries: Sequence[Entry]) -> "AuditedPart":
+        """Return the part with only these entries. Those of them that were drawn are a random sample of them."""
+        item_ids = {entry.item.id for entry in entries}
+        order, by_people = ([each for each in own if each.item.id in item_ids] for own in (self.order, self.by_people))
+        return AuditedPart(entries, order, by_people)
+
+
+def measure_totals(population: Population, parts: Sequence[AuditedPart]) -> list[list[MeasureTotal]]:
+    """Return each measure's total, for each of these parts.
 
     Raise if the lowest and highest possible score cannot be worked out, since the interval needs them.
     """
-    order = population.order(seed)
     try:
-        return [_measure_total(measure, population, order, by_people) for measure in _measures(population)]
+        measures = list(_measures(population))
+        return [[_measure_total(measure, part) for measure in measures] for part in parts]
     except UnprovedError as error:
         cause = f"no range can be guaranteed, since the lowest and highest score are unknown: {error}"
         raise RubricateError(f"{population.label}: {cause}. Simplify the score, or use `compare`.") from None
 
 
-def _measure_total(
-    measure: Measure, population: Population, order: list[Entry], by_people: Sequence[Entry]
-) -> MeasureTotal:
+def _measure_total(measure: Measure, part: AuditedPart) -> MeasureTotal:
     """Return a measure's total by the model, and its estimate: that total plus the sample's differences, scaled up."""
-    values = [measure.value(entry.outcome) for entry in order]
-    differences = [measure.value(entry.outcome) - own for entry, own in zip(by_people, values, strict=False)]
-    room = [(low - own, high - own) for (low, high), own in zip(map(measure.bounds, order), values, strict=True)]
-    model = sum(measure.value(entry.outcome) for entry, _ in population.edition.scored)
-    shift = estimated_sum(differences, len(order)) if differences else 0
-    return MeasureTotal(measure, model, model + shift, AuditSample.of(differences, *zip(*room, strict=True)))
+    values, bounds = [measure.value(entry.outcome) for entry in part.order], list(map(measure.bounds, part.order))
+    differences = [measure.value(entry.outcome) - own for entry, own in zip(part.by_people, values, strict=False)]
+    least, most = ([each[end] - own for each, own in zip(bounds, values, strict=True)] for end in (0, 1))
+    model = sum(measure.value(entry.outcome) for entry in part.counted)
+    shift = estimated_sum(differences, len(part.order)) if differences else 0
+    return MeasureTotal(measure, model, model + shift, AuditSample.of(differences, least, most, values))
 
 
 def _measures(population: Population) -> Iterator[Measure]:

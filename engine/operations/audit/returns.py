@@ -1,5 +1,6 @@
 """Gather the sheets and logs that people hand back, and check that they are still the sample that was drawn."""
 
+import dataclasses
 from collections.abc import Sequence
 from contextlib import suppress
 
@@ -44,16 +45,38 @@ class ReturnedRatings(Struct, frozen=True):
     """People's rows by id, for the drawn items that have any rating."""
     listed: set[str]
     """The ids that have a row, even a blank one."""
+    is_declared: bool = False
+    """The user, and not the engine, drew the sample, and declares that it was random and rated blind."""
+
+    @property
+    def order(self) -> list[Entry]:
+        """Return the whole population, with the drawn entries first and in their order."""
+        rest = (entry for item_id, entry in self.population.entries.items() if item_id not in self.drawn)
+        return [*self.drawn.values(), *rest]
 
 
 def collect_returns(
-    population: Population, returned: Sequence[RatingsFile], seed: int | None, notice: Notice
+    population: Population,
+    returned: Sequence[RatingsFile],
+    seed: int | None,
+    notice: Notice,
+    *,
+    is_declared: bool = False,
 ) -> ReturnedRatings:
-    """Check and merge the sheets and logs of one draw. If `seed` is given, the draw must have that seed."""
+    """Check and merge the sheets and logs of one draw. If `seed` is given, the draw must have that seed.
+
+    If the sample `is_declared`, it is every item that the files list.
+    """
     population = _drawn_from(population, returned, notice)
     files = [_validate_file(file, population) for file in returned]
-    draw = _marked_draw(files, population, seed)
-    drawn, rows = {entry.item.id: entry for entry in population.drawn(draw)}, dict[str, RatedRow]()
+    if is_declared:
+        files = _declared_files(files, population, notice)
+        # The guarantee needs a random order, which a file that is sorted by anything does not have.
+        sample = [entry for entry in population.order(0) if any(entry.item.id in file.rows for file in files)]
+        draw = population.draw(0, len(sample))
+    else:
+        sample = population.drawn(draw := _marked_draw(files, population, seed))
+    drawn, rows = {entry.item.id: entry for entry in sample}, dict[str, RatedRow]()
     for file in files:
         rated = {item_id: row for item_id, row in file.rows.items() if row.scores}
         if others := [item_id for item_id in rated if item_id not in drawn]:
@@ -66,7 +89,7 @@ def collect_returns(
     if len(rows) < len(drawn) and all(file.log for file in files):
         notice("a review's log holds only the rows that its sheet left blank. If the sheet has ratings, give it too.")
     listed = {item_id for file in files for item_id in file.rows}
-    return ReturnedRatings(population, [str(file.path) for file in files], draw, drawn, rows, listed)
+    return ReturnedRatings(population, [str(file.path) for file in files], draw, drawn, rows, listed, is_declared)
 
 
 def is_fully_rated(row: RatedRow | None, entry: Entry) -> bool:
@@ -126,6 +149,18 @@ def _validate_file(file: RatingsFile, population: Population) -> RatingsFile:
     )
 
 
+def _declared_files(files: Sequence[RatingsFile], population: Population, notice: Notice) -> list[RatingsFile]:
+    """Return a declared sample's files with only the population's rows, which are still a random sample of it."""
+    for file in (file for file in files if _marks(file)):
+        raise RubricateError(f"{file.path}: comes from {_NEW_DRAW}, so it needs no {Option.DECLARED_RANDOM}.")
+    if outside := [item_id for file in files for item_id in file.rows if item_id not in population.entries]:
+        notice(f"these are settled already, or have no score, so the sample does without them: {first_few(outside)}.")
+    return [
+        dataclasses.replace(file, rows={key: row for key, row in file.rows.items() if key in population.entries})
+        for file in files
+    ]
+
+
 def _marks(file: RatingsFile) -> set[str]:
     """Return each `Draw.mark` in a sheet or log, which names the draw that it came from."""
     marks = {file.log.draw} if file.log else {row.origin.draw for row in file.rows.values() if row.origin}
@@ -140,7 +175,8 @@ def _marked_draw(files: Sequence[RatingsFile], population: Population, seed: int
     if not draws:
         column = Columns(population.edition.methodology.spec).draw
         cause = f"has no column {column}, so nothing shows a random, blind sample"
-        raise RubricateError(f"{labels}: {cause}. Give the sheet of {_NEW_DRAW} too, or else use `compare`.")
+        declaring = f"If you drew one yourself, say so with {Option.DECLARED_RANDOM}."
+        raise RubricateError(f"{labels}: {cause}. Give the sheet of {_NEW_DRAW} too, or use `compare`. {declaring}")
     if len(seeds) > 1:
         cause = f"the seeds {first_few(list(map(str, seeds)))} are different draws"
         remedy = f"Keep to one, and extend it with `audit {Option.RATINGS} {Option.SAMPLE}`."
@@ -167,4 +203,4 @@ def _require_every_row(drawn: list[Entry], returns: ReturnedRatings) -> None:
         return
     cause = f"{len(gaps):,} of the {len(drawn):,} drawn are not fully rated, so the rest are not a random sample"
     unrated = first_few([drawn[index].item.id for index in gaps])
-    raise UnratedRowsError(f"{files}: {cause}. Rate {unrated}.", usable_size=gaps[0])
+    raise UnratedRowsError(f"{files}: {cause}. Rate {unrated}.", usable_size=0 if returns.is_declared else gaps[0])
