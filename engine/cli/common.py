@@ -14,7 +14,7 @@ from msgspec import to_builtins
 
 from engine.errors import RubricateError, quote
 from engine.inputs.cells.dates import DateOrder
-from engine.report.terminal.printing import say, warn
+from engine.report.terminal.printing import notice, say, warn
 
 if TYPE_CHECKING:
     from engine.editions.edition import Edition
@@ -93,6 +93,10 @@ ReferenceOption = Annotated[
         "--reference", metavar="FILE", help="People's ratings, which are taken as right. Repeat it for several."
     ),
 ]
+DeclaredOption = Annotated[
+    bool,
+    typer.Option("--declared-random", help="Declare that the rated rows are a random sample of yours, rated blind."),
+]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON instead of text.")]
 
 
@@ -167,8 +171,13 @@ def save_and_exit(edition: Edition, output: Path, reports: Sequence[Path], remar
     raise typer.Exit(0 if edition.complete else 1)
 
 
-def write_report(edition: Edition, path: Path, *, replaces: bool = False, audit: AuditView | None = None) -> None:
-    """Write an edition as a sheet (.csv), a digest (.md) or else a page. Only `replaces` may overwrite."""
+def write_report(
+    edition: Edition, path: Path, *, replaces: bool = False, audit: AuditView | None = None, by: Sequence[str] = ()
+) -> None:
+    """Write an edition as a sheet (.csv), a digest (.md) or else a page. Only `replaces` may overwrite.
+
+    A page lets its readers filter by the names in `by`.
+    """
     from engine.files.writing import write_new, write_over
     from engine.report.digest import digest_text
     from engine.report.page.document import page_pieces
@@ -178,7 +187,7 @@ def write_report(edition: Edition, path: Path, *, replaces: bool = False, audit:
     if kind == ".csv":
         write(path, sheet_text(edition))
     else:
-        write(path, digest_text(edition, audit) if kind == ".md" else page_pieces(edition, audit))
+        write(path, digest_text(edition, audit) if kind == ".md" else page_pieces(edition, audit, by, notice))
 
 
 def print_json(value: object) -> None:

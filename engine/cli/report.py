@@ -11,6 +11,7 @@ from engine.cli.audit import estimate, read_returns
 from engine.cli.common import (
     ConfigOption,
     DateOrderOption,
+    DeclaredOption,
     EncodingOption,
     HideOption,
     MapOption,
@@ -49,6 +50,10 @@ def report(
         list[Path] | None,
         Option(metavar="SHEET", help="Show the estimate from these ratings, as for `audit --ratings`."),
     ] = None,
+    is_declared: DeclaredOption = False,
+    by: Annotated[
+        list[str] | None, Option(metavar="NAME", help="Have the page chart this field, and filter by it. Repeat it.")
+    ] = None,
     input_files: Annotated[
         list[Path] | None,
         Option(
@@ -70,6 +75,10 @@ def report(
         raise typer.BadParameter("give either a result or --input.", param_hint="RESULT")
     if audit and is_sheet:
         raise typer.BadParameter("it goes only with a result's page or digest.", param_hint="--audit")
+    if is_declared and not audit:
+        raise typer.BadParameter("it goes only with --audit.", param_hint="--declared-random")
+    if by and output.suffix.lower() in (".csv", ".md"):
+        raise typer.BadParameter("it goes only with a page. For a table by group, see `table`.", param_hint="--by")
     if input_files and not is_sheet:
         raise typer.BadParameter("with --input, the name must end in .csv.", param_hint="--output")
     if result and (show or hide):
@@ -93,18 +102,20 @@ def report(
             _write_blank_sheet(methodology, pending, input_files, output)
         elif result:
             edition = open_edition(result)
-            view = _audit_view(edition, result, audit, reading) if audit else None
-            write_report(edition, output, replaces=replaces, audit=view)
+            view = _audit_view(edition, result, audit, reading, is_declared=is_declared) if audit else None
+            write_report(edition, output, replaces=replaces, audit=view, by=by or ())
             say(f"Saved {output}")
 
 
-def _audit_view(edition: "Edition", result: Path, sheets: list[Path], reading: "ReadOptions") -> "AuditView":
+def _audit_view(
+    edition: "Edition", result: Path, sheets: list[Path], reading: "ReadOptions", *, is_declared: bool
+) -> "AuditView":
     """Read an audit's sheets, and return its estimates as a page or a digest shows them."""
     from engine.operations.audit.draws import Population
     from engine.report.audit import audit_view
 
     population = Population(edition, str(result))
-    return audit_view(estimate(read_returns(population, sheets, None, reading)), edition)
+    return audit_view(estimate(read_returns(population, sheets, None, reading, is_declared=is_declared)), edition)
 
 
 def _require_replaceable(path: Path, *, is_sheet: bool, overwrite: bool) -> None:

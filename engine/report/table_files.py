@@ -2,7 +2,8 @@
 
 from msgspec.structs import astuple
 
-from engine.operations.table.rows import RowDifference, TableRow, group_text
+from engine.operations.grouping.groups import group_text
+from engine.operations.table.rows import RowDifference, TableRow
 from engine.operations.table.table import GroupTable
 from engine.report.digest import escape_markdown, markdown_table
 from engine.report.sheets.result_sheet import plain_csv_text

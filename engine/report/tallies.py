@@ -1,61 +1,88 @@
-"""Count how many items have each level of a criterion, and each value of a derived category such as a band."""
+"""Count how many items have each value of a criterion, a derived category such as a band, a field or a period."""
 
-from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from dataclasses import replace
+from fractions import Fraction
 from typing import cast
 
 from msgspec import Struct
 
-from engine.domain.criteria import Answer, Criterion
+from engine.domain.criteria import Answer
+from engine.domain.outcomes import Entry
 from engine.editions.edition import Edition
-from engine.report.wording.items import answer_name, value_label, value_text
+from engine.operations.grouping.groups import group_text, grouped
+from engine.operations.grouping.variables import EditionVariables, GroupValue, Variable, VariableKind
+from engine.report.wording.items import answer_name, field_label, value_text
 
 _MOST_WORDS = 12
 _LONGEST_WORD = 30
 
 
-class Distribution(Struct, frozen=True):
-    """How many items have each value of one criterion or derived value."""
+class TalliedValue(Struct, frozen=True):
+    """One value of a distribution, with the items that have it."""
 
+    key: str
+    """An expression or a page's address names the value by this."""
     label: str
-    counts: list[tuple[str, int]]
-    """Each value's name comes with its count, in the order of the scale, with counts of zero included.
-
-    A formula has no scale, so only the values that occur are listed, alphabetically.
-    """
+    item_ids: list[str]
 
 
-def level_tallies(edition: Edition) -> list[Distribution]:
+class Distribution(Struct, frozen=True):
+    """Which items have each value of one variable."""
+
+    name: str
+    label: str
+    values: list[TalliedValue]
+    """These are in the order of the variable's scale, if it has one, and then include the values that no item has."""
+
+
+def distribution(variable: Variable, entries: Sequence[Entry]) -> Distribution:
+    """Return the distribution of a variable among these entries. One with several values counts under each."""
+    groups = {value: [entry.item.id for entry in own] for (value,), own in grouped(entries, [variable]).items()}
+    values = [
+        TalliedValue(group_text(value), _label_of(value, variable), groups.get(value, []))
+        for value in dict.fromkeys([*variable.scale, *groups])
+    ]
+    label = variable.criterion.label if variable.criterion else field_label(variable.name)
+    return Distribution(variable.name, label, values)
+
+
+def level_tallies(variables: EditionVariables) -> list[Distribution]:
     """Return the distribution of each criterion's answers among the scored items."""
-    answers = [entry.outcome.answers for entry, _ in edition.scored]
-    criteria = edition.methodology.spec.criteria if answers else []
-    return [_level_tally(criterion, (each[criterion.key] for each in answers)) for criterion in criteria]
+    scored = [entry for entry, _ in variables.edition.scored]
+    criteria = variables.edition.methodology.spec.criteria if scored else []
+    return [distribution(variables.answers(criterion), scored) for criterion in criteria]
 
 
-def _level_tally(criterion: Criterion, answers: Iterable[Answer]) -> Distribution:
-    """Count one criterion's answers. A multi-select answer counts once under each level that it has."""
-    counts = Counter[Answer]()
-    for answer in answers:
-        counts.update(answer if isinstance(answer, tuple) and answer else [answer])
-    shown: Sequence[Answer] = [*criterion.answers, *([()] if counts[()] else [])]
-    return Distribution(criterion.label, [(answer_name(criterion, answer), counts[answer]) for answer in shown])
-
-
-def outcome_tallies(edition: Edition) -> dict[str, Distribution]:
-    """Return the distribution of each derived value that is a category, by its name.
+def outcome_tallies(variables: EditionVariables) -> list[Distribution]:
+    """Return the distribution of each derived value that is a category, among the scored items.
 
     Those are the bands, the decision tables that give words, and the formulas that gave only a few short words or truth
-    values. The result is empty for a format 1 spec, and if no item is scored.
+    values. Of a format 1 spec, only the band is one.
     """
-    scoring, tallies = edition.methodology.scoring, {}
-    for name in [] if scoring.dialect.brief_output or not edition.scored else scoring.value_names:
-        counts = Counter(calculation.values[name] for _, calculation in edition.scored)
-        is_worded = all(isinstance(value, str | bool) and len(str(value)) <= _LONGEST_WORD for value in counts)
+    edition, tallies = variables.edition, []
+    scoring, scored = edition.methodology.scoring, [entry for entry, _ in edition.scored]
+    for name in (scoring.outcomes if scoring.dialect.brief_output else scoring.value_names) if scored else ():
+        values = {calculation.values[name] for _, calculation in edition.scored}
+        is_worded = all(isinstance(value, str | bool) and len(str(value)) <= _LONGEST_WORD for value in values)
         # A text that is put together from the answers, such as a vector, is no category.
-        if name in scoring.outcomes or (is_worded and len(counts) <= _MOST_WORDS):
-            words = scoring.outcomes.get(name) or sorted(counts, key=str)
-            tallies[name] = Distribution(value_label(name), [(value_text(word), counts[word]) for word in words])
+        if name in scoring.outcomes or (is_worded and len(values) <= _MOST_WORDS):
+            variable = variables.derived(name)
+            tallies.append(distribution(replace(variable, scale=variable.scale or sorted(values, key=str)), scored))
     return tallies
+
+
+def _label_of(value: GroupValue, variable: Variable) -> str:
+    """Return a value as readers see it. A field's own text stays as it is."""
+    if variable.criterion:
+        return answer_name(variable.criterion, () if value is None else cast(Answer, value))
+    return value_text(value) if variable.kind is VariableKind.RATINGS and variable.scale else group_text(value)
+
+
+def average_score(edition: Edition) -> Fraction | None:
+    """Return the exact mean of the items' scores, or None if no item has a score."""
+    scores = [calculation.exact_score for _, calculation in edition.scored if calculation.exact_score is not None]
+    return Fraction(sum(scores), len(scores)) if scores else None
 
 
 def average_answers(edition: Edition) -> dict[str, float]:

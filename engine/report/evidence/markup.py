@@ -1,7 +1,6 @@
 """Lay out an item's fields as HTML: texts, conversations, lists and records. The page and the review both use this."""
 
 import json
-import re
 from collections.abc import Iterable
 from typing import Any
 
@@ -12,7 +11,7 @@ from engine.errors import count, shorten
 from engine.inputs.cells.values import as_written
 from engine.report.evidence.prose import markdown_markup, text_markup
 from engine.report.evidence.values import is_passage
-from engine.report.wording.items import value_label
+from engine.report.wording.items import field_label
 from engine.trees import Tree, is_empty, scalars
 
 _LONG = 2_000
@@ -27,7 +26,7 @@ def fields_markup(fields: Tree, *, folds: bool) -> Markup:
     With `folds`, long values and the middle of a long conversation are folded away. Nothing is ever cut.
     """
     writer = _Writer(folds)
-    values = [(_label(name), as_written(value)) for name, value in fields.items() if not is_empty(value)]
+    values = [(field_label(name), as_written(value)) for name, value in fields.items() if not is_empty(value)]
     passage = Markup('<div class="passage" dir="auto"><b class="lead">{}</b> {}</div>')
     markup = _joined(passage.format(label, writer.field(value)) for label, value in values if is_passage(value))
     if others := [(label, writer.field(value)) for label, value in values if not is_passage(value)]:
@@ -130,11 +129,6 @@ def _exchanges(messages: list[Message]) -> list[tuple[Message, list[tuple[Messag
         else:
             exchanges.append((message, []))
     return exchanges
-
-
-def _label(name: str) -> str:
-    """Return a name such as `user_reply` in words. A heading with capitals or spaces of its own stays as it is."""
-    return value_label(name) if re.fullmatch("[a-z][a-z0-9_]*", name) else name
 
 
 def _has_text(message: Message) -> bool:

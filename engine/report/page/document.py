@@ -3,22 +3,24 @@
 import base64
 import hashlib
 from collections import Counter
-from collections.abc import Iterator
-from fractions import Fraction
+from collections.abc import Iterator, Sequence
 from heapq import nlargest
 from typing import TYPE_CHECKING, cast
 
 from msgspec import Struct, to_builtins
 
 from engine.editions.edition import Edition
+from engine.errors import Notice, ignore
 from engine.report.explanation.method import explain_conditions, explain_rules
 from engine.report.page.charts import clock_face, clock_path
+from engine.report.page.filters import PageFilters
 from engine.report.page.item_views import ItemMacros, ItemView, ItemViewer, anchor_of
 from engine.report.page.shared_markup import SharedMarkup
 from engine.report.page.templating import ASSETS, STYLES, page_environment
+from engine.report.page.timeline import timeline_of
 from engine.report.published import without_hidden_fields
 from engine.report.skipped import skipped_note
-from engine.report.tallies import Distribution, average_answers, level_tallies, outcome_tallies
+from engine.report.tallies import average_answers, average_score
 from engine.report.terminal.printing import printable
 from engine.report.wording.cautions import effect_of_doubts, effect_of_failures
 from engine.report.wording.changes import (
@@ -58,7 +60,7 @@ class _ChangesView(Struct, frozen=True):
     editions: Grid
 
 
-class _Listing(Struct, frozen=True):
+class _Listing(Struct, frozen=True, omit_defaults=True):
     """The data by which the page's script filters, searches and sorts one item. The script reads these field names."""
 
     anchor: str
@@ -68,19 +70,33 @@ class _Listing(Struct, frozen=True):
     heading: str
     tags: list[str]
     unseen: str
+    values: list[int]
+    """These are its `PageFilters.numbers_by_item`."""
+    date: str | None = None
+    """This is given only if the items are not in the order of their dates already."""
 
 
-def page_pieces(edition: Edition, audit: "AuditView | None" = None) -> Iterator[str]:
-    """Return the page's HTML a piece at a time, so that a large page is never in memory whole."""
+def page_pieces(
+    edition: Edition, audit: "AuditView | None" = None, by: Sequence[str] = (), notice: Notice = ignore
+) -> Iterator[str]:
+    """Return the page's HTML a piece at a time, so that a large page is never in memory whole.
+
+    Readers can filter by the names in `by`, as well as by those that every page has and those that the spec names.
+    """
     positions = {entry.item.id: position for position, entry in enumerate(edition.listed)}
-    edition = without_hidden_fields(edition)
+    whole, edition = edition, without_hidden_fields(edition)
+    filters = PageFilters(whole, edition, by, notice)
     rubric, environment = edition.methodology.spec, page_environment(edition.methodology)
     scoring = edition.methodology.scoring
+    is_in_date_order = bool(rubric.items.date) and rubric.items.order[:1] == [rubric.items.date]
+    environment.globals["is_dated"] = bool(filters.dates.field)
     parts = cast(ItemMacros, environment.get_template("item.html.j2").module)
     shared = SharedMarkup()
-    viewer = ItemViewer(edition, parts, shared)
+    viewer = ItemViewer(edition, parts, shared, filters.dates)
     views = [viewer.view(entry, positions[entry.item.id]) for entry in edition.entries]
     views.sort(key=lambda view: (view.sort_key is None, -(view.sort_key or 0), view.position))
+    numbers = filters.numbers_by_item()
+    listings = [_listing(view, numbers[view.id], None if is_in_date_order else view.date) for view in views]
     script = "\n".join((ASSETS / name).read_text("utf-8") for name in _SCRIPTS)
     pieces = environment.get_template("page.html.j2").generate(
         edition=edition,
@@ -93,9 +109,11 @@ def page_pieces(edition: Edition, audit: "AuditView | None" = None) -> Iterator[
         path=clock_path(edition),
         tags=Counter(tag for view in views for tag in view.tags),
         raters=Counter(rated_by(entry.outcome) for entry, _ in edition.scored),
-        average=_average_score(edition),
-        averages=(means := average_answers(edition)),
-        tallies=_charted_tallies(edition, has_averages=bool(means)),
+        average=average_score(edition),
+        averages=average_answers(edition),
+        filters=filters,
+        timeline=timeline_of(filters, scoring),
+        is_in_date_order=is_in_date_order,
         failed=[view for view in views if "error" in view.tags],
         failures_effect=effect_of_failures(edition),
         skipped=edition.history.skipped and skipped_note(edition.history.skipped),
@@ -108,7 +126,7 @@ def page_pieces(edition: Edition, audit: "AuditView | None" = None) -> Iterator[
         shared=shared,
         shown=views[:_PAGE_SIZE],
         waiting=views[_PAGE_SIZE:],
-        data={"pageSize": _PAGE_SIZE, "items": to_builtins(list(map(_listing, views)))},
+        data={"pageSize": _PAGE_SIZE, "items": to_builtins(listings)},
         style="\n".join((ASSETS / name).read_text("utf-8") for name in STYLES),
         script=script,
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
@@ -116,21 +134,17 @@ def page_pieces(edition: Edition, audit: "AuditView | None" = None) -> Iterator[
     return map(printable, pieces)
 
 
-def _average_score(edition: Edition) -> Fraction | None:
-    """Return the exact mean of the items' scores, or None if no item has a score."""
-    scores = [calculation.exact_score for _, calculation in edition.scored if calculation.exact_score is not None]
-    return Fraction(sum(scores), len(scores)) if scores else None
-
-
 def _seconds_moved(view: ItemView) -> float | None:
     """Return how many seconds an item took off the clock, or None if the clock does not count it."""
     return view.step.delta_seconds if view.step else None
 
 
-def _listing(view: ItemView) -> _Listing:
+def _listing(view: ItemView, numbers: list[int], date: str | None) -> _Listing:
     """Return the data by which the page's script filters, searches and sorts an item."""
     moved = _seconds_moved(view)
-    return _Listing(view.anchor, view.position, view.sort_key, moved, view.heading, view.tags, view.unseen_words)
+    return _Listing(
+        view.anchor, view.position, view.sort_key, moved, view.heading, view.tags, view.unseen_words, numbers, date
+    )
 
 
 def _changes_view(edition: Edition) -> _ChangesView | None:
@@ -149,14 +163,3 @@ def _changes_view(edition: Edition) -> _ChangesView | None:
         total=len(changes.items),
         editions=edition_grid([*history.editions, changes.after], rubric),
     )
-
-
-def _charted_tallies(edition: Edition, *, has_averages: bool) -> list[Distribution]:
-    """Return the distributions that get a plain bar chart: the derived categories, and then the criteria.
-
-    The bands or decision table that `score.band` names are left out, since they have a separate chart. The criteria are
-    left out if the page shows their averages.
-    """
-    leading = edition.methodology.scoring.names.band
-    outcomes = [tally for name, tally in outcome_tallies(edition).items() if name != leading]
-    return outcomes if has_averages else [*outcomes, *level_tallies(edition)]

@@ -17,7 +17,9 @@ from engine.domain.outcomes import ClockStep, Correction, Entry, Outcome, Stabil
 from engine.domain.ratings import NO_RATIONALE, FileRater
 from engine.editions.edition import Edition
 from engine.editions.merges import Merges
+from engine.inputs.layout import COMMON_HEADINGS, heading_key
 from engine.judge.replies.quotes import is_quoted_from
+from engine.operations.grouping.periods import ItemDates
 from engine.report.evidence.markup import fields_markup
 from engine.report.evidence.values import heading_of, without_roles
 from engine.report.explanation.steps import Step, StepExplainer, names_with_steps
@@ -39,6 +41,8 @@ from engine.spec.rubric import Rubric
 from engine.spec.stages import Stage
 from engine.trees import Tree, scalars
 
+_WEB_ADDRESS = re.compile(r"https?://\S*")
+_SOURCE_HEADINGS = {*COMMON_HEADINGS["url"], "source", "sourceurl", "sourcelink"}
 _SEARCHED = re.compile(r'class="own"[^<>]*>([^<]*)')  # what search.js reads of a card
 
 
@@ -149,10 +153,11 @@ class ItemMacros(Protocol):
 class ItemViewer:
     """Builds the `ItemView` of each item of one edition."""
 
-    def __init__(self, edition: Edition, macros: ItemMacros, shared: SharedMarkup) -> None:
+    def __init__(self, edition: Edition, macros: ItemMacros, shared: SharedMarkup, dates: ItemDates) -> None:
         """Prepare for an edition. Markup that many items have in common is rendered once, into `shared`."""
         self._rubric = rubric = edition.methodology.spec
         self._scoring, self._shown = edition.methodology.scoring, edition.methodology.shown
+        self._dates = dates
         self._macros, by_key, share = macros, self._scoring.by_key, shared.reference
         self._state = cache(lambda *parts: share(macros.state(*parts)))
         self._cell = cache(lambda key, answer: share(macros.cell(by_key[key], answer)))
@@ -186,7 +191,10 @@ class ItemViewer:
         ]
         title, summary = self._titles[entry.item.id], None if withdrawal else fields.get(roles.summary)
         hides_fields = rubric.dialect.brief_output or roles.summary or withdrawal
-        own_fields = Markup() if hides_fields else fields_markup(without_roles(fields, self._shown), folds=True)
+        day, others = self._dates.by_id.get(entry.item.id), without_roles(fields, self._shown)
+        in_byline = (self._dates.field if day else "", _source_field(fields, rubric))
+        others = {name: value for name, value in others.items() if name not in in_byline}
+        own_fields = Markup() if hides_fields else fields_markup(others, folds=True)
         steps = self._explainer.steps(outcome.answers, fields) if outcome.calculation else []
         seen = [entry.item.id, title, summary, *map(html.unescape, _SEARCHED.findall(own_fields))]
         return ItemView(
@@ -195,7 +203,7 @@ class ItemViewer:
             anchor=anchor_of(entry.item.id),
             title=title,
             heading=next((str(passage.text) for passage in prose if passage.is_headline), title),
-            date=fields.get(roles.date),
+            date=day.isoformat() if day else None,
             url=safe_source_url(fields, rubric),
             summary=summary,
             state=self._state(band, status, outcome.needs_review),
@@ -288,8 +296,19 @@ def anchor_of(item_id: str) -> str:
 
 def safe_source_url(fields: Tree, rubric: Rubric) -> str | None:
     """Return an item's source address if it is safe to link to, which means HTTP or HTTPS, or else None."""
-    url = str(fields.get(rubric.items.url) or "")
-    return url if url.startswith(("http://", "https://")) else None
+    url = str(fields.get(_source_field(fields, rubric)) or "")
+    return url if _WEB_ADDRESS.match(url) else None
+
+
+def _source_field(fields: Tree, rubric: Rubric) -> str:
+    """Return the name of the field with an item's source, or "".
+
+    A spec that takes any fields need name none. A field headed like a source, with one address, then serves.
+    """
+    if rubric.items.url or not rubric.takes_any_fields:
+        return rubric.items.url
+    named = (name for name, value in fields.items() if isinstance(value, str) and heading_key(name) in _SOURCE_HEADINGS)
+    return next((name for name in named if _WEB_ADDRESS.fullmatch(fields[name])), "")
 
 
 def _derived_value_views(outcome: Outcome, names: list[str]) -> list[FieldView]:

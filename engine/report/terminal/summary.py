@@ -3,10 +3,11 @@
 from collections import Counter, defaultdict
 
 from engine.editions.edition import Edition
-from engine.errors import count, first_few, shorten
+from engine.errors import count, first_few, ignore, shorten
 from engine.expressions.functions import plain
+from engine.operations.grouping.variables import EditionVariables
 from engine.report.skipped import print_skipped
-from engine.report.tallies import level_tallies, outcome_tallies
+from engine.report.tallies import average_score, level_tallies, outcome_tallies
 from engine.report.terminal.changes import print_history
 from engine.report.terminal.printing import number, one_line, say, table
 from engine.report.terminal.reliability import print_reliability
@@ -28,7 +29,7 @@ _MOST_VALUE_COLUMNS = 4
 
 
 def print_summary(edition: Edition) -> None:
-    """Print an edition's top scores, counts, clock, cost and changes, and then whatever needs attention."""
+    """Print an edition's worst scores, counts, clock, cost and changes, and then whatever needs attention."""
     rubric, history = edition.methodology.spec, edition.history
     say(f"{rubric.about.title} {rubric.about.full_version}, {edition.shown_profile} profile\n")
     _print_scores(edition)
@@ -41,6 +42,7 @@ def print_summary(edition: Edition) -> None:
     total = count(len(edition.entries), rubric.items.singular, rubric.items.plural)
     amounts = [f"{statuses[name]:,} {name}" for name in _STATUSES if statuses[name]]
     say(", ".join([total, *amounts]) + ".")
+    _print_mean(edition)
     if reading := edition.clock_reading:
         time = format_remaining_time(reading.remaining_seconds)
         pressure = format_evidence_pressure(reading.evidence_pressure_percent)
@@ -61,9 +63,11 @@ def print_summary(edition: Edition) -> None:
 
 
 def _print_scores(edition: Edition) -> None:
-    """Print up to `_MOST_ROWS` items, ranked by score or else by band, with their main derived values."""
-    roles, scoring = edition.methodology.spec.items, edition.methodology.scoring
-    names, ranked = scoring.names, sorted(edition.scored, key=lambda pair: -scoring.sort_key(pair[1]))
+    """Print up to `_MOST_ROWS` items with their main derived values: the worst by score, or else the top by band."""
+    rubric, scoring = edition.methodology.spec, edition.methodology.scoring
+    roles, names = rubric.items, scoring.names
+    lists_lowest = bool(names.value) and rubric.better == "higher"
+    ranked = sorted(edition.scored, key=lambda pair: scoring.sort_key(pair[1]), reverse=not lists_lowest)
     others = [name for name in scoring.outcomes if name != names.band] if names.value else scoring.value_names
     columns = list(dict.fromkeys(filter(None, [names.value, names.band, *others])))[:_MOST_VALUE_COLUMNS]
     if not (ranked and columns):
@@ -79,17 +83,26 @@ def _print_scores(edition: Edition) -> None:
     headings = {names.value: ">Score", names.band: band_heading(scoring)}
     title_heading = [roles.title.capitalize()] if has_titles else []
     table([*(headings.get(name) or value_label(name) for name in columns), roles.id.capitalize(), *title_heading], rows)
-    which = "top" if names.value or names.band else "first"
+    which = "lowest" if lists_lowest else "top" if names.value or names.band else "first"
     say(f"The {which} {_MOST_ROWS} of {len(ranked):,} are shown.\n" if len(ranked) > _MOST_ROWS else "")
+
+
+def _print_mean(edition: Edition) -> None:
+    """Print the mean score of the items that count, if they have scores."""
+    if (average := average_score(edition)) is not None:
+        maximum = edition.methodology.scoring.maximum
+        out_of = "" if maximum is None else f" of {number(plain(maximum))}"
+        say(f"Mean score: {number(average)}{out_of}, over the {len(edition.scored):,} with a score.")
 
 
 def _print_tallies(edition: Edition) -> None:
     """Print how many items have each value of a derived category such as a band, and each level of each criterion."""
-    if tallies := [*outcome_tallies(edition).values(), *level_tallies(edition)]:
+    variables = EditionVariables(edition, ignore)
+    if tallies := [*outcome_tallies(variables), *level_tallies(variables)]:
         rows = (
-            [tally.label if index == 0 else "", name, f"{amount:,}"]
+            [tally.label if index == 0 else "", value.label, f"{len(value.item_ids):,}"]
             for tally in tallies
-            for index, (name, amount) in enumerate(tally.counts)
+            for index, value in enumerate(tally.values)
         )
         table(["", "Level", f">{edition.methodology.spec.items.plural.capitalize()}"], rows)
         say()

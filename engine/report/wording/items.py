@@ -1,5 +1,7 @@
 """Put an item's raters, answers, values and decisions into words, for all the reports and for the review."""
 
+import re
+
 from engine.domain.criteria import Answer, Criterion, answer_text
 from engine.domain.events import cell_name
 from engine.domain.items import Item
@@ -106,6 +108,11 @@ def answer_name(criterion: Criterion, answer: Answer) -> str:
 def value_label(name: str) -> str:
     """Return a name from the spec as a label: "total_score" becomes "Total score"."""
     return name.replace("_", " ").capitalize()
+
+
+def field_label(name: str) -> str:
+    """Return a name such as `user_reply` in words. A heading with capitals or spaces of its own stays as it is."""
+    return value_label(name) if re.fullmatch("[a-z][a-z0-9_]*", name) else name
 
 
 def band_heading(scoring: Scoring) -> str:

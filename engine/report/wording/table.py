@@ -3,7 +3,8 @@
 from collections.abc import Callable, Iterator, Sequence
 
 from engine.errors import shorten
-from engine.operations.table.rows import RowDifference, TableRow, group_name, group_text
+from engine.operations.grouping.groups import group_name, group_text
+from engine.operations.table.rows import RowDifference, TableRow
 from engine.operations.table.table import GroupTable
 from engine.report.terminal.printing import number
 from engine.report.wording.changes import Grid

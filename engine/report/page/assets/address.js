@@ -1,7 +1,8 @@
-// The address holds the search, the filter, the order and the item. Each step of the history also holds the reader's
+// The address holds the search, the filters, the order and the item. Each step of the history also holds the reader's
 // place, which the browser cannot restore in a list that it did not build.
 
-const controls = [search, band, sort];
+const controls = [search, band, sort, ...filters];
+const FILTER_NAME = /^(by\..*|year|quarter|month|week)$/;
 const defaults = new Map(controls.map((control) => [control, control.value]));
 const decoded = (text) => new URLSearchParams(`text=${text.replace(/[+&]/g, encodeURIComponent)}`).get("text");
 const itemAt = (anchor) => items.find((item) => item.anchor === anchor);
@@ -23,6 +24,7 @@ function record(method, state, address) {
 
 function withControls(address) {
   const url = new URL(address);
+  [...url.searchParams.keys()].filter((name) => FILTER_NAME.test(name)).forEach((name) => url.searchParams.delete(name));
   for (const control of controls) {
     if (control.value === defaults.get(control)) url.searchParams.delete(control.name);
     else url.searchParams.set(control.name, control.value);
@@ -101,7 +103,7 @@ function follow(url, wanted) {
   const anchor = url.hash.slice(1);
   const item = linkedItem(anchor);
   if (!showStretchWith(item, wanted)) {
-    search.value = band.value = "";
+    [search, band, ...filters].forEach((control) => (control.value = ""));
     record("replaceState", null, withControls(url));
     showStretchWith(item, firstPage);
   }
@@ -121,7 +123,19 @@ function follow(url, wanted) {
 function arrive(url, place) {
   const wanted = setControls(url) ? firstPage : stretch;
   if (!(place && restore(place))) follow(url, wanted);
+  explainFilters(url);
   keepPlace();
+}
+
+// A filter that is on must be in view, and one that the link asks for in vain must not pass for being on.
+function explainFilters(url) {
+  if (filters.some((control) => control.value)) byId("filters").open = true;
+  const offers = (control, value) => [...control.options].some((option) => option.value === value);
+  const isOffered = ([name, value]) => filters.some((control) => control.name === name && offers(control, value));
+  const unknown = [...url.searchParams].find((choice) => FILTER_NAME.test(choice[0]) && !isOffered(choice));
+  if (!unknown) return;
+  byId("unknown").querySelector("bdi").textContent = unknown.join(" = ").replace(/^by\./, "");
+  byId("unknown").hidden = false;
 }
 
 byId("controls").addEventListener("input", () => {

@@ -1,17 +1,21 @@
 // The grid and the cards: a stretch of the items that match, in the chosen order.
 
 const [search, band, sort, scroller] = ["search", "band", "sort", "scroller"].map(byId);
+const filters = [...document.querySelectorAll("#filters select")];
 const [earlierButtons, moreButtons] = [".earlier", ".more"].map((kind) => document.querySelectorAll(kind));
 const collator = new Intl.Collator(undefined, { numeric: true });
 const figure = new Intl.NumberFormat("en").format;
 const fromFirstLetter = (text) => text.replace(/^\p{P}+/u, "");
 const unscoredLast = (a, b) => (a.score === null) - (b.score === null);
+const byDate = (a, b) => (a.date > b.date) - (a.date < b.date) || a.position - b.position;
 const orders = {
   highest: (a, b) => unscoredLast(a, b) || b.score - a.score,
   lowest: (a, b) => unscoredLast(a, b) || a.score - b.score,
   movement: (a, b) => unscoredLast(a, b) || b.moved - a.moved,
   first: (a, b) => a.position - b.position,
   last: (a, b) => b.position - a.position,
+  oldest: (a, b) => !a.date - !b.date || byDate(a, b),
+  newest: (a, b) => !a.date - !b.date || byDate(b, a),
   title: (a, b) => collator.compare(fromFirstLetter(a.heading), fromFirstLetter(b.heading)),
 };
 const firstPage = { start: 0, end: pageSize };
@@ -25,7 +29,9 @@ function fill(list, wanted) {
 }
 
 function matching() {
-  const tagged = items.filter((item) => !band.value || item.tags.includes(band.value));
+  const chosen = filters.filter((each) => each.value).map((each) => Number(each.selectedOptions[0].dataset.number));
+  const hasAll = (item) => chosen.every((number) => item.values.includes(number));
+  const tagged = items.filter((item) => (!band.value || item.tags.includes(band.value)) && hasAll(item));
   return searched(tagged, search.value).sort(orders[sort.value]);
 }
 
@@ -37,7 +43,8 @@ function show(wanted, matches = matching()) {
   fill(cards, shown.map((item) => item.card));
   cards.classList.remove("laid-out");
   byId("count").textContent = countText(shown.length, matches.length);
-  byId("missing").hidden = true;
+  byId("missing").hidden = byId("unknown").hidden = true;
+  byId("clear").hidden = matches.length === items.length;
   showButtons(matches.length);
   fitHeadings();
 }

@@ -1,11 +1,13 @@
 // A print holds every item that matches, unfolded, and says what the controls were set to.
 
 function describeControls() {
-  const filters = [
+  const choice = (control) => control.selectedOptions[0].text.replace(/ \([\d,]+\)$/, "");
+  const applied = [
     search.value.trim() && `the search “${search.value.trim()}”`,
-    band.value && `the filter “${band.selectedOptions[0].text.replace(/ \([\d,]+\)$/, "")}”`,
+    band.value && `the filter “${choice(band)}”`,
+    ...filters.map((each) => each.value && `the filter “${each.labels[0].firstChild.textContent}: ${choice(each)}”`),
   ].filter(Boolean);
-  const listed = filters.length ? `Only what matches ${filters.join(" and ")} is listed. The figures above cover all. ` : "";
+  const listed = applied.length ? `Only what matches ${applied.join(" and ")} is listed. The figures above cover all. ` : "";
   return `${listed}Sorted by: ${sort.selectedOptions[0].text}.`;
 }
 
