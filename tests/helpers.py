@@ -99,7 +99,7 @@ def postmortem_run(run, *flags, **options):
 def follow_guide(page):
     """Run the shell commands on a page of the docs, and return what they printed."""
     blocks = re.findall(r"```sh\n(.*?)```", (ROOT / "docs" / page).read_text("utf-8"), re.DOTALL)
-    script = re.sub(r"(.*)  # exits 1.*", r"status=0; \1 || status=$?; test $status = 1", "".join(blocks))
+    script = re.sub(r"(.*)  # exits (\d).*", r"status=0; \1 || status=$?; test $status = \2", "".join(blocks))
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     return subprocess.check_output(["sh", "-e"], input=script, env=os.environ | {"PATH": path}, encoding="utf-8")
 

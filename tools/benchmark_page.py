@@ -1,6 +1,6 @@
-"""Time the page for 5,000 stories in Chromium, in turns with the first release's page for the same result.
+"""Time the page for 5,000 stories in Chromium, in turns with an earlier release's page for the same result.
 
-uv run python -m tools.benchmark_page
+uv run python -m tools.benchmark_page [--baseline COMMIT]
 """
 
 import json
@@ -53,12 +53,12 @@ def time_page(browser: Browser, path: Path) -> dict[str, float]:
     return timings
 
 
-def main(folder: Path, stories: int, rounds: int) -> None:
-    commands = {"now": RUBRICATE, BASELINE: unpack_baseline(folder)}
+def main(folder: Path, stories: int, rounds: int, baseline: str) -> None:
+    commands = {"now": RUBRICATE, baseline: unpack_baseline(folder, baseline)}
     write_stories(folder / "stories.json", stories)
     with ScriptedServer(wordy_reply) as server:
         run = "run --input stories.json --output result.json --no-store".split()
-        measure([*commands[BASELINE], *run], folder, {"OPENAI_BASE_URL": server.url})
+        measure([*commands[baseline], *run], folder, {"OPENAI_BASE_URL": server.url})
     pages = {side: folder / f"{side}.html" for side in commands}
     for side, command in commands.items():
         made = measure([*command, "report", "result.json", "--output", pages[side]], folder)
@@ -68,10 +68,12 @@ def main(folder: Path, stories: int, rounds: int) -> None:
         timings = [{side: time_page(browser, page) for side, page in pages.items()} for _ in range(rounds)]
     for step in timings[0]["now"]:
         mine, theirs = (statistics.median(each[side][step] for each in timings) for side in pages)
-        print(f"{step}: {mine:.0f} ms; {BASELINE} {theirs:.0f} ms; {mine / theirs:.2f} of its time")
+        print(f"{step}: {mine:.0f} ms; {baseline} {theirs:.0f} ms; {mine / theirs:.2f} of its time")
 
 
 if __name__ == "__main__":
-    sizes = size_parser(__doc__, stories=5000, rounds=11).parse_args()
+    parser = size_parser(__doc__, stories=5000, rounds=11)
+    parser.add_argument("--baseline", default=BASELINE, metavar="COMMIT", help="default: the first release")
+    sizes = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         main(Path(scratch), **vars(sizes))

@@ -22,6 +22,7 @@ JOBS = {
     "report": "report a.json --output out.html",
     "compare": "compare a.json b.json --json",
 }
+TABLES = ("table a.json --by month --by t1 --where score>2", "table a.json --against b.json --by month")
 
 
 def write_ratings(path: Path, stories: int, seed: int) -> None:
@@ -57,6 +58,14 @@ def time_job(command: list[str], job: str, folder: Path) -> tuple[Measurement, T
     return taken, json.loads(taken.printed) if "--json" in job else {}
 
 
+def time_tables(folder: Path, rounds: int) -> None:
+    """Print the time of each table as a share of that of `report`, with which it takes turns."""
+    for job in TABLES:
+        pairs = [[time_job(RUBRICATE, each, folder)[0] for each in (job, JOBS["report"])] for _ in range(rounds)]
+        mine, report = (median(side) for side in zip(*pairs, strict=True))
+        print(f"{job}: {mine}; report {report}; {mine.seconds / report.seconds:.2f} of its time", flush=True)
+
+
 def main(folder: Path, stories: int, rounds: int) -> None:
     earlier = unpack_baseline(folder)
     write_stories(folder / "stories.json", stories)
@@ -77,6 +86,7 @@ def main(folder: Path, stories: int, rounds: int) -> None:
             f"{theirs.seconds / mine.seconds:.1f}x the speed in {mine.megabytes / theirs.megabytes:.0%} of the memory"
         )
         print(f"{name}: {mine}; {BASELINE} {theirs}; {ratios}", flush=True)
+    time_tables(folder, rounds)
 
 
 if __name__ == "__main__":

@@ -34,14 +34,12 @@ def size_parser(description: str | None, **defaults: int) -> argparse.ArgumentPa
     return parser
 
 
-def unpack_baseline(folder: Path) -> list[str]:
-    """Unpack the first release from git into a folder, and return its command. It runs on the same libraries."""
-    archive = subprocess.run(
-        ["git", "archive", BASELINE], cwd=Path(__file__).parents[1], capture_output=True, check=True
-    )
+def unpack_baseline(folder: Path, commit: str = BASELINE) -> list[str]:
+    """Unpack an earlier release from git into a folder, and return its command. It runs on the same libraries."""
+    archive = subprocess.run(["git", "archive", commit], cwd=Path(__file__).parents[1], capture_output=True, check=True)
     with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
-        files.extractall(folder / BASELINE, filter="data")
-    return ["env", f"PYTHONPATH={folder / BASELINE}", *RUBRICATE]
+        files.extractall(folder / commit, filter="data")
+    return ["env", f"PYTHONPATH={folder / commit}", *RUBRICATE]
 
 
 @dataclass(frozen=True)

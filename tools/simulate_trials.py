@@ -122,7 +122,7 @@ def simulate(case: Case, trials: int, folder: Path) -> Counter[Verdict | None]:
 def main() -> None:
     """Print the share of each verdict in each case."""
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--trials", type=int, default=400)
+    parser.add_argument("--trials", type=int, default=200)
     trials, rows, holds = parser.parse_args().trials, [], True
     for case in (*ONE_REWORDED, *GUIDANCE_REWORDED, GAIN):
         with TemporaryDirectory() as folder:

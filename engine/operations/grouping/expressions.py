@@ -9,13 +9,13 @@ from engine.expressions import Expression
 from engine.expressions.functions import plain
 from engine.expressions.parsing import ParseError
 from engine.expressions.tree import VALUE_OF
-from engine.operations.grouping.variables import Origin, Variable, Variables
+from engine.operations.grouping.variables import EditionVariables, Variable, VariableKind
 from engine.options import Option
 from engine.spec.criteria import has_values
 from engine.trees import KeyPath, unflatten
 
 
-def expression_variable(source: str, variables: Variables, option: Option, notice: Notice) -> Variable:
+def expression_variable(source: str, variables: EditionVariables, option: Option, notice: Notice) -> Variable:
     """Return an expression as a variable. Raise if it has a fault, or fails on an item that has all that it reads.
 
     An item gets None if the expression fails on a blank of its own. It is absent if it lacks a rating that is needed.
@@ -41,8 +41,8 @@ def expression_variable(source: str, variables: Variables, option: Option, notic
             blank.append(item_id)
     if blank:
         notice(f"{option} has no value for {count(len(blank), 'item')} with a blank or an unknown: {first_few(blank)}.")
-    is_rated = any(each.origin is Origin.RATINGS for each in read.values())
-    return Variable(source, Origin.RATINGS if is_rated else Origin.FIELD, values)
+    is_rated = any(each.kind is VariableKind.RATINGS for each in read.values())
+    return Variable(source, VariableKind.RATINGS if is_rated else VariableKind.FIELD, values)
 
 
 def matching(entries: list[Entry], condition: Variable) -> list[Entry]:
@@ -53,7 +53,7 @@ def matching(entries: list[Entry], condition: Variable) -> list[Entry]:
     return [entry for entry in entries if condition.values.get(entry.item.id, entry.outcome.failure)]
 
 
-def _variables_read(expression: Expression, variables: Variables, option: Option) -> dict[KeyPath, Variable]:
+def _variables_read(expression: Expression, variables: EditionVariables, option: Option) -> dict[KeyPath, Variable]:
     """Return the variable at each path that an expression reads. A path within another is read through that one."""
     try:
         paths = {tuple(map(str, takewhile(lambda step: isinstance(step, str), path))) for path in expression.reads}

@@ -1,18 +1,19 @@
 """Sort entries into groups by some variables."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import product
 from typing import Any
 
 from engine.domain.ordering import natural_key
 from engine.domain.outcomes import Entry
 from engine.errors import RubricateError
-from engine.operations.grouping.variables import GroupValue, Origin, Variable
+from engine.operations.grouping.variables import GroupValue, Variable, VariableKind
 
 GroupKey = tuple[GroupValue, ...]
 """A group has one value for each of the variables."""
 
+NO_VALUE = "(none)"
 _MOST_GROUPS = 100_000
 
 
@@ -33,10 +34,25 @@ def grouped(entries: Iterable[Entry], variables: Sequence[Variable]) -> dict[Gro
     return {key: groups[key] for key in ordered}
 
 
+def named_group(variables: Sequence[Variable], key: GroupKey) -> dict[str, GroupValue]:
+    """Return a group's value for each variable, by the variable's name."""
+    return {variable.name: value for variable, value in zip(variables, key, strict=True)}
+
+
+def group_text(value: GroupValue) -> str:
+    """Return a group's value as it would be typed in an expression, without quotes, or `NO_VALUE` for None."""
+    return NO_VALUE if value is None else str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def group_name(group: Mapping[str, GroupValue]) -> str:
+    """Return a group's name for a message, such as "topic = billing, year = 2025", or "all" for that of all items."""
+    return ", ".join(f"{name} = {group_text(value)}" for name, value in group.items()) or "all"
+
+
 def _order_of(variable: Variable, index: int, groups: dict[GroupKey, list[Entry]]) -> Callable[[GroupValue], Any]:
     """Return the sort key for the values of the variable at this index of the groups' keys. None comes last."""
     sizes = Counter[GroupValue]()
-    for key, entries in groups.items() if variable.origin is not Origin.PERIOD else ():
+    for key, entries in groups.items() if variable.kind is not VariableKind.PERIOD else ():
         sizes[key[index]] += len(entries)
 
     def sort_key(value: GroupValue) -> Any:

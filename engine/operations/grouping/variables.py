@@ -27,7 +27,7 @@ GroupValue = str | int | float | bool | None
 RATER, SCORE, BAND = "rater", "score", "band"
 
 
-class Origin(Enum):
+class VariableKind(Enum):
     """Where a variable's values come from."""
 
     RATINGS = auto()
@@ -41,7 +41,7 @@ class Variable:
     """Something that each item has, such as an answer or a field."""
 
     name: str
-    origin: Origin
+    kind: VariableKind
     values: Mapping[str, Any]
     """These are by id, as a formula sees them. A blank is None, and an item that lacks the rating is absent."""
     scale: Sequence[GroupValue] = ()
@@ -71,7 +71,7 @@ class Variable:
         return list(dict.fromkeys(members)) or [None]
 
 
-class Variables:
+class EditionVariables:
     """The variables of one edition.
 
     A criterion or a derived value wins over a field of the same name, and a field over `RATER`, `SCORE`, `BAND` and the
@@ -110,35 +110,40 @@ class Variables:
         """Return the variable that gives each item's year, quarter, month or week."""
         days, period_of = self.dates.by_id, PERIODS[name]
         values = {item_id: period_of(days[item_id]) if item_id in days else None for item_id in self._fields}
-        return Variable(name, Origin.PERIOD, values)
+        return Variable(name, VariableKind.PERIOD, values)
 
     def rated(self, name: str) -> Variable | None:
         """Return the criterion, the derived value or the field of a stage's output that has this name, or None."""
         scoring, rubric = self._scoring, self._rubric
         if criterion := next((each for each in scoring.criteria if name in (each.key, ".".join(each.path))), None):
-            answers = self._by_scored(lambda entry: in_formula(criterion, entry.outcome.answers[criterion.key]))
-            return Variable(name, Origin.RATINGS, answers, criterion.answers, criterion)
+            return self.answers(criterion)
         if name in scoring.value_names:
-            words = scoring.outcomes.get(name, [])
-            return Variable(name, Origin.RATINGS, self._by_scored(lambda entry: self._derived(entry, name)), words)
+            return self.derived(name)
         for stage in rubric.stages:
             key = name.removeprefix(f"{stage.output}.")
             if key in rubric.stage_fields[stage.name] and (stage.rates or key != name):
                 outputs = ((each.item.id, each.outcome.outputs.get(stage.output)) for each in self.edition.entries)
-                return Variable(name, Origin.RATINGS, {item_id: own.get(key) for item_id, own in outputs if own})
+                return Variable(name, VariableKind.RATINGS, {item_id: own.get(key) for item_id, own in outputs if own})
         return None
 
     def raters(self) -> Variable:
         """Return the variable that names who rated each item."""
-        return Variable(RATER, Origin.RATINGS, self._by_scored(lambda entry: rater_key(entry.outcome.current.rated_by)))
+        return Variable(
+            RATER, VariableKind.RATINGS, self._by_scored(lambda entry: rater_key(entry.outcome.current.rated_by))
+        )
 
-    def _derived(self, entry: Entry, name: str) -> Any:
-        """Return a derived value of a scored item. The score is exact, and a band or a table's word has its order."""
-        assert entry.outcome.calculation
-        calculation, words = entry.outcome.calculation, self._scoring.outcomes.get(name)
-        if name == self._scoring.names.value:
-            return calculation.exact_score
-        return Word(calculation.values[name], words) if words else calculation.values[name]
+    def answers(self, criterion: Criterion) -> Variable:
+        """Return the variable that gives each scored item's answer to a criterion."""
+        answers = self._by_scored(lambda entry: in_formula(criterion, entry.outcome.answers[criterion.key]))
+        return Variable(criterion.key, VariableKind.RATINGS, answers, criterion.answers, criterion)
+
+    def derived(self, name: str) -> Variable:
+        """Return a derived value as a variable. The score is exact, and a band's or a table's word has its order."""
+        words, values = self._scoring.outcomes.get(name, []), {}
+        for entry, calculation in self.edition.scored:
+            value = calculation.exact_score if name == self._scoring.names.value else calculation.values[name]
+            values[entry.item.id] = Word(str(value), words) if words else value
+        return Variable(name, VariableKind.RATINGS, values, words)
 
     def _by_scored(self, value_of: Callable[[Entry], Any]) -> dict[str, Any]:
         return {entry.item.id: value_of(entry) for entry, _ in self.edition.scored}
@@ -149,7 +154,7 @@ class Variables:
         for path in (name, *([f"{roles.extra}.{name}"] if roles.extra else [])):
             values = {item_id: value_at(fields, path) for item_id, fields in self._fields.items()}
             if any(value not in (None, []) for value in values.values()):
-                return Variable(name, Origin.FIELD, values if path == roles.id else typed_values(values))
+                return Variable(name, VariableKind.FIELD, values if path == roles.id else typed_values(values))
         return None
 
     def _respelt_field(self, name: str) -> Variable | None:

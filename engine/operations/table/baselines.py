@@ -10,11 +10,12 @@ from engine.domain.ordering import natural_key
 from engine.domain.outcomes import Entry
 from engine.editions.edition import Edition
 from engine.errors import Notice, RubricateError, count, first_few, ignore, quote, suggest
-from engine.operations.grouping.variables import RATER, GroupValue, Variable, Variables
+from engine.operations.grouping.groups import group_text
+from engine.operations.grouping.variables import RATER, EditionVariables, GroupValue, Variable
 from engine.operations.table import cautions
 from engine.operations.table.measures import TableMeasure, table_measure
 from engine.operations.table.pairing import Pairing
-from engine.operations.table.rows import group_text, has_failed
+from engine.operations.table.rows import has_failed
 from engine.options import Option
 
 _NAMES_OF_A_BASELINE = ("baseline", "base", "control", "old", "before")
@@ -60,7 +61,7 @@ class Baseline:
 def baseline_of(
     wanted: OtherResult | PartOfResult,
     entries: list[Entry],
-    variables: Variables,
+    variables: EditionVariables,
     measure: TableMeasure,
     notice: Notice,
 ) -> Baseline:
@@ -86,7 +87,7 @@ def baseline_of(
 def _other_result(other: OtherResult, edition: Edition, measure: TableMeasure, notice: Notice) -> Baseline:
     """Return another result as the baseline. Each of its items is in the groups of the item that has its id."""
     try:
-        theirs = table_measure(measure.name, Variables(other.edition, ignore), measure.better, ignore)
+        theirs = table_measure(measure.name, EditionVariables(other.edition, ignore), measure.better, ignore)
     except RubricateError as error:
         raise RubricateError(*(f"{other.label}: {problem}" for problem in error.problems)) from None
     by_id = {entry.item.id: entry for entry in other.edition.entries}
@@ -102,7 +103,7 @@ def _other_result(other: OtherResult, edition: Edition, measure: TableMeasure, n
 
 
 def _part_of_result(
-    part: PartOfResult, entries: list[Entry], variables: Variables, measure: TableMeasure, notice: Notice
+    part: PartOfResult, entries: list[Entry], variables: EditionVariables, measure: TableMeasure, notice: Notice
 ) -> Baseline:
     """Return the entries with one value of a field as the baseline for those with each other value."""
     side_of = _single_values(variables.require(part.field, Option.BETWEEN), entries, Option.BETWEEN)

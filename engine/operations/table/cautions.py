@@ -8,7 +8,7 @@ from engine.domain.outcomes import Entry
 from engine.domain.ratings import FileRater, ModelRater, PanelRater
 from engine.editions.edition import Edition
 from engine.errors import first_few
-from engine.operations.grouping.variables import RATER, Origin, Variable, rater_key
+from engine.operations.grouping.variables import RATER, Variable, VariableKind, rater_key
 from engine.options import Option
 from engine.spec.changes import changes_between
 
@@ -52,7 +52,7 @@ def unlike_results(edition: Edition, baseline: Edition, label: str) -> Iterator[
 
 def chosen_by_ratings(variables: Sequence[Variable]) -> Iterator[str]:
     """Yield a warning if a table with a baseline is grouped or filtered by any of its own ratings."""
-    if names := [each.name for each in variables if each.origin is Origin.RATINGS and each.name != RATER]:
+    if names := [each.name for each in variables if each.kind is VariableKind.RATINGS and each.name != RATER]:
         effect = "That biases the difference, since a rating that is extreme by chance is seldom so on both sides."
         yield f"items are chosen by their own ratings ({first_few(names)}). {effect}"
 

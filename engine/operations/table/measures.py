@@ -11,7 +11,7 @@ from engine.errors import Notice
 from engine.expressions.functions import exact
 from engine.operations.grouping.expressions import expression_variable
 from engine.operations.grouping.groups import grouped
-from engine.operations.grouping.variables import GroupValue, Origin, Variable, Variables
+from engine.operations.grouping.variables import EditionVariables, GroupValue, Variable, VariableKind
 from engine.options import Option
 from engine.spec.criteria import has_values
 
@@ -42,14 +42,14 @@ class TableMeasure:
         return 1 if self.better == "higher" else -1
 
 
-def default_measure(variables: Variables, by: Sequence[str]) -> str:
+def default_measure(variables: EditionVariables, by: Sequence[str]) -> str:
     """Return the name of the score, or else of the band or the first criterion that the table is not grouped by."""
     scoring = variables.edition.methodology.scoring
     names = [name for name in (scoring.names.band, *scoring.by_key, *scoring.value_names) if name]
     return scoring.names.value or next((name for name in names if name not in by), names[0])
 
 
-def table_measure(name: str, variables: Variables, better: Better | None, notice: Notice) -> TableMeasure:
+def table_measure(name: str, variables: EditionVariables, better: Better | None, notice: Notice) -> TableMeasure:
     """Return the measure that a name or an expression gives. With no `better`, its good end follows from the spec."""
     edition = variables.edition
     scoring, scored = edition.methodology.scoring, [entry for entry, _ in edition.scored]
@@ -58,7 +58,9 @@ def table_measure(name: str, variables: Variables, better: Better | None, notice
     for item_id in (entry.item.id for entry in scored):
         if (number := _number_of(variable, variable.values.get(item_id), variables)) is not None:
             numbers[item_id] = number
-    is_score = name in (scoring.names.value, "score") and variable.origin is Origin.RATINGS and not variable.criterion
+    is_score = (
+        name in (scoring.names.value, "score") and variable.kind is VariableKind.RATINGS and not variable.criterion
+    )
     categories = variables.rated(scoring.names.band) if is_score and scoring.names.band else variable
     seen = [value for (value,) in grouped(scored, [categories])] if categories else []
     levels = list(dict.fromkeys([*(categories.scale if categories else ()), *seen]))
@@ -67,7 +69,7 @@ def table_measure(name: str, variables: Variables, better: Better | None, notice
     return TableMeasure(name, numbers, categories, levels, better or _good_end(variable, variables))
 
 
-def _number_of(variable: Variable, value: Any, variables: Variables) -> Fraction | None:
+def _number_of(variable: Variable, value: Any, variables: EditionVariables) -> Fraction | None:
     """Return a value as a number: itself, 1 or 0 for a truth, or a level's `value` or number. Otherwise return None."""
     if criterion := variable.criterion:
         has_numbers = has_values(criterion) or (criterion.is_numbered and criterion.scale is Scale.ORDINAL)
@@ -77,13 +79,13 @@ def _number_of(variable: Variable, value: Any, variables: Variables) -> Fraction
     return Fraction(exact(value)) if isinstance(value, int | float | Fraction) else None
 
 
-def _good_end(variable: Variable, variables: Variables) -> Better:
+def _good_end(variable: Variable, variables: EditionVariables) -> Better:
     """Return which end of a variable is good: that of the score for a criterion or a derived value, and else higher.
 
     A criterion whose `direction` is down counts against the score, so it has the other end.
     """
     rubric, criterion = variables.edition.methodology.spec, variable.criterion
-    if variable.origin is not Origin.RATINGS:
+    if variable.kind is not VariableKind.RATINGS:
         return "higher"
     if criterion and criterion.direction == "down" and not has_values(criterion):
         return "lower" if rubric.better == "higher" else "higher"

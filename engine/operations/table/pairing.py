@@ -70,9 +70,7 @@ class Pairing:
 
     @cached_property
     def _reach(self) -> Fraction:
-        """The gap between the lowest and the highest number of any item, by which one more pair might differ."""
-        numbers = [*self.measure.numbers.values(), *self.baseline_measure.numbers.values()]
-        return max(numbers) - min(numbers)
+        return reach_of([*self.measure.numbers.values(), *self.baseline_measure.numbers.values()])
 
     def _by_key(self, entries: Sequence[Entry], measure: TableMeasure) -> dict[Hashable, list[Entry]]:
         by_key = defaultdict[Hashable, list[Entry]](list)
@@ -80,6 +78,11 @@ class Pairing:
             if entry.item.id in measure.numbers and (key := self.key_of(entry)) is not None:
                 by_key[key].append(entry)
         return by_key
+
+
+def reach_of(numbers: Sequence[Fraction]) -> Fraction:
+    """Return the gap between the lowest and the highest of all items' numbers, by which one more pair might differ."""
+    return max(numbers) - min(numbers)
 
 
 def _mean(entries: Sequence[Entry], measure: TableMeasure) -> Fraction:

@@ -8,11 +8,10 @@ from msgspec import Struct
 
 from engine.domain.outcomes import Entry
 from engine.expressions.functions import plain
+from engine.operations.grouping.groups import group_text
 from engine.operations.grouping.variables import GroupValue
 from engine.operations.table.measures import TableMeasure
 from engine.statistics.differences import SampleMean, Verdict, sample_mean, sample_share
-
-NO_VALUE = "(none)"
 
 
 class RowDifference(Struct, frozen=True):
@@ -77,16 +76,6 @@ def table_row(group: Mapping[str, GroupValue], entries: Sequence[Entry], measure
 def has_failed(entry: Entry) -> bool:
     """Return whether a failure has left an item with no rating that counts."""
     return entry.outcome.calculation is None and entry.outcome.failure is not None
-
-
-def group_text(value: GroupValue) -> str:
-    """Return a group's value as it would be typed in an expression, without quotes, or `NO_VALUE` for None."""
-    return NO_VALUE if value is None else str(value).lower() if isinstance(value, bool) else str(value)
-
-
-def group_name(group: Mapping[str, GroupValue]) -> str:
-    """Return a group's name for a message, such as "topic = billing, year = 2025", or "all" for that of all items."""
-    return ", ".join(f"{name} = {group_text(value)}" for name, value in group.items()) or "all"
 
 
 def _mean_of(numbers: Sequence[Fraction], measure: TableMeasure) -> SampleMean:

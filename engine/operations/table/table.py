@@ -11,13 +11,13 @@ from engine.domain.outcomes import Entry
 from engine.editions.edition import Edition
 from engine.errors import Notice, RubricateError, count, first_few
 from engine.operations.grouping.expressions import expression_variable, matching
-from engine.operations.grouping.groups import grouped
-from engine.operations.grouping.variables import RATER, GroupValue, Variables
+from engine.operations.grouping.groups import group_name, group_text, grouped, named_group
+from engine.operations.grouping.variables import RATER, EditionVariables, GroupValue
 from engine.operations.table import cautions
 from engine.operations.table.baselines import Baseline, OtherResult, PartOfResult, baseline_of
 from engine.operations.table.measures import TableMeasure, default_measure, table_measure
 from engine.operations.table.requirements import UnmetRequirement, row_names, unmet_requirements
-from engine.operations.table.rows import TableRow, group_name, group_text, has_failed, table_row
+from engine.operations.table.rows import TableRow, has_failed, table_row
 from engine.operations.table.worst import ListedItem, worst_items, worst_pairs
 from engine.options import Option
 
@@ -62,7 +62,7 @@ class GroupTable(Struct, frozen=True):
 
 def make_table(edition: Edition, request: TableRequest, notice: Notice) -> GroupTable:
     """Return the table. Raise if the request names something unknown, or if no item matches."""
-    variables, roles = Variables(edition, notice), edition.methodology.spec.items
+    variables, roles = EditionVariables(edition, notice), edition.methodology.spec.items
     by = [variables.require(name, Option.BY) for name in dict.fromkeys(request.by)]
     measure = table_measure(request.of or default_measure(variables, request.by), variables, request.better, notice)
     conditions = [expression_variable(source, variables, Option.WHERE, notice) for source in request.where]
@@ -71,10 +71,7 @@ def make_table(edition: Edition, request: TableRequest, notice: Notice) -> Group
         entries = matching(entries, condition)
     if not entries:
         raise RubricateError(f"no {roles.singular} is left to count. Check {Option.WHERE}.")
-    groups = [
-        ({each.name: value for each, value in zip(by, key, strict=True)}, own)
-        for key, own in grouped(entries, by).items()
-    ]
+    groups = [(named_group(by, key), own) for key, own in grouped(entries, by).items()]
     _note_counting(edition, entries, [own for _, own in groups], notice)
     warnings = [] if RATER in request.by else list(cautions.uneven_raters({group_name(g): own for g, own in groups}))
     if request.baseline is None:

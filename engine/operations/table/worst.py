@@ -6,9 +6,9 @@ from heapq import nsmallest
 from msgspec import Struct
 
 from engine.domain.outcomes import Entry
+from engine.operations.grouping.groups import group_text
 from engine.operations.table.measures import TableMeasure
 from engine.operations.table.pairing import EntryPair
-from engine.operations.table.rows import group_text
 from engine.spec.keys.rubric import ItemRoles
 
 

@@ -1,0 +1,104 @@
+"""Holding a result, or a part of it, against a baseline."""
+
+import re
+
+import pytest
+
+from tests.helpers import ROOT, follow_guide, write
+from tests.operations.table.conftest import DESK, figures
+from tools.simulate_differences import CASES, SIZES, false_verdicts
+
+OLD = [{"quality": 3 + n % 2, "topic": "ab"[n // 20]} for n in range(40)]
+NEW = [row | {"quality": row["quality"] - 2 * (row["topic"] == "b")} for row in OLD]
+
+
+def test_two_results_are_paired_by_id(result, table):
+    result(NEW)
+    result(OLD, "old.json")
+    gate = ["--require", "difference.verdict != 'worse'"]
+    found = table("--against", "old.json", "--by", "topic", "--list", 1, *gate, status=3)
+    same, worse = figures(found, "difference").values()
+    assert (same["mean"], same["verdict"]) == (0, "undecided")
+    assert worse == {"pairs": 20, "baseline": 3.5, "mean": -2, "low": None, "high": None, "verdict": "worse"}
+    assert [each["group"] for each in found["unmet"]] == [{}, {"topic": "b"}] and found["warnings"] == []
+    assert (found["items"][0]["value"], found["items"][0]["baseline"]) == (1, 3)
+    assert table("--against", "old.json", "--better", "lower", *gate)["all"]["difference"]["verdict"] == "better"
+
+
+def test_the_parts_of_one_result_give_the_same_figures(result, table):
+    result(NEW)
+    result(OLD, "old.json")
+    both = [
+        row | {"system": name, "case": n} for name, own in (("old", OLD), ("new", NEW)) for n, row in enumerate(own)
+    ]
+    parts = table("--between", "system", "--pair-by", "case", "--by", "topic", result=result(both, "both.json"))
+    assert "'old' is taken as the baseline" in table.notes
+    whole = table("--against", "old.json", "--by", "topic")
+    assert (parts["all"], parts["rows"], parts["compares"]) == (whole["all"], whole["rows"], "new minus old")
+    reversed_ = table("--between", "system", "--pair-by", "case", "--baseline", "new", result="both.json")
+    assert reversed_["all"]["difference"]["mean"] == 1
+
+
+def test_each_of_several_systems_is_held_against_the_baseline(result, table):
+    rows = [{"quality": q, "system": name, "case": n} for name, q in (("a", 2), ("b", 0), ("c", 3)) for n in range(20)]
+    result([*rows, {"quality": 1, "system": "c", "case": 0}, {"quality": 4, "system": "c", "case": 99}])
+    found = table("--between", "system", "--pair-by", "case", "--require", "difference.mean > 0", status=3)
+    assert {name: each["mean"] for name, each in figures(found, "difference").items()} == {"b": -2, "c": 0.95}
+    assert [each["group"] for each in found["unmet"]] == [{"system": "b"}] and found["all"]["difference"] is None
+    assert "no figure counts them: i61" in table.notes and "by their mean" in table.notes
+
+
+def test_a_failure_on_either_side_fails_a_requirement(result, table):
+    result(OLD[:4])
+    result([{"quality": None}, *OLD[1:5]], "old.json")
+    found = table("--against", "old.json", "--require", "difference.verdict != 'worse'", status=3)
+    assert (found["all"]["count"], found["all"]["failed"]) == (3, 1) and "lacks 1 item of old.json: i4" in table.notes
+    table("--against", "result.json", "--require", "difference.verdict != 'worse'", result="old.json", status=3)
+
+
+def test_other_rules_other_judges_and_groups_by_rating_get_a_warning(result, table):
+    result(OLD[:2])
+    result([row | {"author": "Bo"} for row in OLD[:2]], "old.json", DESK.replace("GOOD = 3", "GOOD = 4"))
+    rules, judges, chosen = table("--against", "old.json", "--by", "grade")["warnings"]
+    assert "other rules: bands.grade.from.GOOD" in rules and "rated by Bo" in judges and "own ratings (grade)" in chosen
+    assert table.notes.count("Warning: ") == 3
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        (["--between", "topic", "--pair-by", "id"], "nothing can be paired"),
+        (["--between", "text", "--pair-by", "id"], "fewer than two values"),
+        (["--between", "topic", "--pair-by", "text", "--baseline", "z"], "no topic is 'z'"),
+        (["--against", "result.json", "--of", "grade"], "a difference needs numbers"),
+    ],
+)
+def test_a_comparison_that_cannot_be_made_is_refused(result, table, flags, message):
+    result(OLD[19:21])
+    table(*flags, status=1)
+    assert message in table.notes
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("case", CASES, ids=lambda case: case.name)
+def test_equal_systems_are_seldom_told_apart(case):
+    assert all(false_verdicts(case, items, 400) <= 0.05 for items in SIZES)
+
+
+@pytest.mark.slow
+def test_the_guide_ends_in_a_failing_job(server):
+    def answer(call):
+        text = call.turns[0]["content"]
+        score = 2 - int(call.item[1:]) % 4 // 3 - ("No." in text) * (1 - int(call.item[1:]) % 5 // 4)
+        return call.reply({"tone": {"rationale": "Scripted.", "score": max(score, 0)}})
+
+    server.script = answer
+    page = (ROOT / "docs" / "table.md").read_text("utf-8")
+    write("desk.toml", re.findall(r"```toml\n(.*?)```", page, re.DOTALL)[0])
+    topics = ["billing", "refunds", "setup"]
+    for name in ("old", "new"):
+        replies = ["No." if name == "new" and topics[n % 3] == "refunds" else "Gladly." for n in range(90)]
+        write(f"{name}.csv", "id,topic,reply\n" + "".join(f"q{n},{topics[n % 3]},{replies[n]}\n" for n in range(90)))
+    printed = follow_guide("table.md")
+    shown = re.findall(r"```text\n(.*?)```", page, re.DOTALL)[0]
+    assert " ".join(shown.split()) in " ".join(printed.split()) and "Not met" in shown
