@@ -15,6 +15,7 @@ class Option(Enum):
     BASELINE = auto()
     BASELINE_CONFIG = auto()
     BATCH = auto()
+    BETTER = auto()
     BETWEEN = auto()
     BLIND = auto()
     BY = auto()

@@ -70,7 +70,7 @@ def table(
     from engine.operations.table.table import TableRequest, make_table
     from engine.report.table_files import table_csv, table_markdown
     from engine.report.terminal.table import print_table
-    from engine.report.wording.table import unmet_lines
+    from engine.report.wording.table import met_sentence, unmet_lines
 
     with reported_errors():
         require_new(output)
@@ -93,5 +93,5 @@ def table(
     if require:
         unmet = list(map(one_line, unmet_lines(found)))
         rest = [f"And {len(unmet) - _MOST_UNMET:,} more, which --json lists."] if unmet[_MOST_UNMET:] else []
-        tell("\n" + ("\n".join([*unmet[:_MOST_UNMET], *rest]) or "Every row meets the requirements."))
+        tell("\n" + ("\n".join([*unmet[:_MOST_UNMET], *rest]) or met_sentence(found)))
     raise Exit(CHECK_FAILED if found.unmet else 0)

@@ -11,7 +11,7 @@ from typing import Any
 from engine.errors import ExpressionError, quote
 from engine.expressions.evaluation import FAULTS, Evaluator, Scope, Trace, evaluator, trace_of
 from engine.expressions.limits import bounded
-from engine.expressions.names import Names, find_problems
+from engine.expressions.names import Names, equated_words, find_problems
 from engine.expressions.parsing import ParseError, parse
 from engine.expressions.tree import paths_read
 
@@ -34,6 +34,11 @@ class Expression:
     def reads(self) -> set[tuple[object, ...]]:
         """Return the paths that the expression reads. A path is a name with its fixed keys: `a.b` is `("a", "b")`."""
         return paths_read(parse(self.source))
+
+    @property
+    def equated_words(self) -> list[tuple[tuple[object, ...], str]]:
+        """Return each path that the expression tests for being a quoted word, with that word."""
+        return list(equated_words(parse(self.source)))
 
     def __call__(self, scope: Scope) -> Any:
         """Return the expression's value, or raise ExpressionError."""

@@ -62,6 +62,18 @@ def find_problems(node: Node, names: Names) -> Iterator[str]:
         yield from find_problems(child, names)
 
 
+def equated_words(node: Node) -> Iterator[tuple[tuple[object, ...], str]]:
+    """Yield each path that is tested for being a quoted word, or one of a list of them, with that word."""
+    if isinstance(node, Comparison):
+        for (left, right), (sign, _) in zip(pairwise(children(node)), node.links, strict=True):
+            for side, other in ((left, right), (right, left)):
+                parts = other.members if isinstance(other, ListOf) else [other] if sign in ("==", "!=") else []
+                words = [part.value for part in parts if isinstance(part, Literal) and isinstance(part.value, str)]
+                yield from ((path, word) for word in words if (path := path_of(side)))
+    for child in children(node):
+        yield from equated_words(child)
+
+
 def _impossible_words(sides: tuple[Node, ...], names: Names) -> Iterator[str]:
     """Yield a message for each quoted word that is compared with a value that can never be that word."""
     parts = [part for side in sides for part in (side.members if isinstance(side, ListOf) else [side])]

@@ -100,6 +100,9 @@ def read_items(path: Path, methodology: Methodology, options: ReadOptions) -> Da
     rubric, roles = methodology.spec, methodology.spec.items
     items, origins, headings, bad_rows = [], {}, list[str](), BadRows(path, roles.plural, options)
     layout = replace(_layout(rubric), inspect=headings.extend)
+    if options.date_order and not any(schema.get("format") == "date" for schema in layout.fields.values()):
+        remedy = 'To read a column as dates, set date = "NAME" under [items] in the spec.'
+        options.notice(f"{Option.DATE_ORDER} has no effect, since the spec has no field for a date. {remedy}")
     for place, item in read_records(path, layout, options, bad_rows):
         if fault := rubric.checklist and _scoring_fault(item, methodology):
             bad_rows.add(place, item[roles.id], fault)

@@ -22,8 +22,8 @@ from engine.statistics.sampling import Interval
 
 _SIGNIFICANT_DIGITS = 3
 _GROUPS_MEANING = (
-    "Each group is as the result has it, and its range rests on its own part of the sample. "
-    "Each range holds by itself, so among many, a few may miss."
+    "An item's group comes from the result, and not from people's ratings. A group's figures rest on its own part of "
+    "the sample, so with few draws they say little. Each range may miss in one audit of 20, so among many, a few may."
 )
 
 

@@ -9,7 +9,7 @@ from engine.report.digest import escape_markdown, markdown_table
 from engine.report.sheets.result_sheet import plain_csv_text
 from engine.report.wording import table as wording
 
-_FIGURES = ("count", "failed", "excluded", "measured", "total", "mean", "low", "high")
+_FIGURES = ("count", "failed", "excluded", "lost", "measured", "total", "mean", "low", "high")
 
 
 def table_csv(table: GroupTable) -> str:

@@ -4,7 +4,7 @@ from itertools import takewhile
 from typing import Any
 
 from engine.domain.outcomes import Entry
-from engine.errors import ExpressionError, Notice, RubricateError, count, first_few, quote
+from engine.errors import ExpressionError, Notice, RubricateError, count, first_few, quote, suggest
 from engine.expressions import Expression
 from engine.expressions.functions import plain
 from engine.expressions.parsing import ParseError
@@ -27,6 +27,11 @@ def expression_variable(source: str, variables: EditionVariables, option: Option
         unflatten({path: _choices(each) for path, each in read.items()}) | {VALUE_OF: valued}
     ):
         raise RubricateError(*problems)
+    for path, word in expression.equated_words:
+        if (field := read.get(tuple(map(str, path)))) and field.choices is None:
+            seen = {value for value in field.values.values() if isinstance(value, str)}
+            if seen and word not in seen:
+                notice(f"{option}: no item's {field.name} is {quote(word)}. {suggest(word, sorted(seen))}")
     values, blank = dict[str, Any](), list[str]()
     for item_id in (entry.item.id for entry in variables.edition.entries):
         own = {path: each.values[item_id] for path, each in read.items() if item_id in each.values}

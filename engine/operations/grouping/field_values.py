@@ -21,13 +21,19 @@ def typed_values(given: Mapping[str, Any]) -> dict[str, Any]:
     texts = {value for value in values.values() if isinstance(value, str)}
     filled = {text for text in texts if not is_missing_marker(text)}
     converted: dict[str, Any]
-    if filled and all(_NUMBER.fullmatch(text) for text in filled):
+    if filled and all(_NUMBER.fullmatch(text) for text in filled) and not _are_versions(filled):
         converted = {text: float(text) if re.search("[.eE]", text) else int(text) for text in filled}
     elif filled and all(text.lower() in _TRUTHS for text in filled):
         converted = {text: _TRUTHS[text.lower()] for text in filled}
     else:
         return values
     return {item_id: converted.get(value) if isinstance(value, str) else value for item_id, value in values.items()}
+
+
+def _are_versions(numerals: set[str]) -> bool:
+    """Return whether two of these would be one number although their decimals differ, as 1.1 and 1.10 would."""
+    decimals = [text for text in numerals if "." in text]
+    return len(set(map(float, decimals))) < len(decimals)
 
 
 def _read(value: Any) -> Any:

@@ -1,6 +1,7 @@
 """Find the baseline that a table's items are held against: another result, or one part of the same result."""
 
-from collections.abc import Callable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -56,6 +57,8 @@ class Baseline:
     """Given a group's entries, this returns a matchup for each side that is held against the baseline."""
     compares: str
     warnings: list[str]
+    absent: Sequence[Entry] = ()
+    """The result lacks these items of the baseline, so they are in no group."""
 
 
 def baseline_of(
@@ -78,7 +81,7 @@ def baseline_of(
         raise RubricateError(f"nothing can be paired: no {basis} has a {measure.name} on both sides.")
     paired = {entry.item.id for pair in pairs for entry in (*pair.own, *pair.baseline)}
     if alone := [each.item.id for each in entries if each.outcome.calculation and each.item.id not in paired]:
-        notice(f"these have no pair with a {measure.name}, so no figure counts them: {first_few(alone)}.")
+        notice(f"no figure counts {count(len(alone), 'item')} with no {measure.name} on one side: {first_few(alone)}.")
     if any(len(pair.own) > 1 or len(pair.baseline) > 1 for pair in pairs):
         notice(f"a side has several items with the same {basis}. In a difference, they count once, by their mean.")
     return baseline
@@ -99,7 +102,8 @@ def _other_result(other: OtherResult, edition: Edition, measure: TableMeasure, n
         return [Matchup({}, list(entries), [by_id[each.item.id] for each in entries if each.item.id in by_id])]
 
     pairing = Pairing(measure, theirs, lambda entry: entry.item.id)
-    return Baseline(pairing, matchups, f"{other.own_label} minus {other.label}", warnings)
+    absent = [by_id[item_id] for item_id in lost if item_id in theirs.numbers]
+    return Baseline(pairing, matchups, f"{other.own_label} minus {other.label}", warnings, absent)
 
 
 def _part_of_result(
@@ -118,13 +122,26 @@ def _part_of_result(
         """Return a group's entries with this value, and those that failed with none, since they might have had it."""
         return [each for each in group if side_of[each.item.id] in (side, *([None] if has_failed(each) else []))]
 
-    def matchups(group: Sequence[Entry]) -> list[Matchup]:
-        baseline = on_side(group, base)
-        return [Matchup({part.field: side} if others[1:] else {}, on_side(group, side), baseline) for side in others]
-
     def key_of(entry: Entry) -> tuple[GroupValue, ...] | None:
         key = tuple(values[entry.item.id] for values in keys)
         return None if None in key else key
+
+    baseline_by_key = defaultdict[Hashable, list[Entry]](list)
+    for entry in on_side(entries, base):
+        baseline_by_key[key_of(entry)].append(entry)
+    keys_by_side: dict[GroupValue, set[Hashable]] = {
+        side: set(filter(None, map(key_of, on_side(entries, side)))) for side in others
+    }
+
+    def matchup(group: Sequence[Entry], side: GroupValue) -> Matchup:
+        """Return one side's matchup. A baseline item goes by its pair's group, or by its own if it has no pair."""
+        own = on_side(group, side)
+        paired = [each for key in dict.fromkeys(filter(None, map(key_of, own))) for each in baseline_by_key[key]]
+        alone = [each for each in on_side(group, base) if key_of(each) not in keys_by_side[side]]
+        return Matchup({part.field: side} if others[1:] else {}, own, [*paired, *alone])
+
+    def matchups(group: Sequence[Entry]) -> list[Matchup]:
+        return [matchup(group, side) for side in others]
 
     own_name = f"each {part.field}" if others[1:] else group_text(others[0])
     by_side = {f"{part.field} = {group_text(side)}": on_side(entries, side) for side in sides}

@@ -9,6 +9,7 @@ from engine.domain.ratings import FileRater, ModelRater, PanelRater
 from engine.editions.edition import Edition
 from engine.errors import first_few
 from engine.operations.grouping.variables import RATER, Variable, VariableKind, rater_key
+from engine.operations.table.measures import TableMeasure
 from engine.options import Option
 from engine.spec.changes import changes_between
 
@@ -55,6 +56,13 @@ def chosen_by_ratings(variables: Sequence[Variable]) -> Iterator[str]:
     if names := [each.name for each in variables if each.kind is VariableKind.RATINGS and each.name != RATER]:
         effect = "That biases the difference, since a rating that is extreme by chance is seldom so on both sides."
         yield f"items are chosen by their own ratings ({first_few(names)}). {effect}"
+
+
+def assumed_direction(measure: TableMeasure) -> Iterator[str]:
+    """Yield a warning if nobody has said which end of a measure is good."""
+    if measure.is_better_assumed:
+        remedy = f"Give {Option.BETTER} higher or {Option.BETTER} lower to say."
+        yield f"the spec does not say which end of {measure.name} is good, so {measure.better} is assumed. {remedy}"
 
 
 def _scored(entries: Sequence[Entry]) -> Iterator[Entry]:

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cached_property
 from typing import Any
 
 from engine.domain.criteria import Better, Scale
@@ -30,11 +29,10 @@ class TableMeasure:
     levels: Sequence[GroupValue]
     """These are all of those values, in order."""
     better: Better
-
-    @cached_property
-    def is_a_share(self) -> bool:
-        """Whether every number is 0 or 1, so that their mean is a share."""
-        return bool(self.numbers) and set(self.numbers.values()) <= {0, 1}
+    is_better_assumed: bool
+    """Neither the spec nor the user has said which end is good."""
+    is_a_share: bool
+    """A number can only be 0 or 1, so their mean is a share."""
 
     @property
     def sign(self) -> int:
@@ -66,7 +64,18 @@ def table_measure(name: str, variables: EditionVariables, better: Better | None,
     levels = list(dict.fromkeys([*(categories.scale if categories else ()), *seen]))
     if numbers and categories and not categories.scale and (is_score or len(levels) > _MOST_CATEGORIES):
         categories, levels = None, []
-    return TableMeasure(name, numbers, categories, levels, better or _good_end(variable, variables))
+    is_band = name in (scoring.names.band, "band") and variable.kind is VariableKind.RATINGS
+    # Where the spec gives the scale, that decides, since a sample may happen to hold only 0 and 1.
+    of_scale = [scoring.maximum] if is_score else [_number_of(variable, each, variables) for each in variable.scale]
+    return TableMeasure(
+        name,
+        numbers,
+        categories,
+        levels,
+        better=better or _good_end(variable, variables),
+        is_better_assumed=not (better or is_score or is_band or variable.criterion),
+        is_a_share=bool(numbers) and {*numbers.values(), *of_scale} <= {0, 1, None},
+    )
 
 
 def _number_of(variable: Variable, value: Any, variables: EditionVariables) -> Fraction | None:

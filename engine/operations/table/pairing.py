@@ -58,7 +58,12 @@ class Pairing:
         uncounted = [entry for entry in (*own, *baseline) if entry.outcome.calculation is None]
         failed = {entry.item.id for entry in uncounted if has_failed(entry)}
         excluded = {entry.item.id for entry in uncounted} - failed
-        return replace(row, failed=len(failed), excluded=len(excluded), difference=self._difference(pairs))
+        accounted_for = {
+            self.key_of(each) for each in own if each.item.id in self.measure.numbers or not each.outcome.calculation
+        }
+        by_key = self._by_key(baseline, self.baseline_measure)
+        lost = sum(len(entries) for key, entries in by_key.items() if key not in accounted_for)
+        return replace(row, failed=len(failed), excluded=len(excluded), difference=self._difference(pairs), lost=lost)
 
     def _difference(self, pairs: Sequence[EntryPair]) -> RowDifference | None:
         if not pairs:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from msgspec import Struct, to_builtins
 
-from engine.errors import ExpressionError, RubricateError, count
+from engine.errors import ExpressionError, RubricateError, count, quote, suggest
 from engine.expressions import Expression
 from engine.expressions.names import Choices
 from engine.operations.grouping.variables import GroupValue
@@ -35,34 +35,53 @@ def unmet_requirements(sources: Sequence[str], rows: Sequence[TableRow], names: 
     ]
 
 
+def unseen_groups(sources: Sequence[str], rows: Sequence[TableRow]) -> Iterator[str]:
+    """Yield a warning for each word that a requirement expects of a group, and that no row has."""
+    for source in sources:
+        for path, word in Expression(source, str(Option.REQUIRE)).equated_words:
+            seen = {str(value) for row in rows if (value := _value_at({"group": row.group}, path)) is not None}
+            if seen and word not in seen:
+                yield f"{Option.REQUIRE}: no row's {path[-1]} is {quote(word)}. {suggest(word, sorted(seen))}"
+
+
 def row_names(group_names: Sequence[str], levels: Sequence[str], *, is_paired: bool) -> Tree:
     """Return what a requirement may read of a row."""
     names: Tree = dict.fromkeys(("count", "failed", "excluded", "measured", "total", "mean", "low", "high"))
     names |= {"group": dict.fromkeys(group_names), "shares": dict.fromkeys(levels)}
     difference = dict.fromkeys(RowDifference.__struct_fields__) | {"verdict": Choices(map(str, Verdict))}
-    return names | {"difference": difference} if is_paired else names
+    return names | {"difference": difference, "lost": None} if is_paired else names
 
 
 def _why_unmet(requirement: Expression, row: TableRow) -> str:
     """Return why a row does not meet a requirement, or "" if it does.
 
-    A row with a failed item never does, since that item might have changed its figures. Nor does one that lacks a
-    figure that the requirement reads.
+    A row with a failed or a lost item never does, since that item might have changed its figures. Nor does one that
+    lacks a figure that the requirement needs.
     """
     if row.failed:
         return f"{count(row.failed, 'item')} failed, so its figures are incomplete"
-    scope = to_builtins(row)
+    if row.lost:
+        return f"it has no number for {count(row.lost, 'item')} that the baseline has one for"
+    scope = _without_blanks(to_builtins(row))
     read = {".".join(map(str, path)): _value_at(scope, path) for path in sorted(requirement.reads, key=str)}
     scope["group"] = {path[1]: None for path in requirement.reads if path[0] == "group" and path[1:]} | scope["group"]
-    if lacking := [name for name, value in read.items() if value is None and not name.startswith("group")]:
-        return f"it has no {lacking[0]}"
     try:
         holds = requirement(scope)
     except ExpressionError as error:
-        raise RubricateError(f"{error.cause} Correct it.") from None
+        lacking = [name for name, value in read.items() if value is None and not name.startswith("group")]
+        if not lacking:
+            raise RubricateError(f"{error.cause} Correct it.") from None
+        is_an_end = lacking[0].endswith(("low", "high")) and row.measured
+        return f"it has no {lacking[0]}" + (", as numbers that are all equal give no interval" if is_an_end else "")
     if not isinstance(holds, bool):
         raise RubricateError(f"{Option.REQUIRE}: {requirement.source!r} is not true or false. Write a comparison.")
     return "" if holds else ", ".join(_readings(read)) or "it is false"
+
+
+def _without_blanks(figures: Tree) -> Tree:
+    """Return figures without those that are None, so that an expression fails only if it gets as far as one."""
+    filled = {name: value for name, value in figures.items() if value is not None}
+    return {name: _without_blanks(value) if isinstance(value, dict) else value for name, value in filled.items()}
 
 
 def _value_at(scope: Tree, path: tuple[object, ...]) -> object:

@@ -46,6 +46,8 @@ class TableRow(Struct, frozen=True):
     """Each share is of the `count`. An item with several values counts in the share of each."""
     share_intervals: dict[str, tuple[float, float] | None]
     difference: RowDifference | None = None
+    lost: int = 0
+    """This many of the baseline's items have a number, while their pair is absent or has none."""
 
 
 def table_row(group: Mapping[str, GroupValue], entries: Sequence[Entry], measure: TableMeasure) -> TableRow:

@@ -16,7 +16,7 @@ from engine.operations.grouping.variables import RATER, EditionVariables, GroupV
 from engine.operations.table import cautions
 from engine.operations.table.baselines import Baseline, OtherResult, PartOfResult, baseline_of
 from engine.operations.table.measures import TableMeasure, default_measure, table_measure
-from engine.operations.table.requirements import UnmetRequirement, row_names, unmet_requirements
+from engine.operations.table.requirements import UnmetRequirement, row_names, unmet_requirements, unseen_groups
 from engine.operations.table.rows import TableRow, has_failed, table_row
 from engine.operations.table.worst import ListedItem, worst_items, worst_pairs
 from engine.options import Option
@@ -45,10 +45,12 @@ class GroupTable(Struct, frozen=True):
 
     of: str
     better: Better
+    is_better_assumed: bool
+    """Neither the spec nor the user has said which end is good."""
     is_ordered: bool
     """What is measured is a number, or a word on an ordered scale. Otherwise no item is worse than another."""
     is_a_share: bool
-    """Every number is 0 or 1, so a mean is a share, and has Wilson's interval."""
+    """A number can only be 0 or 1, so a mean is a share, and has Wilson's interval."""
     shares_of: str | None
     by: list[str]
     compares: str | None
@@ -65,6 +67,9 @@ def make_table(edition: Edition, request: TableRequest, notice: Notice) -> Group
     variables, roles = EditionVariables(edition, notice), edition.methodology.spec.items
     by = [variables.require(name, Option.BY) for name in dict.fromkeys(request.by)]
     measure = table_measure(request.of or default_measure(variables, request.by), variables, request.better, notice)
+    if request.sort in ("total", "mean") and not measure.numbers:
+        remedy = f"Sort by count, or give {Option.OF} a number or a comparison."
+        raise RubricateError(f"the rows have no {request.sort} to sort by, since {measure.name} is no number. {remedy}")
     conditions = [expression_variable(source, variables, Option.WHERE, notice) for source in request.where]
     entries = edition.listed
     for condition in conditions:
@@ -88,11 +93,17 @@ def make_table(edition: Edition, request: TableRequest, notice: Notice) -> Group
     names = row_names(group_names, list(map(group_text, measure.levels)), is_paired=compares is not None)
     # Where several sides are held against the baseline, all items together have no difference.
     checked = [overall] if overall.difference or compares is None else []
-    checked += [row for row in rows if row.count or row.failed or not row.excluded]
+    checked += [row for row in rows if row.count or row.failed or row.lost or not row.excluded]
+    unmet = unmet_requirements(request.require, checked, names)
+    warnings += unseen_groups(request.require, rows)
+    is_ordered = bool(measure.numbers or (measure.categories and measure.categories.ranked))
+    if is_ordered and (compares or request.worst or request.sort not in (None, "count")):
+        warnings += cautions.assumed_direction(measure)
     return GroupTable(
         of=measure.name,
         better=measure.better,
-        is_ordered=bool(measure.numbers or (measure.categories and measure.categories.ranked)),
+        is_better_assumed=measure.is_better_assumed,
+        is_ordered=is_ordered,
         is_a_share=measure.is_a_share,
         shares_of=measure.categories.name if measure.categories else None,
         by=group_names,
@@ -100,7 +111,7 @@ def make_table(edition: Edition, request: TableRequest, notice: Notice) -> Group
         all=overall,
         rows=_sorted(rows, request.sort, measure),
         items=items,
-        unmet=unmet_requirements(request.require, checked, names),
+        unmet=unmet,
         warnings=warnings,
     )
 
@@ -108,12 +119,13 @@ def make_table(edition: Edition, request: TableRequest, notice: Notice) -> Group
 def _paired_rows(baseline: Baseline, entries: list[Entry], groups: Sequence[_Group]) -> tuple[TableRow, list[TableRow]]:
     """Return the row of all entries, and one for each group and each side that is held against the baseline."""
     pairing, (first, *others) = baseline.pairing, baseline.matchups(entries)
-    overall = table_row({}, entries, pairing.measure) if others else pairing.row({}, first.own, first.baseline)
+    whole_baseline = [*first.baseline, *baseline.absent]
+    overall = table_row({}, entries, pairing.measure) if others else pairing.row({}, first.own, whole_baseline)
     rows = [
         pairing.row(group | side, own, other)
         for group, members in groups
         for side, own, other in baseline.matchups(members)
-        if (group or side) and (own or not side)
+        if (group or side) and (own or other)
     ]
     return overall, rows
 

@@ -108,11 +108,13 @@ def _named_variables(
     """Return the variables that the spec's `filters` and `by` name. Raise for one in `by` that is unknown."""
     variables = []
     for name in dict.fromkeys([*edition.methodology.spec.items.filters, *by]):
-        is_undated = name in PERIODS and name not in by and not _dates_of(published, ignore).field
+        is_undated = name in PERIODS and not _dates_of(published, ignore).field
         if not is_undated and (variable := published.get(name)):
             variables.append(variable)
         elif name in by:
             variables.append(EditionVariables(edition, notice).require(name, Option.BY))
+            if variables[-1].kind is VariableKind.PERIOD:
+                raise RubricateError(f"{Option.BY}: a page cannot chart by {name}, since the date is a hidden field.")
             notice(f"{name} is a hidden field. The page now holds its values, since {Option.BY} names it.")
         else:
             notice(f"the page has no filter for {name}, which the spec names, since it is hidden or no item has it.")

@@ -20,7 +20,8 @@ def lead_sentence(table: GroupTable) -> str:
     if table.all.mean is None:
         return shares.strip() or f"{table.of} has no numbers, and too many values to show their shares."
     difference = f" The difference is {table.compares}." if table.compares else ""
-    return f"The mean is of {table.of}, where {table.better} is better.{difference}{shares}"
+    direction = "" if table.is_better_assumed else f", where {table.better} is better"
+    return f"The mean is of {table.of}{direction}.{difference}{shares}"
 
 
 def table_grid(table: GroupTable, rows: Sequence[TableRow]) -> Grid:
@@ -32,6 +33,8 @@ def table_grid(table: GroupTable, rows: Sequence[TableRow]) -> Grid:
         columns[">Failed"] = lambda row: f"{row.failed:,}"
     if any(row.excluded for row in everything):
         columns[">Excluded"] = lambda row: f"{row.excluded:,}"
+    if any(row.lost for row in everything):
+        columns[">Lost"] = lambda row: f"{row.lost:,}"
     if table.all.mean is not None:
         if any(row.measured < row.count for row in everything):
             columns[">Measured"] = lambda row: f"{row.measured:,}"
@@ -53,6 +56,8 @@ def remark_lines(table: GroupTable) -> Iterator[str]:
     if table.all.mean is not None:
         method = "Wilson's interval for a share" if table.is_a_share else "Student's interval"
         yield f"A mean has {method}, which takes the items as a random sample and the ratings as right."
+    if any(row.lost for row in (table.all, *table.rows)):
+        yield "A lost item has a number in the baseline, while its pair is absent or has none."
     differences = [row.difference for row in (table.all, *table.rows) if row.difference]
     if any(map(_is_held_back, differences)):
         yield "A difference is undecided if one more pair against it could undo it, even if its interval leaves out 0."
@@ -64,7 +69,9 @@ def items_heading(table: GroupTable) -> str:
     """Return the words that say which items are listed."""
     if table.compares:
         return f"The {len(table.items):,} whose difference is worst:"
-    return f"The worst {len(table.items):,}:" if table.is_ordered else f"The first {len(table.items):,} that match:"
+    if table.is_ordered:
+        return f"The worst {len(table.items):,}, where {table.better} is better:"
+    return f"The first {len(table.items):,} that match:"
 
 
 def items_grid(table: GroupTable) -> Grid:
@@ -88,6 +95,13 @@ def unmet_lines(table: GroupTable) -> Iterator[str]:
     """Yield a sentence for each requirement that a row does not meet."""
     for each in table.unmet:
         yield f"Not met for {group_name(each.group)}: {each.requirement}, since {each.cause}."
+
+
+def met_sentence(table: GroupTable) -> str:
+    """Return the words that say that every row meets the requirements, and whether some items have no number."""
+    overall = table.all
+    coverage = f" Only {overall.measured:,} of {overall.count:,} items have a number for {table.of}."
+    return "Every row meets the requirements." + (coverage if 0 < overall.measured < overall.count else "")
 
 
 def _difference_columns(places: int) -> dict[str, Callable[[TableRow], str]]:

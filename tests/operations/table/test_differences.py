@@ -45,7 +45,7 @@ def test_each_of_several_systems_is_held_against_the_baseline(result, table):
     found = table("--between", "system", "--pair-by", "case", "--require", "difference.mean > 0", status=3)
     assert {name: each["mean"] for name, each in figures(found, "difference").items()} == {"b": -2, "c": 0.95}
     assert [each["group"] for each in found["unmet"]] == [{"system": "b"}] and found["all"]["difference"] is None
-    assert "no figure counts them: i61" in table.notes and "by their mean" in table.notes
+    assert "1 item with no score on one side: i61" in table.notes and "by their mean" in table.notes
 
 
 def test_a_failure_on_either_side_fails_a_requirement(result, table):
@@ -102,3 +102,33 @@ def test_the_guide_ends_in_a_failing_job(server):
     printed = follow_guide("table.md")
     shown = re.findall(r"```text\n(.*?)```", page, re.DOTALL)[0]
     assert " ".join(shown.split()) in " ".join(printed.split()) and "Not met" in shown
+
+
+def test_items_that_the_result_has_lost_fail_a_requirement(result, table):
+    result(OLD[:20])
+    result(OLD, "old.json")
+    found = table("--against", "old.json", "--by", "topic", "--require", "difference.verdict != 'worse'", status=3)
+    assert (found["all"]["lost"], figures(found, "lost")) == (20, {"a": 0})
+    assert table("--against", "result.json", "--require", "difference.mean == 0", result="old.json")["all"]["lost"] == 0
+    result([row | {"wait": 1} for row in OLD], "timed.json")
+    result([row | {"wait": 1 if n < 2 else None} for n, row in enumerate(OLD)], "blank.json")
+    flags = ["--against", "timed.json", "--of", "wait", "--by", "topic", "--require", "difference.mean <= 0"]
+    assert figures(table(*flags, result="blank.json", status=3), "lost") == {"a": 18, "b": 20}
+
+
+def test_a_pair_is_in_the_group_of_the_side_that_is_not_the_baseline(result, table):
+    sides = (("old", "May", 3, 5), ("new", "June", 1, 4))
+    result(
+        [{"system": name, "sent": sent, "quality": q, "case": n} for name, sent, q, size in sides for n in range(size)]
+    )
+    found = table("--between", "system", "--pair-by", "case", "--by", "sent")
+    assert figures(found, "count") == {"May": 0, "June": 4} and figures(found, "lost") == {"May": 1, "June": 0}
+    assert figures(found, "difference")["June"]["mean"] == -2 and found["all"]["lost"] == 1
+
+
+def test_a_direction_that_nobody_gave_gets_a_warning(result, table, cli):
+    result([row | {"wait": 1} for row in OLD])
+    flags = ["--against", "result.json", "--of", "wait"]
+    assert "which end of wait is good, so higher is assumed" in table(*flags)["warnings"][0]
+    assert table(*flags, "--better", "lower")["warnings"] == table("--of", "wait")["warnings"] == []
+    assert "is better" not in cli("table", "result.json", "--of", "wait").stdout.partition("\n")[0]

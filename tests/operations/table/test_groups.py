@@ -114,7 +114,7 @@ def test_a_requirement_is_tried_on_every_row_and_a_failed_item_fails_it(result, 
     assert "Not met for topic = =bugs: mean >= 0, since 1 item failed" in printed and "topic = bills" not in printed
     settled = ["--where", "year > 0", "--by", "topic", "--require"]
     assert [each["group"] for each in table(*settled, "mean >= 2", status=3)["unmet"]] == [{"topic": "=bugs"}]
-    assert table(*settled, "low < 99", status=3)["unmet"][0]["cause"] == "it has no low"
+    assert table(*settled, "low < 99", status=3)["unmet"][0]["cause"].startswith("it has no low")
     assert table(*settled, "group.topic != 'bills' or shares.GOOD >= 0.5")["unmet"] == []
     table("--where", "score > 0", "--require", "count >= 0", status=3)
 
@@ -169,3 +169,55 @@ def test_the_summary_of_a_run_has_the_mean_and_the_worst_items(cli, result):
     printed = cli("rescore", "result.json", "--output", "again.json").stdout
     assert "Mean score: 3.9286 of 4, over the 28 with a score." in printed and "The lowest 25 of 28" in printed
     assert printed.index("i26") < printed.index("i0")
+
+
+def test_a_word_that_no_item_has_is_pointed_out(result, table):
+    result([{"quality": 1, "topic": "refunds"}, {"quality": 2, "topic": "billing"}])
+    [warning] = table("--by", "topic", "--require", "group.topic != 'Refunds' or mean > 1")["warnings"]
+    assert "no row's topic is 'Refunds'. Did you mean 'refunds'?" in warning
+    table("--where", "topic in ['billing', 'refund']")
+    assert "no item's topic is 'refund'" in table.notes
+    table("--where", "'fund' in topic and topic > 'c'")
+    assert table.notes == ""
+
+
+def test_a_requirement_needs_only_the_figures_that_it_gets_to(result, table):
+    result([{"quality": q, "topic": topic} for q, topic in ((3, "a"), (4, "a"), (1, "b"), (1, "b"))])
+    assert table("--by", "topic", "--require", "group.topic != 'a' or high > 3")["unmet"] == []
+    [unmet] = table("--by", "topic", "--require", "high != 0", status=3)["unmet"]
+    assert unmet["group"] == {"topic": "b"} and "all equal" in unmet["cause"]
+
+
+def test_a_pass_says_how_few_items_have_a_number(result, cli):
+    result([{"quality": 1, "wait": 2}, {"quality": 1, "wait": None}])
+    assert "Only 1 of 2 items have" in cli("table", "result.json", "--of", "wait", "--require", "mean < 3").stdout
+
+
+def test_versions_stay_apart(result, table):
+    result([{"quality": 1, "version": version} for version in ("1.1", "1.10", "1.10")])
+    assert figures(table("--by", "version"), "count") == {"1.1": 1, "1.10": 2}
+
+
+def test_a_wider_scale_is_no_share_even_if_only_0_and_1_were_given(result, table):
+    result([{"quality": 0}, {"quality": 1}])
+    assert [table("--of", name)["is_a_share"] for name in ("score", "quality", "quality > 0")] == [False, False, True]
+
+
+def test_words_cannot_be_sorted_by_their_mean(result, table):
+    result([{"quality": 0}])
+    table("--of", "grade", "--by", "text", "--sort", "mean", status=1)
+    assert "no mean to sort by" in table.notes
+
+
+def test_a_date_order_with_no_date_field_gets_a_note(result, cli):
+    result([{"quality": 0}])
+    flags = ["--input", "items.json", "--show-prompt", "i0", "--date-order", "dmy"]
+    assert "--date-order has no effect" in cli("check", "--spec", "desk.toml", *flags).stderr
+
+
+def test_a_hidden_date_is_named_as_the_reason_for_no_chart(result, cli):
+    result([{"quality": 0, "date": "2025-01-31"}], flags=["--hide", "date"])
+    assert (
+        "the date is a hidden field"
+        in cli("report", "result.json", "--by", "year", "--output", "a.html", status=1).stderr
+    )
