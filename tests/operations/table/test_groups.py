@@ -211,7 +211,7 @@ def test_words_cannot_be_sorted_by_their_mean(result, table):
 
 def test_a_date_order_with_no_date_field_gets_a_note(result, cli):
     result([{"quality": 0}])
-    flags = ["--input", "items.json", "--show-prompt", "i0", "--date-order", "dmy"]
+    flags = ["--input", "items.json", "--show-prompt", "rater", "--date-order", "dmy"]
     assert "--date-order has no effect" in cli("check", "--spec", "desk.toml", *flags).stderr
 
 
