@@ -21,7 +21,8 @@ def precedents_in(document: Tree, path: Path) -> Any:
     if unknown := [key for key in document if key not in ("format", PRECEDENTS)]:
         raise RubricateError(f"{path}: {unknown[0]}: is unknown. This file holds only [[{PRECEDENTS}]] tables.")
     if (found := document.get("format", _FORMAT)) != _FORMAT:
-        raise RubricateError(f"{path}: has format {quote(found)}; this release reads {_FORMAT}. Upgrade Rubricate.")
+        remedy = "Upgrade Rubricate." if isinstance(found, int) else f"Write format = {_FORMAT}, with no quotes."
+        raise RubricateError(f"{path}: has format {quote(found)}; this release reads {_FORMAT}. {remedy}")
     return document.get(PRECEDENTS, [])
 
 

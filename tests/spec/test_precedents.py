@@ -106,6 +106,7 @@ def test_their_order_in_the_file_changes_no_request(desk, cli):
         ("day = 2026-01-02", "day = nan", "holds nan or inf"),
         ("[[precedents]]", "[[precedent]]", "cases.toml: precedent: is unknown"),
         ("[[precedents]]", "format = 2\n[[precedents]]", "Upgrade Rubricate"),
+        ("[[precedents]]", 'format = "1"\n[[precedents]]', "with no quotes"),
         ("[[precedents]]", f"{CASES}[[precedents]]", "this id is repeated"),
         ("[[precedents]]", "[[precedents]", "cases.toml: is not valid TOML"),
     ],
