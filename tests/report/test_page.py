@@ -39,7 +39,7 @@ def test_filter_search_and_sort(run, visit):
 def test_the_keyboard_reaches_a_rationale(run, visit):
     example_run(run, "--report", "page.html")
     page = visit()
-    for key in ("Tab", "Enter", "Tab", *"interlocks", *["Tab"] * 4, "Enter", *["Tab"] * 4, "Enter"):
+    for key in ("Tab", "Enter", "Tab", *"interlocks", *["Tab"] * 6, "Enter", *["Tab"] * 4, "Enter"):
         page.keyboard.press(key)
     expect(page.get_by_text("It disabled the interlocks")).to_be_visible()
 
@@ -93,7 +93,7 @@ def test_print_opens_everything(run, visit):
     page = visit()
     page.evaluate("dispatchEvent(new Event('beforeprint'))")
     page.emulate_media(media="print")
-    assert (page.locator("details[open]").count(), page.locator("details:not([open])").count()) == (40, 0)
+    assert (page.locator("details[open]").count(), page.locator("details:not([open])").count()) == (41, 0)
     expect(page.get_by_role("search")).to_be_hidden()
 
 

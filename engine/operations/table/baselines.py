@@ -1,6 +1,6 @@
 """Find the baseline that a table's items are held against: another result, or one part of the same result."""
 
-from collections import defaultdict
+from collections import Counter
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -126,19 +126,26 @@ def _part_of_result(
         key = tuple(values[entry.item.id] for values in keys)
         return None if None in key else key
 
-    baseline_by_key = defaultdict[Hashable, list[Entry]](list)
-    for entry in on_side(entries, base):
-        baseline_by_key[key_of(entry)].append(entry)
-    keys_by_side: dict[GroupValue, set[Hashable]] = {
-        side: set(filter(None, map(key_of, on_side(entries, side)))) for side in others
+    def only_entries(side: GroupValue) -> dict[Hashable, Entry]:
+        """Return the side's entry under each key for which it has just one."""
+        keyed = [(key, entry) for entry in on_side(entries, side) if (key := key_of(entry))]
+        uses = Counter(key for key, _ in keyed)
+        return {key: entry for key, entry in keyed if uses[key] == 1}
+
+    only_of_base = only_entries(base)
+    partners: dict[GroupValue, dict[Hashable, Entry]] = {
+        side: {key: only_of_base[key] for key in only_entries(side) if key in only_of_base} for side in others
     }
 
     def matchup(group: Sequence[Entry], side: GroupValue) -> Matchup:
-        """Return one side's matchup. A baseline item goes by its pair's group, or by its own if it has no pair."""
-        own = on_side(group, side)
-        paired = [each for key in dict.fromkeys(filter(None, map(key_of, own))) for each in baseline_by_key[key]]
-        alone = [each for each in on_side(group, base) if key_of(each) not in keys_by_side[side]]
-        return Matchup({part.field: side} if others[1:] else {}, own, [*paired, *alone])
+        """Return one side's matchup. A baseline item goes by the group of its one partner, or else by its own group.
+
+        Where a side has several items with one key, the groups may be what tells them apart.
+        """
+        own, partner_of = on_side(group, side), partners[side]
+        paired = [partner_of[key] for key in map(key_of, own) if key in partner_of]
+        rest = [each for each in on_side(group, base) if key_of(each) not in partner_of]
+        return Matchup({part.field: side} if others[1:] else {}, own, [*paired, *rest])
 
     def matchups(group: Sequence[Entry]) -> list[Matchup]:
         return [matchup(group, side) for side in others]

@@ -126,6 +126,13 @@ def test_a_pair_is_in_the_group_of_the_side_that_is_not_the_baseline(result, tab
     assert figures(found, "difference")["June"]["mean"] == -2 and found["all"]["lost"] == 1
 
 
+def test_several_items_with_one_key_are_paired_only_within_their_group(result, table):
+    qualities = {("old", "plot"): 1, ("old", "style"): 3, ("new", "plot"): 2, ("new", "style"): 2, ("new", "pace"): 0}
+    result([{"system": name, "aspect": aspect, "quality": q, "case": 1} for (name, aspect), q in qualities.items()])
+    found = figures(table("--between", "system", "--pair-by", "case", "--by", "aspect"), "difference")
+    assert (found["plot"]["mean"], found["style"]["mean"], found["pace"]) == (1, -1, None)
+
+
 def test_a_direction_that_nobody_gave_gets_a_warning(result, table, cli):
     result([row | {"wait": 1} for row in OLD])
     flags = ["--against", "result.json", "--of", "wait"]
