@@ -12,7 +12,14 @@ _CAUSES_SHOWN = 30
 
 
 class RubricateError(Exception):
-    """Bad input or a stopped run. Each of its `problems` is a message, which should name a place, cause and remedy."""
+    """Bad input or a stopped run. Each of its `problems` is a message that names a place, a cause and a remedy.
+
+    >>> try:
+    ...     rubric.rate(frame, show=["replies"])
+    ... except rubricate.RubricateError as error:
+    ...     print(error.problems[0])
+    'replies' is to be shown, but no item has that field. Did you mean 'reply'?
+    """
 
     status: int | None = None
     """The exit status, where it is not the command's usual one for an error."""

@@ -1,6 +1,11 @@
-"""The options that a user can set, for messages that must point to one."""
+"""The options that a user can set, for messages that must point to one, and the defaults that the fronts share."""
 
 from enum import Enum, auto
+from pathlib import Path
+
+DEFAULT_STORE = Path(".rubricate/replies.sqlite")
+LEARN_TOKENS = 4000
+REPORT_SUFFIXES = (".html", ".htm", ".csv", ".md", ".parquet")
 
 
 class Option(Enum):
@@ -37,6 +42,7 @@ class Option(Enum):
     OF = auto()
     OFFLINE = auto()
     OUTPUT = auto()
+    OVERWRITE = auto()
     PAIR_BY = auto()
     PROVIDER = auto()
     RATINGS = auto()

@@ -1,4 +1,4 @@
-"""Rewrite what is generated from the specs: config.toml, and the marked tables in the docs.
+"""Rewrite what is generated from the specs and the docstrings: config.toml, and the marked tables in the docs.
 
 uv run python -m tools.generate
 """
@@ -19,6 +19,7 @@ from engine.spec.loading import load_spec
 from engine.spec.methodology import Methodology
 from engine.spec.shipped import FILE_SCHEMAS, default_name
 from engine.trees import Tree
+from tools.api_page import api_reference
 
 ROOT = Path(__file__).resolve().parents[1]
 _BLOCK = re.compile(r"(<!-- generated: (\S+) -->\n).*?(<!-- end -->)", re.DOTALL)
@@ -158,9 +159,25 @@ def providers(_: Methodology) -> str:
     return table(["Key of a row", "Meaning"], ([f"`{key}`", part["description"]] for key, part in PROVIDER.items()))
 
 
+def python_api(_: Methodology) -> str:
+    """Return the reference of the package `rubricate`."""
+    return api_reference()
+
+
 _BLOCKS: dict[str, Callable[[Methodology], str]] = {
     block.__name__: block
-    for block in (identity, stages, relevance, criteria, arithmetic, clock, rubric_keys, ledger_keys, providers)
+    for block in (
+        identity,
+        stages,
+        relevance,
+        criteria,
+        arithmetic,
+        clock,
+        rubric_keys,
+        ledger_keys,
+        providers,
+        python_api,
+    )
 }
 """Each function writes the part of a page that is marked `<!-- generated: ITS_NAME -->`."""
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, BadParameter, Option
 
 from engine.cli.common import DeclaredOption, EncodingOption, JsonOption, print_json, reported_errors
-from engine.errors import RubricateError, command_line, count, first_few
+from engine.errors import RubricateError, command_line, count
 from engine.report.terminal.printing import notice, say
 
 if TYPE_CHECKING:
@@ -50,11 +50,11 @@ def audit(
     if is_declared and seed is not None:
         raise BadParameter("it cannot go with --declared-random.", param_hint="--seed")
 
-    from engine.cli.loading import open_edition
     from engine.files.writing import require_new
     from engine.inputs.options import read_options
     from engine.operations.audit.draws import Population
     from engine.operations.grouping.variables import EditionVariables
+    from engine.operations.opening import open_edition
     from engine.report.audit import print_audit
 
     with reported_errors():
@@ -82,8 +82,8 @@ def read_returns(
     population: "Population", paths: list[Path], seed: int | None, reading: "ReadOptions", *, is_declared: bool
 ) -> "ReturnedRatings":
     """Read the sheets and logs in which people rated a draw."""
-    from engine.cli.loading import open_ratings
     from engine.operations.audit.returns import collect_returns
+    from engine.operations.opening import open_ratings
 
     files = open_ratings(paths, population.edition.methodology, reading, corrects=True)
     return collect_returns(population, files, seed, reading.notice, is_declared=is_declared)
@@ -116,20 +116,15 @@ def _audit_command(result: str, sheets: list[str], *, new_size: int | None = Non
 def _write_sheet(population: "Population", draw: "Draw", returns: "ReturnedRatings | None", output: Path) -> None:
     """Write a draw's blind sheet, with any ratings that people have made so far, and say what to do next."""
     from engine.files.writing import write_new
-    from engine.inputs.ratings.blinding import Blinder
+    from engine.inputs.ratings.columns import Columns
     from engine.operations.audit.estimates import outlook_with_no_difference
     from engine.report.audit import describe_precision
-    from engine.report.sheets.blank_sheet import audit_sheet_text
+    from engine.report.sheets.blank_sheet import audit_sheet
+    from engine.report.sheets.result_sheet import csv_text
 
     rubric, outlook = population.edition.methodology.spec, outlook_with_no_difference(population, draw)
     drawn, rows = [entry.item for entry in population.drawn(draw)], returns.rows if returns else {}
-    blinder = Blinder(population.edition.methodology, (entry.item.fields for entry in population.edition.entries))
-    write_new(output, audit_sheet_text([blinder.shown(item.fields) for item in drawn], rubric, draw.mark, rows, notice))
-    if withheld := blinder.withheld:
-        notice(f"these fields may hold someone's answers, so the sheet leaves them out: {first_few(withheld, 12)}.")
-    if beyond := len(rows.keys() - {item.id for item in drawn}):
-        left_out = f"the new sheet leaves out {count(beyond, 'rated row')} from later in the draw"
-        notice(f"{left_out}. Keep the old files, in case you extend the draw again.")
+    write_new(output, csv_text(*audit_sheet(population, draw, rows, notice), Columns(rubric)))
     among = count(len(population.entries), rubric.items.singular, rubric.items.plural)
     kept = f", with the ratings so far of {sum(item.id in rows for item in drawn):,}" if returns else ""
     say(f"Saved {output}: {draw.size:,} of the {among} that no person has settled, by seed {draw.seed}{kept}.")

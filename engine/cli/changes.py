@@ -15,8 +15,8 @@ def changes(
     as_json: JsonOption = False,
 ) -> None:
     """Say why the total and the clock moved between two results, item by item."""
-    from engine.cli.loading import open_edition
     from engine.operations.changes import explain_changes
+    from engine.operations.opening import open_edition
     from engine.report.terminal.changes import print_changes
 
     with reported_errors():

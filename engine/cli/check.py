@@ -54,12 +54,13 @@ def check(
     from engine.operations.check import check_report, failed_load_report
     from engine.operations.check.requests import prompt_of
     from engine.operations.configuration import open_config
+    from engine.report.terminal.check import print_check
     from engine.spec.methodology import Methodology
     from engine.spec.shipped import shipped_names
 
     if show_prompt and input_file:
-        from engine.cli.loading import open_unrated
         from engine.inputs.options import read_options
+        from engine.operations.opening import open_unrated
 
         with reported_errors():
             templates = map_templates(maps)
@@ -79,9 +80,7 @@ def check(
             report = check_report(open_config(config_file, name, notice, thorough=True))
         except RubricateError as error:
             report = failed_load_report(name or str(config_file), error)
-        say(report.heading)
-        for finding in report.findings:
-            say(f"  {finding.status:4}  {finding.text}")
+        print_check(report)
         all_passed &= report.passed
     raise typer.Exit(0 if all_passed else 1)
 

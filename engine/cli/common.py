@@ -13,12 +13,13 @@ import typer
 from msgspec import to_builtins
 
 from engine.errors import RubricateError, quote
+from engine.files.parquet import PARQUET
 from engine.inputs.cells.dates import DateOrder
+from engine.options import REPORT_SUFFIXES
 from engine.report.terminal.printing import notice, say, warn
 
 if TYPE_CHECKING:
     from engine.editions.edition import Edition
-    from engine.report.audit import AuditView
     from engine.spec.configs.parts import FieldChoice
 
 CHECK_FAILED = 3
@@ -27,8 +28,15 @@ CHECK_FAILED = 3
 
 def check_report_suffix(path: Path | None) -> Path | None:
     """Return the path, after checking that its suffix names a kind of report."""
-    if path and path.suffix.lower() not in (".html", ".htm", ".csv", ".md"):
-        raise typer.BadParameter("the name must end in .html, .csv or .md.")
+    if path and path.suffix.lower() not in REPORT_SUFFIXES:
+        raise typer.BadParameter("the name must end in .html, .csv, .md or .parquet.")
+    return path
+
+
+def check_result_suffix(path: Path | None) -> Path | None:
+    """Return the path, after checking that a result's JSON would not pass for Parquet there."""
+    if path and path.suffix.lower() == PARQUET:
+        raise typer.BadParameter("a result is JSON. To write its rows as Parquet too, give that name to --report.")
     return path
 
 
@@ -44,7 +52,7 @@ ReportOption = Annotated[
         "--report",
         metavar="FILE",
         callback=_check_report_suffixes,
-        help="Also write a new .html page, .csv sheet or .md digest. Repeat it for several.",
+        help="Also write a new .html page, .csv sheet, .md digest or .parquet table. Repeat it for several.",
     ),
 ]
 SpecOption = Annotated[
@@ -117,12 +125,11 @@ def map_templates(maps: list[str] | None) -> dict[str, str]:
 def field_choice(show: list[str] | None, hide: list[str] | None) -> FieldChoice:
     """Return the choice that `--show` and `--hide` make. Together, `--hide` can only name a part of a shown field."""
     from engine.spec.configs.parts import FieldChoice
+    from engine.spec.shown_fields import needless_hiding
 
     choice = FieldChoice(_field_names(show or [], "--show"), _field_names(hide or [], "--hide"))
-    for name in choice.hide if choice.show else ():
-        if not any(name.startswith(f"{shown}.") for shown in choice.show):
-            cause = f"{quote(name)} is not a key inside a field of --show, which hides all that it does not list."
-            raise typer.BadParameter(cause, param_hint="--hide")
+    if fault := needless_hiding(choice):
+        raise typer.BadParameter(fault, param_hint="--hide")
     return choice
 
 
@@ -157,8 +164,10 @@ def save_and_exit(edition: Edition, output: Path, reports: Sequence[Path], remar
     write_result(edition, output)
     saved, problems = [output], list[str]()
     for report in reports:
+        from engine.report.files import write_report  # slow to import, and most runs write none
+
         try:
-            write_report(edition, report)
+            write_report(edition, report, notice)
             saved.append(report)
         except RubricateError as error:
             problems += error.problems
@@ -169,25 +178,6 @@ def save_and_exit(edition: Edition, output: Path, reports: Sequence[Path], remar
     if problems:
         raise RubricateError(*problems)
     raise typer.Exit(0 if edition.complete else 1)
-
-
-def write_report(
-    edition: Edition, path: Path, *, replaces: bool = False, audit: AuditView | None = None, by: Sequence[str] = ()
-) -> None:
-    """Write an edition as a sheet (.csv), a digest (.md) or else a page. Only `replaces` may overwrite.
-
-    A page lets its readers filter by the names in `by`.
-    """
-    from engine.files.writing import write_new, write_over
-    from engine.report.digest import digest_text
-    from engine.report.page.document import page_pieces
-    from engine.report.sheets.result_sheet import sheet_text
-
-    write, kind = write_over if replaces else write_new, path.suffix.lower()
-    if kind == ".csv":
-        write(path, sheet_text(edition))
-    else:
-        write(path, digest_text(edition, audit) if kind == ".md" else page_pieces(edition, audit, by, notice))
 
 
 def print_json(value: object) -> None:

@@ -31,7 +31,7 @@ def compare(
     ],
     reference: ReferenceOption = None,
     disagreements: Annotated[
-        Path | None, Option(metavar="FILE", help="Also write every disagreement, with its evidence, to a new .csv.")
+        Path | None, Option(metavar="FILE", help="Also write every disagreement to a new .csv or .parquet.")
     ] = None,
     members: Annotated[bool, Option("--members", help="Take each member of a result's panel as a rater.")] = False,
     spec: SavedSpecOption = None,
@@ -41,18 +41,19 @@ def compare(
     as_json: JsonOption = False,
 ) -> None:
     """Show how far raters agree, with each other or with a reference. All are scored by the first result's rules."""
-    if disagreements and disagreements.suffix.lower() != ".csv":
-        raise BadParameter("the name must end in .csv.", param_hint="--disagreements")
+    if disagreements and disagreements.suffix.lower() not in (".csv", ".parquet"):
+        raise BadParameter("the name must end in .csv or .parquet.", param_hint="--disagreements")
 
-    from engine.files.writing import require_new, write_new
+    from engine.files.writing import require_new
     from engine.inputs.options import read_options
     from engine.operations.compare.comparison import RaterComparison
     from engine.operations.compare.many import ManyRaters
     from engine.operations.compare.two import TwoRaters
-    from engine.report.sheets.disagreements import disagreements_text
+    from engine.report.sheets.disagreements import disagreement_columns
     from engine.report.terminal.comparison import print_comparison
     from engine.report.terminal.raters import print_raters
     from engine.report.terminal.reference import print_against_reference
+    from engine.report.tidy_files import write_tidy
 
     paths = [*sources, *(reference or [])]
     with reported_errors():
@@ -64,7 +65,7 @@ def compare(
         found = comparison.agreement()
         if disagreements:
             disputed = comparison.disagreements()
-            write_new(disagreements, disagreements_text(comparison, disputed, notice))
+            write_tidy(disagreements, disagreement_columns(comparison, disputed, notice))
             warn(f"Saved {disagreements}, with {count(len(disputed), 'disagreement')}.")
     if len({path.resolve() for path in paths}) < len(paths):
         notice("a file is given twice, so its raters agree with themselves.")
@@ -86,11 +87,11 @@ def _open_sources(
     The results are read first, because they decide the methodology that the other files are read by. With no result, it
     comes from `spec` and `config_file`, as for `run`.
     """
-    from engine.cli.loading import open_if_result
     from engine.inputs.ratings.many_raters import read_raters
     from engine.operations.compare.comparison import shared_rules
     from engine.operations.compare.sources import NamedSource
     from engine.operations.configuration import open_config
+    from engine.operations.opening import open_if_result
     from engine.spec.config import read_config_file
     from engine.spec.loading import load_spec
     from engine.spec.methodology import Methodology

@@ -6,8 +6,6 @@ from typing import Annotated
 
 from typer import BadParameter, Option
 
-DEFAULT_STORE = Path(".rubricate/replies.sqlite")
-
 
 def _check_finite(amount: float | None) -> float | None:
     if amount is not None and not math.isfinite(amount):

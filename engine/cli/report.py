@@ -1,6 +1,5 @@
 """The `report` command."""
 
-import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -22,9 +21,7 @@ from engine.cli.common import (
     field_choice,
     map_templates,
     reported_errors,
-    write_report,
 )
-from engine.errors import RubricateError
 from engine.report.terminal.printing import notice, say
 
 if TYPE_CHECKING:
@@ -41,7 +38,7 @@ def report(
         Option(
             metavar="FILE",
             callback=check_report_suffix,
-            help="A .html page, a .md digest, or a .csv to edit and hand back.",
+            help="A .html page, a .md digest, a .csv to edit and hand back, or a .parquet table.",
         ),
     ],
     result: Annotated[Path | None, Argument(metavar="RESULT", help="A saved result.")] = None,
@@ -70,14 +67,14 @@ def report(
     date_order: DateOrderOption = None,
 ) -> None:
     """Turn a result into a web page, a digest or a sheet of its ratings; or items into a blank sheet."""
-    is_sheet = output.suffix.lower() == ".csv"
+    is_sheet, is_data = output.suffix.lower() == ".csv", output.suffix.lower() in (".csv", ".parquet")
     if bool(result) == bool(input_files):
         raise typer.BadParameter("give either a result or --input.", param_hint="RESULT")
-    if audit and is_sheet:
+    if audit and is_data:
         raise typer.BadParameter("it goes only with a result's page or digest.", param_hint="--audit")
     if is_declared and not audit:
         raise typer.BadParameter("it goes only with --audit.", param_hint="--declared-random")
-    if by and output.suffix.lower() in (".csv", ".md"):
+    if by and (is_data or output.suffix.lower() == ".md"):
         raise typer.BadParameter("it goes only with a page. For a table by group, see `table`.", param_hint="--by")
     if input_files and not is_sheet:
         raise typer.BadParameter("with --input, the name must end in .csv.", param_hint="--output")
@@ -87,15 +84,12 @@ def report(
         raise typer.BadParameter("--spec, --config and the flags for reading go only with --input. See `rescore`.")
     fields = field_choice(show, hide)
 
-    from engine.cli.loading import open_edition, open_unrated
-    from engine.files.writing import require_new
     from engine.inputs.options import read_options
+    from engine.operations.opening import open_edition, open_unrated
+    from engine.report.files import require_report_path, write_report
 
     with reported_errors():
-        if replaces := os.path.isfile(output):  # noqa: PTH113, since Path.is_file can raise
-            _require_replaceable(output, is_sheet=is_sheet, overwrite=overwrite)
-        else:
-            require_new(output)
+        replaces = require_report_path(output, overwrite=overwrite)
         reading = read_options(map_templates(maps), encoding, notice, date_order=date_order, skips_invalid=skip_invalid)
         if input_files:
             methodology, pending = open_unrated(input_files, spec, config_file, fields, reading)
@@ -103,7 +97,7 @@ def report(
         elif result:
             edition = open_edition(result)
             view = _audit_view(edition, result, audit, reading, is_declared=is_declared) if audit else None
-            write_report(edition, output, replaces=replaces, audit=view, by=by or ())
+            write_report(edition, output, notice, replaces=replaces, audit=view, by=by or ())
             say(f"Saved {output}")
 
 
@@ -116,18 +110,6 @@ def _audit_view(
 
     population = Population(edition, str(result))
     return audit_view(estimate(read_returns(population, sheets, None, reading, is_declared=is_declared)), edition)
-
-
-def _require_replaceable(path: Path, *, is_sheet: bool, overwrite: bool) -> None:
-    """Raise unless the existing file may be replaced. A sheet or a result never may."""
-    from engine.results.reading import looks_like_a_result
-
-    if is_sheet:
-        raise RubricateError(f"{path}: already exists, and a sheet is never replaced. Choose a new name.")
-    if looks_like_a_result(path):
-        raise RubricateError(f"{path}: seems to be a result, which is never replaced. Choose a new name.")
-    if not overwrite:
-        raise RubricateError(f"{path}: already exists. Choose a new name, or give --overwrite.")
 
 
 def _write_blank_sheet(methodology: "Methodology", pending: "Pending", inputs: list[Path], output: Path) -> None:

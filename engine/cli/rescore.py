@@ -11,6 +11,7 @@ from engine.cli.common import (
     ReportOption,
     SavedConfigOption,
     SavedSpecOption,
+    check_result_suffix,
     map_templates,
     reported_errors,
     save_and_exit,
@@ -24,7 +25,9 @@ if TYPE_CHECKING:
 
 def rescore(
     result: Annotated[Path, Argument(metavar="RESULT", help="A saved result.")],
-    output: Annotated[Path, Option(metavar="FILE", help="Where to write the new result. Must be new.")],
+    output: Annotated[
+        Path, Option(metavar="FILE", callback=check_result_suffix, help="Where to write the new result. Must be new.")
+    ],
     reports: ReportOption = None,
     config_file: SavedConfigOption = None,
     spec: SavedSpecOption = None,
@@ -56,8 +59,8 @@ def _rescore_file(
 
     Returning frees the old result's memory before the new one is written.
     """
-    from engine.cli.loading import open_ratings, open_result
     from engine.operations.advance import EditionInputs, advance
+    from engine.operations.opening import open_ratings, open_result
     from engine.operations.resolve import MethodChanges, Policy, resolve
     from engine.spec.config import read_config_file
     from engine.spec.loading import load_spec

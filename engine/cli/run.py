@@ -16,13 +16,13 @@ from engine.cli.common import (
     ShowOption,
     SkipInvalidOption,
     SpecOption,
+    check_result_suffix,
     field_choice,
     map_templates,
     reported_errors,
     save_and_exit,
 )
 from engine.cli.model_options import (
-    DEFAULT_STORE,
     ConcurrencyOption,
     EstimateOption,
     MaxCostOption,
@@ -30,6 +30,7 @@ from engine.cli.model_options import (
     ProviderOption,
     StoreOption,
 )
+from engine.options import DEFAULT_STORE
 from engine.report.terminal.printing import notice
 
 
@@ -56,7 +57,10 @@ def run(
             "--rerate-criterion", metavar="KEY", help="Rate only this criterion again. With no --rerate, for `all`."
         ),
     ] = None,
-    output: Annotated[Path | None, Option(metavar="FILE", help="Where to write the result. Must be new.")] = None,
+    output: Annotated[
+        Path | None,
+        Option(metavar="FILE", callback=check_result_suffix, help="Where to write the result. Must be new."),
+    ] = None,
     reports: ReportOption = None,
     config_file: ConfigOption = None,
     spec: SpecOption = None,
@@ -103,7 +107,7 @@ def run(
         raise typer.BadParameter("it cannot go with --store.", param_hint="--no-store")
     fields = field_choice(show, hide)
 
-    from engine.cli.run_setup import RunArguments, RunJob
+    from engine.cli.run_setup import RunArguments, RunCommand
     from engine.files.writing import require_new
     from engine.inputs.options import read_options
     from engine.operations.rerating import EVERY_ITEM, Rerating
@@ -126,7 +130,7 @@ def run(
         given = RunArguments(
             last, input_files or [], ratings or [], spec, config_file, provider, model, fields, reading, rerating, limit
         )
-        job = RunJob(given, options)
+        job = RunCommand(given, options)
         if validate_only:
             job.validate()
         elif estimate:

@@ -25,7 +25,6 @@ _WIND_DOWN_SECONDS = 1.5
 """After the wait for replies, a command has this long to end by itself."""
 _TICK_SECONDS = 0.1
 _FORCED = "Error: interrupted. The command did not stop in time, so it was ended. Any stored replies are kept."
-_SHOW_CURSOR = "\x1b[?25h"
 
 _handled: list[int] = []
 """These are the signals that the latest `orderly_stop` has handled."""
@@ -110,7 +109,7 @@ def _end_process(status: int) -> None:
     """Say why, remove any half-written file, and exit at once. The reply store is made to survive that."""
     threading.Timer(0.5, os._exit, [status]).start()  # the message blocks if nobody reads it
     try:
-        text = f"\n{_FORCED}{_SHOW_CURSOR}\n" if os.isatty(2) else f"{_FORCED}\n"  # a progress bar hides the cursor
+        text = f"\n{_FORCED}\n" if os.isatty(2) else f"{_FORCED}\n"  # a progress bar may be on the last line
         remove_drafts()
         os.write(2, text.encode())
     finally:

@@ -49,12 +49,14 @@ def table(
         Option(help="Put the largest count first, or the worst total, mean or difference."),
     ] = None,
     worst: Annotated[int | None, Option("--list", min=1, metavar="N", help="Also list the N worst items.")] = None,
-    output: Annotated[Path | None, Option(metavar="FILE", help="Also write the table to a new .csv or .md.")] = None,
+    output: Annotated[
+        Path | None, Option(metavar="FILE", help="Also write the table to a new .csv, .md or .parquet.")
+    ] = None,
     as_json: JsonOption = False,
 ) -> None:
     """Sum up a result by group or over time, or compare two systems. Exits 3 if a requirement is not met."""
-    if output and output.suffix.lower() not in (".csv", ".md"):
-        raise BadParameter("the name must end in .csv or .md.", param_hint="--output")
+    if output and output.suffix.lower() not in (".csv", ".md", ".parquet"):
+        raise BadParameter("the name must end in .csv, .md or .parquet.", param_hint="--output")
     if against and between:
         raise BadParameter("it cannot go with --between.", param_hint="--against")
     if bool(between) != bool(pair_by):
@@ -64,12 +66,13 @@ def table(
     if sort == "difference" and not (against or between):
         raise BadParameter("a difference needs --against or --between.", param_hint="--sort")
 
-    from engine.cli.loading import open_edition
     from engine.files.writing import require_new, write_new
+    from engine.operations.opening import open_edition
     from engine.operations.table.baselines import OtherResult, PartOfResult
     from engine.operations.table.table import TableRequest, make_table
-    from engine.report.table_files import table_csv, table_markdown
+    from engine.report.table_files import table_columns, table_markdown
     from engine.report.terminal.table import print_table
+    from engine.report.tidy_files import write_tidy
     from engine.report.wording.table import met_sentence, unmet_lines
 
     with reported_errors():
@@ -79,8 +82,10 @@ def table(
         part = PartOfResult(between, pair_by or [], baseline) if between else None
         request = TableRequest(by or [], where or [], of, better, other or part, require or [], sort, worst or 0)
         found = make_table(edition, request, notice)
-        if output:
-            write_new(output, table_csv(found) if output.suffix.lower() == ".csv" else table_markdown(found))
+        if output and output.suffix.lower() == ".md":
+            write_new(output, table_markdown(found))
+        elif output:
+            write_tidy(output, table_columns(found))
     for warning in found.warnings:
         warn(f"Warning: {one_line(warning)}")
     tell = warn if as_json else say

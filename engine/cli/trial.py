@@ -19,7 +19,6 @@ from engine.cli.common import (
     reported_errors,
 )
 from engine.cli.model_options import (
-    DEFAULT_STORE,
     ConcurrencyOption,
     EstimateOption,
     MaxCostOption,
@@ -28,15 +27,12 @@ from engine.cli.model_options import (
     StoreOption,
 )
 from engine.errors import count
-from engine.report.terminal.printing import notice, progress, say, warn
+from engine.options import DEFAULT_STORE, LEARN_TOKENS
+from engine.report.terminal.printing import notice, say, warn
+from engine.report.terminal.progress import progress
 
 if TYPE_CHECKING:
-    from engine.inputs.options import ReadOptions
-    from engine.operations.compare.sources import NamedSource
     from engine.operations.trial.trial import Trial
-    from engine.spec.methodology import Methodology
-
-_LEARN_TOKENS = 4000
 
 
 def trial(
@@ -53,7 +49,7 @@ def trial(
     ] = None,
     learn_tokens: Annotated[
         int | None,
-        Option(min=1, metavar="N", help=f"The most tokens of new precedents. The default is {_LEARN_TOKENS}."),
+        Option(min=1, metavar="N", help=f"The most tokens of new precedents. The default is {LEARN_TOKENS}."),
     ] = None,
     report: Annotated[
         Path | None, Option(metavar="FILE", help="Also write a new .html page with each fixed and broken item.")
@@ -85,10 +81,10 @@ def trial(
     if estimate and as_json:
         raise BadParameter("it cannot go with --estimate.", param_hint="--json")
 
-    from engine.cli.loading import open_result
     from engine.cli.signals import orderly_stop
     from engine.files.writing import require_new, write_new
     from engine.inputs.options import read_options
+    from engine.operations.opening import open_raters, open_result
     from engine.operations.resolve import MethodChanges
     from engine.operations.run import RunOptions
     from engine.operations.trial.trial import Trial, TrialRequest
@@ -107,10 +103,10 @@ def trial(
         request = TrialRequest(
             changes=MethodChanges(load_spec(spec) if spec else None, configs[0], provider, model),
             baseline_config=configs[1],
-            reference=_open_reference(reference or [], last.methodology, reading),
+            reference=open_raters(reference or [], last.methodology, reading),
             limit=limit,
             repeats=repeats,
-            learn_tokens=(learn_tokens or _LEARN_TOKENS) if learn else None,
+            learn_tokens=(learn_tokens or LEARN_TOKENS) if learn else None,
         )
         options = RunOptions(concurrency=concurrency, store=store, max_cost=max_cost, notice=notice)
         planned, rubric = Trial(last, request, options), last.methodology.spec
@@ -136,21 +132,6 @@ def trial(
     if fail_if_worse and found.verdict is None:
         notice("--fail-if-worse has no verdict to go by, so this trial checks nothing.")
     raise Exit(CHECK_FAILED if fail_if_worse and found.is_worse else 1 if found.unanswered else 0)
-
-
-def _open_reference(paths: list[Path], methodology: "Methodology", reading: "ReadOptions") -> "list[NamedSource]":
-    """Read the files of people's ratings, which may be results too."""
-    from engine.cli.loading import open_if_result
-    from engine.inputs.ratings.many_raters import read_raters
-    from engine.operations.compare.sources import NamedSource
-
-    return [
-        NamedSource(
-            str(path),
-            open_if_result(path, None) or read_raters(path, methodology, reading, beside_ratings=len(paths) > 1),
-        )
-        for path in paths
-    ]
 
 
 def _amount(planned: "Trial") -> str:

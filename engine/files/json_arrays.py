@@ -7,7 +7,6 @@ import re
 from collections import deque
 from collections.abc import Iterator
 from itertools import accumulate
-from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -24,7 +23,7 @@ _OBJECT = re.compile(rb"\s*\{")
 _DEEPEST_ARRAY = 3
 
 
-def check_value_limit(path: Path, data: bytes) -> None:
+def check_value_limit(path: object, data: bytes) -> None:
     """Raise if the JSON holds more values than the limit, without parsing it."""
     # The first count is quick, but includes the commas and brackets inside strings.
     if _count_delimiters(data, 0) > MAX_VALUES and any(

@@ -1,7 +1,5 @@
 """The limits on an input file. They are far above real use, and keep a bad file from using up the memory."""
 
-from pathlib import Path
-
 from engine.errors import RubricateError
 from engine.files.reading import MEGABYTE
 
@@ -17,6 +15,6 @@ MAX_VALUES = 5_000_000
 """This limits the cells of a table, and the values in JSON."""
 
 
-def over_limit(path: Path, limit: int, what: str) -> RubricateError:
+def over_limit(path: object, limit: int, what: str) -> RubricateError:
     """Return the error for a file that has more than `limit` of `what`, such as cells."""
     return RubricateError(f"{path}: has more than the limit of {limit:,} {what}. Split it, or trim it.")

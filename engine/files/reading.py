@@ -61,7 +61,7 @@ def parse_toml(text: str, path: Path) -> Tree:
     """Parse the TOML text of the file at `path`. Raise if it is invalid, is nested too deeply or has a huge number."""
     try:
         table = tomllib.loads(text)
-        _check_toml_limits(table, path)
+        check_toml_limits(table, path)
         return table
     except ValueError as error:
         raise RubricateError(f"{path}: is not valid TOML: {error}. Correct it there.") from None
@@ -69,7 +69,7 @@ def parse_toml(text: str, path: Path) -> Tree:
         raise RubricateError(f"{path}: is nested too deeply. Flatten it.") from None
 
 
-def _check_toml_limits(value: object, path: Path, depth: int = 0) -> None:
+def check_toml_limits(value: object, path: Path, depth: int = 0) -> None:
     """Raise if a TOML value is nested too deeply or holds a huge number.
 
     TOML itself sets no limits, and a huge number cannot even be printed in an error.
@@ -80,7 +80,7 @@ def _check_toml_limits(value: object, path: Path, depth: int = 0) -> None:
         raise RubricateError(f"{path}: holds a number beyond the limit of about 1.8e308. Use a smaller one.")
     if isinstance(value, dict | list):
         for part in value.values() if isinstance(value, dict) else value:
-            _check_toml_limits(part, path, depth + 1)
+            check_toml_limits(part, path, depth + 1)
 
 
 def read_json(path: Path) -> Any:

@@ -1,7 +1,6 @@
 """Collect the rows of a file that cannot be used, to refuse them together or to skip them and keep them on record."""
 
 from collections import defaultdict
-from pathlib import Path
 
 from msgspec import Struct
 
@@ -9,6 +8,7 @@ from engine.domain.skipped import SkippedRow
 from engine.errors import RubricateError, count, first_few, grouped, quote
 from engine.inputs.cells.totals import is_totals_label
 from engine.inputs.options import ReadOptions
+from engine.inputs.source import Source
 from engine.options import Option
 
 _FAULTS_KEPT = 10_000
@@ -32,7 +32,7 @@ class BadRows:
     notice.
     """
 
-    def __init__(self, path: Path, plural: str, options: ReadOptions, *, may_be_totals: bool = True) -> None:
+    def __init__(self, path: Source, plural: str, options: ReadOptions, *, may_be_totals: bool = True) -> None:
         self.plural = plural
         self._path = path
         self._options = options
@@ -133,7 +133,7 @@ def place_with_id(place: str, item_id: object) -> str:
     return f"{place} ({quote(item_id)})" if isinstance(item_id, str) and item_id.strip() else place
 
 
-def file_name(path: Path) -> str:
+def file_name(path: Source) -> str:
     """Return the file's name for storing in a result, with `?` for any byte that is not valid text."""
     return path.name.encode(errors="replace").decode()  # a path may hold bytes that are no text
 

@@ -16,6 +16,7 @@ from engine.inputs.layout import Layout, heading_key
 from engine.inputs.options import ReadOptions, read_options
 from engine.inputs.records import read_records
 from engine.inputs.routing import options_for_items
+from engine.inputs.source import Source
 from engine.options import Option
 from engine.spec.config import Config, StrPath
 from engine.spec.keys.rubric import ItemRoles
@@ -29,7 +30,7 @@ _WARNINGS_SHOWN = 10
 class Origin(Struct, frozen=True):
     """Where an item was read."""
 
-    path: Path
+    path: Source
     place: str
 
 
@@ -68,7 +69,7 @@ def load_dataset(
     return dataset
 
 
-def read_all_items(paths: Sequence[Path], methodology: Methodology, options: ReadOptions) -> Dataset:
+def read_all_items(paths: Sequence[Source], methodology: Methodology, options: ReadOptions) -> Dataset:
     """Read several inputs as one, in order. An item that two of them have counts once, and must be the same in both."""
     roles, items, origins = methodology.spec.items, dict[str, Tree](), dict[str, Origin]()
     skipped, columns = list[SkippedRow](), frozenset[str]()
@@ -92,7 +93,7 @@ def read_all_items(paths: Sequence[Path], methodology: Methodology, options: Rea
     return Dataset(list(items.values()), tuple(skipped), origins, options, columns)
 
 
-def read_items(path: Path, methodology: Methodology, options: ReadOptions) -> Dataset:
+def read_items(path: Source, methodology: Methodology, options: ReadOptions) -> Dataset:
     """Read and validate the items at `path`. `options` must come from `options_for_items`.
 
     Invalid rows raise, unless the options say to skip them. Warn of items that share a source URL.
@@ -148,7 +149,7 @@ def _layout(rubric: Rubric) -> Layout:
     )
 
 
-def _note_absent_evidence(path: Path, fields: set[str], rubric: Rubric, notice: Notice) -> None:
+def _note_absent_evidence(path: Source, fields: set[str], rubric: Rubric, notice: Notice) -> None:
     """Warn of evidence fields that no item has. With no item schema, nothing else says that an item needs them."""
     if fields and (absent := [name for name in rubric.items.evidence if name not in fields]):
         remedy = f"Use {Option.MAP} to take it from another column."

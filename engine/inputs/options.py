@@ -1,12 +1,13 @@
 """The options that say how to read an input file."""
 
 import codecs
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 from engine.errors import Notice, RubricateError, ignore, quote
 from engine.files.text import AUTO_DETECT
 from engine.inputs.cells.dates import DateOrder
+from engine.inputs.source import Source
 from engine.inputs.tables.column_maps import ColumnMap
 from engine.options import Option
 
@@ -25,6 +26,8 @@ class ReadOptions:
     """The items will join those of an earlier result, so their ids must mean the same from one file to the next."""
     is_one_of_several: bool = False
     """Other input files are read with this one, so its rows' numbers would clash with theirs."""
+    fallback_ids: Callable[[Source, int], Sequence[str] | None] = lambda source, rows: None
+    """Given a table that has no ids, and its number of rows, this returns their ids, or None to refuse it."""
 
 
 def read_options(

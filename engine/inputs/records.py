@@ -1,4 +1,4 @@
-"""Read a file or a folder in any supported format as valid records with distinct ids."""
+"""Read rows in memory, or a file or a folder in any supported format, as valid records with distinct ids."""
 
 import json
 import os
@@ -9,6 +9,7 @@ from typing import IO
 from engine.errors import ExpressionError, RubricateError, quote
 from engine.files.delimited import delimited_rows
 from engine.files.limits import MAX_FILE_BYTES, MAX_RECORD_CHARACTERS
+from engine.files.parquet import PARQUET
 from engine.files.reading import open_limited, read_as_utf8
 from engine.files.text import AUTO_DETECT, encoding_of, open_as_text
 from engine.inputs.bad_rows import BadRows, place_with_id
@@ -16,8 +17,10 @@ from engine.inputs.cells.ids import duplicate_remedy
 from engine.inputs.formats.documents import DOCUMENT_READERS
 from engine.inputs.formats.folders import folder_table
 from engine.inputs.formats.json_records import JsonRecords
+from engine.inputs.formats.parquet import parquet_rows
 from engine.inputs.layout import Layout
 from engine.inputs.options import ReadOptions
+from engine.inputs.source import Rows, Source
 from engine.inputs.tables.matching import header_fit
 from engine.inputs.tables.records import table_records
 from engine.inputs.tables.table import PlacedRecord, Table
@@ -25,13 +28,14 @@ from engine.spec.models import SchemaMismatchError
 
 _ZIP, _OLD_WORKBOOK = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _TABLE_SUFFIXES = (".csv", ".tsv")
-_UNSUPPORTED_SUFFIXES = (".doc", ".ods", ".numbers", ".parquet", ".gz", ".zip")
+_UNSUPPORTED_SUFFIXES = (".doc", ".ods", ".numbers", ".gz", ".zip")
 _FORMATS = (
-    "CSV, TSV, xlsx, JSON, JSON Lines, RSS, Atom, and a folder with a .md, .txt, .pdf or .docx file for each item"
+    "CSV, TSV, xlsx, JSON, JSON Lines, RSS, Atom, Parquet, "
+    "and a folder with a .md, .txt, .pdf or .docx file for each item"
 )
 
 
-def read_records(path: Path, layout: Layout, options: ReadOptions, bad_rows: BadRows) -> Iterator[PlacedRecord]:
+def read_records(path: Source, layout: Layout, options: ReadOptions, bad_rows: BadRows) -> Iterator[PlacedRecord]:
     """Yield each valid record with its place. Add one that is invalid, too long or a duplicate id to `bad_rows`.
 
     Read to the end, and call `bad_rows.raise_or_skip`, before using any of them.
@@ -57,16 +61,20 @@ def read_records(path: Path, layout: Layout, options: ReadOptions, bad_rows: Bad
             bad_rows.add(place, item_id, f"duplicate {layout.id} {quote(item_id)}, first in {first}. {remedy}")
 
 
-def unchecked_records(path: Path, layout: Layout, options: ReadOptions, bad_rows: BadRows) -> Iterable[PlacedRecord]:
+def unchecked_records(path: Source, layout: Layout, options: ReadOptions, bad_rows: BadRows) -> Iterable[PlacedRecord]:
     """Return the records of a file or a folder with their places, without validating them against the schema.
 
     A row that cannot be made into a record, such as a line of invalid JSON, is added to `bad_rows`.
     """
+    if isinstance(path, Rows):
+        return JsonRecords(path, layout, options, bad_rows).read_rows(path)
     if os.path.isdir(path):  # noqa: PTH112, since Path.is_dir can raise
         table = folder_table(path, options, bad_rows)
     else:
         with open_limited(path, MAX_FILE_BYTES) as file:
             kind = _detect_format(path, file)
+            if kind == PARQUET:
+                return JsonRecords(path, layout, options, bad_rows).read_rows(parquet_rows(path, file))
             if kind in (".json", ".jsonl"):
                 records = JsonRecords(path, layout, options, bad_rows)
                 read = records.read_document if kind == ".json" else records.read_lines
@@ -91,7 +99,7 @@ def _detect_format(path: Path, file: IO[bytes]) -> str:
         raise RubricateError(f"{path}: is an old or encrypted workbook. Save it as xlsx with no password, or as CSV.")
     if start.startswith(_ZIP) or suffix == ".xlsx":
         return ".xlsx"
-    if suffix in (".json", ".jsonl", ".ndjson", *_TABLE_SUFFIXES):
+    if suffix in (".json", ".jsonl", ".ndjson", PARQUET, *_TABLE_SUFFIXES):
         return suffix.replace("ndjson", "jsonl")
     opening = start.decode(encoding_of(start, AUTO_DETECT), "replace").lstrip()[:1]
     if opening == "{" or (opening == "[" and suffix != ".md"):  # Markdown may open with a link

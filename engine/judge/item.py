@@ -1,12 +1,11 @@
 """Takes one item through the stages that are due, and adds what the replies say to the item's records."""
 
 from collections.abc import Mapping, Sequence
-from itertools import combinations
 
 from msgspec import UNSET, Struct
 from msgspec.structs import asdict, replace
 
-from engine.domain.criteria import Criterion, answer_from_json
+from engine.domain.criteria import answer_from_json
 from engine.domain.events import Event, now
 from engine.domain.failures import Failure, FailureKind
 from engine.domain.items import Item, ReplacedOutput
@@ -16,20 +15,17 @@ from engine.domain.settings import ModelSlot
 from engine.domain.usage import Attempt, MemberUsage, Totals, Usage
 from engine.editions.derivation import assessment_of, current_prose_basis, derive, stage_scope
 from engine.editions.rounds import RatingTask, last_fresh_round, new_round, rating_task, with_answers, without_output
-from engine.errors import ExpressionError, RubricateError
+from engine.errors import ExpressionError
 from engine.judge.backends import Backend
 from engine.judge.cost.prices import Prices
 from engine.judge.exchange import Deferred, Request
+from engine.judge.judges import StageJudges
 from engine.judge.replies.envelope import Reply
 from engine.judge.stage import Conversation, StageJudge
 from engine.judge.tasks import finish_all
 from engine.options import Option
-from engine.spec.methodology import Methodology
 from engine.spec.stages import Stage
 from engine.trees import Tree
-
-# Every run's sample numbers lie far below this, so a trial reuses no reply of theirs. It is part of request keys.
-_FIRST_TRIAL_SAMPLE = 10**8
 
 
 class ItemProgress(Struct, frozen=True):
@@ -43,26 +39,8 @@ class ItemProgress(Struct, frozen=True):
 class ItemJudge:
     """Takes items through their stages. It serves one run, and counts that run's replies."""
 
-    def __init__(
-        self,
-        methodology: Methodology,
-        addresses: Mapping[ModelSlot, str],
-        repeats: int,
-        prices: Mapping[ModelSlot, Prices],
-        *,
-        is_trial: bool,
-    ) -> None:
-        """Prepare the stages. A trial asks under sample numbers of its own, and asks no stage after the rating."""
-        self._methodology = methodology
-        self._addresses = addresses
-        self.first_sample = _FIRST_TRIAL_SAMPLE if is_trial else 0
-        left_out = methodology.spec.later_stages if is_trial else []
-        self.stages = {
-            stage.name: self._make_judges(stage) for stage in methodology.spec.stages if stage not in left_out
-        }
-        """Each stage's name maps to its judges: one, or one for each member of its panel."""
-        _require_distinct(self.stages[methodology.spec.rating_stage.name])
-        self._by_criteria: dict[tuple[str, ...], list[StageJudge]] = {}
+    def __init__(self, judges: StageJudges, repeats: int, prices: Mapping[ModelSlot, Prices]) -> None:
+        self._judges, self._methodology = judges, judges.methodology
         self._repeats = repeats
         self._prices = prices
         self._bought: list[Attempt] = []
@@ -77,32 +55,13 @@ class ItemJudge:
         }
         return Usage(Totals.of(self._bought), Totals.of(self._reused), total, lost_requests, members)
 
-    def judges_for(self, stage: str, item: Item, alone: tuple[str, ...] = ()) -> list[StageJudge]:
-        """Return the judges that ask this stage about this item: one, or one for each member of its panel.
-
-        `alone` has the keys of the only criteria to ask, if not all are asked. A rating's schema has a field for each
-        criterion, so judges are built and cached for each such set of criteria, and for each checklist's.
-        """
-        rubric = self._methodology.spec
-        if not (stage == rubric.rating_stage.name and (rubric.checklist or alone)):
-            return self.stages[stage]
-        asked = [criterion for criterion in rubric.criteria_for(item.fields) if not alone or criterion.key in alone]
-        if (keys := tuple(criterion.key for criterion in asked)) not in self._by_criteria:
-            self._by_criteria[keys] = self._make_judges(rubric.rating_stage, asked)
-        return self._by_criteria[keys]
-
-    def _make_judges(self, stage: Stage, asked: Sequence[Criterion] = ()) -> list[StageJudge]:
-        """Build a judge for each of the stage's models."""
-        slots = (config.slot for config in self._methodology.slots_of(stage.name))
-        return [StageJudge(self._methodology, stage, slot, self._addresses[slot], asked) for slot in slots]
-
     def scope(self, entry: Entry) -> Tree:
         """Return the values that the formulas of the item's next stage can read.
 
         A stage that is asked again is not shown its earlier output, and the rating stage is not shown the calculation.
         """
         outputs, due = entry.outcome.outputs, entry.outcome.due
-        if due and (stage := self.stages[due[0]][0].stage).output in outputs:
+        if due and (stage := self._judges.by_stage[due[0]][0].stage).output in outputs:
             calculation = None if stage.rates else entry.outcome.calculation
             others = {name: output for name, output in outputs.items() if name != stage.output}
             return stage_scope(self._methodology, entry.item, others, calculation)
@@ -113,12 +72,12 @@ class ItemJudge:
 
         Offline, a deferred request will never be answered, so the item goes to `finish_offline` instead of waiting.
         """
-        unasked = set(self.stages)
+        unasked = set(self._judges.by_stage)
         while stage := next((stage for stage in entry.outcome.due if stage in unasked), None):
             unasked.remove(stage)
-            rates = self.stages[stage][0].stage.rates
+            rates = self._judges.by_stage[stage][0].stage.rates
             task = rating_task(entry, self._methodology, self._repeats) if rates else RatingTask(entry.item, (), [0])
-            judges = self.judges_for(stage, entry.item, task.criteria)
+            judges = self._judges.for_item(stage, entry.item, task.criteria)
             try:
                 responses = await self._ask(judges, entry, task, backend)
             except ExpressionError as error:
@@ -150,7 +109,7 @@ class ItemJudge:
         async def ask(sample: int) -> Conversation | Deferred:
             repeat, member = divmod(sample, len(judges))
             judge = judges[member]
-            response = await judge.ask(scope, backend, self.first_sample + repeat, settled)
+            response = await judge.ask(scope, backend, self._judges.first_sample + repeat, settled)
             if isinstance(response, Conversation) and self._repeats_earlier_judgement(response, judge, task):
                 # Rating again calls for a new reply, so ask under a sample number that the item has not had.
                 return await judge.ask(scope, backend, repeat + _first_unused_sample(item, judge.stage), settled)
@@ -240,14 +199,6 @@ class ItemJudge:
             runs={**item.runs, stage: [*item.runs.get(stage, []), *records]},
             attempts=(*item.attempts, *attempts),
         )
-
-
-def _require_distinct(members: Sequence[StageJudge]) -> None:
-    """Refuse a panel in which two members would be sent the same requests."""
-    for first, second in combinations(members, 2):
-        if first.setup_digest == second.setup_digest:
-            cause = f"the panel's {first.slot.member} and {second.slot.member} would be sent the same requests"
-            raise RubricateError(f"{cause}, so one reply would count twice. Remove one, or use {Option.REPEATS}.")
 
 
 def _rater(judge: StageJudge, conversation: Conversation) -> ModelRater:

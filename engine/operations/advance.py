@@ -69,10 +69,15 @@ def advance(
     pending = pending_edition(last, methodology, inputs, notice, is_judged=judge is not None)
     if judge is None:
         return _rescored(last, methodology, pending)
+    return judged_edition(last, methodology, pending, judge(pending.due) if pending.due or last is None else None)
+
+
+def judged_edition(
+    last: LastEdition | None, methodology: Methodology, pending: Pending, answer: tuple[list[Entry], History] | None
+) -> Edition:
+    """Return the edition of the pending entries, given a judge's answer about those that were due, if any were."""
     due, nothing = pending.due, Totals.of([])
-    judged, run = list[Entry](), History({}, Usage(nothing, nothing, nothing, 0))
-    if due or last is None:
-        judged, run = judge(due)
+    judged, run = answer or ([], History({}, Usage(nothing, nothing, nothing, 0)))
     entries = {entry.item.id: entry for entry in (*pending.entries, *judged)}.values()
     if last is None:
         return assemble(methodology, entries, replace(run, skipped=pending.skipped))

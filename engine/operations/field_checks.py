@@ -6,7 +6,6 @@ import shlex
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from functools import cache
-from pathlib import Path
 
 from engine.domain.conversations import messages_in
 from engine.domain.outcomes import Entry
@@ -15,6 +14,7 @@ from engine.errors import RubricateError, quote, suggest
 from engine.inputs.bad_rows import BadRows
 from engine.inputs.cells.values import as_written
 from engine.inputs.items import Dataset
+from engine.inputs.source import Source
 from engine.judge.replies.cut_prompts import fewest_tokens
 from engine.options import Option
 from engine.spec.field_names import is_within, named_values, without_named
@@ -78,7 +78,7 @@ def unratable(entries: Sequence[Entry], methodology: Methodology, in_input: Coll
 
 def as_invalid_rows(faults: dict[str, str], dataset: Dataset, plural: str) -> tuple[SkippedRow, ...]:
     """Raise for these faults of a data set's items, by id, or return the rows as skipped if that is allowed."""
-    ids_by_file = defaultdict[Path, list[str]](list)
+    ids_by_file = defaultdict[Source, list[str]](list)
     for item_id, origin in dataset.origins.items():
         ids_by_file[origin.path].append(item_id)
     skipped: list[SkippedRow] = []

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
+from typing import Self
 
 from msgspec import structs
 
@@ -23,6 +24,12 @@ class LastEdition:
         self.saved, self.label, self.methodology = saved, label, saved.methodology
         self.items = {item.id: item for item in saved.items}
         self._entries: dict[str, Entry] = {}
+
+    @classmethod
+    def of(cls, edition: Edition, label: str) -> Self:
+        """Return what saving an edition and opening it again would give."""
+        items = [entry.item for entry in edition.entries]
+        return cls(SavedResult(edition.methodology, items, _scores_in(edition), edition.stamp, edition.history), label)
 
     def entry(self, item_id: str) -> Entry:
         """Return an item with its outcome, which is derived only once."""
@@ -54,9 +61,12 @@ class LastEdition:
 
     def verified(self) -> Edition:
         """Return the edition. Raise if a score that the result states differs from the one that its ratings give."""
-        stated = self.saved.stated_scores
-        derived = {entry.item.id: StatedScore(each.score, each.band) for entry, each in self.edition.scored}
+        stated, derived = self.saved.stated_scores, _scores_in(self.edition)
         if wrong := [item_id for item_id in stated | derived if stated.get(item_id) != derived.get(item_id)]:
             cause = "the score does not follow from the ratings under the spec's formulas and rules"
             raise RubricateError(f"{self.label}: {first_few(wrong)}: {cause}. Run `rescore` on it.")
         return self.edition
+
+
+def _scores_in(edition: Edition) -> dict[str, StatedScore]:
+    return {entry.item.id: StatedScore(each.score, each.band) for entry, each in edition.scored}

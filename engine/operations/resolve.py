@@ -52,6 +52,8 @@ class MethodChanges(Struct, frozen=True):
     provider: str | None = None
     model: str | None = None
     fields: FieldChoice = FieldChoice()
+    trusts_result: bool = False
+    """The result was made in this process, so the servers that it names are the user's own."""
 
 
 class Resolved(Struct, frozen=True):
@@ -118,7 +120,7 @@ def _with_given_models(
         configured = Methodology.configured(rubric, config, label, file)
         return configured.on_every_stage(provider=changes.provider, model=changes.model, notice=notice)
 
-    safe = without_extra_bodies(kept).with_servers(Servers())
+    safe = kept if changes.trusts_result else without_extra_bodies(kept).with_servers(Servers())
     methodology, as_recorded = methodology_with(safe, notice), methodology_with(kept)
     if file and methodology.panel and _names_one_rater(file, stage := rubric.rating_stage.name):
         notice(f"the panel of {label} goes on rating. To end it, set {PANEL} = [] under [{stage}].")

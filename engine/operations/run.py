@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import asyncio
+import math
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import AsyncExitStack, closing, suppress
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -28,6 +29,7 @@ from engine.judge.cost.prices import Prices
 from engine.judge.exchange import Request
 from engine.judge.item import ItemJudge, ItemProgress
 from engine.judge.tasks import Interruption, finish_all, run_blocking
+from engine.operations.run_pool import RunPool
 from engine.options import Option
 from engine.spec.configs.providers import SlotConfig
 from engine.spec.methodology import Methodology
@@ -53,6 +55,8 @@ class RunOptions:
     """The run reuses no reply that an edition was made from, and asks for no prose."""
     interruption: Interruption = field(default_factory=Interruption)
     notice: Notice = ignore
+    pool: RunPool | None = None
+    """Runs on one event loop that are given the same pool share their connections and their pacing."""
 
     def __post_init__(self) -> None:
         if self.repeats < 1 or (self.concurrency is not None and self.concurrency < 1):
@@ -62,13 +66,13 @@ class RunOptions:
 class Run:
     """Takes entries (items with their outcomes) through the stages that are due.
 
-    Use each instance for one `judge` or one `estimate`.
+    Use each instance for one `judge`, `judge_on_this_loop` or `estimate`.
     """
 
     def __init__(self, methodology: Methodology, options: RunOptions) -> None:
         self.methodology = methodology
         self._entries: list[Entry] = []
-        self._options = options
+        self._options, self._pool = options, options.pool or RunPool()
         self._connections = connections_by_slot(
             methodology,
             tier=_service_tier(methodology, options),
@@ -83,25 +87,59 @@ class Run:
         }
         self._budget = Budget(options.max_cost, self._prices)
         addresses = {slot: connection.endpoint.url for slot, connection in self._connections.items()}
-        self._judge = ItemJudge(methodology, addresses, options.repeats, self._prices, is_trial=options.is_trial)
+        self._judges = self._pool.judges(methodology, addresses, is_trial=options.is_trial)
+        self._judge = ItemJudge(self._judges, options.repeats, self._prices)
+        self._traffic = Traffic(self._budget, options.notice, self._pool.changed)
         self._finished: list[Entry] = []
-        self._on_finished: Callable[[], None] = lambda: None
+        self._on_finished: Callable[[], object] = lambda: None
 
     def judge(
-        self, entries: list[Entry], on_item_finished: Callable[[], None] = lambda: None
+        self, entries: list[Entry], on_item_finished: Callable[[], object] = lambda: None
     ) -> tuple[list[Entry], History]:
         """Judge every entry, and return the entries with the prompts' hashes and the usage.
 
         The entries come in the order in which they finished. If the run stops, the `RunStopped` says how to resume it.
         """
+        with self._judging(entries, on_item_finished):
+            run_blocking(lambda: self._options.interruption.watch(self._finish(), self._traffic.halt))
+        return self._finished, self._history()
+
+    async def judge_on_this_loop(
+        self, entries: list[Entry], on_item_finished: Callable[[], object]
+    ) -> tuple[list[Entry], History]:
+        """Do what `judge` does, on the running event loop.
+
+        If this is cancelled, it ends at once and nothing more is sent. The requests in flight are being paid for, so a
+        task stays behind to store their replies.
+        """
+        with self._judging(entries, on_item_finished):
+            self._pool.keep(task := asyncio.ensure_future(self._finish()))
+            try:
+                await asyncio.wait([task])  # unlike a plain await, this does not pass a cancellation on
+            except asyncio.CancelledError:
+                task.add_done_callback(lambda ended: ended.cancelled() or ended.exception())  # or asyncio logs the stop
+                self._options.interruption.give_up_at = math.inf
+                if self._options.store is None:
+                    task.cancel()
+                else:
+                    self._traffic.halt(RunStopped("cancelled."))
+                raise
+            task.result()
+        return self._finished, self._history()
+
+    @contextmanager
+    def _judging(self, entries: list[Entry], on_item_finished: Callable[[], object]) -> Iterator[None]:
+        """Make the run ready to finish these entries in the block, and add to any stop how to resume."""
         self.require_models_and_prices(entries)
         self._entries, self._on_finished = entries, on_item_finished
         try:
-            run_blocking(self._finish)
+            yield
         except RunStopped as stop:
             raise RunStopped(f"{stop}\n{self._how_to_resume()}") from None
-        hashes = {name: sha256(judges[0].instructions) for name, judges in self._judge.stages.items()}
-        return self._finished, History(hashes, self._judge.usage(self._budget.lost_requests))
+
+    def _history(self) -> History:
+        hashes = {name: sha256(judges[0].instructions) for name, judges in self._judges.by_stage.items()}
+        return History(hashes, self._judge.usage(self._budget.lost_requests))
 
     def share_limit_with(self, earlier: Run) -> None:
         """Count what an earlier run has spent against this run's cost limit."""
@@ -131,14 +169,14 @@ class Run:
 
     def _later_requests(self, progress: ItemProgress) -> Iterator[Request]:
         """Yield drafts of a waiting item's requests for its later stages, unless a gate is known to be closed."""
-        stages, scope = list(self._judge.stages), self._judge.scope(progress.entry)
+        stages, scope = list(self._judges.by_stage), self._judge.scope(progress.entry)
         for name in stages[stages.index(progress.deferred[0].slot.stage) + 1 :]:
-            judges = self._judge.judges_for(name, progress.entry.item)
+            judges = self._judges.for_item(name, progress.entry.item)
             with suppress(ExpressionError):  # a gate that reads outputs still to come may yet open
                 if not judges[0].stage.when.holds(scope):
                     continue
             for repeat in range(self._options.repeats if judges[0].stage.rates else 1):
-                yield from (judge.draft_request(scope, self._judge.first_sample + repeat) for judge in judges)
+                yield from (judge.draft_request(scope, self._judges.first_sample + repeat) for judge in judges)
 
     def require_models_and_prices(self, entries: list[Entry]) -> None:
         """Raise if the run may need a model that its provider lacks, or one with no price under a cost limit."""
@@ -147,7 +185,7 @@ class Run:
         lacks_a_price = is_limited and not all(self._prices[slot].knows(each.settings.model) for slot, each in slots)
         if lacks_a_price or self._lacking_models():
             # The model's stage may be turned off, or the store may hold all of its replies.
-            estimate = Run(self.methodology, replace(options, notice=ignore)).estimate(entries)
+            estimate = Run(self.methodology, replace(options, notice=ignore, pool=None)).estimate(entries)
             if is_limited and estimate.unpriced:
                 raise unknown_price_error(sorted(estimate.unpriced))
 
@@ -166,31 +204,30 @@ class Run:
 
     async def _finish(self) -> None:
         """Judge every entry offline, in batches or live, as the options say."""
-        options = self._options
-        with closing(ReplyStore(options.store, create=not options.offline)) as store:
-            async with AsyncExitStack() as stack:
-                for connection in self._distinct_connections:
-                    stack.push_async_callback(connection.aclose)
-                if options.offline and store.is_empty:  # no request is worth building
-                    self._finished = list(map(self._judge.finish_offline, self._entries))
-                elif options.offline:
-                    await self._advance(self._entries, StoredBackend(store))
-                elif options.batch:
-                    await options.interruption.watch(self._finish_in_batches(store), halt=lambda stop: None)
-                else:
-                    await self._finish_live(store)
+        options, pool = self._options, self._pool
+        async with pool:
+            store = pool.store(options.store, create=not options.offline)
+            self._connections = {slot: pool.connection(each) for slot, each in self._connections.items()}
+            if options.offline and store.is_empty:  # no request is worth building
+                self._finished = list(map(self._judge.finish_offline, self._entries))
+            elif options.offline:
+                await self._advance(self._entries, StoredBackend(store))
+            elif options.batch:
+                await self._finish_in_batches(store)
+            else:
+                await self._finish_live(store)
 
     async def _finish_live(self, store: ReplyStore) -> None:
         """Judge every entry, immediately sending each request that the store cannot answer."""
-        traffic = Traffic(self._budget, self._options.notice)
-        live = {connection: LiveBackend(connection, store, traffic) for connection in self._distinct_connections}
+        live = {
+            connection: LiveBackend(connection, self._pool.line(connection), store, self._traffic)
+            for connection in self._distinct_connections
+        }
         backend = StoredBackend(store, self._by_slot(live))
         # With more items under way than requests allowed, the server stays busy while the last items finish.
         at_once = max(3 * sum(connection.concurrency for connection in live) - 2, _FEWEST_UNDER_WAY)
         try:
-            await self._options.interruption.watch(
-                self._advance(_scattered(self._entries), backend, at_once), traffic.halt
-            )
+            await self._advance(_scattered(self._entries), backend, at_once)
         finally:
             for each in live.values():
                 each.health.remember_failures()
@@ -237,12 +274,12 @@ class Run:
                     else:
                         self._finished.append(progress.entry)
                         self._on_finished()
-                    if at_once > 1:
-                        await asyncio.sleep(0)  # stored replies never wait, and would starve those in flight
+                    if untouched:
+                        await asyncio.sleep(0)  # stored replies never wait, and would starve the loop's other tasks
             finally:
                 untouched.clear()  # after an error, nothing new is begun
 
-        await finish_all(work() for _ in range(at_once))
+        await finish_all(work() for _ in range(min(at_once, len(entries))))
         return waiting
 
     def _how_to_resume(self) -> str:

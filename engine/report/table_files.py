@@ -1,29 +1,32 @@
-"""Write a table of groups as CSV, with every figure in full, or as Markdown, as the terminal shows it."""
+"""Lay out a table of groups as columns, with every figure in full, or as Markdown, as the terminal shows it."""
 
 from msgspec.structs import astuple
 
-from engine.operations.grouping.groups import group_text
 from engine.operations.table.rows import RowDifference, TableRow
 from engine.operations.table.table import GroupTable
 from engine.report.digest import escape_markdown, markdown_table
-from engine.report.sheets.result_sheet import plain_csv_text
+from engine.report.tidy import Tidy, tidy_of_rows
 from engine.report.wording import table as wording
 
 _FIGURES = ("count", "failed", "excluded", "lost", "measured", "total", "mean", "low", "high")
 
 
-def table_csv(table: GroupTable) -> str:
+def table_columns(table: GroupTable) -> Tidy:
     """Return a row for each group. That of all items is there only if there are no groups, so that columns add up."""
     levels, of_difference = list(table.all.shares), RowDifference.__struct_fields__ if table.compares else ()
     figures = [*_FIGURES, *(f"difference.{name}" for name in of_difference), *(f"shares.{each}" for each in levels)]
 
     def cells(row: TableRow) -> list[object]:
-        groups = (group_text(value) if isinstance(value, bool) else value for value in row.group.values())
         difference = astuple(row.difference) if row.difference else [None] * len(of_difference)
-        return [*groups, *(getattr(row, name) for name in _FIGURES), *difference, *map(row.shares.get, levels)]
+        return [
+            *row.group.values(),
+            *(getattr(row, name) for name in _FIGURES),
+            *difference,
+            *map(row.shares.get, levels),
+        ]
 
     headings = [*(f"group.{name}" if name in figures else name for name in table.by), *figures]
-    return plain_csv_text([headings, *map(cells, table.rows or [table.all])])
+    return tidy_of_rows(headings, list(map(cells, table.rows or [table.all])))
 
 
 def table_markdown(table: GroupTable) -> str:

@@ -62,19 +62,24 @@ class Config:
 
     @classmethod
     def from_file(cls, spec: Spec, path: StrPath | None, notice: Notice = ignore) -> Self:
+        """Read the config file at `path`, if any, and return what `with_file` does."""
+        return cls.with_file(spec, None if path is None else read_config_file(path), notice)
+
+    @classmethod
+    def with_file(cls, spec: Spec, file: ConfigFile | None, notice: Notice) -> Self:
         """Lay a config file, if any, over the spec's defaults, and check it.
 
         Tell `notice` of each key whose default was edited since the release, and which the file sets to another value.
         """
-        if path is None:
+        if file is None:
             return cls.of(spec)
-        file = read_config_file(path)
         config = cls.of(spec, file.table, file.label)
         if config.published:
             released, current = flatten(config.published.values), flatten(spec.defaults)
             for key, value in flatten(file.table).items():
                 if key in current and value != current[key] != released.get(key):
-                    notice(f"{path} sets {dotted(key)} to {value}, which hides the spec's edit to {current[key]}.")
+                    effect = f"hides the spec's edit to {current[key]}"
+                    notice(f"{file.label} sets {dotted(key)} to {value}, which {effect}.")
         return config
 
     @classmethod

@@ -32,7 +32,12 @@ class SpecFiles:
         """Return the files of the spec at a path, and its parsed main file without the `[files]` table."""
         is_one_file = not os.path.isdir(path)  # noqa: PTH112 (Path.is_dir can raise)
         main = path if is_one_file else path / MAIN_FILE
-        table = _with_dates_as_text(read_toml(main))
+        return cls.holding(read_toml(main), main, is_one_file=is_one_file)
+
+    @classmethod
+    def holding(cls, table: Tree, main: Path, *, is_one_file: bool = True) -> tuple[Self, Tree]:
+        """Return what `open` does, for a main file that holds this table."""
+        table = _with_dates_as_text(table)
         inner = table.pop("files", {})
         if not isinstance(inner, dict) or not all(isinstance(text, str) for text in inner.values()):
             raise RubricateError(f"{main}: files: needs a text for each path, as in \"prompts/rater.md.j2\" = '''…'''.")

@@ -30,7 +30,16 @@ def load_spec(name_or_path: str | os.PathLike[str], *, thorough: bool = False) -
     if path.name == MAIN_FILE and os.path.isfile(path):  # noqa: PTH113
         path = path.parent
     label = f"spec/{name_or_path}" if shipped else str(path).encode(errors="replace").decode()
-    source, main = SpecFiles.open(path)
+    return _read_spec(*SpecFiles.open(path), label, shipped=shipped, thorough=thorough)
+
+
+def spec_from_table(table: Tree, label: str, *, thorough: bool = False) -> Spec:
+    """Load the spec that a TOML file named `label` in the working folder would give, if it held this table."""
+    return _read_spec(*SpecFiles.holding(table, Path(label)), label, shipped=False, thorough=thorough)
+
+
+def _read_spec(source: SpecFiles, main: Tree, label: str, *, shipped: bool, thorough: bool) -> Spec:
+    """Return the spec with this main file, after reading the rest of it and checking all."""
     spec_class = _class_for(main, label if source.is_one_file else f"{label}/{MAIN_FILE}")
     extends = main.pop("extends", None)
     spec = spec_class({MAIN_FILE: main}, label, source, shipped=shipped)

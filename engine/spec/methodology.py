@@ -104,8 +104,17 @@ class Methodology(Config):
             return self
         if ITEMS not in self.spec.optional_keys:
             raise RubricateError(f"{self.spec.label}: to hide a field, rename the setting or stage named '{ITEMS}'.")
-        table = {ITEMS: to_builtins(choice)}
-        return dataclasses.replace(self, values=self.values | table, overrides=self.overrides | table)
+        if (key := repr(choice)) not in self._by_choice:
+            table = {ITEMS: to_builtins(choice)}
+            self._by_choice[key] = dataclasses.replace(
+                self, values=self.values | table, overrides=self.overrides | table
+            )
+        return self._by_choice[key]
+
+    @cached_property
+    def _by_choice(self) -> dict[str, Self]:
+        """What `choosing` has returned. Many small runs then share one methodology, and all that it has worked out."""
+        return {}
 
     @cached_property
     def scoring(self) -> Scoring:

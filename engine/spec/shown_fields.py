@@ -7,6 +7,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Self
 
+from engine.errors import quote
+from engine.options import Option
 from engine.spec.configs.parts import FieldChoice
 from engine.spec.field_names import is_within, missing_from, only_named, without_named
 from engine.spec.keys.rubric import ItemRoles
@@ -21,6 +23,14 @@ def layered(earlier: FieldChoice, later: FieldChoice) -> FieldChoice:
     """
     still_hidden = [name for name in earlier.hide if not any(is_within(shown, name) for shown in later.show)]
     return FieldChoice(later.show or earlier.show, list(dict.fromkeys([*still_hidden, *later.hide])))
+
+
+def needless_hiding(choice: FieldChoice) -> str:
+    """Return the fault of a choice whose `hide` names what its `show` leaves out anyway, or an empty string."""
+    for name in choice.hide if choice.show else ():
+        if not any(name.startswith(f"{shown}.") for shown in choice.show):
+            return f"{quote(name)} is not a key inside a field of {Option.SHOW}, which hides all that it does not list."
+    return ""
 
 
 @dataclass(frozen=True)

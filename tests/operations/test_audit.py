@@ -12,9 +12,9 @@ from unittest.mock import ANY
 import pytest
 
 from engine import load_config
-from engine.cli.loading import open_edition
 from engine.inputs.options import ReadOptions
 from engine.operations.audit.draws import Population
+from engine.operations.opening import open_edition
 from engine.operations.review.composing import ProposedChange
 from engine.operations.review.subjects import AuditSubject
 from tests import commands

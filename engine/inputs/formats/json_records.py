@@ -6,11 +6,11 @@ any file with a column map, is read like an input table whose headings are the k
 """
 
 import io
+import json
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
-from pathlib import Path
 from typing import Any
 
 from msgspec import Raw
@@ -28,6 +28,7 @@ from engine.files.strict_json import JsonError, parse_json
 from engine.inputs.bad_rows import BadRows
 from engine.inputs.layout import Layout
 from engine.inputs.options import ReadOptions
+from engine.inputs.source import Rows, Source, place_in_rows
 from engine.inputs.tables.records import table_records
 from engine.inputs.tables.suggestions import missing_column_problems
 from engine.inputs.tables.table import PlacedRecord, Table
@@ -43,7 +44,7 @@ _Unparsed = deque[tuple[str, bytes]]
 class JsonRecords:
     """A reader of the records in one JSON or JSON Lines file."""
 
-    def __init__(self, path: Path, layout: Layout, options: ReadOptions, bad_rows: BadRows) -> None:
+    def __init__(self, path: Source, layout: Layout, options: ReadOptions, bad_rows: BadRows) -> None:
         self._path, self._layout, self._options, self._bad_rows = path, layout, options, bad_rows
 
     def read_document(self, data: bytes) -> Iterator[PlacedRecord]:
@@ -85,6 +86,12 @@ class JsonRecords:
             raise RubricateError(f"{self._path}: is empty. Write one JSON object on each line.")
         is_strict = not (self._options.maps or self._layout.takes_any)
         return self._read_strictly(unparsed) if is_strict else self._read_as_table(unparsed)
+
+    def read_rows(self, rows: Rows) -> Iterator[PlacedRecord]:
+        """Return each of these records with its place, as if a file held them in a JSON array."""
+        self._layout.inspect(rows.headings)
+        unparsed = deque((place_in_rows(index), json.dumps(each).encode()) for index, each in enumerate(rows.records))
+        return self._read_as_table(unparsed, rows.headings)
 
     def _choose_array(self, arrays: dict[KeyPath, Raw]) -> KeyPath:
         """Return the key path of the array of records. Raise if there is none, or if the choice is ambiguous.
@@ -134,7 +141,7 @@ class JsonRecords:
         used = [index for index, heading in enumerate(table.headings) if heading in self._layout.fields]
         self._bad_rows.advice += missing_column_problems(self._path, table, self._layout, missing, used, self._options)
 
-    def _read_as_table(self, unparsed: _Unparsed) -> Iterator[PlacedRecord]:
+    def _read_as_table(self, unparsed: _Unparsed, headings: Sequence[str] = ()) -> Iterator[PlacedRecord]:
         """Yield the records with their keys matched to fields as a table's headings are.
 
         Where there is no column map, a record that is already valid is kept as it is, with its nulls and its spacing.
@@ -144,7 +151,7 @@ class JsonRecords:
             valid.clear()
             yield from self._parse_each(unparsed)
             return
-        table = Table.from_records(unparsed[0][0], self._parse_each(unparsed))
+        table = Table.from_records(unparsed[0][0], self._parse_each(unparsed), headings)
         if not table.rows:
             return
         for place, record in table_records(self._path, table, self._layout, self._options, self._bad_rows):

@@ -3,7 +3,6 @@
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 
 from msgspec import Struct, structs
 
@@ -29,6 +28,7 @@ from engine.inputs.ratings.rater_layouts import (
 from engine.inputs.ratings.reading import read_ratings
 from engine.inputs.records import unchecked_records
 from engine.inputs.routing import options_for_ratings
+from engine.inputs.source import Source
 from engine.inputs.tables.column_maps import ColumnMap
 from engine.inputs.tables.suggestions import map_option
 from engine.inputs.tables.table import PlacedRecord
@@ -49,7 +49,7 @@ class RatersFile(Struct, frozen=True):
 
 
 def read_raters(
-    path: Path, methodology: Methodology, options: ReadOptions, *, beside_ratings: bool
+    path: Source, methodology: Methodology, options: ReadOptions, *, beside_ratings: bool
 ) -> RatingsFile | RatersFile:
     """Read a file as one rater's sheet or log if it is one, and otherwise in any layout of several raters.
 
@@ -88,7 +88,7 @@ def read_raters(
 class _RatersReader:
     """A reader of one file of several raters, which gathers its ratings into a row for each rater and item."""
 
-    def __init__(self, path: Path, methodology: Methodology, options: ReadOptions, maps: Sequence[ColumnMap]) -> None:
+    def __init__(self, path: Source, methodology: Methodology, options: ReadOptions, maps: Sequence[ColumnMap]) -> None:
         """`maps` are the column maps for `RATER_FIELDS`, and `options` has those for an ordinary ratings file."""
         self._path, self._methodology, self._options = path, methodology, options
         self._maps = [

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 from typing import Self
 
 from msgspec import Struct
@@ -15,6 +14,7 @@ from engine.inputs.bad_rows import BadRows
 from engine.inputs.cells.ids import ChangedIds
 from engine.inputs.options import ReadOptions
 from engine.inputs.ratings.review_log import ShownNumbers
+from engine.inputs.source import Source
 from engine.spec.criteria import spoken
 from engine.trees import Tree
 
@@ -100,7 +100,7 @@ class LoggedRows(Struct, frozen=True):
 class RatingsFile:
     """The usable rows of a ratings file, by item id, with the rows that were left out."""
 
-    path: Path
+    path: Source
     rows: dict[str, RatedRow]
     options: ReadOptions = field(default_factory=ReadOptions)
     skipped: tuple[SkippedRow, ...] = ()

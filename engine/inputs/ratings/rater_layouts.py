@@ -5,7 +5,6 @@ It may have a row for each rating, a row for each item and rater, or a column fo
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 
 from msgspec import Struct
 
@@ -15,6 +14,7 @@ from engine.inputs.cells.values import as_text
 from engine.inputs.layout import heading_key
 from engine.inputs.ratings.answers import AnswerReader
 from engine.inputs.ratings.columns import Columns
+from engine.inputs.source import Source
 from engine.trees import Tree
 
 ITEM, RATER, CRITERION, RATING = RATER_FIELDS = ("item", "rater", "criterion", "rating")
@@ -60,7 +60,7 @@ def rater_layout(rows: Sequence[Tree], criteria: Sequence[Criterion], *, is_rate
     return RaterLayout("", criterion, dict.fromkeys(by_rater, "" if criterion else only_key)) if by_rater[1:] else None
 
 
-def refuse_long_file(path: Path, headings: Sequence[str], columns: Columns) -> None:
+def refuse_long_file(path: Source, headings: Sequence[str], columns: Columns) -> None:
     """Raise if the headings are those of a table with a row for each rating, where one for each item is needed."""
     found, keys = set(map(heading_key, headings)), {heading_key(criterion.key) for criterion in columns.criteria}
     # A spec's own criterion may be named `rating`. Then only `item`, in place of `id`, tells.

@@ -18,7 +18,7 @@ from engine.inputs.layout import Layout, RowInspector, heading_key
 from engine.inputs.options import ReadOptions, read_options
 from engine.inputs.ratings.answers import AnswerReader
 from engine.inputs.ratings.checksums import changed_cells
-from engine.inputs.ratings.columns import DECISION, EDITORIAL_DECISION, RATED_BY, REVIEW, Columns
+from engine.inputs.ratings.columns import DECISION, EDITORIAL_DECISION, NEEDS_REVIEW, RATED_BY, REVIEW, Columns
 from engine.inputs.ratings.decisions import is_decision, read_decision
 from engine.inputs.ratings.logged_ratings import logged_ratings
 from engine.inputs.ratings.rated_rows import RatedRow, RatingsFile, SheetOrigin
@@ -26,6 +26,7 @@ from engine.inputs.ratings.rater_layouts import CRITERION, RATER, refuse_long_fi
 from engine.inputs.ratings.review_log import is_review_log, read_log
 from engine.inputs.records import read_records
 from engine.inputs.routing import options_for_ratings
+from engine.inputs.source import Source
 from engine.inputs.tables.suggestions import map_option
 from engine.spec.config import Config, StrPath
 from engine.spec.methodology import Methodology
@@ -56,12 +57,12 @@ def load_ratings(
     return read_ratings(Path(path), methodology, options_for_ratings(options, methodology))
 
 
-def read_ratings(path: Path, methodology: Methodology, options: ReadOptions) -> RatingsFile:
+def read_ratings(path: Source, methodology: Methodology, options: ReadOptions) -> RatingsFile:
     """Read a ratings file or a review's log as first ratings, that is, not as corrections to a result."""
     return _read_file(path, methodology, options, corrects=False)
 
 
-def read_corrections(path: Path, methodology: Methodology, options: ReadOptions) -> RatingsFile:
+def read_corrections(path: Source, methodology: Methodology, options: ReadOptions) -> RatingsFile:
     """Read a ratings file or a review's log as corrections to a result.
 
     Unlike first ratings, a sheet of corrections can also set prose and flags, and the option to skip invalid rows does
@@ -70,12 +71,12 @@ def read_corrections(path: Path, methodology: Methodology, options: ReadOptions)
     return _read_file(path, methodology, dataclasses.replace(options, skips_invalid=None), corrects=True)
 
 
-def _read_file(path: Path, methodology: Methodology, options: ReadOptions, *, corrects: bool) -> RatingsFile:
+def _read_file(path: Source, methodology: Methodology, options: ReadOptions, *, corrects: bool) -> RatingsFile:
     """Read a file as a review's log if it is one, and otherwise as a row for each item.
 
     `corrects` says that the file is about a result's items, so that it may also edit their prose.
     """
-    if is_review_log(path):
+    if isinstance(path, Path) and is_review_log(path):
         return logged_ratings(path, read_log(path, options.notice), methodology, options)
     return _RatingsReader(path, methodology, options, corrects=corrects).read()
 
@@ -83,7 +84,7 @@ def _read_file(path: Path, methodology: Methodology, options: ReadOptions, *, co
 class _RatingsReader:
     """A reader of one ratings file that has a row for each item. `corrects` says that it corrects a result."""
 
-    def __init__(self, path: Path, methodology: Methodology, options: ReadOptions, *, corrects: bool) -> None:
+    def __init__(self, path: Source, methodology: Methodology, options: ReadOptions, *, corrects: bool) -> None:
         rubric = methodology.spec
         self._path = path
         self._file_name = file_name(path)
@@ -137,7 +138,7 @@ class _RatingsReader:
             "id",
             columns.aliases,
             roles={"id": "id"},
-            unread=[*columns.shown, columns.draw, columns.mark],
+            unread=[*columns.shown, columns.draw, columns.mark, NEEDS_REVIEW],
             header_hints=(RATER, CRITERION),
             is_lenient=not self._methodology.spec.dialect.strict_json,
             inspect=self._inspector,

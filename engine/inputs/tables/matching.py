@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from pathlib import Path
 
 from engine.errors import RubricateError, first_few, quote, suggest
 from engine.files.delimited import Row
@@ -10,6 +9,7 @@ from engine.inputs.bad_rows import BadRows
 from engine.inputs.cells.values import as_text, is_missing_marker
 from engine.inputs.layout import Layout, heading_key
 from engine.inputs.options import ReadOptions
+from engine.inputs.source import Source
 from engine.inputs.tables.column_maps import ROW_NUMBER, ColumnMap
 from engine.inputs.tables.filling import ColumnPath, fill_template, without_keys
 from engine.inputs.tables.suggestions import filled_cells, has_cell_of_kind, map_option, missing_column_problems
@@ -35,7 +35,7 @@ class ColumnMatching:
     Creating it raises if a required field is missing, or if it is unclear which column a field should take.
     """
 
-    def __init__(self, path: Path, table: Table, layout: Layout, options: ReadOptions, bad_rows: BadRows) -> None:
+    def __init__(self, path: Source, table: Table, layout: Layout, options: ReadOptions, bad_rows: BadRows) -> None:
         self._path, self._table, self._layout, self._options = path, table, layout, options
         self._notice, self._bad_rows = options.notice, bad_rows
         self._by_key = defaultdict(list)
@@ -172,6 +172,8 @@ class ColumnMatching:
             self.columns_of[field] = [self._table.headings[index]]
         if layout.id not in self.cell_of and layout.id not in mapped:
             self._take_index_as_id()
+            if layout.id not in self.cell_of:
+                self._take_fallback_ids()
         self.used.update(self.named)
         if missing := [field for field in layout.required if field not in self.cell_of and field not in mapped]:
             self._problems += missing_column_problems(
@@ -187,6 +189,13 @@ class ColumnMatching:
                 self._refuse_row_numbers_as_ids("its unnamed first column")
             self._notice(f"{self._path}: the unnamed first column is taken as the {field}.")
             self.cell_of[field], self.named[0] = cell_at(0), field
+
+    def _take_fallback_ids(self) -> None:
+        """Give each row the id that the caller has for its position, if the caller has any."""
+        left_out = self._bad_rows.places
+        if ids := self._options.fallback_ids(self._path, len(self._table.rows) + len(left_out)):
+            self.used.add(index := self._table.add_row_numbers(ROW_NUMBER, left_out))
+            self.cell_of[self._layout.id] = lambda cells: ids[int(str(cells[index])) - 1]
 
     def _is_nested_text(self, field: str, index: int) -> bool:
         """Return whether a text field's column holds only objects, as in `"title": {"rendered": …}`.

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from itertools import islice
-from pathlib import Path
 from typing import Any
 
 from engine.errors import Notice, RubricateError, count, first_few, ignore, quote
@@ -14,6 +13,7 @@ from engine.inputs.cells.totals import is_totals_row
 from engine.inputs.cells.values import as_text, cell_reader
 from engine.inputs.layout import Layout, heading_key
 from engine.inputs.options import ReadOptions
+from engine.inputs.source import Source
 from engine.inputs.tables.matching import ColumnMatching
 from engine.inputs.tables.suggestions import map_option
 from engine.inputs.tables.table import CellGetter, PlacedRecord, Table
@@ -24,7 +24,7 @@ _MAX_TOTALS_ROWS = 5
 
 
 def table_records(
-    path: Path, table: Table, layout: Layout, options: ReadOptions, bad_rows: BadRows
+    path: Source, table: Table, layout: Layout, options: ReadOptions, bad_rows: BadRows
 ) -> Iterator[PlacedRecord]:
     """Yield an input table's rows as records, each with its place. The records are not yet validated.
 
@@ -90,7 +90,7 @@ def _drop_totals(table: Table, id_of: CellGetter, bad_rows: BadRows) -> None:
         table.rows.pop()
 
 
-def _title_as_summary(path: Path, table: Table, layout: Layout, matching: ColumnMatching) -> list[str]:
+def _title_as_summary(path: Source, table: Table, layout: Layout, matching: ColumnMatching) -> list[str]:
     """Return the advice to fall back on the title, if rows with a title lack a required summary, as link posts do."""
     fields = {role: field for field, role in layout.roles.items() if field in matching.columns_of}
     summary, title = fields.get("summary", ""), fields.get("title", "")
@@ -103,7 +103,7 @@ def _title_as_summary(path: Path, table: Table, layout: Layout, matching: Column
 
 
 def _other_column_names(
-    path: Path, table: Table, layout: Layout, matching: ColumnMatching, notice: Notice
+    path: Source, table: Table, layout: Layout, matching: ColumnMatching, notice: Notice
 ) -> dict[int, str]:
     """Return the names under which to keep the columns that match no field, by column index.
 
@@ -131,7 +131,7 @@ def _other_value(cell: object, keeps_type: bool) -> object:
 
 
 def _column_reader(
-    path: Path, table: Table, field: str, cell_of: CellGetter, layout: Layout, options: ReadOptions
+    path: Source, table: Table, field: str, cell_of: CellGetter, layout: Layout, options: ReadOptions
 ) -> Callable[[object], Any]:
     """Return the function that converts a field's cells to the type in its schema.
 
@@ -152,7 +152,7 @@ def _column_reader(
     return cell_reader(schema, order or "dmy", decimal_comma=has_comma)
 
 
-def _note_serial_days(path: Path, field: str, column: Iterator[tuple[str, object]], notice: Notice) -> None:
+def _note_serial_days(path: Source, field: str, column: Iterator[tuple[str, object]], notice: Notice) -> None:
     """Warn, once, if a column of dates has a spreadsheet's serial number, such as 45658 for 2025-01-01."""
     for place, cell in column:
         if day := serial_day(cell):

@@ -5,13 +5,13 @@ import shlex
 from collections.abc import Collection, Iterable
 from difflib import SequenceMatcher
 from itertools import islice
-from pathlib import Path
 
 from engine.errors import first_few, quote
 from engine.inputs.cells.dates import possible_dates
 from engine.inputs.cells.values import as_text, is_blank
 from engine.inputs.layout import Layout, heading_key, heading_words
 from engine.inputs.options import ReadOptions
+from engine.inputs.source import Source
 from engine.inputs.tables.column_maps import ROW_NUMBER
 from engine.inputs.tables.table import Table
 from engine.options import Option
@@ -76,7 +76,7 @@ def _is_address(text: str) -> bool:
 
 
 def missing_column_problems(
-    path: Path, table: Table, layout: Layout, missing: list[str], used: Collection[int], options: ReadOptions
+    path: Source, table: Table, layout: Layout, missing: list[str], used: Collection[int], options: ReadOptions
 ) -> list[str]:
     """Return a message for each missing field, with a column map if one is clear, and one that lists the columns.
 

@@ -1,7 +1,7 @@
 """The table that a sheet, delimited text, a feed, a folder, and JSON in another program's layout each become."""
 
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
@@ -76,9 +76,11 @@ class Table:
         return table
 
     @classmethod
-    def from_records(cls, header_place: str, placed: Iterable[tuple[str, Mapping[str, object]]]) -> Self:
-        """Return a table with a row for each record, and a column for each key that any record has."""
-        indexes: dict[str, int] = {}
+    def from_records(
+        cls, header_place: str, placed: Iterable[tuple[str, Mapping[str, object]]], headings: Sequence[str] = ()
+    ) -> Self:
+        """Return a table with a row for each record, and a column for each of `headings` and each record's keys."""
+        indexes = {heading: index for index, heading in enumerate(headings)}
         rows: deque[tuple[str, Cells]] = deque()
         for place, record in placed:
             cells = {indexes.setdefault(key, len(indexes)): cell for key, cell in record.items()}

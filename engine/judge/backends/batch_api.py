@@ -34,7 +34,7 @@ class BatchApi:
 
     def __init__(self, connection: Connection, store: ReplyStore, example: Request) -> None:
         """Open the API's clients. `example` is any request: it supplies the model and provider for error messages."""
-        assert isinstance(connection.transport, OwnTransport)  # only the command line offers batches
+        assert isinstance(connection.transport, OwnTransport)  # a caller's client is refused for batches
         self._transport = connection.transport
         self._url = connection.endpoint.url
         self._store = store

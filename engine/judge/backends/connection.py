@@ -29,13 +29,18 @@ class Connection:
     retries: int
     concurrency: int
 
+    @property
+    def settings(self) -> tuple[object, ...]:
+        """Return all that describes the connection, by which two can be found to be interchangeable."""
+        return self.endpoint, self.tier, self.timeout, self.retries, self.concurrency
+
     @cached_property
     def transport(self) -> Transport:
         """Return the transport that sends this connection's requests, and open it on first use."""
-        from engine.judge.backends.transport import BorrowedTransport, OwnTransport
+        from engine.judge.backends.transport import OwnTransport, borrowed_transport
 
         if self.endpoint.client:
-            return BorrowedTransport(self.endpoint.client, self.endpoint.url, self.timeout, self.concurrency)
+            return borrowed_transport(self.endpoint.client, self.endpoint.url, self.timeout, self.concurrency)
         try:
             return OwnTransport(self.endpoint, self.timeout, self.concurrency)
         except (ImportError, OSError, ValueError) as error:  # its text may quote a proxy's password
@@ -70,6 +75,8 @@ def connections_by_slot(
             cause = f"{slot.stage}.web_search needs the Responses API, but {provider.name} uses chat completions"
             cause = slot.named_in(cause)
             raise RubricateError(f'{cause}. Turn it off, or set api = "responses" under [providers.{provider.name}].')
+        if endpoint.client and tier == "batch":
+            raise RubricateError(f"{Option.BATCH} cannot go with a client of your own. Give the server in the config.")
         if provider.needs_cache_mark(config.settings.model) and not provider.cache_mark:
             notice(f"[providers.{provider.name}] has cache_models but no cache_mark, so no prompt is marked.")
         own_tier = "auto" if offline else _tier_at(provider, tier, notice)

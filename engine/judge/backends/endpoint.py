@@ -15,9 +15,9 @@ from engine.spec.checks.servers import address_fault
 from engine.spec.configs.providers import shipped_providers
 
 if TYPE_CHECKING:
-    from openai import OpenAI
+    from openai import AsyncOpenAI, OpenAI
 
-Client: TypeAlias = "OpenAI"
+Client: TypeAlias = "OpenAI | AsyncOpenAI"
 
 _NO_KEY = f"""\
 {{variable}} is not set, and {{host}} needs it. Do one of these:

@@ -12,8 +12,8 @@ from engine.judge.backends.connection import Connection
 from engine.judge.backends.health import Health
 from engine.judge.backends.pacing import LONGEST_WAIT, backoff
 from engine.judge.backends.store import ReplyStore
-from engine.judge.backends.traffic import ServerQueue, Traffic
-from engine.judge.backends.warm_up import CacheWarmUp
+from engine.judge.backends.traffic import ServerLine, ServerQueue, Traffic
+from engine.judge.backends.warm_up import warm_up_turn
 from engine.judge.exchange import Fault, FaultKind, RawReply, Request, RequestId
 from engine.options import Option
 
@@ -35,13 +35,13 @@ class _Tries:
 class LiveBackend:
     """Sends each request to one server, tries again where that may help, and stores every reply as it comes."""
 
-    def __init__(self, connection: Connection, store: ReplyStore, traffic: Traffic) -> None:
+    def __init__(self, connection: Connection, line: ServerLine, store: ReplyStore, traffic: Traffic) -> None:
         self.health = Health(store)
         self._connection = connection
         self._store = store
         self._traffic = traffic
-        self._queue = ServerQueue(traffic, connection.concurrency, self.health)
-        self._warm_up = CacheWarmUp(traffic)
+        self._line = line
+        self._queue = ServerQueue(traffic, line, self.health)
         self._unsaved: list[tuple[RequestId, RawReply]] = []
 
     async def complete(self, request: Request) -> RawReply | Fault:
@@ -63,7 +63,7 @@ class LiveBackend:
             raise RunStopped(f"{cause} Add {Option.BATCH} to collect it.")
         tries = _Tries()
         while True:  # a busy server sends the request back to the queue, at no cost to its retries
-            async with self._queue.permit(), self._warm_up.turn(request.cached_prefix):
+            async with self._queue.permit(), warm_up_turn(request.cached_prefix, self._line, self._traffic):
                 response = await self._send_with_retries(request, tries)
             if isinstance(response, RawReply):
                 self.health.record_reply(request, response)
@@ -100,7 +100,7 @@ class LiveBackend:
         That is so if the server has answered a request that was sent after this one's first overload.
         """
         since = tries.first_overloaded_at
-        return fault.kind is FaultKind.OVERLOADED and since is not None and self._queue.last_answered_sent_at > since
+        return fault.kind is FaultKind.OVERLOADED and since is not None and self._line.last_answered_sent_at > since
 
     async def _send(self, request: Request, tries: _Tries) -> RawReply | Fault:
         """Send the request once, as soon as the queue allows, and note the try."""

@@ -4,6 +4,7 @@ A body that holds a server's error is not stored, even if it was billed. The exc
 model's invalid JSON, since a correction builds on it.
 """
 
+import asyncio
 import errno
 import json
 import os
@@ -62,6 +63,8 @@ class ReplyStore:
         self.path = path
         self.has_answered = False
         """A look-up has found a reply since the store was opened."""
+        self.awaited: dict[str, asyncio.Event] = {}
+        """The replies to the requests with these keys are being bought. Each event is set when that has ended."""
         self._is_read_only = self._is_proven_writable = False
         self._database: sqlite3.Connection | None = None
         with self._explaining_errors():

@@ -1,5 +1,7 @@
 """The backend that answers from the reply store, at no cost."""
 
+import asyncio
+
 from engine.judge.backends import Backend
 from engine.judge.backends.store import ReplyStore
 from engine.judge.exchange import Deferred, Fault, RawReply, Request
@@ -13,6 +15,18 @@ class StoredBackend:
         self._fallback = fallback
 
     async def complete(self, request: Request) -> RawReply | Fault | Deferred:
-        if stored := request.choose_stored(self._store.find(request.key)):
+        """Return the stored reply, or the fallback's answer. If the same request is under way, wait for its reply."""
+        store, key = self._store, request.key
+        if key in store.awaited:
+            await store.awaited[key].wait()
+        if stored := request.choose_stored(store.find(key)):
             return stored
-        return await self._fallback.complete(request) if self._fallback else Deferred(request)
+        if self._fallback is None:
+            return Deferred(request)
+        if store.path is None or key in store.awaited:
+            return await self._fallback.complete(request)
+        store.awaited[key] = asyncio.Event()
+        try:
+            return await self._fallback.complete(request)
+        finally:
+            store.awaited.pop(key).set()

@@ -17,11 +17,12 @@ _NOTICEABLE_SECONDS = 5
 class Traffic:
     """The state that all of a run's servers share: the budget, the requests in flight, and whether to halt."""
 
-    def __init__(self, budget: Budget, notice: Notice) -> None:
+    def __init__(self, budget: Budget, notice: Notice, changed: asyncio.Event) -> None:
+        """`changed` wakes the waiting requests. Runs that share a `ServerLine` must share it too."""
         self.budget = budget
         self.notice = notice
         self.in_flight = 0
-        self._changed = asyncio.Event()
+        self._changed = changed
         self._halted_by: Exception | None = None
 
     def halt(self, cause: Exception) -> None:
@@ -58,17 +59,29 @@ class Traffic:
         self._changed.clear()
 
 
-class ServerQueue:
-    """The queue of requests to one server."""
+class ServerLine:
+    """The state of one server that all runs share: its pace, who is next, and what it has cached."""
 
-    def __init__(self, traffic: Traffic, concurrency: int, health: Health) -> None:
+    def __init__(self, concurrency: int) -> None:
+        self.pacer = Pacer(concurrency)
+        self.front = asyncio.Lock()
+        self.permits_taken = 0
         self.last_answered_sent_at = float("-inf")
         """Of the requests that got a reply, the latest was sent at this time."""
+        self.first_sent_at: dict[str, float] = {}
+        """The first request with each `Request.cached_prefix` went at this time."""
+        self.warm = {""}
+        """The server has seen these prefixes. A request with no cached prefix never waits."""
+
+
+class ServerQueue:
+    """One run's requests to one server."""
+
+    def __init__(self, traffic: Traffic, line: ServerLine, health: Health) -> None:
         self._traffic = traffic
-        self._pacer = Pacer(concurrency)
+        self._line, self._pacer = line, line.pacer
         self._health = health
-        self._front_of_queue = asyncio.Lock()
-        self._queued = self._permits_taken = self._in_flight = 0
+        self._queued = self._in_flight = 0
 
     @asynccontextmanager
     async def permit(self) -> AsyncIterator[None]:
@@ -77,14 +90,14 @@ class ServerQueue:
         A request keeps its permit between retries, so that no new requests are started against a dead server.
         """
         self._queued += 1
-        async with self._front_of_queue:
-            await self._traffic.wait_until(lambda now: self._pacer.allows(self._permits_taken, now), self._pacer)
+        async with self._line.front:
+            await self._traffic.wait_until(lambda now: self._pacer.allows(self._line.permits_taken, now), self._pacer)
         self._queued -= 1
-        self._permits_taken += 1
+        self._line.permits_taken += 1
         try:
             yield
         finally:
-            self._permits_taken -= 1
+            self._line.permits_taken -= 1
             self._traffic.wake()
 
     async def start_request(self, request: Request, *, is_retry: bool) -> float:
@@ -103,7 +116,7 @@ class ServerQueue:
         self._traffic.budget.settle(request, response)
         self._traffic.wake()
         if isinstance(response, RawReply):
-            self.last_answered_sent_at = max(self.last_answered_sent_at, sent_at)
+            self._line.last_answered_sent_at = max(self._line.last_answered_sent_at, sent_at)
             self._pacer.succeeded()
             self._health.record_answer(time.monotonic())
 

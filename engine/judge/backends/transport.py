@@ -12,7 +12,7 @@ import httpx2
 import msgspec
 import openai
 
-from engine.judge.backends.endpoint import Endpoint
+from engine.judge.backends.endpoint import Client, Endpoint
 from engine.judge.backends.faults import classify, reply_or_fault
 from engine.judge.backends.http_client import open_client
 from engine.judge.backends.redaction import redacted
@@ -105,18 +105,38 @@ class OwnTransport(Transport):
         await self._client.close()
 
     async def _post(self, path: str, body: Tree) -> _Received:
-        content, data = msgspec.json.encode(body), bytearray()
-        response = await self._client.post(self._address + path, content=content, cast_to=httpx2.Response, stream=True)
-        async with aclosing(response):
-            async for piece in response.aiter_bytes():
-                data += piece
-                if len(data) > _MAX_REPLY_BYTES:
-                    break
-        return data, response.headers
+        url, content = self._address + path, msgspec.json.encode(body)
+        response = await self._client.post(url, content=content, cast_to=httpx2.Response, stream=True)
+        return await _read(response)
+
+
+def borrowed_transport(client: Client, url: str, timeout: float, concurrency: int) -> Transport:
+    """Return a transport over the caller's client, with its routing and credentials. It never closes the client."""
+    if isinstance(client, openai.AsyncOpenAI):
+        return BorrowedAsyncTransport(client, url, timeout)
+    return BorrowedTransport(client, url, timeout, concurrency)
+
+
+class BorrowedAsyncTransport(Transport):
+    """A transport over the caller's asynchronous client."""
+
+    def __init__(self, client: openai.AsyncOpenAI, url: str, timeout: float) -> None:
+        super().__init__(url, client.api_key, timeout)
+        self._client = client.with_options(timeout=self._timeout, max_retries=0)
+
+    def redacted(self, text: str) -> str:
+        return redacted(text, self._client.api_key)  # a client may fetch a new key for each request
+
+    async def aclose(self) -> None:
+        """Leave the client open, since it is the caller's."""
+
+    async def _post(self, path: str, body: Tree) -> _Received:
+        response = await self._client.post(path, body=body, cast_to=httpx2.Response, stream=True)
+        return await _read(response)
 
 
 class BorrowedTransport(Transport):
-    """A transport over the caller's client, with its routing and credentials. It blocks, so it works in threads."""
+    """A transport over the caller's blocking client, which it uses in threads."""
 
     def __init__(self, client: openai.OpenAI, url: str, timeout: float, concurrency: int) -> None:
         super().__init__(url, client.api_key, timeout)
@@ -124,8 +144,7 @@ class BorrowedTransport(Transport):
         self._threads = ThreadPoolExecutor(2 * concurrency)  # a request that timed out keeps its thread for a while
 
     def redacted(self, text: str) -> str:
-        self._key = self._client.api_key  # a client may fetch a new one for each request
-        return super().redacted(text)
+        return redacted(text, self._client.api_key)
 
     async def aclose(self) -> None:
         self._threads.shutdown(wait=False, cancel_futures=True)
@@ -144,6 +163,17 @@ class BorrowedTransport(Transport):
                 if len(data) > _MAX_REPLY_BYTES:
                     break
         return data, response.headers
+
+
+async def _read(response: httpx2.Response) -> _Received:
+    """Read a streamed response until it ends or is over the size limit, and close it."""
+    data = bytearray()
+    async with aclosing(response):
+        async for piece in response.aiter_bytes():
+            data += piece
+            if len(data) > _MAX_REPLY_BYTES:
+                break
+    return data, response.headers
 
 
 def _underlying_error(error: BaseException) -> BaseException:

@@ -19,7 +19,6 @@ from engine.operations.field_checks import require_known_names, require_usable_c
 from engine.operations.last_edition import LastEdition
 from engine.operations.resolve import MethodChanges, Policy, lacks_prompts, resolve, with_prompts
 from engine.options import Option
-from engine.spec.base import Spec
 from engine.spec.changes import changes_between
 from engine.spec.config import ConfigFile
 from engine.spec.methodology import Methodology
@@ -104,7 +103,9 @@ def trial_methods(
     if with_changes.put_back:
         notice(with_changes.put_back)
     candidate = with_changes.methodology
-    baseline = _baseline(last, spec, candidate, baseline_config, notice)
+    baseline = _baseline(
+        last, MethodChanges(spec, baseline_config, trusts_result=changes.trusts_result), candidate, notice
+    )
     if lacks_prompts(baseline.spec):
         remedy = f"Add them first, with `rescore {Option.SPEC}` and the spec that it was made with."
         raise RubricateError(f"{last.label}: does not hold its spec's prompts. {remedy}")
@@ -124,16 +125,14 @@ def trial_methods(
     return methods
 
 
-def _baseline(
-    last: LastEdition, spec: Spec, candidate: Methodology, config: ConfigFile | None, notice: Notice
-) -> Methodology:
+def _baseline(last: LastEdition, as_rated: MethodChanges, candidate: Methodology, notice: Notice) -> Methodology:
     """Return the methodology that the result was rated by, with any price that only the candidate has.
 
     A result may come from anyone. So its servers are used only if the user has given the same ones for the candidate.
     """
-    recorded = dataclasses.replace(last.methodology, spec=Rubric.require(spec))
-    if config or any(route not in _routes(candidate) for route in _routes(recorded)):
-        resolved = resolve(last.methodology, MethodChanges(spec, config), Policy.CARRY_ON, last.label, ignore)
+    recorded = dataclasses.replace(last.methodology, spec=Rubric.require(as_rated.spec or last.methodology.spec))
+    if as_rated.config_file or any(route not in _routes(candidate) for route in _routes(recorded)):
+        resolved = resolve(last.methodology, as_rated, Policy.CARRY_ON, last.label, ignore)
         if resolved.refusals:
             cause = "names a server or an extra_body that the candidate does not share, and none is taken from a result"
             raise RubricateError(f"{last.label}: {cause}. Give the config of its run as {Option.BASELINE_CONFIG}.")

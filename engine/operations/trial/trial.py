@@ -30,7 +30,7 @@ from engine.spec.config import ConfigFile
 from engine.spec.precedents import left_out_note, precedent_ids
 from engine.trees import sha256
 
-Progress = Callable[[int, str], AbstractContextManager[Callable[[], None]]]
+Progress = Callable[[int, str], AbstractContextManager[Callable[[], object]]]
 """Given a number of items and a label, this opens a progress bar, and yields the function that advances it by one."""
 
 

@@ -4,9 +4,11 @@ from collections.abc import Mapping, Sequence
 
 from engine.domain.criteria import Criterion, Scale
 from engine.domain.items import Item
-from engine.errors import Notice, first_few, shorten
+from engine.errors import Notice, count, first_few, shorten
+from engine.inputs.ratings.blinding import Blinder
 from engine.inputs.ratings.columns import Columns
 from engine.inputs.ratings.rated_rows import RatedRow
+from engine.operations.audit.draws import Draw, Population
 from engine.report.evidence.values import plain_text_of
 from engine.report.sheets.result_sheet import CELL_CHARACTERS, checklist_text, csv_text
 from engine.spec.methodology import Methodology
@@ -20,17 +22,23 @@ def blank_sheet_text(items: Sequence[Item], methodology: Methodology, notice: No
     return csv_text(*_blank_table(shown, rubric, notice), Columns(rubric))
 
 
-def audit_sheet_text(
-    drawn: Sequence[Tree], rubric: Rubric, draw_mark: str, rated_so_far: Mapping[str, RatedRow], notice: Notice
-) -> str:
-    """Return the CSV text of an audit's sheet, with any ratings already given. `drawn` has each item's blinded fields.
+def audit_sheet(
+    population: Population, draw: Draw, rated_so_far: Mapping[str, RatedRow], notice: Notice
+) -> tuple[list[str], list[Tree]]:
+    """Return the headings and the rows of a draw's blind sheet, with any ratings already given.
 
-    Every row carries `draw_mark`, which identifies the sample, so that the sheet can be sorted or split.
+    Every row carries the draw's mark, which identifies the sample, so that the sheet can be sorted or split.
     """
-    columns = Columns(rubric)
-    headings, rows = _blank_table(drawn, rubric, notice)
-    filled = (row | _rated_cells(rated_so_far.get(row["id"])) | {columns.draw: draw_mark} for row in rows)
-    return csv_text([*headings, columns.draw], filled, columns)
+    edition, drawn = population.edition, [entry.item for entry in population.drawn(draw)]
+    rubric, blinder = edition.methodology.spec, Blinder(edition.methodology, (e.item.fields for e in edition.entries))
+    headings, rows = _blank_table([blinder.shown(item.fields) for item in drawn], rubric, notice)
+    if withheld := blinder.withheld:
+        notice(f"these fields may hold someone's answers, so the sheet leaves them out: {first_few(withheld, 12)}.")
+    if beyond := len(rated_so_far.keys() - {item.id for item in drawn}):
+        left_out = f"the new sheet leaves out {count(beyond, 'rated row')} from later in the draw"
+        notice(f"{left_out}. Keep the old files, in case you extend the draw again.")
+    mark = {Columns(rubric).draw: draw.mark}
+    return [*headings, *mark], [row | _rated_cells(rated_so_far.get(row["id"])) | mark for row in rows]
 
 
 def _rated_cells(row: RatedRow | None) -> Tree:

@@ -1,15 +1,16 @@
 """Build the table of all that the raters of a comparison disagree on, with the evidence."""
 
-from engine.domain.ratings import NO_RATIONALE
+from engine.domain.criteria import Answer, answer_text
 from engine.errors import Notice, first_few, shorten
 from engine.operations.compare.comparison import DisputedUnit, RaterComparison
 from engine.report.evidence.values import plain_text_of
-from engine.report.sheets.result_sheet import CELL_CHARACTERS, plain_csv_text
+from engine.report.sheets.result_sheet import CELL_CHARACTERS
+from engine.report.tidy import Tidy, rationale_of, tidy_of_rows
 from engine.trees import Tree, is_empty
 
 
-def disagreements_text(comparison: RaterComparison, disputed: list[DisputedUnit], notice: Notice) -> str:
-    """Return CSV text with a row for each disputed unit: each rater's answer and rationale, and the shown fields."""
+def disagreement_columns(comparison: RaterComparison, disputed: list[DisputedUnit], notice: Notice) -> Tidy:
+    """Return a row for each disputed unit, with each rater's answer and rationale, and the shown fields."""
     shown, id_field = comparison.methodology.shown, comparison.methodology.spec.items.id
     evidence: dict[str, Tree] = {}
     for item_id in dict.fromkeys(unit.item_id for unit in disputed):
@@ -27,11 +28,15 @@ def disagreements_text(comparison: RaterComparison, disputed: list[DisputedUnit]
 
     def row(unit: DisputedUnit) -> list[object]:
         ratings = [unit.ratings.get(rater) for rater in raters]
-        answers = [rating.answer if rating else None for rating in ratings]
-        rationales = [rating.rationale if rating and rating.rationale != NO_RATIONALE else None for rating in ratings]
+        answers = [rating and _answer_cell(rating.answer) for rating in ratings]
+        rationales = [rating and rationale_of(rating) for rating in ratings]
         texts = [shorten(evidence[unit.item_id].get(name, ""), CELL_CHARACTERS) for name in names]
         return [unit.item_id, unit.criterion.key, unit.criterion.label, *answers, *rationales, *texts]
 
     headings = ["id", "criterion", "criterion_label", *raters, *(f"{rater} rationale" for rater in raters)]
     headings += [f"{name} (evidence)" if name in headings else name for name in names]
-    return plain_csv_text([headings, *map(row, disputed)])
+    return tidy_of_rows(headings, list(map(row, disputed)))
+
+
+def _answer_cell(answer: Answer) -> int | str:
+    return answer_text(answer) if isinstance(answer, tuple) else answer

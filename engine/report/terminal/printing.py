@@ -1,12 +1,15 @@
 """Print text and tables safely, and format numbers. Nothing that is printed can act as markup or as a control code."""
 
+import io
 import re
 import sys
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
+from contextvars import ContextVar
 from typing import SupportsFloat
 
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_capture = ContextVar[io.StringIO | None]("capture", default=None)
 
 
 def printable(text: object) -> str:
@@ -27,13 +30,26 @@ def one_line(text: object) -> str:
 
 def say(text: object = "") -> None:
     """Print a line on standard output, without any control codes."""
-    print(printable(text))
+    print(printable(text), file=_capture.get())
+
+
+def printed_by(printer: Callable[[], None]) -> str:
+    """Return the text that a function writes with `say` and `table`, in place of printing it."""
+    token = _capture.set(text := io.StringIO())
+    try:
+        printer()
+    finally:
+        _capture.reset(token)
+    return "\n".join(line.rstrip() for line in text.getvalue().splitlines()).strip("\n")
 
 
 def warn(text: object) -> None:
     """Print a line on standard error, without any control codes. If nobody is reading any more, the work goes on."""
     with suppress(BrokenPipeError):
-        print(printable(text), file=sys.stderr)
+        if "tqdm" in sys.modules:  # a progress bar may be on the last line
+            sys.modules["tqdm"].tqdm.write(printable(text), file=sys.stderr)
+        else:
+            print(printable(text), file=sys.stderr)
 
 
 def notice(text: str) -> None:
@@ -64,22 +80,10 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
         grid.add_column(Text(one_line(heading.lstrip(">"))), justify="right" if is_numeric else "left", overflow="fold")
     for row in rows:
         grid.add_row(*(Text(one_line(cell)) for cell in row))
-    Console(width=None if sys.stdout.isatty() else 160).print(grid)
-
-
-@contextmanager
-def progress(total: int, label: str) -> Iterator[Callable[[], None]]:
-    """Show a progress bar, and yield the function that advances it by one. The bar is drawn only on a terminal."""
-    if not sys.stderr.isatty():
-        yield lambda: None
-        return
-    from rich.console import Console
-    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
-
-    columns = (BarColumn(), MofNCompleteColumn(), label, TimeElapsedColumn())
-    with Progress(*columns, console=Console(stderr=True), transient=True) as bar:
-        task = bar.add_task(label, total=total)
-        yield lambda: bar.advance(task)
+    if text := _capture.get():
+        Console(file=text, width=160, force_terminal=False, force_jupyter=False).print(grid)
+    else:
+        Console(width=None if sys.stdout.isatty() else 160).print(grid)
 
 
 def cross_table(corner: str, counts: Mapping[str, Mapping[str, int]]) -> None:

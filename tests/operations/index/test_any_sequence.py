@@ -17,9 +17,9 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, precondition, rule
 from msgspec import to_builtins
 
-from engine.cli.loading import open_edition
 from engine.editions.changes import changes_from
 from engine.errors import RubricateError
+from engine.operations.opening import open_edition
 from engine.operations.review.composing import ProposedChange
 from tests.helpers import AMPLIFIERS, KEYS, by_id, read_sheet, story, substance, write_sheet
 from tests.operations.index.desk import Desk, assert_sums, with_a_ninth

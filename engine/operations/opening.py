@@ -1,4 +1,4 @@
-"""Read the files that several commands are given into the objects that the operations take.
+"""Read the files and rows that a front is given into the objects that the operations take.
 
 It is slow to import, so a command imports it only when it runs.
 """
@@ -10,10 +10,13 @@ from engine.editions.edition import Edition
 from engine.inputs.answer_fields import with_answers_hidden
 from engine.inputs.items import Dataset, read_all_items
 from engine.inputs.options import ReadOptions
+from engine.inputs.ratings.many_raters import read_raters
 from engine.inputs.ratings.rated_rows import RatingsFile
 from engine.inputs.ratings.reading import read_corrections, read_ratings
 from engine.inputs.routing import options_for_items, options_for_ratings
+from engine.inputs.source import Source
 from engine.operations.advance import EditionInputs, Pending, pending_edition
+from engine.operations.compare.sources import NamedSource
 from engine.operations.configuration import open_config
 from engine.operations.last_edition import LastEdition
 from engine.results.reading import SavedResult, read_result, read_result_json, result_from
@@ -34,9 +37,9 @@ def open_edition(path: Path) -> Edition:
     return open_result(path).verified()
 
 
-def open_if_result(path: Path, fallback: Spec | None) -> SavedResult | None:
+def open_if_result(path: Source, fallback: Spec | None) -> SavedResult | None:
     """Return the result in a file, or None if the file should be read as ratings."""
-    if path.suffix.lower() != ".json":
+    if not (isinstance(path, Path) and path.suffix.lower() == ".json"):
         return None
     document = read_result_json(path)
     is_result = isinstance(document, dict) and "ratings" not in document and document.keys() & _KEYS_OF_A_RESULT
@@ -44,7 +47,7 @@ def open_if_result(path: Path, fallback: Spec | None) -> SavedResult | None:
 
 
 def open_items(
-    paths: Sequence[Path], methodology: Methodology, reading: ReadOptions, *, beside_ratings: bool = False
+    paths: Sequence[Source], methodology: Methodology, reading: ReadOptions, *, beside_ratings: bool = False
 ) -> Dataset:
     """Read items. With `beside_ratings`, some of the column maps may be meant for a ratings file."""
     return read_all_items(paths, methodology, options_for_items(reading, methodology, beside_ratings=beside_ratings))
@@ -61,7 +64,12 @@ def open_unrated(
 
 
 def open_ratings(
-    paths: Sequence[Path], methodology: Methodology, reading: ReadOptions, *, corrects: bool, beside_items: bool = False
+    paths: Sequence[Source],
+    methodology: Methodology,
+    reading: ReadOptions,
+    *,
+    corrects: bool,
+    beside_items: bool = False,
 ) -> list[RatingsFile]:
     """Read sheets and logs: about a result's items if `corrects`, and otherwise as first ratings.
 
@@ -71,3 +79,14 @@ def open_ratings(
         return []
     options = options_for_ratings(reading, methodology, beside_items=beside_items, beside_ratings=len(paths) > 1)
     return [(read_corrections if corrects else read_ratings)(path, methodology, options) for path in paths]
+
+
+def open_raters(paths: Sequence[Source], methodology: Methodology, reading: ReadOptions) -> list[NamedSource]:
+    """Read sources of ratings to hold a result against: other results, sheets, logs, or tables of several raters."""
+    return [
+        NamedSource(
+            str(path),
+            open_if_result(path, None) or read_raters(path, methodology, reading, beside_ratings=len(paths) > 1),
+        )
+        for path in paths
+    ]
