@@ -83,8 +83,10 @@ class Rubric:
         >>> asyncio.run(tone_of("Thank you for your patience.")) in (0, 1, 2)
         True
         """
-        call = RateCall(self._method, self._chosen, rows, options, self._pool())
-        return call.rated(await call.job.edition_on_this_loop(call.watching))
+        async with (pool := self._pool()):
+            await pool.wait_for_a_turn()
+            call = RateCall(self._method, self._chosen, rows, options, pool)
+            return call.rated(await call.job.edition_on_this_loop(call.watching))
 
     @public(_OPTIONS)
     def estimate(self, rows: RowsLike | None = None, **options: Unpack[RateOptions]) -> Estimate:

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from engine.spec.models import Validator
 from engine.trees import Tree
@@ -93,7 +93,12 @@ class Layout:
 
 def heading_key(heading: object) -> str:
     """Normalise a heading to lower-case letters and digits, so that `Pub Date` and `pub_date` both give `pubdate`."""
-    return "".join(filter(str.isalnum, unicodedata.normalize("NFKC", str(heading)[:200]).lower()))
+    return _key_of(str(heading)[:200])
+
+
+@lru_cache(maxsize=1024)  # many small inputs have the same headings
+def _key_of(heading: str) -> str:
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFKC", heading).lower()))
 
 
 def heading_words(heading: str) -> list[str]:

@@ -23,6 +23,7 @@ class RunPool:
         self.changed = asyncio.Event()
         """This is set and cleared whenever a waiting request of any run should check its condition again."""
         self._users = 0
+        self._door = asyncio.Lock()
         self._tasks: set[asyncio.Task[None]] = set()
         self._start_afresh()
 
@@ -42,6 +43,14 @@ class RunPool:
             opened = self._opened
             self._start_afresh()  # before the wait, during which another run may enter
             await opened.aclose()
+
+    async def wait_for_a_turn(self) -> None:
+        """Let runs begin one at a time, with the loop's other work in between.
+
+        Otherwise a thousand that are started together would all read their input before the first request goes out.
+        """
+        async with self._door:
+            await asyncio.sleep(0)
 
     def keep(self, task: asyncio.Task[None]) -> None:
         """Keep a run's task alive until it ends, even if its caller has been cancelled and no longer awaits it."""

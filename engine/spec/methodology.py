@@ -1,9 +1,10 @@
 """A rubric with its config: all that a command needs to know of the method."""
 
 import dataclasses
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
+from typing import Self, TypeVar, cast
 
 from msgspec import convert, to_builtins
 from msgspec.structs import replace
@@ -33,6 +34,7 @@ from engine.spec.shown_fields import ShownFields, layered
 from engine.trees import Tree, changed_from, overlay, restricted
 
 _NO_CHOICE = FieldChoice()
+T = TypeVar("T")
 
 
 @dataclass(frozen=True, repr=False)
@@ -114,6 +116,16 @@ class Methodology(Config):
     @cached_property
     def _by_choice(self) -> dict[str, Self]:
         """What `choosing` has returned. Many small runs then share one methodology, and all that it has worked out."""
+        return {}
+
+    def kept(self, make: Callable[[Self], T]) -> T:
+        """Return what a higher layer makes of this methodology alone. It is made once, and shared by all runs."""
+        if make not in self._kept:
+            self._kept[make] = make(self)
+        return cast(T, self._kept[make])
+
+    @cached_property
+    def _kept(self) -> dict[object, object]:
         return {}
 
     @cached_property

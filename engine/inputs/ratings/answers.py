@@ -40,6 +40,10 @@ class AnswerReader:
 
     def accepts(self, cell: Any) -> bool:
         """Return whether a cell stands for an answer to this criterion."""
+        is_multi = self._criterion.scale is Scale.MULTI
+        parts = (cell if isinstance(cell, list) else self._split_levels(cell)) if is_multi else [cell]
+        if not all(self._name_in(part) in self._by_name for part in parts):
+            return False  # without the cost of wording a remedy
         try:
             self.read(cell)
         except ValueError:
@@ -71,12 +75,15 @@ class AnswerReader:
             return []
         return [part for part in re.split(r"[;|\n]" if re.search(r"[;|\n]", text) else ",", text) if part.strip()]
 
+    def _name_in(self, cell: Any) -> str:
+        """Return a cell's text in the form in which the levels' names are kept, such as 2 for 2.0."""
+        name = spoken(unescape_formula(str(cell)))
+        number = None if name in self._by_name else _WHOLE_NUMBER.fullmatch(name)
+        return str(int(number[1])) if number else name
+
     def _read_level(self, cell: Any) -> LevelKey:
         """Return the key of the one level or abstention that a cell names, or raise ValueError."""
-        name = spoken(unescape_formula(str(cell)))
-        if name not in self._by_name and (number := _WHOLE_NUMBER.fullmatch(name)):
-            name = str(int(number[1]))
-        if name not in self._by_name:
+        if (name := self._name_in(cell)) not in self._by_name:
             likeness = cell if len(name) > _TOO_SHORT_TO_GUESS else ""
             raise ValueError(f"cannot be {quote(cell)}. {suggest(likeness, self._criterion.answers)}")
         return self._by_name[name]
