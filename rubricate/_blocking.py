@@ -1,17 +1,13 @@
 """Run a model's work to its end from ordinary code, so that an interrupt loses no reply."""
 
-from __future__ import annotations
-
 import math
-import sys
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextvars import copy_context
 from functools import partial
 from typing import TypeVar
 
-from engine.errors import RubricateError, RunStopped, quote
-from engine.judge.backends.endpoint import Client
+from engine.errors import RunStopped
 from engine.judge.tasks import TICK_SECONDS
 from engine.operations.run import RunOptions
 from engine.report.terminal.progress import progress
@@ -46,15 +42,3 @@ def run_in_thread(work: Callable[[], T], options: RunOptions) -> T:
 def _wait_for(future: Future[T]) -> None:
     while not future.done():
         wait([future], TICK_SECONDS)  # on Windows, an endless wait cannot be interrupted
-
-
-def usable_client(client: Client | None, *, is_blocking: bool) -> Client | None:
-    """Return the caller's client as a call can use it. Raise if it is not one of the SDK's."""
-    openai = sys.modules.get("openai")
-    if client is not None and not (openai and isinstance(client, openai.OpenAI | openai.AsyncOpenAI)):
-        raise RubricateError(f"`client` must be an OpenAI() or an AsyncOpenAI(). It is {quote(client)}.")
-    if client is not None and openai and is_blocking and isinstance(client, openai.AsyncOpenAI):
-        # A connection belongs to an event loop, and this call's loop ends with it.
-        copy: Client = client.with_options(default_headers={"Connection": "close"})
-        return copy
-    return client

@@ -30,8 +30,9 @@ from engine.spec.config import StrPath
 from engine.spec.configs.parts import FieldChoice
 from engine.spec.methodology import Methodology
 from engine.spec.shown_fields import needless_hiding
-from rubricate._blocking import progress_bar, usable_client
+from rubricate._blocking import progress_bar
 from rubricate._calls import Names, listed
+from rubricate._clients import usable_client
 from rubricate._held import Held
 from rubricate._messages import log, notice
 from rubricate._method import Method, path_of

@@ -22,8 +22,9 @@ from engine.report.terminal.trial import print_findings, print_lesson
 from engine.report.tidy import tidy_of
 from engine.spec.config import StrPath
 from engine.spec.precedent_files import precedents_text
-from rubricate._blocking import progress_bar, run_in_thread, usable_client
+from rubricate._blocking import progress_bar, run_in_thread
 from rubricate._calls import public
+from rubricate._clients import usable_client
 from rubricate._findings import Estimate, estimate_of
 from rubricate._frames import Records, View, shown_as
 from rubricate._held import Held

@@ -1,10 +1,11 @@
+import re
 import subprocess
 from pathlib import Path
 
 import pytest
 
 from engine.version import __version__
-from tests.helpers import EXAMPLES, ROOT, needs, read
+from tests.helpers import EXAMPLES, ROOT, needs, read, write
 from tests.review.running import Running
 
 pytestmark = [needs("TEST_INSTALL"), pytest.mark.slow]
@@ -34,3 +35,25 @@ def test_it_runs_outside_the_checkout(server, source):
     result = read("o.json")
     assert subprocess.check_output(["env/bin/rubricate", "--version"], text=True) == f"rubricate {__version__}\n"
     assert (result["complete"], result["methodology_profile"], len(result["stories"])) == (True, "published", 20)
+
+
+def test_the_python_api_runs_from_a_wheel_with_no_dataframe_library_and_ships_its_types(server):
+    subprocess.run(["uv", "build", "-q", "--wheel", "--out-dir", "dist", ROOT], check=True)
+    subprocess.run(["uv", "venv", "-q", "env"], check=True)
+    install = ["uv", "pip", "install", "-q", "-p", "env"]
+    subprocess.run([*install, *Path("dist").glob("*.whl")], check=True)
+
+    def python(*arguments):
+        return subprocess.run(["env/bin/python", *arguments], capture_output=True, text=True)
+
+    rating = 'import rubricate\nrated = rubricate.load("ssvc").rate([{"text": "A flaw."}])\n'
+    bare = python("-c", f"{rating}print(rated[0].status)\nrated.to_pandas()")
+    assert bare.stdout == "assessed\n" and "to_pandas() needs pandas" in bare.stderr
+    assert "its parquet extra" in python("-c", f"{rating}rated.report('rows.parquet')").stderr
+
+    subprocess.run([*install, "mypy", "pandas", "polars", "pytest"], check=True)
+    write("typo.py", f"{rating}rated[0].scor\n")
+    assert '"Row" has no attribute "scor"' in python("-m", "mypy", "typo.py").stdout
+    examples = "\n".join(re.findall(r"```pycon\n(.*?)```", (ROOT / "docs" / "api.md").read_text("utf-8"), re.DOTALL))
+    outcome = python("-m", "doctest", "-v", "-o", "NORMALIZE_WHITESPACE", write("examples.txt", examples))
+    assert outcome.returncode == 0 and outcome.stdout.count("ok\n") > 50, outcome.stdout[-3000:]

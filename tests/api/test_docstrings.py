@@ -9,6 +9,12 @@ from tools.api_page import public_objects
 OBJECTS = dict(public_objects())
 
 
+@pytest.fixture
+def server(server):
+    server.script = lambda call: None
+    return server
+
+
 def run_examples(name, text, names):
     test = doctest.DocTestParser().get_doctest(text, names, name, None, None)
     report = []

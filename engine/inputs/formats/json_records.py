@@ -7,6 +7,7 @@ any file with a column map, is read like an input table whose headings are the k
 
 import io
 import json
+import re
 from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -37,6 +38,7 @@ from engine.spec.models import SchemaMismatchError
 from engine.trees import KeyPath, Tree
 
 _USUAL_NAMES = ("articles", "data", "entries", "items", "records", "results", "rows")
+_POSITION = re.compile(r" at line \d+ column \d+")
 _Unparsed = deque[tuple[str, bytes]]
 """This holds each record's place and bytes. A record is freed once it is read, so the next can reuse its memory."""
 
@@ -173,7 +175,7 @@ class JsonRecords:
             except JsonError as error:
                 # The parser counts from the record's start, which only on a line of its own is a place in the file.
                 is_line = place.startswith("line ")
-                cause = str(error).replace("line 1 ", "") if is_line else str(error).partition(" at line ")[0]
+                cause = str(error).replace("line 1 ", "") if is_line else _POSITION.sub("", str(error))
                 self._bad_rows.add(place, None, f"is not valid JSON: {cause}. Correct it.")
                 continue
             if isinstance(record, dict):

@@ -12,6 +12,7 @@ import httpx2
 import msgspec
 import openai
 
+from engine.errors import RunStopped, shorten
 from engine.judge.backends.endpoint import Client, Endpoint
 from engine.judge.backends.faults import classify, reply_or_fault
 from engine.judge.backends.http_client import open_client
@@ -131,7 +132,11 @@ class BorrowedAsyncTransport(Transport):
         """Leave the client open, since it is the caller's."""
 
     async def _post(self, path: str, body: Tree) -> _Received:
-        response = await self._client.post(path, body=body, cast_to=httpx2.Response, stream=True)
+        try:
+            response = await self._client.post(path, body=body, cast_to=httpx2.Response, stream=True)
+        except RuntimeError as error:  # as asyncio raises for a connection that another loop has opened
+            remedy = "If it has been used on another event loop, make a new one, or give an OpenAI()."
+            raise RunStopped(f"your AsyncOpenAI failed ({shorten(self.redacted(str(error)))}). {remedy}") from None
         return await _read(response)
 
 

@@ -1,0 +1,166 @@
+import _thread
+import asyncio
+import threading
+import time
+
+import pytest
+from openai import AsyncOpenAI, DefaultAioHttpClient, OpenAI
+
+import rubricate
+from tests.api.conftest import by_text, seen, texts, tone_of
+from tools.scripted_server import api_error
+
+pytestmark = pytest.mark.usefixtures("over_http")
+
+
+class Gate:
+    """A script that holds each request until it is opened, and counts the most that were held at once."""
+
+    def __init__(self, seconds=10):
+        self.opened, self.most, self._held, self._seconds = threading.Event(), 0, [], seconds
+
+    def __call__(self, call):
+        self._held.append(call)
+        self.most = max(self.most, len(self._held))
+        self.opened.wait(self._seconds)
+        self._held.remove(call)
+        return by_text(call)
+
+
+async def until(condition):
+    async with asyncio.timeout(10):
+        while not condition():
+            await asyncio.sleep(0.002)
+
+
+def test_calls_at_once_share_their_limit_and_their_connections(rubric, server):
+    gate, threads, rows = Gate(0.005), set(), texts(40)
+    server.script = lambda call: threads.add(threading.current_thread()) or gate(call)
+
+    async def rate_singly():
+        return await asyncio.gather(*(rubric.arate([row], concurrency=3) for row in rows))
+
+    assert [one[0].ratings["tone"].level for one in asyncio.run(rate_singly())] == [
+        tone_of(row["text"]) for row in rows
+    ]
+    assert 1 < gate.most <= 3 and len(threads) <= 3  # the server has a thread for each connection
+
+
+def test_calls_in_turn_keep_their_connection_within_async_with(rubric, server):
+    threads = set()
+    server.script = lambda call: threads.add(threading.current_thread()) or by_text(call)
+
+    async def rate_in_turn():
+        async with rubric:
+            return [await rubric.arate([row]) for row in texts(4)]
+
+    assert all(one.complete for one in asyncio.run(rate_in_turn())) and len(threads) == 1
+
+
+def test_one_calls_rate_limit_makes_the_others_wait(rubric, server):
+    server.script = lambda call: (
+        by_text(call) if server.calls[1:] else api_error(429, "rate_limit", retry_after_ms="300")
+    )
+
+    async def rate_two():
+        first = asyncio.ensure_future(rubric.arate(texts(1)))
+        await until(lambda: server.calls)
+        await asyncio.sleep(0.1)
+        return await asyncio.gather(first, rubric.arate([{"text": "later"}]))
+
+    assert all(one.complete for one in asyncio.run(rate_two()))
+    assert all(call.at - server.calls[0].at >= 0.3 for call in server.calls[1:])
+
+
+def test_one_calls_error_leaves_the_others_alone_and_equal_rows_are_bought_once(rubric, server):
+    async def rate_many():
+        calls = [rubric.arate([{"text": "dear"}], max_cost=0), *(rubric.arate(texts(1)) for _ in range(5))]
+        return await asyncio.gather(*calls, return_exceptions=True)
+
+    stopped, *others = asyncio.run(rate_many())
+    assert "`max_cost` 0.0 is reached" in str(stopped) and "make the same call" in str(stopped)
+    assert [one[0].score for one in others] == [tone_of("text 0")] * 5 and len(server.calls) == 1
+
+
+def test_a_cancelled_call_ends_at_once_and_its_replies_in_flight_are_kept(rubric, server, caplog):
+    server.script = gate = Gate()
+
+    async def cancel_and_go_on():
+        task = asyncio.ensure_future(rubric.arate(texts(20), concurrency=2))
+        await until(lambda: len(server.calls) == 2)
+        task.cancel()
+        await asyncio.wait([task], timeout=5)
+        assert task.cancelled()
+        gate.opened.set()
+        await until(lambda: len(asyncio.all_tasks()) == 1)
+        assert len(server.calls) == 2
+        return await rubric.arate(texts(20))
+
+    assert asyncio.run(cancel_and_go_on()).complete and len(server.calls) == 20
+    assert [record for record in caplog.records if record.name == "asyncio"] == []
+
+
+def test_an_interrupt_waits_for_the_replies_in_flight(rubric, server, notes):
+    def interrupt(call):
+        if call is server.calls[0]:
+            _thread.interrupt_main()
+        time.sleep(0.3)
+        return by_text(call)
+
+    server.script = interrupt
+    with pytest.raises(KeyboardInterrupt):
+        rubric.rate(texts(10), concurrency=2)
+    assert len(server.calls) < 10 and "All are kept in" in notes()
+    server.script = by_text
+    assert rubric.rate(texts(10)).complete
+    assert sorted(seen(call)["text"] for call in server.calls) == [row["text"] for row in texts(10)]
+
+
+def test_a_second_interrupt_gives_the_replies_up(rubric, server):
+    gate = Gate()
+
+    def interrupt_twice(call):
+        _thread.interrupt_main()
+        time.sleep(0.3)
+        _thread.interrupt_main()
+        return gate(call)
+
+    server.script = interrupt_twice
+    with pytest.raises(KeyboardInterrupt):
+        rubric.rate(texts(1))
+    gate.opened.set()
+    assert rubric.estimate(texts(1)).calls == 1
+
+
+@pytest.mark.parametrize("kind", [OpenAI, AsyncOpenAI])
+def test_either_kind_of_client_serves_both_methods_again_and_again(rubric, server, monkeypatch, kind):
+    monkeypatch.delenv("OPENAI_BASE_URL")
+    client = kind(base_url=server.url, api_key="sk-own")
+
+    async def in_a_notebook():
+        results = [rubric.rate(texts(1), client=client, store=None)]
+        results.append(await rubric.arate(texts(1), client=client, store=None))
+        results.append(rubric.rate(texts(1), client=client, store=None))
+        results.append(await rubric.arate(texts(1), client=client, store=None))
+        return results
+
+    results = [rubric.rate(texts(1), client=client, store=None) for _ in range(2)] + asyncio.run(in_a_notebook())
+    assert [one[0].score for one in results] == [tone_of("text 0")] * 6 and not client.is_closed()
+    assert [call.headers["authorization"] for call in server.calls] == ["Bearer sk-own"] * 6
+
+
+def test_a_client_that_is_bound_to_another_loop_is_refused_clearly(rubric, server):
+    client = AsyncOpenAI(base_url=server.url, api_key="sk-own", http_client=DefaultAioHttpClient())
+    assert rubric.rate(texts(1), client=client).complete
+    with pytest.raises(rubricate.RubricateError, match="used on another event loop, make a new one"):
+        rubric.rate(texts(2), client=client)
+
+
+def test_threads_can_share_a_rubric(rubric, server):
+    results = {}
+    work = lambda n: results.update({n: asyncio.run(rubric.arate(texts(3 + n)))})  # noqa: E731
+    threads = [threading.Thread(target=work, args=[n]) for n in range(3)]
+    for step in (threading.Thread.start, threading.Thread.join):
+        list(map(step, threads))
+    assert {n: (len(rated), rated.complete) for n, rated in results.items()} == {n: (3 + n, True) for n in range(3)}
+    assert isinstance(results[0], rubricate.Rated)
