@@ -1,4 +1,4 @@
-"""Rubricate's public API. See docs/api.md; a name that it does not list is internal."""
+"""The engine. The names in docs/peer.md are public, and every other one is internal: see the package `rubricate`."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any

@@ -1,4 +1,4 @@
-"""The Python API's way to run a methodology. See docs/api.md."""
+"""Run a methodology in the way of the countdown's own scorer. See docs/peer.md."""
 
 from __future__ import annotations
 

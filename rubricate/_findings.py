@@ -19,9 +19,9 @@ class Estimate(Records, Struct, frozen=True):
       reply also has to be corrected.
     - `low` and `high` are in US dollars. They are None if a model has no known price.
 
-    >>> rubric.estimate(frame).to_pandas()
+    >>> rubric.estimate([{"reply": "Nobody has rated this."}]).to_pandas()
        stage member  calls  possible_calls
-    0  rater   None      4               4
+    0  rater   None      1               1
     """
 
     calls: int

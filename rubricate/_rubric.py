@@ -92,7 +92,7 @@ class Rubric:
     def estimate(self, rows: RowsLike | None = None, **options: Unpack[RateOptions]) -> Estimate:
         """Return the calls that `rate` would still make with these arguments, and their price. Nothing is sent.
 
-        >>> rubric.estimate(frame, model="gpt-5.4").calls
+        >>> rubric.estimate(frame, model="gpt-5.4-nano").calls
         4
         """
         call = RateCall(self._method, self._chosen, rows, options | {"offline": False}, None)

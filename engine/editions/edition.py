@@ -40,7 +40,7 @@ class History(Struct, frozen=True):
     usage: Usage | None = None
     rescored_from: tuple[EditionStamp, ...] = ()
     foreign_notes: Tree = {}
-    """Another program added these keys to the provenance. They are only handed on."""
+    """Another program, or the Python API, added these keys to the provenance. They are only handed on."""
     editions: tuple[EditionSummary, ...] = ()
     """These are the earlier editions of a running index, oldest first."""
     changes: Changes | None = None

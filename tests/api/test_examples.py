@@ -1,5 +1,6 @@
 """The examples and the package itself, each in a process of its own."""
 
+import re
 import shutil
 import subprocess
 import sys
@@ -86,3 +87,11 @@ calls: int = rated.trial(estimate=True).calls + len(rated.audit(sample=3).ids) +
     printed = python("-m", "mypy", "--follow-imports=silent", write("use.py", right + "\n".join(wrong))).stdout
     lines = {int(line.split(":")[1]) for line in printed.splitlines() if ": error:" in line}
     assert sorted(lines) == [right.count("\n") + number for number in range(1, len(wrong) + 1)], printed
+
+
+def test_the_guide_runs(server):
+    server.script = lambda call: None
+    shutil.copytree(EXAMPLES / "notebook", ".", dirs_exist_ok=True)
+    blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs" / "python.md").read_text("utf-8"), re.DOTALL)
+    outcome = python("-c", "".join(blocks) + "print(len(coded), len(same), corrected[3].score, len(scores))")
+    assert (outcome.stdout.splitlines()[-1:], len(server.calls)) == (["18 18 1 2"], 20), outcome.stderr
