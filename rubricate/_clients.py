@@ -30,7 +30,7 @@ def usable_client(client: Client | None, *, is_blocking: bool) -> Client | None:
     if not is_blocking and _loops.setdefault(client, asyncio.get_running_loop()) is asyncio.get_running_loop():
         return client
     if client not in _twins:
-        notice("this AsyncOpenAI was used on another event loop, so its settings apply, but no `http_client` of yours.")
+        notice("this AsyncOpenAI was used on another event loop. If you gave it an `http_client`, that is not used.")
         _twins[client] = client.with_options(
             default_headers=_KEEP_NO_CONNECTION, http_client=openai.DefaultAsyncHttpxClient()
         )

@@ -10,10 +10,10 @@ from msgspec.structs import asdict
 from engine.errors import RubricateError
 from engine.operations.compare.comparison import RaterComparison, shared_rules
 from engine.operations.compare.many import ManyRaters
+from engine.operations.compare.opening import open_raters
 from engine.operations.compare.reference import AgainstReference, AgreementWithReference
 from engine.operations.compare.sources import NamedSource
 from engine.operations.compare.two import TwoRaters
-from engine.operations.opening import open_raters
 from engine.report.sheets.disagreements import disagreement_columns
 from engine.report.terminal.comparison import print_comparison
 from engine.report.terminal.raters import print_raters
@@ -23,7 +23,6 @@ from engine.results.reading import SavedResult
 from rubricate._frames import PlainRecords, Records, View, shown_as
 from rubricate._held import IN_MEMORY, Held
 from rubricate._messages import notice
-from rubricate._order import require_same_rows
 
 _FIGURES = ("items", "pairs", "agreement", "weighted_kappa", "bias")
 
@@ -83,19 +82,13 @@ def named_sources(
     held: Held, given: Sequence[tuple[object, str]], columns: Mapping[str, str] | None, encoding: str | None
 ) -> list[NamedSource]:
     """Read some results, frames and files, each with its name, as raters of this result's items."""
-    to_read = {name: held.given(each, name) for each, name in given if not isinstance(each, Held)}
-    reading, methodology = held.reading(list(to_read.values()), columns, encoding), held.edition.methodology
-    read = dict(
-        zip(to_read, open_raters([each.source for each in to_read.values()], methodology, reading), strict=True)
-    )
-    return [_other_result(held, each, name) if isinstance(each, Held) else read[name] for each, name in given]
+    sources, reading = held.read([pair for pair in given if not isinstance(pair[0], Held)], columns, encoding)
+    read = iter(open_raters(sources, held.edition.methodology, reading))
+    return [_other_result(held, each, name) if isinstance(each, Held) else next(read) for each, name in given]
 
 
 def _other_result(held: Held, other: Held, name: str) -> NamedSource:
-    """Return another result as a rater. Raise if made-up ids would pair rows that differ."""
-    if held.order.are_ids_made_up or other.order.are_ids_made_up:
-        pairs = [(fields, other.fields[item_id]) for item_id, fields in held.fields.items() if item_id in other.fields]
-        require_same_rows(name, pairs, [held.edition.methodology.spec.items.id])
+    held.require_same_rows(other, name, may_differ=False)
     return NamedSource(name if other.label == IN_MEMORY else other.label, other.last.saved)
 
 
@@ -103,6 +96,8 @@ def compare(
     held: Held, others: Sequence[NamedSource], reference: Sequence[NamedSource], *, by_member: bool
 ) -> Validation | PairAgreement | GroupAgreement:
     """Compare a result and other raters with a reference or, if there is none, with one another."""
+    if by_member and not (others or reference or held.edition.methodology.panel):
+        raise RubricateError("no panel rated this result, so it has no members to compare.")
     if not (others or reference or by_member):
         raise RubricateError(
             "there is nothing to compare with. Give people's ratings as `reference`, or another result."

@@ -14,19 +14,22 @@ from engine.editions.edition import Edition
 from engine.errors import count, first_few
 from engine.inputs.options import ReadOptions
 from engine.inputs.ratings.rated_rows import RatingsFile
+from engine.inputs.source import Rows, Source
 from engine.judge.backends.endpoint import Client
 from engine.operations.last_edition import LastEdition
 from engine.operations.opening import open_ratings
 from engine.operations.resolve import MethodChanges
 from engine.report.skipped import print_skipped
 from engine.report.terminal.printing import printed_by
-from engine.report.tidy import LeftOut
+from engine.report.tidy import LeftOut, counted_ratings, rationale_of
 from engine.spec.methodology import Methodology
 from engine.trees import Tree
+from rubricate._edits import as_handed_back
+from rubricate._matching import RatedRows, require_same_rows
 from rubricate._messages import notice
 from rubricate._method import Settings, config_file_of, method_of
-from rubricate._order import Order, matching_ids
-from rubricate._sources import Given, each_of, given_rows, reading_of
+from rubricate._order import Order
+from rubricate._sources import each_of, given_rows, reading_of
 
 if TYPE_CHECKING:
     from rubricate._rubric import Rubric
@@ -61,21 +64,40 @@ class Held:
         """Each item's fields, by id."""
         return {entry.item.id: entry.item.fields for entry in self.edition.entries}
 
-    def given(self, rows: object, name: str) -> Given:
-        return given_rows(rows, name, self.edition.methodology.spec.items.id)
-
-    def reading(self, given: Sequence[Given], columns: Mapping[str, str] | None, encoding: str | None) -> ReadOptions:
-        """Return the options for reading these ratings, which match any that have no ids to this result's rows."""
-        reading = reading_of(columns, encoding, given)
-        return matching_ids(reading, given, self.order, self.fields, self.edition.methodology.spec)
+    def read(
+        self, given: Sequence[tuple[object, str]], columns: Mapping[str, str] | None, encoding: str | None
+    ) -> tuple[list[Source], ReadOptions]:
+        """Return these arguments, each with its name, as sources of ratings for this result, and how to read them."""
+        rubric = self.edition.methodology.spec
+        sources = [given_rows(*each, rubric.items.id) for each in given]
+        reading, rated = reading_of(columns, encoding, sources), RatedRows(self.order, rubric, self._cells)
+        return [rated.matched(each, reading) for each in sources], reading
 
     def corrections(
         self, ratings: object, methodology: Methodology, columns: Mapping[str, str] | None, encoding: str | None
     ) -> list[RatingsFile]:
         """Read the argument `ratings` as sheets and logs about this result's items."""
-        given = [self.given(*each) for each in each_of(ratings, "ratings")]
-        reading = self.reading(given, columns, encoding)
-        return open_ratings([each.source for each in given], methodology, reading, corrects=True)
+        sources, reading = self.read(each_of(ratings, "ratings"), columns, encoding)
+        sources = [as_handed_back(each, self.edition) if isinstance(each, Rows) else each for each in sources]
+        return open_ratings(sources, methodology, reading, corrects=True)
+
+    def require_same_rows(self, other: Held, name: str, *, may_differ: bool) -> bool:
+        """Raise if made-up ids would pair rows of the two results that differ. Return whether the pairs are sure."""
+        if not (self.order.are_ids_made_up or other.order.are_ids_made_up):
+            return True
+        names = {name for fields in self.fields.values() for name in fields} if may_differ else set()
+        return require_same_rows(
+            name, self.fields, list(other.fields.items()), [self.edition.methodology.spec.items.id], names
+        )
+
+    @cached_property
+    def _cells(self) -> dict[str, Tree]:
+        """Each item's fields and rationales, by id."""
+        return {
+            entry.item.id: entry.item.fields
+            | {f"{key}_rationale": text for key, each in counted_ratings(entry).items() if (text := rationale_of(each))}
+            for entry in self.edition.entries
+        }
 
     def changes(self, spec: Rubric | Settings | None, config: Settings | None) -> MethodChanges:
         """Return what is to take the place of this result's spec and config. A loaded rubric brings its own config."""

@@ -1,8 +1,8 @@
-"""Keep a result's rows in the order of its input, and match other rows that have no ids to them."""
+"""Keep a result's rows in the order of its input, also when it is saved and opened."""
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any, Literal
@@ -11,21 +11,14 @@ from msgspec import Struct, ValidationError, convert, structs, to_builtins
 
 from engine.domain.outcomes import Entry
 from engine.editions.edition import Edition
-from engine.errors import RubricateError, count, first_few, quote
 from engine.inputs.cells.ids import is_rounded
 from engine.inputs.cells.values import as_text, is_blank
-from engine.inputs.layout import heading_key
-from engine.inputs.options import ReadOptions
-from engine.inputs.ratings.columns import Columns
-from engine.inputs.source import Rows, Source, place_in_rows
+from engine.inputs.source import place_in_rows
 from engine.report.tidy import LeftOut
-from engine.spec.rubric import Rubric
-from engine.trees import Tree
 from rubricate._messages import notice
-from rubricate._sources import Given, IndexLevel
+from rubricate._sources import IndexLevel
 
 _PROVENANCE_KEY = "input_rows"
-_GIVE_IDS = "Give both an id column."
 
 
 class InputRows(Struct, frozen=True):
@@ -37,6 +30,8 @@ class InputRows(Struct, frozen=True):
     are_ids_made_up: bool
     index: list[IndexLevel]
     """There are no levels unless the input was a pandas frame."""
+    id_column: str = ""
+    """The ids were taken from the column of this name, by a column map."""
 
 
 @dataclass(frozen=True)
@@ -70,7 +65,7 @@ class Order:
     def pandas_index(self, pandas: Any, id_field: str | None) -> Any:
         """Return the index for a frame of the rows: the input's, or else positions for rows in memory, or else ids."""
         if self.index is not None:
-            return self.index
+            return self.index.copy()
         if self.input_rows is None:
             return pandas.Index(self.ids, name=id_field)
         levels = [_restored(level, pandas) for level in self.input_rows.index] or [pandas.RangeIndex(len(self.ids))]
@@ -101,77 +96,13 @@ def order_by_id(edition: Edition) -> Order:
 
 def made_up_ids(levels: Sequence[IndexLevel], rows: int) -> list[str]:
     """Return ids for rows that have none: the labels of their index if those can serve, and else their positions."""
-    labels = _labels(levels)
+    labels = labels_of(levels)
     if len(set(labels)) == rows and not any(is_blank(label) or is_rounded(label) for label in labels):
         return labels
     return list(map(str, range(rows)))
 
 
-def matching_ids(
-    reading: ReadOptions, given: Sequence[Given], order: Order, items: Mapping[str, Tree], rubric: Rubric
-) -> ReadOptions:
-    """Return the options with a way to give ids to ratings in memory that have none: those of the rows that they match.
-
-    `items` has the fields of the rated rows, by id.
-    """
-    levels_of = {id(each.source): each.levels for each in given}
-    columns = Columns(rubric)
-    about_ratings = {*columns.rating_schemas, *columns.shown, *(name for each in reading.maps for name in each.names)}
-    about_ratings -= {rubric.items.title, rubric.items.date, rubric.items.url}
-
-    def fallback_ids(source: Source, _: int) -> list[str] | None:
-        # A table of several raters may call its ids `item`, and is then read in another way.
-        if not isinstance(source, Rows) or {"item", "itemid"}.intersection(map(heading_key, source.headings)):
-            return None
-        if order.input_rows is None:
-            return None
-        positions = _matching_positions(source, levels_of[id(source)], order.input_rows)
-        ids = [order.ids[position] or place_in_rows(position) for position in positions]
-        pairs = [(items[each], record) for each, record in zip(ids, source.records, strict=True) if each in items]
-        require_same_rows(source.name, pairs, about_ratings)
-        return ids
-
-    return replace(reading, fallback_ids=fallback_ids)
-
-
-def require_same_rows(name: str, pairs: Sequence[tuple[Tree, Tree]], ignored: Collection[str]) -> None:
-    """Raise if rows that were matched without ids seem to be other rows.
-
-    That is so if they share columns whose values vary, and none of those has the same values on both sides.
-    """
-    shared = dict.fromkeys(key for ours, theirs in pairs for key in theirs if key in ours and key not in ignored)
-    differing = []
-    for key in shared:
-        texts = [(as_text(ours[key]), as_text(theirs[key])) for ours, theirs in pairs if key in ours and key in theirs]
-        if any(ours != theirs for ours, theirs in texts):
-            differing.append(quote(key))
-        elif len(set(texts)) > 1:
-            return
-    if differing:
-        cause = f"its rows do not line up with the rated ones, since they differ in {first_few(differing)}"
-        raise RubricateError(f"{name}: {cause}. Keep the index and the order of the rated rows. Or {_GIVE_IDS.lower()}")
-
-
-def _matching_positions(ratings: Rows, levels: Sequence[IndexLevel], rated: InputRows) -> Sequence[int]:
-    """Return the position of the rated row for each row of ratings: by index if both have one, and else by position."""
-    ours, theirs, rows = _labels(rated.index), _labels(levels), len(ratings.records)
-    if not (ours and theirs):
-        if rows != len(rated.ids):
-            cause = f"has {count(rows, 'row')} and no id, so it cannot be matched to the {len(rated.ids):,} rated"
-            raise RubricateError(f"{ratings}: {cause}. {_GIVE_IDS}")
-        notice(f"{ratings} has no id, so its rows are matched to the rated rows by position.")
-    if not (ours and theirs) or ours == theirs:
-        return range(rows)
-    position_of = {label: position for position, label in enumerate(ours)}
-    if len(position_of) < len(ours):
-        raise RubricateError(f"{ratings}: has no id, and the index of the rated rows repeats labels. {_GIVE_IDS}")
-    if unknown := [quote(label) for label in theirs if label not in position_of]:
-        cause = f"has no id, and its index has labels that the rated rows lack: {first_few(unknown)}"
-        raise RubricateError(f"{ratings}: {cause}. Keep the index of the rated rows. Or {_GIVE_IDS.lower()}")
-    return [position_of[label] for label in theirs]
-
-
-def _labels(levels: Sequence[IndexLevel]) -> list[str]:
+def labels_of(levels: Sequence[IndexLevel]) -> list[str]:
     """Return an index's labels as text, which is blank for a missing one. With no index, there are none."""
     rows = zip(*(level.labels for level in levels), strict=True)
     return [as_text(list(row)) if len(row) > 1 else "" if row[0] is None else as_text(row[0]) for row in rows]
@@ -181,7 +112,11 @@ def _restored(level: IndexLevel, pandas: Any) -> Any:
     """Return a level as a pandas index of its own type, or of plain labels if pandas cannot turn them back."""
     index = pandas.Index(level.labels, name=level.name)
     try:
-        return index.astype(level.dtype)
+        return (
+            pandas.Index(pandas.to_datetime(index).date, name=level.name)
+            if level.dtype == "date"
+            else index.astype(level.dtype)
+        )
     except (TypeError, ValueError, ImportError):
         notice(f"the index had the type {level.dtype}, which cannot be restored, so its labels are text.")
         return index

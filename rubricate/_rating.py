@@ -34,9 +34,10 @@ from rubricate._blocking import progress_bar
 from rubricate._calls import Names, listed
 from rubricate._clients import usable_client
 from rubricate._held import Held
+from rubricate._matching import RatedRows
 from rubricate._messages import log, notice
 from rubricate._method import Method, path_of
-from rubricate._order import InputRows, Order, made_up_ids, matching_ids, order_by_id
+from rubricate._order import InputRows, Order, made_up_ids, order_by_id
 from rubricate._rated import Rated
 from rubricate._sources import Given, RatingsLike, RowsLike, each_of, given_rows, reading_of
 
@@ -160,12 +161,9 @@ class RateCall:
             skips_invalid=options.get("skip_invalid", False),
         )
         dataset = self._read_items(items, methodology, reading, bool(ratings))
-        order = self._order_of(items, dataset)
-        if ratings:
-            reading = matching_ids(
-                reading, ratings, order, dict(zip(dataset.origins, dataset.items, strict=True)), rubric
-            )
-        sources = [each.source for each in ratings]
+        order = self._order_of(items, dataset, rubric.items.id)
+        rated = RatedRows(order, rubric, dict(zip(dataset.origins, dataset.items, strict=True)))
+        sources = [rated.matched(each, reading) for each in ratings]
         files = open_ratings(sources, methodology, reading, corrects=previous is not None, beside_items=True)
         return EditionInputs(dataset, files, self._rerating(), limit), order
 
@@ -175,16 +173,21 @@ class RateCall:
         """Read the rows. Those that join a previous result need ids of their own."""
 
         def fallback_ids(_: Source, rows: int) -> list[str]:
+            if self._previous:
+                raise RubricateError(f"{given.source}: has no id column, which rows need to join a `previous` result.")
             self._made_up_ids = made_up_ids(given.levels, rows)
             return self._made_up_ids
 
-        own = replace(reading, adds_to_result=True) if self._previous else replace(reading, fallback_ids=fallback_ids)
+        if self._previous and self._previous.order.are_ids_made_up:
+            remedy = "Give the rows an id column, or rate old and new rows together: stored replies cost nothing."
+            raise RubricateError(f"`previous` was made from rows with no ids, so no row can join it. {remedy}")
+        own = replace(reading, adds_to_result=self._previous is not None, fallback_ids=fallback_ids)
         dataset = open_items([given.source], methodology, own, beside_ratings=beside_ratings)
         if not dataset.items:
             notice(f"{given.source}: is empty, so nothing is rated.")
         return dataset
 
-    def _order_of(self, given: Given, dataset: Dataset) -> Order:
+    def _order_of(self, given: Given, dataset: Dataset, id_field: str) -> Order:
         """Return the order of the input's rows."""
         ids: list[str | None] = list(self._made_up_ids)
         if not ids and not isinstance(given.source, Rows):
@@ -192,7 +195,11 @@ class RateCall:
         if not ids and isinstance(given.source, Rows):
             id_at = {origin.place: item_id for item_id, origin in dataset.origins.items()}
             ids = [id_at.get(place_in_rows(position)) for position in range(len(given.source.records))]
-        return Order(ids, InputRows(1, ids, bool(self._made_up_ids), given.levels), given.index)
+        maps = (
+            each for each in dataset.options.maps if each.field == id_field and len(each.parts) == len(each.names) == 1
+        )
+        id_column = next((each.names[0] for each in maps), "")
+        return Order(ids, InputRows(1, ids, bool(self._made_up_ids), given.levels, id_column), given.index)
 
     def _run_options(self, pool: RunPool | None) -> RunOptions:
         options, store = self._options, self._options.get("store", DEFAULT_STORE)
@@ -222,5 +229,7 @@ def _require_fitting_options(rows: object, options: RateOptions) -> None:
         raise RubricateError("there are no rows to rate. Give a DataFrame, a list of dicts or a path.")
     if previous is None and ("rerate" in options or "rerate_criteria" in options):
         raise RubricateError("`rerate` and `rerate_criteria` go only with `previous`.")
+    if isinstance(options.get("store"), bool):
+        raise RubricateError("`store` must be a path, or None to keep no replies.")
     if options.get("batch") and (options.get("offline") or options.get("store", DEFAULT_STORE) is None):
         raise RubricateError("`batch=True` cannot go with `offline=True` or `store=None`.")

@@ -39,10 +39,11 @@ def load(spec: Settings, *, config: Settings | None = None) -> Rubric:
 
 
 class Rubric:
-    """A rubric with its config. Make one with `load`, and keep it: it can serve any number of calls, also at once.
+    """A rubric with its config. Make one with `load`, and keep it: it can serve any number of calls.
 
     Calls of `arate` that overlap share their connections and their pacing. To keep those between calls too, as a server
-    would want to, make the calls within `async with rubric:`.
+    would want to, make the calls within `async with rubric:`. Leaving that block waits for the replies that cancelled
+    calls have in flight.
 
     >>> rubric
     <Rubric: Help desk, 1 criterion, draft profile>
@@ -118,8 +119,12 @@ class Rubric:
         await self._pool().__aenter__()
         return self
 
-    async def __aexit__(self, *_: object) -> None:
-        await self._pool().__aexit__()
+    async def __aexit__(self, kind: type[BaseException] | None, *_: object) -> None:
+        try:
+            if kind is None or issubclass(kind, Exception):  # a cancellation must not be held up
+                await self._pool().wait_for_abandoned_runs()
+        finally:
+            await self._pool().__aexit__()
 
     def __repr__(self) -> str:
         rubric = self._methodology.spec

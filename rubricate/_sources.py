@@ -52,7 +52,9 @@ def given_rows(rows: object, name: str, id_field: str) -> Given:
     if isinstance(rows, str | os.PathLike):
         return Given(path_of(rows, name))
     if isinstance(rows, Mapping):
-        raise RubricateError(f"{name}: is one dict. Put a single row in a list, and make a DataFrame of columns.")
+        raise RubricateError(
+            f"{name}: is one dict. Put one row, or several frames, in a list. Make a DataFrame of columns."
+        )
     if not isinstance(rows, list | tuple) and (frame := _as_frame(rows, name)) is not None:
         return _with_index(frame_rows(name, frame), frame, id_field)
     if not isinstance(rows, Iterable):
@@ -114,7 +116,7 @@ def _with_index(rows: Rows, frame: Any, id_field: str) -> Given:
     if named and names_of_id.isdisjoint(map(heading_key, rows.headings)):
         records = [{id_field: label} | record for label, record in zip(named[0].labels, rows.records, strict=True)]
         rows = replace(rows, headings=[id_field, *rows.headings], records=records)
-    return Given(rows, levels, index)
+    return Given(rows, levels, index.copy())
 
 
 def _level(index: Any) -> IndexLevel:
@@ -122,7 +124,11 @@ def _level(index: Any) -> IndexLevel:
         None if is_missing else _label(each) for each, is_missing in zip(index.tolist(), index.isna(), strict=True)
     ]
     name = index.name if index.name is None or type(index.name) is int else str(index.name)
-    return IndexLevel(name, str(index.dtype), labels)
+    kinds = {
+        type(each).__name__ for each, label in zip(index.tolist(), labels, strict=True) if label not in (None, each)
+    }
+    is_vague = str(index.dtype) in ("object", "category")  # these say nothing of what a text stood for
+    return IndexLevel(name, min(kinds) if kinds and is_vague else str(index.dtype), labels)
 
 
 def _label(value: object) -> str | int | float | bool:

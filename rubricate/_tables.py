@@ -55,7 +55,7 @@ def baseline_of(
         return PartOfResult(between, pair_by, None if value is None else group_text(value))
     if against is None:
         return None
-    if held.order.are_ids_made_up or against.order.are_ids_made_up:
+    if not held.require_same_rows(against, "against", may_differ=True):
         notice("the rows have no ids of their own, so they are paired by their index, or else by position.")
     return OtherResult(against.edition, "the baseline" if against.label == IN_MEMORY else against.label, held.label)
 

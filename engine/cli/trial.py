@@ -84,7 +84,8 @@ def trial(
     from engine.cli.signals import orderly_stop
     from engine.files.writing import require_new, write_new
     from engine.inputs.options import read_options
-    from engine.operations.opening import open_raters, open_result
+    from engine.operations.compare.opening import open_raters
+    from engine.operations.opening import open_result
     from engine.operations.resolve import MethodChanges
     from engine.operations.run import RunOptions
     from engine.operations.trial.trial import Trial, TrialRequest

@@ -172,7 +172,7 @@ def note_shared_sources(earlier: list[Tree], items: list[Tree], roles: ItemRoles
 def _ids_by_source(items: list[Tree], roles: ItemRoles) -> defaultdict[str, list[str]]:
     """Return the items' ids by source URL, ignoring a fragment and a final slash."""
     by_source = defaultdict(list)
-    for item in (item for item in items if item.get(roles.url)):
+    for item in (item for item in items if roles.url and item.get(roles.url)):
         by_source[item[roles.url].partition("#")[0].rstrip("/")].append(item[roles.id])
     return by_source
 

@@ -30,8 +30,8 @@ _ZIP, _OLD_WORKBOOK = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _TABLE_SUFFIXES = (".csv", ".tsv")
 _UNSUPPORTED_SUFFIXES = (".doc", ".ods", ".numbers", ".gz", ".zip")
 _FORMATS = (
-    "CSV, TSV, xlsx, JSON, JSON Lines, RSS, Atom, Parquet, "
-    "and a folder with a .md, .txt, .pdf or .docx file for each item"
+    "CSV, TSV, xlsx, JSON, JSON Lines, RSS, Atom, and a folder with a .md, .txt, .pdf or .docx file for each item. "
+    "With an extra, it also reads Parquet"
 )
 
 

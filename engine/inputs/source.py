@@ -15,6 +15,8 @@ class Rows:
     """These are all of the columns, even those in which every value is missing."""
     records: list[Tree]
     """The values are JSON's. A record has no key for a missing value."""
+    left_out: frozenset[int] = frozenset()
+    """The records at these positions are not read."""
 
     def __str__(self) -> str:
         return self.name

@@ -50,6 +50,18 @@ class StageJudges:
         return [StageJudge(self.methodology, stage, slot, self._addresses[slot], asked) for slot in slots]
 
 
+def stage_judges(methodology: Methodology, addresses: Mapping[ModelSlot, str], *, is_trial: bool) -> StageJudges:
+    """Return a methodology's judges. They take longer to prepare than one item takes to judge, so they are kept."""
+    prepared, key = methodology.kept(_no_judges_yet), (is_trial, *addresses.values())
+    if key not in prepared:
+        prepared[key] = StageJudges(methodology, addresses, is_trial=is_trial)
+    return prepared[key]
+
+
+def _no_judges_yet(_: Methodology) -> dict[tuple[object, ...], StageJudges]:
+    return {}
+
+
 def _require_distinct(members: Sequence[StageJudge]) -> None:
     """Refuse a panel in which two members would be sent the same requests."""
     for first, second in combinations(members, 2):

@@ -10,13 +10,11 @@ from engine.editions.edition import Edition
 from engine.inputs.answer_fields import with_answers_hidden
 from engine.inputs.items import Dataset, read_all_items
 from engine.inputs.options import ReadOptions
-from engine.inputs.ratings.many_raters import read_raters
 from engine.inputs.ratings.rated_rows import RatingsFile
 from engine.inputs.ratings.reading import read_corrections, read_ratings
 from engine.inputs.routing import options_for_items, options_for_ratings
 from engine.inputs.source import Source
 from engine.operations.advance import EditionInputs, Pending, pending_edition
-from engine.operations.compare.sources import NamedSource
 from engine.operations.configuration import open_config
 from engine.operations.last_edition import LastEdition
 from engine.results.reading import SavedResult, read_result, read_result_json, result_from
@@ -79,14 +77,3 @@ def open_ratings(
         return []
     options = options_for_ratings(reading, methodology, beside_items=beside_items, beside_ratings=len(paths) > 1)
     return [(read_corrections if corrects else read_ratings)(path, methodology, options) for path in paths]
-
-
-def open_raters(paths: Sequence[Source], methodology: Methodology, reading: ReadOptions) -> list[NamedSource]:
-    """Read sources of ratings to hold a result against: other results, sheets, logs, or tables of several raters."""
-    return [
-        NamedSource(
-            str(path),
-            open_if_result(path, None) or read_raters(path, methodology, reading, beside_ratings=len(paths) > 1),
-        )
-        for path in paths
-    ]

@@ -6,7 +6,7 @@ import asyncio
 import math
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import closing, contextmanager, suppress
+from contextlib import AsyncExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -18,6 +18,7 @@ from engine.judge.backends import Backend
 from engine.judge.backends.batch import BatchBackend
 from engine.judge.backends.connection import Connection, connections_by_slot
 from engine.judge.backends.endpoint import Client
+from engine.judge.backends.health import Health
 from engine.judge.backends.live import LiveBackend
 from engine.judge.backends.slot_router import SlotRouter
 from engine.judge.backends.store import ReplyStore
@@ -28,6 +29,7 @@ from engine.judge.cost.estimate import Estimate
 from engine.judge.cost.prices import Prices
 from engine.judge.exchange import Request
 from engine.judge.item import ItemJudge, ItemProgress
+from engine.judge.judges import stage_judges
 from engine.judge.tasks import Interruption, finish_all, run_blocking
 from engine.operations.run_pool import RunPool
 from engine.options import Option
@@ -37,6 +39,7 @@ from engine.trees import sha256
 
 _FEWEST_UNDER_WAY = 8  # so that there are others to try when the server keeps refusing one item
 _GOLDEN_RATIO = (1 + 5**0.5) / 2
+_CANCELLED = "cancelled, with {} in flight. The replies will be stored if the event loop goes on until they come."
 
 
 @dataclass(frozen=True)
@@ -87,7 +90,7 @@ class Run:
         }
         self._budget = Budget(options.max_cost, self._prices)
         addresses = {slot: connection.endpoint.url for slot, connection in self._connections.items()}
-        self._judges = self._pool.judges(methodology, addresses, is_trial=options.is_trial)
+        self._judges = stage_judges(methodology, addresses, is_trial=options.is_trial)
         self._judge = ItemJudge(self._judges, options.repeats, self._prices)
         self._traffic = Traffic(self._budget, options.notice, self._pool.changed)
         self._finished: list[Entry] = []
@@ -113,16 +116,16 @@ class Run:
         task stays behind to store their replies.
         """
         with self._judging(entries, on_item_finished):
-            self._pool.keep(task := asyncio.ensure_future(self._finish()))
+            task = asyncio.ensure_future(self._finish())
             try:
                 await asyncio.wait([task])  # unlike a plain await, this does not pass a cancellation on
             except asyncio.CancelledError:
-                task.add_done_callback(lambda ended: ended.cancelled() or ended.exception())  # or asyncio logs the stop
+                self._pool.abandon(task)
                 self._options.interruption.give_up_at = math.inf
-                if self._options.store is None:
-                    task.cancel()
+                if self._options.store and (self._traffic.in_flight or self._options.batch):
+                    self._traffic.halt(RunStopped("cancelled."), _CANCELLED)
                 else:
-                    self._traffic.halt(RunStopped("cancelled."))
+                    task.cancel()
                 raise
             task.result()
         return self._finished, self._history()
@@ -160,6 +163,7 @@ class Run:
                     is_due = request.slot.stage == progress.deferred[0].slot.stage
                     estimate.add(request, self._prices[request.slot], certain=is_due)
                     needed_slots.add(request.slot)
+                    stored_by_then |= {request.key} if self._options.store else set()
         for config in self._lacking_models():
             if config.slot in needed_slots:
                 provider, model = config.server.provider.name, config.settings.model
@@ -205,9 +209,13 @@ class Run:
     async def _finish(self) -> None:
         """Judge every entry offline, in batches or live, as the options say."""
         options, pool = self._options, self._pool
-        async with pool:
+        async with pool, AsyncExitStack() as stack:
             store = pool.store(options.store, create=not options.offline)
-            self._connections = {slot: pool.connection(each) for slot, each in self._connections.items()}
+            for slot, connection in self._connections.items():
+                if connection.endpoint.client:  # it has the caller's connections, and each call may bring another
+                    stack.push_async_callback(connection.aclose)
+                else:
+                    self._connections[slot] = pool.connection(connection)
             if options.offline and store.is_empty:  # no request is worth building
                 self._finished = list(map(self._judge.finish_offline, self._entries))
             elif options.offline:
@@ -220,10 +228,16 @@ class Run:
     async def _finish_live(self, store: ReplyStore) -> None:
         """Judge every entry, immediately sending each request that the store cannot answer."""
         live = {
-            connection: LiveBackend(connection, self._pool.line(connection), store, self._traffic)
+            connection: LiveBackend(
+                connection,
+                self._pool.line(connection),
+                store,
+                self._traffic,
+                Health(store, lambda: backend.has_answered),
+            )
             for connection in self._distinct_connections
         }
-        backend = StoredBackend(store, self._by_slot(live))
+        backend: StoredBackend = StoredBackend(store, self._by_slot(live))
         # With more items under way than requests allowed, the server stays busy while the last items finish.
         at_once = max(3 * sum(connection.concurrency for connection in live) - 2, _FEWEST_UNDER_WAY)
         try:

@@ -1,16 +1,13 @@
-"""Hold what the runs on one event loop share: reply stores, connections, pacing and prepared prompts."""
+"""Hold what the runs on one event loop share: reply stores, connections and pacing."""
 
 import asyncio
-from collections.abc import Mapping
+import os
 from contextlib import AsyncExitStack, closing
 from pathlib import Path
 
-from engine.domain.settings import ModelSlot
 from engine.judge.backends.connection import Connection
 from engine.judge.backends.store import ReplyStore
 from engine.judge.backends.traffic import ServerLine
-from engine.judge.judges import StageJudges
-from engine.spec.methodology import Methodology
 
 
 class RunPool:
@@ -24,15 +21,14 @@ class RunPool:
         """This is set and cleared whenever a waiting request of any run should check its condition again."""
         self._users = 0
         self._door = asyncio.Lock()
-        self._tasks: set[asyncio.Task[None]] = set()
+        self._abandoned: set[asyncio.Task[None]] = set()
         self._start_afresh()
 
     def _start_afresh(self) -> None:
         self._opened = AsyncExitStack()
-        self._stores: dict[tuple[Path | None, bool], ReplyStore] = {}
+        self._stores: dict[tuple[Path, bool], ReplyStore] = {}
         self._connections: list[Connection] = []
-        self._lines: dict[Connection, ServerLine] = {}
-        self._judges: dict[tuple[int, tuple[str, ...], bool], StageJudges] = {}
+        self._lines: dict[tuple[str, int], ServerLine] = {}
 
     async def __aenter__(self) -> None:
         self._users += 1
@@ -52,14 +48,21 @@ class RunPool:
         async with self._door:
             await asyncio.sleep(0)
 
-    def keep(self, task: asyncio.Task[None]) -> None:
-        """Keep a run's task alive until it ends, even if its caller has been cancelled and no longer awaits it."""
-        self._tasks.add(task)
-        task.add_done_callback(self._tasks.discard)
+    def abandon(self, task: asyncio.Task[None]) -> None:
+        """Keep the task of a cancelled run alive until it ends. Nobody is told how it did."""
+        self._abandoned.add(task)
+        task.add_done_callback(self._abandoned.discard)
+        task.add_done_callback(lambda ended: ended.cancelled() or ended.exception())  # or asyncio logs the stop
+
+    async def wait_for_abandoned_runs(self) -> None:
+        if self._abandoned:
+            await asyncio.wait(self._abandoned)
 
     def store(self, path: Path | None, *, create: bool) -> ReplyStore:
         """Return the reply store at this path, and open it if no run has."""
-        if (key := (path and path.absolute(), create)) not in self._stores:
+        if path is None or not (create or os.path.exists(path)):  # noqa: PTH110, since Path.exists can raise
+            return ReplyStore(path, create=False)  # it is empty now, and another run may yet create it
+        if (key := (path.absolute(), create)) not in self._stores:
             self._stores[key] = self._opened.enter_context(closing(ReplyStore(path, create=create)))
         return self._stores[key]
 
@@ -74,14 +77,6 @@ class RunPool:
 
     def line(self, connection: Connection) -> ServerLine:
         """Return the line in which requests wait for a connection's server. Runs with equal concurrency share it."""
-        for other, line in self._lines.items():
-            if (other.endpoint, other.concurrency) == (connection.endpoint, connection.concurrency):
-                return line
-        return self._lines.setdefault(connection, ServerLine(connection.concurrency))
-
-    def judges(self, methodology: Methodology, addresses: Mapping[ModelSlot, str], *, is_trial: bool) -> StageJudges:
-        """Return the judges of a methodology's stages, which take longer to prepare than one item takes to judge."""
-        key = (id(methodology), tuple(addresses.values()), is_trial)  # the judges keep that methodology alive
-        if key not in self._judges:
-            self._judges[key] = StageJudges(methodology, addresses, is_trial=is_trial)
-        return self._judges[key]
+        if (key := (connection.endpoint.url, connection.concurrency)) not in self._lines:
+            self._lines[key] = ServerLine(connection.concurrency)
+        return self._lines[key]

@@ -2,6 +2,7 @@ import _thread
 import asyncio
 import threading
 import time
+from contextlib import suppress
 
 import pytest
 from openai import AsyncOpenAI, DefaultAioHttpClient, OpenAI
@@ -164,3 +165,78 @@ def test_threads_can_share_a_rubric(rubric, server):
         list(map(step, threads))
     assert {n: (len(rated), rated.complete) for n, rated in results.items()} == {n: (3 + n, True) for n in range(3)}
     assert isinstance(results[0], rubricate.Rated)
+
+
+def test_equal_rows_are_bought_once_even_if_the_first_try_fails(rubric, server):
+    server.script = lambda call: by_text(call) if server.calls[1:] else api_error(400, "invalid_prompt")
+    rated = rubric.rate(texts(1) * 10)
+    assert (len(server.calls), [row.status for row in rated].count("assessed")) == (2, 9)
+
+
+@pytest.mark.slow
+def test_a_call_that_times_out_again_and_again_pays_once(rubric, server):
+    server.latency = 0.1
+
+    async def keep_trying():
+        async with rubric:
+            for _ in range(500):
+                with suppress(TimeoutError):
+                    return await asyncio.wait_for(rubric.arate(texts(60), concurrency=8), 0.06)
+        raise AssertionError("it never finished")
+
+    assert asyncio.run(keep_trying()).complete and len(server.calls) == 60
+
+
+def test_leaving_the_block_waits_for_the_replies_of_cancelled_calls(rubric, server):
+    server.script = gate = Gate()
+
+    async def cancel_and_leave():
+        async with rubric:
+            task = asyncio.ensure_future(rubric.arate(texts(3)))
+            await until(lambda: len(server.calls) == 3)
+            task.cancel()
+            await asyncio.wait([task])
+            asyncio.get_running_loop().call_later(0.05, gate.opened.set)
+
+    asyncio.run(cancel_and_leave())
+    assert rubric.estimate(texts(3)).calls == 0
+
+
+def test_a_call_that_waits_for_its_budget_holds_up_no_other(rubric, server):
+    gate = Gate()
+    server.script = lambda call: by_text(call) if seen(call)["text"] == "other" else gate(call)
+
+    async def rate_beside():
+        limited = asyncio.ensure_future(rubric.arate(texts(6), concurrency=2, max_cost=0.2))
+        await until(lambda: server.calls)
+        other = await asyncio.wait_for(rubric.arate([{"text": "other"}], concurrency=2), 5)
+        held = len(server.calls) - 1
+        gate.opened.set()
+        return held, other.complete, (await limited).complete
+
+    assert asyncio.run(rate_beside()) == (1, True, True)
+
+
+def test_a_long_block_sees_a_new_store_and_a_new_key_and_forgets_old_refusals(rubric, server, monkeypatch):
+    async def serve():
+        async with rubric:
+            assert not (await rubric.arate(texts(1), offline=True)).complete
+            server.script = lambda call: api_error(429, "rate_limit", retry_after="700")
+            for _ in range(13):
+                with pytest.raises(rubricate.RubricateError):
+                    await rubric.arate(texts(1))
+            server.script = lambda call: by_text(call) if server.calls[14:] else api_error(429, "rate_limit")
+            monkeypatch.setenv("OPENAI_API_KEY", "sk-new")
+            await rubric.arate(texts(1))
+            return await rubric.arate(texts(1), offline=True)
+
+    assert asyncio.run(serve()).complete and server.calls[-1].headers["authorization"] == "Bearer sk-new"
+
+
+def test_copies_of_a_client_share_one_limit(rubric, server):
+    server.script, client = (gate := Gate(0.01)), OpenAI(base_url=server.url, api_key="sk-own")
+
+    async def rate_singly():
+        return await asyncio.gather(*(rubric.arate([row], client=client.copy(), concurrency=1) for row in texts(5)))
+
+    assert all(one.complete for one in asyncio.run(rate_singly())) and gate.most == 1

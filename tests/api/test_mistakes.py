@@ -71,7 +71,7 @@ def test_a_mistake_in_rating(rubric, server, rows, options, told):
         (lambda rated: rubricate.load(SPEC, config={"modle": "m"}), "config: "),
         (lambda rated: rubricate.load(SPEC).rate(ROWS), "use no model, with `offline=True` and `ratings`"),
         (lambda rated: rubricate.load(SPEC).rate(ROWS, ["text"]), "Give its options by name"),
-        (lambda rated: rubricate.load(SPEC).rate(ROWS, previous=rated), "no column is named id"),
+        (lambda rated: rubricate.load(SPEC).rate(ROWS, previous=rated), "rows with no ids, so no row can join it"),
         (lambda rated: rated["tone"], "For columns, use `to_pandas()`"),
         (lambda rated: rated.table(by="tones"), "`by`: "),
         (lambda rated: rated.table(between="text"), "`between` and `pair_by` go together"),

@@ -160,13 +160,14 @@ def test_a_trial_goes_to_the_callers_own_server_but_never_to_one_that_a_file_nam
                 rubricate.open("rated.json").trial(model="gpt-5.4-mini", estimate=True)
 
 
-def test_audit(rated, people, cli):
+def test_audit(rated, people, cli, notes):
     sample = rated.audit(sample=10, seed=3)
     sheet = sample.to_pandas()
     assert "topic" not in sheet and sheet["tone"].isna().all() and list(sheet["id"]) == list(map(str, sheet.index))
     sheet["tone"] = people["tone"]
     sheet.to_csv("sheet.csv", index=False)
     found = rated.audit(ratings=sheet, by="topic")
+    assert notes() == ""
     same_as(cli("audit", "rated.json", "--ratings", "sheet.csv", "--by", "topic", "--json"), found, "total", "groups")
     assert list(found.to_pandas()["group.topic"].fillna("")) == ["", "", "a", "a", "b", "b"]
     larger = rated.audit(sample=12, ratings=sheet)
@@ -180,7 +181,7 @@ def test_audit(rated, people, cli):
 
 
 def test_estimate(rubric, rated, frame, server):
-    more = pd.concat([frame, pd.DataFrame([{"text": "new"}])])
+    more = pd.concat([frame, pd.DataFrame([{"text": "new"}] * 2)])
     estimate = rubric.estimate(more, show="text")
     assert (estimate.calls, estimate.most_calls, len(server.calls)) == (1, 2, 24) and 0 < estimate.low < estimate.high
     assert rubric.estimate(more, model="unlisted").high is None and "No request was made" in repr(estimate)
@@ -202,3 +203,62 @@ def test_reports_are_the_commands(rated, cli):
         assert Path(name).read_bytes() == Path(f"their-{name}").read_bytes()
     rated.report("page.html", by="topic", overwrite=True)
     assert read("rated.json")["complete"] and Path("page.html").read_bytes() != Path("their-page.html").read_bytes()
+
+
+def test_one_column_that_lines_up_does_not_excuse_the_text(rubric, server):
+    rows = pd.DataFrame(texts(6)).assign(source=list("aaabbb"))
+    resorted = rows.iloc[[2, 1, 0, 5, 4, 3]].reset_index(drop=True).assign(tone=1)
+    with pytest.raises(RubricateError, match="differ in 'text'"):
+        rubric.rate(rows, ratings=resorted, offline=True)
+    retyped = rows.assign(tone=1, source=list("baabbb"))
+    assert rubric.rate(rows, ratings=retyped, offline=True).complete
+
+
+def test_real_ids_are_not_taken_for_made_up_ones_against_the_text(rubric, server, notes):
+    rated, codes = rubric.rate(pd.DataFrame(texts(4))), pd.DataFrame(texts(4)).assign(id=[1, 2, 3, 4], tone=0)
+    codes.to_csv("codes.csv", index=False)
+    codes.drop(columns="id")[::-1].reset_index(drop=True).to_csv("renumbered.csv")
+    for reference in (codes, "codes.csv", "renumbered.csv"):
+        with pytest.raises(RubricateError, match="do not line up"):
+            rated.compare(reference=reference)
+    rated.compare(reference=codes[["id", "tone"]])
+    assert "are taken for their index labels or positions" in notes()
+
+
+def test_ids_from_a_mapped_column_are_taken_from_it_in_the_ratings_too(rubric, server):
+    rubric.rate(pd.DataFrame(texts(3)).assign(doc=[3, 1, 2]), columns={"id": "{doc}"}).save("rated.json")
+    codes = pd.DataFrame({"doc": [1, 2, 3], "tone": [0, 1, 2]})
+    assert [row.score for row in rubricate.open("rated.json").rescore(ratings=codes)] == [2, 0, 1]
+
+
+def test_a_table_pairs_other_answers_but_not_other_questions(rubric, server, notes):
+    asked = pl.DataFrame({"question": list("abcd"), "text": list("wxyz")})
+    old, new = rubric.rate(asked), asked.with_columns(text=pl.col("text") + "!")
+    assert rubric.rate(new).table(against=old).all.difference.pairs == 4 and "paired by" not in notes()
+    with pytest.raises(RubricateError, match="differ in 'question'"):
+        rubric.rate(new.reverse()).table(against=old)
+
+
+def test_a_results_own_frame_is_refused_once_it_is_sorted(rated):
+    with pytest.raises(RubricateError, match="differ in 'tone_rationale'"):
+        rated.rescore(ratings=rated.to_polars().sort("score"))
+
+
+def test_a_new_frame_takes_a_correction_back_and_an_old_one_does_not(rated):
+    old, was = rated.to_pandas(), tone_of("text 7")
+    corrected = rated.rescore(ratings=pd.DataFrame({"tone": [(was + 1) % 3], "author": "Ann"}, index=[7]))
+    new = corrected.to_pandas()
+    new.loc[7, "tone"] = was
+    assert corrected.rescore(ratings=old).to_pandas().loc[7, "tone"] == (was + 1) % 3
+    assert corrected.rescore(ratings=new).to_pandas().loc[7, ["tone", "needs_review"]].tolist() == [was, False]
+
+
+@pytest.mark.parametrize("ids", [{}, {"id": list("abcd")}])
+def test_edits_that_have_no_effect_get_a_note_and_rows_left_out_do_no_harm(rubric, server, notes, ids):
+    rated = rubric.rate(pd.DataFrame({"text": ["w", None, "y", "z"]} | ids), skip_invalid=True, limit=3)
+    edited = rated.to_pandas(fields=True)
+    edited.loc[0, "tone"], edited.loc[2, "score"] = None, 9
+    notes()
+    assert rated.rescore(ratings=edited).to_pandas().equals(rated.to_pandas())
+    first, third = rated[0].id, rated[2].id
+    assert f"are not read: 'tone' ({first}), 'score' ({third})." in (told := notes()) and "columns" not in told

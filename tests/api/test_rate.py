@@ -41,6 +41,7 @@ INDEXES = [
     lambda numbers: pd.Index([f"row {number}" if number else None for number in numbers]),
     lambda numbers: pd.Index([number / 4 for number in numbers]),
     lambda numbers: pd.to_datetime([number * 6 for number in numbers], unit="h", utc=True),
+    lambda numbers: pd.Index([date(2026, 1, 1 + number) for number in numbers]),
     lambda numbers: pd.CategoricalIndex(map(str, numbers), name="kind"),
     lambda numbers: pd.MultiIndex.from_tuples([("ab"[each % 2], each // 2) for each in numbers], names=["x", None]),
 ]
@@ -110,6 +111,7 @@ def test_values_reach_the_model_as_a_file_would_hold_them(rubric, server):
         "numbers": {1: np.array([1, 2]), "price": Decimal("1.10"), "flag": np.bool_(True), "far": float("inf")},
         "tags": {"b", "a"},
         "absent": pd.NA,
+        "odd": [np.float32(0.1), np.longdouble(1), Decimal("NaN"), pd.Timestamp("2026-01-02", tz="UTC")],
     }
     rubric.rate([row])
     assert seen(server.calls[0]) == {
@@ -118,6 +120,7 @@ def test_values_reach_the_model_as_a_file_would_hold_them(rubric, server):
         "times": ["2026-01-02", "2026-01-02 03:04:00", "2026-01-02"],
         "numbers": {"1": [1, 2], "price": "1.10", "flag": True, "far": "inf"},
         "tags": ["a", "b"],
+        "odd": [0.1, 1.0, None, "2026-01-02 00:00:00+00:00"],
     }
 
 
@@ -183,6 +186,9 @@ def test_changing_a_row_or_a_frame_does_not_change_the_result(rubric, server):
     rated[0].fields["tags"].append("q")
     rated.to_pandas(fields=True)["tags"][0].append("r")
     assert rated[0].fields["tags"] == ["p"]
+    rated = rubric.rate(frame := pd.DataFrame(texts(1)))
+    rated.to_pandas().index.name = "changed"
+    assert frame.index.name is rated.to_pandas().index.name is None
 
 
 def test_gold_labels_are_hidden_with_a_note(rubric, server, notes):
@@ -226,3 +232,22 @@ def test_the_first_format_of_input_rows_still_opens():
 def test_no_rows_give_an_empty_result_and_a_note(rubric, notes):
     assert (len(rated := rubric.rate(pd.DataFrame({"text": []}))), rated.to_polars().height) == (0, 0)
     assert "tone" in rated.to_pandas() and "is empty" in notes()
+
+
+def test_a_32_bit_float_keeps_its_digits(rubric):
+    frame = pl.DataFrame({"text": ["a"], "weight": pl.Series([0.1], dtype=pl.Float32)})
+    frame.write_parquet("rows.parquet")
+    forms = (frame, frame.to_pandas(), frame.to_arrow(), "rows.parquet")
+    assert [rubric.rate(each, offline=True)[0].fields["weight"] for each in forms] == [0.1] * 4
+
+
+def test_an_index_that_cannot_be_restored_gets_a_note(rubric, server, notes):
+    rubric.rate(pd.DataFrame(texts(1), [Decimal("1.5")])).save("rated.json")
+    assert list(rubricate.open("rated.json").to_pandas().index) == ["1.5"] and "cannot be restored" in notes()
+
+
+def test_a_multi_select_survives_pandas_csv():
+    criteria = {"faults": {"scale": "multi", "levels": {"long": "Long.", "rude": "Rude."}}}
+    pd.DataFrame({"faults": [["long", "rude"], ["rude"], []]}).to_csv("codes.csv")
+    rated = rubricate.load({"title": "T", "criteria": criteria}).rate(texts(3), ratings="codes.csv", offline=True)
+    assert list(rated.to_pandas()["faults"]) == [["long", "rude"], ["rude"], []]

@@ -22,10 +22,19 @@ def test_parquet_files_give_the_same_result_as_json_and_csv(run):
     assert substance(from_parquet) == substance(example_run(run))
 
 
-def test_an_unnamed_index_gives_the_ids(run):
-    pd.DataFrame({"text": ["a", "b"]}, index=["x", "y"]).to_parquet("rows.parquet")
+@pytest.mark.parametrize(
+    ("index", "columns", "items"),
+    [
+        (["x", "y"], {}, [{"id": "x"}, {"id": "y"}]),
+        (pd.RangeIndex(10, 14, 2), {}, [{"id": "10"}, {"id": "12"}]),
+        (pd.RangeIndex(2, name="id"), {}, [{"id": "0"}, {"id": "1"}]),
+        ([5, 3], {"id": [1, 2]}, [{"id": "1", "column 1": 5}, {"id": "2", "column 1": 3}]),
+    ],
+)
+def test_a_saved_index_is_read_as_in_pandas_csv(run, index, columns, items):
+    pd.DataFrame({"text": ["a", "a"]} | columns, index=index).to_parquet("rows.parquet")
     result = run(Path("rows.parquet"), "--spec", write("spec.toml", SPEC), "--offline", status=1)
-    assert [record["item"] for record in result["items"]] == [{"id": "x", "text": "a"}, {"id": "y", "text": "b"}]
+    assert [record["item"] for record in result["items"]] == [item | {"text": "a"} for item in items]
 
 
 def test_the_commands_write_parquet_and_take_its_edits_back(run, cli, rescore):

@@ -2,8 +2,8 @@
 
 import math
 import sys
-from collections.abc import Iterable, Mapping
-from datetime import date, time, timedelta
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from enum import Enum
 from itertools import islice
@@ -28,7 +28,18 @@ def frame_rows(name: str, native: Any) -> Rows:
     except narwhals.exceptions.DuplicateError:
         raise RubricateError(f"{name}: several columns have the same name. Rename all but one.") from None
     require_modest_size(name, *frame.shape)
-    return rows_of(name, frame.iter_rows(named=True), frame.columns)
+    narrow = [column for column, dtype in frame.schema.items() if dtype == narwhals.Float32]
+    return rows_of(name, with_short_floats(frame.iter_rows(named=True), narrow), frame.columns)
+
+
+def with_short_floats(rows: Iterable[Any], columns: Sequence[object]) -> Iterator[Any]:
+    """Yield rows whose floats in these columns are marked as having 32 bits, so that 0.1 does not grow more digits."""
+    for row in rows:
+        for column in (column for column in columns if type(row[column]) is float):
+            from numpy import float32
+
+            row[column] = float32(row[column])
+        yield row
 
 
 def require_modest_size(name: str, rows: int, columns: int) -> None:
@@ -89,7 +100,13 @@ def _library_value(value: Any) -> Any:
     if numpy and isinstance(value, numpy.ndarray | numpy.generic):
         if value.dtype.kind in "mM":  # nanoseconds would come out as a bare number
             value = value.astype(f"{value.dtype.kind}8[us]")
+        if value.dtype.kind == "f":  # by the digits that it prints with
+            value = value.astype(str).astype(float)
         return json_value(value.tolist())
+    if isinstance(value, Decimal) and value.is_nan():
+        return None
+    if isinstance(value, datetime) and value.tzinfo:  # even at midnight, it is a moment and not a day
+        return str(value)
     if isinstance(value, _WRITTEN_AS_TEXT) or (pandas and isinstance(value, pandas.Period | pandas.Interval)):
         return as_text(value)
     if isinstance(value, str):

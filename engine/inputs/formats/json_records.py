@@ -92,7 +92,8 @@ class JsonRecords:
     def read_rows(self, rows: Rows) -> Iterator[PlacedRecord]:
         """Return each of these records with its place, as if a file held them in a JSON array."""
         self._layout.inspect(rows.headings)
-        unparsed = deque((place_in_rows(index), json.dumps(each).encode()) for index, each in enumerate(rows.records))
+        kept = ((position, each) for position, each in enumerate(rows.records) if position not in rows.left_out)
+        unparsed = deque((place_in_rows(position), json.dumps(each).encode()) for position, each in kept)
         return self._read_as_table(unparsed, rows.headings)
 
     def _choose_array(self, arrays: dict[KeyPath, Raw]) -> KeyPath:
@@ -162,8 +163,7 @@ class JsonRecords:
     def _is_valid(self, data: bytes) -> bool:
         """Return whether an unparsed record fits the schema without being read as a row of an input table."""
         with suppress(JsonError, SchemaMismatchError, ExpressionError):
-            self._layout.validator.validate(self._parse_record(data))
-            return True
+            return "" not in self._layout.validator.validate(self._parse_record(data))  # a table names such a column
         return False
 
     def _parse_each(self, unparsed: _Unparsed) -> Iterator[tuple[str, Tree]]:

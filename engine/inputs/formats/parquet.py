@@ -8,7 +8,7 @@ from engine.errors import RubricateError, shorten
 from engine.files.limits import MAX_FILE_BYTES, over_limit
 from engine.files.parquet import parquet_library
 from engine.files.reading import MEGABYTE
-from engine.inputs.formats.frames import require_modest_size, rows_of
+from engine.inputs.formats.frames import require_modest_size, rows_of, with_short_floats
 from engine.inputs.source import Rows
 from engine.trees import Tree
 
@@ -30,7 +30,9 @@ def parquet_rows(path: Path, file: IO[bytes]) -> Rows:
             raise RubricateError(f"{path}: several columns have the same name. Rename all but one.")
         names = sorted(names, key=lambda name: name != _PANDAS_INDEX)
         headings = ["" if name == _PANDAS_INDEX else name for name in names]
-        return rows_of(str(path), _records(path, parquet, names, headings), headings)
+        narrow = [field.name for field in parquet.schema_arrow if field.type == "float"]
+        rows = rows_of(str(path), with_short_floats(_records(path, parquet, names, headings), narrow), headings)
+        return _with_range_index(rows, parquet.schema_arrow.pandas_metadata or {})
     except (ArrowException, OSError, OverflowError, ValueError) as error:
         cause = shorten(" ".join(str(error).split()), 200)
         raise RubricateError(f"{path}: cannot be read as Parquet: {cause} Export it again.") from None
@@ -42,6 +44,19 @@ def _records(path: Path, parquet: Any, names: list[str], headings: list[str]) ->
     for batch in parquet.iter_batches(_ROWS_AT_ONCE):
         _require_small(path, size := size + batch.nbytes)
         yield from batch.select(names).rename_columns(headings).to_pylist()
+
+
+def _with_range_index(rows: Rows, about_pandas: Any) -> Rows:
+    """Return the rows with a first column for an evenly spaced index, which pandas saves only as its start and step.
+
+    The default index is left out, since it says no more than the rows' order.
+    """
+    match about_pandas:
+        case {"index_columns": [{"kind": "range", "name": name, "start": int(start), "step": int(step)}]}:
+            if (heading := str(name or "")) not in rows.headings and (heading, start, step) != ("", 0, 1):
+                records = [{heading: start + number * step} | each for number, each in enumerate(rows.records)]
+                return Rows(rows.name, [heading, *rows.headings], records)
+    return rows
 
 
 def _require_small(path: Path, unpacked_bytes: int) -> None:

@@ -12,6 +12,7 @@ from engine.inputs.cells.values import is_missing_marker
 from engine.spec.criteria import spoken
 
 _WHOLE_NUMBER = re.compile(r"\+?(-?\d{1,15})(?:[.,]0*)?")
+_PRINTED_LIST = re.compile(r"\[[^;|\n]+\]")  # as pandas writes a list into CSV
 _TOO_SHORT_TO_GUESS = 3  # or NA would be taken for a misspelt N
 _NOTHING_CHOSEN = ("(none)", "none", "[]")
 _CHECKLIST_SYNONYMS = dict.fromkeys(["true", "yes", "1"], MET) | dict.fromkeys(["false", "no", "0"], NOT_MET)
@@ -73,6 +74,8 @@ class AnswerReader:
             return [text]
         if spoken(text) in _NOTHING_CHOSEN:
             return []
+        if _PRINTED_LIST.fullmatch(text):
+            return [part.strip(" '\"") for part in text[1:-1].split(",")]
         return [part for part in re.split(r"[;|\n]" if re.search(r"[;|\n]", text) else ",", text) if part.strip()]
 
     def _name_in(self, cell: Any) -> str:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 from dataclasses import dataclass
 from functools import cache, cached_property
 from typing import TYPE_CHECKING
@@ -29,10 +30,10 @@ class Connection:
     retries: int
     concurrency: int
 
-    @property
-    def settings(self) -> tuple[object, ...]:
-        """Return all that describes the connection, by which two can be found to be interchangeable."""
-        return self.endpoint, self.tier, self.timeout, self.retries, self.concurrency
+    def __post_init__(self) -> None:
+        key = hash(os.environ.get(self.endpoint.provider.key_variable))
+        self.settings = (self.endpoint, self.tier, self.timeout, self.retries, self.concurrency, key)
+        """Connections with equal settings can stand in for one another."""
 
     @cached_property
     def transport(self) -> Transport:

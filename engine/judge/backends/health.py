@@ -6,6 +6,7 @@ remembers those requests, and they do not count towards a streak.
 """
 
 from collections import defaultdict
+from collections.abc import Callable
 
 from msgspec.structs import replace
 
@@ -23,8 +24,9 @@ _FLAGS_PER_FAILURE = 5  # a filter mostly objects to the item, but it may object
 class Health:
     """Tracks one server's answers and failures, to tell when the run should stop sending to it."""
 
-    def __init__(self, store: ReplyStore) -> None:
-        self._store = store
+    def __init__(self, store: ReplyStore, has_stored_reply: Callable[[], bool]) -> None:
+        """`has_stored_reply` tells whether this run has found any reply in the store."""
+        self._store, self._has_stored_reply = store, has_stored_reply
         self._answered_at: float | None = None
         self._failed: dict[RequestId, Fault] = {}
         self._streak: dict[str, Fault] = {}
@@ -104,7 +106,7 @@ class Health:
     @property
     def _has_ever_answered(self) -> bool:
         """Tell whether this run has had any reply, from the server or from the store."""
-        return self._answered_at is not None or self._store.has_answered
+        return self._answered_at is not None or self._has_stored_reply()
 
 
 def _all_failing_error(faults_by_item_id: dict[str, Fault], hint: str = "") -> RunStopped:

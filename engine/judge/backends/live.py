@@ -35,8 +35,10 @@ class _Tries:
 class LiveBackend:
     """Sends each request to one server, tries again where that may help, and stores every reply as it comes."""
 
-    def __init__(self, connection: Connection, line: ServerLine, store: ReplyStore, traffic: Traffic) -> None:
-        self.health = Health(store)
+    def __init__(
+        self, connection: Connection, line: ServerLine, store: ReplyStore, traffic: Traffic, health: Health
+    ) -> None:
+        self.health = health
         self._connection = connection
         self._store = store
         self._traffic = traffic

@@ -28,9 +28,13 @@ class Pacer:
         return active < int(self._limit) and now >= self.resume_at
 
     def succeeded(self) -> None:
-        """Raise the limit a little after a reply, and start the count of pauses afresh."""
-        self._pauses = 0
+        """Raise the limit a little after a reply, and forget the pauses."""
+        self.start_afresh()
         self._limit = min(self._ceiling, self._limit + max(1 / self._limit, 0.2))
+
+    def start_afresh(self) -> None:
+        """Start the count of pauses afresh."""
+        self._pauses = 0
 
     def refused(self, sent_at: float, now: float, retry_after: float | None) -> bool:
         """Pause after a rate limit or an overload. Return False if the wait is too long or the pauses too many.

@@ -61,8 +61,6 @@ class ReplyStore:
 
     def __init__(self, path: Path | None, *, create: bool) -> None:
         self.path = path
-        self.has_answered = False
-        """A look-up has found a reply since the store was opened."""
         self.awaited: dict[str, asyncio.Event] = {}
         """The replies to the requests with these keys are being bought. Each event is set when that has ended."""
         self._is_read_only = self._is_proven_writable = False
@@ -104,7 +102,6 @@ class ReplyStore:
     def find(self, key: str) -> list[RawReply]:
         """Return the replies stored under a request's key, oldest first."""
         rows = self._execute("SELECT CAST(body AS BLOB), batched FROM replies WHERE key = ? ORDER BY id", key)
-        self.has_answered |= bool(rows)
         return [RawReply(body.decode(errors="replace"), batched=bool(batched), reused=True) for body, batched in rows]
 
     def add(self, replies: Sequence[tuple[RequestId, RawReply]]) -> None:

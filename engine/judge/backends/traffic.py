@@ -25,12 +25,15 @@ class Traffic:
         self._changed = changed
         self._halted_by: Exception | None = None
 
-    def halt(self, cause: Exception) -> None:
-        """Stop all further sending. Requests in flight are still awaited, since they are being paid for."""
+    def halt(self, cause: Exception, note: str = "stopping. Waiting for {} in flight.") -> None:
+        """Stop all further sending. Requests in flight are still awaited, since they are being paid for.
+
+        If there are any, the user gets the `note`, with their number.
+        """
         if self._halted_by is None:
             self._halted_by = cause
             if self.in_flight:
-                self.notice(f"stopping. Waiting for {count(self.in_flight, 'request')} in flight.")
+                self.notice(note.format(count(self.in_flight, "request")))
             self.wake()
 
     async def sleep(self, seconds: float) -> None:
@@ -82,6 +85,8 @@ class ServerQueue:
         self._line, self._pacer = line, line.pacer
         self._health = health
         self._queued = self._in_flight = 0
+        if not (line.permits_taken or line.front.locked()):
+            line.pacer.start_afresh()  # or this run would give up at once, because earlier ones did
 
     @asynccontextmanager
     async def permit(self) -> AsyncIterator[None]:
@@ -89,6 +94,7 @@ class ServerQueue:
 
         A request keeps its permit between retries, so that no new requests are started against a dead server.
         """
+        await self._traffic.wait_until(lambda now: True)  # a halted run does not join the line
         self._queued += 1
         async with self._line.front:
             await self._traffic.wait_until(lambda now: self._pacer.allows(self._line.permits_taken, now), self._pacer)
@@ -103,11 +109,25 @@ class ServerQueue:
     async def start_request(self, request: Request, *, is_retry: bool) -> float:
         """Wait until the request may be sent, reserve its cost, and return the time at which it goes."""
         pacer = self._pacer
+        if not self._traffic.budget.fits(request):
+            await self._wait_for_budget(request, is_retry)
         await self._traffic.wait_until(lambda now: now >= pacer.resume_at and self._may_send(request, is_retry), pacer)
         self._traffic.budget.reserve(request)
         self._in_flight += 1
         self._traffic.in_flight += 1
         return time.monotonic()
+
+    async def _wait_for_budget(self, request: Request, is_retry: bool) -> None:
+        """Lend the request's permit to other runs, until its own run's budget has room for it."""
+        line = self._line
+        line.permits_taken -= 1
+        self._traffic.wake()
+        try:
+            await self._traffic.wait_until(
+                lambda now: self._may_send(request, is_retry) and line.pacer.allows(line.permits_taken, now), line.pacer
+            )
+        finally:
+            line.permits_taken += 1
 
     def finish_request(self, request: Request, response: RawReply | Fault, sent_at: float) -> None:
         """Take a request out of flight, charge it to the budget, and report any reply to the pacer and to `Health`."""
