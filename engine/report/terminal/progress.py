@@ -22,7 +22,10 @@ def progress(total: int, label: str, *, after_seconds: float = 0) -> Iterator[Ca
 
     form = "{bar:30} {n:,}/{total:,} {desc} [{elapsed}, {remaining} left]"
     try:
-        with tqdm(total=total, desc=label, bar_format=form, delay=after_seconds, leave=is_in_a_notebook) as bar:
+        # With its size left to itself, it draws nothing on a terminal that reports none.
+        with tqdm(
+            total=total, desc=label, bar_format=form, delay=after_seconds, leave=is_in_a_notebook, ncols=79, nrows=24
+        ) as bar:
             yield bar.update
     finally:
         _only_bar.release()
