@@ -1,4 +1,4 @@
-"""Run a methodology in the way of the countdown's own scorer. See docs/peer.md."""
+"""Run a methodology with `evaluate`, which takes what `load_dataset` and `load_config` return. See docs/peer.md."""
 
 from __future__ import annotations
 

@@ -26,8 +26,8 @@ class ReadOptions:
     """The items will join those of an earlier result, so their ids must mean the same from one file to the next."""
     is_one_of_several: bool = False
     """Other input files are read with this one, so its rows' numbers would clash with theirs."""
-    fallback_ids: Callable[[Source, int], Sequence[str]] = lambda source, rows: ()
-    """Given a table that has no ids, and its number of rows, this returns their ids. With none, it is refused."""
+    fallback_ids: Callable[[Source, int], Sequence[str] | None] = lambda source, rows: None
+    """Given a table that has no ids, and its number of rows, this returns their ids, or None to refuse it."""
 
 
 def read_options(

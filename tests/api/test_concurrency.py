@@ -11,7 +11,7 @@ import rubricate
 from tests.api.conftest import by_text, seen, texts, tone_of
 from tools.scripted_server import api_error
 
-pytestmark = pytest.mark.usefixtures("over_http")
+pytestmark = [pytest.mark.usefixtures("over_http"), pytest.mark.slow]
 
 
 class Gate:
@@ -173,7 +173,6 @@ def test_equal_rows_are_bought_once_even_if_the_first_try_fails(rubric, server):
     assert (len(server.calls), [row.status for row in rated].count("assessed")) == (2, 9)
 
 
-@pytest.mark.slow
 def test_a_call_that_times_out_again_and_again_pays_once(rubric, server):
     server.latency = 0.1
 

@@ -25,6 +25,7 @@ def run_examples(name, text, names):
     return test.globs
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", OBJECTS)
 def test_each_public_name_has_an_example_that_holds(name, server):
     run_examples(name, OBJECTS[name].__doc__, run_examples("rubricate", rubricate.__doc__, {}))

@@ -8,7 +8,7 @@ import polars as pl
 import pyarrow as pa
 import pytest
 import tomli_w
-from hypothesis import HealthCheck, Phase, given, settings
+from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 import rubricate
@@ -45,13 +45,14 @@ INDEXES = [
     lambda numbers: pd.CategoricalIndex(map(str, numbers), name="kind"),
     lambda numbers: pd.MultiIndex.from_tuples([("ab"[each % 2], each // 2) for each in numbers], names=["x", None]),
 ]
-quick = settings(max_examples=8, phases=[Phase.generate], suppress_health_check=[HealthCheck.function_scoped_fixture])
+quick = settings(max_examples=20, suppress_health_check=[HealthCheck.function_scoped_fixture])
 
 
 def levels(values):
     return [None if pd.isna(value) else value for value in values]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", FRAMES)
 @quick
 @given(rows=ROWS)
@@ -75,6 +76,7 @@ def test_rating_a_frame_equals_running_a_file_of_its_rows(kind, rows, rubric, se
     assert [row.id for row in rated] == [str(row["id"]) for row in rows]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("index_of", INDEXES)
 @quick
 @given(numbers=st.integers(1, 13).flatmap(lambda size: st.permutations(range(size))), has_ids=st.booleans())
@@ -232,6 +234,7 @@ def test_the_first_format_of_input_rows_still_opens():
 def test_no_rows_give_an_empty_result_and_a_note(rubric, notes):
     assert (len(rated := rubric.rate(pd.DataFrame({"text": []}))), rated.to_polars().height) == (0, 0)
     assert "tone" in rated.to_pandas() and "is empty" in notes()
+    assert len(rubric.rate(write("rows.csv", "text,topic\n"))) == 0
 
 
 def test_a_32_bit_float_keeps_its_digits(rubric):

@@ -60,6 +60,7 @@ def follow_every_bar(page):
     return len(followed)
 
 
+@pytest.mark.slow
 def test_each_bar_lists_what_it_counts(desk, visit):
     assert follow_every_bar(visit()) == 2 + 3 + 3 + 3
 
@@ -69,6 +70,7 @@ def test_each_bar_of_any_page_lists_what_it_counts(each_paged, visit):
     assert follow_every_bar(visit(each_paged)) >= 4
 
 
+@pytest.mark.slow
 def test_filters_combine_and_stand_in_the_address(desk, visit):
     page = visit()
     page.get_by_role("link", name="<ops>").click()
@@ -84,12 +86,14 @@ def test_filters_combine_and_stand_in_the_address(desk, visit):
     assert listed(page) == ["1"]
 
 
+@pytest.mark.slow
 def test_a_link_to_an_item_clears_the_filters_and_an_unknown_filter_is_pointed_out(desk, visit):
     assert len(listed(visit(ending="?by.kind=b#item-1"))) == 5
     page = visit(ending="?by.kind=gamma&by.tags=x")
     assert listed(page) == ["1", "2"] and "kind = gamma" in page.inner_text("#unknown")
 
 
+@pytest.mark.slow
 def test_dates_a_source_and_labels_are_shown_though_the_spec_names_none(desk, visit):
     page = visit(ending="?sort=newest")
     assert listed(page) == ["5", "3", "2", "1", "4"]

@@ -193,7 +193,7 @@ class ColumnMatching:
     def _take_fallback_ids(self) -> None:
         """Give each row the id that the caller has for its position, if the caller has any."""
         left_out = self._bad_rows.places
-        if ids := self._options.fallback_ids(self._path, len(self._table.rows) + len(left_out)):
+        if (ids := self._options.fallback_ids(self._path, len(self._table.rows) + len(left_out))) is not None:
             self.used.add(index := self._table.add_row_numbers(ROW_NUMBER, left_out))
             self.cell_of[self._layout.id] = lambda cells: ids[int(str(cells[index])) - 1]
 
