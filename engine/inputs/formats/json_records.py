@@ -163,7 +163,10 @@ class JsonRecords:
     def _is_valid(self, data: bytes) -> bool:
         """Return whether an unparsed record fits the schema without being read as a row of an input table."""
         with suppress(JsonError, SchemaMismatchError, ExpressionError):
-            return "" not in self._layout.validator.validate(self._parse_record(data))  # a table names such a column
+            record = self._parse_record(data)
+            if isinstance(record, dict) and self._layout.id in record and "" not in record:  # a table names that column
+                self._layout.validator.validate(record)
+                return True
         return False
 
     def _parse_each(self, unparsed: _Unparsed) -> Iterator[tuple[str, Tree]]:
