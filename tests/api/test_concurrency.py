@@ -1,5 +1,6 @@
 import _thread
 import asyncio
+import signal
 import threading
 import time
 from contextlib import suppress
@@ -101,7 +102,15 @@ def test_a_cancelled_call_ends_at_once_and_its_replies_in_flight_are_kept(rubric
     assert [record for record in caplog.records if record.name == "asyncio"] == []
 
 
-def test_an_interrupt_waits_for_the_replies_in_flight(rubric, server, notes):
+@pytest.fixture
+def interruptible():
+    """Have an interrupt raise KeyboardInterrupt, which it does not in a process that was started in the background."""
+    earlier = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, earlier)
+
+
+def test_an_interrupt_waits_for_the_replies_in_flight(rubric, server, notes, interruptible):
     def interrupt(call):
         if call is server.calls[0]:
             _thread.interrupt_main()
@@ -117,7 +126,7 @@ def test_an_interrupt_waits_for_the_replies_in_flight(rubric, server, notes):
     assert sorted(seen(call)["text"] for call in server.calls) == [row["text"] for row in texts(10)]
 
 
-def test_a_second_interrupt_gives_the_replies_up(rubric, server):
+def test_a_second_interrupt_gives_the_replies_up(rubric, server, interruptible):
     gate = Gate()
 
     def interrupt_twice(call):
