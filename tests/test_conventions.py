@@ -36,6 +36,7 @@ def test_only_the_fronts_spell_a_flag(sources, flags):
     assert {name: found for name, found in spelt.items() if found and not name.startswith(FRONTS)} == {}
 
 
+@pytest.mark.slow
 def test_no_two_classes_share_a_name(sources):
     modules = map(ast.parse, sources.values())
     names = Counter(node.name for module in modules for node in module.body if isinstance(node, ast.ClassDef))

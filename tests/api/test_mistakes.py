@@ -102,6 +102,7 @@ def test_a_users_value_is_not_reworded():
     assert in_python_words("it's '--limit', so --limit") == "it's '--limit', so `limit`"
 
 
+@pytest.mark.slow
 def test_each_phrase_that_is_reworded_is_one_of_the_engines():
     def text_of(node):
         if isinstance(node, ast.JoinedStr):

@@ -51,6 +51,7 @@ def same_as(printed, found, *keys):
     }
 
 
+@pytest.mark.slow
 def test_table(rated, frame, cli):
     flags = ["--by", "topic", "--between", "system", "--pair-by", "case", "--list", "2", "--sort", "difference"]
     table = rated.table("topic", between="system", pair_by="case", worst=2, sort="difference")
@@ -196,6 +197,7 @@ def test_check(cli):
         rubric.check()
 
 
+@pytest.mark.slow
 def test_reports_are_the_commands(rated, cli):
     for name in ("page.html", "sheet.csv", "digest.md"):
         rated.report(name)

@@ -21,6 +21,7 @@ def table(title, plain_rows=0):
 
 @settings(max_examples=200)
 @given(st.data(), st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252"]), st.sampled_from([0, 1, 40]))
+@pytest.mark.slow
 def test_the_usual_encodings_are_detected(data, encoding, plain_rows):
     words = st.sampled_from(WORDS if encoding == "cp1252" else WORDS + BEYOND)
     title = " ".join(data.draw(st.lists(words, min_size=1, max_size=2 if encoding == "cp1252" else 200)))

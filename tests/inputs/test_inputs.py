@@ -251,6 +251,7 @@ def test_past_a_limit_the_refusal_is_clear_under_a_memory_cap(name):
     st.sampled_from(sorted(FORMS)),
     st.lists(st.tuples(st.floats(0, 1), st.integers(0, 9), st.binary(max_size=4)), max_size=4),
 )
+@pytest.mark.slow
 def test_a_damaged_file_is_read_soundly_or_refused(config, name, edits):
     data = bytearray(write(name, FORMS[name]).read_bytes())
     for share, length, insert in edits:
@@ -272,6 +273,7 @@ def test_a_damaged_file_is_read_soundly_or_refused(config, name, edits):
     st.sampled_from(",;\t|"),
     st.sampled_from(["utf-8", "utf-16"]),
 )
+@pytest.mark.slow
 def test_any_text_and_date_survive_a_table(config, words, day, spelling, separator, encoding):
     row = ["a", words, "https://example.com", day.strftime(spelling), "s", ""]
     [item] = load_dataset(

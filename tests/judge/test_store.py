@@ -224,6 +224,7 @@ def test_sqlite_opens_an_address_in_the_form_of_a_network_path(tmp_path):
     assert (tmp_path / "replies.sqlite").exists()
 
 
+@pytest.mark.slow
 def test_a_store_on_a_full_disk_buys_nothing(run, server):
     run(stories(1))
     server.calls.clear()

@@ -10,6 +10,7 @@ from tests.monitor.fleet import article, log, notices, tasks
 from tools.scripted_server import Raw, ScriptedServer
 
 
+@pytest.mark.slow
 def test_apprise(monitor, monkeypatch):
     write_ledgers(tasks(completed=1))
     Path("notify").unlink()

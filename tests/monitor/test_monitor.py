@@ -97,6 +97,7 @@ def test_a_gap_that_falls_through_zero_is_a_regression(monitor):
     assert "used other rules" in notices()[0][0]
 
 
+@pytest.mark.slow
 def test_hindsight_shows_what_the_published_profile_misses(monitor, cli):
     published = monitor("--ledger-dir", HINDSIGHT / "ledgers")
     assert (published["verdict"], published["quality_gap"] > 0.5) == ("SSE_OK", True)

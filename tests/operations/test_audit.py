@@ -83,6 +83,7 @@ def audit(cli):
     return invoke
 
 
+@pytest.mark.slow
 def test_the_estimate_is_of_final_scores_and_its_range_holds_the_truth(result, draw, audit, cli):
     sheet = fill(draw(result, 80), PEOPLE)
     found, model = audit(result, sheet), sum(map(score, MODEL.values()))
@@ -196,6 +197,7 @@ def test_a_sheet_that_was_drawn_without_the_partly_corrected_keeps_its_draw_with
     assert draw("result.json", 3) and "of the 6 items" in draw.printed
 
 
+@pytest.mark.slow
 def test_with_no_total_it_gives_the_shares_of_each_outcome_or_level(cli, draw, audit):
     answers = {"exploitation": "none", "automatable": "no", "technical_impact": "partial", "mission_wellbeing": "low"}
     result = ssvc_result(cli)
@@ -221,6 +223,7 @@ def test_a_checklists_range_allows_for_each_items_own_points(cli, draw, audit):
     assert found["criteria"]["checklist"]["pairs"] == {"q1": 3, "q2": 2}[name]
 
 
+@pytest.mark.slow
 def test_a_sheet_may_be_sorted_split_and_stripped(result, draw, audit, cli):
     rows = read_sheet(fill(draw(result, 40, "--seed", 7), PEOPLE))
     found = audit(result, "sheet.csv") | {"rated_by": ANY}
@@ -232,6 +235,7 @@ def test_a_sheet_may_be_sorted_split_and_stripped(result, draw, audit, cli):
     assert audit(result, draw(result, 40, "--seed", 7, name="blank.csv"), bare) == found
 
 
+@pytest.mark.slow
 def test_skipped_rows_are_refused_and_what_comes_before_them_can_be_kept(result, draw, audit, cli):
     rows = read_sheet(fill(draw(result, 20), PEOPLE))
     for name, changed in {
@@ -258,6 +262,7 @@ def test_no_impossible_figure_is_shown(cli, draw, audit):
     assert re.search(r"Total score +1.0 +0.0 +0.0 to", cli("audit", result, "--ratings", "sheet.csv").output)
 
 
+@pytest.mark.slow
 def test_nothing_else_passes_for_the_sample(result, draw, audit, cli):
     rows = read_sheet(fill(draw(result, 10), PEOPLE))
     other = next(name for name in MODEL if name not in ids("sheet.csv"))
@@ -334,6 +339,7 @@ def test_the_manual_shows_what_an_audit_of_llm_rubric_reports(cli, draw):
     assert " ".join(printed.split()) in " ".join((ROOT / "docs/audit.md").read_text("utf-8").split())
 
 
+@pytest.mark.slow
 def test_each_group_gets_an_estimate_from_its_own_part_of_the_sample(result, draw, cli):
     sheet = fill(draw(result, 80), PEOPLE)
     groups = json.loads(cli("audit", result, "--ratings", sheet, "--by", "b", "--json").stdout)["groups"]
@@ -372,6 +378,7 @@ def test_a_range_for_a_share_stays_within_the_whole_and_has_width(cli, draw, siz
     assert all(0 <= share["estimate"] <= 1 for each in found["groups"] for share in each["shares"]["a"].values())
 
 
+@pytest.mark.slow
 def test_a_sample_that_people_drew_can_be_declared(result, cli):
     drawn = random.Random(1).sample(sorted(PEOPLE), 40)
     rows = [{"id": name} | PEOPLE[name] for name in drawn]

@@ -5,6 +5,7 @@ import pytest
 from tests.helpers import EXAMPLES, POSTMORTEM, copy_spec, edit, read, stories, write
 
 
+@pytest.mark.slow
 def test_every_shipped_spec_is_sound(cli):
     printed = cli("check").output
     assert "FAIL" not in printed

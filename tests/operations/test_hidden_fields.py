@@ -146,6 +146,7 @@ def test_a_sign_off_made_before_a_field_was_hidden_still_counts(desk, run, resco
     assert [notes["reviewed_by"]["author"] for notes in result["provenance"]["items"].values()] == ["Ann", "Ann"]
 
 
+@pytest.mark.slow
 def test_a_quote_from_a_hidden_field_is_not_accepted(desk, run, server):
     server.script = lambda call: call.reply(
         {"tone": {"quote": "very rude indeed", "rationale": "Scripted.", "score": 1}}

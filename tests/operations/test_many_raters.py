@@ -124,6 +124,7 @@ def test_other_commands_say_that_only_compare_reads_a_long_file(run, rescore):
 
 @needs("REFERENCE_DATA")
 @pytest.mark.parametrize("scale", ["ordinal", "nominal"])
+@pytest.mark.slow
 def test_alpha_on_hanna_equals_the_packages(compare, scale):
     found = compare(study("hanna"), "--spec", numbered_spec(HANNA_CRITERIA, LEVELS, scale=scale))
     rows = [tuple(row.values()) for row in read_sheet(study("hanna"))]

@@ -137,6 +137,7 @@ def test_a_member_added_to_an_index_is_all_that_is_bought_and_a_rerate_buys_all(
     assert asked(server) == {"a": 1, "b": 1, "d": 1}
 
 
+@pytest.mark.slow
 def test_a_changed_panel_keeps_its_members_latest_answers(run, carry_on, server, monkeypatch):
     run(STORIES, config=panel("ab"))
     for model in "ab":

@@ -85,6 +85,7 @@ def test_a_failed_sample_fails_its_story_and_is_alone_asked_again(run, server):
     assert [call.stage for call in server.calls[4:]] == ["scorer", "writer"]
 
 
+@pytest.mark.slow
 def test_the_guides_loop(cli, noisy, rescore):
     guide = "".join(re.findall(r"```sh\n(.*?)```", (ROOT / "docs/trust.md").read_text("utf-8"), re.DOTALL))
     rate, redo, compare = (shlex.split(line)[1:] for line in guide.splitlines())

@@ -55,6 +55,7 @@ def test_a_folders_spec_travels_in_its_result(run, rescore):
 
 
 @needs("REFERENCE_DATA")
+@pytest.mark.slow
 def test_the_peers_result(rescore):
     source = Path(os.environ["REFERENCE_DATA"], "peer-result.json")
     assert json.dumps(substance(rescore(source, status=1))) == json.dumps(substance(read(source)))

@@ -119,6 +119,7 @@ def test_chat_gives_the_same_ratings(run, server):
     assert sent == {"relevance": True, "scorer": True, "writer": False}
 
 
+@pytest.mark.slow
 def test_the_order_of_input_and_of_replies_does_not_matter(server, config):
     def outcome(items, concurrency):
         result = evaluate(load_dataset(write_stories(items), config), config, concurrency=concurrency)

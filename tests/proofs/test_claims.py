@@ -73,6 +73,7 @@ def test_a_rule_on_ratings_lowers_the_maximum(cli):
     assert load_config(spec="mine").scoring.maximum == 29
 
 
+@pytest.mark.slow
 def test_one_combination_in_a_trillion_breaks_an_invariant(cli):
     rubric = weighted_rubric(WEIGHTS)
     rubric["invariants"].append({"name": "Rare but true", "when": "score == 630", "check": "min(every) == 3"})

@@ -21,6 +21,7 @@ def audited(run, cli):
     return json.loads(cli("audit", run.output, "--ratings", "sheet.csv", "--json").stdout)
 
 
+@pytest.mark.slow
 def test_the_estimate_and_its_range_stand_beside_the_headline(audited):
     page, clock = read_page(), audited["clock"]
     times = map(format_remaining_time, (clock["estimate"], clock["low"] // 1, -(-clock["high"] // 1)))

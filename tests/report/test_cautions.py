@@ -23,6 +23,7 @@ def banner(path):
         ("scoreless", "incidents failed, so the counts may be too low."),
     ],
 )
+@pytest.mark.slow
 def test_the_banner_says_which_way(paged, kind, ending):
     assert banner(paged(kind)) == f"✕ Incomplete run. 5 of 90 {ending}"
 
@@ -37,6 +38,7 @@ def test_the_banner_leads_to_the_failures(visit, each_paged):
     expect(page.locator("article:focus")).to_contain_text("Failed.")
 
 
+@pytest.mark.slow
 def test_a_failure_after_the_score_is_told_apart(server):
     desk = Desk(server)
     desk.failing = {("a", "writer")}
@@ -90,6 +92,7 @@ def test_a_doubt_leads_to_its_story(run, server, visit):
     assert anchors(page) == ["item-a"]
 
 
+@pytest.mark.slow
 def test_the_page_names_who_signed_a_story_off(server):
     desk = Desk(server)
     sampled(server, [1, 2, 3])

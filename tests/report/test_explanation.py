@@ -148,6 +148,7 @@ def test_a_score_is_never_rounded_into_another_band_unmarked(run, formula, score
     assert page.texts("td.total") == page.texts(".score b") == [score]
 
 
+@pytest.mark.slow
 def test_with_no_score_there_is_nothing_to_explain(paged):
     page = read_page(paged("scoreless"))
     assert page.select(".working") == []
@@ -314,6 +315,7 @@ def any_formula(chance, depth):
     return chance.choice(shapes).format(any_formula(chance, depth - 1), any_formula(chance, depth - 1))
 
 
+@pytest.mark.slow
 def test_the_figures_and_signs_of_any_working_give_its_value(grouped):
     chance = random.Random(15)
     for _ in range(300):

@@ -109,6 +109,7 @@ def test_dates_a_source_and_labels_are_shown_though_the_spec_names_none(desk, vi
     assert page.get_by_role("link", name="Source: example.com").get_attribute("href") == "https://example.com/1"
 
 
+@pytest.mark.slow
 def test_a_hidden_field_is_on_the_page_only_if_report_names_it(desk, cli):
     assert "secret" not in Path("page.html").read_text("utf-8")
     printed = cli("report", "result.json", "--by", "owner", "--by", "quarter", "--output", "by.html").output

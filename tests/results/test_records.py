@@ -36,6 +36,7 @@ rows = st.builds(
 
 @settings(max_examples=25, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(samples, st.lists(rows, max_size=4))
+@pytest.mark.slow
 def test_samples_and_corrections_come_back_as_they_stood(config, drawn, corrections):
     given_samples = [(number, sample) for number, sample in enumerate(drawn) if sample]
     ratings = [

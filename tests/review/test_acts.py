@@ -28,6 +28,7 @@ def test_an_act_that_cannot_be_written_is_not_confirmed(review_process):
     assert "another program has changed it" in running.act("a", 422, t2=1)["problem"]
 
 
+@pytest.mark.slow
 def test_an_input_that_changes_after_its_rating_is_flagged(review):
     running = review("--input", unrated_stories("a", "b")).as_("Ann")
     for name in "ab":
@@ -40,6 +41,7 @@ def test_an_input_that_changes_after_its_rating_is_flagged(review):
     assert "All done" in running.get()
 
 
+@pytest.mark.slow
 def test_an_edit_of_prose_must_change_it_and_leaves_the_item_to_do(review, countdown):
     running = review(countdown).as_("Ann")
     running.act("big", texts={"writer": {"our_take": "At\n\n9."}})
@@ -47,6 +49,7 @@ def test_an_edit_of_prose_must_change_it_and_leaves_the_item_to_do(review, count
     assert "0 of 6 done" in running.get()
 
 
+@pytest.mark.slow
 def test_an_edit_that_the_spec_comes_to_forbid_is_pointed_out(review, countdown):
     running = review(countdown, "--spec", spec := copy_spec()).as_("Ann")
     running.act("big", texts={"writer": {"headline": "one two three four five six seven eight nine"}})
@@ -54,6 +57,7 @@ def test_an_edit_that_the_spec_comes_to_forbid_is_pointed_out(review, countdown)
     assert "does not fit now" in running.get("item", id="big")
 
 
+@pytest.mark.slow
 def test_a_dispute_is_shown_with_both_answers_until_it_is_signed_off(review):
     shutil.copy(FIXTURES / "events" / "result.json", ".")
     running = review("result.json").as_("Ann")

@@ -121,6 +121,7 @@ def assert_hidden_everywhere(cli, server, form, steps, way):
     assert all(MARKER in Path(each).read_text("utf-8") for each in ("result.json", "sheet.csv"))
 
 
+@pytest.mark.slow
 def test_a_marker_in_one_nested_field(cli, server):
     assert_hidden_everywhere(cli, server, "csv", ["[]", "gold"], "hide")
 
@@ -134,6 +135,7 @@ def test_a_marker_at_any_depth(cli, server, over_http, form, steps, way):
         assert_hidden_everywhere(cli, server, form, steps, way)
 
 
+@pytest.mark.slow
 def test_only_the_review_of_a_result_shows_hidden_fields_and_under_a_fold(run, server, review):
     source = write("in.csv", f"id,title,reply,system\na,{MARKER} title,A {WITNESS} here.,{MARKER}")
     run(source, "--spec", write_spec(SMALLEST), "--show", "reply", "--report", "page.html")

@@ -22,6 +22,7 @@ def running(review):
     return review("--input", unrated_stories("a", "b"))
 
 
+@pytest.mark.slow
 def test_every_request_needs_the_token_and_our_own_host_and_origin(running, review):
     own = f"127.0.0.1:{running.port}"
     assert re.fullmatch(rf"http://{own}/[\w-]{{32}}/", running.address)
@@ -74,6 +75,7 @@ def test_it_serves_no_file_and_writes_only_new_ones_beside_the_log(running):
     assert [path.name for path in Path().glob("[!.]*")] == ["stories.json"]
 
 
+@pytest.mark.slow
 def test_a_request_that_is_too_large_or_malformed_is_refused(running):
     assert running.request("act", "", **{"Content-Length": str(2**20 + 1)})[0] == 413
     assert running.request("name", iter([b" " * 2**19] * 2 + [b"{}"]))[0] == 413
@@ -98,6 +100,7 @@ def test_a_request_that_is_too_large_or_malformed_is_refused(running):
     assert not Path("stories.review.jsonl").exists()
 
 
+@pytest.mark.slow
 def test_a_blind_server_sends_nothing_of_others_answers(review, countdown, cli):
     """What it sends for a result is what it sends for the bare stories."""
     Path("bare").mkdir()
@@ -126,6 +129,7 @@ def test_a_blind_server_sends_nothing_of_others_answers(review, countdown, cli):
     assert "payroll" in sent[0]
 
 
+@pytest.mark.slow
 def test_a_blind_review_withholds_columns_that_hold_answers(review):
     write("flaws.csv", "id,text,Exploitation,decision,automatable_rationale\ncve-1,A flaw.,leaked,leaked,leaked\n")
     write_stories([story("a", metadata={"t1": "leaked", "old": {"our_take": "leaked"}, "desk": "shown"})])

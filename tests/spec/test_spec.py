@@ -22,6 +22,7 @@ def test_a_ninth_criterion_is_one_edit(run, server):
     assert (len(amplifiers), record["calculation"]["max_score"], result["methodology_profile"]) == (6, 19, "custom")
 
 
+@pytest.mark.slow
 def test_the_engine_knows_no_methodology():
     words = "trifecta|amplifier|skynet|countdown|canary|notable|significant|critical|existential|no_movement"
     words += "|toxicity|welfare|swarm|aeon|sse_|relevance|scorer|\\bstory|\\bstories|postmortem"

@@ -27,6 +27,7 @@ def oracle_alpha(units, scale):
 
 @pytest.mark.filterwarnings("ignore")
 @given(UNITS, st.sampled_from([Scale.ORDINAL, Scale.NOMINAL]), st.sampled_from(RATERS))
+@pytest.mark.slow
 def test_alpha_with_and_without_a_rater(units, scale, rater):
     found = Coincidences(replace(ORDINAL, scale=scale), units)
     rest = [{other: answer for other, answer in unit.items() if other != rater} for unit in units]

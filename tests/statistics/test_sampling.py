@@ -103,6 +103,7 @@ def test_the_guarantee_holds_in_simulation(case):
 
 
 @needs("REFERENCE_DATA")
+@pytest.mark.slow
 def test_the_guarantee_holds_on_llm_rubric():
     case = llm_rubric_case(study("llm-rubric"))
     assert (case.model.sum(), case.people.sum()) == (806, 630)

@@ -76,6 +76,7 @@ def test_a_new_model_or_prompt_buys_nothing(desk):
     assert "Rate this story" in asked.instructions and asked.body["model"] == "other"
 
 
+@pytest.mark.slow
 def test_a_ninth_criterion_is_asked_alone(desk):
     before = desk.run([story("a"), story("off-topic")], "--model", "one")["stories"][0]["assessment"]
     desk.command("run", "--from", desk.path, "--spec", spec := with_a_ninth(), "--estimate")
@@ -100,6 +101,7 @@ def test_a_prompt_that_needs_every_group_still_gets_a_reply_for_the_ninth_alone(
     assert list(asked.schema["properties"]["amplifiers"]["properties"]) == ["concentration"]
 
 
+@pytest.mark.slow
 def test_edited_evidence_is_flagged_until_it_is_undone_signed_or_rated_again(desk):
     first = desk.run(everything := [story(name) for name in ("a", "b", "c", "d", "off-topic")])
     edited = [each | {"summary": "Other words."} for each in everything]
@@ -178,6 +180,7 @@ def test_a_failed_rerating_keeps_the_points_and_is_tried_again(desk):
     assert desk.bought == calls("a", **SCORER)
 
 
+@pytest.mark.slow
 def test_all_passes_over_ratings_from_a_file(desk):
     desk.run([story("off-topic"), story("b")])
     desk.run(rows=[{"id": "off-topic"} | dict.fromkeys(KEYS, 1)])
@@ -229,6 +232,7 @@ def test_a_limit_drops_nothing_old_and_a_shared_source_is_noted(desk):
     ],
 )
 @pytest.mark.usefixtures("over_http")
+@pytest.mark.slow
 def test_no_address_or_key_variable_is_taken_from_a_result(desk, monkeypatch, settings):
     monkeypatch.delenv("OPENAI_BASE_URL")
     with ScriptedServer() as theirs:
@@ -252,6 +256,7 @@ def test_no_address_or_key_variable_is_taken_from_a_result(desk, monkeypatch, se
         ("scorer.panel = [{{ model = 'x', extra_body = {} }}]", "[[scorer.panel]] for x"),
     ],
 )
+@pytest.mark.slow
 def test_no_extra_body_is_sent_from_a_result_until_it_is_given_again(desk, settings, table):
     def extras():
         return [call.body.keys() & {"top_p", "top_k"} for call in desk.server.calls if call.stage == "scorer"]
@@ -277,6 +282,7 @@ def test_an_offline_run_asks_for_no_address(desk, monkeypatch, settings):
     assert "Error" not in desk.printed and "stale" in desk.notes("a")
 
 
+@pytest.mark.slow
 def test_settings_are_the_last_editions_unless_given(desk):
     def asked():
         return {(call.stage, call.body["model"], call.chat, call.body.get("temperature")) for call in desk.server.calls}

@@ -107,6 +107,7 @@ def test_the_digest(desk):
     )
 
 
+@pytest.mark.slow
 def test_overwrite_replaces_a_page_and_never_a_sheet_or_a_result(desk):
     desk.run([story("a")], "--report", "page.html")
     desk.run([story("b")], "--report", "sheet.csv")
@@ -120,6 +121,7 @@ def test_overwrite_replaces_a_page_and_never_a_sheet_or_a_result(desk):
         assert path.read_bytes() == before
 
 
+@pytest.mark.slow
 def test_compare_names_a_criterion_that_only_one_side_has(desk):
     desk.run([story("a")])
     desk.run(None, "--spec", with_a_ninth())

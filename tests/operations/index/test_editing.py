@@ -17,6 +17,7 @@ def decide(name, decision, **more):
 
 
 @pytest.mark.parametrize("decision", ["retract", "Exclude", "merge into b", "Merged into:  b"])
+@pytest.mark.slow
 def test_a_withdrawn_story_earns_nothing_and_comes_back_whole(desk, rescore, decision):
     desk.run([story("a"), story("b")], "--repeats", 2)
     first = desk.run(rows=[desk.flipped("a")])
@@ -66,6 +67,7 @@ def test_a_bad_row_is_refused_before_any_call(desk, rows, complaint):
     assert complaint in desk.printed and not desk.bought
 
 
+@pytest.mark.slow
 def test_a_persons_prose_is_flagged_and_never_overwritten(desk):
     models = desk.run([story("a")])["stories"][0]["report"]
     older = desk.sheet()

@@ -80,6 +80,7 @@ def test_first_ratings_may_be_split_by_criterion_but_must_be_whole(run):
     assert "Rate every criterion, or none." in run.printed
 
 
+@pytest.mark.slow
 def test_every_input_is_read_and_every_report_written(desk, cli, rescore):
     inputs = [
         "--input",
@@ -107,6 +108,7 @@ def test_an_option_that_takes_one_value_says_so_if_it_is_repeated(desk):
     ("dropped", "later_author"),
     [((), "Bo"), ((), "Ann"), (("checksum",), "Bo"), (("checksum", "version_mark", "rated_by"), "Ann")],
 )
+@pytest.mark.slow
 def test_a_sheet_that_is_sorted_and_renamed_is_not_applied_again(desk, dropped, later_author):
     model, (first, _) = answer(desk), other_answers(desk)
     rows = without(
@@ -130,6 +132,7 @@ def test_the_same_change_from_a_newer_sheet_counts_again(desk):
 
 @pytest.mark.parametrize("is_handed_in_first", [True, False])
 @pytest.mark.parametrize("retractor", ["Bo", "Ann"])
+@pytest.mark.slow
 def test_an_old_log_restores_nothing_that_was_retracted_since(desk, is_handed_in_first, retractor):
     log = log_of(desk, "Ann", *(("a", ProposedChange(decision=act, reason="Why.")) for act in ("retract", "restore")))
     if is_handed_in_first:
@@ -142,6 +145,7 @@ def test_an_old_log_restores_nothing_that_was_retracted_since(desk, is_handed_in
 
 @pytest.mark.parametrize("signature", [{}, {"author": "Ann"}])
 @pytest.mark.parametrize("kept", [None, "all but the checksum", ["id", *KEYS, "our_take"], ["id", *KEYS]])
+@pytest.mark.slow
 def test_an_untouched_row_of_an_older_sheet_changes_nothing(desk, kept, signature):
     older = desk.sheet()
     before = desk.run(rows=desk.sheet(a=by("Bo", our_take="Bo's.", **{KEY: other_answers(desk)[0]})))
@@ -160,6 +164,7 @@ def test_an_untouched_row_of_an_older_sheet_changes_nothing(desk, kept, signatur
     ("ways", "is_at_once"),
     [(("sheet", "sheet"), False), (("sheet", "log"), True), (("log", "sheet"), True), (("log", "log"), False)],
 )
+@pytest.mark.slow
 def test_two_editors_answers_are_flagged_until_someone_has_seen_both(desk, ways, is_at_once):
     def work(author, way, level):
         if way == "log":
@@ -216,6 +221,7 @@ def test_a_plain_run_reads_only_the_changed_cells_of_a_second_sheet(desk, run, s
 
 
 @pytest.mark.parametrize("dropped", ["", "version_mark", "checksum"])
+@pytest.mark.slow
 def test_an_old_sheet_restores_nothing_that_was_retracted_anew(desk, dropped):
     desk.run(rows=[by("Ann", id="a", decision="retract")])
     older = without(desk.sheet(a=by("Ann", decision="restore")), dropped)
@@ -289,6 +295,7 @@ def test_rerating_all_passes_over_what_is_signed_off_and_naming_it_voids_the_sig
 
 @pytest.mark.parametrize("way", ["sheet", "sheet without checksum", "sheet without version_mark", "log"])
 @pytest.mark.parametrize("change", ["evidence", "a rating", "a new round"])
+@pytest.mark.slow
 def test_a_sign_off_counts_only_for_what_its_author_saw(desk, way, change):
     desk.run([story("a", title="Flagged")])
     rows = without(desk.sheet(a=by("Ann", decision="sign off")), way.removeprefix("sheet without "))
@@ -307,6 +314,7 @@ def test_a_sign_off_counts_only_for_what_its_author_saw(desk, way, change):
 @pytest.mark.parametrize(
     ("way", "part"), [("sheet", "Software alone"), ("sheet", "This covers armed"), ("log", "This covers armed")]
 )
+@pytest.mark.slow
 def test_rewording_is_flagged_until_a_rating_is_given_on_the_new_words(desk, way, part):
     def rate(author):
         level = (answer(desk, key=key) + 1) % 3

@@ -52,6 +52,7 @@ def test_any_sequence_resumes_and_rescores_to_what_the_screens_showed(countdown,
     assert (substance(twice), twice["provenance"]["items"]) == (substance(once), once["provenance"]["items"])
 
 
+@pytest.mark.slow
 def test_a_log_cut_off_at_any_byte_keeps_each_whole_act(countdown):
     record(countdown, ("big", correction(t1=0)), ("small", correction(t2=1)))
     whole = LOG.read_bytes()

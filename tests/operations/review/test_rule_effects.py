@@ -40,6 +40,7 @@ def placings(entries, rules):
 @pytest.mark.parametrize(
     "spec", ["countdown", "ssvc", pytest.param("cvss31", marks=pytest.mark.slow), POSTMORTEM, "spec.toml"]
 )
+@pytest.mark.slow
 def test_each_field_edited(spec, monkeypatch):
     if spec == "cvss31":  # counting its combinations takes seconds, and plays no part in the shortcuts
         monkeypatch.setattr("engine.operations.review.rule_effects.effect_on_combinations", lambda *_: None)

@@ -119,6 +119,7 @@ def test_the_baseline_gets_no_credit_for_the_replies_that_the_editors_accepted(r
     assert (found["judgement"]["baseline"], found["judgement"]["candidate"]) == pytest.approx((0.44, 0.44), abs=0.07)
 
 
+@pytest.mark.slow
 def test_a_model_that_drops_stories_at_the_gate_is_worse(cli, server, trial):
     cli("run", "--input", write_stories(stories(40)), "--output", "rated.json")
     decisions = [f"s{number:03},{'exclude' if number < 2 else 'sign off'},Ann,Checked." for number in range(40)]

@@ -161,6 +161,7 @@ def test_a_bad_spec_is_refused_with_its_place(old, new, complaint):
         load_config(spec=write_spec(EVERY_KIND.replace(old, new)))
 
 
+@pytest.mark.slow
 def test_no_value_in_any_key_ends_in_a_traceback(cli):
     import tomli_w
 

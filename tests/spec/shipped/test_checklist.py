@@ -66,6 +66,7 @@ def test_the_model_sees_no_points_so_new_ones_cost_nothing(run, server):
     assert len(server.calls) == 1
 
 
+@pytest.mark.slow
 def test_repeats_sheets_corrections_and_comparison(run, rescore, cli, server):
     in_turn(server, marks(1, 0, 1), marks(1, 1, 1))
     flags = "--spec", "checklist", "--repeats", 2, "--concurrency", 1, "--report", "sheet.csv"
