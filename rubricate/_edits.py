@@ -8,9 +8,9 @@ from engine.editions.edition import Edition
 from engine.editions.staleness import mark_of
 from engine.errors import first_few, quote
 from engine.inputs.cells.values import as_text
-from engine.inputs.ratings.columns import NEEDS_REVIEW, Columns
+from engine.inputs.ratings.columns import Columns
 from engine.inputs.source import Rows
-from engine.report.tidy import SKIPPED, item_columns
+from engine.report.tidy import NEEDS_REVIEW, SKIPPED, item_columns
 from rubricate._messages import notice
 
 
@@ -50,7 +50,7 @@ def as_handed_back(rows: Rows, edition: Edition) -> Rows:
         listed = [f"{quote(name)} ({first_few(ids, 3)})" for name, ids in unread.items()]
         notice(f"{rows}: these cells differ from the result's, and are not read: {first_few(listed, 12)}.")
     marked = Rows(rows.name, [*rows.headings, columns.mark], records, frozenset(left_out))
-    return _without(marked, set(ours) - editable - set(columns.shown))
+    return _without(marked, {*ours, NEEDS_REVIEW} - editable - set(columns.shown))
 
 
 def _is_on_record(cell: object, entry: Entry) -> bool:

@@ -33,10 +33,10 @@ def check_report_suffix(path: Path | None) -> Path | None:
     return path
 
 
-def check_result_suffix(path: Path | None) -> Path | None:
-    """Return the path, after checking that a result's JSON would not pass for Parquet there."""
+def note_result_suffix(path: Path | None) -> Path | None:
+    """Return the path, after telling the user if a result's JSON would pass for Parquet there."""
     if path and path.suffix.lower() == PARQUET:
-        raise typer.BadParameter("a result is JSON. To write its rows as Parquet too, give that name to --report.")
+        notice(f"{path}: a result is JSON, whatever its name. For its rows as Parquet, give such a name to --report.")
     return path
 
 

@@ -11,8 +11,8 @@ from engine.cli.common import (
     ReportOption,
     SavedConfigOption,
     SavedSpecOption,
-    check_result_suffix,
     map_templates,
+    note_result_suffix,
     reported_errors,
     save_and_exit,
 )
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 def rescore(
     result: Annotated[Path, Argument(metavar="RESULT", help="A saved result.")],
     output: Annotated[
-        Path, Option(metavar="FILE", callback=check_result_suffix, help="Where to write the new result. Must be new.")
+        Path, Option(metavar="FILE", callback=note_result_suffix, help="Where to write the new result. Must be new.")
     ],
     reports: ReportOption = None,
     config_file: SavedConfigOption = None,

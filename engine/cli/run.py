@@ -16,9 +16,9 @@ from engine.cli.common import (
     ShowOption,
     SkipInvalidOption,
     SpecOption,
-    check_result_suffix,
     field_choice,
     map_templates,
+    note_result_suffix,
     reported_errors,
     save_and_exit,
 )
@@ -59,7 +59,7 @@ def run(
     ] = None,
     output: Annotated[
         Path | None,
-        Option(metavar="FILE", callback=check_result_suffix, help="Where to write the result. Must be new."),
+        Option(metavar="FILE", callback=note_result_suffix, help="Where to write the result. Must be new."),
     ] = None,
     reports: ReportOption = None,
     config_file: ConfigOption = None,
@@ -108,6 +108,7 @@ def run(
     fields = field_choice(show, hide)
 
     from engine.cli.run_setup import RunArguments, RunCommand
+    from engine.files.parquet import PARQUET, parquet_library
     from engine.files.writing import require_new
     from engine.inputs.options import read_options
     from engine.operations.rerating import EVERY_ITEM, Rerating
@@ -137,4 +138,6 @@ def run(
             job.estimate()
         elif output:
             require_new(output, *(reports or []))
+            for report in (each for each in reports or [] if each.suffix.lower() == PARQUET):
+                parquet_library(report)  # before any reply is bought
             save_and_exit(job.edition(), output, reports or [])

@@ -10,7 +10,6 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from engine.errors import RubricateError
-from engine.files.parquet import PARQUET, parquet_library
 
 _unfinished_drafts: set[Path] = set()
 
@@ -32,8 +31,6 @@ def require_new(*paths: Path | None) -> None:
             raise RubricateError(f"{path}: is named for two outputs. Give each its own file.")
         if len(os.fsencode(path.name)) > 255:
             raise RubricateError(f"{path}: the name is too long. Choose a shorter one.")
-        if path.suffix.lower() == PARQUET:
-            parquet_library(path)
         _write_draft(path, "").unlink()
 
 

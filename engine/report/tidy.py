@@ -9,7 +9,7 @@ from engine.domain.criteria import Criterion, Scale
 from engine.domain.outcomes import Entry
 from engine.domain.ratings import NO_RATIONALE, Rating
 from engine.inputs.cells.values import as_text
-from engine.inputs.ratings.columns import NEEDS_REVIEW, Columns
+from engine.inputs.ratings.columns import Columns
 from engine.spec.rubric import Rubric
 from engine.trees import Tree
 
@@ -17,6 +17,7 @@ Tidy = dict[str, list[Any]]
 """This has each column's values by its heading. They are JSON's values, with None for a missing one."""
 
 SKIPPED = "skipped"
+NEEDS_REVIEW = "needs_review"
 
 
 class LeftOut(Struct, frozen=True):

@@ -58,7 +58,8 @@ def test_the_commands_write_parquet_and_take_its_edits_back(run, cli, rescore):
     cli("compare", run.output, rescore.output, "--disagreements", "disputed.parquet")
     assert pl.read_parquet("disputed.parquet")["id"].to_list() == ["a"]
     assert "never replaced" in cli("report", run.output, "--output", "rated.parquet", "--overwrite", status=1).output
-    assert "a result is JSON" in cli("rescore", run.output, "--output", "new.parquet", status=2).output
+    assert "a result is JSON" in cli("rescore", run.output, "--output", "new.parquet", status=1).output
+    assert len(read("new.parquet")["items"]) == 2
 
 
 @pytest.mark.parametrize(

@@ -15,7 +15,6 @@ RATED_BY = "rated_by"
 REVIEW = "review"
 DECISION = "decision"
 EDITORIAL_DECISION = "editorial_decision"
-NEEDS_REVIEW = "needs_review"
 
 
 class TextColumn(Struct, frozen=True):

@@ -18,7 +18,7 @@ from engine.inputs.layout import Layout, RowInspector, heading_key
 from engine.inputs.options import ReadOptions, read_options
 from engine.inputs.ratings.answers import AnswerReader
 from engine.inputs.ratings.checksums import changed_cells
-from engine.inputs.ratings.columns import DECISION, EDITORIAL_DECISION, NEEDS_REVIEW, RATED_BY, REVIEW, Columns
+from engine.inputs.ratings.columns import DECISION, EDITORIAL_DECISION, RATED_BY, REVIEW, Columns
 from engine.inputs.ratings.decisions import is_decision, read_decision
 from engine.inputs.ratings.logged_ratings import logged_ratings
 from engine.inputs.ratings.rated_rows import RatedRow, RatingsFile, SheetOrigin
@@ -138,7 +138,7 @@ class _RatingsReader:
             "id",
             columns.aliases,
             roles={"id": "id"},
-            unread=[*columns.shown, columns.draw, columns.mark, NEEDS_REVIEW],
+            unread=[*columns.shown, columns.draw, columns.mark],
             header_hints=(RATER, CRITERION),
             is_lenient=not self._methodology.spec.dialect.strict_json,
             inspect=self._inspector,
