@@ -23,9 +23,8 @@ def as_handed_back(rows: Rows, edition: Edition) -> Rows:
     if columns.checksum in rows.headings:
         return rows
     if columns.draw in rows.headings:
-        fields = {
-            columns.unread_heading(name, rubric.items.singular) for each in edition.entries for name in each.item.fields
-        }
+        names = {name for entry in edition.entries for name in entry.item.fields}
+        fields = {columns.unread_heading(name, rubric.items.singular) for name in names}
         return _without(rows, fields | {f"{each.key}_levels" for each in columns.criteria})
     if NEEDS_REVIEW not in rows.headings:
         return rows

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -111,11 +110,9 @@ class Held:
 
     def note_problems(self) -> None:
         """Tell the caller of skipped rows, failed items, items to review, and requests that were lost."""
-        edition, failed = self.edition, defaultdict[str, list[str]](list)
+        edition = self.edition
         note_skipped(edition.history.skipped)
-        for entry in (entry for entry in edition.entries if entry.outcome.failure):
-            failed[str(entry.outcome.failure)].append(entry.item.id)
-        if failed:
+        if failed := edition.failed_ids:
             causes = "".join(f"\n  {first_few(ids)}: {cause}" for cause, ids in list(failed.items())[:_MOST_CAUSES])
             amount = f"{sum(map(len, failed.values())):,} of {count(len(edition.entries), 'row')}"
             notice(f"{amount} failed. Each has the status 'error', and its `error` says why.{causes}")

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from logging import INFO
 from typing import Literal, TypedDict
 
@@ -81,17 +82,13 @@ class RateOptions(TypedDict, total=False):
     rerate_criteria: Names
 
 
-ChosenMethodology = Callable[[FieldChoice, str | None, str | None], Methodology]
-"""Given the fields, the provider and the model, this returns a rubric's methodology with them."""
-
-
 class RateCall:
     """One call of `rate`, `arate` or `estimate`, with its rows and ratings read. Only `arate` has a `pool`."""
 
     def __init__(
         self,
         method: Method,
-        chosen: ChosenMethodology,
+        loaded: Methodology,
         rows: RowsLike | None,
         options: RateOptions,
         pool: RunPool | None,
@@ -100,7 +97,7 @@ class RateCall:
         previous = options.get("previous")
         self._options, self._previous = options, None if previous is None else previous._held
         self._made_up_ids: list[str] = []
-        resolved = self._resolved(method, chosen)
+        resolved = self._resolved(method, loaded)
         inputs, self._order = self._read(rows, resolved.methodology)
         id_field = resolved.methodology.spec.items.id
         if self._made_up_ids and not resolved.methodology.shown.hides(id_field):
@@ -129,7 +126,7 @@ class RateCall:
         held.note_problems()
         return Rated(held)
 
-    def _resolved(self, method: Method, chosen: ChosenMethodology) -> Resolved:
+    def _resolved(self, method: Method, loaded: Methodology) -> Resolved:
         """Return the methodology to run under: the rubric's with these options, laid over any previous result's."""
         options, previous = self._options, self._previous
         fields = FieldChoice(listed(options.get("show", ())), listed(options.get("hide", ())))
@@ -139,7 +136,9 @@ class RateCall:
             raise RubricateError(f"`hide`: {fault}")
         provider, model = options.get("provider"), options.get("model")
         if previous is None:
-            return Resolved(chosen(fields, provider, model))
+            with_fields = loaded.choosing(fields)
+            with_models = partial(with_fields.on_every_stage, provider=provider, model=model, notice=notice)
+            return Resolved(with_fields.kept(("models", provider, model), with_models))
         changes = MethodChanges(method.spec, method.config_file, provider, model, fields, previous.is_own)
         resolved = resolve(previous.last.methodology, changes, Policy.CARRY_ON, previous.label, notice)
         if resolved.put_back:
@@ -189,12 +188,14 @@ class RateCall:
 
     def _order_of(self, given: Given, dataset: Dataset, id_field: str) -> Order:
         """Return the order of the input's rows."""
-        ids: list[str | None] = list(self._made_up_ids)
-        if not ids and not isinstance(given.source, Rows):
-            return Order(list(dataset.origins))
-        if not ids and isinstance(given.source, Rows):
+        ids: list[str | None]
+        if self._made_up_ids:
+            ids = list(self._made_up_ids)
+        elif isinstance(given.source, Rows):
             id_at = {origin.place: item_id for item_id, origin in dataset.origins.items()}
             ids = [id_at.get(place_in_rows(position)) for position in range(len(given.source.records))]
+        else:
+            return Order(list(dataset.origins))
         maps = (
             each for each in dataset.options.maps if each.field == id_field and len(each.parts) == len(each.names) == 1
         )

@@ -8,7 +8,6 @@ from typing import Self, Unpack
 from engine.errors import RubricateError, count, ignore
 from engine.operations.configuration import config_in_use
 from engine.operations.run_pool import RunPool
-from engine.spec.configs.parts import FieldChoice
 from engine.spec.methodology import Methodology
 from rubricate._blocking import run_in_thread
 from rubricate._calls import public
@@ -52,7 +51,6 @@ class Rubric:
     def __init__(self, method: Method) -> None:
         self._method = method
         self._methodology = Methodology.with_file(method.spec, method.config_file, notice)
-        self._with_models: dict[tuple[int, str | None, str | None], Methodology] = {}
         self._pools: dict[asyncio.AbstractEventLoop, RunPool] = {}
 
     @public(_OPTIONS)
@@ -67,7 +65,7 @@ class Rubric:
         >>> list(by_model.to_pandas().index)
         [40, 10, 30, 20]
         """
-        call = RateCall(self._method, self._chosen, rows, options, None)
+        call = RateCall(self._method, self._methodology, rows, options, None)
         return call.rated(run_in_thread(lambda: call.job.edition(call.watching), call.run_options))
 
     @public(_OPTIONS)
@@ -86,7 +84,7 @@ class Rubric:
         """
         async with (pool := self._pool()):
             await pool.wait_for_a_turn()
-            call = RateCall(self._method, self._chosen, rows, options, pool)
+            call = RateCall(self._method, self._methodology, rows, options, pool)
             return call.rated(await call.job.edition_on_this_loop(call.watching))
 
     @public(_OPTIONS)
@@ -96,7 +94,7 @@ class Rubric:
         >>> rubric.estimate(frame, model="gpt-5.4-nano").calls
         4
         """
-        call = RateCall(self._method, self._chosen, rows, options | {"offline": False}, None)
+        call = RateCall(self._method, self._methodology, rows, options | {"offline": False}, None)
         estimate = estimate_of(call.job.estimate())
         note_skipped(call.job.pending.skipped)
         return estimate
@@ -133,13 +131,6 @@ class Rubric:
             *(["a checklist"] if rubric.checklist else []),
         ]
         return f"<Rubric: {rubric.about.title}, {' and '.join(criteria)}, {self._methodology.shown_profile} profile>"
-
-    def _chosen(self, fields: FieldChoice, provider: str | None, model: str | None) -> Methodology:
-        """Return the methodology with these choices. Working it out takes longer than a small call, so it is kept."""
-        with_fields = self._methodology.choosing(fields)
-        if (key := (id(with_fields), provider, model)) not in self._with_models:
-            self._with_models[key] = with_fields.on_every_stage(provider=provider, model=model, notice=notice)
-        return self._with_models[key]
 
     def _pool(self) -> RunPool:
         """Return what this rubric's calls on the running event loop share."""

@@ -120,13 +120,10 @@ def _with_index(rows: Rows, frame: Any, id_field: str) -> Given:
 
 
 def _level(index: Any) -> IndexLevel:
-    labels = [
-        None if is_missing else _label(each) for each, is_missing in zip(index.tolist(), index.isna(), strict=True)
-    ]
+    values = index.tolist()
+    labels = [None if is_missing else _label(each) for each, is_missing in zip(values, index.isna(), strict=True)]
     name = index.name if index.name is None or type(index.name) is int else str(index.name)
-    kinds = {
-        type(each).__name__ for each, label in zip(index.tolist(), labels, strict=True) if label not in (None, each)
-    }
+    kinds = {type(each).__name__ for each, label in zip(values, labels, strict=True) if label not in (None, each)}
     is_vague = str(index.dtype) in ("object", "category")  # these say nothing of what a text stood for
     return IndexLevel(name, min(kinds) if kinds and is_vague else str(index.dtype), labels)
 

@@ -65,6 +65,14 @@ class Edition:
         return not any(entry.outcome.failure for entry in self.entries)
 
     @property
+    def failed_ids(self) -> dict[str, list[str]]:
+        """Return the ids of the items that failed, by the text of their failure."""
+        failed: dict[str, list[str]] = {}
+        for entry in (entry for entry in self.entries if entry.outcome.failure):
+            failed.setdefault(str(entry.outcome.failure), []).append(entry.item.id)
+        return failed
+
+    @property
     def shown_profile(self) -> str:
         """Return the profile that readers are shown, which is "draft" for a spec that is a draft."""
         return "draft" if self.methodology.spec.is_draft else self.stamp.methodology_profile

@@ -69,7 +69,7 @@ def find_answer_fields(methodology: Methodology, items: Iterable[Tree]) -> Answe
         for name, value in named_values(methodology.shown.of(fields)):
             if len(values := values_by_name[name]) < _VALUES_SEEN and not is_blank(value) and value not in ([], {}):
                 values.append(value)
-    finder = methodology.kept(_Finder)
+    finder = methodology.kept(_Finder, lambda: _Finder(methodology))
     columns = {name: values for name, values in values_by_name.items() if values and not finder.is_meant(name)}
     answered = {name: criterion for name in columns if (criterion := finder.answered_in(name, columns[name]))}
     certain = [name for name in columns if name in answered or finder.holds_rationales(name, answered.values())]

@@ -52,14 +52,8 @@ class StageJudges:
 
 def stage_judges(methodology: Methodology, addresses: Mapping[ModelSlot, str], *, is_trial: bool) -> StageJudges:
     """Return a methodology's judges. They take longer to prepare than one item takes to judge, so they are kept."""
-    prepared, key = methodology.kept(_no_judges_yet), (is_trial, *addresses.values())
-    if key not in prepared:
-        prepared[key] = StageJudges(methodology, addresses, is_trial=is_trial)
-    return prepared[key]
-
-
-def _no_judges_yet(_: Methodology) -> dict[tuple[object, ...], StageJudges]:
-    return {}
+    key = (StageJudges, is_trial, *addresses.values())
+    return methodology.kept(key, lambda: StageJudges(methodology, addresses, is_trial=is_trial))
 
 
 def _require_distinct(members: Sequence[StageJudge]) -> None:

@@ -163,7 +163,8 @@ class Run:
                     is_due = request.slot.stage == progress.deferred[0].slot.stage
                     estimate.add(request, self._prices[request.slot], certain=is_due)
                     needed_slots.add(request.slot)
-                    stored_by_then |= {request.key} if self._options.store else set()
+                    if self._options.store:  # an equal request will find this one's reply there
+                        stored_by_then.add(request.key)
         for config in self._lacking_models():
             if config.slot in needed_slots:
                 provider, model = config.server.provider.name, config.settings.model

@@ -61,8 +61,9 @@ def item_columns(
     if with_id or with_fields:
         add(first, roles.id, roles.singular, (row.item.id if isinstance(row, Entry) else row.id for row in rows))
     names = dict.fromkeys(name for entry in entries if entry and with_fields for name in entry.item.fields)
+    of_a_sheet = Columns(rubric)
     for name in (name for name in names if name != roles.id):
-        heading = Columns(rubric).unread_heading(name, roles.singular)  # so that it is never read back as a rating
+        heading = of_a_sheet.unread_heading(name, roles.singular)  # so that it is never read back as a rating
         add(first, heading, roles.singular, (entry and entry.item.fields.get(name) for entry in entries))
     return first | tidy
 
@@ -93,9 +94,7 @@ def rationale_of(rating: Rating) -> str | None:
 
 def _rating_columns(entries: Sequence[Entry | None], rubric: Rubric) -> Tidy:
     """Return a column of levels for each criterion, then one of rationales, and one of quotes if there are any."""
-    criteria = max(
-        (rubric.criteria_for(each.item.fields) for each in entries if each), key=len, default=rubric.criteria
-    )
+    criteria = rubric.most_criteria(entry.item.fields for entry in entries if entry)
     counted = [counted_ratings(entry) if entry else {} for entry in entries]
     levels, texts = Tidy(), Tidy()
     for criterion in criteria:

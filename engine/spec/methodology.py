@@ -1,7 +1,7 @@
 """A rubric with its config: all that a command needs to know of the method."""
 
 import dataclasses
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self, TypeVar, cast
@@ -106,26 +106,20 @@ class Methodology(Config):
             return self
         if ITEMS not in self.spec.optional_keys:
             raise RubricateError(f"{self.spec.label}: to hide a field, rename the setting or stage named '{ITEMS}'.")
-        if (key := repr(choice)) not in self._by_choice:
-            table = {ITEMS: to_builtins(choice)}
-            self._by_choice[key] = dataclasses.replace(
-                self, values=self.values | table, overrides=self.overrides | table
-            )
-        return self._by_choice[key]
+        table = {ITEMS: to_builtins(choice)}
+        return self.kept(
+            ("fields", repr(choice)),
+            lambda: dataclasses.replace(self, values=self.values | table, overrides=self.overrides | table),
+        )
+
+    def kept(self, key: Hashable, make: Callable[[], T]) -> T:
+        """Return what `make` returns, and keep it under `key`. Many small runs then share what is slow to work out."""
+        if key not in self._kept:
+            self._kept[key] = make()
+        return cast(T, self._kept[key])
 
     @cached_property
-    def _by_choice(self) -> dict[str, Self]:
-        """What `choosing` has returned. Many small runs then share one methodology, and all that it has worked out."""
-        return {}
-
-    def kept(self, make: Callable[[Self], T]) -> T:
-        """Return what a higher layer makes of this methodology alone. It is made once, and shared by all runs."""
-        if make not in self._kept:
-            self._kept[make] = make(self)
-        return cast(T, self._kept[make])
-
-    @cached_property
-    def _kept(self) -> dict[object, object]:
+    def _kept(self) -> dict[Hashable, object]:
         return {}
 
     @cached_property

@@ -1,6 +1,6 @@
 """A rubric: items pass through model stages, one of which rates them on criteria."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 
 from msgspec import convert, to_builtins
@@ -268,6 +268,10 @@ class Rubric(Spec):
     def stage_fields(self) -> dict[str, Tree]:
         """The fields in each stage's schema file, by stage name. Unlike `own_fields`, they are as written."""
         return {stage.name: self.schema(stage.schema_file)["properties"] for stage in self.stages}
+
+    def most_criteria(self, items: Iterable[Tree]) -> Sequence[Criterion]:
+        """Return the criteria of the item with the longest checklist, so that a table has a column for every one."""
+        return max(map(self.criteria_for, items), key=len, default=self.criteria)
 
     def own_fields(self, stage: Stage) -> Tree:
         """Return the schemas of the fields in a stage's schema file, which has no ratings, in the form of `closed`."""

@@ -34,12 +34,13 @@ def frame_rows(name: str, native: Any) -> Rows:
 
 def with_short_floats(rows: Iterable[Any], columns: Sequence[object]) -> Iterator[Any]:
     """Yield rows whose floats in these columns are marked as having 32 bits, so that 0.1 does not grow more digits."""
-    for row in rows:
-        for column in (column for column in columns if type(row[column]) is float):
-            from numpy import float32
+    if not columns:
+        yield from rows
+        return
+    from numpy import float32  # slow to import
 
-            row[column] = float32(row[column])
-        yield row
+    for row in rows:
+        yield row | {column: float32(row[column]) for column in columns if type(row[column]) is float}
 
 
 def require_modest_size(name: str, rows: int, columns: int) -> None:

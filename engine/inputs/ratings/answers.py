@@ -41,8 +41,7 @@ class AnswerReader:
 
     def accepts(self, cell: Any) -> bool:
         """Return whether a cell stands for an answer to this criterion."""
-        is_multi = self._criterion.scale is Scale.MULTI
-        parts = (cell if isinstance(cell, list) else self._split_levels(cell)) if is_multi else [cell]
+        parts = self._split_levels(cell) if self._criterion.scale is Scale.MULTI else [cell]
         if not all(self._name_in(part) in self._by_name for part in parts):
             return False  # without the cost of wording a remedy
         try:
@@ -56,7 +55,7 @@ class AnswerReader:
         criterion = self._criterion
         if criterion.scale is not Scale.MULTI:
             return self._read_level(cell)
-        chosen = [self._read_level(part) for part in (cell if isinstance(cell, list) else self._split_levels(cell))]
+        chosen = [self._read_level(part) for part in self._split_levels(cell)]
         if abstention := next((each for each in chosen if each in criterion.abstentions), None):
             if len(set(chosen)) > 1:
                 raise ValueError(f"cannot be {abstention} and also have a level. Keep one or the other.")
@@ -69,6 +68,8 @@ class AnswerReader:
         The whole cell is tried as one level first. A label may hold a comma, so commas separate levels only in a cell
         with no semicolon, bar or line break.
         """
+        if isinstance(cell, list):
+            return cell
         text = unescape_formula(str(cell))
         if spoken(text) in self._by_name:
             return [text]

@@ -14,7 +14,6 @@ from engine.inputs.layout import heading_key
 _VERSION = "v1:"
 _BYTES_PER_CELL = 4
 _NUMBER = re.compile(r"[+-]?\d+(?:[.,]\d+)?(?:[eE][+-]?\d\d?)?")
-_cached_heading_key = lru_cache(maxsize=1024)(heading_key)
 
 
 def row_checksum(cells: Mapping[str, str]) -> str:
@@ -69,4 +68,4 @@ def _cell_checksum(heading: str, text: str) -> bytes:
         text = f"{float(text.replace(',', '.')):.9g}"
     elif text.lower() in ("true", "false"):
         text = text.lower()
-    return crc32(f"{_cached_heading_key(heading)}={text}".encode(errors="replace")).to_bytes(_BYTES_PER_CELL)
+    return crc32(f"{heading_key(heading)}={text}".encode(errors="replace")).to_bytes(_BYTES_PER_CELL)

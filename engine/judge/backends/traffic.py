@@ -36,6 +36,10 @@ class Traffic:
                 self.notice(note.format(count(self.in_flight, "request")))
             self.wake()
 
+    def raise_if_halted(self) -> None:
+        if self._halted_by is not None:
+            raise self._halted_by
+
     async def sleep(self, seconds: float) -> None:
         """Wait for this long. If the run halts meanwhile, raise the exception that halted it at once."""
         with suppress(TimeoutError):
@@ -94,7 +98,7 @@ class ServerQueue:
 
         A request keeps its permit between retries, so that no new requests are started against a dead server.
         """
-        await self._traffic.wait_until(lambda now: True)  # a halted run does not join the line
+        self._traffic.raise_if_halted()  # or it would wait its turn only to stop
         self._queued += 1
         async with self._line.front:
             await self._traffic.wait_until(lambda now: self._pacer.allows(self._line.permits_taken, now), self._pacer)

@@ -58,7 +58,7 @@ def _blank_table(items: Sequence[Tree], rubric: Rubric, notice: Notice) -> tuple
     given = (name for item in items for name, value in item.items() if not is_empty(value))
     fields = [name for name in dict.fromkeys(given) if name not in (rubric.items.id, checklist and checklist.field)]
     evidence = {name: columns.unread_heading(name, rubric.items.singular) for name in fields}
-    criteria = max(map(rubric.criteria_for, items), key=len, default=rubric.criteria)
+    criteria = rubric.most_criteria(items)
     wording = {
         each.key: f"{each.key}_text" if each.is_from_item else columns.unread_heading(f"{each.key}_levels", "of")
         for each in criteria

@@ -36,9 +36,7 @@ CELL_CHARACTERS = 32_000  # Excel takes 32,767
 def sheet_text(edition: Edition) -> str:
     """Return the CSV text of an edition's sheet, with a row for each item."""
     rubric = edition.methodology.spec
-    criteria = max(
-        (rubric.criteria_for(entry.item.fields) for entry in edition.entries), key=len, default=rubric.criteria
-    )
+    criteria = rubric.most_criteria(entry.item.fields for entry in edition.entries)
     known = Columns(rubric)
     columns = ["id", *known.shown]
     if rubric.takes_any_fields and not any(rubric.items.title in entry.item.fields for entry in edition.entries):

@@ -134,11 +134,7 @@ def _print_outdated(edition: Edition) -> None:
 
 def _print_failures(edition: Edition) -> None:
     """Print the items that failed, grouped by cause, for up to `_MOST_CAUSES` causes."""
-    failed = defaultdict(list)
-    for entry in edition.entries:
-        if entry.outcome.failure:
-            failed[str(entry.outcome.failure)].append(entry.item.id)
-    if failed:
+    if failed := edition.failed_ids:
         say(f"\nINCOMPLETE: {sum(map(len, failed.values())):,} failed.")
     for error, item_ids in list(failed.items())[:_MOST_CAUSES]:
         say("  " + one_line(f"{first_few(item_ids)}: {error}"))
