@@ -7,7 +7,7 @@ from fractions import Fraction
 from msgspec import Struct
 
 from engine.domain.answers import Answer
-from engine.domain.failures import Failure
+from engine.domain.failures import Failure, FailureKind
 from engine.domain.items import Item
 from engine.domain.ratings import Act, Decision, FileRater, Rater, Rating
 from engine.trees import Tree
@@ -182,6 +182,12 @@ class Outcome(Struct, frozen=True):
         if self.calculation is None:
             return Status.EXCLUDED
         return Status.WRITTEN if self.is_written else Status.ASSESSED
+
+    @property
+    def is_unrated(self) -> bool:
+        """Return whether the item lacks a score only because nobody has rated it yet. Its status is still `error`."""
+        is_unasked = self.failure is not None and self.failure.kind in (FailureKind.UNRATED, FailureKind.OFFLINE)
+        return is_unasked and self.calculation is None
 
     @property
     def is_unstable(self) -> bool:

@@ -9,7 +9,8 @@ from engine.domain.changes import Changes
 from engine.domain.outcomes import Entry
 from engine.editions.edition import Edition
 from engine.errors import count
-from engine.report.page.item_views import safe_source_url, stage_field_views
+from engine.report.links import safe_source_url
+from engine.report.page.item_views import stage_field_views
 from engine.report.published import without_hidden_fields
 from engine.report.skipped import skipped_note
 from engine.report.terminal.printing import number, one_line
@@ -22,11 +23,12 @@ from engine.report.wording.changes import (
     listed_changes,
     new_entries,
     seconds_note,
+    titles_in,
 )
+from engine.report.wording.failures import failure_verb
 from engine.report.wording.items import shows_stale_prose
 from engine.report.wording.method_changes import method_changes
 from engine.scoring.labels import band_label, format_remaining_time
-from engine.spec.rubric import Rubric
 
 if TYPE_CHECKING:
     from engine.report.audit import AuditView
@@ -61,8 +63,8 @@ def _blocks(edition: Edition, audit: "AuditView | None") -> Iterator[str]:
     if audit:
         yield f"**Audit:** {escape_markdown(audit.meaning)}"
         yield markdown_table(audit.figures)
-    if failed := sum(bool(entry.outcome.failure) for entry in edition.entries):
-        yield f"**Incomplete:** {escape_markdown(count(failed, singular, plural))} failed."
+    if failed := [entry.outcome for entry in edition.entries if entry.outcome.failure]:
+        yield f"**Incomplete:** {escape_markdown(count(len(failed), singular, plural))} {failure_verb(failed)}."
     if edition.history.skipped:
         yield escape_markdown(skipped_note(edition.history.skipped))
     if changes:
@@ -70,7 +72,7 @@ def _blocks(edition: Edition, audit: "AuditView | None") -> Iterator[str]:
         yield escape_markdown(describe_movement(changes, rubric))
         yield "\n".join(f"- {escape_markdown(sentence)}" for sentence in method_changes(changes, rubric))
         yield markdown_table(cause_grid(changes, rubric))
-        yield from _changed_item_blocks(changes, rubric)
+        yield from _changed_item_blocks(changes, edition)
         yield escape_markdown(seconds_note(changes, rubric))
     if added := new_entries(edition):
         yield f"## {'New' if changes else 'The'} {escape_markdown(plural)}"
@@ -84,11 +86,11 @@ def _blocks(edition: Edition, audit: "AuditView | None") -> Iterator[str]:
     yield escape_markdown(rubric.about.caveat)
 
 
-def _changed_item_blocks(changes: Changes, rubric: Rubric) -> Iterator[str]:
+def _changed_item_blocks(changes: Changes, edition: Edition) -> Iterator[str]:
     """Yield the Markdown table of the changes other than new items, and a note if some are left out."""
     changed = [change for change in changes.items if change.before]
     listed = listed_changes(changed, _MOST_ITEMS)
-    yield markdown_table(item_grid(changes, listed, rubric))
+    yield markdown_table(item_grid(changes, listed, edition.methodology.spec, titles_in(edition)))
     if len(changed) > len(listed):
         yield f"{len(changed) - len(listed):,} smaller changes are not shown."
 

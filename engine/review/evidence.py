@@ -11,7 +11,7 @@ from engine.domain.ratings import Rating
 from engine.inputs.ratings.blinding import Blinder
 from engine.report.evidence.markup import fields_markup
 from engine.report.evidence.values import heading_of, without_roles
-from engine.report.page.item_views import safe_source_url
+from engine.report.links import safe_source_url
 from engine.review.quote_marks import with_marks
 from engine.spec.field_names import missing_from
 from engine.spec.methodology import Methodology

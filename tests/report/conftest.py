@@ -63,7 +63,7 @@ def visit(tab):
 
 @pytest.fixture(scope="session")
 def paged(tmp_path_factory):
-    """Return, by kind, the path of a page that shows its 90 items 30 at a time. Five of them failed."""
+    """Return, by kind, the path of a page that shows its 90 items 30 at a time. Five are not rated."""
     return cache(lambda kind: write_page(tmp_path_factory.mktemp(kind), kind, IDS, UNRATED, page_size=PAGE_SIZE))
 
 

@@ -18,9 +18,9 @@ def banner(path):
 @pytest.mark.parametrize(
     ("kind", "ending"),
     [
-        ("countdown", "stories failed, so the time left may be overstated."),
-        ("weighted", "postmortems failed, so the average may be too high or too low."),
-        ("scoreless", "incidents failed, so the counts may be too low."),
+        ("countdown", "stories were not rated, so the time left may be overstated."),
+        ("weighted", "postmortems were not rated, so the average may be too high or too low."),
+        ("scoreless", "incidents were not rated, so the counts may be too low."),
     ],
 )
 @pytest.mark.slow
@@ -35,7 +35,7 @@ def test_the_banner_leads_to_the_failures(visit, each_paged):
     assert sorted(anchors(page)) == [f"item-{name}" for name in UNRATED]
     expect(page.locator("#rows")).to_be_in_viewport()
     page.locator("#failed a").first.click()
-    expect(page.locator("article:focus")).to_contain_text("Failed.")
+    expect(page.locator("article:focus")).to_contain_text("Not rated. It does not count")
 
 
 @pytest.mark.slow

@@ -105,7 +105,7 @@ def test_dates_a_source_and_labels_are_shown_though_the_spec_names_none(desk, vi
         "x",
     ]
     assert page.inner_text("#timeline .bars").splitlines() == ["2020", "2", "2021 to 2023", "0", "2024", "1"]
-    assert "Left out: 2 that have no date, failed or do not count." in page.inner_text("#timeline")
+    assert "Left out: 2 that have no date or do not count." in page.inner_text("#timeline")
     assert page.get_by_role("link", name="Source: example.com").get_attribute("href") == "https://example.com/1"
 
 

@@ -7,7 +7,18 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.helpers import needs, read, stories
-from tests.report.pages import IDS, KINDS, PAGE_SIZE, QUOTED, UNRATED, anchors, squashed, titles, write_page
+from tests.report.pages import (
+    IDS,
+    KINDS,
+    PAGE_SIZE,
+    QUOTED,
+    UNRATED,
+    anchors,
+    listed_anchors,
+    squashed,
+    titles,
+    write_page,
+)
 from tests.spec.language.rubrics import write_items, write_rows, write_spec
 
 pytestmark = pytest.mark.slow
@@ -133,3 +144,44 @@ def test_a_wide_grid_fits_the_paper(run, visit):
     page = visit(viewport={"width": 720, "height": 1000})
     page.emulate_media(media="print")
     assert page.evaluate("document.documentElement.scrollWidth") == 720
+
+
+def test_search_takes_phrases_and_is_not_put_off_by_punctuation_or_a_sharp_s(visit, each_paged):
+    page = visit(each_paged)
+    for text in (
+        "pelican,",
+        "(pelican)",
+        "strasse",
+        "STRAẞE",
+        '"pelican crossed"',
+        "“the  strasse slowly” pelican",
+        '"slowly pelican',
+    ):
+        assert found(page, text) == ["item-n062"], text
+    for text in ('"crossed pelican"', '"pelican slowly"', "“slowly, pelican”"):
+        assert found(page, text) == [], text
+
+
+def test_the_list_is_the_same_after_a_reload_after_back_and_with_more(visit, each_paged):
+    page = visit(each_paged)
+    first = anchors(page)
+    page.locator("#rows a").last.click()
+    page.go_back()
+    assert anchors(page) == first
+    page.reload()
+    assert anchors(page) == first
+    show_all(page)
+    assert anchors(page) == listed_anchors(each_paged)
+
+
+def test_after_back_the_keys_go_on_from_the_link_that_was_followed(visit, each_paged):
+    page = visit(each_paged)
+    link = page.locator("#rows a").nth(20)
+    link.focus()
+    page.keyboard.press("Enter")
+    expect(page.locator("article:focus")).to_be_in_viewport()
+    page.go_back()
+    expect(link).to_be_focused()
+    expect(link).to_be_in_viewport()
+    page.go_forward()
+    expect(page.locator("article:focus")).to_be_in_viewport()

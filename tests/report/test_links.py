@@ -6,7 +6,7 @@ from urllib.parse import quote
 import pytest
 from playwright.sync_api import expect
 
-from engine.report.page.item_views import anchor_of
+from engine.report.links import anchor_of
 from tests.helpers import write
 from tests.report.pages import (
     IDS,

@@ -155,16 +155,18 @@ def test_an_edition_shows_what_changed_and_what_was_withdrawn(server, visit):
     expect(page.locator("#editions tbody tr")).to_have_count(2)
     retracted, merged, joined, mended = (page.locator(f"#item-{name}") for name in "abde")
     expect(retracted).to_contain_text(f"Retracted by desk: {HOSTILE}")
-    assert not any(words in retracted.text_content() for words in ("scripted", "acted alone", "Take"))
+    assert not any(words in retracted.text_content() for words in ("acted alone", "Take"))
     expect(merged).to_contain_text("Merged into “Case c” by desk")
     links = [link.get_attribute("href") for link in joined.locator(".merged a").all()]
     assert links == ["https://example.com/b", "https://example.com/c"]
-    expect(joined).to_contain_text("Edited by desk.")
+    expect(joined).to_contain_text("Edited by desk: Checked.")
     expect(mended).to_contain_text("Needs review. Changed since it was judged: title.")
     page.get_by_label("Band").select_option("withdrawn")
     assert titles(page) == ["Case a", "Case b", "Case c"] and page.evaluate("window.owned") is None
     page.locator("#changes").get_by_role("link", name="Mended").click()
     expect(mended).to_be_in_viewport()
     page.get_by_label("Band").select_option("")
+    page.get_by_label("Search").fill('"A scripted headline"')
+    expect(retracted).to_contain_text("Its headline was “A scripted headline”.")
     page.get_by_label("Search").fill("fictional")
     assert sorted(anchors(page)) == ["item-d", "item-e"]  # a withdrawn story's text is not in the page

@@ -179,8 +179,9 @@ def _refusal(reason: str) -> Fault:
 def _failed_status(status: object, envelope: Tree) -> Fault:
     """Return the fault for a reply whose status or error says that it failed."""
     error = envelope.get("error")
-    detail = shorten(repr(as_object(error).get("message", error)), 300)
-    return _item_fault(f"the reply has status {quote(status or 'failed')}: {detail}.")
+    message = as_object(error).get("message", error)
+    detail = f": {shorten(repr(message), 300)}" if message else ", and gives no reason"
+    return _item_fault(f"the reply has status {quote(status or 'failed')}{detail}.")
 
 
 def _record(envelope: Tree, status: object, usage: object, citations: list[Tree], searches: list[Tree]) -> ReplyRecord:

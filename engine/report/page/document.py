@@ -12,9 +12,10 @@ from msgspec import Struct, to_builtins
 from engine.editions.edition import Edition
 from engine.errors import Notice, ignore
 from engine.report.explanation.method import explain_conditions, explain_rules
+from engine.report.links import anchor_of
 from engine.report.page.charts import clock_face, clock_path
 from engine.report.page.filters import PageFilters
-from engine.report.page.item_views import ItemMacros, ItemView, ItemViewer, anchor_of
+from engine.report.page.item_views import ItemMacros, ItemView, ItemViewer
 from engine.report.page.shared_markup import SharedMarkup
 from engine.report.page.site_view import SiteView
 from engine.report.page.templating import ASSETS, STYLES, page_environment
@@ -34,7 +35,9 @@ from engine.report.wording.changes import (
     item_grid,
     listed_changes,
     seconds_note,
+    titles_in,
 )
+from engine.report.wording.failures import failure_label, failure_verb
 from engine.report.wording.items import rated_by
 from engine.report.wording.method_changes import method_changes, method_changes_in_brief
 
@@ -105,7 +108,11 @@ def page_pieces(
     shared = SharedMarkup()
     viewer = ItemViewer(edition, whole, parts, shared, filters.dates)
     views = [viewer.view(entry, positions[entry.item.id]) for entry in edition.entries]
-    views.sort(key=lambda view: (view.sort_key is None, -(view.sort_key or 0), view.position))
+    # This must be the order of the first choice in the page's "Sort" control.
+    views.sort(key=lambda view: view.position)
+    if is_ranked := bool(scoring.names.value or scoring.bands):
+        views.sort(key=lambda view: (view.sort_key is None, -(view.sort_key or 0)))
+    failed = [entry.outcome for entry in edition.entries if entry.outcome.failure]
     numbers = filters.numbers_by_item()
     listings = [_listing(view, numbers[view.id], None if is_in_date_order else view.date) for view in views]
     script = "\n".join((ASSETS / name).read_text("utf-8") for name in _SCRIPTS)
@@ -130,6 +137,9 @@ def page_pieces(
         timeline=timeline_of(filters),
         is_in_date_order=is_in_date_order,
         failed=[view for view in views if "error" in view.tags],
+        is_ranked=is_ranked,
+        failure_label=failure_label(failed),
+        failure_verb=failure_verb(failed),
         failures_effect=effect_of_failures(edition),
         skipped=edition.history.skipped and skipped_note(edition.history.skipped),
         doubted=[view for view in views if "review" in view.tags],
@@ -175,7 +185,7 @@ def _changes_view(edition: Edition) -> _ChangesView | None:
         seconds_note=seconds_note(changes, rubric),
         in_brief=causes_in_brief(changes, rubric),
         causes=cause_grid(changes, rubric),
-        items=item_grid(changes, listed, rubric),
+        items=item_grid(changes, listed, rubric, titles_in(edition)),
         anchors=[anchor_of(change.id) if change.after else None for change in listed],
         total=len(changes.items),
         editions=edition_grid([*history.editions, changes.after], rubric),

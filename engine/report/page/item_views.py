@@ -6,7 +6,6 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from typing import Any, Protocol
-from urllib.parse import quote
 
 from markupsafe import Markup, escape
 from msgspec import Struct
@@ -14,21 +13,26 @@ from msgspec import Struct
 from engine.domain.answers import Answer
 from engine.domain.checklists import POINTS_MET, POINTS_POSSIBLE
 from engine.domain.criteria import AnswerDetail, Criterion
+from engine.domain.items import Item
 from engine.domain.outcomes import ClockStep, Correction, Entry, Outcome, Stability
 from engine.domain.quotes import is_quoted_from
 from engine.domain.ratings import NO_RATIONALE, FileRater
 from engine.editions.edition import Edition
 from engine.editions.merges import Merges
-from engine.inputs.layout import COMMON_HEADINGS, heading_key
 from engine.operations.grouping.periods import ItemDates
 from engine.report.evidence.markup import fields_markup
 from engine.report.evidence.values import heading_of, without_roles
 from engine.report.explanation.steps import Step, StepExplainer, names_with_steps
+from engine.report.links import anchor_of, safe_source_url, source_field
 from engine.report.page.shared_markup import SharedMarkup
 from engine.report.subtotals import leading_subtotals
+from engine.report.wording.failures import failure_note
 from engine.report.wording.items import (
+    Naming,
     conflict_note,
     decision_notice,
+    edit_reasons,
+    field_label,
     members_by_sample,
     outdated_note,
     prose_authors,
@@ -45,8 +49,6 @@ from engine.spec.rubric import Rubric
 from engine.spec.stages import Stage
 from engine.trees import Tree, scalars
 
-_WEB_ADDRESS = re.compile(r"https?://\S*")
-_SOURCE_HEADINGS = {*COMMON_HEADINGS["url"], "source", "sourceurl", "sourcelink"}
 _SEARCHED = re.compile(r'class="own"[^<>]*>([^<]*)')  # what search.js reads of a card
 
 _ByAnswer = Callable[[str, Any], Markup]
@@ -87,7 +89,9 @@ class ItemView(Struct, frozen=True):
     """This is its band's badge, with flags such as "Failed"."""
     cells: Markup
     """These are the cells of its answers in the grid."""
-    error: str | None
+    failure_note: str
+    """This tells readers what it lacks. It is empty unless it has failed, or has not been rated."""
+    is_unrated: bool
     score: float | None
     band: str | None
     sort_key: float | None
@@ -123,6 +127,9 @@ class ItemView(Struct, frozen=True):
     """These are the items that were merged into it."""
     editors: list[str]
     """These people edited its prose."""
+    edit_reasons: list[str]
+    former_headline: str | None
+    """A withdrawn item had this headline, by which readers may know it."""
     tags: list[str]
     """The page's filter finds it by these, such as "band:HIGH" and "review"."""
     unseen_words: str
@@ -148,6 +155,7 @@ class ItemMacros(Protocol):
 
     def after_reason(
         self,
+        key: str,
         details: Sequence[AnswerDetail] | None,
         quote: str | None,
         samples: Sequence[Answer] | None,
@@ -172,7 +180,7 @@ class ItemViewer:
         self._all_fields = {entry.item.id: entry.item.fields for entry in whole.entries}
         self._rubric = rubric = edition.methodology.spec
         self._scoring, self._shown = edition.methodology.scoring, edition.methodology.shown
-        self._dates = dates
+        self._dates, self._naming = dates, Naming(rubric)
         self._macros, by_key, share = macros, self._scoring.by_key, shared.reference
         self._state = cache(lambda *parts: share(macros.state(*parts)))
         self._cell: _ByAnswer = cache(lambda key, answer: share(macros.cell(by_key[key], answer)))
@@ -186,7 +194,7 @@ class ItemViewer:
         self._other_outcomes = [name for name in others if name in self._scoring.outcomes]
         stepped = [*names_with_steps(self._scoring), *((POINTS_MET, POINTS_POSSIBLE) if rubric.checklist else ())]
         self._other_values = [] if rubric.dialect.brief_output else [name for name in others if name not in stepped]
-        self._after_plain_reason = macros.after_reason(None, None, None, None, None, None)
+        self._after_plain_reason = macros.after_reason("", None, None, None, None, None, None)
         self._titles = {entry.item.id: heading_of(entry.item.fields, self._shown) for entry in edition.entries}
         self._merged: dict[str, list[SourceLink]] = defaultdict(list)
         entries = {entry.item.id: entry for entry in edition.entries}
@@ -211,7 +219,7 @@ class ItemViewer:
         title, summary = self._titles[entry.item.id], None if withdrawal else fields.get(roles.summary)
         hides_fields = rubric.dialect.brief_output or roles.summary or withdrawal
         day, others = self._dates.by_id.get(entry.item.id), without_roles(fields, self._shown)
-        in_byline = (self._dates.field if day else "", _source_field(fields, rubric))
+        in_byline = (self._dates.field if day else "", source_field(fields, rubric))
         others = {name: value for name, value in others.items() if name not in in_byline}
         own_fields = Markup() if hides_fields else fields_markup(others, folds=True)
         steps = self._explainer.steps(outcome.answers, self._all_fields[entry.item.id]) if outcome.calculation else []
@@ -225,9 +233,10 @@ class ItemViewer:
             date=day.isoformat() if day else None,
             url=safe_source_url(fields, rubric),
             summary=summary,
-            state=self._state(band, status, outcome.needs_review, is_absent),
+            state=self._state(band, "unrated" if outcome.is_unrated else status, outcome.needs_review, is_absent),
             cells=self._cells(outcome),
-            error=str(outcome.failure) if outcome.failure else None,
+            failure_note=failure_note(outcome, rubric),
+            is_unrated=outcome.is_unrated,
             score=outcome.calculation.score if outcome.calculation else None,
             band=band,
             sort_key=sort_key,
@@ -244,13 +253,15 @@ class ItemViewer:
             ratings=Markup("".join(self._rating_markup(entry)) if outcome.answers else ""),
             rater=rated_by(outcome),
             doubt=outcome.stability if outcome.is_unstable else None,
-            disputed=conflict_note(outcome),
-            outdated=outdated_note(entry),
+            disputed=conflict_note(outcome, self._naming),
+            outdated=outdated_note(entry, self._naming),
             same_event=same_event_note([f"“{self._titles[each]}”" for each in outcome.same_event_as]),
             signed_off=None if withdrawal else outcome.current.reviewed_by,
             notices=self._notices(entry),
             merged=self._merged.get(entry.item.id, []),
             editors=prose_authors(entry.item, rubric) if prose else [],
+            edit_reasons=[] if withdrawal else edit_reasons(entry.item),
+            former_headline=_headline_on_record(entry.item, rubric) if withdrawal else None,
             tags=[tag for tag in tags if tag],
             unseen_words="" if withdrawal else " ".join(sorted(_words(fields) - _words(seen))),
         )
@@ -262,7 +273,10 @@ class ItemViewer:
                 "".join([self._cell(each.key, outcome.answers.get(each.key)) for each in self._rubric.criteria])
             )
         values = outcome.calculation.values if outcome.calculation else {}
-        return Markup().join(Markup("<td>{}</td>").format(value_text(values.get(name))) for name in self._subtotals)
+        cell = Markup('<td data-label="{}">{}</td>')
+        return Markup().join(
+            cell.format(self._scoring.label(name), value_text(values.get(name))) for name in self._subtotals
+        )
 
     def _rating_markup(self, entry: Entry) -> Iterator[str]:
         """Yield an item's ratings as HTML: each answer, rationale and quote, with any split samples or correction."""
@@ -293,7 +307,7 @@ class ItemViewer:
                 yield f'<span class="own">{escape(rating.rationale)}</span>'
             else:
                 yield NO_RATIONALE if criterion.is_from_item else self._no_reason(key, rating.answer)
-            yield self._macros.after_reason(*notes) if any(notes) else self._after_plain_reason
+            yield self._macros.after_reason(key, *notes) if any(notes) else self._after_plain_reason
 
     def _publishable(self, passage: str | None, fields: Tree) -> str | None:
         """Return a rating's quote, or None if it may come from a field that has been hidden since."""
@@ -320,29 +334,10 @@ def stage_field_views(outcome: Outcome, stages: list[Stage], rubric: Rubric) -> 
     return found
 
 
-def anchor_of(item_id: str) -> str:
-    """Return the HTML id of an item's card, which needs no further escaping in an address.
-
-    A full stop is escaped too, because mail and chat programs leave one off the end of a link.
-    """
-    return "item-" + quote(item_id, safe="", errors="replace").replace(".", "%2E")
-
-
-def safe_source_url(fields: Tree, rubric: Rubric) -> str | None:
-    """Return an item's source address if it is safe to link to, which means HTTP or HTTPS, or else None."""
-    url = str(fields.get(_source_field(fields, rubric)) or "")
-    return url if _WEB_ADDRESS.match(url) else None
-
-
-def _source_field(fields: Tree, rubric: Rubric) -> str:
-    """Return the name of the field with an item's source, or "".
-
-    A spec that takes any fields need name none. A field headed like a source, with one address, then serves.
-    """
-    if rubric.items.url or not rubric.takes_any_fields:
-        return rubric.items.url
-    named = (name for name, value in fields.items() if isinstance(value, str) and heading_key(name) in _SOURCE_HEADINGS)
-    return next((name for name in named if _WEB_ADDRESS.fullmatch(fields[name])), "")
+def _headline_on_record(item: Item, rubric: Rubric) -> str | None:
+    """Return the headline of an item's write-up, whether or not that counts, or None if it has none."""
+    headlines = (item.outputs.get(stage.output, {}).get(stage.headline or "") for stage in rubric.later_stages)
+    return next((str(each) for each in headlines if each), None)
 
 
 def _derived_value_views(outcome: Outcome, names: list[str], scoring: Scoring) -> list[FieldView]:
@@ -364,7 +359,11 @@ def _words(value: object) -> set[str]:
 
 
 def _display_value(value: object) -> object:
-    """Return a field's value for display: a list is joined with commas, and True becomes "Yes"."""
+    """Return a field's value for display: a list or an object is put into words, and True becomes "Yes"."""
+    if isinstance(value, dict):
+        return "; ".join(f"{field_label(name)}: {_display_value(part)}" for name, part in value.items())
     if isinstance(value, list):
-        return ", ".join(map(str, value))
-    return "Yes" if value is True else value
+        return (". " if any(isinstance(each, dict) for each in value) else ", ").join(
+            str(_display_value(each)) for each in value
+        )
+    return {True: "Yes", False: "No", None: "–"}[value] if value is None or isinstance(value, bool) else value

@@ -8,7 +8,7 @@ from engine.domain.answers import answer_text
 from engine.errors import count
 from engine.report.explanation.terms import brief_figure, figure
 from engine.report.terminal.printing import number
-from engine.report.wording.items import band_heading, other_doubts, sampled_by, value_label
+from engine.report.wording.items import Naming, band_heading, other_doubts, sampled_by, value_label
 from engine.scoring.labels import FORMATTERS, band_label
 from engine.spec.methodology import Methodology
 
@@ -38,14 +38,15 @@ def page_environment(methodology: Methodology, *more_folders: Path) -> Environme
         **FORMATTERS,
     }
     environment.policies["json.dumps_kwargs"] = {"ensure_ascii": False}
-    scoring = methodology.scoring
+    scoring, naming = methodology.scoring, Naming(methodology.spec)
     environment.globals |= {
         "rubric": methodology.spec,
         "scoring": scoring,
         "clock": scoring.clock,
         "band_heading": band_heading(scoring),
         "count": count,
-        "other_doubts": other_doubts,
+        "naming": naming,
+        "other_doubts": lambda stability: other_doubts(stability, naming),
         "sampled_by": sampled_by,
     }
     return environment

@@ -10,7 +10,7 @@ from engine.editions.merges import Merges
 from engine.files.writing import json_text
 from engine.operations.grouping.periods import clear_dates
 from engine.report.evidence.values import heading_of
-from engine.report.page.item_views import safe_source_url
+from engine.report.links import safe_source_url
 from engine.report.sheets.result_sheet import plain_csv_text
 from engine.report.site.addresses import CSV, JSON, PACKAGE
 from engine.report.tidy import NEEDS_REVIEW, Tidy, of_one_type, rating_columns, value_columns

@@ -6,11 +6,18 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 from msgspec import Struct
 
 from engine.editions.edition import Edition
-from engine.report.page.item_views import anchor_of
+from engine.report.links import anchor_of
 from engine.report.page.templating import page_environment
 from engine.report.site.addresses import FEED
 from engine.report.terminal.printing import one_line, printable
-from engine.report.wording.changes import describe_movement, is_by_an_editor, item_grid, listed_changes, new_entries
+from engine.report.wording.changes import (
+    describe_movement,
+    is_by_an_editor,
+    item_grid,
+    listed_changes,
+    new_entries,
+    titles_in,
+)
 from engine.report.wording.method_changes import method_changes
 
 _MOST_LISTED = 100
@@ -39,7 +46,7 @@ def feed_entry(edition: Edition, address: str, title: str, summary: str) -> Feed
         method=method_changes(changes, rubric) if changes else [],
         new=new[:_MOST_LISTED],
         more=len(new[_MOST_LISTED:]),
-        amended=zip(by_editors, item_grid(changes, by_editors, rubric).rows, strict=True)
+        amended=zip(by_editors, item_grid(changes, by_editors, rubric, titles_in(edition)).rows, strict=True)
         if by_editors and changes
         else None,
         address=address,

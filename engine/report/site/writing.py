@@ -5,10 +5,6 @@ import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from msgspec.structs import replace
-
-from engine.domain.failures import Failure
-from engine.domain.outcomes import Entry
 from engine.editions.edition import Edition
 from engine.errors import Notice, RubricateError, count, ignore
 from engine.files.writing import write_over
@@ -21,6 +17,7 @@ from engine.report.site.data import data_files
 from engine.report.site.feed import FeedEntry, feed_entry, feed_text
 from engine.report.tallies import average_score
 from engine.report.terminal.printing import number as figure
+from engine.report.wording.changes import titles_in
 from engine.report.wording.items import decision_notice
 from engine.results.index_folder import IndexFolder, Publication
 from engine.results.reading import read_result_json
@@ -55,7 +52,7 @@ class SiteWriter:
         numbers, entries = [each.number for each in publications], list[FeedEntry]()
         for publication in publications:
             number, is_latest = publication.number, publication is publications[-1]
-            edition = _without_causes(self._latest if is_latest else self._hiding_as_now(read(publication)))
+            edition = self._latest if is_latest else self._hiding_as_now(read(publication))
             # The order may rest on a hidden field.
             public = without_hidden_fields(dataclasses.replace(edition, entries=edition.listed))
             view = self._view(public, number, numbers)
@@ -84,8 +81,12 @@ class SiteWriter:
         rubric, address = edition.methodology.spec, self._address + edition_folder(number)
         title = f"{rubric.about.title}, edition {number}, {edition.date}"
         counted = {entry.item.id: entry.item.fields for entry, _ in edition.scored}
+        titles = titles_in(self._latest) | titles_in(edition)
         withdrawn = {
-            entry.item.id: Withdrawn(rubric.items.title_of(counted[entry.item.id]), decision_notice(decision))
+            entry.item.id: Withdrawn(
+                rubric.items.title_of(counted[entry.item.id]),
+                decision_notice(decision, titles.get(decision.into or "")),
+            )
             for entry in self._latest.entries
             if entry.item.id in counted and (decision := entry.outcome.current.withdrawal)
         }
@@ -103,17 +104,6 @@ class SiteWriter:
         )
 
 
-def _without_causes(edition: Edition) -> Edition:
-    """Return the edition without the cause of any failure. A provider's message may name an account or a host."""
-
-    def plainly(entry: Entry) -> Entry:
-        failure = entry.outcome.failure
-        plain = failure and Failure(failure.stage, failure.kind, "this step had not been finished.")
-        return Entry(entry.item, replace(entry.outcome, failure=plain)) if plain else entry
-
-    return dataclasses.replace(edition, entries=list(map(plainly, edition.entries)))
-
-
 def _headline(edition: Edition) -> str:
     """Return a sentence with an edition's leading figure, and how many items it rests on."""
     roles = edition.methodology.spec.items
@@ -128,7 +118,8 @@ def _unfinished_note(edition: Edition) -> str:
     """Return a sentence that says how many items had failed or were flagged, or "" if there were none."""
     roles, outcomes = edition.methodology.spec.items, [entry.outcome for entry in edition.entries]
     amounts = {
-        "that had failed": sum(bool(each.failure) for each in outcomes),
+        "that had failed": sum(bool(each.failure) and not each.is_unrated for each in outcomes),
+        "not yet rated": sum(each.is_unrated for each in outcomes),
         "still flagged for review": sum(each.needs_review for each in outcomes),
     }
     parts = [f"{count(amount, roles.singular, roles.plural)} {state}" for state, amount in amounts.items() if amount]

@@ -20,7 +20,7 @@ def print_changes(changes: Changes, rubric: Rubric, limit: int | None = None) ->
         say("No rating or score has changed.")
     listed = listed_changes(changes.items, limit) if limit and len(changes.items) > limit else changes.items
     print_grid(cause_grid(changes, rubric))
-    print_grid(item_grid(changes, listed, rubric, by_id=True))
+    print_grid(item_grid(changes, listed, rubric, titles=None))
     if len(changes.items) > len(listed):
         say(f"{len(changes.items) - len(listed):,} smaller changes are not shown. `changes` lists them all.")
 

@@ -1,19 +1,18 @@
 """Put the changes between two editions into words and tables, for the summary, the page and the digest."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from msgspec import Struct
 
-from engine.domain.answers import answer_text
 from engine.domain.changes import Cause, Changes, EditionSummary, ItemChange, ItemState, RatingChange
 from engine.domain.outcomes import Entry
 from engine.domain.ratings import FileRater, Rater
 from engine.editions.edition import Edition
 from engine.errors import count, first_few
 from engine.report.terminal.printing import number
-from engine.report.wording.items import decision_notice, rater_name
+from engine.report.wording.items import BY_KEY, Naming, decision_notice, rater_name
 from engine.scoring.labels import band_label, format_remaining_time
 from engine.spec.rubric import Rubric
 
@@ -109,16 +108,22 @@ def _seconds_and_direction(seconds: float) -> str:
     return f"{abs(seconds):,.2f} seconds {'closer' if seconds < 0 else 'further away'}"
 
 
-def item_grid(changes: Changes, items: list[ItemChange], rubric: Rubric, *, by_id: bool = False) -> Grid:
+def titles_in(edition: Edition) -> dict[str, str]:
+    """Return the title of each of an edition's items, by its id."""
+    return {entry.item.id: edition.methodology.spec.items.title_of(entry.item.fields) for entry in edition.entries}
+
+
+def item_grid(changes: Changes, items: list[ItemChange], rubric: Rubric, titles: Mapping[str, str] | None) -> Grid:
     """Return a table that says what changed for each of these items.
 
-    It names items by title and criteria by label, or with `by_id` by id and key.
+    Given the later edition's `titles`, it names items by title and criteria by label. Otherwise it gives ids and keys.
     """
+    naming = BY_KEY if titles is None else Naming(rubric)
     rows = [
         [
-            change.id if by_id else change.title,
+            change.id if titles is None else change.title,
             *_figure_cells(changes, rubric, sum(change.points.values()), change.seconds or 0),
-            _describe_change(change, rubric, by_key=by_id),
+            _describe_change(change, rubric, naming, titles or {}),
         ]
         for change in items
     ]
@@ -186,22 +191,25 @@ def seconds_note(changes: Changes, rubric: Rubric) -> str:
     )
 
 
-def _describe_change(change: ItemChange, rubric: Rubric, *, by_key: bool = False) -> str:
-    """Return sentences that tell all that happened to one item. With `by_key`, criteria go by key and not by label."""
-    labels = {} if by_key else {criterion.key: criterion.label for criterion in rubric.criteria}
+def _describe_change(change: ItemChange, rubric: Rubric, naming: Naming, titles: Mapping[str, str]) -> str:
+    """Return sentences that tell all that happened to one item."""
     parts = [_state_change(change.before, change.after, rubric)]
     if change.decision:
-        parts.append(decision_notice(change.decision))
+        parts.append(decision_notice(change.decision, titles.get(change.decision.into or "")))
     steps: dict[Rater, list[str]] = defaultdict(list)
     for key, rating in change.ratings.items():
-        steps[rating.by].append(f"{labels.get(key, key)} {_rating_change(rating)}")
+        steps[rating.by].append(f"{naming.of(key)} {_rating_change(key, rating, naming)}")
     parts += [f"{', '.join(own)} by {_rater_and_reason(by)}" for by, own in steps.items()]
     kept_its_status = change.before and change.after and change.before.status == change.after.status
     has_first_rating = any(rating.before is None for rating in change.ratings.values())
     if kept_its_status and Cause.METHODOLOGY in change.points and not has_first_rating:
         parts.append(f"The rules give it {signed(change.points[Cause.METHODOLOGY])}.")
-    lists = {"Edited": change.edited, "Levels reworded": change.reworded, "Set by a person": change.rewritten}
-    parts += [f"{what}: {first_few([labels.get(n, n) for n in names], 10)}." for what, names in lists.items() if names]
+    lists = {
+        "Edited": list(map(naming.field, change.edited)),
+        "Levels reworded": list(map(naming.of, change.reworded)),
+        "Set by a person": list(map(naming.of, change.rewritten)),
+    }
+    parts += [f"{what}: {first_few(names, 10)}." for what, names in lists.items() if names]
     return " ".join(part if part.endswith(tuple(".!?…")) else f"{part}." for part in parts if part)
 
 
@@ -222,10 +230,10 @@ def _state_text(state: ItemState, rubric: Rubric) -> str:
     return number(state.score) + (f" ({band_label(state.band)})" if state.band else "")
 
 
-def _rating_change(change: RatingChange) -> str:
+def _rating_change(key: str, change: RatingChange, naming: Naming) -> str:
     """Return a change of answer, such as "1 → 2", or "rated 2" if there was no earlier answer."""
-    now = answer_text(change.after)
-    return f"rated {now}" if change.before is None else f"{answer_text(change.before)} → {now}"
+    now = naming.answer(key, change.after)
+    return f"rated {now}" if change.before is None else f"{naming.answer(key, change.before)} → {now}"
 
 
 def _rater_and_reason(by: Rater) -> str:

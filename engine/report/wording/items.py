@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Sequence
+from typing import cast
 
-from engine.domain.answers import answer_text
+from engine.domain.answers import Answer, answer_text
 from engine.domain.criteria import Criterion
 from engine.domain.events import cell_name
 from engine.domain.items import Item
@@ -18,6 +19,37 @@ from engine.scoring.stability import Reliability
 from engine.spec.rubric import Rubric
 
 _PAST_TENSE = {Act.RETRACT: "Retracted", Act.EXCLUDE: "Excluded", Act.MERGE: "Merged", Act.RESTORE: "Restored"}
+
+
+class Naming:
+    """Names the spec's criteria, values and fields for readers, by their labels. With no rubric it gives their keys."""
+
+    def __init__(self, rubric: Rubric | None = None) -> None:
+        self._rubric = rubric
+        self.criteria = {each.key: each for each in rubric.criteria} if rubric else {}
+
+    def of(self, name: str) -> str:
+        """Return the words for a criterion, a derived value or a field of a stage."""
+        if (rubric := self._rubric) is None:
+            return name
+        if name in self.criteria:
+            return self.criteria[name].label
+        titles = (fields[name].get("title") for fields in rubric.stage_fields.values() if name in fields)
+        return rubric.keys.labels.get(name) or next(titles, None) or value_label(name)
+
+    def field(self, name: str) -> str:
+        """Return the words for a field of an item."""
+        return name.replace("_", " ") if self._rubric else name
+
+    def answer(self, key: str, answer: Answer) -> str:
+        """Return an answer to the criterion with this key: a number as it is, and anything else by its name."""
+        criterion = self.criteria.get(key)
+        if criterion and not isinstance(answer, int):
+            return criterion.name_of(answer)
+        return self.field(answer_text(answer))
+
+
+BY_KEY = Naming()
 
 
 def rater_name(rater: Rater | None) -> str:
@@ -55,10 +87,13 @@ def decision_notice(decision: Decision, into: str | None = None) -> str:
     return f"{_PAST_TENSE.get(decision.act, 'Signed off')}{target} by {decision.by.author}: {decision.by.reason}"
 
 
-def outdated_note(entry: Entry) -> str:
+def outdated_note(entry: Entry, naming: Naming = BY_KEY) -> str:
     """Return a sentence that names what has changed since an item was judged, or an empty string if nothing has."""
     current = entry.outcome.current
-    changed = [*current.edited_evidence, *(f"the wording of {key}" for key in current.reworded)]
+    changed = [
+        *map(naming.field, current.edited_evidence),
+        *(f"the wording of {naming.of(key)}" for key in current.reworded),
+    ]
     return f"Changed since it was judged: {first_few(changed, 10)}." if entry.outcome.is_outdated else ""
 
 
@@ -67,19 +102,23 @@ def same_event_note(others: Sequence[str]) -> str:
     return f"May report the same event as {' or '.join(others)}." if others else ""
 
 
-def conflict_note(outcome: Outcome) -> str:
+def conflict_note(outcome: Outcome, naming: Naming = BY_KEY) -> str:
     """Return sentences that give each answer on which editors disagree, or an empty string if they do not."""
     sentences = []
     for cell, opinions in outcome.current.conflicts.items() if outcome.is_disputed else ():
-        *earlier, last = map(_opinion_text, opinions)
-        sentences.append(f"Editors disagree on {cell_name(cell)}: {', '.join(earlier)}, and {last}, which stands.")
+        *earlier, last = (_opinion_text(opinion, cell, naming) for opinion in opinions)
+        sentences.append(
+            f"Editors disagree on {naming.of(cell_name(cell))}: {', '.join(earlier)}, and {last}, which stands."
+        )
     return " ".join(sentences)
 
 
-def _opinion_text(opinion: Opinion) -> str:
+def _opinion_text(opinion: Opinion, cell: str, naming: Naming) -> str:
     """Return a clause such as "Ann gave 2". A text is in quotation marks, and an unnamed author goes by their file."""
     by, value = opinion.by, opinion.value
     name = (by.author or by.file) if isinstance(by, FileRater) else rater_name(by)
+    if cell in naming.criteria:
+        return f"{name} gave {naming.answer(cell, cast(Answer, value))}"
     if isinstance(value, str):
         return f"{name} gave “{shorten(value, 300)}”"
     return f"{name} gave {answer_text(value) if isinstance(value, tuple) else value}"
@@ -89,6 +128,11 @@ def prose_authors(item: Item, rubric: Rubric) -> list[str]:
     """Return the people who edited an item's prose, each once. An edit with no author goes by its file's name."""
     edits = (edit for edit in item.edits if edit.fields and edit.stage != rubric.rating_stage.name)
     return list(dict.fromkeys(edit.by.author or edit.by.file for edit in edits))
+
+
+def edit_reasons(item: Item) -> list[str]:
+    """Return the reasons that people gave for editing an item's prose or flags, each once."""
+    return list(dict.fromkeys(edit.by.reason for edit in item.edits if edit.fields and edit.by.reason))
 
 
 def shows_stale_prose(outcome: Outcome, rubric: Rubric) -> bool:
@@ -131,10 +175,10 @@ def sampled_by(reliability: Reliability) -> str:
     return f"{samples} from the panel of {', '.join(reliability.members)}" if reliability.members else samples
 
 
-def other_doubts(stability: Stability) -> list[str]:
+def other_doubts(stability: Stability, naming: Naming = BY_KEY) -> list[str]:
     """Return phrases for the criteria on which samples tied, and the bands and decision tables on which they differ.
 
     The one that `score.band` names is left out, because callers word that themselves.
     """
     doubts = {"a tie on": stability.ties, "more than one outcome for": stability.unstable}
-    return [f"{doubt} {', '.join(names)}" for doubt, names in doubts.items() if names]
+    return [f"{doubt} {', '.join(map(naming.of, names))}" for doubt, names in doubts.items() if names]

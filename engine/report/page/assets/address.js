@@ -56,7 +56,26 @@ function currentPlace() {
   const mark = marks.findLast((each) => each.getBoundingClientRect().top < innerHeight / 4) ?? marks[0];
   const open = folds().flatMap(([name, details]) => (details.open ? [name] : []));
   const { top, height } = mark.getBoundingClientRect();
-  return { stretch, mark: mark.id, top, height, width: innerWidth, gridTop: scroller.scrollTop, open };
+  return { stretch, mark: mark.id, top, height, width: innerWidth, gridTop: scroller.scrollTop, open, focus: focusPlace() };
+}
+
+const focusablesIn = (holder) => [holder, ...holder.querySelectorAll("a, button, input, select, summary, [tabindex]")];
+
+// The focused element, as the id of what holds it and its number in that.
+function focusPlace() {
+  const holder = document.activeElement.closest("[id]");
+  return holder && [holder.id, focusablesIn(holder).indexOf(document.activeElement)];
+}
+
+// After Back or Forward the keys must go on from what is in view, and not from the card that the reader has left.
+function restoreFocus(place) {
+  const [id, index] = place.focus ?? [];
+  const element = id && byId(id) && focusablesIn(byId(id))[index];
+  const box = element ? element.getBoundingClientRect() : null;
+  const target = box && box.bottom > 0 && box.top < innerHeight ? element : byId(place.mark);
+  if (!target) return;
+  if (target.tabIndex < 0) target.tabIndex = -1;
+  target.focus({ preventScroll: true });
 }
 
 const isPrinting = () => stretch.end === Infinity;
@@ -170,7 +189,10 @@ addEventListener("resize", () => {
 
 const arriveHere = () => arrive(new URL(location.href), history.state);
 history.scrollRestoration = "manual";
-addEventListener("popstate", arriveHere);
+addEventListener("popstate", ({ state }) => {
+  arriveHere();
+  if (state) restoreFocus(state);
+});
 addEventListener("pageshow", () => {
   if (location.search || location.hash || history.state) arriveHere();
   else keepPlaceSoon();

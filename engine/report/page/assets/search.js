@@ -12,22 +12,33 @@ function folded(text) {
     .normalize("NFKD")
     .toLowerCase()
     .replace(/[\u0300-\u036f\u00ad]/g, "")
-    .replaceAll("ς", "σ");
+    .replaceAll("ς", "σ")
+    .replaceAll("ß", "ss");
 }
+
+// The words with one space between them, and without the punctuation before and after each.
+const unpunctuated = (text) => ` ${text} `.replace(/[.,;:!?'"()]{0,5}\s+[.,;:!?'"()]{0,5}/g, " ").replace(/ {2,}/g, " ").trim();
 
 // Nothing that the methodology or the page says of every item is among these.
 function ownWords(item) {
   if (item.words === undefined) {
     const texts = (item.cardMarkup ?? item.card.outerHTML).matchAll(/class="own"[^<>]*>([^<]*)/g);
     const shown = Array.from(texts, (found) => found[1]).join(" ");
-    item.words = folded(`${shown.replace(/&[#\w]+;/g, (entity) => entities[entity] ?? entity)} ${item.unseen}`);
+    const plain = unpunctuated(folded(shown.replace(/&[#\w]+;/g, (entity) => entities[entity] ?? entity)));
+    item.words = `${plain}\n${folded(item.unseen).replaceAll(" ", "\n")}`; // those are in no order, and so make no phrase
   }
   return item.words;
 }
 
+// Each phrase in double quotation marks, and each other word.
+function searchTerms(query) {
+  const terms = folded(query).match(/"[^"]*"|\S+/g) ?? [];
+  return terms.map(unpunctuated).filter(Boolean);
+}
+
 function searched(candidates, query) {
-  const words = folded(query).split(/\s+/).map((word) => word.replace(/^"+|"+$/g, "")).filter(Boolean);
-  return candidates.filter((item) => words.every((word) => ownWords(item).includes(word)));
+  const terms = searchTerms(query);
+  return candidates.filter((item) => terms.every((term) => ownWords(item).includes(term)));
 }
 
 // A few at a time, so that the first search is quick and the page never stalls.
