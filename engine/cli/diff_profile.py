@@ -10,6 +10,7 @@ from engine.cli.common import JsonOption, SpecOption, print_json, reported_error
 from engine.report.terminal.printing import notice, warn
 
 if TYPE_CHECKING:
+    from engine.results.reading import SavedResult
     from engine.spec.config import Config
 
 
@@ -20,7 +21,9 @@ def diff_profile(
         str | None,
         Option(metavar="NAME|PATH", help="Compare with this config, earlier release or spec instead."),
     ] = None,
-    result: Annotated[Path | None, Option(metavar="FILE", help="Also show the effect on this saved result.")] = None,
+    result: Annotated[
+        Path | None, Option(metavar="FILE", help="Also show the effect on this result, whose spec is then the default.")
+    ] = None,
     as_json: JsonOption = False,
     write: Annotated[Path | None, Option(metavar="FILE", help="Save the smallest config for this profile.")] = None,
 ) -> None:
@@ -29,18 +32,16 @@ def diff_profile(
     from msgspec.structs import replace
 
     from engine.files.writing import require_new, write_new
-    from engine.operations.configuration import open_config
     from engine.operations.diff import default_baseline, diff, effect_on_result, smallest_config
     from engine.report.terminal.diff import print_diff
-    from engine.results.reading import read_result
 
     with reported_errors(status=2):
         require_new(write)
-        config = open_config(config_file, spec, notice)
+        config, saved = _open_with_result(config_file, spec, result)
         baseline = default_baseline(config) if against is None else _open_baseline(against, config)
         found = diff(baseline, config)
-        if result:
-            found = replace(found, result=effect_on_result(read_result(result, config.spec), baseline, config))
+        if saved:
+            found = replace(found, result=effect_on_result(saved, baseline, config))
         if write:
             write_new(write, tomli_w.dumps(smallest_config(config)))
             warn(f"Saved {write}")
@@ -51,6 +52,26 @@ def diff_profile(
         named = against or (f"the draft {baseline.spec.label}" if baseline.spec.is_draft else published)
         print_diff(found, named, config)
     raise typer.Exit(0 if config.profile == "published" else 1)
+
+
+def _open_with_result(
+    config_file: Path | None, spec: str | None, result: Path | None
+) -> "tuple[Config, SavedResult | None]":
+    """Load the profile and any result. `spec` defaults to the result's: the installed one, or else its own copy."""
+    from engine.operations.configuration import open_config
+    from engine.results.index_folder import result_path
+    from engine.results.reading import read_result
+    from engine.spec.methodology import Methodology
+    from engine.spec.shipped import shipped_names
+
+    if spec or not result:
+        config = open_config(config_file, spec, notice)
+        return config, read_result(result_path(result), config.spec) if result else None
+    saved = read_result(result_path(result))
+    own = saved.methodology.spec
+    if own.shipped and own.name in shipped_names():
+        return open_config(config_file, own.name, notice), saved
+    return Methodology.from_file(own, config_file, notice), saved
 
 
 def _open_baseline(against: str, config: "Config") -> "Config":
