@@ -16,7 +16,8 @@ from playwright.sync_api import Browser, Page
 
 from engine.domain.answers import Answer
 from engine.operations.review.composing import ProposedChange
-from engine.operations.review.session import Review
+from engine.operations.review.opened import Review
+from engine.operations.review.session import Session
 from engine.operations.review.subjects import ResultSubject
 from tools.benchmark_page import wordy_reply
 from tools.browser import chromium
@@ -60,7 +61,7 @@ def time_steps(page: Page, steps: int) -> dict[str, list[float]]:
     page.wait_for_selector("#name-dialog", state="hidden")
     for _ in range(steps):
         timings["move on"].append(time_action(page, "#screen", key="j"))
-        other = page.get_attribute(".question.current input:not(:checked)", "data-digit") or ""
+        other = page.get_attribute(".question.current input:not(:checked)", "data-digits") or ""
         timings["choose a level"].append(time_action(page, "#outcome", key=other))
         page.fill("#reason", "A timed correction.")
         timings["save an answer"].append(time_action(page, "#screen", key="Enter"))
@@ -74,10 +75,10 @@ def write_full_log(result: Path) -> None:
     with closing(
         Review(ResultSubject(result, None, None), result.with_suffix(".full.jsonl"), print, is_blind=False)
     ) as review:
-        review.sign_in("benchmark")
-        for item_id, entry in review.state.entries.items():
+        session = Session(review, "benchmark")
+        for item_id, entry in session.state.entries.items():
             flipped: dict[str, Answer] = {"t1": int(not entry.outcome.answers["t1"])}
-            review.record(item_id, ProposedChange(flipped, {}, "Timed.", "sign_off"))
+            session.record(item_id, ProposedChange(flipped, {}, "Timed.", "sign_off"))
 
 
 def time_review(browser: Browser, result: Path, steps: int) -> dict[str, list[float]]:

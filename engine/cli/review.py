@@ -64,7 +64,7 @@ def review(
 
     from engine.inputs.options import read_options
     from engine.operations.review.index_subject import IndexSubject
-    from engine.operations.review.session import Review
+    from engine.operations.review.opened import Review
     from engine.operations.review.subjects import AuditSubject, InputSubject, ResultSubject, Subject
     from engine.results.index_folder import IndexFolder, result_path
     from engine.review.server import listening_on, serve
@@ -72,18 +72,30 @@ def review(
     with reported_errors(), listening_on(port) as listener:
         reading = read_options(map_templates(maps), encoding, notice, date_order=date_order, skips_invalid=skip_invalid)
         if result is None:
-            subject: Subject = InputSubject(input_files or [], spec, config_file, reading, fields)
+            given = {
+                "--show": show,
+                "--hide": hide,
+                "--map": maps,
+                "--encoding": [encoding],
+                "--date-order": [date_order],
+            }
+            flags = [word for flag, values in given.items() for each in values or [] if each for word in (flag, each)]
+            flags += ["--skip-invalid"] if skip_invalid else []
+            subject: Subject = InputSubject(input_files or [], spec, config_file, reading, fields, flags)
         elif audit:
             subject = AuditSubject(result_path(result), audit, reading)
         elif (path := result_path(result)) != result:
             subject = IndexSubject(IndexFolder(result), path, spec, config_file, notice)
         else:
             subject = ResultSubject(result, spec, config_file)
-        with closing(Review(subject, log, notice, is_blind=blind or bool(audit))) as session:
+        with closing(Review(subject, log, notice, is_blind=blind or bool(audit))) as opened:
 
             def announce(address: str) -> None:
                 """Print the review's address on stdout, and say on stderr where the acts are saved."""
                 print(address, flush=True)
-                warn(f"Each act is saved in {session.log_path or 'a log under your name'} as you go. Ctrl+C stops.")
+                warn(f"Each act is saved in {opened.log_path or 'a log under your name'} as you go. Ctrl+C stops.")
 
-            serve(session, listener, announce, opens_browser=not no_open)
+            serve(opened, listener, announce, opens_browser=not no_open)
+            for saved in opened.saved_editions[-1:]:
+                if changes := opened.changes_since(saved):
+                    notice(f"{saved.result} is out of date. {changes} Start the review again, and save the edition.")

@@ -13,7 +13,7 @@ from engine.expressions.evaluation import FAULTS, Evaluator, Scope, Trace, evalu
 from engine.expressions.limits import bounded
 from engine.expressions.names import Names, equated_words, find_problems
 from engine.expressions.parsing import ParseError, parse
-from engine.expressions.tree import Call, nodes_in, paths_read
+from engine.expressions.tree import Call, Lookup, Name, nodes_in, path_of, paths_read
 
 
 class Expression:
@@ -48,6 +48,12 @@ class Expression:
     def calls(self) -> set[str]:
         """Return the names of the functions and decision tables that the expression calls."""
         return {node.function for node in nodes_in(parse(self.source)) if isinstance(node, Call)}
+
+    @property
+    def lookups(self) -> dict[tuple[object, ...], str]:
+        """Return the name by which the expression looks into each list or table, by that one's path, as in `a.b[c]`."""
+        nodes = (node for node in nodes_in(parse(self.source)) if isinstance(node, Lookup))
+        return {path: node.key.name for node in nodes if isinstance(node.key, Name) and (path := path_of(node.table))}
 
     @property
     def equated_words(self) -> list[tuple[tuple[object, ...], str]]:

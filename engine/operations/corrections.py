@@ -19,6 +19,7 @@ from engine.editions.sheet_rows import SheetRow, is_untouched, may_hide_a_correc
 from engine.editions.shown_rows import ShownRow
 from engine.errors import Notice, count, first_few, raise_grouped
 from engine.inputs.ratings.decisions import decision_text
+from engine.inputs.ratings.logged_ratings import for_present_items
 from engine.inputs.ratings.rated_rows import LoggedRows, RatedRow, RatingsFile
 from engine.operations.draft import Draft
 from engine.options import Option
@@ -66,6 +67,8 @@ class _Corrector:
     def apply(self, ratings: RatingsFile) -> RatingsFile:
         """Apply the file, and return the file without the rows that were skipped."""
         draft, criteria_for = self._draft, self._methodology.spec.criteria_for
+        if not ratings.rows.keys().isdisjoint(draft.items):  # a log with no known id at all is of something else
+            ratings = for_present_items(ratings, draft.items)
         ratings.note_lookalikes(draft.items)
         ratings = ratings.only_known_items(draft.items, draft.skipped).only_fitting_rows(
             lambda item_id: criteria_for(draft.items[item_id].fields)

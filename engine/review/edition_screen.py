@@ -1,7 +1,6 @@
 """Save an edition as a new result and its page. In a blind review the screen points to the log instead."""
 
 from collections.abc import Mapping
-from pathlib import Path
 
 from msgspec import Struct
 
@@ -22,24 +21,22 @@ class EditionScreen:
 
     def __init__(self, frame: Frame) -> None:
         self._frame, self._review = frame, frame.review
-        self._saved: list[tuple[Path, Path | None]] = []
-        """These are the result and any page of each edition that has been saved."""
 
     def page(self, _query: Mapping[str, str]) -> str:
         """Render the screen, which lists the last `_ACTS_LISTED` acts (saved changes), newest first."""
-        review = self._review
-        acts = sorted((act for item_acts in review.state.acts.values() for act in item_acts), key=lambda act: -act.act)
+        review, session = self._review, self._frame.session
+        acts = session.state.active_acts[::-1]
         return self._frame.page(
             "edition",
             "Your ratings" if review.is_blind else "Save edition",
             acts=acts[:_ACTS_LISTED],
             act_count=len(acts),
-            failure_count=sum(bool(entry.outcome.failure) for entry in review.state.entries.values()),
+            flag_counts=session.state.queue.flag_counts,
             free_name=self._frame.unused_file_name("reviewed", ".json", ".html"),
             folder=self._frame.folder.resolve(),
-            saved=self._saved,
+            saved=[(each, review.changes_since(each)) for each in reversed(review.saved_editions)],
             index=review.subject.index.path if isinstance(review.subject, IndexSubject) else None,
-            comparison=review.log_path and review.subject.next_command(review.log_path),
+            comparison=session.log_path and review.subject.next_command(session.log_path),
         )
 
     def save(self, request: SaveRequest) -> ActionResponse:
@@ -50,7 +47,7 @@ class EditionScreen:
         if isinstance(subject := self._review.subject, IndexSubject):
             self._review.reload_rules()
             result = subject.save(self._review.ratings())
-            self._saved.append((result.resolve(), None))
+            self._review.note_saved(result.resolve(), None)
             return ActionResponse(f"Saved {result}.", "edition")
         # These are slow to import, and the first screen needs neither.
         from engine.report.page.document import page_pieces
@@ -63,5 +60,5 @@ class EditionScreen:
         edition = self._review.edition()
         write_result(edition, result)
         write_new(page, page_pieces(edition))
-        self._saved.append((result.resolve(), page.resolve()))
+        self._review.note_saved(result.resolve(), page.resolve())
         return ActionResponse(f"Saved {result} and {page}.", "edition")

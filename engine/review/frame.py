@@ -9,7 +9,7 @@ from msgspec import Struct
 from engine.domain.outcomes import Entry
 from engine.errors import RubricateError, quote
 from engine.inputs.ratings.blinding import Blinder
-from engine.operations.review.session import Review
+from engine.operations.review.session import Session
 from engine.operations.review.totals import ReviewTotals, review_totals
 from engine.report.page.templating import ASSETS, STYLES, page_environment
 from engine.report.terminal.printing import printable
@@ -17,7 +17,17 @@ from engine.review.evidence import EvidenceReader
 from engine.review.wording import FLAG_NAMES, act_in_words, item_address
 
 _ASSETS = Path(__file__).parent / "assets"
-_SCRIPTS = ("requests.js", "screens.js", "queue.js", "item.js", "conflicts.js", "rules.js", "forms.js", "keys.js")
+_SCRIPTS = (
+    "requests.js",
+    "screens.js",
+    "queue.js",
+    "item.js",
+    "digits.js",
+    "conflicts.js",
+    "rules.js",
+    "forms.js",
+    "keys.js",
+)
 
 
 class ActionResponse(Struct, frozen=True):
@@ -36,6 +46,8 @@ class ActionResponse(Struct, frozen=True):
     """These say what is wrong with the rules' form, by field."""
     inapplicable: list[str] = []
     """These are the keys of the criteria that the other answers rule out."""
+    reopened: list[str] = []
+    """These are the keys of the criteria that were ruled out, and that the other answers now call for."""
 
 
 class NotFoundError(RubricateError):
@@ -53,10 +65,10 @@ def script() -> str:
 
 
 class Frame:
-    """Renders the screens of one review within their shared layout, and looks up what all of them need."""
+    """Renders the screens of one person within their shared layout, and looks up what all of them need."""
 
-    def __init__(self, review: Review) -> None:
-        self.review = review
+    def __init__(self, session: Session) -> None:
+        self.session, self.review = session, session.review
         self._renderers = _Renderers(self)
 
     @property
@@ -66,8 +78,9 @@ class Frame:
 
     def page(self, screen: str, title: str, **values: object) -> str:
         """Render a screen as a whole page, with the bar that shows the progress and the totals."""
-        queue = self.review.state.queue
+        queue = self.session.state.queue
         bar = {"done": queue.done_count, "total": len(queue.by_id), "totals": self.totals()}
+        bar["is_edition_outdated"] = any(map(self.review.changes_since, self.review.saved_editions[-1:]))
         return self.part(f"{screen}-screen", screen=screen, title=title, **bar, **values)
 
     def part(self, template: str, **values: object) -> str:
@@ -76,28 +89,30 @@ class Frame:
 
     def totals(self) -> ReviewTotals:
         """Return the totals of all items, with the review's acts applied."""
-        state = self.review.state
+        state = self.session.state
         return review_totals((each.outcome.calculation for each in state.entries.values()), state.methodology.clock)
 
     def entry(self, item_id: str) -> Entry:
         """Return the item with its outcome, or raise NotFoundError."""
-        if (entry := self.review.state.entries.get(item_id)) is None:
+        if (entry := self.session.state.entries.get(item_id)) is None:
             raise NotFoundError(f"This review has nothing with the id {quote(item_id)}.")
         return entry
 
     def title_of(self, item_id: str) -> str:
         """Return the item's title, or its id if the review does not have it."""
-        entry = self.review.state.entries.get(item_id)
+        entry = self.session.state.entries.get(item_id)
         return self.reader.title_of(entry.item.fields) if entry else item_id
 
-    def unused_file_name(self, kind: str, *suffixes: str) -> str:
+    def unused_file_name(self, kind: str, *suffixes: str, folder: Path | None = None) -> str:
         """Return a name such as `results.reviewed.json`, from the name of the file under review, `kind` and a suffix.
 
         The first suffix is used. "-2", "-3" and so on are added until no file has that name with any of the suffixes.
+        It looks in `folder`, which is by default the one for saved files.
         """
         stem = f"{self.review.subject.path.resolve().stem}.{kind}"
         stems = (stem if number == 1 else f"{stem}-{number}" for number in count(1))
-        free = (each for each in stems if not any(os.path.lexists(self.folder / (each + end)) for end in suffixes))
+        folder = folder or self.folder
+        free = (each for each in stems if not any(os.path.lexists(folder / (each + end)) for end in suffixes))
         return next(free) + suffixes[0]
 
     def output_path(self, name: str, suffix: str) -> Path:
@@ -114,11 +129,11 @@ class Frame:
     @property
     def folder(self) -> Path:
         """Return the folder for saved files: the log's or, until there is a log, that of the file under review."""
-        return (self.review.log_path or self.review.subject.path).parent
+        return (self.session.log_path or self.review.subject.path).parent
 
     def _current_renderers(self) -> "_Renderers":
         """Return the renderers, made afresh if the rules have been reloaded."""
-        if self._renderers.methodology is not self.review.state.methodology:
+        if self._renderers.methodology is not self.session.state.methodology:
             self._renderers = _Renderers(self)
         return self._renderers
 
@@ -127,13 +142,14 @@ class _Renderers:
     """The templates and the evidence reader, which are made once for each methodology."""
 
     def __init__(self, frame: Frame) -> None:
-        self.methodology = methodology = frame.review.state.methodology
-        items = (entry.item.fields for entry in frame.review.state.entries.values())
+        self.methodology = methodology = frame.session.state.methodology
+        items = (entry.item.fields for entry in frame.session.state.entries.values())
         blinder = Blinder(methodology, items) if frame.review.is_blind else None
         self.reader = EvidenceReader(methodology, blinder, shows_hidden=not frame.review.is_unrated)
         self.templates = page_environment(methodology, _ASSETS)
         self.templates.globals |= {
             "review": frame.review,
+            "session": frame.session,
             "profile": methodology.shown_profile,
             "flag_names": FLAG_NAMES,
             "title_of": frame.title_of,

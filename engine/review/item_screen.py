@@ -1,14 +1,15 @@
 """Show one item's evidence beside its criteria, and handle all that a person can do to it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from msgspec import Struct
 from msgspec.structs import asdict
 from starlette.datastructures import QueryParams
 
+from engine.domain.criteria import Criterion
 from engine.domain.outcomes import Calculation, ClockReading, Entry, Outcome
 from engine.editions.merges import Merges
-from engine.errors import RubricateError, quote, shorten
+from engine.errors import RubricateError, first_few, quote, shorten
 from engine.inputs.ratings.review_log import DecisionName, LoggedAct
 from engine.operations.review.composing import ProposedChange
 from engine.operations.review.queue import QueueFlag
@@ -16,7 +17,7 @@ from engine.operations.review.totals import review_totals
 from engine.report.explanation.method import explain_conditions
 from engine.report.explanation.steps import Step, StepExplainer
 from engine.report.page.item_views import stage_field_views
-from engine.report.wording.items import conflict_note, decision_notice, outdated_note, shows_stale_prose
+from engine.report.wording.items import Naming, conflict_note, decision_notice, outdated_note, shows_stale_prose
 from engine.review.frame import ActionResponse, Frame
 from engine.review.questions import answer_from, question_of, text_fields, texts_from
 from engine.review.queue_screen import Filters, QueueScreen
@@ -32,8 +33,8 @@ class OutcomeView(Struct, frozen=True):
     saved_calculation: Calculation | None
     reading: ClockReading | None
     saved_reading: ClockReading | None
-    answered: int
-    """This is the number of the item's criteria that have an answer."""
+    unanswered: list[Criterion]
+    """These criteria apply to the item, and still need an answer."""
     asked: int
     """This is the number of the item's criteria."""
     steps: Sequence[Step]
@@ -57,15 +58,17 @@ class ItemScreen:
         into: str = ""
         """For a merge, this is the query string of the address of the item that stays."""
 
-    class UndoRequest(Struct, frozen=True):
-        """The request to undo the act (one saved change) with this number, from the screen with this query."""
+    class Reversal(Struct, frozen=True):
+        """The request to undo or redo the act (one saved change) with this number."""
 
         act: int
         author: str
         address: str
+        """This is the query string of the screen of the act's item."""
+        reason: str = ""
 
     def __init__(self, frame: Frame, queue: QueueScreen) -> None:
-        self._frame, self._review, self._queue = frame, frame.review, queue
+        self._frame, self._session, self._queue = frame, frame.session, queue
 
     def first_to_do(self, query: Mapping[str, str]) -> str:
         """Render the first item that passes the query's filters and is not done, or the queue if there is none."""
@@ -96,16 +99,21 @@ class ItemScreen:
         item_id = QueryParams(draft.address).get("id", "")
         saved = self._frame.entry(item_id)
         try:
-            self._review.require_unchanged(item_id, draft.version)
+            self._session.require_unchanged(item_id, draft.version)
             change = self._proposed_change(item_id, draft)
         except RubricateError as error:
             return ActionResponse(
                 parts={"outcome": self._frame.part("refusal", problems=error.problems)}, problem=str(error)
             )
-        view = self._outcome_view(item_id, self._review.preview(item_id, ProposedChange(change.ratings)), saved)
-        parts = {part: self._frame.part(part, **asdict(view)) for part in ("outcome", "working")}
+        entry, composer = (
+            self._session.preview(item_id, ProposedChange(change.ratings)),
+            self._session.composer(item_id),
+        )
+        view = self._outcome_view(item_id, entry, saved, composer.unanswered_criteria(change.ratings))
         return ActionResponse(
-            parts=parts, inapplicable=self._review.composer(item_id).inapplicable_criteria(change.ratings)
+            parts={part: self._frame.part(part, **asdict(view)) for part in ("outcome", "working")},
+            inapplicable=composer.inapplicable_criteria(change.ratings),
+            reopened=[each.key for each in composer.reopened_criteria(change.ratings)],
         )
 
     def save(self, draft: Draft) -> ActionResponse:
@@ -117,26 +125,35 @@ class ItemScreen:
         """
         query = QueryParams(draft.address)
         item_id, filters = query.get("id", ""), Filters.of(query)
-        self._review.require_author(draft.author)
+        self._session.require_author(draft.author)
         was_scored = self._frame.entry(item_id).outcome.calculation is not None
-        self._review.require_unchanged(item_id, draft.version)
-        act = self._review.record(item_id, self._proposed_change(item_id, draft))
-        is_done = self._review.state.queue.by_id[item_id].is_done
+        self._session.require_unchanged(item_id, draft.version)
+        act = self._session.record(item_id, self._proposed_change(item_id, draft))
+        is_done = self._session.state.queue.by_id[item_id].is_done
         moves_on = is_done and act.decision != "restore" and (act.decision or not was_scored)
         following = self._next_to_do(item_id, filters) if moves_on else item_address(item_id, filters.query)
-        return ActionResponse(self._confirmation("Saved", act), following)
+        message = self._confirmation("Saved", act)
+        if act.ratings and (unanswered := self._session.composer(item_id).unanswered_criteria({})):
+            message += f" Still to answer: {first_few([shorten(each.label, 40) for each in unanswered], 3)}."
+        return ActionResponse(message, following)
 
-    def undo(self, undo: UndoRequest) -> ActionResponse:
-        """Undo an act, and reply with the screen of its item."""
-        self._review.require_author(undo.author)
-        act = self._review.undo(undo.act)
-        return ActionResponse(
-            self._confirmation("Undone", act), item_address(act.id, Filters.of(QueryParams(undo.address)).query)
-        )
+    def undo(self, request: Reversal) -> ActionResponse:
+        """Undo an item's last act, and reply with that item's screen."""
+        return self._reverse(request, self._session.undo, "Undone")
+
+    def redo(self, request: Reversal) -> ActionResponse:
+        """Redo an item's last undone act, and reply with that item's screen."""
+        return self._reverse(request, self._session.redo, "Redone")
+
+    def _reverse(self, request: Reversal, step: Callable[[str, int, str], LoggedAct], verb: str) -> ActionResponse:
+        query = QueryParams(request.address)
+        self._session.require_author(request.author)
+        act = step(query.get("id", ""), request.act, request.reason)
+        return ActionResponse(self._confirmation(verb, act), item_address(act.id, Filters.of(query).query))
 
     def _confirmation(self, verb: str, act: LoggedAct) -> str:
-        """Return the message that says which act was saved or undone, and on which item."""
-        words = act_in_words(act, self._review.state.methodology.spec, self._frame.title_of)
+        """Return the message that says which act was saved, undone or redone, and on which item."""
+        words = act_in_words(act, self._session.state.methodology.spec, self._frame.title_of)
         return f"{verb}. “{shorten(self._frame.title_of(act.id), 48)}”: {words}."
 
     def _next_to_do(self, item_id: str, filters: Filters) -> str:
@@ -148,7 +165,7 @@ class ItemScreen:
 
     def _proposed_change(self, item_id: str, draft: Draft) -> ProposedChange:
         """Parse the draft's form values, and raise RubricateError for an unknown criterion, answer or field."""
-        methodology = self._review.state.methodology
+        methodology = self._session.state.methodology
         criteria = methodology.scoring.for_item(self._frame.entry(item_id).item.fields).by_key
         if unknown := draft.ratings.keys() - criteria.keys():
             raise RubricateError(f"{quote(min(unknown))} is not one of its criteria.")
@@ -156,28 +173,27 @@ class ItemScreen:
         into = QueryParams(draft.into).get("id")
         return ProposedChange(ratings, texts_from(draft.texts, methodology.spec), draft.reason, draft.decision, into)
 
-    def _outcome_view(self, item_id: str, entry: Entry, saved: Entry) -> OutcomeView:
+    def _outcome_view(self, item_id: str, entry: Entry, saved: Entry, unanswered: list[Criterion]) -> OutcomeView:
         """Return the view of `entry`, which may have unsaved ratings, compared with the `saved` entry."""
-        state, outcome = self._review.state, entry.outcome
+        state, outcome = self._session.state, entry.outcome
         scoring, clock = state.methodology.scoring, state.methodology.clock
         calculations = [each.outcome.calculation for other, each in state.entries.items() if other != item_id]
-        item_scoring = scoring.for_item(entry.item.fields)
         return OutcomeView(
             outcome=outcome,
             saved_calculation=saved.outcome.calculation,
             reading=review_totals([*calculations, outcome.calculation], clock).clock if clock else None,
             saved_reading=self._frame.totals().clock if clock else None,
-            answered=len(item_scoring.answers_of(outcome.current.ratings)),
-            asked=len(item_scoring.criteria),
+            unanswered=unanswered,
+            asked=len(scoring.for_item(entry.item.fields).criteria),
             steps=StepExplainer(scoring).steps(outcome.answers, entry.item.fields) if outcome.calculation else [],
         )
 
     def _render(self, item_id: str, filters: Filters) -> str:
         """Render an item's whole screen, with links to its neighbours under these filters."""
-        frame, review, entry = self._frame, self._review, self._frame.entry(item_id)
-        state, item, rubric = review.state, entry.item, review.state.methodology.spec
+        frame, session, entry = self._frame, self._session, self._frame.entry(item_id)
+        state, item, rubric = session.state, entry.item, session.state.methodology.spec
         criteria = state.methodology.scoring.for_item(item.fields).criteria
-        composer = review.composer(item_id)
+        composer = session.composer(item_id)
         item_ids = [queued.item_id for queued in self._queue.matching(filters, keep_id=item_id)]
         position, decisions = item_ids.index(item_id), entry.outcome.current.editorial_decisions
         return frame.page(
@@ -198,8 +214,8 @@ class ItemScreen:
                 for other in entry.outcome.same_event_as
             },
             findings=stage_field_views(entry.outcome, rubric.earlier_stages, rubric),
-            outdated=outdated_note(entry),
-            disputed=conflict_note(entry.outcome),
+            outdated=outdated_note(entry, Naming(rubric)),
+            disputed=conflict_note(entry.outcome, Naming(rubric)),
             cautions=state.cautions.get(item_id, []),
             is_stale=shows_stale_prose(entry.outcome, rubric),
             notices=[decision_notice(each, each.into and frame.title_of(each.into)) for each in decisions],
@@ -208,7 +224,7 @@ class ItemScreen:
             glance=[(each, entry.outcome.answers[each.key]) for each in rubric.criteria if entry.outcome.answers],
             conditions=explain_conditions(state.methodology.scoring),
             inapplicable=composer.inapplicable_criteria({}),
-            texts=text_fields(entry, rubric) if entry.outcome.calculation and not review.is_blind else [],
-            acts=state.acts.get(item_id, []),
-            **asdict(self._outcome_view(item_id, entry, entry)),
+            texts=text_fields(entry, rubric) if entry.outcome.calculation and not frame.review.is_blind else [],
+            acts=state.acts_on(item_id),
+            **asdict(self._outcome_view(item_id, entry, entry, composer.unanswered_criteria({}))),
         )

@@ -1,6 +1,7 @@
 """Turn an item's criteria and texts into the fields of a form, and what a person enters back into answers."""
 
 import json
+import re
 from collections.abc import Callable, Mapping
 
 from msgspec import Struct
@@ -22,14 +23,15 @@ from engine.trees import Tree
 NOTHING = ""
 """This is the value of a multi-select's choice "none of these"."""
 _DIGITS = "1234567890"
+_NUMBER = re.compile(r"-?[0-9]+(\.[0-9]+)?")
 
 
 class AnswerChoice(Struct, frozen=True):
     """One radio button or checkbox of a question."""
 
     value: str
-    digit: str
-    """This is the digit that chooses it from the keyboard, or empty if it has none."""
+    digits: str
+    """Typing these chooses it. It is empty if the choice has no shortcut."""
     name: str
     text: str
     is_chosen: bool
@@ -166,25 +168,26 @@ def _choices(criterion: Criterion, answer: Answer | None) -> list[AnswerChoice]:
     ]
     chosen = (answer or (NOTHING,)) if isinstance(answer, tuple) else (answer,)
     choices = []
-    for key, digit in zip(offered, _shortcut_digits(criterion, len(offered)), strict=True):
+    for key, digits in zip(offered, _shortcut_digits(criterion, len(offered)), strict=True):
         level = criterion.level(key)
-        is_its_digit = str(key) == digit and criterion.is_numbered
-        name = (level.label if level else "") or ("" if is_its_digit else band_label(str(key)) or "none of these")
+        is_its_number = str(key) == digits and criterion.is_numbered
+        name = (level.label if level else "") or ("" if is_its_number else band_label(str(key)) or "none of these")
         text = level.text if level and not criterion.is_from_item else ""
-        choices.append(AnswerChoice(str(key), digit, name, text, key in chosen, is_exclusive=level is None))
+        choices.append(AnswerChoice(str(key), digits, name, text, key in chosen, is_exclusive=level is None))
     return choices
 
 
 def _shortcut_digits(criterion: Criterion, wanted: int) -> list[str]:
-    """Return the keyboard digit for each of `wanted` choices, or an empty string for those that get none.
+    """Return what to type for each of `wanted` choices, or an empty string for those that get no shortcut.
 
-    If any level's key is a digit, those levels get their digit and the other levels get none. A checklist's criterion
-    gets 0 and 1. The remaining choices take the free digits in the order 1 to 9, then 0.
+    If any level's key is a number, those levels get their number and the other levels get none. On a multi-select each
+    digit toggles by itself, so only single digits serve. A checklist's criterion gets 0 and 1. The remaining choices
+    take the digits that begin no number, in the order 1 to 9, then 0.
     """
     keys = ["0", "1"] if criterion.is_from_item else list(map(str, criterion.level_keys))
-    own = [key if key in set(_DIGITS) else "" for key in keys]
+    own = [key if _NUMBER.fullmatch(key) and not (criterion.takes_list and key[1:]) else "" for key in keys]
     own = own if any(own) else []
-    free = [digit for digit in _DIGITS if digit not in own]
+    free = [digit for digit in _DIGITS if not any(key.startswith(digit) for key in own)]
     return [*own, *free, *[""] * wanted][:wanted]
 
 

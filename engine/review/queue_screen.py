@@ -11,12 +11,14 @@ from msgspec.structs import asdict
 
 from engine.domain.items import Item
 from engine.domain.quotes import plain_text
+from engine.inputs.ratings.logged_ratings import gone_items_note
 from engine.operations.review.queue import QueueEntry
 from engine.report.page.charts import clock_face
 from engine.review.frame import Frame
 from engine.trees import scalars
 
 PAGE_SIZE = 50
+_SEARCH_TERM = re.compile(r'["“„«][^"“”«»]*["“”»]|\S+')
 _ACCENTS = re.compile("[\u0300-\u036f]")
 
 
@@ -50,7 +52,7 @@ class QueueScreen:
 
     def page(self, query: Mapping[str, str]) -> str:
         """Render one page of the matching items, with those that are done last."""
-        frame, filters, state = self._frame, Filters.of(query), self._frame.review.state
+        frame, filters, state = self._frame, Filters.of(query), self._frame.session.state
         listed = sorted(self.matching(filters), key=lambda queued: queued.is_done)
         pages = max(math.ceil(len(listed) / PAGE_SIZE), 1)
         given = query.get("page", "")
@@ -68,6 +70,7 @@ class QueueScreen:
             pages=pages,
             flag_counts=state.queue.flag_counts,
             band_counts=Counter(each.band for each in calculations if each),
+            gone_note=state.gone and gone_items_note([f"“{each}”" for each in state.gone]),
             reading=reading,
             face=clock_face(state.methodology.clock, reading),
         )
@@ -77,10 +80,10 @@ class QueueScreen:
 
         The item `keep_id` is kept even if it does not pass, so that the caller can find its neighbours.
         """
-        words = [word.strip("'") for word in _normalized(filters.search).split()]
+        words = _search_terms(filters.search)
         return [
             queued
-            for queued in self._frame.review.state.queue.by_id.values()
+            for queued in self._frame.session.state.queue.by_id.values()
             if queued.item_id == keep_id
             or (_passes_filters(queued, filters) and (not words or self._has_words(queued, words)))
         ]
@@ -110,7 +113,13 @@ def _passes_filters(queued: QueueEntry, filters: Filters) -> bool:
     return calculation is not None and filters.show == f"band:{calculation.band}"
 
 
+def _search_terms(search: str) -> list[str]:
+    """Return each phrase in double quotation marks and each other word of a search, as the page's own search does."""
+    return [term for term in map(_normalized, _SEARCH_TERM.findall(search)) if term]
+
+
 def _normalized(text: str) -> str:
-    """Return the text in a form for searching, which ignores case, accents and the style of quotes and dashes."""
+    """Return the text in a form for searching. It ignores case, accents, the style of dashes, and marks round words."""
     plain = plain_text(text).casefold()
-    return plain if plain.isascii() else _ACCENTS.sub("", plain)
+    words = (plain if plain.isascii() else _ACCENTS.sub("", plain)).split()
+    return " ".join(filter(None, (word.strip(".,;:!?'()") for word in words)))

@@ -3,7 +3,7 @@
 from collections.abc import Awaitable, Callable, Mapping
 from typing import TypeVar
 
-from msgspec import DecodeError, Struct, json
+from msgspec import DecodeError, json
 from starlette.applications import Starlette
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import HTMLResponse, Response
@@ -11,57 +11,74 @@ from starlette.routing import Mount, Route
 
 from engine.errors import RubricateError
 from engine.files.reading import MEGABYTE
-from engine.operations.review.session import ConflictError, Review
+from engine.operations.review.opened import Review
+from engine.operations.review.session import ConflictError
+from engine.review.browsers import COOKIE, Browsers, Screens, SignIn
 from engine.review.edition_screen import EditionScreen
-from engine.review.frame import ActionResponse, Frame, NotFoundError, script, style
+from engine.review.frame import ActionResponse, NotFoundError, script, style
 from engine.review.item_screen import ItemScreen
-from engine.review.queue_screen import QueueScreen
 from engine.review.rules_screen import RulesScreen
 
 MAX_REQUEST_BYTES = MEGABYTE
 
 _Body = TypeVar("_Body")
 _Handler = Callable[[Request], Awaitable[Response]]
-
-
-class _SignIn(Struct, frozen=True):
-    """The request by which a person gives their name."""
-
-    name: str
+_Render = Callable[[Mapping[str, str]], str]
 
 
 def review_app(review: Review, prefix: str) -> Starlette:
     """Return the web application of a review, with all of its routes under `prefix`."""
-    frame = Frame(review)
-    queue, rules, edition = QueueScreen(frame), RulesScreen(frame), EditionScreen(frame)
-    item = ItemScreen(frame, queue)
+    browsers = Browsers(review)
 
-    def sign_in(given: _SignIn) -> ActionResponse:
-        review.sign_in(given.name)
-        return ActionResponse(author=review.author)
+    def screens_for(request: Request) -> Screens:
+        return browsers.screens(request.cookies.get(COOKIE, ""))
 
-    async def pulse(_: Request) -> Response:
+    def page(path: str, choose: Callable[[Screens], _Render]) -> Route:
+        """Return a route that reloads the rules if they have changed, and renders one of the browser's screens."""
+
+        async def handle(request: Request) -> Response:
+            review.reload_rules()
+            screens = screens_for(request)
+            try:
+                return HTMLResponse(choose(screens)(request.query_params))
+            except NotFoundError as error:
+                return HTMLResponse(screens.frame.page("missing", "Not here", problems=error.problems), 404)
+
+        return Route(path, handle)
+
+    def action(path: str, kind: type[_Body], choose: Callable[[Screens], Callable[[_Body], ActionResponse]]) -> Route:
+        """Return a route that hands its body to an action of one of the browser's screens."""
+        return _post_route(path, kind, lambda request, body: _json_response(choose(screens_for(request))(body)))
+
+    def sign_in(request: Request, given: SignIn) -> Response:
+        cookie = browsers.sign_in(request.cookies.get(COOKIE, ""), given)
+        response = _json_response(ActionResponse(author=browsers.screens(cookie).session.author))
+        response.set_cookie(COOKIE, cookie, path=prefix, httponly=True)  # the path keeps it from any other review
+        return response
+
+    async def pulse(request: Request) -> Response:
         """Answer a page's poll with the review's version, after a look at the rules' files."""
         review.reload_rules()
-        return Response(review.version, media_type="text/plain")
+        return Response(screens_for(request).session.version, media_type="text/plain")
 
     routes = [
-        Route("/", _page_handler(frame, queue.page)),
-        Route("/next", _page_handler(frame, item.first_to_do)),
-        Route("/item", _page_handler(frame, item.page)),
-        Route("/targets", _page_handler(frame, item.merge_targets)),
-        Route("/rules", _page_handler(frame, rules.page)),
-        Route("/edition", _page_handler(frame, edition.page)),
+        page("/", lambda screens: screens.queue.page),
+        page("/next", lambda screens: screens.item.first_to_do),
+        page("/item", lambda screens: screens.item.page),
+        page("/targets", lambda screens: screens.item.merge_targets),
+        page("/rules", lambda screens: screens.rules.page),
+        page("/edition", lambda screens: screens.edition.page),
         Route("/pulse", pulse),
         Route("/review.css", _static_handler(style(), "text/css")),
         Route("/review.js", _static_handler(script(), "text/javascript")),
-        _action_route("/name", _SignIn, sign_in),
-        _action_route("/preview", item.Draft, item.preview),
-        _action_route("/act", item.Draft, item.save),
-        _action_route("/undo", item.UndoRequest, item.undo),
-        _action_route("/trial", rules.Edits, rules.preview),
-        _action_route("/config", rules.Edits, rules.save),
-        _action_route("/save", edition.SaveRequest, edition.save),
+        _post_route("/name", SignIn, sign_in),
+        action("/preview", ItemScreen.Draft, lambda screens: screens.item.preview),
+        action("/act", ItemScreen.Draft, lambda screens: screens.item.save),
+        action("/undo", ItemScreen.Reversal, lambda screens: screens.item.undo),
+        action("/redo", ItemScreen.Reversal, lambda screens: screens.item.redo),
+        action("/trial", RulesScreen.Edits, lambda screens: screens.rules.preview),
+        action("/config", RulesScreen.Edits, lambda screens: screens.rules.save),
+        action("/save", EditionScreen.SaveRequest, lambda screens: screens.edition.save),
     ]
     return Starlette(routes=[Mount(prefix, routes=routes)], max_body_size=MAX_REQUEST_BYTES)
 
@@ -75,36 +92,23 @@ def _static_handler(text: str, media_type: str) -> _Handler:
     return handle
 
 
-def _page_handler(frame: Frame, render: Callable[[Mapping[str, str]], str]) -> _Handler:
-    """Return a handler that reloads the rules if they have changed, and then renders a page from the query.
-
-    A NotFoundError becomes a 404 page.
-    """
-
-    async def handle(request: Request) -> Response:
-        frame.review.reload_rules()
-        try:
-            return HTMLResponse(render(request.query_params))
-        except NotFoundError as error:
-            return HTMLResponse(frame.page("missing", "Not here", problems=error.problems), 404)
-
-    return handle
-
-
-def _action_route(path: str, kind: type[_Body], act: Callable[[_Body], ActionResponse]) -> Route:
-    """Return a POST route that decodes its JSON body as `kind`, calls `act`, and sends the reply as JSON.
+def _post_route(path: str, kind: type[_Body], respond: Callable[[Request, _Body], Response]) -> Route:
+    """Return a POST route that decodes its JSON body as `kind`, and hands that to `respond`.
 
     An error goes into the reply's `problem`: status 400 for a bad body, 409 for a conflict, and 422 for other refusals.
     """
 
     async def handle(request: Request) -> Response:
         try:
-            reply, status = act(json.decode(await request.body(), type=kind)), 200
+            return respond(request, json.decode(await request.body(), type=kind))
         except (DecodeError, UnicodeDecodeError, RecursionError, ClientDisconnect) as error:
-            reply, status = ActionResponse(problem=f"The request is not one that this page sends: {error}."), 400
+            return _json_response(ActionResponse(problem=f"The request is not one that this page sends: {error}."), 400)
         except RubricateError as error:
-            reply = ActionResponse(problem=" ".join(error.problems))
             status = 409 if isinstance(error, ConflictError) else 422
-        return Response(json.encode(reply), status, media_type="application/json")
+            return _json_response(ActionResponse(problem=" ".join(error.problems)), status)
 
     return Route(path, handle, methods=["POST"])
+
+
+def _json_response(reply: ActionResponse, status: int = 200) -> Response:
+    return Response(json.encode(reply), status, media_type="application/json")

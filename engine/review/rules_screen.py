@@ -1,48 +1,25 @@
 """Show the rules as a form, with the effect of each edit."""
 
 from collections.abc import Mapping
-from itertools import groupby
+from pathlib import Path
 
 import tomli_w
 from msgspec import Struct
 from msgspec.structs import asdict
 
-from engine.errors import RubricateError
+from engine.errors import RubricateError, command_line
 from engine.files.writing import require_new, write_new
 from engine.operations.review.rule_effects import OutcomeChange, RuleEffects, effects_of_rules
-from engine.operations.review.rule_fields import InvalidFieldsError, RuleField, RuleForm, as_text
+from engine.operations.review.rule_fields import InvalidFieldsError, RuleForm, as_text, config_for
+from engine.operations.review.session import ConflictError
 from engine.report.explanation.method import explain_rules
 from engine.report.explanation.terms import Terms
 from engine.report.terminal.diff import combinations_in_words
-from engine.report.wording.items import value_label
 from engine.review.frame import ActionResponse, Frame, NotFoundError
-from engine.scoring.derived import DecisionTable
-from engine.scoring.labels import band_label
-from engine.spec.criteria import valued_scales
+from engine.review.rule_form import sections_of
 from engine.spec.methodology import Methodology
 
-_MOST_ROWS = 500
 _CHANGES_LISTED = 50
-
-
-class RuleInput(Struct, frozen=True):
-    """A field of the rules with the label that the form gives it."""
-
-    field: RuleField
-    label: str
-    cells: list[str] = []
-    """For a decision table's row, these say which values of each input it matches."""
-
-
-class RuleSection(Struct, frozen=True):
-    """A titled group of the form's fields: one decision table, or settings that belong together."""
-
-    title: str
-    inputs: list[RuleInput]
-    headings: list[str]
-    """These are the labels of a decision table's inputs. Any other section has none."""
-    left_out: int
-    """This is the number of its fields that are not shown, since there are too many."""
 
 
 class EffectsView(Struct, frozen=True):
@@ -50,14 +27,20 @@ class EffectsView(Struct, frozen=True):
 
     effects: RuleEffects
     is_edited: bool
+    baseline: str
+    """This names the rules that the effect is measured from."""
+    outcome_counts: list[tuple[str, int]]
+    """This has the label of each band and decision table, and the number of items whose result there changes."""
     listed: list[OutcomeChange]
     """These are as many of the items that change as the screen has room for."""
     combinations: str
     """This says in words how many combinations of ratings change."""
     config: str
-    """This is the TOML of the smallest config that gives these rules."""
-    unsavable: str
-    """This says why no config can give these rules. It is empty if one can."""
+    """This is the TOML of the config that gives these rules. It is empty if the spec gives them by itself."""
+    saved_as: Path | None
+    """The person has saved that config in this file."""
+    command: str
+    """This command gives the screen's figures from the saved config."""
 
 
 class RulesScreen:
@@ -68,11 +51,15 @@ class RulesScreen:
 
         fields: dict[str, str]
         """These are the texts as they were typed, by the field's name."""
+        version: int = 0
+        """This is the version of the rules that the page showed."""
         name: str = ""
         """This is the file name of the config to save."""
 
     def __init__(self, frame: Frame) -> None:
         self._frame, self._review = frame, frame.review
+        self._saved: dict[str, Path] = {}
+        """This has the file of each config that the person has saved, by the config's text."""
 
     def page(self, _query: Mapping[str, str]) -> str:
         """Render the form with the rules in use."""
@@ -80,7 +67,7 @@ class RulesScreen:
         return self._frame.page(
             "rules",
             "Rules",
-            sections=_sections(RuleForm(methodology), methodology),
+            sections=sections_of(methodology),
             as_text=as_text,
             formulas=[rule for rule in explain_rules(methodology.scoring) if not rule.grid],
             free_name=self._frame.unused_file_name("rules", ".toml"),
@@ -90,102 +77,89 @@ class RulesScreen:
     def preview(self, edits: Edits) -> ActionResponse:
         """Reply with the effect of the edits, or with what is wrong at each invalid field."""
         try:
-            view = self._effects_view(self._edited_rules(edits))
+            rules = self._edited_rules(edits)
         except InvalidFieldsError as error:
-            return ActionResponse(parts={"effects": self._frame.part("invalid")}, faults=error.faults)
-        return ActionResponse(parts={"effects": self._frame.part("effects", **asdict(view))})
+            parts = {"figures-pane": self._frame.part("invalid"), "effects": ""}
+            return ActionResponse(parts=parts, faults=error.faults)
+        values = asdict(self._effects_view(rules))
+        parts = {
+            "figures-pane": self._frame.part("figures", **values),
+            "effects": self._frame.part("effects", **values),
+        }
+        notes = {f"{each.id}-note": str(each.note) for part in sections_of(rules) for each in part.inputs if each.cells}
+        return ActionResponse(parts=parts | notes)
 
     def save(self, edits: Edits) -> ActionResponse:
-        """Write the edited rules as a config file beside the log. Refuse invalid values, and overwrite nothing."""
+        """Write the edited rules as a config file beside the log, and overwrite nothing.
+
+        Refuse if the config could give something other than the screen showed, because the rules' files have changed.
+        """
         path = self._frame.output_path(edits.name, ".toml")
+        self._review.reload_rules()
         try:
-            text = _config_text(self._edited_rules(edits))
+            text = self._config_text(self._edited_rules(edits))
         except InvalidFieldsError:
             raise RubricateError("Correct the marked values first.") from None
+        if self._review.rules_faults:
+            raise RubricateError("The methodology’s files have a fault, so no config would work. Put that right first.")
+        if not text:
+            raise RubricateError("There is nothing to save: these are the spec’s own rules. Change a value first.")
         require_new(path)
         write_new(path, text)
-        return ActionResponse(f"Saved {path}. Give it to `rescore` or `run` with --config.")
+        self._saved[text] = path
+        return ActionResponse(f"Saved {path}.")
 
     def _methodology(self) -> Methodology:
         """Return the rules in use. Raise NotFoundError in a blind review, which does not have this screen."""
         if self._review.is_blind:
             raise NotFoundError("A blind review has no rules screen.")
-        return self._review.state.methodology
+        return self._frame.session.state.methodology
 
     def _edited_rules(self, edits: Edits) -> Methodology:
-        """Return the rules in use with the edits applied, or raise InvalidFieldsError."""
+        """Return the rules in use with the edits applied, or raise InvalidFieldsError.
+
+        Raise ConflictError if the edits were made to other rules.
+        """
         form = RuleForm(self._methodology())
+        if edits.version != self._review.rules_version:
+            raise ConflictError("The rules’ files have just changed. Look at the effect again, and then save.")
         return form.apply(form.read_edits(edits.fields))
+
+    def _config_text(self, rules: Methodology) -> str:
+        return tomli_w.dumps(config_for(rules, self._methodology(), self._review.subject.config_table))
 
     def _effects_view(self, rules: Methodology) -> EffectsView:
         """Return the view of what these rules would change."""
-        state = self._review.state
-        effects = effects_of_rules(rules, state.methodology, state.entries)
-        try:
-            config, unsavable = _config_text(rules), ""
-        except RubricateError as error:
-            config, unsavable = "", str(error)
+        state, config = self._frame.session.state, self._config_text(rules)
+        effects = effects_of_rules(rules, state.methodology, state.entries, state.entry_under)
+        terms, saved_as = Terms(rules.scoring), self._saved.get(config)
         return EffectsView(
             effects=effects,
             is_edited=rules.values != state.methodology.values,
+            baseline=self._baseline(),
+            outcome_counts=[(terms.label(name), number) for name, number in effects.changes_by_outcome.items()],
             listed=effects.outcome_changes[:_CHANGES_LISTED],
             combinations=combinations_in_words(effects.combinations, rules),
             config=config,
-            unsavable=unsavable,
+            saved_as=saved_as,
+            command=self._command(saved_as) if saved_as else "",
         )
 
+    def _baseline(self) -> str:
+        """Return a phrase that names the rules in use, and says if the result under review was made with others."""
+        current, subject, last = self._methodology(), self._review.subject, self._frame.session.state.start.last
+        spec = current.spec
+        parts = [f"{spec.label} as its files now stand" if spec.source else f"the spec that {subject.path.name} holds"]
+        if subject.config_file:
+            parts.append(f"with {subject.config_file}")
+        elif last and config_for(current, current, {}):
+            parts.append(f"with the settings of {subject.path.name}")
+        is_other = last and last.methodology.profile_rules != current.profile_rules
+        return ", ".join(parts) + (f". {subject.path.name} was made with other rules" if is_other else "")
 
-def _config_text(rules: Methodology) -> str:
-    """Return the TOML of the smallest config that gives these rules, or raise RubricateError if no config can.
-
-    The text is empty if the rules have neither a published profile nor any override.
-    """
-    from engine.operations.diff import smallest_config  # it imports the monitor, which the first screen does without
-
-    return tomli_w.dumps(smallest_config(rules)) if rules.published or rules.overrides else ""
-
-
-def _sections(form: RuleForm, methodology: Methodology) -> list[RuleSection]:
-    """Return the form's fields in sections: the scoring rules, then the clock, and last the top-level settings.
-
-    A section shows at most `_MOST_ROWS` fields.
-    """
-    terms, sections = Terms(methodology.scoring), []
-    fields = sorted(form.fields.values(), key=lambda field: (len(field.path) == 1, field.path[0] == "clock"))
-    for (title, table), group in groupby(fields, key=lambda field: _section_of(field, terms)):
-        own = list(group)
-        inputs = [_labelled_input(field, terms, table) for field in own[:_MOST_ROWS]]
-        headings = list(map(terms.label, table.inputs)) if table else []
-        sections.append(RuleSection(title, inputs, headings, len(own) - len(inputs)))
-    return sections
-
-
-def _section_of(field: RuleField, terms: Terms) -> tuple[str, DecisionTable | None]:
-    """Return the title of the field's section, and the decision table if the field is one of its rows or overrides."""
-    names = [step for step in field.path if isinstance(step, str)]
-    match names:
-        case ["tables", name, _] if isinstance(table := terms.scoring.tables.get(name), DecisionTable):
-            return terms.label(name), table
-        case [*path, "levels", _, "value"] if scale := valued_scales(terms.scoring.criteria).get(tuple(path)):
-            return f"{value_label(path[-1]) if scale.shared_scale else scale.label}: each level’s value", None
-        case ["bands", name, "from", _]:
-            return f"{terms.label(name)}: where each band starts", None
-    own = names if len(names) < len(field.path) else names[:-1]
-    return ": ".join(map(terms.scoring.label, own[1:] or own)).replace("Scoring", "Constants") or "Settings", None
-
-
-def _labelled_input(field: RuleField, terms: Terms, table: DecisionTable | None) -> RuleInput:
-    """Return the field with its label: a row's number, a level's or a setting's name, or an index in a list."""
-    if table:
-        row = (table.rows if field.path[2] == "rows" else table.overrides)[int(field.path[3])]
-        label = f"{'Row' if field.path[2] == 'rows' else 'Override'} {int(field.path[3]) + 1}"
-        return RuleInput(field, label, list(map(terms.covered, table.inputs, row.cells)))
-    match field.path:
-        case (*path, "levels", level, "value") if scale := valued_scales(terms.scoring.criteria).get(
-            tuple(map(str, path))
-        ):
-            names = {str(each.key): each.name for each in scale.levels}
-            return RuleInput(field, band_label(names[str(level)]))
-        case (*_, str(name)):
-            return RuleInput(field, band_label(name) if name != name.lower() else terms.scoring.label(name))
-    return RuleInput(field, "".join(f"[{step}]" for step in field.path if isinstance(step, int)))
+    def _command(self, config: Path) -> str:
+        """Return the command that makes a result from this config and the review's acts."""
+        session = self._frame.session
+        ratings = ["--ratings", session.log_path] if session.state.active_acts else []
+        output = self._frame.unused_file_name("rescored", ".json", folder=Path())
+        return command_line(*self._review.subject.command, "--config", config, *ratings, "--output", output)

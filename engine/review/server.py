@@ -10,7 +10,7 @@ from contextlib import suppress
 import uvicorn
 
 from engine.errors import RubricateError
-from engine.operations.review.session import Review
+from engine.operations.review.opened import Review
 from engine.review.guard import LOOPBACK, Guard
 from engine.review.routes import review_app
 

@@ -3,11 +3,10 @@
 from collections.abc import Callable
 from urllib.parse import urlencode
 
-from engine.domain.answers import answer_text
 from engine.errors import first_few, shorten
 from engine.inputs.ratings.review_log import LoggedAct
 from engine.operations.review.queue import QueueFlag
-from engine.report.wording.items import value_label
+from engine.report.wording.items import Naming
 from engine.spec.rubric import Rubric
 
 FLAG_NAMES = {
@@ -38,9 +37,10 @@ def item_address(item_id: str, filters: str = "") -> str:
 
 def act_in_words(act: LoggedAct, rubric: Rubric, title_of: Callable[[str], str]) -> str:
     """Return a short account of an act, which is one saved change to an item, such as "Tone → 2; signed off"."""
+    naming = Naming(rubric)
     labels = {criterion.key: criterion.label for criterion in rubric.criteria} | act.asked
-    rated = [f"{shorten(labels.get(key, key), 40)} → {answer_text(each)}" for key, each in act.ratings.items()]
-    edited = [value_label(name).lower() for fields in act.texts.values() for name in fields]
+    rated = [f"{shorten(labels.get(key, key), 40)} → {naming.answer(key, each)}" for key, each in act.ratings.items()]
+    edited = [naming.of(name).lower() for fields in act.texts.values() for name in fields]
     parts = [
         ", ".join(rated) if len(rated) <= _MOST_RATINGS_NAMED else f"rated {len(rated)} criteria",
         f"edited {first_few(edited)}" if edited else "",

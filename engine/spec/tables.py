@@ -134,12 +134,17 @@ def table_rules(table: DecisionTable) -> Tree:
     return rules | {"overrides": {case: outcome for case, outcome in overrides.items() if case not in replaced}}
 
 
+def case_of(table: DecisionTable, row: Row) -> str:
+    """Return a row's input cells as text, such as `(reach=host, severity=*)`. Its position plays no part."""
+    cells = (_ANY if cell is None else "|".join(sorted(cell)) for cell in row.cells)
+    return f"({', '.join(f'{name}={cell}' for name, cell in zip(table.inputs, cells, strict=True))})"
+
+
 def _results_by_cells(table: DecisionTable, rows: Sequence[Row]) -> Tree:
-    """Return each row's result by its input cells, as in `(reach=host, severity=*)`. Conflicts are joined by `and`."""
+    """Return each row's result by its `case_of`. Conflicts are joined by `and`."""
     cases: Tree = {}
     for row in rows:
-        cells = (_ANY if cell is None else "|".join(sorted(cell)) for cell in row.cells)
-        case = f"({', '.join(f'{name}={cell}' for name, cell in zip(table.inputs, cells, strict=True))})"
+        case = case_of(table, row)
         cases[case] = row.outcome if cases.get(case, row.outcome) == row.outcome else f"{cases[case]} and {row.outcome}"
     return cases
 

@@ -15,7 +15,32 @@ QUOTES = {"t1": "read the payroll files", "t2": 'sent "all of them"', "t3": "the
 SSVC_HEADER = "id,exploitation,automatable,technical_impact,mission_wellbeing"
 # By story, each sample's checks. Every amplifier is 0, but for the first of `big`.
 _CHECKS = {"big": ["111"] * 3, "small": ["100"] * 3, "shaky": ["110", "110", "111"], "edited": ["010"] * 3}
-
+TABLE = """
+format = 2
+name = "triage"
+title = "Triage"
+[criteria.reach]
+levels = { host = "One machine.", site = "All of them." }
+[criteria.harm]
+levels = { low = "Little.", high = "Much." }
+[calculation]
+total = "(1 if reach == 'site' else 0) + (1 if harm == 'high' else 0)"
+[bands.quality]
+of = "total"
+from = { fine = 0, poor = 2 }
+[tables.action]
+inputs = ["reach", "harm"]
+outcomes = ["wait", "soon", "now"]
+rows = [
+    ["host", "low", "wait"],
+    ["host", "high", "soon"],
+    ["site", "low", "soon"],
+    ["site", "high", "now"],
+]
+[score]
+value = "total"
+band = "quality"
+"""
 
 _BUILT = {}
 

@@ -7,6 +7,7 @@ import signal
 import subprocess
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from http.client import HTTPConnection
+from http.cookies import SimpleCookie
 from pathlib import Path
 from unittest.mock import patch
 from urllib.parse import urlencode, urlsplit
@@ -17,23 +18,29 @@ from tests.helpers import ROOT, RUBRICATE
 
 
 class Client:
-    """Sends the requests that a review's pages do."""
+    """Sends the requests that a review's pages do, as one browser."""
 
     def __init__(self, address):
-        self.address, self.author = address, ""
+        self.address, self.author, self.cookies = address, "", SimpleCookie()
         self.port, self.prefix = urlsplit(address).port, urlsplit(address).path
 
     def request(self, path, body=None, **headers):
         """Return the status and the text, and keep the headers in `headers`. A path from / gets no token."""
         connection = HTTPConnection("127.0.0.1", self.port, timeout=30)
+        cookies = "; ".join(f"{name}={cookie.value}" for name, cookie in self.cookies.items())
         try:
             whole = path if path.startswith("/") else self.prefix + path
-            connection.request("GET" if body is None else "POST", whole, body, headers)
+            connection.request("GET" if body is None else "POST", whole, body, headers | {"Cookie": cookies})
             response = connection.getresponse()
             self.headers = response.headers
+            self.cookies.load(response.headers.get("set-cookie", ""))
             return response.status, response.read().decode()
         finally:
             connection.close()
+
+    def colleague(self, name):
+        """Return another browser on the same review, under this name."""
+        return Client(self.address).as_(name)
 
     def get(self, path="", **query):
         status, text = self.request(f"{path}?{urlencode(query)}")
@@ -65,8 +72,8 @@ class Client:
         change |= {"into": urlencode({"id": into})} if into else {}
         return self.post("act", status, address=urlencode({"id": name}), version=self.version_of(name), **change)
 
-    def undo(self, number, status=200):
-        return self.post("undo", status, act=number, author=self.author, address="")
+    def undo(self, name, number, status=200, *, reason="", step="undo"):
+        return self.post(step, status, act=number, author=self.author, address=urlencode({"id": name}), reason=reason)
 
 
 class InThread(Client):

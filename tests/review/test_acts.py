@@ -63,7 +63,7 @@ def test_a_dispute_is_shown_with_both_answers_until_it_is_signed_off(review):
     running = review("result.json").as_("Ann")
     assert "Editors disagree: 1" in running.get()
     assert re.search(
-        r"on governance_vacuum: desk gave \d, and night gave \d, which stands", running.get("item", id="a")
+        r"on Governance vacuum: desk gave \d, and night gave \d, which stands", running.get("item", id="a")
     )
     running.act("a", decision="sign_off")
     assert "Editors disagree" not in running.get("item", id="a")

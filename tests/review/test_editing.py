@@ -41,7 +41,15 @@ def assert_equals_rescore(editor, result, rescore, status=0):
 def test_the_queue_leads_with_what_most_needs_a_person(review, tab, countdown):
     editor = tab(review(countdown)).lists(*CASES).is_at("6 stories to review")
     assert [marks.split(" ●")[0] for marks in editor.texts(".marks")[:3]] == ["Failed", "Unstable", "Changed evidence"]
-    editor.press("/").type("PAYROLL “all").lists(*CASES[:2], *CASES[3:])
+    for search, found in (
+        ('"files, read"', []),
+        ("“payroll files which”", CASES[:2] + CASES[3:]),
+        ("rewritten,", [CASES[2]]),
+    ):
+        editor["#search"].fill(search)
+        editor.lists(*found)
+    editor["#search"].clear()
+    editor.press("Escape", "/").type("PAYROLL “all").lists(*CASES[:2], *CASES[3:])
     editor["#show"].select_option("band:CRITICAL")
     editor.lists("Case big").page.reload()
     editor.lists("Case big")["#state"].select_option("done")
@@ -95,17 +103,6 @@ def test_a_whole_review_from_the_keyboard_equals_rescore(review, tab, countdown,
     assert countdown.read_bytes() == original
 
 
-def test_undo_takes_back_what_is_unsaved_and_then_each_act(review, tab, countdown):
-    editor = tab(review(countdown).as_("Ann"), "item?id=big").type("0\nNo.\n").press("s").is_at("Case small")
-    editor.type("0").shows("#outcome", "was 1").press("u")
-    assert editor.chosen("t1") == ["1"]
-    editor.press("u").is_at("Case big").shows("#toast", "Undone", "Signed off").shows("#outcome", "5")
-    editor[".acts button"].click()
-    editor.settled().shows("#outcome", "9", "14 points").shows("#done", "0 of 6")
-    expect(editor["#undo"]).to_be_disabled()
-    assert [line.get("undoes") for line in lines_of("edition2.review.jsonl")[1:]] == [None, None, 2, 1]
-
-
 def test_prose_that_breaks_a_rule_is_refused_and_kept_on_the_page(review, tab, countdown):
     editor = tab(review(countdown).as_("Ann"), "item?id=big").press("e").type("word " * 12).press("Control+Enter")
     editor.shows("#dock", "headline must have at most 12 words.")
@@ -153,19 +150,11 @@ def test_every_kind_of_criterion_is_rated_with_no_model(review, tab, run):
     assert not any("corrections" in notes for notes in expected["provenance"]["items"].values())
 
 
-def test_a_criterion_that_comes_to_apply_must_be_answered(review, tab):
-    running = review("--input", write_items("a"), "--spec", write_spec(EVERY_KIND)).as_("Ann")
-    running.act("a", reach="host", clarity=1, effort="easy", sector="health", assets=["data"])
-    rater = tab(running, "item?id=a").type("2").shows("#outcome", "guard applies").press("Enter")
-    rater.shows("#dock .problem:not(#outcome *)", "guard applies")["#ask-guard input"].first.check()
-    rater.settled().press("Enter").shows("#toast", "Reach → site, Guard → weak")
-
-
 def test_a_checklist_can_be_rated_in_two_sittings(review, tab):
     first = review("--input", checklist_items(), "--spec", "checklist")
     tab(first).press("n").type("Ann\n").type("11\n").is_at("q1").shows("#outcome", "2 of 3 answered")
     first.stop()
-    rater = tab(review("--input", "answers.json", "--spec", "checklist")).press("n").type("0")
+    rater = tab(review("--input", "answers.json", "--spec", "checklist")).press("n").type("Ann\n").type("0")
     rater.shows("#outcome .score", "1").press("Enter").is_at("q2").shows("#who", "Ann")
 
 
@@ -173,12 +162,12 @@ def test_a_killed_server_loses_no_confirmed_act(review_process, tab):
     names = [f"s{number}" for number in range(4)]
     for done, name in enumerate(names):
         running = review_process("--input", unrated_stories(*names), "--config", write("c.toml", NO_SAME_EVENTS))
-        rater = tab(running.as_("Ann") if not done else running).shows("#done", f"{done} of 4").press("n")
+        rater = tab(running.as_("Ann")).shows("#done", f"{done} of 4").press("n")
         rater.is_at(f"Case {name}").type("11100000\n").shows("#toast", "Saved")
         running.stop(signal.SIGKILL)
     expect(rater.poll()["#gone"]).to_be_visible()
     running = review_process("--input", "stories.json", "--config", "c.toml")
-    rater = tab(running).is_at("All done").shows(".hero", "28 points").press("j", "Enter").type("0")
+    rater = tab(running.as_("Ann")).is_at("All done").shows(".hero", "28 points").press("j", "Enter").type("0")
     running.stop(signal.SIGKILL)
     rater.press("Enter").shows("#dock", "Not confirmed: the server has gone.")
     assert (rater.chosen("t1"), len(lines_of("stories.review.jsonl"))) == (["0"], 5)
@@ -255,21 +244,6 @@ def test_a_choice_is_dropped_if_its_level_moves(review, tab):
     rater.poll().page.wait_for_function("() => !document.getElementById('top').dataset.version.startsWith('0.')")
     rater.press("Enter").shows("#conflict", "levels of tone have changed")
     assert rater.chosen("tone") == []
-
-
-def test_a_digit_is_its_own_rating_on_a_long_scale(review, tab):
-    spec = write_spec(SMALLEST.replace('["Curt.", "Polite.", "Friendly."]', str([f"Level {n}." for n in range(11)])))
-    rater = tab(review("--input", write_items("a"), "--spec", spec).as_("Ann")).press("n").type("7")
-    assert (rater.chosen("tone"), rater.texts(".level")[-1]) == (["7"], "10 Level 10.")
-
-
-def test_a_tab_never_acts_or_sees_under_another_tabs_name(review, tab):
-    running = review("--input", unrated_stories("a"), "--blind").as_("Ann")
-    ann = tab(running).press("n").type("11100000")
-    running.as_("Bo").act("a", t1=0)
-    ann.poll().shows("#name-dialog", "Another tab now reviews as Bo").press("Escape", "Enter")
-    ann.shows("#dock", "changed the name to Bo").shows("#who", "Ann")
-    assert (ann[".opinions"].count(), len(lines_of("stories.blind-bo.jsonl"))) == (0, 2)
 
 
 def test_findings_are_added_from_the_evidence_and_a_long_number_is_typed(review, tab, run, server, rescore):

@@ -26,7 +26,7 @@ def test_a_rating_a_correction_and_other_rules(review, countdown, tmp_path):
         press("1", "was 3, NOTABLE")
         press(f"{ENTER}It did.{ENTER}t", "Try other rules")
         driver.find_element("css selector", "[data-rule='scoring.trifecta_points[3]']").send_keys("0")
-        press("", "The smallest config")
+        press("", "The config")
     acts = lines_of("edition2.review.jsonl")[1:]
     assert [(act["id"], len(act["ratings"]), act.get("reason")) for act in acts] == [
         ("broken", 8, None),

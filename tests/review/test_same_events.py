@@ -38,7 +38,7 @@ def test_a_merge_of_the_candidate_clears_the_flag_until_it_is_undone(index, revi
     editor = review(index, "--no-open").as_("desk")
     editor.act("insulin", decision="merge", into="glut", reason="Same.")
     assert 'id="same-event"' not in editor.get("item", id="glut") and editor.get().count("Same event?</span>") == 1
-    editor.undo(1)
+    editor.undo("insulin", 1)
     assert 'id="same-event"' in editor.get("item", id="glut") and editor.get().count("Same event?</span>") == 2
     assert "not flagged" in editor.act("ferry", 422, decision="keep_both")["problem"]
 

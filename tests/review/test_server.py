@@ -13,7 +13,7 @@ from tests.helpers import read, story, write, write_stories
 from tests.review.results import unrated_stories
 
 PAGES = ["", "next", "item?id=a", "targets", "rules", "edition", "pulse", "review.css", "review.js"]
-ACTIONS = ["name", "preview", "act", "undo", "trial", "config", "save"]
+ACTIONS = ["name", "preview", "act", "undo", "redo", "trial", "config", "save"]
 REQUESTS = [*((page, None) for page in PAGES), *((action, '{"name": "x"}') for action in ACTIONS)]
 
 
@@ -96,7 +96,7 @@ def test_a_request_that_is_too_large_or_malformed_is_refused(running):
         {"relevance": {"relevance_score": "1"}},
     ):
         running.act("a", 422, texts=texts)
-    running.undo(1, 409)
+    running.undo("a", 1, 409)
     assert not Path("stories.review.jsonl").exists()
 
 

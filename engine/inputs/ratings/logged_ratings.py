@@ -1,6 +1,7 @@
 """Read a review's log as a ratings file. Each act in the log becomes a row, so an item may have many rows."""
 
-from collections.abc import Sequence
+import dataclasses
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -8,13 +9,15 @@ from msgspec.structs import replace
 from engine.domain.answers import answer_from_json
 from engine.domain.checklists import MAX_ENTRIES, blank_entries
 from engine.domain.ratings import Act, Decision
-from engine.errors import Notice, RubricateError, first_few
+from engine.errors import Notice, RubricateError, first_few, quote
 from engine.inputs.bad_rows import file_name
 from engine.inputs.options import ReadOptions
 from engine.inputs.ratings.rated_rows import ActRow, LoggedRows, RatedRow, RatingsFile
 from engine.inputs.ratings.review_log import LoggedAct, LogHeader, ReviewLog, active_acts
 from engine.options import Option
 from engine.spec.methodology import Methodology
+
+LOST_MERGE = "a merge does not count, since the item that it leads to is gone"
 
 
 def logged_ratings(path: Path, log: ReviewLog, methodology: Methodology, options: ReadOptions) -> RatingsFile:
@@ -23,15 +26,12 @@ def logged_ratings(path: Path, log: ReviewLog, methodology: Methodology, options
     Undone acts are kept apart, and do not count in the summary. Warn of answers that the spec lacks, and raise if the
     log seems to be for another spec.
     """
-    log_name = file_name(path)
-    acts = {
-        item_id: [act_as_row(act, log_name) for act in item_acts]
-        for item_id, item_acts in active_acts(log.acts).items()
-    }
+    log_name, active = file_name(path), active_acts(log.acts)
+    acts = {item_id: [act_as_row(act, log_name) for act in item_acts] for item_id, item_acts in active.items()}
     _check_against_spec(
         path, log.header, [act.row for item_acts in acts.values() for act in item_acts], methodology, options.notice
     )
-    undone = {act.undoes for act in log.acts}
+    undone = {act.undoes for act in log.acts} - {act.act for item_acts in active.values() for act in item_acts}
     undone_rows: dict[str, list[RatedRow]] = {}
     for act in (act for act in log.acts if act.act in undone):
         undone_rows.setdefault(act.id, []).append(act_as_row(act, log_name).row)
@@ -40,6 +40,38 @@ def logged_ratings(path: Path, log: ReviewLog, methodology: Methodology, options
         acts, undone_rows, log.header.blind, log.header.draw, log.header.of, log.acts[0].at if log.acts else ""
     )
     return RatingsFile(path, rows, options, log=logged)
+
+
+def for_present_items(ratings: RatingsFile, ids: Collection[str]) -> RatingsFile:
+    """Return a log without its acts on items that are gone, and without its merges into those, and note each.
+
+    The review wrote these ids, so one that is unknown is no slip: its row has left the input. A sheet is returned as
+    it is.
+    """
+    if ratings.log is None:
+        return ratings
+    logged = ratings.log.by_item
+    acts = {item_id: [without_lost_merge(act, ids) for act in own] for item_id, own in logged.items() if item_id in ids}
+    if gone := [quote(item_id) for item_id in logged if item_id not in acts]:
+        ratings.options.notice(f"{ratings.path}: {gone_items_note(gone)}")
+    if unmerged := [quote(item_id) for item_id, own in acts.items() if own != logged[item_id]]:
+        ratings.options.notice(f"{ratings.path}: {first_few(unmerged)}: {LOST_MERGE}.")
+    rows = {item_id: _summary_row(own) for item_id, own in acts.items()}
+    return dataclasses.replace(ratings, rows=rows, log=replace(ratings.log, by_item=acts))
+
+
+def gone_items_note(names: Sequence[str]) -> str:
+    """Return sentences that say what becomes of a log's acts on these items, which are no longer there."""
+    cause = f"no item has {'that id' if len(names) == 1 else 'those ids'} now"
+    return (
+        f"the acts on {first_few(names)} do not count, since {cause}. They are kept, and count if an item comes back."
+    )
+
+
+def without_lost_merge(act: ActRow, ids: Collection[str]) -> ActRow:
+    """Return the act without its decision, if that merges its item into one that is not among these ids."""
+    into = act.row.decision.into if act.row.decision else None
+    return act if into is None or into in ids else replace(act, row=replace(act.row, decision=None))
 
 
 def act_as_row(act: LoggedAct, log_name: str) -> ActRow:

@@ -67,6 +67,8 @@ class LoggedAct(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=T
     """For a merge, this is the id of the item that this one joins."""
     undoes: int | None = None
     """For an undo, this is the number of the act that it takes back."""
+    redoes: int | None = None
+    """For a redo, this is the number of the undone act that counts again, still under its own author's name."""
     admits: bool = False
     """The act rates an item that a gate had excluded."""
     kept: dict[str, Answer] = {}
@@ -84,6 +86,39 @@ class LoggedAct(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=T
     def is_editorial(self) -> bool:
         """Return whether the act withdraws or restores the item. Readers are told of that, so it needs a reason."""
         return self.decision not in (None, "sign_off", "keep_both")
+
+
+class UndoneAct(Struct, frozen=True):
+    """An act that was taken back, with the line of the log that did so."""
+
+    act: LoggedAct
+    undo: LoggedAct
+
+
+class ItemActs(Struct, frozen=True):
+    """What a log's lines about one item come to. Only the last of each list can be undone, or redone."""
+
+    active: tuple[LoggedAct, ...] = ()
+    undone: tuple[UndoneAct, ...] = ()
+    """These can be redone, until the item gets a new act."""
+    last_number: int = 0
+    """This is the number of the last line about the item, whether that is an act, an undo or a redo."""
+
+    def after(self, line: LoggedAct) -> "ItemActs":
+        """Return the item's acts once this line is added to the log. `fault` must have allowed it."""
+        if line.undoes:
+            return ItemActs(self.active[:-1], (*self.undone, UndoneAct(self.active[-1], line)), line.act)
+        if line.redoes:
+            return ItemActs((*self.active, self.undone[-1].act), self.undone[:-1], line.act)
+        return ItemActs((*self.active, line), (), line.act)
+
+    def fault(self, line: LoggedAct) -> str:
+        """Return why this line cannot undo or redo the act that it names, or an empty string if it can."""
+        if line.undoes is not None and not (self.active and self.active[-1].act == line.undoes):
+            return f"it undoes act {line.undoes}, which is not the last active act on {quote(line.id)}"
+        if line.redoes is not None and (line.undoes or not (self.undone and self.undone[-1].act.act == line.redoes)):
+            return f"it redoes act {line.redoes}, which is not the last undone act on {quote(line.id)}"
+        return ""
 
 
 class ReviewLog(Struct, frozen=True):
@@ -118,26 +153,28 @@ def read_log(path: Path, notice: Notice) -> ReviewLog:
         (number, line) for number, line in enumerate(lines if is_cut_off else [*lines, last], 1) if line.strip()
     ]
     header, acts = _parse_line(path, *numbered[0], LogHeader), list[LoggedAct]()
-    undoable: dict[str, list[int]] = {}
+    by_id: dict[str, ItemActs] = {}
     for number, line in numbered[1:]:
         act = _parse_line(path, number, line, LoggedAct)
-        active = undoable.setdefault(act.id, [])
-        if fault := _act_fault(act, acts[-1].act if acts else 0, active[-1] if active else None):
+        so_far = by_id.get(act.id, ItemActs())
+        if fault := _act_fault(act, acts[-1].act if acts else 0) or so_far.fault(act):
             raise _damaged_line_error(path, number, fault)
-        active[:] = active[:-1] if act.undoes else [*active, act.act]
+        by_id[act.id] = so_far.after(act)
         acts.append(act)
     return ReviewLog(header, acts, len(last) if is_cut_off else 0)
 
 
-def active_acts(acts: Iterable[LoggedAct]) -> dict[str, list[LoggedAct]]:
-    """Return the acts that have not been undone, by item id and in order. The undos themselves are left out."""
-    by_id: dict[str, list[LoggedAct]] = {}
-    for act in acts:
-        if act.undoes:
-            by_id[act.id].pop()
-        else:
-            by_id.setdefault(act.id, []).append(act)
-    return {item_id: item_acts for item_id, item_acts in by_id.items() if item_acts}
+def acts_by_item(lines: Iterable[LoggedAct]) -> dict[str, ItemActs]:
+    """Return what a log's lines come to for each item, by its id."""
+    by_id: dict[str, ItemActs] = {}
+    for line in lines:
+        by_id[line.id] = by_id.get(line.id, ItemActs()).after(line)
+    return by_id
+
+
+def active_acts(lines: Iterable[LoggedAct]) -> dict[str, tuple[LoggedAct, ...]]:
+    """Return the acts that stand, by item id and in order. An item with none is left out."""
+    return {item_id: acts.active for item_id, acts in acts_by_item(lines).items() if acts.active}
 
 
 def _is_cut_off(line: bytes) -> bool:
@@ -164,15 +201,10 @@ def _parse_line(path: Path, number: int, line: bytes, kind: type[_Line]) -> _Lin
         raise _damaged_line_error(path, number, str(error).replace("line 1 column", "column")) from None
 
 
-def _act_fault(act: LoggedAct, last_number: int, undoable: int | None) -> str:
-    """Return why an act is invalid at this point in the log, or an empty string if it is valid.
-
-    `undoable` is the number of the item's latest act that has not been undone. Only that act can be undone.
-    """
+def _act_fault(act: LoggedAct, last_number: int) -> str:
+    """Return why an act is invalid after the one with `last_number`, or an empty string if it is valid."""
     if act.act <= last_number:
         return f"act {act.act} comes after act {last_number}, as when two logs are joined"
-    if act.undoes is not None and act.undoes != undoable:
-        return f"it undoes act {act.undoes}, which is not the last active act on {quote(act.id)}"
     if (act.decision == "merge") != bool(act.into):
         return "a merge needs `into`, and no other act may have it"
     if act.is_editorial and not act.reason:

@@ -7,6 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from engine.domain.answers import NOT_APPLICABLE, Answer, finding_quotes
+from engine.domain.criteria import Criterion
 from engine.domain.quotes import unfound_quotes
 from engine.editions.recording import Recorded
 from engine.editions.staleness import evidence_digest, mark_of
@@ -43,7 +44,7 @@ class ActComposer:
         A reason is needed if the item had an answer when the review began, or if someone else has given one since. A
         blind review needs none, since it shows nobody else's answers.
         """
-        start, acts = self._state.start.entries[self._item_id], self._state.acts.get(self._item_id, [])
+        start, acts = self._state.start.entries[self._item_id], self._state.acts_on(self._item_id).active
         by_others = any(key in act.ratings and act.author != self._author for act in acts)
         return not self._is_blind and (by_others or key in start.outcome.current.ratings)
 
@@ -56,6 +57,23 @@ class ActComposer:
                     answers[key] = NOT_APPLICABLE
                     ruled_out.append(key)
         return ruled_out
+
+    def reopened_criteria(self, ratings: Mapping[str, Answer]) -> list[Criterion]:
+        """Return the criteria that were ruled out, and that need an answer once these ratings override the others."""
+        ruled_out = dict.fromkeys(self.inapplicable_criteria(ratings), NOT_APPLICABLE)
+        answers, reopened = {**self._current_answers, **ratings, **ruled_out}, []
+        for key in self._scoring.conditions:
+            criterion = self._scoring.by_key[key]
+            if answers.get(key) == NOT_APPLICABLE and NOT_APPLICABLE not in criterion.allow:
+                with suppress(ExpressionError):  # the replay reports it
+                    reopened += [criterion] if self._scoring.applies(key, answers) else []
+        return reopened
+
+    def unanswered_criteria(self, ratings: Mapping[str, Answer]) -> list[Criterion]:
+        """Return the criteria that still need an answer once these ratings override the current answers."""
+        answered = {*self._current_answers, *ratings, *self.inapplicable_criteria(ratings)}
+        reopened = self.reopened_criteria(ratings)
+        return [each for each in self._scoring.criteria if each.key not in answered or each in reopened]
 
     def compose(self, change: ProposedChange, blank: LoggedAct) -> LoggedAct:
         """Return the act that records the change, with what its author saw. Raise for an answer that is not a level.
@@ -98,11 +116,13 @@ class ActComposer:
         evidence = self._state.methodology.shown.evidence(self._entry.item.fields)
         if unfound := [each for each in unfound_quotes(act.ratings.values(), evidence) if each not in earlier]:
             raise RubricateError(f"The quote {quote(unfound[0])} is not in the evidence. Copy it word for word.")
+        if act.ratings and (reopened := self.reopened_criteria(act.ratings)):
+            raise RubricateError(f"“{reopened[0].label}” applies now. Answer it too.")
         if replay.fault:
             raise RubricateError(replay.fault)
         if not (act.decision or act.ratings) and replay.entry.item.edits == self._entry.item.edits:
             raise RubricateError("Nothing has changed.")
-        if act.decision == "merge" and not act.into:
+        if act.decision == "merge" and act.into not in self._state.entries:
             raise RubricateError("Choose which one to merge it into.")
         if act.decision == "keep_both" and not before.same_event_as:
             raise RubricateError("It is not flagged as the same event as another.")

@@ -6,26 +6,25 @@ from enum import StrEnum, auto
 
 from msgspec import Struct
 
-from engine.domain.failures import FailureKind
 from engine.domain.outcomes import Entry, Outcome
 from engine.spec.methodology import Methodology
 
 
 class QueueFlag(StrEnum):
-    """A state of an item that the queue points out. Items with the first five lead the queue, in this order."""
+    """A state of an item that the queue points out. Items with the first six lead the queue, in this order."""
 
     FAILED = auto()
     SAME_EVENT = auto()
+    UNRATED = auto()
     DISPUTED = auto()
     UNSTABLE = auto()
     CHANGED = auto()
-    UNRATED = auto()
     STALE = auto()
     SHUT_OUT = auto()
     WITHDRAWN = auto()
 
 
-_URGENT = (QueueFlag.FAILED, QueueFlag.SAME_EVENT, QueueFlag.DISPUTED, QueueFlag.UNSTABLE, QueueFlag.CHANGED)
+_URGENT = list(QueueFlag)[:6]
 
 
 class QueueEntry(Struct, frozen=True):
@@ -40,8 +39,8 @@ class QueueEntry(Struct, frozen=True):
 class Queue:
     """A review's items, the most urgent first. The order is fixed at the start, so no item moves as a person works."""
 
-    def __init__(self, entries: Mapping[str, Entry], methodology: Methodology, *, is_unrated: bool) -> None:
-        self._scoring, self._is_unrated = methodology.scoring, is_unrated
+    def __init__(self, entries: Mapping[str, Entry], methodology: Methodology) -> None:
+        self._scoring = methodology.scoring
         unsorted = (
             self._queue_entry(item_id, entry, is_checked=False, has_changed=False) for item_id, entry in entries.items()
         )
@@ -78,17 +77,16 @@ class Queue:
         return QueueEntry(item_id, entry, flags, QueueFlag.WITHDRAWN in flags or (is_seen and is_settled))
 
     def _flags(self, outcome: Outcome, has_changed: bool) -> tuple[QueueFlag, ...]:
-        """Return the flags that apply. In a review of unrated items, a missing rating is UNRATED and not FAILED."""
+        """Return the flags that apply, the most urgent first."""
         if outcome.current.withdrawal:
             return (QueueFlag.WITHDRAWN,)
-        awaits_rating = self._is_unrated and outcome.failure is not None and outcome.failure.kind is FailureKind.UNRATED
         flags = {
-            QueueFlag.FAILED: outcome.failure and not awaits_rating,
+            QueueFlag.FAILED: outcome.failure and not outcome.is_unrated,
             QueueFlag.SAME_EVENT: outcome.same_event_as,
+            QueueFlag.UNRATED: outcome.is_unrated,
             QueueFlag.DISPUTED: outcome.is_disputed,
             QueueFlag.UNSTABLE: outcome.is_unstable,
             QueueFlag.CHANGED: outcome.is_outdated or has_changed,
-            QueueFlag.UNRATED: awaits_rating,
             QueueFlag.STALE: outcome.stale,
             QueueFlag.SHUT_OUT: outcome.is_excluded_by_gate,
         }

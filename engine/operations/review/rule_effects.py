@@ -1,6 +1,6 @@
 """Work out what other rules would do: to the items, to every combination of ratings, and to the spec's claims."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 
 from msgspec import Struct
@@ -8,7 +8,6 @@ from msgspec import Struct
 from engine.diagrams.store import Diagram, UnprovedError
 from engine.domain.answers import Answer
 from engine.domain.outcomes import Calculation, Entry
-from engine.editions.derivation import derive
 from engine.errors import ExpressionError
 from engine.operations.review.totals import ReviewTotals, review_totals
 from engine.proofs.claims import always_works_out, prove
@@ -33,6 +32,8 @@ class RuleEffects(Struct, frozen=True):
     methodology: Methodology
     outcome_changes: list[OutcomeChange]
     """These are the items that change a band or a decision table's result, or that begin or cease to count."""
+    changes_by_outcome: dict[str, int]
+    """For each band or decision table, by name, this many items count under both rules and get another result."""
     scores_changed: int
     before: ReviewTotals
     after: ReviewTotals
@@ -41,17 +42,27 @@ class RuleEffects(Struct, frozen=True):
     """These say whether each of the spec's claims holds under the other rules."""
 
 
-def effects_of_rules(rules: Methodology, current: Methodology, entries: Mapping[str, Entry]) -> RuleEffects:
-    """Return what would change if `rules` replaced `current`. `entries` are the items under the current rules."""
+def effects_of_rules(
+    rules: Methodology,
+    current: Methodology,
+    entries: Mapping[str, Entry],
+    entry_under: Callable[[str, Methodology], Entry],
+) -> RuleEffects:
+    """Return what would change if `rules` replaced `current`. `entries` are the items under the current rules, by id.
+
+    `entry_under` works out the item with an id under other rules, where no shortcut serves.
+    """
     findings = list(prove(rules.scoring, rules.spec.invariants))
     before = [entry.outcome.calculation for entry in entries.values()]
-    after = before if rules.values == current.values else _recalculate(rules, current, list(entries.values()))
+    after = before if rules.values == current.values else _recalculate(rules, current, entries, entry_under)
     changes = [OutcomeChange(*each) for each in zip(entries, before, after, strict=True)]
     outcomes = list(rules.scoring.outcomes)
+    pairs = [(change.before, change.after) for change in changes if change.before and change.after]
     return RuleEffects(
         rules,
         [change for change in changes if _changes_outcome(change, outcomes)],
-        sum(bool(change.before and change.after and change.before.score != change.after.score) for change in changes),
+        {name: sum(old.values[name] != new.values[name] for old, new in pairs) for name in outcomes},
+        sum(old.score != new.score for old, new in pairs),
         review_totals(before, current.clock),
         review_totals(after, rules.clock),
         effect_on_combinations(current.scoring, rules.scoring),
@@ -67,7 +78,12 @@ def _changes_outcome(change: OutcomeChange, names: list[str]) -> bool:
     return any(before.values[name] != after.values[name] for name in names)
 
 
-def _recalculate(rules: Methodology, current: Methodology, entries: list[Entry]) -> list[Calculation | None]:
+def _recalculate(
+    rules: Methodology,
+    current: Methodology,
+    entries: Mapping[str, Entry],
+    entry_under: Callable[[str, Methodology], Entry],
+) -> list[Calculation | None]:
     """Return each item's calculation under `rules`, or None for an item that does not count.
 
     If the new rules cannot change which items count, and their formulas cannot fail, the current answers are scored by
@@ -78,9 +94,9 @@ def _recalculate(rules: Methodology, current: Methodology, entries: list[Entry])
             calculator = _CachingCalculator(rules.scoring)
             return [
                 calculator.calculation(entry) if entry.outcome.calculation or entry.outcome.answers else None
-                for entry in entries
+                for entry in entries.values()
             ]
-    return [derive(entry.item, rules).outcome.calculation for entry in entries]
+    return [entry_under(item_id, rules).outcome.calculation for item_id in entries]
 
 
 class _CachingCalculator:

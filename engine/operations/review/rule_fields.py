@@ -3,15 +3,13 @@
 import math
 import re
 from collections.abc import Iterator, Mapping
-from copy import deepcopy
 from typing import Any
 
 from msgspec import Struct
 
 from engine.errors import RubricateError, quote
-from engine.scoring.derived import cell_key
+from engine.operations.review.rule_rows import EditableRow, editable_rows, with_results
 from engine.spec.methodology import Methodology
-from engine.spec.tables import as_number
 from engine.trees import KeyPath, Tree, dotted, flatten, overlay, unflatten
 
 FieldPath = tuple[str | int, ...]
@@ -26,12 +24,12 @@ class RuleField(Struct, frozen=True):
     """One value of the rules that a person can edit: a setting, or the result of a decision table's row."""
 
     path: FieldPath
-    """This is its place in a config. A decision table's row has `("tables", NAME, "rows" or "overrides", INDEX)`."""
+    """This is its place in a config. A decision table's row has `("tables", NAME, CASE)`."""
     value: FieldValue
     choices: tuple[FieldValue, ...] = ()
     description: str = ""
-    cells: tuple[Any, ...] = ()
-    """These are the input cells of a decision table's row. Any other field has none."""
+    row: EditableRow | None = None
+    """Only the field of a decision table's row has this."""
 
     @property
     def name(self) -> str:
@@ -129,15 +127,18 @@ class RuleForm:
         """Return the methodology with the edits laid over its config. Raise RubricateError if that is invalid."""
         current = self._methodology
         values, changed = flatten(current.values), dict[KeyPath, Any]()
-        paths = {self.fields[name].path: value for name, value in edits.items()}
-        for path, value in paths.items():
-            if self.fields[dotted(path)].cells:
-                continue
-            key = tuple(step for step in path if isinstance(step, str))
-            changed[key] = _replace_at(changed.get(key, values[key]), path[len(key) :], value)
+        results: dict[str, dict[str, FieldValue]] = {}
+        for name, value in edits.items():
+            field = self.fields[name]
+            if field.row:
+                results.setdefault(str(field.path[1]), {})[field.row.case] = value
+            else:
+                key = tuple(step for step in field.path if isinstance(step, str))
+                changed[key] = _replace_at(changed.get(key, values[key]), field.path[len(key) :], value)
         config = overlay(current.overrides, unflatten(changed))
-        for table in {str(self.fields[name].path[1]) for name in edits if self.fields[name].cells}:
-            config = overlay(config, {_TABLES: {table: self._table_with(table, paths)}})
+        for name, own in results.items():
+            table = with_results(current.values[_TABLES][name], current.scoring.tables[name], own)
+            config = overlay(config, {_TABLES: {name: table}})
         return Methodology.of(current.spec, config, _SOURCE)
 
     def _constant_fields(self) -> Iterator[RuleField]:
@@ -155,45 +156,29 @@ class RuleForm:
                 yield RuleField(path, member, tuple(choices), own.get("description", ""))
 
     def _row_fields(self) -> Iterator[RuleField]:
-        """Yield a field for each row and override of each decision table.
+        """Yield a field for each case that a decision table's rows or overrides name."""
+        scoring = self._methodology.scoring
+        for name, keys in self._methodology.spec.keys.tables.items():
+            for each in editable_rows(scoring.tables[name], scoring):
+                if each.row.outcome is not None:
+                    yield RuleField((_TABLES, name, each.case), each.row.outcome, tuple(keys.outcomes), row=each)
 
-        An override with the same input cells as a row gets no field, and its result shows in that row's field.
-        """
-        for name, table in self._methodology.spec.keys.tables.items():
-            rows, overrides = (self._methodology.values[_TABLES][name][key] for key in ("rows", "overrides"))
-            outcomes, cases = tuple(table.outcomes), {repr(row[:-1]) for row in rows}
-            overridden = {repr(row[:-1]): row[-1] for row in overrides}
-            for index, (*cells, outcome) in enumerate(rows):
-                outcome = _declared_outcome(overridden.get(repr(cells), outcome), outcomes)
-                yield RuleField((_TABLES, name, "rows", index), outcome, outcomes, cells=tuple(cells))
-            for index, (*cells, outcome) in enumerate(overrides):
-                if repr(cells) not in cases:
-                    path = _TABLES, name, "overrides", index
-                    yield RuleField(path, _declared_outcome(outcome, outcomes), outcomes, cells=tuple(cells))
 
-    def _table_with(self, name: str, edits: Mapping[FieldPath, FieldValue]) -> Tree:
-        """Return a decision table's config with its edited results.
+def config_for(rules: Methodology, current: Methodology, starting: Tree) -> Tree:
+    """Return the config that gives `rules`, which are `current` with some edits, in place of the `starting` config.
 
-        An edited row becomes an override, which makes the shortest config. If the table has overrides whose cells match
-        no single row, a new one could clash with them, so a row with no override yet is edited in place.
-        """
-        table = deepcopy(self._methodology.values[_TABLES][name])
-        own = [field for field in self.fields.values() if field.cells and field.path[1] == name]
-        has_wider_overrides = any(field.path[2] == "overrides" for field in own)
-        for field in (field for field in own if field.path in edits):
-            kind, index, cells = str(field.path[2]), int(field.path[3]), list(field.cells)
-            row = [*cells, edits[field.path]]
-            if kind == "overrides":
-                table[kind][index] = row
-            elif any(each[:-1] == cells for each in table["overrides"]):
-                table["overrides"] = [row if each[:-1] == cells else each for each in table["overrides"]]
-            elif has_wider_overrides:
-                table["rows"][index] = row
-            else:
-                table["overrides"].append(row)
-        if not has_wider_overrides:
-            table["overrides"] = [row for row in table["overrides"] if row not in table["rows"]]
-        return dict(table)
+    It has each rule that was edited, or that differs from the spec as it now is. Of the starting config it has all that
+    is no such rule, as the points that are carried over and the models are not.
+    """
+    values, defaults, before = (
+        flatten(rules.profile_part(rules.values)),
+        flatten(rules.spec.defaults),
+        flatten(current.values),
+    )
+    kept = {key: value for key, value in flatten(starting).items() if key not in values}
+    return unflatten(
+        kept | {key: value for key, value in values.items() if not value == defaults.get(key) == before.get(key)}
+    )
 
 
 def _scalars_in(path: FieldPath, value: Any) -> Iterator[tuple[FieldPath, FieldValue]]:
@@ -210,9 +195,3 @@ def _replace_at(whole: Any, indexes: FieldPath, value: FieldValue) -> Any:
     if not indexes:
         return value
     return [_replace_at(each, indexes[1:], value) if at == indexes[0] else each for at, each in enumerate(whole)]
-
-
-def _declared_outcome(written: FieldValue, outcomes: tuple[FieldValue, ...]) -> FieldValue:
-    """Return a row's result as spelt in the decision table's `outcomes`, so that "HIGH" may be "high", and "1" be 1."""
-    declared = (outcome for outcome in outcomes if cell_key(outcome) == cell_key(written))
-    return next(declared, written if (number := as_number(written)) is None else number)

@@ -32,6 +32,7 @@ from engine.spec.config import read_config_file
 from engine.spec.configs.parts import FieldChoice
 from engine.spec.loading import load_spec
 from engine.spec.methodology import Methodology
+from engine.trees import Tree
 
 
 class StartingPoint(Struct, frozen=True):
@@ -62,6 +63,10 @@ class Subject(ABC):
     path: Path
     """This is the file under review, after which logs and saved files are named."""
     config_file: Path | None
+    config_table: Tree = {}  # noqa: RUF012, since it is replaced and never changed
+    """This is what the config file held when the methodology was last loaded."""
+    command: Sequence[object] = ()
+    """With a config, ratings and an output, this command makes the subject's edition. An audit has none."""
     draw: str = ""
     """In an audit, this is the mark by which the sheet names its sample."""
 
@@ -93,6 +98,7 @@ class ResultSubject(Subject):
     def __init__(self, path: Path, spec: str | None, config_file: Path | None) -> None:
         self.path, self.config_file, self.spec = path, config_file, spec
         self.last = LastEdition(read_result(path, load_spec(spec) if spec else None), str(path))
+        self.command = ["rescore", path, *([Option.SPEC, spec] if spec else [])]
 
     def load_methodology(self, notice: Notice) -> Methodology:
         chosen = load_spec(self.spec) if self.spec else None
@@ -100,6 +106,7 @@ class ResultSubject(Subject):
         resolved = resolve(self.last.methodology, MethodChanges(chosen, config), Policy.RESCORE, str(self.path), notice)
         if resolved.put_back:
             notice(resolved.put_back)
+        self.config_table = config.table if config else {}
         return resolved.methodology
 
     def start(self, methodology: Methodology, notice: Notice) -> StartingPoint:
@@ -156,12 +163,18 @@ class InputSubject(Subject):
         config_file: Path | None,
         reading: ReadOptions,
         fields: FieldChoice,
+        flags: Sequence[object] = (),
     ) -> None:
+        """`flags` are the words by which a command would be told of `reading` and `fields`."""
+        inputs = [word for path in paths for word in (Option.INPUT, path)]
+        self.command = ["run", *inputs, *([Option.SPEC, spec] if spec else []), *flags, Option.OFFLINE, Option.NO_STORE]
         self.path, self.config_file = paths[0], config_in_use(config_file, spec)
         self._paths, self._spec, self._reading, self._fields = paths, spec, reading, fields
 
     def load_methodology(self, notice: Notice) -> Methodology:
-        return Methodology.require(open_config(self.config_file, self._spec, notice)).choosing(self._fields)
+        methodology = Methodology.require(open_config(self.config_file, self._spec, notice))
+        self.config_table = methodology.overrides
+        return methodology.choosing(self._fields)
 
     def start(self, methodology: Methodology, notice: Notice) -> StartingPoint:
         dataset = read_all_items(self._paths, methodology, options_for_items(self._reading, methodology))

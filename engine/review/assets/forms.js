@@ -2,10 +2,11 @@
 
 let hasAskedName = false;
 let givenName = null;
+let contestedName = null;
 
 const authorOf = (page) => page.getElementById("top").dataset.author;
 const author = () => givenName ?? authorOf(document);
-// Tells whether a page was made for another person. This tab must neither show their blind ratings nor act in their name.
+// A browser's tabs share one name. If one of them changes it, the others must not show or do anything under the new one.
 const hasOtherAuthor = (page) => author() !== "" && authorOf(page) !== author();
 
 function showProblem(within, text) {
@@ -34,12 +35,23 @@ function send(form, address, body, { then, onConflict } = {}) {
     const reply = await post(address, body);
     delete form.dataset.sending;
     if (reply.problem) forgetHeldKeys();
-    if (reply.isConflict && onConflict) return onConflict();
+    if (reply.isConflict && onConflict) return onConflict(reply);
     if (reply.problem || !then) focused.focus({ preventScroll: true });
     if (reply.problem) return showProblem(form, reply.problem);
     if (reply.message) toast(reply.message);
     await then?.(reply);
   });
+}
+
+// Gives the server the name. If another browser has that name, the person must give it twice.
+function signIn(form, { name }) {
+  const onConflict = (reply) => {
+    contestedName = name;
+    showProblem(form, reply.problem);
+    form.elements.name.select();
+    form.elements.name.focus();
+  };
+  send(form, "name", { name, insists: name === contestedName }, { then: signedIn, onConflict });
 }
 
 // Shows the screen again under the new name, and keeps the unsaved changes.
@@ -58,9 +70,9 @@ async function signedIn(reply) {
 
 // What each form does when it is submitted, by its id.
 const submitted = {
-  "name-form": (form, { name }) => send(form, "name", { name }, { then: signedIn }),
+  "name-form": signIn,
   "edition-form": (form, { name }) => send(form, "save", { name }, { then: (reply) => visit(reply.go) }),
-  "config-form": (form, { name }) => send(form, "config", { name, fields: Object.fromEntries(ruleEdits) }),
+  "config-form": saveConfig,
   controls: () => enqueue(() => filterQueue().then(() => moveInQueue(0))),
   rating: () => save(),
 };
@@ -70,6 +82,7 @@ document.addEventListener("submit", (event) => {
   const form = event.target;
   const fields = Object.fromEntries(new FormData(form));
   if (form.dataset.decides) submitAct({ ...draft(), ...fields, decision: form.dataset.decides }, form);
+  else if (form.dataset.step) reverse(form, fields.reason);
   else submitted[form.getAttribute("id")]?.(form, fields);
 });
 
@@ -105,8 +118,8 @@ document.addEventListener("click", ({ target }) => {
   else if ("addFinding" in button.dataset) addFinding(button);
   else if (button.closest("#same-event .buttons")) decideOnSameEvent(button);
   else if (button.dataset.decision) decide(button.dataset.decision);
-  else if (button.id === "discard" || (button.id === "undo" && canDiscard())) discard();
-  else if (button.dataset.undo) undo(button);
+  else if (button.dataset.reverses) askToReverse(button.dataset.reverses);
+  else if (["discard", "discard-edits"].includes(button.id)) discard();
+  else if (button.id === "forget-lapsed") forgetLapsedEdits();
   else if (button.id === "sign-off") save("sign_off");
-  else if (button.id === "reset") resetRules();
 });

@@ -1,20 +1,20 @@
 // Runs an item's form: tracks the current criterion and the unsaved changes, and previews and saves them.
 
-const PAUSE_AFTER_A_SLIP_MILLISECONDS = 800;
-let digitsResumeAt = 0;
 let discarded = null;
 
 const questions = () => all(".question:enabled");
 const currentQuestion = () => document.querySelector(".question.current");
 const isEdited = (control) => (control.options ? !control.selectedOptions[0].defaultSelected : control.value !== control.defaultValue);
+const labelOf = (question) => question.querySelector("bdi").textContent;
 const typedIn = (question) => question.querySelector("[data-typed]");
 const chosenIn = (question) => all("input:checked, [data-typed]", question).map((control) => control.value);
 const isAnswered = (question) => (typedIn(question) ? typedIn(question).value !== "" : chosenIn(question).length > 0);
 const isChanged = (control) => ("typed" in control.dataset ? isEdited(control) : control.checked !== control.defaultChecked);
 const changedQuestions = () => questions().filter((question) => all("input, [data-typed]", question).some(isChanged));
 const changedTexts = () => all("[data-stage]").filter(isEdited);
-const hasUnsaved = () => isOn("item") && changedQuestions().length + changedTexts().length > 0;
-const canDiscard = () => hasUnsaved() || Boolean(byId("reason")?.value);
+const hasChanges = () => isOn("item") && changedQuestions().length + changedTexts().length > 0;
+const hasUnsaved = () => hasChanges() || Boolean(byId("reason")?.value.trim());
+const ONLY_A_REASON = "A reason is saved only with a change or a decision. Make one, or discard the reason (Esc, then u).";
 
 // Returns the unsaved changes, in the form that the server takes.
 function draft() {
@@ -41,11 +41,13 @@ function enterItem() {
   const first = open.find((each) => !isAnswered(each)) ?? open.find((each) => "split" in each.dataset) ?? open[0];
   // In a narrow window the evidence stands above the criteria, and is to be read first.
   if (first) goToQuestion(first, { scrolls: isBesideEvidence() && !byId("same-event") });
+  markChanges();
 }
 
 const isBesideEvidence = () => getComputedStyle(byId("evidence")).position === "sticky";
 
 function goToQuestion(question, { scrolls = true } = {}) {
+  typedDigits = "";
   question.focus({ preventScroll: true });
   makeCurrent(question);
   if (scrolls) question.scrollIntoView({ block: "nearest" });
@@ -54,6 +56,7 @@ function goToQuestion(question, { scrolls = true } = {}) {
 // Marks the criterion as current, highlights its quotes, and scrolls the first of them into view.
 function makeCurrent(question) {
   if (question === currentQuestion()) return;
+  typedDigits = "";
   currentQuestion()?.classList.remove("current");
   question.classList.add("current");
   for (const mark of all("mark")) mark.classList.toggle("now", mark.dataset.for.split(" ").includes(question.dataset.key));
@@ -68,35 +71,11 @@ function unfoldAround(element) {
   for (let fold = element.closest("details"); fold; fold = fold.parentElement.closest("details")) fold.open = true;
 }
 
+// With no current criterion, the keys have gone past the last one, and ↑ comes back to it.
 function moveAmongQuestions(step) {
   const open = questions();
-  const next = open[open.indexOf(currentQuestion()) + step] ?? currentQuestion();
+  const next = currentQuestion() ? (open[open.indexOf(currentQuestion()) + step] ?? currentQuestion()) : open.at(-1);
   if (next) goToQuestion(next);
-}
-
-// Chooses the current criterion's level that has this digit, and moves on unless it is a multi-select.
-function chooseLevel(digit) {
-  const question = currentQuestion();
-  const input = question?.querySelector(`input[data-digit="${digit}"]:enabled`);
-  if (!question) return;
-  if (typedIn(question)?.matches("input")) return startTyping(typedIn(question), digit);
-  // After a slip, the rest of a quick run of digits would land on the wrong criteria.
-  if (!input || performance.now() < digitsResumeAt) {
-    if (!input) toast(`No level of “${question.querySelector("bdi").textContent}” has the key ${digit}.`);
-    digitsResumeAt = performance.now() + PAUSE_AFTER_A_SLIP_MILLISECONDS;
-    return forgetHeldKeys();
-  }
-  input.click();
-  if (input.type === "checkbox") goToQuestion(question);
-  else if (work.waiting) enqueue(() => moveAmongQuestions(1)); // once it is known which criteria apply
-  else moveAmongQuestions(1);
-}
-
-// Begins a number with this digit. The rest is typed into its field.
-function startTyping(field, digit) {
-  field.focus();
-  field.value = digit;
-  ratingChanged(field);
 }
 
 // Adds a finding with the levels that are chosen beside the button, and the words that are selected in the evidence.
@@ -121,12 +100,14 @@ function enforceExclusiveChoices(input) {
   if (!inputs.some((each) => each.checked)) inputs.find((each) => each.value === "").checked = true;
 }
 
-// Highlights the changed fields, and enables Save and Discard if there are any.
+// Highlights the changed fields and, in a rating that has been begun, the criteria that lack an answer.
 function markChanges() {
   const changed = [...changedQuestions(), ...changedTexts()];
   for (const each of all(".question, [data-stage]")) each.classList.toggle("changed", changed.includes(each));
+  const isBegun = questions().some(isAnswered);
+  for (const each of all(".question")) each.classList.toggle("unanswered", isBegun && !each.disabled && !isAnswered(each));
   if (!byId("save")) return;
-  byId("save").disabled = byId("discard").hidden = !changed.length;
+  byId("save").disabled = byId("discard").hidden = !hasUnsaved();
   showProblem(byId("dock"), "");
 }
 
@@ -138,7 +119,10 @@ const preview = coalesced(async (isOutdated) => {
   if (isOutdated() || !form.isConnected) return;
   fillParts(reply.parts);
   if (reply.problem || !byId("save")) return;
-  for (const question of all(".question")) question.disabled = reply.inapplicable.includes(question.dataset.key);
+  for (const question of all(".question")) {
+    question.disabled = reply.inapplicable.includes(question.dataset.key);
+    question.toggleAttribute("data-reopened", reply.reopened.includes(question.dataset.key));
+  }
   if ("conditional" in main().dataset) markChanges();
 });
 
@@ -152,7 +136,7 @@ function ratingChanged(control) {
   else preview();
 }
 
-function discard() {
+function discardDraft() {
   discarded = draft();
   byId("rating").reset();
   delete byId("rating").dataset.then;
@@ -162,7 +146,7 @@ function discard() {
   toast("The unsaved changes are discarded. Shift+U brings them back.");
 }
 
-function bringBackDiscarded() {
+function bringBackDraft() {
   const { address, version } = draft();
   if (discarded?.address !== address || discarded.version !== version) return;
   restoreDraft(discarded);
@@ -170,18 +154,28 @@ function bringBackDiscarded() {
   enqueue(preview);
 }
 
-// Returns whether there are unsaved changes and, if so, tells the person to save or discard them.
-function isBlockedByUnsaved() {
-  if (!hasUnsaved()) return false;
+// Returns whether something is unsaved and, if so, tells the person to save or discard it.
+// A step that takes the reason with it, such as a decision, is not held up by a reason alone.
+function isBlockedByUnsaved({ takesReason = false } = {}) {
+  if (!(takesReason ? hasChanges() : hasUnsaved())) return false;
   forgetHeldKeys();
-  showProblem(byId("dock"), "Your changes are not saved. Save them (Enter) or discard them (u) first.");
+  showProblem(byId("dock"), hasChanges() ? "Your changes are not saved. Save them (Enter) or discard them (u) first." : ONLY_A_REASON);
   byId("dock").scrollIntoView({ block: "nearest" });
   return true;
 }
 
-// Saves the changes, with a decision if one is given. If a correction lacks a reason, asks for that first.
+// Saves the changes, with a decision if one is given. First it asks for any answer or reason that they call for.
 function save(decision) {
-  if (!decision && !hasUnsaved()) return byId("save") && showProblem(byId("dock"), "Nothing has changed, so there is nothing to save.");
+  if (!decision && !hasChanges()) {
+    forgetHeldKeys();
+    return byId("save") && showProblem(byId("dock"), hasUnsaved() ? ONLY_A_REASON : "Nothing has changed, so there is nothing to save.");
+  }
+  const reopened = questions().find((question) => "reopened" in question.dataset && !isAnswered(question));
+  if (reopened) {
+    showProblem(byId("dock"), `“${labelOf(reopened)}” applies now. Answer it too.`);
+    forgetHeldKeys();
+    return goToQuestion(reopened);
+  }
   if (changedQuestions().some((question) => "needsReason" in question.dataset) && !byId("reason").value.trim()) {
     showProblem(byId("dock"), "A correction needs a reason. Give one, and press Enter.");
     byId("rating").dataset.then = decision ?? "";
@@ -193,9 +187,12 @@ function save(decision) {
 // Sends a change to the server, and goes to the screen that the reply names.
 function submitAct(change, form) {
   if (!author()) return askName();
-  const then = (reply) => {
+  const then = async (reply) => {
+    const shown = main().dataset.address;
     markSaved();
-    return visit(reply.go);
+    await visit(reply.go);
+    const unanswered = main().dataset.address === shown && document.querySelector(".question.unanswered");
+    if (unanswered) goToQuestion(unanswered);
   };
   send(form, "act", change, { then, onConflict: () => showConflict(change) });
 }
@@ -207,20 +204,26 @@ function markSaved() {
     if (control.options) for (const option of control.options) option.defaultSelected = option.selected;
     else control.defaultValue = control.value;
   }
+  if (byId("reason")) byId("reason").value = "";
   document.querySelector("dialog[open]")?.close();
   markChanges();
 }
 
-// Undoes the act that this button names.
-function undo(button) {
-  if (!button?.dataset.undo || isBlockedByUnsaved()) return;
+// Opens the dialog that confirms a step, which is "undo" or "redo", on this item's last act.
+function askToReverse(step) {
+  if (!byId(`${step}-dialog`)) return toast(`This review has no act to ${step} here.`);
+  if (isBlockedByUnsaved()) return;
   if (!author()) return askName();
-  enqueue(async () => {
-    const reply = await post("undo", { act: Number(button.dataset.undo), author: author(), address: location.search.slice(1) });
-    toast(reply.problem || reply.message);
-    if (reply.problem) forgetHeldKeys();
-    else await visit(reply.go);
-  });
+  byId(`${step}-dialog`).showModal();
+}
+
+function reverse(form, reason) {
+  const body = { act: Number(form.dataset.act), author: author(), address: draft().address, reason };
+  const then = (reply) => {
+    form.closest("dialog").close();
+    return visit(reply.go);
+  };
+  send(form, form.dataset.step, body, { then });
 }
 
 function editProse() {
@@ -231,7 +234,7 @@ function editProse() {
 
 // Merges the item into the candidate that a button names, or keeps both, with no dialog.
 function decideOnSameEvent(button) {
-  if (!button || isBlockedByUnsaved()) return;
+  if (!button || isBlockedByUnsaved({ takesReason: true })) return;
   const [into, change] = [button.dataset.sameAs, draft()];
   const decision = into ? { decision: "merge", into, reason: change.reason.trim() || "It reports the same event." } : { decision: "keep_both" };
   submitAct({ ...change, ...decision }, byId("same-event"));
@@ -239,7 +242,7 @@ function decideOnSameEvent(button) {
 
 // Opens the dialog for a decision, if the item allows that decision.
 function decide(decision) {
-  if (!document.querySelector(`[data-decision="${decision}"]`) || isBlockedByUnsaved()) return;
+  if (!document.querySelector(`[data-decision="${decision}"]`) || isBlockedByUnsaved({ takesReason: true })) return;
   if (!author()) return askName();
   const dialog = byId(`${decision}-dialog`);
   dialog.querySelector("[name=reason]").value ||= byId("reason")?.value ?? "";

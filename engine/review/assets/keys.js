@@ -11,18 +11,20 @@ const anywhere = {
   t: () => followLink("to-rules"),
   w: () => followLink("to-edition"),
   n: () => go(`next${isOn("queue") || isOn("item") ? location.search : ""}`),
-  u: () => (canDiscard() ? discard() : undo(byId("undo"))),
+  u: discard,
+  U: () => (isOn("rules") ? bringBackRules() : isOn("item") && bringBackDraft()),
   "/": searchQueue,
   "?": () => byId("keys-dialog").showModal(),
 };
 const inQueue = { j: () => moveInQueue(1), k: () => moveInQueue(-1) };
 const onItem = {
-  ...Object.fromEntries([..."0123456789"].map((digit) => [digit, () => chooseLevel(digit)])),
+  ...Object.fromEntries([..."0123456789-."].map((key) => [key, () => typeDigit(key)])),
   j: () => followLink("following"),
   k: () => followLink("previous"),
   s: () => byId("sign-off") && save("sign_off"),
   e: editProse,
-  U: bringBackDiscarded,
+  z: () => askToReverse("undo"),
+  Z: () => askToReverse("redo"),
   v: () => byId("evidence").focus(),
   x: () => decide("exclude"),
   r: () => decide("retract"),
@@ -32,14 +34,21 @@ const onItem = {
   a: () => decideOnSameEvent(byId("keep-both")),
 };
 
+// Discards what is unsaved on this screen, and never anything that has been saved.
+function discard() {
+  if (hasUnsaved()) discardDraft();
+  else if (isOn("rules") && ruleEdits.size) discardRules();
+  else toast(`Nothing is unsaved here.${byId("undo") ? " To undo the last saved act, press z." : ""}`);
+}
+
 // Returns what a key does on this screen outside any field, if anything.
 function actionFor(key, focused) {
   if (isOn("item")) {
     const isOnAControl = focused.matches("a, button, summary");
     const step = { ArrowDown: 1, ArrowUp: -1 }[key];
     if (key === "Enter" && !isOnAControl) return () => save();
-    // On a radio button the arrows choose, and in the evidence they scroll.
-    if (step && !focused.matches("[type=radio], #evidence")) return () => moveAmongQuestions(step);
+    // In the evidence the arrows scroll. On a radio button only ← and → choose, since a click leaves the focus there.
+    if (step && !focused.matches("#evidence, .excerpt, #faults")) return () => moveAmongQuestions(step);
     if (key === "Escape" && currentQuestion()) return () => goToQuestion(currentQuestion());
   }
   return { ...anywhere, ...(isOn("item") ? onItem : isOn("queue") ? inQueue : {}) }[key];
@@ -56,6 +65,8 @@ function actionInField(event, field) {
   if (field.id === "targets" && event.key === "Enter") return () => field.form.elements.reason.focus();
   if (field.closest("dialog")) return undefined;
   if (event.key === "Enter" && (event.ctrlKey || event.metaKey) && isOn("item")) return () => save();
+  const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
+  if (step && field.matches("input[data-typed]")) return () => moveAmongQuestions(step);
   if (event.key === "Escape") return () => (currentQuestion() ?? main()).focus({ preventScroll: true });
   return undefined;
 }
@@ -93,7 +104,7 @@ document.addEventListener("keydown", (event) => {
     if (!event.repeat) heldKeys.push(event.key);
   } else if (action) {
     event.preventDefault();
-    // A key that is kept down may move on and on, but must not sign off or undo on and on.
+    // A key that is kept down may move on and on, but must not sign off on and on.
     if (!event.repeat || ["j", "k", "ArrowDown", "ArrowUp"].includes(event.key)) action();
   }
 });

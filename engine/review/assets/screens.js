@@ -3,6 +3,7 @@
 const PULSE_MILLISECONDS = 1000;
 const MOST_MISSES = 30; // a server that is started again has another address
 const TOAST_MILLISECONDS = 6000;
+const BAR = ["rule-faults", "top"];
 let toastTimer;
 let caughtUpWith;
 let shownAddress = location.href;
@@ -35,7 +36,7 @@ function fillParts(parts = {}) {
 async function fetchScreen(address) {
   const page = new DOMParser().parseFromString((await request(address)).text, "text/html");
   if (!page.getElementById("screen")) toast("The server failed to show that. Its terminal says why.");
-  else if (hasOtherAuthor(page)) askName({ because: `Another tab now reviews as ${authorOf(page)}. One person reviews at a time.` });
+  else if (hasOtherAuthor(page)) askName({ because: authorOf(page) ? `Another tab has changed this browser’s name to ${authorOf(page)}.` : "Give your name again." });
   else return page;
   throw new ReportedError();
 }
@@ -53,7 +54,7 @@ function show(page) {
   caughtUpWith = null;
   document.title = page.title;
   document.body.className = page.body.className;
-  replaceFrom(page, "top", "screen");
+  replaceFrom(page, ...BAR, "screen");
 }
 
 // Sets up the screen that has just been shown, and asks for a name if it needs one.
@@ -84,13 +85,15 @@ async function visit(address) {
   enterScreen();
 }
 
-// Shows new contents for the same screen, and keeps the focus and the scroll positions.
+// Shows new contents for the same screen, and keeps the focus, the scroll positions and a file name that was typed.
 function showKeepingPlace(page) {
   const [focused, top] = [document.activeElement, scrollY];
   const place = focused.closest(".question")?.id ?? focused.id;
   const panes = all("#evidence, #effects-pane").map((pane) => [pane.id, pane.scrollTop]);
   const current = currentQuestion()?.id;
+  const names = all(".naming input").filter(isEdited);
   show(page);
+  for (const { id, value } of names) if (byId(id)) byId(id).value = value;
   enterScreen();
   if (current && byId(current)) goToQuestion(byId(current));
   if (place && place !== "reason" && !place.startsWith("text-")) byId(place)?.focus({ preventScroll: true });
@@ -103,17 +106,17 @@ function go(address) {
   if (!isBlockedByUnsaved()) enqueue(() => visit(address));
 }
 
-// Refreshes the screen after another tab has acted or the rules' files have changed. Whatever is being typed is kept.
+// Refreshes the screen after someone has acted elsewhere, or the rules' files have changed. Whatever is being typed is kept.
 async function catchUp() {
   const page = await fetchScreen(shownAddress);
   const isSameItem = page.getElementById("screen").dataset.version === main().dataset.version;
-  if (isOn("item") && (hasUnsaved() || document.querySelector("dialog[open]"))) return replaceFrom(page, "top");
+  if (isOn("item") && (hasUnsaved() || document.querySelector("dialog[open]"))) return replaceFrom(page, ...BAR);
   if (isOn("item") && isSameItem) {
-    replaceFrom(page, "top");
+    replaceFrom(page, ...BAR);
     return void preview();
   }
-  if (isOn("queue") && byId("list") && document.activeElement.closest("#controls")) return replaceFrom(page, "top", "list", "start");
-  if (isOn("item")) toast("This has just changed, in another tab or by the rules’ files.");
+  if (isOn("queue") && byId("list") && document.activeElement.closest("#controls")) return replaceFrom(page, ...BAR, "list", "start");
+  if (isOn("item")) toast("This has just been changed, by another person, in another tab or by the rules’ files.");
   showKeepingPlace(page);
 }
 
@@ -152,5 +155,7 @@ addEventListener("beforeunload", (event) => hasUnsaved() && event.preventDefault
 addEventListener("DOMContentLoaded", () => {
   recordAddress(main().dataset.address ?? location.href, { replace: true });
   enterScreen();
+  // The alerts stay at the top of the window, and whatever else sticks goes under them.
+  new ResizeObserver(() => document.documentElement.style.setProperty("--alerts", `${byId("alerts").offsetHeight}px`)).observe(byId("alerts"));
   setTimeout(pulse, PULSE_MILLISECONDS);
 });

@@ -228,7 +228,7 @@ def test_a_review_saves_on_top_of_a_run_that_came_meanwhile(week, review):  # no
         "ferry": "excluded",
         "insulin": "written",
     }
-    assert "saved in the index, so it cannot be undone" in editor.undo(1, 422)["problem"]
+    assert "saved in the index, so it cannot be undone" in editor.undo("ferry", 1, 422)["problem"]
     editor.act("ferry", decision="restore", reason="It was true.")
     editor.post("save")
     assert [each["status"] for each in read("index/0004.json")["stories"]] == ["written", "written"]

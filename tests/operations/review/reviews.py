@@ -1,25 +1,26 @@
 """Open reviews and record acts in them, with no server."""
 
-from contextlib import closing
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 from engine.errors import ignore
 from engine.inputs.options import ReadOptions
 from engine.operations.review.composing import ProposedChange
-from engine.operations.review.session import Review
+from engine.operations.review.opened import Review
+from engine.operations.review.session import Session
 from engine.operations.review.subjects import InputSubject, ResultSubject, Subject
 from engine.spec.configs.parts import FieldChoice
 
 LOG = Path("edition2.review.jsonl")
 
 
+@contextmanager
 def opened(subject, author="Ann", notice=ignore, *, log=None, blind=False, spec=None, config=None):
-    """Return a signed-in review of a subject, or of a result's path, for use in a `with`."""
+    """Yield one person's session in a review of a subject, or of a result's path."""
     if not isinstance(subject, Subject):
         subject = ResultSubject(Path(subject), spec, config)
-    review = Review(subject, log, notice, is_blind=blind)
-    review.sign_in(author)
-    return closing(review)
+    with closing(Review(subject, log, notice, is_blind=blind)) as review:
+        yield Session(review, author)
 
 
 def unrated(path, spec=None):

@@ -4,6 +4,7 @@ import pytest
 
 from engine.errors import RubricateError
 from engine.operations.review.composing import ProposedChange
+from engine.operations.review.session import Session
 from tests.operations.review.reviews import LOG, correction, opened, prose, record, unrated
 from tests.review.results import unrated_stories
 from tests.review.running import lines_of
@@ -13,7 +14,7 @@ from tests.review.running import lines_of
 def test_overriding_a_colleague_needs_a_reason(reason):
     with opened(unrated(unrated_stories("a"))) as review:
         review.record("a", ProposedChange({"t1": 1}))
-        review.sign_in("Bo")
+        review = Session(review.review, "Bo")
         with pytest.raises(RubricateError, match="Give a reason"):
             review.record("a", ProposedChange({"t1": 0}, reason=reason))
         review.record("a", ProposedChange({"t1": 0}, reason="It stayed inside."))
@@ -25,12 +26,12 @@ def test_only_an_answer_that_another_has_given_needs_a_reason():
     with opened(unrated(unrated_stories("a"))) as review:
         review.record("a", ProposedChange({"t1": 1}))
         review.record("a", ProposedChange({"t1": 0}))
-        review.sign_in("Bo")
+        review = Session(review.review, "Bo")
         review.record("a", ProposedChange({"t1": 0, "t2": 1}))
         assert [review.composer("a").needs_a_reason(key) for key in ("t1", "t2", "t3")] == [True, False, False]
-        review.sign_in("Ann")
+        review = Session(review.review, "Ann")
         assert [review.composer("a").needs_a_reason(key) for key in ("t1", "t2", "t3")] == [False, True, False]
-        review.undo(3)
+        review.undo("a", 3, "A slip.")
         assert not review.composer("a").needs_a_reason("t2")
 
 

@@ -10,6 +10,7 @@ import pytest
 
 from engine.errors import RubricateError, ignore
 from engine.operations.review.composing import ProposedChange
+from engine.operations.review.session import Session
 from engine.operations.review.subjects import ResultSubject
 from engine.results.writing import result_document
 from tests.helpers import FIXTURES, KEYS, by_id, copy_spec, edit, read, story, substance, write, write_stories
@@ -34,13 +35,16 @@ def test_any_sequence_resumes_and_rescores_to_what_the_screens_showed(countdown,
     with opened(countdown) as review:
         for _ in range(120):
             names = list(review.state.entries)
-            review.sign_in(chance.choice(["Ann", "Ann", "Bo"]))
+            person, name = Session(review.review, chance.choice(["Ann", "Ann", "Bo"])), chance.choice(names)
+            acts, step = person.state.acts_on(name), chance.random()
             with suppress(RubricateError):
-                if review.state.acts and chance.random() < 0.25:
-                    review.undo(chance.choice(list(review.state.acts.values()))[-1].act)
+                if acts.undone and step < 0.4:
+                    person.redo(name, acts.undone[-1].act.act, "After all.")
+                elif acts.active and step > 0.7:
+                    person.undo(name, acts.active[-1].act, "A slip.")
                 else:
-                    review.record(chance.choice(names), any_change(chance, names))
-        shown, queue, edition = review.state.entries, review.state.queue.by_id, review.edition()
+                    person.record(name, any_change(chance, names))
+        shown, queue, edition = review.state.entries, review.state.queue.by_id, review.review.edition()
     assert len(lines_of(LOG)) > 40
     with opened(countdown) as review:
         assert (review.state.entries, review.state.queue.by_id) == (shown, queue)
@@ -73,13 +77,13 @@ def test_a_log_cut_off_at_any_byte_keeps_each_whole_act(countdown):
 
 def test_one_review_has_a_log_at_a_time_and_keeps_to_its_kind(countdown):
     with opened(countdown), pytest.raises(RubricateError, match="another review has it open"):
-        opened(countdown, log=LOG.resolve())
+        record(countdown, log=LOG.resolve())
     record(countdown, ("big", correction(t1=0)))
     with pytest.raises(RubricateError, match="was begun without --blind"):
-        opened(countdown, log=LOG, blind=True)
+        record(countdown, log=LOG, blind=True)
     record(countdown, ("big", ProposedChange({"t1": 0})), log=Path("ann.jsonl"), blind=True)
     with pytest.raises(RubricateError, match="has the ratings of Ann"):
-        opened(countdown, "Bo", log=Path("ann.jsonl"), blind=True)
+        record(countdown, author="Bo", log=Path("ann.jsonl"), blind=True)
 
 
 def test_a_correction_needs_a_reason_and_signs_nothing_off(countdown, rescore):
@@ -106,7 +110,7 @@ def test_a_log_that_goes_on_adds_only_its_new_acts_to_its_edition(countdown, res
     rescore(rescore.output, "--ratings", write("fix.csv", "id,t1,author\nbig,1,Bo\n"), status=1)
     with opened(countdown) as review:
         review.record("big", correction(t2=0))
-        review.undo(2)
+        review.undo("small", 2)
     checks = by_id(rescore(rescore.output, "--ratings", LOG, status=1))["big"]["assessment"]["trifecta"]
     assert [cell["score"] for cell in checks.values()] == [1, 0, 1]
     assert "were undone, but the result holds them already: small." in rescore.printed
@@ -155,7 +159,7 @@ def test_compare_takes_the_answers_as_the_reviewer_left_them(countdown, cli):
     [
         ('"review_log": 1', '"review_log": 2', "of format 2; this release reads 1. Upgrade"),
         ('"act": 2', '"act": 1', "line 3: is not a sound line of a review log: act 1 comes after act 1"),
-        ('"id": "small"', '"id": "smal"', "the id 'smal' is unknown. Did you mean 'small'?"),
+        ('"id": "small"', '"id": "small", "redoes": 1', "it redoes act 1, which is not the last undone"),
         ('"id": "big"', '"id" "big"', "line 2: is not a sound line"),
         ('"ratings": {"t1"', '"rating": {"t1"', "unknown field `rating`"),
         ('"id": "small"', '"id": "small", "undoes": 1', "it undoes act 1, which is not the last"),
@@ -244,6 +248,27 @@ def test_a_log_is_not_shared_by_accident(countdown, cli):
     for name in ("मीना", "मोना", "Ann Lee"):
         record(countdown, ("big", ProposedChange({"t1": 0})), author=name, blind=True)
     with pytest.raises(RubricateError, match="has the ratings of Ann Lee"):
-        opened(countdown, "ann.lee", blind=True)
+        record(countdown, author="ann.lee", blind=True)
     record(countdown, ("big", correction(t1=0)))
     assert "is the log of edition2.json" in cli("review", shutil.copy(countdown, "edition2.txt"), status=1).output
+
+
+def test_mending_your_own_first_rating_is_no_correction(countdown, rescore):
+    record(countdown, ("broken", ProposedChange(dict.fromkeys(KEYS, 1))), ("broken", ProposedChange({"t1": 0})))
+    result = rescore(countdown, "--ratings", LOG)
+    assert by_id(result)["broken"]["assessment"]["trifecta"]["t1"]["score"] == 0
+    assert "corrections" not in result["provenance"]["items"]["broken"]
+    held = shutil.copy(rescore.output, "held.json")
+    record(countdown, ("broken", ProposedChange({"t2": 0})))
+    assert len(rescore(held, "--ratings", LOG)["provenance"]["items"]["broken"]["corrections"]) == 1
+    record(countdown, ("broken", correction(t3=0)), author="Bo")
+    assert len(rescore(countdown, "--ratings", LOG)["provenance"]["items"]["broken"]["corrections"]) == 1
+
+
+@pytest.mark.parametrize(("answers", "corrected_from"), [((1, 0), [2]), ((1, 2), []), ((0, 2, 1), [2])])
+def test_a_mended_correction_is_of_the_answer_that_readers_saw(countdown, answers, corrected_from):
+    record(countdown, *(("big", correction(governance_vacuum=answer)) for answer in answers))
+    with opened(countdown) as review:
+        current = review.state.entries["big"].outcome.current
+    assert current.answer("governance_vacuum") == answers[-1]
+    assert [each.earlier.answer for each in current.corrections] == corrected_from

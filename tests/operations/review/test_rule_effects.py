@@ -51,7 +51,7 @@ def test_each_field_edited(spec, monkeypatch):
     for field in chance.sample(list(form.fields.values()), min(len(form.fields), 14)):
         with suppress(InvalidFieldsError):
             rules = form.apply({field.name: chance.choice(field.choices) if field.choices else field.value * 2})
-            effects = effects_of_rules(rules, current, entries)
+            effects = effects_of_rules(rules, current, entries, lambda name, other: derive(entries[name].item, other))
             after = placings(entries, rules)
             expected = {
                 name: now for name, now in after.items() if (now and now[1:]) != (before[name] and before[name][1:])
@@ -68,6 +68,7 @@ def test_each_field_edited(spec, monkeypatch):
 def test_a_row_beside_a_wider_override_is_edited_in_place():
     wide = ["active", "*", "*", "*", "Act"]
     current = load_config(write("wide.toml", f"tables.decision.overrides = [{wide}]"), spec="ssvc")
-    edits = {"tables.decision.rows[0]": "Track*", "tables.decision.overrides[0]": "Attend"}
+    first, *_, last = RuleForm(current).fields
+    edits = {first: "Track*", last: "Attend"}
     table = RuleForm(current).apply(edits).values["tables"]["decision"]
     assert (table["rows"][0][-1], table["overrides"]) == ("Track*", [[*wide[:-1], "Attend"]])
