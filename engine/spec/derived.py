@@ -11,7 +11,7 @@ from engine.scoring.answers import Path
 from engine.scoring.definition import ScoreNames
 from engine.scoring.derived import Bands, DecisionTable, Derived, Formula
 from engine.spec.configs.parts import RuleConfig
-from engine.spec.criteria import enclosing
+from engine.spec.criteria import enclosing, group_label
 from engine.spec.formula_words import FormulaWords
 from engine.spec.keys.rubric import RubricKeys, TableKeys
 from engine.spec.schemas import record
@@ -72,6 +72,19 @@ def subtotal_formula(group: str, criteria: Sequence[Criterion], subtotals: Mappi
     inner = [name for name, each in subtotals.items() if each.rpartition(".")[0] == group]
     own = [f"value({each.key})" for each in criteria if each.group == group]
     return f"total([{', '.join([*own, *inner])}])" if inner else f"total(value({group}))"
+
+
+def plain_subtotals(rubric: Rubric) -> frozenset[str]:
+    """Return the subtotals that are plain sums: the spec has no formula for them, or for a group within theirs."""
+    replaced = (group for name, group in rubric.subtotals.items() if name in rubric.keys.calculation)
+    customised = {outer for group in replaced for outer in enclosing(group)}
+    return frozenset(name for name, group in rubric.subtotals.items() if group not in customised)
+
+
+def labels_of(rubric: Rubric) -> dict[str, str]:
+    """Return the labels of the groups, of their subtotals, and of whatever the spec labels itself, by name."""
+    groups = {name: group_label(name, rubric.keys.groups) for name in rubric.group_names}
+    return groups | {name: groups[group] for name, group in rubric.subtotals.items()} | rubric.keys.labels
 
 
 def paths_by_name(rubric: Rubric) -> dict[str, set[Path]]:

@@ -225,10 +225,6 @@ class Rubric(Spec):
     def scoring(self, rules: RuleConfig) -> Scoring:
         """Return the criteria and derived values under a whole config's rules."""
         tables, values = derived.read_tables(self, rules), {"criteria": rules.criteria, "scales": rules.scales}
-        groups = {name: criteria.group_label(name, self.keys.groups) for name in self.group_names}
-        subtotals = {name: groups[group] for name, group in self.subtotals.items()}
-        replaced = (group for name, group in self.subtotals.items() if name in self.keys.calculation)
-        customised = {outer for group in replaced for outer in criteria.enclosing(group)}
         scoring = Scoring(
             criteria=[criteria.configured(criterion, values, tables) for criterion in self.criteria],
             derived=derived.read_derived(self, rules, tables),
@@ -240,9 +236,9 @@ class Rubric(Spec):
             checklist=self.checklist,
             dialect=self.dialect,
             tables=tables,
-            labels=groups | subtotals | self.keys.labels,
+            labels=derived.labels_of(self),
             subtotals=self.subtotals,
-            plain_subtotals=frozenset(name for name, group in self.subtotals.items() if group not in customised),
+            plain_subtotals=derived.plain_subtotals(self),
             item_names=frozenset(str(path[0]) for path in self.reading.item_paths),
             item_fields=self.reading.fields_in_formulas,
         )
