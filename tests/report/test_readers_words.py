@@ -49,7 +49,6 @@ def test_an_eventful_edition(eventful, visit):
         "Failed. The model gave no answer, so it does not count.",
     ):
         assert words in text
-    assert "the reply has status 'failed', and gives no reason" in " ".join(eventful.printed.split())
 
 
 def test_a_phone_shows_each_editions_points_and_clock(eventful, visit):
@@ -77,3 +76,10 @@ def test_the_page_says_what_each_group_of_criteria_is(visit):
     page = visit(write_shipped_page("countdown"))
     for part in ("#grid", "#criteria"):
         expect(page.locator(part)).to_contain_text(re.compile("Trifecta.*Three conditions that together", re.DOTALL))
+
+
+@pytest.mark.parametrize("status", ["cancelled", "incomplete"])
+def test_a_reply_that_gives_no_reason_is_not_said_to_give_none(run, server, status):
+    server.script = lambda call: call.reply(status=status)
+    [record] = run([story("a")], status=1)["stories"]
+    assert ("and gives no reason." in record["error"], "None" in record["error"]) == (True, False)

@@ -113,7 +113,8 @@ def _read_response(envelope: Tree) -> Reply:
     fault = None
     if status == "incomplete":
         reason = as_object(envelope.get("incomplete_details")).get("reason")
-        fault = CUT_OFF if reason == "max_output_tokens" else _item_fault(f"the reply is incomplete ({quote(reason)}).")
+        detail = f" ({quote(reason)})" if reason else ", and gives no reason"
+        fault = CUT_OFF if reason == "max_output_tokens" else _item_fault(f"the reply is incomplete{detail}.")
     elif status not in ("completed", None) or envelope.get("error"):
         fault = _failed_status(status, envelope)
     elif refusals:

@@ -190,4 +190,4 @@ def test_a_failure_does_not_quote_a_hidden_field(run):
     items, ratings = write("items.csv", "id,text,gold\na,Some words,OKAPI\n"), write("ratings.csv", "id,q\na,1\n")
     run(items, "--spec", spec, "--ratings", ratings, "--report", "page.html", status=1)
     page = Path("page.html").read_text("utf-8")
-    assert "OKAPI" not in page and "it could quote a hidden field (gold)" in page
+    assert "OKAPI" not in page + run.printed and "it could quote a hidden field (gold)" in " ".join(run.printed.split())
