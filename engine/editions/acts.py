@@ -5,14 +5,13 @@ refused.
 """
 
 from collections.abc import Iterator, Sequence
-from itertools import groupby
 
 from msgspec.structs import replace
 
 from engine.domain.events import Event, ProseBasis
 from engine.domain.items import Item
 from engine.domain.outcomes import Entry
-from engine.domain.ratings import Act, FileRater, Rating
+from engine.domain.ratings import Act, FileRater
 from engine.editions.derivation import derive, prose_basis
 from engine.editions.recording import Caution, Recorded, Submission, broken_rule_fault, record
 from engine.editions.staleness import read_mark, seen_in_version
@@ -51,7 +50,7 @@ def replay_acts(
         cautions = [each for each in cautions if each not in (Caution.UNSEEN, Caution.OVERRULES)] + done.cautions
     if done.entry is not start and broken_rule_fault(done.entry):
         cautions.append(Caution.BROKEN_RULE)
-    entry = _with_first_rating_joined(_without_slips(done.entry, start, methodology), start, methodology)
+    entry = _with_first_rating_joined(done.entry, start, methodology)
     no_score = "It has no score, so it can have no prose or flags. Rate it first."
     return Recorded(entry, list(dict.fromkeys(cautions)), no_score if Caution.NO_SCORE in done.cautions else done.fault)
 
@@ -110,46 +109,22 @@ def _shown_basis(act: ActRow) -> ProseBasis | None:
     return prose_basis(shown.score, shown.band, shown.gap_closed_percent, act.kept | act.row.scores)
 
 
-def _without_slips(entry: Entry, start: Entry, methodology: Methodology) -> Entry:
-    """Return the entry without each rating since `start` that its own author went on to change.
-
-    No edition held such a rating, so readers are not told of it as corrected. The log keeps it. If the author went back
-    to the answer that they began with, neither step is a rating.
-    """
-    old, new = start.item.events, entry.item.events[len(start.item.events) :]
-    if sum(bool(event.ratings) for event in new) < 2:
-        return entry
-    given = [(position, event.by, rating) for position, event in enumerate(new) for rating in event.ratings]
-    kept: list[list[Rating]] = [[] for _ in new]
-    for key in dict.fromkeys(rating.criterion for _, _, rating in given):
-        answer = start.outcome.current.answer(key)
-        steps = (step for step in given if step[2].criterion == key)
-        for _, own in groupby(steps, key=lambda step: step[1].author if isinstance(step[1], FileRater) else None):
-            *_, (position, _, last) = own
-            kept[position] += [last] if last.answer != answer else []
-            answer = last.answer
-    if sum(map(len, kept)) == len(given):
-        return entry
-    events = (
-        replace(event, ratings=tuple(rating for rating in event.ratings if rating in own))
-        for event, own in zip(new, kept, strict=True)
-    )
-    return derive(replace(entry.item, events=(*old, *events)), methodology)
-
-
 def _with_first_rating_joined(entry: Entry, start: Entry, methodology: Methodology) -> Entry:
     """Return the entry with a first rating that took several saves turned from corrections into ordinary ratings.
 
-    Each part was marked as a correction, so that no model would replace it. The entry is unchanged if `start` had
-    ratings, or if the rating is still incomplete or breaks a rule.
+    A save belongs to the first rating if it only adds answers, or mends its author's own. Each was marked as a
+    correction, so that no model would replace it. The entry is unchanged if `start` had ratings, or if the rating is
+    still incomplete or breaks a rule.
     """
-    additions = [each.rating for each in entry.outcome.current.corrections if each.earlier is None]
-    if start.outcome.current.ratings or not additions or not entry.outcome.answers:
+    if start.outcome.current.ratings or not (entry.outcome.current.corrections and entry.outcome.answers):
         return entry
-    events = (
-        replace(event, ratings=tuple(replace(rating, is_correction=False) for rating in event.ratings))
-        if all(rating in additions for rating in event.ratings)
-        else event
-        for event in entry.item.events
-    )
+    events, authors, corrected = list(start.item.events), dict[str, str | None](), set[str]()
+    for event in entry.item.events[len(events) :]:
+        keys = {each.criterion for each in event.ratings}
+        author = event.by.author if isinstance(event.by, FileRater) else None
+        if keys & corrected or any(authors.setdefault(key, author) != author for key in keys):
+            corrected |= keys
+            events.append(event)
+        else:
+            events.append(replace(event, ratings=tuple(replace(each, is_correction=False) for each in event.ratings)))
     return derive(replace(entry.item, events=tuple(events)), methodology)

@@ -99,6 +99,7 @@ class ItemScreen:
         item_id = QueryParams(draft.address).get("id", "")
         saved = self._frame.entry(item_id)
         try:
+            self._session.require_author(draft.author)
             self._session.require_unchanged(item_id, draft.version)
             change = self._proposed_change(item_id, draft)
         except RubricateError as error:

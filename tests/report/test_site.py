@@ -222,3 +222,18 @@ def test_the_feed_has_corrected_text_and_no_story_that_readers_never_saw(cli, se
     publish("--allow-unfinished")
     told = feedparser.parse("site/feed.xml").entries[0].content[0].value
     assert FERRY["title"] in told and "A mended title" in told and "Case new" not in told
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("flags", "named"), [([], "Secret b"), (["--hide", "title"], "b")])
+def test_an_old_edition_names_what_an_item_went_into_by_its_title_unless_that_is_hidden(
+    cli, server, publish, flags, named
+):
+    def run(name, *more):
+        items = write("items.csv", f"id,title,text\n{name},Secret {name},Some words.\n")
+        cli("run", "--index", "index", "--spec", "risk-taxonomy", "--input", items, *flags, *more)
+        publish()
+
+    run("a")
+    run("b", "--ratings", write("fix.csv", "id,decision,author,reason\na,merge into b,desk,The same.\n"))
+    assert f"Merged into “{named}”" in Path("site/editions/1/index.html").read_text("utf-8")

@@ -110,6 +110,8 @@ def test_a_tab_never_acts_or_sees_under_a_name_that_another_tab_gave(review, tab
     running.as_("Bo").act("a", t1=0)
     ann.poll().shows("#name-dialog", "changed this browser’s name to Bo").press("Escape", "Enter")
     ann.shows("#dock", "now has the name Bo").shows("#who", "Ann")
+    seen = running.post("preview", author="Ann", address="id=a", version=running.version_of("a"))
+    assert (list(seen["parts"]), "now has the name Bo" in seen["parts"]["outcome"]) == (["outcome"], True)
     assert (ann[".opinions"].count(), len(lines_of("stories.blind-bo.jsonl"))) == (0, 2)
 
 

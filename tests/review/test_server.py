@@ -120,7 +120,9 @@ def test_a_blind_server_sends_nothing_of_others_answers(review, countdown, cli):
         ]
         texts = [running.request(path)[1] for path in [*paths, *(f"item?id={name}" for name in ("big", "off-topic"))]]
         texts.append(
-            running.post("preview", address="id=big", version=running.version_of("big"), ratings={"t1": ["0"]})
+            running.post(
+                "preview", author="Ann", address="id=big", version=running.version_of("big"), ratings={"t1": ["0"]}
+            )
         )
         texts += [running.post("trial", 422, fields={}), running.post("save", 422, name="peek")]
         texts.append(running.act("big", 422, decision="retract", reason="Why."))

@@ -45,13 +45,17 @@ def logged_ratings(path: Path, log: ReviewLog, methodology: Methodology, options
 def for_present_items(ratings: RatingsFile, ids: Collection[str]) -> RatingsFile:
     """Return a log without its acts on items that are gone, and without its merges into those, and note each.
 
-    The review wrote these ids, so one that is unknown is no slip: its row has left the input. A sheet is returned as
-    it is.
+    An unknown id that a review wrote is no slip: its row has left the input. A script's acts, which have no `saw`, are
+    kept, to be refused like a sheet's rows. A sheet is returned as it is.
     """
     if ratings.log is None:
         return ratings
     logged = ratings.log.by_item
-    acts = {item_id: [without_lost_merge(act, ids) for act in own] for item_id, own in logged.items() if item_id in ids}
+    acts = {
+        item_id: [without_lost_merge(act, ids) for act in own]
+        for item_id, own in logged.items()
+        if item_id in ids or not all(act.saw for act in own)
+    }
     if gone := [quote(item_id) for item_id in logged if item_id not in acts]:
         ratings.options.notice(f"{ratings.path}: {gone_items_note(gone)}")
     if unmerged := [quote(item_id) for item_id, own in acts.items() if own != logged[item_id]]:
@@ -69,9 +73,9 @@ def gone_items_note(names: Sequence[str]) -> str:
 
 
 def without_lost_merge(act: ActRow, ids: Collection[str]) -> ActRow:
-    """Return the act without its decision, if that merges its item into one that is not among these ids."""
+    """Return a review's act without its decision, if that merges its item into one that is not among these ids."""
     into = act.row.decision.into if act.row.decision else None
-    return act if into is None or into in ids else replace(act, row=replace(act.row, decision=None))
+    return act if into is None or into in ids or not act.saw else replace(act, row=replace(act.row, decision=None))
 
 
 def act_as_row(act: LoggedAct, log_name: str) -> ActRow:

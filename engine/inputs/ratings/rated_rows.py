@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Self
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from engine.domain.answers import Answer
 from engine.domain.criteria import Criterion, spoken
@@ -124,7 +124,9 @@ class RatingsFile:
             if fault := fault_of(item_id, row):
                 bad_rows.add(row.place, item_id, fault)
         rows = {item_id: row for item_id, row in self.rows.items() if row.place not in bad_rows}
-        return replace(self, rows=rows, skipped=self.skipped + bad_rows.raise_or_skip(len(rows)))
+        acts = {item_id: own for item_id, own in self.log.by_item.items() if item_id in rows} if self.log else {}
+        log = self.log and structs.replace(self.log, by_item=acts)
+        return replace(self, rows=rows, log=log, skipped=self.skipped + bad_rows.raise_or_skip(len(rows)))
 
     def only_known_items(self, ids: Collection[str], skipped_items: Sequence[SkippedRow] = ()) -> Self:
         """Return the file with only the rows for these ids, or raise if other rows may not be skipped.

@@ -39,7 +39,7 @@ class ReviewState:
         # A log is refused here for the same faults as when it is handed in as ratings.
         criteria_for = self.methodology.spec.criteria_for
         logged = logged_ratings(path, log, self.methodology, ReadOptions(notice=notice))
-        ratings = for_present_items(logged, self.entries)
+        ratings = for_present_items(logged, self.entries).only_known_items(self.entries)
         ratings.only_fitting_rows(lambda item_id: criteria_for(self.entries[item_id].item.fields))
         self.gone = [item_id for item_id in logged.rows if item_id not in self.entries]
         """The log has acts on the items with these ids, which are no longer under review."""

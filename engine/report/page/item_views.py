@@ -16,7 +16,7 @@ from engine.domain.criteria import AnswerDetail, Criterion
 from engine.domain.items import Item
 from engine.domain.outcomes import ClockStep, Correction, Entry, Outcome, Stability
 from engine.domain.quotes import is_quoted_from
-from engine.domain.ratings import NO_RATIONALE, FileRater
+from engine.domain.ratings import NO_RATIONALE, Act, FileRater
 from engine.editions.edition import Edition
 from engine.editions.merges import Merges
 from engine.operations.grouping.periods import ItemDates
@@ -129,7 +129,7 @@ class ItemView(Struct, frozen=True):
     """These people edited its prose."""
     edit_reasons: list[str]
     former_headline: str | None
-    """A withdrawn item had this headline, by which readers may know it."""
+    """A retracted or merged item had this headline, by which readers may know it."""
     tags: list[str]
     """The page's filter finds it by these, such as "band:HIGH" and "review"."""
     unseen_words: str
@@ -261,7 +261,7 @@ class ItemViewer:
             merged=self._merged.get(entry.item.id, []),
             editors=prose_authors(entry.item, rubric) if prose else [],
             edit_reasons=[] if withdrawal else edit_reasons(entry.item),
-            former_headline=_headline_on_record(entry.item, rubric) if withdrawal else None,
+            former_headline=_headline_on_record(entry.item, rubric) if status in (Act.RETRACT, Act.MERGE) else None,
             tags=[tag for tag in tags if tag],
             unseen_words="" if withdrawal else " ".join(sorted(_words(fields) - _words(seen))),
         )

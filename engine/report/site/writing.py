@@ -46,6 +46,7 @@ class SiteWriter:
 
     def __init__(self, folder: Path, address: str, latest: Edition, notice: Notice) -> None:
         self._folder, self._address, self._latest, self._notice = folder, address, latest, notice
+        self._titles = titles_in(without_hidden_fields(latest))
 
     def write(self, publications: Sequence[Publication], read: Callable[[Publication], Edition]) -> None:
         """Write each edition's folder, the current edition at the top, and the feed. `read` opens an edition."""
@@ -81,11 +82,10 @@ class SiteWriter:
         rubric, address = edition.methodology.spec, self._address + edition_folder(number)
         title = f"{rubric.about.title}, edition {number}, {edition.date}"
         counted = {entry.item.id: entry.item.fields for entry, _ in edition.scored}
-        titles = titles_in(self._latest) | titles_in(edition)
         withdrawn = {
             entry.item.id: Withdrawn(
                 rubric.items.title_of(counted[entry.item.id]),
-                decision_notice(decision, titles.get(decision.into or "")),
+                decision_notice(decision, self._titles.get(decision.into or "")),
             )
             for entry in self._latest.entries
             if entry.item.id in counted and (decision := entry.outcome.current.withdrawal)

@@ -13,7 +13,7 @@ from engine.operations.review.composing import ProposedChange
 from engine.operations.review.session import Session
 from engine.operations.review.subjects import ResultSubject
 from engine.results.writing import result_document
-from tests.helpers import FIXTURES, KEYS, by_id, copy_spec, edit, read, story, substance, write, write_stories
+from tests.helpers import FIXTURES, KEYS, append, by_id, copy_spec, edit, read, story, substance, write, write_stories
 from tests.operations.review.reviews import LOG, correction, opened, prose, record, unrated
 from tests.review.results import checklist_items
 from tests.review.running import lines_of
@@ -258,6 +258,7 @@ def test_mending_your_own_first_rating_is_no_correction(countdown, rescore):
     result = rescore(countdown, "--ratings", LOG)
     assert by_id(result)["broken"]["assessment"]["trifecta"]["t1"]["score"] == 0
     assert "corrections" not in result["provenance"]["items"]["broken"]
+    assert rescore(rescore.output, "--ratings", LOG)["provenance"]["items"] == result["provenance"]["items"]
     held = shutil.copy(rescore.output, "held.json")
     record(countdown, ("broken", ProposedChange({"t2": 0})))
     assert len(rescore(held, "--ratings", LOG)["provenance"]["items"]["broken"]["corrections"]) == 1
@@ -265,10 +266,24 @@ def test_mending_your_own_first_rating_is_no_correction(countdown, rescore):
     assert len(rescore(countdown, "--ratings", LOG)["provenance"]["items"]["broken"]["corrections"]) == 1
 
 
-@pytest.mark.parametrize(("answers", "corrected_from"), [((1, 0), [2]), ((1, 2), []), ((0, 2, 1), [2])])
-def test_a_mended_correction_is_of_the_answer_that_readers_saw(countdown, answers, corrected_from):
-    record(countdown, *(("big", correction(governance_vacuum=answer)) for answer in answers))
+def test_a_sign_off_passes_to_whoever_mends_a_first_rating(countdown):
+    record(countdown, ("broken", ProposedChange(dict.fromkeys(KEYS, 1))))
+    record(countdown, ("broken", ProposedChange(decision="sign_off")), author="Bo")
+    record(countdown, ("broken", ProposedChange(dict.fromkeys(KEYS, 0))))
     with opened(countdown) as review:
-        current = review.state.entries["big"].outcome.current
-    assert current.answer("governance_vacuum") == answers[-1]
-    assert [each.earlier.answer for each in current.corrections] == corrected_from
+        current = review.state.entries["broken"].outcome.current
+    assert (current.corrections, current.reviewed_by.author) == ((), "Ann")
+
+
+def test_a_script_that_mistypes_an_id_is_refused(countdown, cli, run):
+    record(countdown, ("big", correction(t1=0)))
+    append(
+        LOG, '{"act": 2, "at": "2026-12-26T09:31:00Z", "author": "a script", "id": "smal", "decision": "sign_off"}\n'
+    )
+    for command in (
+        ["rescore", countdown, "--ratings", LOG, "--output", "new.json"],
+        ["review", countdown, "--no-open"],
+    ):
+        assert "the id 'smal' is unknown. Did you mean 'small'?" in cli(*command, status=1).output
+    run(write_stories([story("big")]), "--ratings", LOG, "--offline", "--skip-invalid", status=1)
+    assert "1 invalid row of edition2.review.jsonl was skipped" in run.printed
