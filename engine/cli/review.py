@@ -86,6 +86,7 @@ def review(
             subject = AuditSubject(result_path(result), audit, reading)
         elif (path := result_path(result)) != result:
             subject = IndexSubject(IndexFolder(result), path, spec, config_file, notice)
+            log = log if blind else subject.log_to_resume(log)
         else:
             subject = ResultSubject(result, spec, config_file)
         with closing(Review(subject, log, notice, is_blind=blind or bool(audit))) as opened:

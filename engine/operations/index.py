@@ -5,7 +5,6 @@ before it, so that work in progress is never news.
 """
 
 import dataclasses
-from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
@@ -79,7 +78,7 @@ def publish_latest(last: LastEdition, index: IndexFolder, *, allows_unfinished: 
     is flagged.
     """
     edition = last.verified()
-    if unsaved := list(unsaved_reviews(edition, index)):
+    if unsaved := unsaved_reviews(edition, index):
         raise UnfinishedError(*unsaved)
     if _is_published(last, index):
         return False
@@ -96,21 +95,29 @@ def publish_latest(last: LastEdition, index: IndexFolder, *, allows_unfinished: 
     return True
 
 
-def unsaved_reviews(edition: Edition, index: IndexFolder, apart_from: str = "") -> Iterator[str]:
-    """Yield a message for each review's log in the folder that has acts which this edition lacks.
-
-    Reviews of the file named `apart_from` are passed over.
-    """
-    items = {entry.item.id: entry.item for entry in edition.entries}
+def unsaved_logs(edition: Edition, index: IndexFolder) -> dict[Path, int]:
+    """Return each review's log in the folder that has acts which this edition lacks, with the number of those."""
+    items, found = {entry.item.id: entry.item for entry in edition.entries}, {}
     for path in filter(is_review_log, sorted(index.path.glob("*.jsonl"))):
         log, missing = read_log(path, ignore), 0
-        for item_id, acts in active_acts(() if log.header.blind or log.header.of == apart_from else log.acts).items():
+        for item_id, acts in active_acts(() if log.header.blind else log.acts).items():
             rows = [act_as_row(act, path.name).row for act in acts]
             missing += len(rows) - count_recorded_acts(rows, items[item_id]) if item_id in items else 0
         if missing:
-            command = command_line("run", Option.INDEX, index.path, Option.RATINGS, path)
-            remedy = f"Save the edition in the review, or run `{command}`. To drop them, move the log elsewhere."
-            yield f"{path}: has {count(missing, 'act')} that the latest edition lacks. {remedy}"
+            found[path] = missing
+    return found
+
+
+def unsaved_note(log: Path, missing: int, index: IndexFolder) -> str:
+    """Return a message that says how many acts of a review's log the index lacks, and how to save or drop them."""
+    command = command_line("run", Option.INDEX, index.path, Option.RATINGS, log)
+    remedy = f"Save the edition in the review, or run `{command}`. To drop them, move the log elsewhere."
+    return f"{log}: has {count(missing, 'act')} that the latest edition lacks. {remedy}"
+
+
+def unsaved_reviews(edition: Edition, index: IndexFolder) -> list[str]:
+    """Return an `unsaved_note` for each of `unsaved_logs`."""
+    return [unsaved_note(log, missing, index) for log, missing in unsaved_logs(edition, index).items()]
 
 
 def _follows(edition: Edition, before: Edition) -> bool:

@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from engine.files.writing import require_new, write_new
 from engine.operations.review.index_subject import IndexSubject
+from engine.operations.review.opened import SAVED_KIND
 from engine.review.frame import ActionResponse, Frame
 
 _ACTS_LISTED = 50
@@ -32,7 +33,7 @@ class EditionScreen:
             acts=acts[:_ACTS_LISTED],
             act_count=len(acts),
             flag_counts=session.state.queue.flag_counts,
-            free_name=self._frame.unused_file_name("reviewed", ".json", ".html"),
+            free_name=self._frame.unused_file_name(SAVED_KIND, ".json", ".html"),
             folder=self._frame.folder.resolve(),
             saved=[(each, review.changes_since(each)) for each in reversed(review.saved_editions)],
             index=review.subject.index.path if isinstance(review.subject, IndexSubject) else None,

@@ -19,6 +19,7 @@ from engine.trees import scalars
 
 PAGE_SIZE = 50
 _SEARCH_TERM = re.compile(r'["“„«][^"“”«»]*["“”»]|\S+')
+_STROKED = str.maketrans("øłđ", "old")
 _ACCENTS = re.compile("[\u0300-\u036f]")
 
 
@@ -121,5 +122,5 @@ def _search_terms(search: str) -> list[str]:
 def _normalized(text: str) -> str:
     """Return the text in a form for searching. It ignores case, accents, the style of dashes, and marks round words."""
     plain = plain_text(text).casefold()
-    words = (plain if plain.isascii() else _ACCENTS.sub("", plain)).split()
+    words = (plain if plain.isascii() else _ACCENTS.sub("", plain).translate(_STROKED)).split()
     return " ".join(filter(None, (word.strip(".,;:!?'()") for word in words)))

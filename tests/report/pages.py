@@ -32,7 +32,7 @@ def fields_of(kind, item_id):
     title = f"{chance.choice(['Alpha', 'Bravo', 'Delta', 'Kilo'])} report {chance.randrange(1000)}"
     text = "Generated words. " * chance.choice([1, 5, 40, 90])  # cards of very different heights
     text += "It’s the “kill switch” – a café." if item_id == QUOTED else "It's plain." if item_id == "n061" else ""
-    text += " A pelican crossed the Straße, slowly." if item_id == "n062" else ""
+    text += " A pelican crossed the Straße, slowly, in Łódź." if item_id == "n062" else ""
     unseen = "Filler. " * 300 + ("zeppelin" if item_id == QUOTED else "")
     if kind == "countdown":
         date = f"2026-{chance.randint(1, 12):02}-{chance.randint(1, 28):02}"

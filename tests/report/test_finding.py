@@ -152,6 +152,7 @@ def test_search_takes_phrases_and_is_not_put_off_by_punctuation_or_a_sharp_s(vis
         "pelican,",
         "(pelican)",
         "strasse",
+        "lodz",
         "STRAẞE",
         '"pelican crossed"',
         "“the  strasse slowly” pelican",

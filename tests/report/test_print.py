@@ -12,10 +12,11 @@ pytestmark = pytest.mark.slow
 
 MARGIN = 54
 """In points. It is wider than any browser's default."""
-# Returns the elements that reach past the page's edge, or that cut off what they hold.
+# Returns the elements that reach past the page's edge, or that cut off or spill what they hold.
 OVERFLOWING = """[...document.querySelectorAll("main *")]
     .filter(each => each.getBoundingClientRect().right > innerWidth + 1
-        || (getComputedStyle(each).overflowX !== "visible" && each.scrollWidth > each.clientWidth + 1))
+        || ((each.matches(".margin") || getComputedStyle(each).overflowX !== "visible")
+            && each.scrollWidth > each.clientWidth + 1))
     .map(each => each.outerHTML.slice(0, 80))"""
 
 

@@ -185,6 +185,7 @@ def test_no_config_is_saved_that_could_differ_from_the_screen(review, example):
     running.post("config", name="c", fields=fields, version=1)
     assert tomllib.loads(Path("c.toml").read_text("utf-8")) == {"clock": {"initial_seconds": 600}}
     edit(spec / "scoring.toml", "sum(amplifiers)", "sum(amplifers)")
+    assert "this command gives" not in running.get("rules") + str(running.post("trial", fields=fields, version=1))
     assert "have a fault" in running.post("config", 422, name="d", fields=fields, version=1)["problem"]
 
 

@@ -6,7 +6,8 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
-from tests.helpers import FIXTURES, KEYS, NO_SAME_EVENTS, by_id, copy_spec, edit, read, write
+from tests.helpers import FIXTURES, KEYS, NO_SAME_EVENTS, by_id, copy_spec, edit, read, write, write_stories
+from tests.news import FERRY, INSULIN
 from tests.review.results import unrated_stories
 from tests.review.running import but_for_its_time, lines_of
 
@@ -131,3 +132,36 @@ def test_a_story_that_nobody_has_rated_has_not_failed(review, tab, run):
     ):
         shown = editor.press(key).shows("main", words)["main"].inner_text()
         assert ("Failed" in shown, "has failed" in shown, "--offline" in shown) == (False, False, False)
+
+
+def test_an_edition_from_before_a_restart_is_marked_once_it_is_out_of_date(review, countdown):
+    running = review(countdown).as_("Ann")
+    running.act("small", decision="sign_off")
+    running.post("save", name="edition2.reviewed.json")
+    running.stop()
+    running = review(countdown).as_("Ann")
+    assert ("Out of date" in running.get("edition"), "✓ Saved" in running.get("edition")) == (False, False)
+    running.act("big", decision="retract", reason="A hoax.")
+    running.stop()
+    assert "edition2.reviewed.json</code>. It lacks 1 later act." in review(countdown).get("edition")
+
+
+def test_a_review_of_an_index_resumes_what_it_did_after_its_last_save(review, server, cli):
+    cli("run", "--index", "index", "--input", write_stories([FERRY, INSULIN]))
+    running = review("index").as_("Ann")
+    running.act("insulin", decision="sign_off")
+    running.post("save")
+    screen = running.get("item", id="insulin")
+    assert ("so it cannot be undone" in screen, "undo-dialog" in screen) == (True, False)
+    running.act("ferry", decision="retract", reason="A hoax.")
+    running.stop()
+    running = review("index").as_("Bo")
+    assert "Retracted by Ann: A hoax." in running.get("item", id="ferry")
+    running.act("insulin", governance_vacuum=2, reason="Nobody oversees it.")
+    running.post("save")
+    records = by_id(read("index/0003.json"))
+    assert (
+        records["ferry"]["status"],
+        records["insulin"]["assessment"]["amplifiers"]["governance_vacuum"]["score"],
+    ) == ("excluded", 2)
+    cli("publish", "index", "--site", "site", "--base-url", "https://example.org")

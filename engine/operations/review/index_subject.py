@@ -9,7 +9,7 @@ from engine.inputs.ratings.logged_ratings import act_as_row
 from engine.inputs.ratings.rated_rows import RatingsFile
 from engine.inputs.ratings.review_log import LoggedAct
 from engine.operations.advance import EditionInputs, advance
-from engine.operations.index import adds_nothing, for_index, unsaved_reviews
+from engine.operations.index import adds_nothing, for_index, unsaved_logs, unsaved_note
 from engine.operations.review.subjects import ResultSubject
 from engine.results.index_folder import IndexFolder
 from engine.results.writing import write_result
@@ -24,14 +24,25 @@ class IndexSubject(ResultSubject):
         super().__init__(path, spec, config_file)
         self.index, self._notice = index, notice
         self._latest: ResultSubject = self
-        for message in unsaved_reviews(self.last.edition, index, apart_from=path.name):
-            notice(message)
 
-    def require_undoable(self, act: LoggedAct) -> None:
+    def log_to_resume(self, chosen: Path | None) -> Path | None:
+        """Return the log for a review that is not blind: the chosen one, or else the latest with unsaved acts, if any.
+
+        A review that was stopped after one save and before the next thus goes on. Other such logs get a note.
+        """
+        unsaved = unsaved_logs(self.last.edition, self.index)
+        resumed = chosen or max(unsaved, default=None)
+        for log, missing in unsaved.items():
+            if not (resumed and log.resolve() == resumed.resolve()):
+                self._notice(unsaved_note(log, missing, self.index))
+        return resumed
+
+    def why_not_undoable(self, act: LoggedAct) -> str:
         latest = self._read_latest().last
         if act.id in latest.items and count_recorded_acts([act_as_row(act, "").row], latest.items[act.id]):
             remedy = "To take it back, restore the item or change it again."
-            raise RubricateError(f"That act is saved in the index, so it cannot be undone. {remedy}")
+            return f"That act is saved in the index, so it cannot be undone. {remedy}"
+        return ""
 
     def save(self, ratings: Sequence[RatingsFile]) -> Path:
         """Write the index's next edition with these ratings, which are the log's, and return its path.

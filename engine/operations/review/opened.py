@@ -1,7 +1,10 @@
 """Hold what all the people in a review share: its subject, its rules, its logs and the editions saved from it."""
 
+import glob
 import re
 import unicodedata
+from datetime import UTC, datetime
+from itertools import takewhile
 from pathlib import Path
 
 from msgspec import Struct
@@ -13,13 +16,16 @@ from engine.inputs.options import ReadOptions
 from engine.inputs.ratings.logged_ratings import for_present_items
 from engine.inputs.ratings.rated_rows import RatingsFile
 from engine.inputs.ratings.reading import read_corrections
-from engine.inputs.ratings.review_log import FORMAT, LoggedAct, LogHeader, ReviewLog
+from engine.inputs.ratings.review_log import FORMAT, LoggedAct, LogHeader, ReviewLog, active_acts
 from engine.operations.review.log_file import LogFile
 from engine.operations.review.state import ReviewState
 from engine.operations.review.subjects import StartingPoint, Subject
 from engine.operations.review.watching import RulesWatcher, have_same_rules
 from engine.options import Option
 from engine.spec.methodology import Methodology
+
+SAVED_KIND = "reviewed"
+"""An edition of `results.json` is offered the name `results.reviewed.json`."""
 
 
 class OpenLog:
@@ -45,7 +51,8 @@ class SavedEdition(Struct, frozen=True):
     page: Path | None
     acts: frozenset[int]
     """These are the numbers of the acts that stood."""
-    methodology: Methodology
+    methodology: Methodology | None
+    """This is None for an edition from before this start of the review, whose rules are not known."""
 
 
 class Review:
@@ -72,6 +79,7 @@ class Review:
         self._start = self._starting_point(methodology)
         self._logs: dict[Path | None, OpenLog] = {}
         self._log_at(self.log_path)
+        self._recall_saved_edition()
 
     def log_of(self, author: str) -> OpenLog:
         """Return the log that this person sees and writes to. In a blind review, someone with no name gets no acts.
@@ -119,10 +127,11 @@ class Review:
         """Return a sentence that says what a saved edition has missed, or an empty string if it is up to date."""
         standing = self._standing_acts()
         later, undone = len(standing - saved.acts), len(saved.acts - standing)
+        has_other_rules = saved.methodology and not have_same_rules(saved.methodology, self._start.methodology)
         clauses = [
             f"lacks {count(later, 'later act')}" if later else "",
             f"holds {count(undone, 'act')} that {'is' if undone == 1 else 'are'} now undone" if undone else "",
-            "" if have_same_rules(saved.methodology, self._start.methodology) else "follows rules that have changed",
+            "follows rules that have changed" if has_other_rules else "",
         ]
         return f"It {', and '.join(filter(None, clauses))}." if any(clauses) else ""
 
@@ -144,6 +153,20 @@ class Review:
             self.rules_faults = ()
         except RubricateError as error:
             self.rules_faults = error.problems
+
+    def _recall_saved_edition(self) -> None:
+        """Note the last edition that an earlier start saved under the usual name. Its time tells which acts it has."""
+        if self.is_blind or not self.log_path:
+            return
+        pattern = f"{glob.escape(self.subject.path.resolve().stem)}.{SAVED_KIND}*.json"
+        times = {path: path.stat().st_mtime for path in self.log_path.parent.glob(pattern) if path.is_file()}
+        if times:
+            path = max(times, key=times.__getitem__)
+            saved_at = datetime.fromtimestamp(times[path], UTC).isoformat(timespec="milliseconds")
+            earlier = takewhile(lambda line: line.at.removesuffix("Z") <= saved_at, self._log_at(self.log_path).lines)
+            state = self._log_at(self.log_path).state
+            acts = (act.act for item_id, own in active_acts(earlier).items() if item_id in state.entries for act in own)
+            self.saved_editions.append(SavedEdition(path.resolve(), None, frozenset(acts), None))
 
     def _standing_acts(self) -> frozenset[int]:
         return frozenset(act.act for act in self._log_at(self.log_path).state.active_acts)

@@ -94,7 +94,8 @@ class Session:
         line, acts = replace(self._blank_act(item_id, reason), undoes=number), self.state.acts_on(item_id)
         if acts.fault(line):
             raise ConflictError("That act has been undone already, or a later one has been added.")
-        self.review.subject.require_undoable(acts.active[-1])
+        if cause := self.review.subject.why_not_undoable(acts.active[-1]):
+            raise RubricateError(cause)
         self._reverse(acts.active[-1], line)
         return acts.active[-1]
 

@@ -74,8 +74,9 @@ class Subject(ABC):
         """Return the command to run on a finished blind log: `compare` or, for an audit's sample, `audit`."""
         return command_line("compare", "ANOTHER.jsonl" if self.is_unrated else self.path, log)
 
-    def require_undoable(self, act: LoggedAct) -> None:  # noqa: B027, since most subjects have nothing to check
-        """Raise if undoing this act would not take it out of the next edition that is saved."""
+    def why_not_undoable(self, act: LoggedAct) -> str:
+        """Return why undoing this act would not take it out of the next edition that is saved, or "" if it would."""
+        return ""
 
     @abstractmethod
     def load_methodology(self, notice: Notice) -> Methodology:

@@ -16,6 +16,7 @@ function typeDigit(key) {
   if (!candidates.length) return refuseDigit(`No level of “${labelOf(question)}” has the key ${digits}.`);
   if (performance.now() < digitsResumeAt) return refuseDigit();
   const input = candidates.find((each) => each.dataset.digits === digits);
+  if (typedDigits) toast("");
   input?.click();
   goToQuestion(question);
   if (!input || candidates.length > 1) {

@@ -211,7 +211,7 @@ function markSaved() {
 
 // Opens the dialog that confirms a step, which is "undo" or "redo", on this item's last act.
 function askToReverse(step) {
-  if (!byId(`${step}-dialog`)) return toast(`This review has no act to ${step} here.`);
+  if (!byId(`${step}-dialog`)) return toast((step === "undo" && byId("undo-fault")?.textContent) || `This review has no act to ${step} here.`);
   if (isBlockedByUnsaved()) return;
   if (!author()) return askName();
   byId(`${step}-dialog`).showModal();

@@ -178,7 +178,8 @@ def test_two_editors_answers_are_flagged_until_someone_has_seen_both(desk, ways,
         desk.run(None, *each, "--report", f"page{len(desk.editions)}.html")
     note = f"Editors disagree on {KEY}: Ann gave {levels[0]}, and Bo gave {levels[1]}, which stands."
     assert answer(desk) == levels[1] and f"a: {note}" in desk.printed
-    assert note in Path(f"page{len(desk.editions) - 1}.html").read_text("utf-8") and desk.sheet()[0]["review"] == note
+    page = Path(f"page{len(desk.editions) - 1}.html").read_text("utf-8")
+    assert note.replace(KEY, "Governance vacuum") in page and desk.sheet()[0]["review"] == note
     desk.run(rows=before_either)
     assert [each["by"]["author"] for each in desk.notes("a")["conflicts"][KEY]] == ["Ann", "Bo"]
     with opened(desk.path) as review:

@@ -13,7 +13,7 @@ function folded(text) {
     .toLowerCase()
     .replace(/[\u0300-\u036f\u00ad]/g, "")
     .replaceAll("ς", "σ")
-    .replaceAll("ß", "ss");
+    .replace(/[ßøłđ]/g, (letter) => ({ ß: "ss", ø: "o", ł: "l", đ: "d" })[letter]); // these have no accent to split off
 }
 
 // The words with one space between them, and without the punctuation before and after each.
