@@ -1,6 +1,6 @@
 """Follow merges to the item that they end on, and tell which items may still need one."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from msgspec.structs import replace
 
@@ -53,14 +53,17 @@ class Merges:
         return f"cannot merge into {quote(target)}, which is withdrawn. {remedy}"
 
 
-def with_same_events(entries: Mapping[str, Entry], methodology: Methodology) -> dict[str, Entry]:
+def with_same_events(
+    entries: Mapping[str, Entry], methodology: Methodology, only: Iterable[str] | None = None
+) -> dict[str, Entry]:
     """Return the entries, by id, with each outcome's `same_event_as` as it stands among these entries.
 
-    A candidate that has been merged gives way to the item that it went into, and so may be the item itself.
+    A candidate that has been merged gives way to the item that it went into, and so may be the item itself. If
+    `only` gives some ids, the other entries are returned as they are.
     """
     targets, flagged = Merges(entries).targets, dict(entries)
-    for item_id, entry in entries.items():
-        if entry.item.same_event_as:
+    for item_id in entries if only is None else only:
+        if (entry := entries[item_id]).item.same_event_as:
             outcome = entry.outcome
             is_decided = outcome.current.is_told_apart or outcome.current.withdrawal or outcome.is_excluded_by_gate
             candidates = entry.item.same_event_as if methodology.finds_same_events and not is_decided else ()

@@ -41,8 +41,9 @@ def review_app(review: Review, prefix: str) -> Starlette:
             screens = screens_for(request)
             try:
                 return HTMLResponse(choose(screens)(request.query_params))
-            except NotFoundError as error:
-                return HTMLResponse(screens.frame.page("missing", "Not here", problems=error.problems), 404)
+            except RubricateError as error:
+                status = 404 if isinstance(error, NotFoundError) else 422
+                return HTMLResponse(screens.frame.page("missing", "Not here", problems=error.problems), status)
 
         return Route(path, handle)
 

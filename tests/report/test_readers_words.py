@@ -1,14 +1,17 @@
 """What readers see has labels and titles, and none of the words that are meant for whoever runs the command."""
 
+import json
 import re
 from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
 
-from tests.helpers import copy_spec, edit, story
+from engine import load_config
+from tests.helpers import copy_spec, edit, read, story, write
 from tests.operations.index.desk import SIGNED, Desk
 from tests.report.shipped import RUBRICS, write_shipped_page
+from tests.review.conftest import review  # noqa: F401
 
 pytestmark = pytest.mark.slow
 
@@ -83,3 +86,21 @@ def test_a_reply_that_gives_no_reason_is_not_said_to_give_none(run, server, stat
     server.script = lambda call: call.reply(status=status)
     [record] = run([story("a")], status=1)["stories"]
     assert ("and gives no reason." in record["error"], "None" in record["error"]) == (True, False)
+
+
+def test_a_stages_field_that_is_an_object_is_put_into_words(run, server, visit, review):  # noqa: F811
+    spec = copy_spec()
+    schema = read(path := spec / load_config(spec=spec).spec.earlier_stages[0].schema_file)
+    parts = {"named_in_title": {"type": "boolean"}, "kinds": {"type": "array", "items": {"type": "string"}}}
+    schema["properties"]["actor"] = {
+        "type": "object",
+        "properties": parts,
+        "required": list(parts),
+        "additionalProperties": False,
+    }
+    write(path, json.dumps(schema | {"required": [*schema["required"], "actor"]}))
+    actor = {"actor": {"named_in_title": True, "kinds": ["lab", "state"]}}
+    server.script = lambda call: call.reply(call.output() | actor) if call.stage == "relevance" else None
+    run([story("a")], "--spec", spec, "--report", "page.html")
+    for text in (readers_text(visit()), review(run.output).get("item", id="a")):
+        assert "Named in title: Yes; Kinds: lab, state" in text

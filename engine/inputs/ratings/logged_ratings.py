@@ -60,7 +60,9 @@ def for_present_items(ratings: RatingsFile, ids: Collection[str]) -> RatingsFile
         ratings.options.notice(f"{ratings.path}: {gone_items_note(gone)}")
     if unmerged := [quote(item_id) for item_id, own in acts.items() if own != logged[item_id]]:
         ratings.options.notice(f"{ratings.path}: {first_few(unmerged)}: {LOST_MERGE}.")
-    rows = {item_id: _summary_row(own) for item_id, own in acts.items()}
+    rows = {
+        item_id: ratings.rows[item_id] if own == logged[item_id] else _summary_row(own) for item_id, own in acts.items()
+    }
     return dataclasses.replace(ratings, rows=rows, log=replace(ratings.log, by_item=acts))
 
 

@@ -1,6 +1,6 @@
 """Hold the items as a review's acts leave them. Acts are applied just as when the log is handed in as ratings."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from engine.domain.outcomes import Entry
@@ -47,7 +47,7 @@ class ReviewState:
         for item_id, acts in acts_by_item(log.acts).items():
             if item_id in self.entries:
                 self._store(item_id, acts, self.replay(item_id, acts.active))
-        self._refresh(self.acts)
+        self._refresh(self.acts, has_other_merges=True)
         check_merges(self.entries, [ratings], ignore)
 
     @property
@@ -78,8 +78,9 @@ class ReviewState:
 
     def update(self, item_id: str, acts: ItemActs, replay: Recorded) -> None:
         """Store the item's acts with the entry and cautions from their replay, and update the queue."""
+        was, now = (each.outcome.current.withdrawal for each in (self.entries[item_id], replay.entry))
         self._store(item_id, acts, replay)
-        self._refresh([item_id])
+        self._refresh([item_id], has_other_merges=was != now)
 
     def _replay(self, item_id: str, start: Entry, acts: Sequence[LoggedAct], rules: Methodology) -> Recorded:
         rows = [without_lost_merge(act_as_row(act, self._log_name), self.entries) for act in acts]
@@ -91,13 +92,14 @@ class ReviewState:
         self.entries[item_id], self.acts[item_id] = replay.entry, acts
         self.cautions[item_id] = [*replay.cautions, *([LOST_MERGE] if has_lost_merge else [])]
 
-    def _refresh(self, changed: Iterable[str]) -> None:
-        """Update the queue for these items, and for any other whose candidates their merges have changed."""
-        before, self.entries = self.entries, with_same_events(self.entries, self.methodology)
+    def _refresh(self, changed: Collection[str], *, has_other_merges: bool) -> None:
+        """Update the queue for these items and, if merges may have changed, for any whose candidates have too."""
+        checked = list(self.entries if has_other_merges else changed)
+        before, self.entries = self.entries, with_same_events(self.entries, self.methodology, checked)
         affected = (
             item_id
-            for item_id, entry in self.entries.items()
-            if entry.outcome.same_event_as != before[item_id].outcome.same_event_as
+            for item_id in checked
+            if self.entries[item_id].outcome.same_event_as != before[item_id].outcome.same_event_as
         )
         for item_id in {*changed, *affected}:
             # An edit of its prose is no check of an item, and nor is telling it from another.

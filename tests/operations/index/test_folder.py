@@ -244,7 +244,11 @@ def test_an_unfinished_edition_says_so_on_its_page(desk, week):
     publish("--allow-unfinished")
     said = "This edition was published with 1 story that had failed, and 1 story still flagged for review."
     assert read_page("site/index.html").one("#unfinished").text == said
-    assert read_page("site/index.html").one("#item-ferry p.alarm").text.endswith("answer could not be used, so it does not count.")
+    assert (
+        read_page("site/index.html")
+        .one("#item-ferry p.alarm")
+        .text.endswith("answer could not be used, so it does not count.")
+    )
     first = site_bytes()
     assert "was already published" in publish() and site_bytes() == first
 
