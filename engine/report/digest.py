@@ -10,9 +10,9 @@ from engine.domain.outcomes import Entry
 from engine.editions.edition import Edition
 from engine.errors import count
 from engine.report.links import safe_source_url
-from engine.report.page.item_views import stage_field_views
 from engine.report.published import without_hidden_fields
 from engine.report.skipped import skipped_note
+from engine.report.stage_fields import stage_field_views
 from engine.report.terminal.printing import number, one_line
 from engine.report.wording.changes import (
     Grid,

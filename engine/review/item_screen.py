@@ -16,7 +16,7 @@ from engine.operations.review.queue import QueueFlag
 from engine.operations.review.totals import review_totals
 from engine.report.explanation.method import explain_conditions
 from engine.report.explanation.steps import Step, StepExplainer
-from engine.report.page.item_views import stage_field_views
+from engine.report.stage_fields import stage_field_views
 from engine.report.wording.items import Naming, conflict_note, decision_notice, outdated_note, shows_stale_prose
 from engine.review.frame import ActionResponse, Frame
 from engine.review.questions import answer_from, question_of, text_fields, texts_from
@@ -106,10 +106,8 @@ class ItemScreen:
             return ActionResponse(
                 parts={"outcome": self._frame.part("refusal", problems=error.problems)}, problem=str(error)
             )
-        entry, composer = (
-            self._session.preview(item_id, ProposedChange(change.ratings)),
-            self._session.composer(item_id),
-        )
+        entry = self._session.preview(item_id, ProposedChange(change.ratings))
+        composer = self._session.composer(item_id)
         view = self._outcome_view(item_id, entry, saved, composer.unanswered_criteria(change.ratings))
         return ActionResponse(
             parts={part: self._frame.part(part, **asdict(view)) for part in ("outcome", "working")},

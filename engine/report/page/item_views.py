@@ -13,7 +13,6 @@ from msgspec import Struct
 from engine.domain.answers import Answer
 from engine.domain.checklists import POINTS_MET, POINTS_POSSIBLE
 from engine.domain.criteria import AnswerDetail, Criterion
-from engine.domain.items import Item
 from engine.domain.outcomes import ClockStep, Correction, Entry, Outcome, Stability
 from engine.domain.quotes import is_quoted_from
 from engine.domain.ratings import NO_RATIONALE, Act, FileRater
@@ -25,6 +24,7 @@ from engine.report.evidence.values import heading_of, without_roles
 from engine.report.explanation.steps import Step, StepExplainer, names_with_steps
 from engine.report.links import anchor_of, safe_source_url, source_field
 from engine.report.page.shared_markup import SharedMarkup
+from engine.report.stage_fields import FieldView, headline_on_record, stage_field_views
 from engine.report.subtotals import leading_subtotals
 from engine.report.wording.failures import failure_note
 from engine.report.wording.items import (
@@ -32,7 +32,6 @@ from engine.report.wording.items import (
     conflict_note,
     decision_notice,
     edit_reasons,
-    field_label,
     members_by_sample,
     outdated_note,
     prose_authors,
@@ -40,29 +39,15 @@ from engine.report.wording.items import (
     rater_name,
     same_event_note,
     shows_stale_prose,
-    value_label,
     value_text,
 )
 from engine.scoring.formulas import Scoring
 from engine.scoring.stability import split_answers
-from engine.spec.rubric import Rubric
-from engine.spec.stages import Stage
 from engine.trees import Tree, scalars
 
 _SEARCHED = re.compile(r'class="own"[^<>]*>([^<]*)')  # what search.js reads of a card
 
 _ByAnswer = Callable[[str, Any], Markup]
-
-
-class FieldView(Struct, frozen=True):
-    """One field of a stage's output or of a calculation, ready to show."""
-
-    title: str | None
-    """This is the title that the stage's schema gives the field, if it gives one."""
-    label: str
-    """This is the title, or else the field's name in words."""
-    text: object
-    is_headline: bool
 
 
 class SourceLink(Struct, frozen=True):
@@ -261,7 +246,7 @@ class ItemViewer:
             merged=self._merged.get(entry.item.id, []),
             editors=prose_authors(entry.item, rubric) if prose else [],
             edit_reasons=[] if withdrawal else edit_reasons(entry.item),
-            former_headline=_headline_on_record(entry.item, rubric) if status in (Act.RETRACT, Act.MERGE) else None,
+            former_headline=headline_on_record(entry.item, rubric) if status in (Act.RETRACT, Act.MERGE) else None,
             tags=[tag for tag in tags if tag],
             unseen_words="" if withdrawal else " ".join(sorted(_words(fields) - _words(seen))),
         )
@@ -321,25 +306,6 @@ class ItemViewer:
         ]
 
 
-def stage_field_views(outcome: Outcome, stages: list[Stage], rubric: Rubric) -> list[FieldView]:
-    """Return the fields of these stages' outputs, leaving out those that are empty or false."""
-    found = []
-    for stage in stages:
-        if (output := outcome.outputs.get(stage.output)) is None:
-            continue
-        for name, schema in rubric.stage_fields[stage.name].items():
-            if (value := output.get(name)) not in (None, "", []) and value is not False:
-                label = schema.get("title", value_label(name))
-                found.append(FieldView(schema.get("title"), label, _display_value(value), name == stage.headline))
-    return found
-
-
-def _headline_on_record(item: Item, rubric: Rubric) -> str | None:
-    """Return the headline of an item's write-up, whether or not that counts, or None if it has none."""
-    headlines = (item.outputs.get(stage.output, {}).get(stage.headline or "") for stage in rubric.later_stages)
-    return next((str(each) for each in headlines if each), None)
-
-
 def _derived_value_views(outcome: Outcome, names: list[str], scoring: Scoring) -> list[FieldView]:
     """Return the named derived values of an item, or nothing if it has no calculation."""
     values = outcome.calculation.values if outcome.calculation else {}
@@ -356,14 +322,3 @@ def _words(value: object) -> set[str]:
     """Return the words of every text and number in a value, at any depth."""
     texts = [str(each) for each in scalars(value) if each is not None and not isinstance(each, bool)]
     return set(" ".join(texts).split())
-
-
-def _display_value(value: object) -> object:
-    """Return a field's value for display: a list or an object is put into words, and True becomes "Yes"."""
-    if isinstance(value, dict):
-        return "; ".join(f"{field_label(name)}: {_display_value(part)}" for name, part in value.items())
-    if isinstance(value, list):
-        return (". " if any(isinstance(each, dict) for each in value) else ", ").join(
-            str(_display_value(each)) for each in value
-        )
-    return {True: "Yes", False: "No", None: "–"}[value] if value is None or isinstance(value, bool) else value
