@@ -61,15 +61,15 @@ def _open_with_result(
     from engine.operations.configuration import open_config
     from engine.results.index_folder import result_path
     from engine.results.reading import read_result
+    from engine.spec.loading import is_installed
     from engine.spec.methodology import Methodology
-    from engine.spec.shipped import shipped_names
 
     if spec or not result:
         config = open_config(config_file, spec, notice)
         return config, read_result(result_path(result), config.spec) if result else None
     saved = read_result(result_path(result))
     own = saved.methodology.spec
-    if own.shipped and own.name in shipped_names():
+    if is_installed(own):
         return open_config(config_file, own.name, notice), saved
     return Methodology.from_file(own, config_file, notice), saved
 

@@ -97,6 +97,6 @@ def review(
                 warn(f"Each act is saved in {opened.log_path or 'a log under your name'} as you go. Ctrl+C stops.")
 
             serve(opened, listener, announce, opens_browser=not no_open)
-            for saved in opened.saved_editions[-1:]:
-                if changes := opened.changes_since(saved):
-                    notice(f"{saved.result} is out of date. {changes} Start the review again, and save the edition.")
+            if changes := opened.changes_since_last_save():
+                saved = opened.saved_editions[-1].result
+                notice(f"{saved} is out of date. {changes} Start the review again, and save the edition.")

@@ -122,9 +122,10 @@ def _with_first_rating_joined(entry: Entry, start: Entry, methodology: Methodolo
     for event in entry.item.events[len(events) :]:
         keys = {each.criterion for each in event.ratings}
         author = event.by.author if isinstance(event.by, FileRater) else None
-        if keys & corrected or any(authors.setdefault(key, author) != author for key in keys):
+        if keys & corrected or any(authors.get(key, author) != author for key in keys):
             corrected |= keys
             events.append(event)
         else:
+            authors |= dict.fromkeys(keys, author)
             events.append(replace(event, ratings=tuple(replace(each, is_correction=False) for each in event.ratings)))
     return derive(replace(entry.item, events=tuple(events)), methodology)

@@ -27,10 +27,9 @@ from engine.spec.configs.parts import (
 )
 from engine.spec.configs.schema import COLUMNS, PANEL, SAME_EVENTS
 from engine.spec.formats.shorthand import DEFAULT_PROMPT
-from engine.spec.loading import load_spec
+from engine.spec.loading import is_installed, load_spec
 from engine.spec.methodology import Methodology
 from engine.spec.rubric import Rubric
-from engine.spec.shipped import shipped_names
 from engine.spec.stages import Stage
 from engine.trees import dotted, flatten, restricted
 
@@ -141,7 +140,7 @@ def _current_spec(saved: Methodology, notice: Notice) -> Spec:
     If the installed version is a later revision that differs only in wording, keep the result's copy and say so.
     """
     spec = saved.spec
-    if not (spec.shipped and spec.name in shipped_names()):
+    if not is_installed(spec):
         return spec
     current = load_spec(spec.name)
     if current.about.revision > spec.about.revision and _differs_only_in_wording(spec, current):
@@ -162,7 +161,7 @@ def _differs_only_in_wording(earlier: Spec, later: Spec) -> bool:
 
 def with_prompts(spec: Spec) -> Spec:
     """Return the spec, with the installed prompts added if it is a shipped one with none, as in the oldest results."""
-    if spec.templates or not (spec.shipped and spec.name in shipped_names()):
+    if spec.templates or not is_installed(spec):
         return spec
     return dataclasses.replace(spec, templates=load_spec(spec.name).templates)
 

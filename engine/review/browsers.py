@@ -60,7 +60,6 @@ class Browsers:
             remedy = "If that is you, go on with this name again. Otherwise give one that tells you apart."
             raise ConflictError(f"Another browser rates as {name}. {remedy}")
         cookie = cookie if cookie in self._names else secrets.token_urlsafe(24)
-        self._screens_of(name)
         self._names[cookie] = name
         return cookie
 

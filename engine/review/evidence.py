@@ -6,7 +6,7 @@ from markupsafe import Markup, escape
 from msgspec import Struct
 
 from engine.domain.answers import finding_quotes
-from engine.domain.quotes import find_quotes
+from engine.domain.quotes import find_quotes, strings_in
 from engine.domain.ratings import Rating
 from engine.inputs.ratings.blinding import Blinder
 from engine.report.evidence.markup import fields_markup
@@ -15,7 +15,7 @@ from engine.report.links import safe_source_url
 from engine.review.quote_marks import with_marks
 from engine.spec.field_names import missing_from
 from engine.spec.methodology import Methodology
-from engine.trees import Tree, scalars
+from engine.trees import Tree
 
 
 class Evidence(Struct, frozen=True):
@@ -58,7 +58,6 @@ class EvidenceReader:
         hidden = missing_from(fields, given) if self._shows_hidden else {}
         cited = ((each.criterion, quote) for each in ratings for quote in (each.quote, *finding_quotes(each.answer)))
         quotes = list(dict.fromkeys((key, quote) for key, quote in cited if quote))
-        texts = (each for each in scalars(rated_on) if isinstance(each, str))
         return Evidence(
             title=with_marks(escape(self.title_of(given)), quotes),
             date=fields.get(shown.roles.date),
@@ -66,6 +65,6 @@ class EvidenceReader:
             passages=with_marks(fields_markup(without_roles(rated_on, shown), folds=False), quotes),
             others=fields_markup(without_roles(others, shown), folds=False),
             hidden=fields_markup(hidden, folds=False),
-            found=set(find_quotes({quote for _, quote in quotes}, " ".join(texts))),
+            found=set(find_quotes({quote for _, quote in quotes}, " ".join(strings_in(rated_on)))),
             withheld=self._blinder.withheld if self._blinder else [],
         )

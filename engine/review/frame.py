@@ -80,7 +80,7 @@ class Frame:
         """Render a screen as a whole page, with the bar that shows the progress and the totals."""
         queue = self.session.state.queue
         bar = {"done": queue.done_count, "total": len(queue.by_id), "totals": self.totals()}
-        bar["is_edition_outdated"] = any(map(self.review.changes_since, self.review.saved_editions[-1:]))
+        bar["is_edition_outdated"] = bool(self.review.changes_since_last_save())
         return self.part(f"{screen}-screen", screen=screen, title=title, **bar, **values)
 
     def part(self, template: str, **values: object) -> str:

@@ -136,3 +136,8 @@ def _class_for(main: Tree, file: str) -> type[Spec]:
     kind = kind_of(main, file)
     spec_class: type[Spec] = getattr(import_module(f"engine.spec.{kind}"), kind.title())
     return spec_class
+
+
+def is_installed(spec: Spec) -> bool:
+    """Return whether a spec, such as a result's copy, is a shipped one that this release still has."""
+    return bool(spec.shipped) and spec.name in shipped_names()

@@ -135,6 +135,10 @@ class Review:
         ]
         return f"It {', and '.join(filter(None, clauses))}." if any(clauses) else ""
 
+    def changes_since_last_save(self) -> str:
+        """Return `changes_since` the edition that was saved last, or an empty string if none has been."""
+        return self.changes_since(self.saved_editions[-1]) if self.saved_editions else ""
+
     def reload_rules(self) -> None:
         """Reload the methodology if its files have changed, and replay every log under it.
 

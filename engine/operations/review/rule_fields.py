@@ -167,18 +167,14 @@ class RuleForm:
 def config_for(rules: Methodology, current: Methodology, starting: Tree) -> Tree:
     """Return the config that gives `rules`, which are `current` with some edits, in place of the `starting` config.
 
-    It has each rule that was edited, or that differs from the spec as it now is. Of the starting config it has all that
-    is no such rule, as the points that are carried over and the models are not.
+    It has each rule that was edited, or that differs from the spec as it now is. It also keeps each setting of the
+    starting config that does not decide the profile, such as a model or the points that are carried over.
     """
-    values, defaults, before = (
-        flatten(rules.profile_part(rules.values)),
-        flatten(rules.spec.defaults),
-        flatten(current.values),
-    )
+    values = flatten(rules.profile_part(rules.values))
+    defaults, before = flatten(rules.spec.defaults), flatten(current.values)
     kept = {key: value for key, value in flatten(starting).items() if key not in values}
-    return unflatten(
-        kept | {key: value for key, value in values.items() if not value == defaults.get(key) == before.get(key)}
-    )
+    changed = {key: value for key, value in values.items() if value != defaults.get(key) or value != before.get(key)}
+    return unflatten(kept | changed)
 
 
 def _scalars_in(path: FieldPath, value: Any) -> Iterator[tuple[FieldPath, FieldValue]]:

@@ -48,16 +48,25 @@ def with_results(config: Tree, table: DecisionTable, results: Mapping[str, objec
     single row, a new one could clash with them, so a row with no override yet is edited in place.
     """
     rows, overrides = _by_case(table, table.rows), _by_case(table, table.overrides)
-    written_rows, written_overrides = (
-        [(case_of(table, row), list(written)) for row, written in zip(read, config[key], strict=True)]
-        for key, read in (("rows", table.rows), ("overrides", table.overrides))
-    )
-    if overrides.keys() <= rows.keys():
-        written_overrides += {case: row for case, row in written_rows if case in results.keys() - overrides}.items()
-        kept = [(case, row) for case, row in written_overrides if results.get(case, ...) != rows[case].outcome]
-        return config | {"overrides": _with_last_cells(kept, results)}
-    in_place = {case: result for case, result in results.items() if case not in overrides}
-    return {"rows": _with_last_cells(written_rows, in_place), "overrides": _with_last_cells(written_overrides, results)}
+    written_rows = _with_cases(config["rows"], table.rows, table)
+    written_overrides = _with_cases(config["overrides"], table.overrides, table)
+    not_overridden = {case: result for case, result in results.items() if case not in overrides}
+    if not overrides.keys() <= rows.keys():
+        return {
+            "rows": _with_last_cells(written_rows, not_overridden),
+            "overrides": _with_last_cells(written_overrides, results),
+        }
+    added = {case: row for case, row in written_rows if case in not_overridden}
+    needless = {case for case, result in results.items() if result == rows[case].outcome}
+    kept = [(case, row) for case, row in (*written_overrides, *added.items()) if case not in needless]
+    return config | {"overrides": _with_last_cells(kept, results)}
+
+
+def _with_cases(
+    written: Sequence[list[object]], read: Sequence[Row], table: DecisionTable
+) -> list[tuple[str, list[object]]]:
+    """Return each row as a config writes it, after its case. `read` has the same rows as the table holds them."""
+    return [(case_of(table, row), cells) for row, cells in zip(read, written, strict=True)]
 
 
 def _with_last_cells(rows: Sequence[tuple[str, list[object]]], results: Mapping[str, object]) -> list[list[object]]:
