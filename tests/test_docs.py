@@ -1,8 +1,14 @@
 import re
+import shutil
 
-from tests.helpers import ROOT
+import pytest
 
-PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
+from tests.helpers import EXAMPLES, ROOT
+from tests.manual import Reader, blocks_of
+
+REFERENCE = sorted(ROOT.glob("docs/*.md"))
+GUIDES = sorted(ROOT.glob("docs/guides/*.md"))
+PAGES = [*ROOT.glob("*.md"), *REFERENCE, *GUIDES]
 
 
 def prose(page):
@@ -28,3 +34,14 @@ def test_every_link_leads_somewhere():
 def test_the_readme_lists_every_page():
     readme = prose(ROOT / "README.md")
     assert [page.name for page in ROOT.glob("docs/*.md") if f"(docs/{page.name})" not in readme] == []
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "page",
+    [page for page in REFERENCE if any(block.language in ("sh", "python") for block in blocks_of(page))],
+    ids=lambda page: page.stem,
+)
+def test_a_reference_page_prints_what_it_shows(page, server):
+    shutil.copytree(EXAMPLES, "examples")
+    Reader().follow(page)
