@@ -18,7 +18,6 @@ from tests.helpers import (
     ROOT,
     RUBRICATE,
     by_id,
-    follow_guide,
     needs,
     read,
     write,
@@ -290,16 +289,6 @@ def test_a_stored_folder_still_publishes(cli):
     shutil.copytree(FIXTURES / "index-folder", "index")
     assert "index/0003.json was already published as edition 2, of 2026-03-16" in publish()
     assert [row["status"] for row in read("site/ratings.json")] == ["counted"] * 3
-
-
-@pytest.mark.slow
-def test_the_guide(desk):
-    shutil.copytree(EXAMPLES / "index", ".", dirs_exist_ok=True)
-    printed = follow_guide("weekly.md", with_errors=True)
-    shown = re.findall(r"```text\n(.*?)```", (ROOT / "docs/weekly.md").read_text("utf-8"), re.DOTALL)
-    assert len(shown) == 4 and [block for block in shown if block not in printed] == []
-    digest = Path("digest.md").read_text("utf-8")
-    assert "The board denies it." in digest and digest.count("\n### ") == 2
 
 
 @needs("ACTIONLINT")

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.helpers import EXAMPLES, KEYS, by_id, follow_guide, needs, read, story, substance, write_stories
+from tests.helpers import EXAMPLES, KEYS, by_id, needs, read, story, substance, write_stories
 from tests.operations.index.desk import SIGNED, assert_sums, calls, with_a_ninth
 
 REAL = pytest.param(Path(os.environ.get("REFERENCE_DATA", "")), marks=needs("REFERENCE_DATA"), id="real")
@@ -113,17 +113,19 @@ def test_a_year_of_editions_is_little_larger_than_one_run(desk):
     assert year.stat().st_size < 1.1 * desk.path.stat().st_size
 
 
-@pytest.mark.slow
-def test_the_page_on_plain_files(desk):
+def test_one_run_adds_stories_and_corrects_earlier_ones(desk):
     examples = read(EXAMPLES / "stories.json")["stories"]
-    for week, stories in enumerate((examples[:7], examples[7:14], examples), 1):
-        write_stories(stories, f"week{week}.json")
-    printed = follow_guide("editions.md")
-    assert (
-        re.search(r"night-refactor +new\b", printed) and "Retracted by desk: The source withdrew the report." in printed
-    )
-    final = by_id(read("edition3.json"))
+    desk.run(examples[:7])
+    desk.command("run", "--from", desk.path, "--input", write_stories(examples[7:14]), "--estimate")
+    assert re.search(r"night-refactor +new\b", desk.printed)
+    desk.run(examples[7:14])
+    correction = desk.flipped("refund-bot")
+    retraction = {"id": "audit-delay", "decision": "retract", "author": "desk", "reason": "The source withdrew it."}
+    final = by_id(desk.run(examples, rows=[correction, retraction]))
     assert (len(final), final["audit-delay"]["status"]) == (20, "excluded")
-    assert final["refund-bot"]["assessment"]["trifecta"]["t1"]["score"] == 1
-    assert max(desk.bought.values()) <= 2 and all(n == 1 for (_, stage), n in desk.bought.items() if stage != "writer")
-    assert all("The source withdrew" in Path(name).read_text("utf-8") for name in ("index.html", "digest3.md"))
+    assert desk.rating("refund-bot", "t1")["score"] == correction["t1"]
+    assert {name for name, stage in desk.bought if stage != "writer"} == {each["id"] for each in examples[14:]}
+    assert "Retracted by desk: The source withdrew it." in desk.command("changes", desk.editions[0], desk.path).output
+    desk.command("report", desk.path, "--output", "index.html")
+    desk.command("report", desk.path, "--since", desk.editions[0], "--output", "digest.md")
+    assert all("The source withdrew" in Path(name).read_text("utf-8") for name in ("index.html", "digest.md"))
