@@ -9,7 +9,8 @@ from pathlib import Path
 import pytest
 
 from engine import RubricateError, load_config
-from tests.helpers import ROOT, follow_guide, needs, read, story, write
+from tests.helpers import ROOT, needs, read, story, write
+from tests.manual import blocks_of
 from tests.spec.language.rubrics import SMALLEST, write_spec
 
 PLAIN = {
@@ -212,12 +213,18 @@ def test_another_format_is_told_those_that_are_read(items, name, content):
         items(name, content)
 
 
-@pytest.mark.slow
-def test_the_guides_commands_on_invented_rows(server):
+def run_the_documented_export(cli):
+    """Run the commands that docs/inputs.md gives for the AI Incident Database's files."""
+    for block in blocks_of(ROOT / "docs" / "inputs.md"):
+        if "--input incidents.csv" in block.text:
+            cli(*shlex.split(block.text.replace("\\\n", ""))[1:])
+
+
+def test_the_documented_export_on_invented_rows(cli, server):
     write("incidents.csv", f"_id,incident_id,date,title,description\nX(1),5,{DAY},a,b\nX(2),6,{DAY},c,d")
     header = "Incident ID,Published,Risk Domain,Entity,Timing,Intent"
     write("classifications_MIT.csv", f"{header}\n6,True,3. Misinformation,AI,Other,Other")
-    follow_guide("inputs.md")
+    run_the_documented_export(cli)
     assert read("countdown.json")["stories"][0]["story"]["source_url"] == "https://incidentdatabase.ai/cite/5"
     assert read("risks.json")["incidents"][1]["assessment"]["domain"]["score"] == "misinformation"
     assert [call.item for call in server.calls if call.stage == "rater"] == ["5"]
@@ -225,13 +232,10 @@ def test_the_guides_commands_on_invented_rows(server):
 
 @pytest.mark.slow
 @needs("REFERENCE_DATA")
-def test_the_guides_commands_on_the_real_export(cli, server):
-    """These run in this process, which spares thousands of HTTP requests. The test above runs them in a shell."""
+def test_the_documented_export_on_the_real_files(cli, server):
     for name in ("incidents.csv", "classifications_MIT.csv"):
         Path(name).symlink_to(Path(os.environ["REFERENCE_DATA"], "aiid", name))
-    guide = (ROOT / "docs" / "inputs.md").read_text("utf-8").replace("\\\n", "")
-    for command in re.findall(r"^rubricate (.*)", guide, re.MULTILINE):
-        cli(*shlex.split(command))
+    run_the_documented_export(cli)
     assert "1,238 of 1,238" in Path("countdown.html").read_text("utf-8")
     raters = [notes["rated_by"]["source"] for notes in read("risks.json")["provenance"]["items"].values()]
     assert (raters.count("file"), raters.count("model")) == (869, 369)

@@ -6,15 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.helpers import (
-    ROOT,
-    follow_guide,
-    read_sheet,
-    story,
-    write,
-    write_sheet,
-    write_stories,
-)
+from tests.helpers import read_sheet, story, write, write_sheet, write_stories
 from tests.spec.language.rubrics import SMALLEST, write_spec
 
 REPLIES = "id,system,reply\nr1,old,It arrives on Friday.\nr2,new,Read the terms.\n"
@@ -264,10 +256,3 @@ def test_check_prints_the_request_that_a_run_sends(desk, cli, server):
 def test_check_says_what_a_later_stage_will_also_get(cli):
     outcome = cli("check", "--show-prompt", "writer", "--input", write_stories([story("a")]))
     assert '{"story": {"id": "a"' in outcome.stdout and "will also have assessment, score" in outcome.stderr
-
-
-@pytest.mark.slow
-def test_the_guide_prints_what_it_shows():
-    printed = follow_guide("fields.md")
-    shown = re.findall(r"```text\n(.*?)```", (ROOT / "docs" / "fields.md").read_text("utf-8"), re.DOTALL)
-    assert len(shown) == 3 and [block for block in shown if block not in printed] == []
