@@ -1,6 +1,5 @@
 """The examples and the package itself, each in a process of its own."""
 
-import re
 import shutil
 import subprocess
 import sys
@@ -9,6 +8,7 @@ import time
 import pytest
 
 from tests.helpers import EXAMPLES, ROOT, write
+from tests.manual import blocks_of
 
 pytestmark = pytest.mark.slow
 
@@ -89,9 +89,9 @@ calls: int = rated.trial(estimate=True).calls + len(rated.audit(sample=3).ids) +
     assert sorted(lines) == [right.count("\n") + number for number in range(1, len(wrong) + 1)], printed
 
 
-def test_the_guide_runs(server):
+def test_the_manuals_examples_keep_every_row_and_pay_once_for_each(server):
     server.script = lambda call: None
-    shutil.copytree(EXAMPLES / "notebook", ".", dirs_exist_ok=True)
-    blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs" / "python.md").read_text("utf-8"), re.DOTALL)
-    outcome = python("-c", "".join(blocks) + "print(len(coded), len(same), corrected[3].score, len(scores))")
+    shutil.copytree(EXAMPLES / "notebook", "examples/notebook")
+    code = "".join(block.text for block in blocks_of(ROOT / "docs" / "python.md") if block.language == "python")
+    outcome = python("-c", code + "print(len(coded), len(same), corrected[3].score, len(scores))")
     assert (outcome.stdout.splitlines()[-1:], len(server.calls)) == (["18 18 1 2"], 20), outcome.stderr

@@ -31,6 +31,7 @@ from tests.helpers import (
     write_ratings,
     write_sheet,
 )
+from tests.manual import blocks_of, is_shown
 from tests.operations.review.reviews import record
 from tests.review.results import checklist_result, ssvc_result
 from tests.studies import fill, numbered_spec, q0_ratings, result_of
@@ -336,7 +337,7 @@ def test_the_manual_shows_what_an_audit_of_llm_rubric_reports(cli, draw):
     model, people = q0_ratings()
     result = result_of(cli, numbered_spec(["Q0"], range(1, 5), score="Q0"), model)
     printed = cli("audit", result, "--ratings", fill(draw(result, 50), people)).output
-    assert " ".join(printed.split()) in " ".join((ROOT / "docs/audit.md").read_text("utf-8").split())
+    assert any(is_shown(block.text, printed) for block in blocks_of(ROOT / "docs/audit.md"))
 
 
 @pytest.mark.slow

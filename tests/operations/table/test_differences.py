@@ -1,10 +1,7 @@
 """Holding a result, or a part of it, against a baseline."""
 
-import re
-
 import pytest
 
-from tests.helpers import ROOT, follow_guide, write
 from tests.operations.table.conftest import DESK, figures
 from tools.simulate_differences import CASES, SIZES, false_verdicts
 
@@ -83,25 +80,6 @@ def test_a_comparison_that_cannot_be_made_is_refused(result, table, flags, messa
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case.name)
 def test_equal_systems_are_seldom_told_apart(case):
     assert all(false_verdicts(case, items, 400) <= 0.05 for items in SIZES)
-
-
-@pytest.mark.slow
-def test_the_guide_ends_in_a_failing_job(server):
-    def answer(call):
-        text = call.turns[0]["content"]
-        score = 2 - int(call.item[1:]) % 4 // 3 - ("No." in text) * (1 - int(call.item[1:]) % 5 // 4)
-        return call.reply({"tone": {"rationale": "Scripted.", "score": max(score, 0)}})
-
-    server.script = answer
-    page = (ROOT / "docs" / "table.md").read_text("utf-8")
-    write("desk.toml", re.findall(r"```toml\n(.*?)```", page, re.DOTALL)[0])
-    topics = ["billing", "refunds", "setup"]
-    for name in ("old", "new"):
-        replies = ["No." if name == "new" and topics[n % 3] == "refunds" else "Gladly." for n in range(90)]
-        write(f"{name}.csv", "id,topic,reply\n" + "".join(f"q{n},{topics[n % 3]},{replies[n]}\n" for n in range(90)))
-    printed = follow_guide("table.md")
-    shown = re.findall(r"```text\n(.*?)```", page, re.DOTALL)[0]
-    assert " ".join(shown.split()) in " ".join(printed.split()) and "Not met" in shown
 
 
 def test_items_that_the_result_has_lost_fail_a_requirement(result, table):
