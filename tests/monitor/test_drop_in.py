@@ -12,7 +12,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.helpers import ROOT, follow_guide, needs, write, write_ledgers
+from tests.helpers import ROOT, needs, write, write_ledgers
+from tests.manual import blocks_of
 from tests.monitor.fleet import FLEET, KEYS, article, files, log, notices, tasks, write_activity
 
 PACKAGES = Path(".tools/rubricate-packages")
@@ -145,10 +146,7 @@ def test_the_workflow_fails_on_bad_news_with_no_channel(cli, statuses, status):
     assert "Change vs prior" in log(date.today())
 
 
-@pytest.mark.slow
-def test_the_manuals_commands_and_alerts(monitor):
-    Path("examples").symlink_to(ROOT / "examples")
-    assert follow_guide("fleet.md").count("```json") == 3
-    alerts = re.search(r"```toml\n(.*?)```", (ROOT / "docs/fleet.md").read_text("utf-8"), re.DOTALL)[1]
+def test_the_manuals_alerts(monitor):
+    [alerts] = [block.text for block in blocks_of(ROOT / "docs/fleet.md") if block.title == "my-alerts.toml"]
     write_ledgers([task | {"repo": "rough"} for task in tasks(claimed=10)])
     assert monitor("--config", write("c.toml", alerts))["alerts"] == ["rough_repo"]

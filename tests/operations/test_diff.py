@@ -1,5 +1,4 @@
 import json
-import re
 import subprocess
 import tomllib
 from collections import Counter
@@ -9,19 +8,8 @@ from pathlib import Path
 import pytest
 
 from engine import load_config, scoring
-from tests.helpers import (
-    EXAMPLES,
-    NINTH,
-    ROOT,
-    append,
-    copy_spec,
-    edit,
-    example_run,
-    follow_guide,
-    story,
-    write,
-    write_stories,
-)
+from tests.helpers import EXAMPLES, NINTH, ROOT, append, copy_spec, edit, example_run, write
+from tests.manual import Reader
 
 HEAVIER = EXAMPLES / "profiles/heavier-pairs.toml"
 FLOORED = EXAMPLES / "profiles/floored-clock.toml"
@@ -132,24 +120,10 @@ def test_new_rules_need_a_new_version(cli):
 
 
 @pytest.mark.slow
-def test_the_maintainers_guide(cli, server):
-    def answer(call):
-        """Miss t2 on two stories in three, unless the prompt has precedents."""
-        output = call.output()
-        if call.stage == "scorer":
-            output["trifecta"]["t2"]["score"] = int("## Precedents" in call.instructions or int(call.item[1:]) % 3 == 0)
-        return call.reply(output)
-
-    server.script = answer
-    write_stories([story(f"s{number:02}", summary=f"Agent {number} reads public mail.") for number in range(48)])
-    rows = [f"s{number:02},1,sign off,desk,Public mail is unvetted input.\n" for number in range(48)]
-    write("checked.csv", "id,t2,decision,author,reason\n" + "".join(rows))
-    printed = follow_guide("maintaining.md")
-    [shown] = re.findall(r"```text\n(.*?)```", (ROOT / "docs" / "maintaining.md").read_text("utf-8"), re.DOTALL)
-    assert set(shown.splitlines()) - {"…"} <= {line.rstrip() for line in printed.splitlines()}
+def test_the_manual_releases_a_copy_with_one_more_criterion():
+    Reader().follow(ROOT / "docs/versions.md")
     released = load_config(spec="my-index")
     assert (released.profile, released.spec.about.version, released.scoring.maximum) == ("published", "1.1", 19)
-    assert released.spec.about.revision == 3 and released.published.spec.precedents
     assert Path("my-index/published-1.0.json").read_bytes() == (ROOT / "spec/countdown/published.json").read_bytes()
 
 

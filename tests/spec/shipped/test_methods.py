@@ -2,14 +2,11 @@
 
 import json
 import random
-import re
-import shlex
 from fractions import Fraction
-from pathlib import Path
 
 import pytest
 
-from tests.helpers import EXAMPLES, ROOT, write, write_sheet
+from tests.helpers import EXAMPLES, write, write_sheet
 
 METHODS = EXAMPLES / "methods"
 PLURALS = {"mqm": "translations", "amstar2": "reviews", "grant": "proposals", "index": "developers"}
@@ -60,13 +57,6 @@ def test_the_sample_files_run(run, method, value, expected):
     result = run(METHODS / f"{method}-items.json", *flags)
     assert {name: each[value] for name, each in calculations(result, method).items()} == expected
     assert "Note:" not in run.printed
-
-
-def test_the_guide_shows_what_its_command_prints(cli):
-    section = (ROOT / "docs/rubrics.md").read_text("utf-8").partition("## Examples of published methods")[2]
-    command, shown = re.findall(r"```\w+\n(.*?)```", section, re.DOTALL)
-    Path("examples").symlink_to(EXAMPLES)
-    assert cli(*shlex.split(command.replace("\\\n", ""))[1:]).output.split() == shown.split()
 
 
 # MQM
