@@ -1,10 +1,10 @@
-"""Rewrite what is generated from the specs and the docstrings: config.toml, and the marked tables in the docs.
+"""Rewrite what is generated from the specs and the code: config.toml, and the marked tables in the docs.
 
 uv run python -m tools.generate
 """
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import product
 from pathlib import Path
 
@@ -20,6 +20,8 @@ from engine.spec.methodology import Methodology
 from engine.spec.shipped import FILE_SCHEMAS, default_name
 from engine.trees import Tree
 from tools.api_page import api_reference
+from tools.commands_page import command_reference
+from tools.markdown import table
 
 ROOT = Path(__file__).resolve().parents[1]
 _BLOCK = re.compile(r"(<!-- generated: (\S+) -->\n).*?(<!-- end -->)", re.DOTALL)
@@ -44,12 +46,6 @@ def config_lines(schema: Tree, path: tuple[str, ...] = ()) -> Iterator[str]:
         if "properties" in part and key in schema["required"]:
             yield f"\n[{'.'.join((*path, key))}]"
             yield from config_lines(part, (*path, key))
-
-
-def table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
-    """Return a Markdown table."""
-    lines = [headings, ["---"] * len(headings), *rows]
-    return "".join("| " + " | ".join(str(cell).replace("|", "\\|") for cell in line) + " |\n" for line in lines)
 
 
 def identity(config: Methodology) -> str:
@@ -157,12 +153,17 @@ def ledger_keys(_: Methodology) -> str:
 
 def providers(_: Methodology) -> str:
     """Return a table of the keys in a provider's row."""
-    return table(["Key of a row", "Meaning"], ([f"`{key}`", part["description"]] for key, part in PROVIDER.items()))
+    return table(["Key", "Meaning"], ([f"`{key}`", part["description"]] for key, part in PROVIDER.items()))
 
 
 def python_api(_: Methodology) -> str:
     """Return the reference of the package `rubricate`."""
     return api_reference()
+
+
+def commands(_: Methodology) -> str:
+    """Return the reference of the command line."""
+    return command_reference()
 
 
 _BLOCKS: dict[str, Callable[[Methodology], str]] = {
@@ -178,6 +179,7 @@ _BLOCKS: dict[str, Callable[[Methodology], str]] = {
         ledger_keys,
         providers,
         python_api,
+        commands,
     )
 }
 """Each function writes the part of a page that is marked `<!-- generated: ITS_NAME -->`."""

@@ -6,10 +6,11 @@ A command imports what it needs only when it runs, so that none pays for another
 import io
 import sys
 from collections import Counter
+from collections.abc import Callable
 from typing import Annotated, Any
 
 import typer
-from typer.core import TyperCommand, TyperOption
+from typer.core import TyperOption
 
 from engine.cli import (
     audit,
@@ -28,11 +29,12 @@ from engine.cli import (
     table,
     trial,
 )
+from engine.cli.help import GroupedApp, GroupedCommand
 from engine.report.terminal.printing import notice
 from engine.version import __version__
 
 
-class _Command(TyperCommand):
+class _Command(GroupedCommand):
     """A command that says so when an option that takes one value is given twice, since only the last counts."""
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
@@ -48,31 +50,34 @@ class _Command(TyperCommand):
 
 
 app = typer.Typer(
-    help="Evaluate evidence by a methodology that is written as data.",
+    cls=GroupedApp,
+    help="Have a language model rate texts by your rubric, correct its ratings, and work out the scores.",
+    epilog="To see a command's options and an example, type: rubricate COMMAND --help",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (
-    run.run,
-    report.report,
-    table.table,
-    review.review,
-    publish.publish,
-    rescore.rescore,
-    changes.changes,
-    compare.compare,
-    trial.trial,
-    audit.audit,
-    monitor.monitor,
-    init.init,
-    check.check,
-    diff_profile.diff_profile,
-    release.release,
-):
-    app.command(cls=_Command)(command)
+_COMMANDS: list[tuple[str, Callable[..., None], str]] = [
+    ("Rate and correct", run.run, run.EXAMPLE),
+    ("Rate and correct", review.review, review.EXAMPLE),
+    ("Rate and correct", rescore.rescore, rescore.EXAMPLE),
+    ("Read a result", report.report, report.EXAMPLE),
+    ("Read a result", table.table, table.EXAMPLE),
+    ("Read a result", changes.changes, changes.EXAMPLE),
+    ("Check the ratings", compare.compare, compare.EXAMPLE),
+    ("Check the ratings", trial.trial, trial.EXAMPLE),
+    ("Check the ratings", audit.audit, audit.EXAMPLE),
+    ("Maintain a methodology", init.init, init.EXAMPLE),
+    ("Maintain a methodology", check.check, check.EXAMPLE),
+    ("Maintain a methodology", diff_profile.diff_profile, diff_profile.EXAMPLE),
+    ("Maintain a methodology", release.release, release.EXAMPLE),
+    ("Keep a public index", publish.publish, publish.EXAMPLE),
+    ("Watch a fleet", monitor.monitor, monitor.EXAMPLE),
+]
+for job, command, example in _COMMANDS:
+    app.command(cls=_Command, rich_help_panel=job, epilog=example)(command)
 
 
 def _print_version(asked: bool) -> None:

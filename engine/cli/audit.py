@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, BadParameter, Option
 
 from engine.cli.common import DeclaredOption, EncodingOption, JsonOption, print_json, reported_errors
+from engine.cli.help import Topic
 from engine.errors import RubricateError, command_line, count
 from engine.report.terminal.printing import notice, say
 
@@ -17,26 +18,58 @@ if TYPE_CHECKING:
     from engine.operations.audit.returns import ReturnedRatings
     from engine.operations.grouping.variables import Variable
 
+EXAMPLE = "rubricate audit rated.json --sample 10 --output audit.csv"
+
 
 def audit(
     result: Annotated[Path, Argument(metavar="RESULT", help="A saved result.")],
     sample: Annotated[
-        int | None, Option(min=1, metavar="N", help="Draw N items. With --ratings, make that draw N in all.")
+        int | None,
+        Option(
+            min=1,
+            metavar="N",
+            help="Draw N items at random. With --ratings, change the size of that sample to N.",
+            rich_help_panel=Topic.SAMPLE,
+        ),
     ] = None,
-    seed: Annotated[int | None, Option(min=0, max=10**18, metavar="S", help="Which draw. The default is 0.")] = None,
-    output: Annotated[Path | None, Option(metavar="SHEET", help="The new .csv for people to fill in.")] = None,
+    seed: Annotated[
+        int | None,
+        Option(
+            min=0,
+            max=10**18,
+            metavar="S",
+            help="The seed of the random draw. The default is 0.",
+            rich_help_panel=Topic.SAMPLE,
+        ),
+    ] = None,
+    output: Annotated[
+        Path | None,
+        Option(metavar="SHEET", help="The new .csv sheet for people to fill in.", rich_help_panel=Topic.SAMPLE),
+    ] = None,
     ratings: Annotated[
         list[Path] | None,
-        Option(metavar="SHEET", help="The filled sheet, or the log of `review --audit`. Repeat it for shared work."),
+        Option(
+            metavar="SHEET",
+            help="The filled sheet, or the log of `review --audit`. Repeat it if people shared the work.",
+            rich_help_panel=Topic.INPUT,
+        ),
     ] = None,
     by: Annotated[
-        list[str] | None, Option(metavar="NAME", help="Also estimate each group, as `table --by` makes them.")
+        list[str] | None,
+        Option(
+            metavar="NAME",
+            help="Also give an estimate for each group, such as each value of a field.",
+            rich_help_panel=Topic.OUTPUT,
+        ),
     ] = None,
     is_declared: DeclaredOption = False,
     encoding: EncodingOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Draw a blind sample for people to rate; then estimate what they would have said of every item."""
+    """Estimate the total that people would have given, from a random sample.
+
+    Run it with --sample to draw a blank sheet. Once people have filled that in, run it with --ratings.
+    """
     if not (sample or ratings):
         raise BadParameter("give --sample to draw a sheet, or --ratings to read one.")
     if (sample is None) != (output is None):

@@ -8,15 +8,23 @@ from typer import Argument
 from engine.cli.common import JsonOption, print_json, reported_errors
 from engine.report.terminal.printing import notice
 
+EXAMPLE = "rubricate changes rated.json corrected.json"
+
 
 def changes(
     before: Annotated[
-        Path, Argument(metavar="BEFORE", help="An earlier result. Alone: a result or an index, for its own changes.")
+        Path,
+        Argument(
+            metavar="BEFORE", help="The earlier result. Given alone, a result or an index shows its own latest changes."
+        ),
     ],
-    after: Annotated[Path | None, Argument(metavar="[AFTER]", help="A later result, or an index.")] = None,
+    after: Annotated[Path | None, Argument(metavar="[AFTER]", help="The later result, or an index's folder.")] = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Say why the total and the clock moved between two results, item by item."""
+    """Explain why the total and the clock differ between two results.
+
+    It gives each item's share of the difference.
+    """
     from engine.operations.changes import explain_changes, own_changes
     from engine.operations.opening import open_edition
     from engine.report.terminal.changes import print_changes

@@ -19,6 +19,7 @@ from engine.cli.common import (
     map_templates,
     reported_errors,
 )
+from engine.cli.help import Topic
 from engine.errors import RubricateError
 from engine.report.terminal.printing import notice, say, warn
 
@@ -26,16 +27,28 @@ if TYPE_CHECKING:
     from engine.domain.outcomes import Entry
     from engine.spec.methodology import Methodology
 
+EXAMPLE = "rubricate check --spec rubric.toml"
+
 
 def check(
     spec: SpecOption = None,
     config_file: ConfigOption = None,
     show_prompt: Annotated[
-        str | None, typer.Option(metavar="STAGE", help="Print a stage's instructions, and do no more.")
+        str | None,
+        typer.Option(
+            metavar="STAGE",
+            help="Only print this stage's prompt. Most rubrics have one stage, named rater.",
+            rich_help_panel=Topic.OUTPUT,
+        ),
     ] = None,
     input_file: Annotated[
         Path | None,
-        typer.Option("--input", metavar="FILE", help="With --show-prompt: print the whole request for its first item."),
+        typer.Option(
+            "--input",
+            metavar="FILE",
+            help="With --show-prompt, print the whole request for this file's first item.",
+            rich_help_panel=Topic.INPUT,
+        ),
     ] = None,
     show: ShowOption = None,
     hide: HideOption = None,
@@ -44,7 +57,10 @@ def check(
     encoding: EncodingOption = None,
     date_order: DateOrderOption = None,
 ) -> None:
-    """Prove that a methodology is sound. With no options, checks every shipped one. Exits 1 unless all is proved."""
+    """Find the faults in a spec, and prove that its arithmetic is sound.
+
+    With no options, it checks every shipped spec. It exits 1 unless every claim is proved.
+    """
     if input_file and not show_prompt:
         raise typer.BadParameter("it goes only with --show-prompt.", param_hint="--input")
     if not input_file and (show or hide or maps or skip_invalid or encoding or date_order):

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from msgspec import to_builtins
 
+from engine.cli.help import Topic
 from engine.errors import RubricateError, quote
 from engine.files.parquet import PARQUET
 from engine.inputs.cells.dates import DateOrder
@@ -53,59 +54,109 @@ ReportOption = Annotated[
         metavar="FILE",
         callback=_check_report_suffixes,
         help="Also write a new .html page, .csv sheet, .md digest or .parquet table. Repeat it for several.",
+        rich_help_panel=Topic.OUTPUT,
     ),
 ]
 SpecOption = Annotated[
     str | None,
-    typer.Option("--spec", metavar="NAME|PATH", help="The methodology: a shipped name, a TOML file or a folder."),
+    typer.Option(
+        "--spec",
+        metavar="NAME|PATH",
+        help="The spec to use: a TOML file, a folder, or the name of a shipped one.",
+        rich_help_panel=Topic.METHOD,
+    ),
 ]
 ConfigOption = Annotated[
     Path | None,
     typer.Option(
-        "--config", metavar="FILE", help="TOML settings. The default methodology falls back on ./config.toml."
+        "--config",
+        metavar="FILE",
+        help="A TOML file of settings. Without it, only the default spec reads ./config.toml.",
+        rich_help_panel=Topic.METHOD,
     ),
 ]
 SavedSpecOption = Annotated[
-    str | None, typer.Option("--spec", metavar="NAME|PATH", help="A methodology in place of the result's own.")
+    str | None,
+    typer.Option(
+        "--spec", metavar="NAME|PATH", help="Use this spec in place of the result's own.", rich_help_panel=Topic.METHOD
+    ),
 ]
 SavedConfigOption = Annotated[
-    Path | None, typer.Option("--config", metavar="FILE", help="TOML settings in place of the result's own.")
+    Path | None,
+    typer.Option(
+        "--config",
+        metavar="FILE",
+        help="Use these TOML settings in place of the result's own.",
+        rich_help_panel=Topic.METHOD,
+    ),
 ]
 DateOrderOption = Annotated[
     DateOrder | None,
-    typer.Option(help="How to read a date such as 01/02/2026, if its column does not tell."),
+    typer.Option(
+        help="Whether the day or the month comes first in a date such as 01/02/2026.", rich_help_panel=Topic.READING
+    ),
 ]
 MapOption = Annotated[
     list[str] | None,
     typer.Option(
-        "--map", metavar="FIELD=TEMPLATE", help="Fill a field from other columns, as in 'summary={body}'. Repeat it."
+        "--map",
+        metavar="FIELD=TEMPLATE",
+        help='Fill a field from other columns, as in "summary={body}". Repeat it for several fields.',
+        rich_help_panel=Topic.READING,
     ),
 ]
 ShowOption = Annotated[
     list[str] | None,
-    typer.Option("--show", metavar="A,B", help="The only fields that a rater sees. A.B names a nested key."),
+    typer.Option(
+        "--show",
+        metavar="A,B",
+        help="Show the rater only these fields. A.B names a nested key.",
+        rich_help_panel=Topic.FIELDS,
+    ),
 ]
 HideOption = Annotated[
     list[str] | None,
-    typer.Option("--hide", metavar="A,B", help="Fields that no rater sees, such as gold labels. Results keep them."),
+    typer.Option(
+        "--hide",
+        metavar="A,B",
+        help="Keep these fields from the rater, such as gold labels. The result still has them.",
+        rich_help_panel=Topic.FIELDS,
+    ),
 ]
 EncodingOption = Annotated[
-    str | None, typer.Option(metavar="NAME", help="The encoding of a file that is not Unicode, such as cp1251.")
+    str | None,
+    typer.Option(
+        metavar="NAME",
+        help="The encoding of a file that is not Unicode, such as cp1251.",
+        rich_help_panel=Topic.READING,
+    ),
 ]
 SkipInvalidOption = Annotated[
-    bool, typer.Option("--skip-invalid", help="Go on without the rows that are invalid, and list them.")
+    bool,
+    typer.Option(
+        "--skip-invalid",
+        help="Leave out invalid rows and list them, instead of stopping.",
+        rich_help_panel=Topic.READING,
+    ),
 ]
 ReferenceOption = Annotated[
     list[Path] | None,
     typer.Option(
-        "--reference", metavar="FILE", help="People's ratings, which are taken as right. Repeat it for several."
+        "--reference",
+        metavar="FILE",
+        help="People's ratings, which are taken as right. Repeat it for several files.",
+        rich_help_panel=Topic.INPUT,
     ),
 ]
 DeclaredOption = Annotated[
     bool,
-    typer.Option("--declared-random", help="Declare that the rated rows are a random sample of yours, rated blind."),
+    typer.Option(
+        "--declared-random",
+        help="State that you drew the rated rows at random yourself, and that they were rated blind.",
+        rich_help_panel=Topic.INPUT,
+    ),
 ]
-JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON instead of text.")]
+JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON instead of text.", rich_help_panel=Topic.OUTPUT)]
 
 
 def map_templates(maps: list[str] | None) -> dict[str, str]:

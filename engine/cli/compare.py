@@ -16,6 +16,7 @@ from engine.cli.common import (
     print_json,
     reported_errors,
 )
+from engine.cli.help import Topic
 from engine.errors import count
 from engine.report.terminal.printing import notice, warn
 
@@ -24,23 +25,43 @@ if TYPE_CHECKING:
     from engine.operations.compare.sources import NamedSource
     from engine.spec.methodology import Methodology
 
+EXAMPLE = "rubricate compare rated.json --reference people.csv"
+
 
 def compare(
     sources: Annotated[
-        list[Path], Argument(metavar="SOURCE...", help="Results, ratings files, logs, or tables of several raters.")
+        list[Path],
+        Argument(
+            metavar="SOURCE...", help="The raters: results, ratings files, review logs, or tables of several raters."
+        ),
     ],
     reference: ReferenceOption = None,
     disagreements: Annotated[
-        Path | None, Option(metavar="FILE", help="Also write every disagreement to a new .csv or .parquet.")
+        Path | None,
+        Option(
+            metavar="FILE",
+            help="Also write every disagreement to a new .csv or .parquet file.",
+            rich_help_panel=Topic.OUTPUT,
+        ),
     ] = None,
-    members: Annotated[bool, Option("--members", help="Take each member of a result's panel as a rater.")] = False,
+    members: Annotated[
+        bool,
+        Option(
+            "--members",
+            help="Compare the models of a result's panel, in place of their consensus.",
+            rich_help_panel=Topic.INPUT,
+        ),
+    ] = False,
     spec: SavedSpecOption = None,
     config_file: SavedConfigOption = None,
     maps: MapOption = None,
     encoding: EncodingOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Show how far raters agree, with each other or with a reference. All are scored by the first result's rules."""
+    """Show how far raters agree with one another, or with a reference.
+
+    Every rater's answers are scored by the rules of the first result.
+    """
     if disagreements and disagreements.suffix.lower() not in (".csv", ".parquet"):
         raise BadParameter("the name must end in .csv or .parquet.", param_hint="--disagreements")
 

@@ -7,27 +7,51 @@ import typer
 from typer import Argument, Option
 
 from engine.cli.common import JsonOption, SpecOption, print_json, reported_errors
+from engine.cli.help import Topic
 from engine.report.terminal.printing import notice, warn
 
 if TYPE_CHECKING:
     from engine.results.reading import SavedResult
     from engine.spec.config import Config
 
+EXAMPLE = "rubricate diff-profile weights.toml --spec rubric.toml --result rated.json"
+
 
 def diff_profile(
-    config_file: Annotated[Path | None, Argument(metavar="CONFIG", help="TOML settings, as for `run`.")] = None,
+    config_file: Annotated[
+        Path | None, Argument(metavar="CONFIG", help="A TOML file of settings to apply to the spec.")
+    ] = None,
     spec: SpecOption = None,
     against: Annotated[
         str | None,
-        Option(metavar="NAME|PATH", help="Compare with this config, earlier release or spec instead."),
+        Option(
+            metavar="NAME|PATH",
+            help="Compare with this config, earlier release or spec, in place of the last release.",
+            rich_help_panel=Topic.BASELINE,
+        ),
     ] = None,
     result: Annotated[
-        Path | None, Option(metavar="FILE", help="Also show the effect on this result, whose spec is then the default.")
+        Path | None,
+        Option(
+            metavar="FILE",
+            help="Also show which of this result's items would change. Its spec is then the default.",
+            rich_help_panel=Topic.INPUT,
+        ),
     ] = None,
     as_json: JsonOption = False,
-    write: Annotated[Path | None, Option(metavar="FILE", help="Save the smallest config for this profile.")] = None,
+    write: Annotated[
+        Path | None,
+        Option(
+            metavar="FILE",
+            help="Save the smallest config that turns the last release into these rules.",
+            rich_help_panel=Topic.OUTPUT,
+        ),
+    ] = None,
 ) -> None:
-    """Show how a profile differs from the published one. Exits 0 if published, 1 if custom, 2 on an error."""
+    """Show how a spec's rules differ from its last release, and the effect.
+
+    It exits 0 if they are the published rules, 1 if they are not, and 2 on an error.
+    """
     import tomli_w
     from msgspec.structs import replace
 

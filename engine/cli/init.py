@@ -7,7 +7,10 @@ from typing import Annotated
 from typer import Argument, Option
 
 from engine.cli.common import reported_errors
+from engine.cli.help import Topic
 from engine.report.terminal.printing import say
+
+EXAMPLE = "rubricate init mine.toml"
 
 
 def init(
@@ -17,11 +20,12 @@ def init(
         Option(
             "--from",
             metavar="NAME|PATH",
-            help="The methodology to copy. Default: a starter for a file; for a folder, the one that `run` uses.",
+            help="The spec to copy. Without it, a file gets a commented starter, and a folder gets the default spec.",
+            rich_help_panel=Topic.METHOD,
         ),
     ] = None,
 ) -> None:
-    """Start a methodology of your own, as one file or as a folder."""
+    """Start a spec of your own, as one file or as a folder."""
     from engine.spec.copying import copy_to_file, copy_to_folder, write_starter
     from engine.spec.loading import load_spec
     from engine.spec.shipped import default_name, shipped_names

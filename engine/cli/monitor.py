@@ -9,6 +9,7 @@ import typer
 from typer import Option
 
 from engine.cli.common import JsonOption, SpecOption, print_json, reported_errors
+from engine.cli.help import Topic
 from engine.errors import RubricateError
 from engine.report.terminal.printing import notice, one_line, say
 
@@ -17,33 +18,83 @@ if TYPE_CHECKING:
 
 _FAIL_ON_CHOICES = ("attention", "regression", "alert", "empty")
 
+EXAMPLE = "rubricate monitor --ledger-dir ledgers --since 7d --dry-run"
+
 
 def monitor(
     ledger_dir: Annotated[
-        Path | None, Option(metavar="DIR", help="The ledgers. Default: the spec's paths.ledger_dir.")
+        Path | None,
+        Option(
+            metavar="DIR",
+            help="The folder of the ledgers. The default is the spec's paths.ledger_dir.",
+            rich_help_panel=Topic.INPUT,
+        ),
     ] = None,
     spec: SpecOption = None,
-    config_file: Annotated[Path | None, Option("--config", metavar="FILE", help="TOML settings.")] = None,
-    today: Annotated[str | None, Option(metavar="DATE", help="The day to file it under. Default: today.")] = None,
-    since: Annotated[
-        str | None, Option(metavar="DATE|Nd", help="Count only the records from then to --today, e.g. 7d.")
+    config_file: Annotated[
+        Path | None,
+        Option(
+            "--config", metavar="FILE", help="A TOML file of settings, such as alerts.", rich_help_panel=Topic.METHOD
+        ),
     ] = None,
-    dry_run: Annotated[bool, Option("--dry-run", help="Write the article and the log, but send no notice.")] = False,
+    today: Annotated[
+        str | None,
+        Option(
+            metavar="DATE",
+            help="The date of the article, as YYYY-MM-DD. The default is today.",
+            rich_help_panel=Topic.INPUT,
+        ),
+    ] = None,
+    since: Annotated[
+        str | None,
+        Option(
+            metavar="DATE|Nd",
+            help="Count only the records from this date to --today. 7d means seven days earlier.",
+            rich_help_panel=Topic.INPUT,
+        ),
+    ] = None,
+    dry_run: Annotated[
+        bool,
+        Option("--dry-run", help="Write the article and the log, but send no notice.", rich_help_panel=Topic.OUTPUT),
+    ] = False,
     print_only: Annotated[
-        bool, Option("--print", help="Print the article with its JSON block. Write and send nothing.")
+        bool,
+        Option(
+            "--print",
+            help="Print the article with its JSON block, and write and send nothing.",
+            rich_help_panel=Topic.OUTPUT,
+        ),
     ] = False,
     print_notice: Annotated[
-        bool, Option("--print-notice", help="Print only the notice, if one is due, in place of sending it.")
+        bool,
+        Option(
+            "--print-notice",
+            help="Print only the notice, if one is due, instead of sending it.",
+            rich_help_panel=Topic.OUTPUT,
+        ),
     ] = False,
     as_json: JsonOption = False,
     fail_on: Annotated[
-        list[str] | None, Option(metavar="|".join(_FAIL_ON_CHOICES), help="Exit 1 on this outcome. May be repeated.")
+        list[str] | None,
+        Option(
+            metavar="|".join(_FAIL_ON_CHOICES),
+            help="Exit 1 on this outcome. Repeat it for several.",
+            rich_help_panel=Topic.STATUS,
+        ),
     ] = None,
     verify_bridge: Annotated[
-        bool, Option("--verify-bridge", help="Also run the reference implementation, and show any difference.")
+        bool,
+        Option(
+            "--verify-bridge",
+            help="Also run the reference implementation, and show any difference.",
+            rich_help_panel=Topic.OTHER,
+        ),
     ] = False,
 ) -> None:
-    """Evaluate a fleet's ledgers. Writes an article and a log entry, and notifies unless all is steady."""
+    """Grade the work in a fleet's ledgers, and notify you of changes.
+
+    It calls no model. It writes an article and a log entry, and sends a notice unless all is steady.
+    """
     day = _parse_day(today, "--today") if today else date.today()
     start = _parse_day(since, "--since", counting_back_from=day) if since else None
     if set(fail_on or []) - set(_FAIL_ON_CHOICES):

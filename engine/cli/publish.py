@@ -7,19 +7,32 @@ from typing import Annotated
 from typer import Argument, Option
 
 from engine.cli.common import CHECK_FAILED, reported_errors
+from engine.cli.help import Topic
 from engine.errors import first_few
 from engine.report.terminal.printing import notice, say
+
+EXAMPLE = "rubricate publish index --site site --base-url https://example.org/clock/"
 
 
 def publish(
     folder: Annotated[Path, Argument(metavar="DIR", help="The folder of an index, as `run --index` keeps it.")],
-    site: Annotated[Path, Option(metavar="OUT", help="The folder to write the site in.")],
-    base_url: Annotated[str, Option(metavar="URL", help="The address at which readers will open the site.")],
+    site: Annotated[Path, Option(metavar="OUT", help="The folder to write the site in.", rich_help_panel=Topic.OUTPUT)],
+    base_url: Annotated[
+        str, Option(metavar="URL", help="The URL at which readers will open the site.", rich_help_panel=Topic.OUTPUT)
+    ],
     allows_unfinished: Annotated[
-        bool, Option("--allow-unfinished", help="Publish although items failed or are flagged. The page says so.")
+        bool,
+        Option(
+            "--allow-unfinished",
+            help="Publish even if items have failed or are flagged. The page then says so.",
+            rich_help_panel=Topic.OTHER,
+        ),
     ] = False,
 ) -> None:
-    """Publish an index's latest edition, and write its site. Exits 3 if an editor must act first."""
+    """Publish an index's latest edition as a static site with a feed.
+
+    It exits 3 if an editor must deal with failed or flagged items first.
+    """
     from engine.operations.index import UnfinishedError, publish_latest, published_edition
     from engine.operations.opening import open_result
     from engine.report.site.addresses import edition_folder, site_address

@@ -22,6 +22,7 @@ from engine.cli.common import (
     map_templates,
     reported_errors,
 )
+from engine.cli.help import Topic
 from engine.report.terminal.printing import notice, say
 
 if TYPE_CHECKING:
@@ -31,6 +32,8 @@ if TYPE_CHECKING:
     from engine.report.audit import AuditView
     from engine.spec.methodology import Methodology
 
+EXAMPLE = "rubricate report rated.json --output sheet.csv"
+
 
 def report(
     output: Annotated[
@@ -38,26 +41,46 @@ def report(
         Option(
             metavar="FILE",
             callback=check_report_suffix,
-            help="A .html page, a .md digest, a .csv to edit and hand back, or a .parquet table.",
+            help="A new .html page, .md digest, .csv sheet to correct, or .parquet table.",
+            rich_help_panel=Topic.OUTPUT,
         ),
     ],
     result: Annotated[Path | None, Argument(metavar="RESULT", help="A saved result, or an index's folder.")] = None,
     since: Annotated[
-        Path | None, Option(metavar="EARLIER", help="Tell what changed since this result, and not since the last.")
+        Path | None,
+        Option(
+            metavar="EARLIER",
+            help="Show what has changed since this result, in place of the previous edition.",
+            rich_help_panel=Topic.OUTPUT,
+        ),
     ] = None,
-    overwrite: Annotated[bool, Option("--overwrite", help="Replace a page or a digest that exists.")] = False,
+    overwrite: Annotated[
+        bool, Option("--overwrite", help="Replace the page or the digest if it exists.", rich_help_panel=Topic.OUTPUT)
+    ] = False,
     audit: Annotated[
         list[Path] | None,
-        Option(metavar="SHEET", help="Show the estimate from these ratings, as for `audit --ratings`."),
+        Option(
+            metavar="SHEET",
+            help="Add an audit's estimate, from this filled sheet. Repeat it for several.",
+            rich_help_panel=Topic.INPUT,
+        ),
     ] = None,
     is_declared: DeclaredOption = False,
     by: Annotated[
-        list[str] | None, Option(metavar="NAME", help="Have the page chart this field, and filter by it. Repeat it.")
+        list[str] | None,
+        Option(
+            metavar="NAME",
+            help="Give the page a chart and a filter for this field. Repeat it for several.",
+            rich_help_panel=Topic.OUTPUT,
+        ),
     ] = None,
     input_files: Annotated[
         list[Path] | None,
         Option(
-            "--input", metavar="FILE", help="In place of a result: items, for a blank sheet. Repeat it for several."
+            "--input",
+            metavar="FILE",
+            help="Write a blank sheet for these items, in place of a result's. Repeat it for several files.",
+            rich_help_panel=Topic.INPUT,
         ),
     ] = None,
     spec: SpecOption = None,
@@ -69,7 +92,10 @@ def report(
     encoding: EncodingOption = None,
     date_order: DateOrderOption = None,
 ) -> None:
-    """Turn a result into a web page, a digest or a sheet of its ratings; or items into a blank sheet."""
+    """Turn a result into a web page, a digest or a sheet to correct.
+
+    With --input in place of a result, it writes a blank sheet for people to fill in.
+    """
     is_sheet, is_data = output.suffix.lower() == ".csv", output.suffix.lower() in (".csv", ".parquet")
     if bool(result) == bool(input_files):
         raise typer.BadParameter("give either a result or --input.", param_hint="RESULT")

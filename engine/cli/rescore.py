@@ -16,29 +16,45 @@ from engine.cli.common import (
     reported_errors,
     save_and_exit,
 )
+from engine.cli.help import Topic
 from engine.report.terminal.printing import notice
 
 if TYPE_CHECKING:
     from engine.editions.edition import Edition
     from engine.inputs.options import ReadOptions
 
+EXAMPLE = "rubricate rescore rated.json --ratings fixes.csv --output corrected.json"
+
 
 def rescore(
     result: Annotated[Path, Argument(metavar="RESULT", help="A saved result.")],
     output: Annotated[
-        Path, Option(metavar="FILE", callback=note_result_suffix, help="Where to write the new result. Must be new.")
+        Path,
+        Option(
+            metavar="FILE",
+            callback=note_result_suffix,
+            help="Where to save the new result. The file must not exist yet.",
+            rich_help_panel=Topic.OUTPUT,
+        ),
     ],
     reports: ReportOption = None,
     config_file: SavedConfigOption = None,
     spec: SavedSpecOption = None,
     ratings: Annotated[
         list[Path] | None,
-        Option(metavar="FILE", help="Corrections, missing ratings and decisions. Repeat it for several."),
+        Option(
+            metavar="FILE",
+            help="A sheet or a review's log with corrections and decisions. Repeat it for several.",
+            rich_help_panel=Topic.INPUT,
+        ),
     ] = None,
     maps: MapOption = None,
     encoding: EncodingOption = None,
 ) -> None:
-    """Recompute a result from its ratings, with no model. Exits 1 if any item lacks a rating or had failed."""
+    """Apply corrections or other weights to a result, and save a new one.
+
+    It calls no model. It exits 1 if any item has failed or lacks a rating.
+    """
     if maps and not ratings:
         raise BadParameter("it goes only with --ratings.", param_hint="--map")
 

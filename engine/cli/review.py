@@ -18,7 +18,10 @@ from engine.cli.common import (
     map_templates,
     reported_errors,
 )
+from engine.cli.help import Topic
 from engine.report.terminal.printing import notice, warn
+
+EXAMPLE = "rubricate review rated.json"
 
 
 def review(
@@ -26,22 +29,45 @@ def review(
     input_files: Annotated[
         list[Path] | None,
         Option(
-            "--input", metavar="FILE", help="In place of a result: items, to rate with no model. Repeat it for several."
+            "--input",
+            metavar="FILE",
+            help="Rate these items yourself, in place of reviewing a result. Repeat it for several files.",
+            rich_help_panel=Topic.INPUT,
         ),
     ] = None,
     spec: SpecOption = None,
     config_file: Annotated[
-        Path | None, Option("--config", metavar="FILE", help="TOML settings, as for `rescore` or, with --input, `run`.")
+        Path | None,
+        Option("--config", metavar="FILE", help="A TOML file of settings to apply.", rich_help_panel=Topic.METHOD),
     ] = None,
-    blind: Annotated[bool, Option("--blind", help="Rate without anyone else's answers.")] = False,
+    blind: Annotated[
+        bool, Option("--blind", help="Rate without seeing anyone else's answers.", rich_help_panel=Topic.FIELDS)
+    ] = False,
     audit: Annotated[
-        Path | None, Option(metavar="SHEET", help="Rate, blind, only what `audit --sample` drew into this sheet.")
+        Path | None,
+        Option(metavar="SHEET", help="Rate the items of this audit sheet, blind.", rich_help_panel=Topic.INPUT),
     ] = None,
     log: Annotated[
-        Path | None, Option(metavar="FILE", help="The .jsonl file for your acts. By default it is beside the source.")
+        Path | None,
+        Option(
+            metavar="FILE",
+            help="The .jsonl file that records your work. By default it is beside the result or the input.",
+            rich_help_panel=Topic.OUTPUT,
+        ),
     ] = None,
-    port: Annotated[int, Option(min=0, max=65535, metavar="N", help="The port on 127.0.0.1. 0 is any free one.")] = 0,
-    no_open: Annotated[bool, Option("--no-open", help="Only print the address.")] = False,
+    port: Annotated[
+        int,
+        Option(
+            min=0,
+            max=65535,
+            metavar="N",
+            help="The port to listen on, at 127.0.0.1. 0 takes any free one.",
+            rich_help_panel=Topic.BROWSER,
+        ),
+    ] = 0,
+    no_open: Annotated[
+        bool, Option("--no-open", help="Print the address, and do not open a browser.", rich_help_panel=Topic.BROWSER)
+    ] = False,
     show: ShowOption = None,
     hide: HideOption = None,
     maps: MapOption = None,
@@ -49,7 +75,10 @@ def review(
     encoding: EncodingOption = None,
     date_order: DateOrderOption = None,
 ) -> None:
-    """Rate, correct and try rules in the browser. It calls no model."""
+    """Correct ratings, rate items yourself, or try other rules, in the browser.
+
+    It calls no model, and runs until you press Ctrl+C.
+    """
     if bool(result) == bool(input_files):
         raise BadParameter("give either a result or --input.", param_hint="RESULT")
     if audit and (input_files or spec or config_file):

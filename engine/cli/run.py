@@ -23,6 +23,7 @@ from engine.cli.common import (
     reported_errors,
     save_and_exit,
 )
+from engine.cli.help import Topic
 from engine.cli.model_options import (
     ConcurrencyOption,
     EstimateOption,
@@ -34,6 +35,8 @@ from engine.cli.model_options import (
 from engine.options import DEFAULT_STORE
 from engine.report.terminal.printing import notice
 
+EXAMPLE = "rubricate run --spec rubric.toml --input items.csv --output rated.json --report rated.html"
+
 
 def run(
     input_files: Annotated[
@@ -41,33 +44,61 @@ def run(
         Option(
             "--input",
             metavar="FILE",
-            help="The items: a table, JSON, a feed or a folder of texts. Repeat it for several.",
+            help="The items to rate: a table, JSON, a feed or a folder of texts. Repeat it for several.",
+            rich_help_panel=Topic.INPUT,
         ),
     ] = None,
     last: Annotated[
         Path | None,
-        Option("--from", metavar="RESULT", help="Carry this result on: keep what is settled, and add to it."),
+        Option(
+            "--from",
+            metavar="RESULT",
+            help="Continue this result: keep its ratings and corrections, and add any new items.",
+            rich_help_panel=Topic.EDITIONS,
+        ),
     ] = None,
     index: Annotated[
-        Path | None, Option(metavar="DIR", help="Carry on the index in this folder, or start it, and save there.")
+        Path | None,
+        Option(
+            metavar="DIR",
+            help="Keep every edition in this folder. It takes the place of --from and --output.",
+            rich_help_panel=Topic.EDITIONS,
+        ),
     ] = None,
     date: Annotated[
         datetime | None,
-        Option(metavar="DAY", formats=["%Y-%m-%d"], help="With --index: the edition's date, if it is not today."),
+        Option(
+            metavar="DAY",
+            formats=["%Y-%m-%d"],
+            help="With --index, the edition's date as YYYY-MM-DD. The default is today.",
+            rich_help_panel=Topic.EDITIONS,
+        ),
     ] = None,
     rerate: Annotated[
         list[str] | None,
-        Option(metavar="ID", help="With --from: have this item rated again. Repeat it, or give `all`."),
+        Option(
+            metavar="ID",
+            help="Have the model rate this item again. Repeat it for several, or give `all`.",
+            rich_help_panel=Topic.EDITIONS,
+        ),
     ] = None,
     rerate_criteria: Annotated[
         list[str] | None,
         Option(
-            "--rerate-criterion", metavar="KEY", help="Rate only this criterion again. With no --rerate, for `all`."
+            "--rerate-criterion",
+            metavar="KEY",
+            help="Have the model rate only this criterion again, for the items of --rerate or else for all.",
+            rich_help_panel=Topic.EDITIONS,
         ),
     ] = None,
     output: Annotated[
         Path | None,
-        Option(metavar="FILE", callback=note_result_suffix, help="Where to write the result. Must be new."),
+        Option(
+            metavar="FILE",
+            callback=note_result_suffix,
+            help="Where to save the result. The file must not exist yet.",
+            rich_help_panel=Topic.OUTPUT,
+        ),
     ] = None,
     reports: ReportOption = None,
     config_file: ConfigOption = None,
@@ -76,7 +107,9 @@ def run(
         list[Path] | None,
         Option(
             metavar="FILE",
-            help="Ratings to use in place of a model's; with --from, corrections. Repeat it for several.",
+            help="Take ratings from this file in place of a model. With --from or --index, they are corrections. "
+            "Repeat it for several.",
+            rich_help_panel=Topic.INPUT,
         ),
     ] = None,
     show: ShowOption = None,
@@ -85,22 +118,56 @@ def run(
     skip_invalid: SkipInvalidOption = False,
     encoding: EncodingOption = None,
     date_order: DateOrderOption = None,
-    validate_only: Annotated[bool, Option("--validate-only", help="Check the files, and do no more.")] = False,
-    offline: Annotated[bool, Option("--offline", help="Make no request: use --ratings and the store.")] = False,
+    validate_only: Annotated[
+        bool,
+        Option(
+            "--validate-only",
+            help="Only check the files, and say which fields the model would see.",
+            rich_help_panel=Topic.INPUT,
+        ),
+    ] = False,
+    offline: Annotated[
+        bool,
+        Option(
+            "--offline", help="Send no request, and use only --ratings and stored replies.", rich_help_panel=Topic.COST
+        ),
+    ] = False,
     provider: ProviderOption = None,
     model: ModelOption = None,
     limit: Annotated[
-        int | None, Option(min=1, metavar="N", help="Take only the first N items, to try a setup.")
+        int | None,
+        Option(min=1, metavar="N", help="Rate only the first N items, to try a setup.", rich_help_panel=Topic.INPUT),
     ] = None,
     concurrency: ConcurrencyOption = None,
-    repeats: Annotated[int, Option(min=1, max=100, metavar="N", help="Rate N times, and take the consensus.")] = 1,
+    repeats: Annotated[
+        int,
+        Option(
+            min=1,
+            max=100,
+            metavar="N",
+            help="Rate each item N times, and take the consensus.",
+            rich_help_panel=Topic.MODEL,
+        ),
+    ] = 1,
     store: StoreOption = DEFAULT_STORE,
-    no_store: Annotated[bool, Option("--no-store", help="Neither reuse nor keep replies.")] = False,
+    no_store: Annotated[
+        bool, Option("--no-store", help="Neither reuse stored replies nor store new ones.", rich_help_panel=Topic.COST)
+    ] = False,
     estimate: EstimateOption = False,
     max_cost: MaxCostOption = None,
-    batch: Annotated[bool, Option("--batch", help="Use the Batch API: half price, up to a day a stage.")] = False,
+    batch: Annotated[
+        bool,
+        Option(
+            "--batch",
+            help="Use the provider's Batch API, which costs half and can take a day for each stage.",
+            rich_help_panel=Topic.COST,
+        ),
+    ] = False,
 ) -> None:
-    """Rate items, score them and write one result. Exits 1 if any item failed."""
+    """Have a model rate items, work out their scores, and save the result.
+
+    It exits 1 if any item failed. Replies are stored, so a second run pays only for those that are missing.
+    """
     if index and (last or output):
         remedy = "To start an index from a result, copy that into the folder as 0001.json." if last else ""
         raise typer.BadParameter(f"it cannot go with --from or --output. {remedy}".strip(), param_hint="--index")

@@ -6,9 +6,12 @@ from typing import Annotated, Literal
 from typer import Argument, BadParameter, Exit, Option
 
 from engine.cli.common import CHECK_FAILED, JsonOption, print_json, reported_errors
+from engine.cli.help import Topic
 from engine.report.terminal.printing import notice, one_line, say, warn
 
 _MOST_UNMET = 20
+
+EXAMPLE = 'rubricate table rated.json --by topic --require "mean >= 1"'
 
 
 def table(
@@ -17,44 +20,96 @@ def table(
         list[str] | None,
         Option(
             metavar="NAME",
-            help="Group by a field, a criterion, a derived value, rater, year, quarter, month or week. Repeat it.",
+            help="Group by a field, a criterion, a derived value, rater, year, quarter, month or week. Repeat it to "
+            "combine them.",
+            rich_help_panel=Topic.SUMMARY,
         ),
     ] = None,
     where: Annotated[
-        list[str] | None, Option(metavar="EXPRESSION", help="Count only the items for which this holds. Repeat it.")
+        list[str] | None,
+        Option(
+            metavar="EXPRESSION",
+            help="Count only the items for which this condition holds. Repeat it for several.",
+            rich_help_panel=Topic.SUMMARY,
+        ),
     ] = None,
     of: Annotated[
-        str | None, Option(metavar="NAME", help="What is measured: a name or an expression. The default is the score.")
+        str | None,
+        Option(
+            metavar="NAME",
+            help="The name or the expression to measure. The default is the score.",
+            rich_help_panel=Topic.SUMMARY,
+        ),
     ] = None,
     better: Annotated[
-        Literal["higher", "lower"] | None, Option(help="Which end of it is good, if not as the spec says.")
+        Literal["higher", "lower"] | None,
+        Option(
+            help="Whether a higher or a lower value is the good one. By default the spec decides.",
+            rich_help_panel=Topic.SUMMARY,
+        ),
     ] = None,
     against: Annotated[
-        Path | None, Option(metavar="OTHER", help="The result to take as the baseline. Items are paired by id.")
+        Path | None,
+        Option(
+            metavar="OTHER",
+            help="Take this result as the baseline. Items are paired by id.",
+            rich_help_panel=Topic.BASELINE,
+        ),
     ] = None,
     between: Annotated[
-        str | None, Option(metavar="FIELD", help="Compare the parts of this result that differ in this field.")
+        str | None,
+        Option(
+            metavar="FIELD",
+            help="Compare systems within one result. This field names each item's system.",
+            rich_help_panel=Topic.BASELINE,
+        ),
     ] = None,
     pair_by: Annotated[
-        list[str] | None, Option(metavar="FIELD", help="With --between: the field that a pair shares. Repeat it.")
+        list[str] | None,
+        Option(
+            metavar="FIELD",
+            help="With --between, the field that the items of a pair share. Repeat it for several.",
+            rich_help_panel=Topic.BASELINE,
+        ),
     ] = None,
     baseline: Annotated[
-        str | None, Option(metavar="VALUE", help="With --between: the part to take as the baseline.")
+        str | None,
+        Option(
+            metavar="VALUE", help="With --between, the system to take as the baseline.", rich_help_panel=Topic.BASELINE
+        ),
     ] = None,
     require: Annotated[
-        list[str] | None, Option(metavar="EXPRESSION", help="Exit 3 unless this holds for every row. Repeat it.")
+        list[str] | None,
+        Option(
+            metavar="EXPRESSION",
+            help="Exit 3 unless this condition holds for every row. Repeat it for several.",
+            rich_help_panel=Topic.STATUS,
+        ),
     ] = None,
     sort: Annotated[
         Literal["count", "total", "mean", "difference"] | None,
-        Option(help="Put the largest count first, or the worst total, mean or difference."),
+        Option(
+            help="Put the largest count first, or the worst total, mean or difference.", rich_help_panel=Topic.OUTPUT
+        ),
     ] = None,
-    worst: Annotated[int | None, Option("--list", min=1, metavar="N", help="Also list the N worst items.")] = None,
+    worst: Annotated[
+        int | None,
+        Option("--list", min=1, metavar="N", help="Also list the N worst items.", rich_help_panel=Topic.OUTPUT),
+    ] = None,
     output: Annotated[
-        Path | None, Option(metavar="FILE", help="Also write the table to a new .csv, .md or .parquet.")
+        Path | None,
+        Option(
+            metavar="FILE",
+            help="Also write the table to a new .csv, .md or .parquet file.",
+            rich_help_panel=Topic.OUTPUT,
+        ),
     ] = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Sum up a result by group or over time, or compare two systems. Exits 3 if a requirement is not met."""
+    """Sum up a result by group or over time, or compare two systems.
+
+    It exits 3 if a row does not meet a --require.
+    """
     if output and output.suffix.lower() not in (".csv", ".md", ".parquet"):
         raise BadParameter("the name must end in .csv, .md or .parquet.", param_hint="--output")
     if against and between:

@@ -18,6 +18,7 @@ from engine.cli.common import (
     print_json,
     reported_errors,
 )
+from engine.cli.help import Topic
 from engine.cli.model_options import (
     ConcurrencyOption,
     EstimateOption,
@@ -34,45 +35,88 @@ from engine.report.terminal.progress import progress
 if TYPE_CHECKING:
     from engine.operations.trial.trial import Trial
 
+EXAMPLE = "rubricate trial rated.json --spec reworded.toml --reference people.csv"
+
 
 def trial(
     result: Annotated[
-        Path, Argument(metavar="RESULT", help="A saved result or an index. The baseline rates as it was rated.")
+        Path,
+        Argument(
+            metavar="RESULT", help="A saved result, or an index's folder. Its spec and its model are the baseline."
+        ),
     ],
-    spec: Annotated[str | None, Option(metavar="NAME|PATH", help="The candidate's methodology.")] = None,
+    spec: Annotated[
+        str | None, Option(metavar="NAME|PATH", help="The changed spec to try.", rich_help_panel=Topic.METHOD)
+    ] = None,
     config_file: Annotated[
-        Path | None, Option("--config", metavar="FILE", help="The candidate's TOML settings.")
+        Path | None,
+        Option("--config", metavar="FILE", help="The changed TOML settings to try.", rich_help_panel=Topic.METHOD),
     ] = None,
     provider: ProviderOption = None,
     model: ModelOption = None,
     reference: ReferenceOption = None,
     learn: Annotated[
-        Path | None, Option(metavar="FILE", help="Make precedents from corrections, try them, and write a new .toml.")
+        Path | None,
+        Option(
+            metavar="FILE",
+            help="Turn people's corrections into examples for the prompt, try them, and save them in this new .toml "
+            "file.",
+            rich_help_panel=Topic.PRECEDENTS,
+        ),
     ] = None,
     learn_tokens: Annotated[
         int | None,
-        Option(min=1, metavar="N", help=f"The most tokens of new precedents. The default is {LEARN_TOKENS}."),
+        Option(
+            min=1,
+            metavar="N",
+            help=f"The most tokens that the new examples may take. The default is {LEARN_TOKENS}.",
+            rich_help_panel=Topic.PRECEDENTS,
+        ),
     ] = None,
     report: Annotated[
-        Path | None, Option(metavar="FILE", help="Also write a new .html page with each fixed and broken item.")
+        Path | None,
+        Option(
+            metavar="FILE",
+            help="Also write a new .html page with each item that the change fixed or broke.",
+            rich_help_panel=Topic.OUTPUT,
+        ),
     ] = None,
     as_json: JsonOption = False,
-    fail_if_worse: Annotated[bool, Option("--fail-if-worse", help="Exit 3 if the candidate is clearly worse.")] = False,
-    limit: Annotated[int | None, Option(min=1, metavar="N", help="Try only a sample of N items.")] = None,
+    fail_if_worse: Annotated[
+        bool, Option("--fail-if-worse", help="Exit 3 if the change is clearly worse.", rich_help_panel=Topic.STATUS)
+    ] = False,
+    limit: Annotated[
+        int | None, Option(min=1, metavar="N", help="Try only a sample of N items.", rich_help_panel=Topic.INPUT)
+    ] = None,
     repeats: Annotated[
-        int | None, Option(min=1, max=100, metavar="N", help="Rate N times on each side. The default is the result's.")
+        int | None,
+        Option(
+            min=1,
+            max=100,
+            metavar="N",
+            help="Rate each item N times on each side. The default is the result's number.",
+            rich_help_panel=Topic.MODEL,
+        ),
     ] = None,
     estimate: EstimateOption = False,
     max_cost: MaxCostOption = None,
     baseline_config: Annotated[
-        Path | None, Option(metavar="FILE", help="The config of the result's run, if the candidate has another server.")
+        Path | None,
+        Option(
+            metavar="FILE",
+            help="The config that the result was made with. Give it if the change uses another server.",
+            rich_help_panel=Topic.METHOD,
+        ),
     ] = None,
     concurrency: ConcurrencyOption = None,
     store: StoreOption = DEFAULT_STORE,
     maps: MapOption = None,
     encoding: EncodingOption = None,
 ) -> None:
-    """Find out whether a change of wording or model agrees better with people. It writes no edition."""
+    """Find out whether a new wording or model agrees better with people.
+
+    It has the items that people have settled rated with and without your change. It saves no result.
+    """
     for flag, path, suffixes in (("--learn", learn, (".toml",)), ("--report", report, (".html", ".htm"))):
         if path and path.suffix.lower() not in suffixes:
             raise BadParameter(f"the name must end in {suffixes[0]}.", param_hint=flag)
