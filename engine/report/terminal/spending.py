@@ -67,8 +67,9 @@ def print_estimate(estimate: Estimate) -> None:
         for slot, calls in estimate.possible.items()
     )
     table(["Stage", ">Calls due now", ">If all pass the gates"], rows)
-    calls = f"{estimate.certain.total():,} to {estimate.possible.total():,}"
-    say(f"\nCalls still needed: {calls}, or up to {estimate.most_calls:,} with corrections.")
+    certain, possible = estimate.certain.total(), estimate.possible.total()
+    calls = f"{certain:,}" if certain == possible else f"{certain:,} to {possible:,}"
+    say(f"\nCalls still needed: {calls}, or up to {estimate.most_calls:,} if replies are invalid.")
     unpriced = ", ".join(sorted(estimate.unpriced))
     if estimate.priced:
         label = f"Price of {', '.join(sorted(estimate.priced))} alone" if unpriced else "Price"

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
+from math import floor
 
 from engine.errors import shorten
 from engine.operations.grouping.groups import group_name, group_text
@@ -148,7 +149,7 @@ def _share(row: TableRow, level: str) -> str:
     """Return a share as a whole percentage, which is never rounded to 0% or to 100%."""
     if (share := row.shares.get(level)) is None:
         return ""
-    return "<1%" if 0 < share < 0.01 else ">99%" if 0.99 < share < 1 else f"{share:.0%}"
+    return "<1%" if 0 < share < 0.01 else ">99%" if 0.99 < share < 1 else f"{floor(100 * share + 0.5)}%"
 
 
 def _span(low: float | None, high: float | None, form: str) -> str:

@@ -38,7 +38,7 @@ def test_a_run_uses_no_reply_of_a_trial(settled, trial, server, cli):
 def test_a_change_of_arithmetic_alone_shares_its_replies(settled, cli, server):
     settled(4)
     new = write("new.toml", spec_text().replace('"tone + ', '"2 * tone + '))
-    assert "Calls still needed: 4 to 4," in cli("trial", "settled.json", "--spec", new, "--estimate").stdout
+    assert "Calls still needed: 4," in cli("trial", "settled.json", "--spec", new, "--estimate").stdout
     printed = cli("trial", "settled.json", "--spec", new).stdout
     assert len(server.calls) == 4 and "share their replies" in printed
     assert "They differ in calculation.score." in printed
@@ -47,10 +47,10 @@ def test_a_change_of_arithmetic_alone_shares_its_replies(settled, cli, server):
 def test_the_estimate_the_limit_and_the_repeats(settled, trial, cli, server):
     settled(6, "--repeats", 2)
     flags = ["trial", "settled.json", "--spec", write("new.toml", BETTER), "--estimate"]
-    assert "Calls still needed: 24 to 24," in cli(*flags).stdout and not server.calls
+    assert "Calls still needed: 24," in cli(*flags).stdout and not server.calls
     assert trial("--limit", 2, "--repeats", 3, spec=BETTER)["items"] == 2 and len(server.calls) == 12
     assert "takes a sample of 2 from the 6" in trial.notes
-    assert "Calls still needed: 6 to 6," in cli(*flags, "--limit", 3, "--repeats", 3).stdout
+    assert "Calls still needed: 6," in cli(*flags, "--limit", 3, "--repeats", 3).stdout
 
 
 def test_both_sides_share_one_cost_limit(settled, trial, server):
