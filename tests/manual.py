@@ -15,6 +15,9 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.request import ProxyHandler, build_opener
 
+from tests.helpers import ROOT
+
+GUIDES = sorted(ROOT.glob("docs/guides/*.md"))
 _FENCE = re.compile(r"^```(\w*)( [^\n]*)?\n(.*?)^```$", re.DOTALL | re.MULTILINE)
 _OPTION = re.compile(r'([\w-]+)="([^"]*)"')
 _COMMENT = re.compile(r"(.*?)(?:  # (?:exits (\d+)|(runs until Ctrl\+C)).*)?", re.DOTALL)

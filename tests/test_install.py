@@ -6,6 +6,7 @@ import pytest
 
 from engine.version import __version__
 from tests.helpers import EXAMPLES, ROOT, needs, read, write
+from tests.manual import Reader
 from tests.review.running import Running
 
 pytestmark = [needs("TEST_INSTALL"), pytest.mark.slow]
@@ -35,6 +36,10 @@ def test_it_runs_outside_the_checkout(server, source):
     result = read("o.json")
     assert subprocess.check_output(["env/bin/rubricate", "--version"], text=True) == f"rubricate {__version__}\n"
     assert (result["complete"], result["methodology_profile"], len(result["stories"])) == (True, "published", 20)
+
+    reader = Reader(scripts="env/bin")
+    reader.follow(ROOT / "docs/guides/keep-an-index.md")
+    assert len(reader.checked) > 5 and Path("site/editions/2/index.html").exists()
 
 
 def test_the_python_api_runs_from_a_wheel_with_no_dataframe_library_and_ships_its_types(server):
