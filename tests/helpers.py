@@ -1,9 +1,7 @@
 import csv
 import json
 import os
-import re
 import shutil
-import subprocess
 import sys
 from pathlib import Path
 
@@ -98,15 +96,6 @@ def example_run(run, *flags, **options):
 def postmortem_run(run, *flags, **options):
     """Run the example rubric for postmortems on its own items."""
     return run(POSTMORTEM / "postmortems.json", "--spec", POSTMORTEM, *flags, **options)
-
-
-def follow_guide(page, *, with_errors=False):
-    """Run the shell commands on a page of the docs, and return what they printed, with stderr if `with_errors`."""
-    blocks = re.findall(r"```sh\n(.*?)```", (ROOT / "docs" / page).read_text("utf-8"), re.DOTALL)
-    script = re.sub(r"(.*)  # exits (\d).*", r"status=0; \1 || status=$?; test $status = \2", "".join(blocks))
-    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    environment, errors = os.environ | {"PATH": path}, subprocess.STDOUT if with_errors else None
-    return subprocess.check_output(["sh", "-e"], input=script, env=environment, stderr=errors, encoding="utf-8")
 
 
 def substance(result):

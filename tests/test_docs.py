@@ -3,11 +3,11 @@ import shutil
 
 import pytest
 
+from engine.version import __version__
 from tests.helpers import EXAMPLES, ROOT
-from tests.manual import Reader, blocks_of
+from tests.manual import GUIDES, Reader, blocks_of
 
 REFERENCE = sorted(ROOT.glob("docs/*.md"))
-GUIDES = sorted(ROOT.glob("docs/guides/*.md"))
 PAGES = [*ROOT.glob("*.md"), *REFERENCE, *GUIDES]
 
 
@@ -33,7 +33,16 @@ def test_every_link_leads_somewhere():
 
 def test_the_readme_lists_every_page():
     readme = prose(ROOT / "README.md")
-    assert [page.name for page in ROOT.glob("docs/*.md") if f"(docs/{page.name})" not in readme] == []
+    assert [page.name for page in [*REFERENCE, *GUIDES] if f"({page.relative_to(ROOT).as_posix()})" not in readme] == []
+
+
+def test_the_sites_menu_lists_every_page():
+    menu = (ROOT / "docs/zensical.toml").read_text("utf-8")
+    assert [page.name for page in PAGES if f'"{page.relative_to(ROOT).as_posix()}"' not in menu] == []
+
+
+def test_the_changelog_begins_with_this_version():
+    assert re.search(r"^## (.*)", prose(ROOT / "CHANGELOG.md"), re.MULTILINE)[1] == __version__
 
 
 @pytest.mark.slow

@@ -95,7 +95,7 @@ def _call_problems(call: Call, names: Names) -> Iterator[str]:
             yield from _named_level_problems(call, first)
         case Call(name) if name not in functions:
             remedy = suggest(name, functions)
-            yield f"unknown function '{name}'. {remedy if remedy.endswith('?') else 'docs/spec.md lists them all.'}"
+            yield f"unknown function '{name}'. {remedy if remedy.endswith('?') else 'docs/formulas.md lists them all.'}"
         case Call("count", [group, *wanted]):
             members = group.members if isinstance(group, ListOf) else [group]
             known = [each for member in members for each in flatten({"": _declared(member, names)}).values()]

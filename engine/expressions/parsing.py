@@ -48,7 +48,7 @@ def parse(source: str) -> Node:
             body = _JINJA.parse(_with_brackets_marked(template) if "**" in source else template).body
     except TemplateSyntaxError as error:
         cause = str(error.message).replace("end of print statement", "the end")
-        raise ParseError(f"{quote(source)} is not an expression: {cause}. See docs/spec.md.") from None
+        raise ParseError(f"{quote(source)} is not an expression: {cause}. See docs/formulas.md.") from None
     except RecursionError:
         raise ParseError(_TOO_DEEP) from None
     except ValueError:  # Python will not read an integer of thousands of digits
@@ -141,4 +141,4 @@ def _convert(node: nodes.Node, levels_left: int) -> Node:
                 raise ParseError("'if' has no 'else'. Write 'a if condition else b'.")
             return Conditional(child(node.expr1), child(node.test), child(node.expr2))
     form = _FORMS.get(type(node), f"'{type(node).__name__}'")
-    raise ParseError(f"{form} is not part of the expression language. See docs/spec.md.")
+    raise ParseError(f"{form} is not part of the expression language. See docs/formulas.md.")

@@ -1,6 +1,6 @@
 """Find the new items that may report the same event as another item. Nothing is merged, and no model is asked.
 
-docs/weekly.md has the rule, and docs/trust.md its measured accuracy.
+docs/same-event.md has the rule and its measured accuracy.
 """
 
 import re

@@ -1,6 +1,6 @@
 """Keep an index's editions in one folder, as numbered results, with a record of which of them were published.
 
-The record's keys are released: add some, and rename none. docs/weekly.md describes the folder.
+The record's keys are released: add some, and rename none. docs/index-folder.md describes the folder.
 """
 
 import os

@@ -146,9 +146,9 @@ def test_what_an_expression_reads():
         ("word.upper()", "unknown function: a value has no methods. Write function(value)."),
         ("max(*steps)", "a function takes plain arguments only. Remove the '*'."),
         ("max(**table)", "a function takes plain arguments only. Remove the '*'."),
-        ("a | default(0)", "'|' is not part of the expression language. See docs/spec.md."),
+        ("a | default(0)", "'|' is not part of the expression language. See docs/formulas.md."),
         ("1 if a", "'if' has no 'else'. Write 'a if condition else b'."),
-        ("a +", "'a +' is not an expression: unexpected 'the end'. See docs/spec.md."),
+        ("a +", "'a +' is not an expression: unexpected 'the end'. See docs/formulas.md."),
         ("a }} {{ a", "'a }} {{ a' is not an expression: it holds braces. Remove them."),
     ],
 )

@@ -9,6 +9,7 @@ import pytest
 
 from engine.judge.replies.quotes import check_quotes
 from tests.helpers import KEYS, ROOT, by_id, postmortem_run, read, read_sheet, story, write_sheet, write_stories
+from tests.manual import blocks_of
 from tools.scripted_server import message
 
 NOISY = "governance_vacuum"
@@ -90,9 +91,7 @@ def test_a_failed_sample_fails_its_story_and_is_alone_asked_again(run, server):
 
 @pytest.mark.slow
 def test_the_guides_loop(cli, noisy, rescore):
-    guide = "".join(
-        re.findall(r"```sh\n(.*?)```", (ROOT / "docs/trust.md").read_text("utf-8"), re.DOTALL)[:-1]
-    )  # the last is a benchmark
+    guide = "".join(block.text for block in blocks_of(ROOT / "docs/trust.md"))
     rate, redo, compare = (shlex.split(line)[1:] for line in guide.splitlines())
     write_stories(STORIES)
     cli(*rate)

@@ -1,7 +1,7 @@
 """Define the layout of a review's log, and read one.
 
 Its keys are released: add some, and rename none. The log is JSON Lines. The first line is a header, and each other line
-is an act: one thing that a reviewer did to one item. docs/review.md describes them.
+is an act: one thing that a reviewer did to one item. docs/review-log.md describes them.
 """
 
 import os

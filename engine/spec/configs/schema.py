@@ -69,36 +69,54 @@ MODEL: Tree = {
 _NAME = {"type": "string", "minLength": 1}
 
 PROVIDER = {
-    "base_url": optional("string", "Its address."),
-    "key_variable": optional("string", "The environment variable that holds its key. With none, no key is sent."),
+    "base_url": optional("string", "The server's URL."),
+    "key_variable": optional("string", "The environment variable that holds the API key. Without it, no key is sent."),
     "key_header": optional("string", "A header that carries the key, besides `Authorization`."),
-    "api": optional("string", "The API to use. A new row has chat.", enum=["responses", "chat"]),
+    "api": optional(
+        "string", "The API to use, `responses` or `chat`. The default is `chat`.", enum=["responses", "chat"]
+    ),
     "structured_output": optional(
         "string",
-        "How to ask for JSON. All but json_schema put the schema in the prompt.",
+        "How to ask for JSON. Every value except `json_schema` puts the schema in the prompt.",
         enum=list(get_args(StructuredOutput)),
     ),
     "omit": optional("array", "Request fields to leave out.", items=_NAME),
     "rename": optional("object", "Request fields to send under another name.", additionalProperties=_NAME),
     "extra_body": optional("object", "Fields to add to every request."),
-    "reasoning_effort": MODEL["reasoning_effort"] | {"description": "For stages whose config sets none."},
-    "concurrency": optional("integer", "The most requests at once. A new row has 16.", minimum=1, maximum=1000),
-    "request_timeout_seconds": optional("number", "Unless the config sets it. A new row has 180.", exclusiveMinimum=0),
-    "price_list": optional("string", "Whose list prices apply, by its id in `genai-prices`. With none, none do."),
-    "cuts_prompts": optional("string", "For a server that cuts a long prompt rather than refuse it: the remedy."),
+    "reasoning_effort": MODEL["reasoning_effort"] | {"description": "The effort for stages that set none."},
+    "concurrency": optional(
+        "integer", "The most requests to send at once. The default is 16.", minimum=1, maximum=1000
+    ),
+    "request_timeout_seconds": optional(
+        "number", "The timeout, unless the config sets one. The default is 180.", exclusiveMinimum=0
+    ),
+    "price_list": optional("string", "The provider's id in `genai-prices`. Without it, its models have no list price."),
+    "cuts_prompts": optional(
+        "string", "Set this if the server cuts long prompts. Its text is the advice that the error gives."
+    ),
     "tiers": optional(
         "array",
-        "The service tiers that it takes, with `batch` for the Batch API. A new row takes them all.",
+        "The service tiers that the server takes, with `batch` for the Batch API. The default is all of them.",
         items={"type": "string", "enum": list(get_args(Tier))},
     ),
-    "lacks_models": optional("array", "A spec's default model is not sent if it matches one of these.", items=_NAME),
-    "cache_from_tokens": optional("integer", "The shortest fixed text that it caches. 0 means none.", minimum=0),
+    "lacks_models": optional(
+        "array",
+        "Patterns for models that the server lacks. If the spec's default model matches one, you must name a model.",
+        items=_NAME,
+    ),
+    "cache_from_tokens": optional(
+        "integer", "The fewest tokens of fixed text that the server caches. 0 means that it has no cache.", minimum=0
+    ),
     "cache_models": optional("array", "The models that cache only up to a mark, as in `gpt-6*`.", items=_NAME),
-    "cache_mark": optional("object", "For those models: the fields that mark the end of the fixed text."),
-    "cache_options": optional("object", "For those models: fields to add to the request."),
-    "schema_omit": optional("array", "JSON Schema keywords that it refuses.", items=_NAME),
-    "schema_max_properties": optional("integer", "A schema with more goes in the prompt. 0 means no limit.", minimum=0),
-    "schema_max_depth": optional("integer", "The same, for the levels of nested objects.", minimum=0),
+    "cache_mark": optional("object", "The fields that mark the end of the fixed text, for the `cache_models`."),
+    "cache_options": optional("object", "Fields to add to each request, for the `cache_models`."),
+    "schema_omit": optional("array", "The JSON Schema keywords that the server refuses.", items=_NAME),
+    "schema_max_properties": optional(
+        "integer", "A schema with more properties than this goes in the prompt. 0 means no limit.", minimum=0
+    ),
+    "schema_max_depth": optional(
+        "integer", "A schema nested deeper than this goes in the prompt. 0 means no limit.", minimum=0
+    ),
 }
 
 COLUMNS = "columns"

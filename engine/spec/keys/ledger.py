@@ -1,4 +1,4 @@
-"""The keys of a ledger methodology. docs/spec.md explains each."""
+"""The keys of a ledger methodology. docs/ledger-specs.md explains each."""
 
 from msgspec import Struct, field
 

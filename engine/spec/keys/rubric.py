@@ -1,4 +1,4 @@
-"""The keys of a rubric, after its format's defaults have been filled in. docs/spec.md explains each."""
+"""The keys of a rubric, after its format's defaults have been filled in. docs/rubric-keys.md explains each."""
 
 from typing import Any
 
