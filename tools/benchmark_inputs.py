@@ -1,4 +1,4 @@
-"""Measure the memory that a legal file at the size limit needs, beside the first release.
+"""Measure the memory that a legal file at the size limit needs, beside release 0.2.0.
 
 uv run python -m tools.benchmark_inputs [json] [jsonl] [csv] [xlsx]
 """
@@ -53,17 +53,15 @@ def write_input(path: Path, mark: str, number: int) -> None:
 def main(kinds: Sequence[str], stories: int) -> None:
     with tempfile.TemporaryDirectory() as name:
         folder, unpacked_megabytes = Path(name), MAX_FILE_BYTES / 2**20 * stories / MAX_RECORDS
-        first_release = unpack_baseline(folder)
+        earlier = unpack_baseline(folder)
         for kind in kinds or _OVERHEAD:
             # Python keeps a text with one emoji at four bytes a character.
             for label, mark in (("plain", "-"), ("an emoji in each", "🙂")):
                 write_input(path := folder / f"stories.{kind}", mark, stories)
                 flags = ["run", "--input", path, "--validate-only"]
-                now, before = (measure([*command, *flags], folder) for command in (RUBRICATE, first_release))
+                now, before = (measure([*command, *flags], folder) for command in (RUBRICATE, earlier))
                 size = unpacked_megabytes if kind == "xlsx" else path.stat().st_size / 2**20
-                print(
-                    f"{kind}, {label}, {size:.0f} MB: {now} ({now.megabytes / size:.1f} times); first release {before}"
-                )
+                print(f"{kind}, {label}, {size:.0f} MB: {now} ({now.megabytes / size:.1f} times); 0.2.0 {before}")
 
 
 if __name__ == "__main__":

@@ -73,7 +73,7 @@ def main(folder: Path, stories: int, rounds: int, baseline: str) -> None:
 
 if __name__ == "__main__":
     parser = size_parser(__doc__, stories=5000, rounds=11)
-    parser.add_argument("--baseline", default=BASELINE, metavar="COMMIT", help="default: the first release")
+    parser.add_argument("--baseline", default=BASELINE, metavar="COMMIT", help="default: release 0.2.0")
     sizes = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         main(Path(scratch), **vars(sizes))

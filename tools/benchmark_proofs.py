@@ -1,9 +1,10 @@
-"""Time `check` and `diff-profile` on a weighted sum, and `check` on a mean, that are far too large to list.
+"""Time `check` and `diff-profile` beside release 0.2.0, on the countdown and on specs that are too large to list.
 
 uv run python -m tools.benchmark_proofs
 """
 
 import random
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -13,7 +14,7 @@ from pathlib import Path
 import tomli_w
 
 from engine.trees import Tree
-from tools.measuring import RUBRICATE, measure, size_parser
+from tools.measuring import BASELINE, RUBRICATE, environment, measure, size_parser, unpack_baseline
 
 LEVELS = 4
 
@@ -52,53 +53,54 @@ def mean_rubric(weights: list[float]) -> Tree:
     }
 
 
-def time_command(*arguments: object) -> tuple[float, str]:
+def time_command(command: list[str], folder: Path) -> tuple[float, str]:
     """Return the seconds that a command takes, and what it prints. End the benchmark if it gives an error."""
     start = time.perf_counter()
-    done = subprocess.run([*RUBRICATE, *map(str, arguments)], capture_output=True, text=True)
+    done = subprocess.run(command, cwd=folder, env=environment(), capture_output=True, text=True)
     if not done.stdout or "Traceback" in done.stderr:
-        sys.exit(f"{arguments} failed:\n{done.stderr[-2000:]}")
+        sys.exit(f"{command} failed:\n{done.stderr[-2000:]}")
     return time.perf_counter() - start, done.stdout
 
 
-def main(criteria: int, too_many_criteria: int) -> None:
-    chance = random.Random(0)
+def print_times(name: str, job: str, earlier: list[str], folder: Path, rounds: int = 1) -> None:
+    """Print a job's median time beside the earlier release's, and say if a claim was left unproved."""
+    turns = [
+        [time_command([*program, *job.split()], folder) for program in (RUBRICATE, earlier)] for _ in range(rounds)
+    ]
+    mine, theirs = (statistics.median(seconds for seconds, _ in side) for side in zip(*turns, strict=True))
+    status = "NOT PROVED" if "unproved" in turns[0][0][1] else "exact"
+    print(f"{name}: {job}: {mine:.2f} s, {status}; {BASELINE} {theirs:.2f} s; {mine / theirs:.2f} of its time")
+
+
+def main(folder: Path, criteria: int, too_many_criteria: int, rounds: int) -> None:
+    earlier, spec, chance = unpack_baseline(folder), folder / "spec.toml", random.Random(0)
+    (folder / "heavier.toml").write_text("scoring.trifecta_points = [0, 2, 4, 8]")
+    for job in ("check --spec countdown", "diff-profile heavier.toml"):
+        print_times("the countdown", job, earlier, folder, rounds)
+
     cases = {
         f"whole, 1 to {criteria}": [float(weight) for weight in range(1, criteria + 1)],
         "one decimal, to 10": [chance.randint(1, 100) / 10 for _ in range(criteria)],
         "two decimals, to 10": [chance.randint(1, 1000) / 100 for _ in range(criteria)],
     }
-    baseline, _ = time_command("check", "--spec", "countdown")
-    print(f"check on the countdown: {baseline:.1f} s")
     for name, weights in cases.items():
-        with tempfile.TemporaryDirectory() as folder:
-            spec, one, every = (Path(folder) / f"{stem}.toml" for stem in ("spec", "one", "every"))
-            spec.write_text(tomli_w.dumps(rubric := weighted_rubric(weights)))
-            keys = list(rubric["scoring"]["weights"])
-            changed = min(7, criteria - 1)
-            one.write_text(tomli_w.dumps({"scoring": {"weights": {keys[changed]: weights[changed] + 1}}}))
-            every.write_text(tomli_w.dumps({"scoring": {"weights": dict(zip(keys, reversed(weights), strict=True))}}))
-            commands = {
-                "check": ["check"],
-                "one weight": ["diff-profile", str(one)],
-                "all": ["diff-profile", str(every)],
-            }
-            for what, command in commands.items():
-                seconds, printed = time_command(*command, "--spec", spec)
-                status = "exact" if "is broken" in printed or "change score" in printed else "NOT PROVED"
-                print(f"{name}: {what}: {seconds:.1f} s, {seconds / baseline:.1f} times that, {status}")
-    with tempfile.TemporaryDirectory() as folder:
-        spec = Path(folder) / "spec.toml"
-        spec.write_text(tomli_w.dumps(mean_rubric(cases["two decimals, to 10"])))
-        seconds, printed = time_command("check", "--spec", spec)
-        status = "NOT PROVED" if "unproved" in printed or "FAIL" in printed else "proved"
-        print(f"a mean of what applies: check: {seconds:.1f} s, {seconds / baseline:.1f} times that, {status}")
-    with tempfile.TemporaryDirectory() as folder:
-        weights = [chance.uniform(1, 10) for _ in range(too_many_criteria)]
-        (Path(folder) / "spec.toml").write_text(tomli_w.dumps(weighted_rubric(weights)))
-        spent = measure([*RUBRICATE, "check", "--spec", "spec.toml"], Path(folder), status=1)
-        print(f"many decimals: check: {spent}, {'unproved' if 'unproved' in spent.printed else 'exact'}")
+        spec.write_text(tomli_w.dumps(rubric := weighted_rubric(weights)))
+        keys, changed = list(rubric["scoring"]["weights"]), min(7, criteria - 1)
+        configs = {"one": {keys[changed]: weights[changed] + 1}, "all": dict(zip(keys, reversed(weights), strict=True))}
+        for stem, new_weights in configs.items():
+            (folder / f"{stem}.toml").write_text(tomli_w.dumps({"scoring": {"weights": new_weights}}))
+        for job in ("check", "diff-profile one.toml", "diff-profile all.toml"):
+            print_times(name, f"{job} --spec spec.toml", earlier, folder)
+
+    check = [*RUBRICATE, "check", "--spec", "spec.toml"]
+    spec.write_text(tomli_w.dumps(mean_rubric(cases["two decimals, to 10"])))
+    print(f"a mean of what applies: check: {measure(check, folder)}, proved")
+    spec.write_text(tomli_w.dumps(weighted_rubric([chance.uniform(1, 10) for _ in range(too_many_criteria)])))
+    spent = measure(check, folder, status=1)
+    print(f"many decimals: check: {spent}, {'unproved' if 'unproved' in spent.printed else 'exact'}")
 
 
 if __name__ == "__main__":
-    main(**vars(size_parser(__doc__, criteria=20, too_many_criteria=30).parse_args()))
+    sizes = size_parser(__doc__, criteria=20, too_many_criteria=30, rounds=11).parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        main(Path(scratch), **vars(sizes))

@@ -1,4 +1,4 @@
-"""Time the commands that need no model beside the first release, in turns, on stories with supplied ratings.
+"""Time the commands that need no model beside release 0.2.0, in turns, on stories with supplied ratings.
 
 uv run python -m tools.benchmark_results
 """

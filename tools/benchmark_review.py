@@ -1,9 +1,8 @@
-"""Time `review` in Chromium on 5,000 stories, in turns with the same steps on 50.
+"""Time `review` in Chromium on 5,000 stories, in turns with the same steps on 50, and with release 0.2.0.
 
 uv run python -m tools.benchmark_review
 """
 
-import os
 import statistics
 import subprocess
 import tempfile
@@ -21,7 +20,7 @@ from engine.operations.review.session import Session
 from engine.operations.review.subjects import ResultSubject
 from tools.benchmark_page import wordy_reply
 from tools.browser import chromium
-from tools.measuring import RUBRICATE, measure, size_parser
+from tools.measuring import BASELINE, RUBRICATE, environment, measure, size_parser, unpack_baseline
 from tools.scripted_server import ScriptedServer, write_stories
 
 WEIGHT = '[data-rule="scoring.trifecta_points[3]"]'
@@ -61,7 +60,8 @@ def time_steps(page: Page, steps: int) -> dict[str, list[float]]:
     page.wait_for_selector("#name-dialog", state="hidden")
     for _ in range(steps):
         timings["move on"].append(time_action(page, "#screen", key="j"))
-        other = page.get_attribute(".question.current input:not(:checked)", "data-digits") or ""
+        level = page.locator(".question.current input:not(:checked)").first
+        other = level.get_attribute("data-digits") or level.get_attribute("data-digit") or ""  # as in 0.2.0
         timings["choose a level"].append(time_action(page, "#outcome", key=other))
         page.fill("#reason", "A timed correction.")
         timings["save an answer"].append(time_action(page, "#screen", key="Enter"))
@@ -81,23 +81,24 @@ def write_full_log(result: Path) -> None:
             session.record(item_id, ProposedChange(flipped, {}, "Timed.", "sign_off"))
 
 
-def time_review(browser: Browser, result: Path, steps: int) -> dict[str, list[float]]:
-    """Time a review of a result that has no log, and then the start of one with a full log."""
+def time_review(browser: Browser, program: list[str], result: Path, steps: int) -> dict[str, list[float]]:
+    """Time a review of a result that has no log, and then the start of one with a full log, if there is one."""
     result.with_suffix(".review.jsonl").unlink(missing_ok=True)
-    with first_screen(browser, result) as (page, ready):
+    with first_screen(browser, program, result) as (page, ready):
         timings = {"first screen": [ready]} | time_steps(page, steps)
-    with first_screen(browser, result, "--log", result.with_suffix(".full.jsonl")) as (_, ready):
-        return timings | {"first screen, with an act on every story": [ready]}
+    if (full_log := result.with_suffix(".full.jsonl")).exists():
+        with first_screen(browser, program, result, "--log", full_log) as (_, ready):
+            timings["first screen, with an act on every story"] = [ready]
+    return timings
 
 
 @contextmanager
-def first_screen(browser: Browser, *arguments: object) -> Iterator[tuple[Page, float]]:
+def first_screen(browser: Browser, program: list[str], result: Path, *flags: object) -> Iterator[tuple[Page, float]]:
     """Start a review, and yield its page with the milliseconds from the command until that page was drawn."""
     page, start = browser.new_page(), time.perf_counter()
-    variables = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
-    command = [*RUBRICATE, "review", *map(str, arguments), "--no-open"]
+    command = [*program, "review", str(result), *map(str, flags), "--no-open"]
     with subprocess.Popen(
-        command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True, env=variables
+        command, cwd=result.parent, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True, env=environment()
     ) as server:
         try:
             page.goto(next(iter(server.stdout or ())).strip())
@@ -110,24 +111,31 @@ def first_screen(browser: Browser, *arguments: object) -> Iterator[tuple[Page, f
 
 
 def main(folder: Path, stories: int, few_stories: int, rounds: int, steps: int) -> None:
-    sizes = (stories, few_stories)
-    results = {size: folder / f"{size}.json" for size in sizes}
+    sides = {
+        "large": (RUBRICATE, stories),
+        "small": (RUBRICATE, few_stories),
+        BASELINE: (unpack_baseline(folder), stories),
+    }
+    results = {side: folder / f"{side}.json" for side in sides}
     with ScriptedServer(wordy_reply) as server:
-        for size, result in results.items():
+        for side, (program, size) in sides.items():
             write_stories(folder / "stories.json", size)
-            run = [*RUBRICATE, "run", "--input", "stories.json", "--no-store", "--output", result]
+            run = [*program, "run", "--input", "stories.json", "--no-store", "--output", results[side]]
             measure(run, folder, {"OPENAI_BASE_URL": server.url})
-            write_full_log(result)
-    print(f"The large result is {results[stories].stat().st_size / 2**20:.0f} MB.")
+            if side != BASELINE:  # it cannot read this release's logs
+                write_full_log(results[side])
+    print(f"The large result is {results['large'].stat().st_size / 2**20:.0f} MB.")
     with chromium() as browser:
-        time_review(browser, results[few_stories], steps)  # a warm-up
+        time_review(browser, RUBRICATE, results["small"], steps)  # a warm-up
         timings = [
-            {size: time_review(browser, result, steps) for size, result in results.items()} for _ in range(rounds)
+            {side: time_review(browser, program, results[side], steps) for side, (program, _) in sides.items()}
+            for _ in range(rounds)
         ]
-    for step in timings[0][stories]:
-        large, small = ([timing for each in timings for timing in each[size][step]] for size in sizes)
-        mine, other = statistics.median(large), statistics.median(small)
-        beside = f"on {few_stories}, {other:.0f} ms; {mine / other:.1f} times"
+    for step in timings[0]["large"]:
+        taken = {side: [timing for each in timings for timing in each[side].get(step, [])] for side in sides}
+        large = taken.pop("large")
+        mine, others = statistics.median(large), {side: statistics.median(own) for side, own in taken.items() if own}
+        beside = "; ".join(f"{side} {other:.0f} ms, {mine / other:.2f} times that" for side, other in others.items())
         print(f"{step}: {mine:.0f} ms, slowest {max(large):.0f}; {beside}")
 
 

@@ -1,4 +1,4 @@
-"""Time `run` beside the first release and the countdown's own scorer, against one scripted server on loopback.
+"""Time `run` beside release 0.2.0 and the countdown's own scorer, against one scripted server on loopback.
 
 PEER_PYTHON=<a Python with the peer installed> uv run python -m tools.benchmark_run
 """
@@ -69,7 +69,7 @@ def main(folder: Path, server: ScriptedServer, stories: int, peer_stories: int, 
     print("  each run:", ", ".join(f"{limit / each.seconds:.0%}" for each in runs))
     print(f"  {before.seconds / mine.seconds:.2f}x the speed of {BASELINE} ({before}; {limit / before.seconds:.0%})")
     print(f"  {speeds[0]:.1f} stories a second; peer {speeds[1]:.2f} on {peer_stories}; {speeds[0] / speeds[1]:.0f}x")
-    time_run(ours, stories)  # the first release's replies answered other prompts
+    time_run(ours, stories)  # so that the store is this release's own
     print(f"The same from the store: {time_run(ours, stories, stored=True)}; {len(server.calls)} calls")
 
     large = time_run(ours, 10 * stories)

@@ -12,8 +12,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 RUBRICATE = [sys.executable, "-m", "engine"]
-BASELINE = "b3390f6"
-"""This is the commit of the first release."""
+BASELINE = "3ee2923"
+"""This is the commit of release 0.2.0, which is the yardstick where no other tool does the job."""
 
 # A child's peak memory starts from its parent's, so a small process does the spawning and the timing.
 _STOPWATCH = """
@@ -54,14 +54,18 @@ class Measurement:
         return f"{self.seconds:.2f} s, {self.megabytes:.0f} MB"
 
 
+def environment(variables: Mapping[str, str] | None = None) -> dict[str, str]:
+    """Return the environment of a timed process. It may cache its bytecode, as it would for a user."""
+    inherited = {k: v for k, v in os.environ.items() if k != "PYTHONDONTWRITEBYTECODE" and not k.startswith("OPENAI_")}
+    return {**inherited, **(variables or {})}
+
+
 def measure(
     command: Sequence[object], folder: Path, variables: Mapping[str, str] | None = None, status: int = 0
 ) -> Measurement:
     """Run a command in a folder and measure it. End the benchmark if its exit status is not `status`."""
-    # Both sides may cache their bytecode, as they would for a user.
-    inherited = {k: v for k, v in os.environ.items() if k != "PYTHONDONTWRITEBYTECODE" and not k.startswith("OPENAI_")}
     full = [sys.executable, "-c", _STOPWATCH, *map(str, command)]
-    process = subprocess.run(full, cwd=folder, env={**inherited, **(variables or {})}, capture_output=True, text=True)
+    process = subprocess.run(full, cwd=folder, env=environment(variables), capture_output=True, text=True)
     if process.returncode != status:
         sys.exit(f"{command} failed:\n{process.stdout[-2000:]}{process.stderr[-2000:]}")
     printed, _, figures = process.stdout.rstrip().rpartition("\n")

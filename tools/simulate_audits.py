@@ -15,7 +15,7 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.statistics.sampling import CONFIDENCE, AuditSample, guaranteed_interval, student_holds, student_interval
-from tools.generate import table
+from tools.markdown import table
 
 _ITEMS = 300
 _TOP_SCORE = 17

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from engine.operations.table.pairing import reach_of
 from engine.statistics.differences import Verdict, sample_mean, verdict_of
-from tools.generate import table
+from tools.markdown import table
 
 SIZES = (3, 5, 10, 20, 50, 200)
 

@@ -28,7 +28,7 @@ from engine.spec.config import ConfigFile
 from engine.spec.loading import load_spec
 from engine.spec.methodology import Methodology
 from engine.statistics.differences import Verdict
-from tools.generate import table
+from tools.markdown import table
 from tools.scripted_server import Call, ScriptedServer, Tree
 
 CRITERIA = ("tone", "facts", "care")
