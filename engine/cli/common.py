@@ -189,7 +189,7 @@ def _field_names(given: list[str], flag: str) -> list[str]:
     rows = [next(csv.reader([" ".join(text.splitlines())], skipinitialspace=True), []) for text in given]
     names = [name.strip() for row in rows for name in row or [""]]
     if not all(names):
-        raise typer.BadParameter("a name is blank. Give the fields' names, parted by commas.", param_hint=flag)
+        raise typer.BadParameter("a name is blank. Give the fields' names, separated by commas.", param_hint=flag)
     return list(dict.fromkeys(names))
 
 

@@ -115,7 +115,7 @@ def _note_other_fields(last: LastEdition, methodology: Methodology, notice: Noti
     before, now, roles = last.methodology.shown, methodology.shown, methodology.spec.items
     if rated := sum(before.of(item.fields) != now.of(item.fields) for item in last.saved.items if item.ratings):
         cause = f"the ratings of {count(rated, roles.singular, roles.plural)} were made with other fields in view"
-        remedy = f"To have a model rate them again, use `run {Option.FROM}` with `{Option.RERATE} all`."
+        remedy = f"To have a model rate them again, continue the result with `{Option.RERATE} all`."
         notice(f"{cause}. They are kept, and their rationales may speak of those fields. {remedy}")
 
 

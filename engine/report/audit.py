@@ -14,6 +14,7 @@ from engine.errors import count, first_few
 from engine.operations.audit.estimates import Audit, Figure, Outlook, Range
 from engine.operations.grouping.groups import group_text
 from engine.report.terminal.changes import print_grid
+from engine.report.terminal.comparison import KAPPA_MEANING
 from engine.report.terminal.printing import number, one_line, say, statistic, table
 from engine.report.wording.changes import Grid
 from engine.scoring.labels import band_label, format_remaining_time
@@ -99,6 +100,7 @@ def print_audit(audit: Audit, edition: Edition) -> None:
         for key, each in audit.criteria.items()
     )
     table(["Criterion", ">Agree", ">Kappa", "Bias, in levels"], rows)
+    say(KAPPA_MEANING)
     say(f"\nThe method: {method_sentence(audit, edition)}")
     if audit.larger:
         gains = [f"{describe_precision(each, edition)} with {each.sample:,}" for each in audit.larger]

@@ -140,6 +140,8 @@ def test_a_level_that_is_nearly_all_of_the_ratings_gets_a_remark(compare):
     tone = compare(*files)["criteria"]["tone"]
     assert (tone["agreement"], round(tone["weighted_kappa"], 2)) == (0.98, -0.01)
     assert "one level is nearly all of the ratings: tone is 0 in 198 of 200" in compare.notes
+    compare(files[0], write("few.csv", "id,tone\ni0,1\ni1,0\ni2,2\n"))
+    assert "nearly all" not in compare.notes  # the 97 items that only one side rated are in no figure
 
 
 @pytest.mark.parametrize(

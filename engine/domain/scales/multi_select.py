@@ -41,7 +41,7 @@ class MultiSelect(Criterion, frozen=True):
 
     @property
     def how_to_answer(self) -> str:
-        return "Give any number of these, parted by ;, or none."
+        return 'Give any number of these, separated by semicolons, or "none".'
 
     def read_cell(self, cell: Any) -> Answer:
         try:

@@ -63,11 +63,12 @@ def corrections_in(side: Side) -> Iterator[str]:
 
 
 def lopsided_criteria(sides: Sequence[Side]) -> Iterator[str]:
-    """Yield a note on the criteria for which nearly all ratings are one answer."""
+    """Yield a note on the criteria for which nearly all ratings are one answer, on the items that raters share."""
+    raters = Counter(item_id for side in sides for item_id in side.answers)
     tallies = defaultdict[str, Counter[Answer]](Counter)
     for side in sides:
-        for item_id, answers in side.answers.items():
-            for key, answer in answers.items():
+        for item_id in (each for each in side.answers if raters[each] > 1):
+            for key, answer in side.answers[item_id].items():
                 tallies[statistics_key(side.criteria[item_id][key])][answer] += 1
     lopsided = [
         f"{key} is {answer_text(answer)} in {times:,} of {tally.total():,}"

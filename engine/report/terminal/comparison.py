@@ -8,6 +8,9 @@ from engine.report.wording.differences import interval_text
 from engine.scoring import format_remaining_time
 from engine.statistics.comparison import CriterionAgreement
 
+KAPPA_MEANING = (
+    "Kappa is Cohen's. Ordered levels have quadratic weights, and a multi-select is weighted by how many levels differ."
+)
 _DISAGREEMENTS_SHOWN = 5
 
 
@@ -19,6 +22,7 @@ def print_comparison(comparison: TwoRaters) -> None:
     say(f"Rated in both: {coverage.rated_in_both:,}. Both are scored by the {profile} profile.\n")
     rows = ([key, *_agreement_cells(agreement)] for key, agreement in comparison.criteria.items())
     table(["Criterion", ">Items", ">Agree", ">Kappa", "95% interval", "Bias"], rows)
+    say(KAPPA_MEANING)
     for key, agreement in comparison.criteria.items():
         print_unranked(key, agreement.unranked, "A or B")
     if scores.mean_difference is not None:

@@ -2,6 +2,7 @@
 
 from engine.errors import shorten
 from engine.operations.compare.many import ManyRaters, RaterAgreement
+from engine.report.terminal.comparison import KAPPA_MEANING
 from engine.report.terminal.printing import number, say, statistic, table
 from engine.scoring import format_remaining_time
 from engine.statistics.raters import OverallAgreement
@@ -36,6 +37,7 @@ def print_raters(comparison: ManyRaters) -> None:
     if len(comparison.pairs) > _PAIRS_SHOWN:
         say(f"Of {len(comparison.pairs):,} pairs, the {_PAIRS_SHOWN} with the most ratings in common are shown.")
     say("\nPairs counts the pairs of ratings of the same item and criterion. Kappa is the mean over the criteria.")
+    say(KAPPA_MEANING)
     say("Bias is a rater minus the rest, or B minus A. Bias and RMSE are measured in levels.")
     say("--json gives each figure by criterion.")
 

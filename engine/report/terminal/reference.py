@@ -7,7 +7,7 @@ from engine.operations.compare.reference import (
     AgreementWithReference,
     RaterAgainstReference,
 )
-from engine.report.terminal.comparison import print_unranked
+from engine.report.terminal.comparison import KAPPA_MEANING, print_unranked
 from engine.report.terminal.printing import cross_table, one_line, say, statistic, table
 from engine.report.wording.differences import interval_text
 from engine.statistics.levels import LevelScores
@@ -21,7 +21,8 @@ def print_against_reference(comparison: AgainstReference) -> None:
         say("Each answer is paired with that of each person who rated the item. The tables count those pairs.")
     for rater in comparison.raters:
         _print_rater(rater, comparison.among_people)
-    say("\nPrecision: of the times that the rater chose a level, the share in which the reference did too.")
+    say(f"\n{KAPPA_MEANING}")
+    say("Precision: of the times that the rater chose a level, the share in which the reference did too.")
     say("Recall: of the times that the reference chose it (the support), the share in which the rater did too.")
 
 
