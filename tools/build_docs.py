@@ -29,7 +29,9 @@ def build(site: Path) -> int:
         for path in files_of_the_manual():
             copy = Path(scratch, "docs", path.relative_to(ROOT))
             copy.parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(path, copy)
+            content = path.read_bytes()
+            # GitHub needs a bar escaped in a table's code. Zensical does not, and would show the backslash.
+            copy.write_bytes(content.replace(rb"\|", b"|") if path.suffix == ".md" else content)
         shutil.copy(ROOT / "docs" / "zensical.toml", scratch)
         status = subprocess.call([sys.executable, "-m", "zensical", "build", "--strict"], cwd=scratch)
         if not status:
