@@ -31,8 +31,11 @@ def test_a_guide_prints_what_it_shows(guide, server):
 
 @pytest.mark.parametrize("guide", GUIDES, ids=lambda guide: guide.stem)
 def test_a_guide_has_no_block_that_goes_untested(guide):
-    assert {block.language for block in blocks_of(guide)} <= {"sh", "python", "text", "diff", "toml", "csv", "json"}
-    assert all(block.title for block in blocks_of(guide) if block.language in ("diff", "toml"))
+    blocks = blocks_of(guide)
+    assert {block.language for block in blocks} <= {"sh", "python", "text", "diff", "toml", "csv", "json", "cron"}
+    assert all(block.title for block in blocks if block.language in ("diff", "toml"))
+    tested = "".join(block.text for block in blocks if block.language == "sh")
+    assert all(block.text.split("$PATH ")[1].strip() in tested for block in blocks if block.language == "cron")
 
 
 @pytest.mark.parametrize(

@@ -32,9 +32,8 @@ def check_criteria(saved: Methodology, methodology: Methodology, notice: Notice)
     if rescaled := [each.key for each in shared if not _ranks_alike(saved.scoring.by_key[each.key], each)]:
         notice(f"the scale or order of {first_few(rescaled)} has changed, and with it any consensus of repeats.")
     if reworded := reworded_keys(saved.spec.criteria, shared):
-        notice(
-            f"the wording of {first_few(reworded)} has changed since it was rated. Those ratings are kept and flagged."
-        )
+        effect = "Those ratings are kept and flagged, unless they are given again."
+        notice(f"the wording of {first_few(reworded)} has changed since it was rated. {effect}")
 
 
 def _ranks_alike(before: Criterion, after: Criterion) -> bool:

@@ -155,7 +155,7 @@ def _print_outdated(edition: Edition) -> None:
         outdated[outdated_note(entry)].append(entry.item.id)
     if outdated:
         say("\nTo review: these were judged on evidence or wording that has since changed. Their ratings are kept.")
-        say("Sign each off in the sheet, or continue the result with `run --rerate ID`.")
+        say("Sign each off in the review or a sheet, or continue the result with --rerate or --rerate-criterion.")
     for note, item_ids in outdated.items():
         say("  " + one_line(f"{first_few(item_ids, _MOST_ROWS)}: {note}"))
 

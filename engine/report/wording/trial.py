@@ -120,7 +120,8 @@ def caution_lines(found: TrialFindings, rubric: Rubric) -> Iterator[str]:
         yield f"The first cause: {next(iter(found.unanswered.values()))}"
     if found.reference and found.reference.has_only_corrections:
         remedy = "Sign off some that the model got right, too."
-        yield f"People settled only {rubric.items.plural} that they corrected, which favours any change. {remedy}"
+        cause = f"People differ from the result on every {rubric.items.singular} that they settled."
+        yield f"{cause} If they checked only its mistakes, that favours any change. {remedy}"
     if found.reference and found.reference.is_blind is not True:
         opening = (
             "The reference was not blind" if found.reference.is_blind is False else "The reference may not be blind"

@@ -155,7 +155,7 @@ def test_a_reference_of_corrected_items_alone_gets_a_caution(rated, cli):
         "signed.csv", f"id,tone,decision,author,reason\ni0,{right_answer('i0', 'tone')},sign off,desk,Read it."
     )
     cli("rescore", "rated.json", "--ratings", signed, "--output", "settled.json")
-    assert "People settled only items that they corrected" in cli("trial", "settled.json", "--model", "other").stdout
+    assert "If they checked only its mistakes" in cli("trial", "settled.json", "--model", "other").stdout
 
 
 def test_a_setting_that_changes_no_request_leaves_the_verdict_on_the_reworded_criterion(settled, trial, server):
