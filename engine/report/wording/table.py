@@ -64,7 +64,7 @@ def remark_lines(table: GroupTable) -> Iterator[str]:
         yield "A lost item has a number in the baseline, while its pair is absent or has none."
     differences = [row.difference for row in (table.all, *table.rows) if row.difference]
     if any(map(_is_held_back, differences)):
-        yield "A difference is undecided if one more item going the other way could undo it, even if its interval leaves out 0."
+        yield "A difference is undecided if one more opposite item could undo it, even if its interval leaves out 0."
     if len(table.rows) >= _FEWEST_ROWS_FOR_CHANCE and table.all.mean is not None:
         yield "Among many rows, some differ by chance: one in twenty may look clearly better or worse when it is not."
 
