@@ -13,7 +13,8 @@ def rate_outage(call):
     """Answer as `ratings.csv` does or, once the prompt has the guide's new wording, as `checked.csv` does."""
     source = "checked.csv" if "rebuilt, replayed or recomputed" in call.instructions else "ratings.csv"
     [row] = [row for row in read_sheet(EXAMPLES / "outages" / source) if row["id"] == call.item]
-    return call.reply({key: {"rationale": "Scripted.", "score": row[key]} for key in ("reach", "data")})
+    known = {key: {"rationale": "Scripted.", "score": row[key]} for key in call.schema["properties"] if key in row}
+    return call.reply(call.output() | known)
 
 
 @pytest.mark.slow

@@ -74,7 +74,7 @@ def test_a_second_round_keeps_the_earlier_precedents(corrected, trial):
 
 def test_an_estimate_shows_the_corrections_and_writes_nothing(corrected, cli, server):
     printed = cli("trial", "settled.json", "--learn", "learnt.toml", "--estimate").output
-    assert "The commonest" in printed and "needed: 20 to 20," in printed and "does not write learnt.toml" in printed
+    assert "The commonest" in printed and "needed: 20," in printed and "does not write learnt.toml" in printed
     assert not (server.calls or Path("learnt.toml").exists())
 
 
