@@ -38,7 +38,7 @@ def value_of(source, text):
         *((each, True) for each in ('{"a": [1, null]}', " 3 ", '"x"', "9" * 5000)),
         *((each, False) for each in ("", "{'a': 1}", "NaN", "[1,]", "{} {}", "```json\n{}\n```", "[" * 100_000)),
     ],
-    ids=lambda each: str(each)[:12],
+    ids=lambda each: str(each)[:12].replace("\n", " "),  # mutmut cannot select an id with an escape
 )
 def test_is_json(text, is_json):
     assert value_of("is_json(text)", text) is is_json
