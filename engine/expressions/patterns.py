@@ -45,6 +45,7 @@ def count_matches(pattern: str, text: str, most: int | None = None) -> int:
             if not answer:  # it has ended, or we were interrupted and its next answer would be to this text
                 _matcher.cache_clear()
                 matcher.kill()
+                matcher.wait()
     if not answer:
         cause = f"the pattern {quote(pattern)} takes more than {MAX_MATCH_SECONDS:g} second on {quote(text)}."
         raise ExpressionError(cause, "Rewrite it so that a text can match in only one way.")
