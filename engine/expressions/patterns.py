@@ -6,6 +6,7 @@ some patterns differently. So `re` runs in a small process of its own, which end
 
 import atexit
 import json
+import os
 import re
 import subprocess
 import sys
@@ -36,7 +37,7 @@ def matches(pattern: str, text: str) -> bool:
 def count_matches(pattern: str, text: str, most: int | None = None) -> int:
     """Return how often the pattern is found, with no overlaps. Raises ExpressionError if that takes too long."""
     with _ONE_AT_A_TIME:
-        matcher, answer = _matcher(), ""
+        matcher, answer = _matcher(os.getpid()), ""
         assert matcher.stdin and matcher.stdout
         try:
             print(json.dumps([pattern, text, most]), file=matcher.stdin, flush=True)
@@ -62,8 +63,8 @@ def pattern_fault(pattern: str) -> str:
 
 
 @cache
-def _matcher() -> subprocess.Popen[str]:
-    """Return the process that matches patterns, starting it if none is cached."""
+def _matcher(owner_pid: int) -> subprocess.Popen[str]:
+    """Return the process that matches patterns for this one. A fork gets its own, or it could read another's answer."""
     # It has a session of its own, so that Ctrl-C leaves it to serve the replies that are still coming in.
     command, pipe = [sys.executable, "-I", "-S", "-c", _PROGRAM], subprocess.PIPE
     matcher = subprocess.Popen(

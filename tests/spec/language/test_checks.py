@@ -1,3 +1,6 @@
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
+
 """Formulas that read the item."""
 
 import json
@@ -42,6 +45,17 @@ def value_of(source, text):
 )
 def test_is_json(text, is_json):
     assert value_of("is_json(text)", text) is is_json
+
+
+def count_many(length):
+    return {value_of("count_matches(text, 'a')", "a" * length) for _ in range(500)}
+
+
+@pytest.mark.slow
+def test_forked_processes_get_their_own_answers_to_a_pattern():
+    assert count_many(0) == {0}  # the forks inherit a matcher that is running
+    with ProcessPoolExecutor(2, get_context("fork")) as pool:
+        assert list(pool.map(count_many, [1, 2, 3, 4], timeout=60)) == [{1}, {2}, {3}, {4}]
 
 
 def test_a_pattern_keeps_its_backslashes():
