@@ -1,9 +1,8 @@
-from concurrent.futures import ProcessPoolExecutor
-from multiprocessing import get_context
-
 """Formulas that read the item."""
 
 import json
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
 from pathlib import Path
 
 import pytest
