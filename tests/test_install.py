@@ -1,4 +1,3 @@
-import re
 import subprocess
 from pathlib import Path
 
@@ -6,7 +5,7 @@ import pytest
 
 from engine.version import __version__
 from tests.helpers import EXAMPLES, ROOT, needs, read, write
-from tests.manual import Reader
+from tests.manual import Reader, blocks_of
 from tests.review.running import Running
 
 pytestmark = [needs("TEST_INSTALL"), pytest.mark.slow]
@@ -59,6 +58,6 @@ def test_the_python_api_runs_from_a_wheel_with_no_dataframe_library_and_ships_it
     subprocess.run([*install, "mypy", "pandas", "polars", "pytest"], check=True)
     write("typo.py", f"{rating}rated[0].scor\n")
     assert '"Row" has no attribute "scor"' in python("-m", "mypy", "typo.py").stdout
-    examples = "\n".join(re.findall(r"```pycon\n(.*?)```", (ROOT / "docs" / "api.md").read_text("utf-8"), re.DOTALL))
+    examples = "\n".join(block.text for block in blocks_of(ROOT / "docs" / "api.md") if block.language == "pycon")
     outcome = python("-m", "doctest", "-v", "-o", "NORMALIZE_WHITESPACE", write("examples.txt", examples))
     assert outcome.returncode == 0 and outcome.stdout.count("ok\n") > 50, outcome.stdout[-3000:]

@@ -291,6 +291,19 @@ def test_a_stored_folder_still_publishes(cli):
     assert [row["status"] for row in read("site/ratings.json")] == ["counted"] * 3
 
 
+@pytest.mark.slow
+def test_the_digest_has_the_weeks_new_stories_beside_a_later_retraction(desk, cli):
+    cli("run", "--index", "index", "--input", EXAMPLES / "index/week1.csv", "--date", "2026-03-09")
+    publish()
+    cli("run", "--index", "index", "--input", EXAMPLES / "index/week2.csv", "--date", "2026-03-16")
+    rows = "insulin-glut,merge into pharmacy-orders,desk,One event.\nexam-marker,retract,desk,The board denies it."
+    cli("run", "--index", "index", "--ratings", write("fixes.csv", f"id,decision,author,reason\n{rows}\n"))
+    publish()
+    cli("report", "index", "--output", "digest.md")
+    digest = Path("digest.md").read_text("utf-8")
+    assert "The board denies it." in digest and digest.count("\n### ") == 2
+
+
 @needs("ACTIONLINT")
 @pytest.mark.parametrize("folder", ["index", "fleet"])
 def test_the_workflows_pass_actionlint(folder):
