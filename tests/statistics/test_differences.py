@@ -3,7 +3,7 @@ from fractions import Fraction
 
 import pytest
 
-from engine.statistics.differences import Verdict, items_to_decide, sample_mean, verdict_of
+from engine.statistics.differences import Verdict, items_to_decide, sample_mean, sample_share, verdict_of
 
 
 def fractions(*values):
@@ -25,6 +25,29 @@ def test_the_interval_is_scipys():
         found = sample_mean([second - first for first, second in zip(a, b, strict=True)])
         expected = ttest_rel(list(map(float, b)), list(map(float, a))).confidence_interval()
         assert found.interval == pytest.approx(tuple(expected), rel=1e-12)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("part", "whole"), [(0, 1), (1, 1), (0, 20), (3, 20), (20, 20), (499, 1000)])
+def test_a_shares_interval_is_scipys_wilson_interval(part, whole):
+    from scipy.stats import binomtest
+
+    found = sample_share(part, whole)
+    assert (found.items, found.mean) == (whole, part / whole)
+    assert found.interval == pytest.approx(tuple(binomtest(part, whole).proportion_ci(method="wilson")), rel=1e-12)
+
+
+@pytest.mark.parametrize(
+    ("differences", "gap", "items"),
+    [
+        ([0], 0.1, 99),  # with no spread seen, 7.849 * 0.1 / 0.1 ** 2 + 2 / 0.1
+        ([1, -1], 0.5, 67),  # with a variance of 2, 7.849 * 2 / 0.5 ** 2 + 2 / 0.5
+        ([0.5, 0.5], 0.01, 500),  # 7.849 * 0.005 / 0.01 ** 2 + 1 / 0.01, rounded up
+        ([1] * 40, 1, 41),  # always more than there are
+    ],
+)
+def test_the_number_of_items_that_would_decide_it(differences, gap, items):
+    assert items_to_decide(fractions(*differences), gap) == items
 
 
 def test_equal_differences_have_no_interval():
