@@ -66,9 +66,35 @@ def test_a_diagram_gives_the_formulas_value_for_every_combination(formula):
         ("len(many)", [30]),
         ("many.c7", range(3)),
         ("sum(value(many))", range(61)),
+        ("total(many)", range(61)),
+        ("count(many, 2)", range(31)),
+        ("30 * weighted_mean(many)", range(61)),
+        ("round(sum(many) / 2)", range(31)),
+        ("min(7, sum(many))", range(8)),
     ],
 )
 def test_a_large_group_is_never_listed_whole(monkeypatch, formula, values):
     monkeypatch.setattr("engine.diagrams.store.MAX_STEPS", 200_000)
     space = Space(scoring_with(formula, {"many": {f"c{number}": LEVELS for number in range(30)}}))
+    assert sorted(space.store.values(space.diagram("found"))) == list(values)
+
+
+@pytest.mark.parametrize(
+    ("formula", "values"),
+    [
+        ("tags == 'unknown'", [False, True]),
+        ("'unknown' != tags", [False, True]),
+        ("'t7' in tags", [False, True]),
+        ("'t7' not in tags", [False, True]),
+        ("not tags", [False, True]),
+        ("1 if tags else 0", [0, 1]),
+        ("tags != 'unknown' and 't7' in tags", [False, True]),
+        ("len(tags)", range(31)),
+        ("0 + value(tags)", range(0, 61, 2)),
+    ],
+)
+def test_a_large_multi_select_is_never_listed_whole(monkeypatch, formula, values):
+    monkeypatch.setattr("engine.diagrams.store.MAX_STEPS", 200_000)
+    tags = TAGS | {"levels": {f"t{number}": {"value": 2} for number in range(30)}}
+    space = Space(scoring_with(formula, {"tags": tags}))
     assert sorted(space.store.values(space.diagram("found"))) == list(values)

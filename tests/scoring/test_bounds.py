@@ -50,6 +50,12 @@ def test_each_checklist_has_its_own(score):
         assert bounds.of(fields) == by_brute_force(scoring.for_item(fields))
 
 
+def test_a_score_that_is_always_absent_has_no_bounds():
+    scoring = load_config(spec=numbered_spec("ab", range(1, 5), score="a + b if a > 9 else none")).scoring
+    with pytest.raises(UnprovedError, match=r"^the score has no bound$"):
+        ScoreBounds(scoring).of({})
+
+
 def test_points_that_add_up_in_very_many_ways(monkeypatch):
     monkeypatch.setattr("engine.diagrams.store.MAX_STEPS", 100_000)  # the real limit takes seconds to reach
     fields = entries(*(2**power for power in range(28)))

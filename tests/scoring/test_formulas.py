@@ -1,3 +1,4 @@
+from dataclasses import replace
 from fractions import Fraction
 
 import pytest
@@ -37,6 +38,22 @@ def test_a_band_starts_exactly_at_its_threshold():
     assert scoring.calculate({"a": 1, "b": 1}) == Calculation(Fraction(3, 10), 0.3, "MID", None, values)
     assert [scoring.derived["band"].band(score) for score in (Fraction(299, 1000), 1, 2)] == ["LOW", "MID", "HIGH"]
     assert calculate_score({"a": 1, "b": 1}, scoring) == values
+
+
+@pytest.mark.parametrize(
+    ("names", "keys", "highest_first", "lowest_first"),
+    [
+        (ScoreNames("total", "most", "band"), [1, None, 2, 0.5], [2, 0, 3, 1], [3, 0, 2, 1]),
+        (ScoreNames("", "", "band"), [1, None, 2, 1], [2, 0, 3, 1], [0, 3, 2, 1]),
+        (ScoreNames("", "", ""), [0, 0, 0, 0], [0, 1, 2, 3], [0, 1, 2, 3]),
+    ],
+)
+def test_items_rank_by_score_or_else_by_band_with_the_absent_last(names, keys, highest_first, lowest_first):
+    scoring = replace(scoring_of(total="g.a / g.b if g.b else none"), names=names)
+    found = [scoring.calculate({"a": a, "b": b}) for a, b in ((1, 1), (1, 0), (2, 1), (1, 2))]
+    assert list(map(scoring.sort_key, found)) == keys
+    for order, is_descending in ((highest_first, True), (lowest_first, False)):
+        assert sorted(found, key=scoring.ranking(highest_first=is_descending)) == [found[place] for place in order]
 
 
 def test_a_calculation_knows_its_share_of_the_clock():

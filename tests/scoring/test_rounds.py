@@ -31,6 +31,12 @@ def test_a_round_for_a_new_criterion_adds_to_each_sample():
     assert answers(current_ratings(item, SCORING).ratings) == {"t1": 1, "t2": 0}
 
 
+def test_a_round_with_fewer_samples_replaces_only_the_criteria_that_it_rated():
+    first = samples("t1", [0, 1, 1]) + samples("t2", [0, 0, 0])
+    item = item_with(first, 3, samples("t2", [1, 1], 1), Round(2, ("t2",)))
+    assert [answers(each) for each in samples_of(item).values()] == [{"t1": 0, "t2": 1}, {"t1": 1, "t2": 1}, {"t1": 1}]
+
+
 def test_a_panels_round_counts_only_once_every_member_has_answered():
     def rerated(given):
         return item_with(samples("t1", [0, 0]), 2, samples("t1", given, 1), Round(3, panel=PANEL))
