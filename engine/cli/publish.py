@@ -52,10 +52,12 @@ def publish(
                 error.status = CHECK_FAILED
                 raise
             publications = index.publications()
-            SiteWriter(site, address, last.edition, notice).write(publications, partial(published_edition, index=index))
+            writer = SiteWriter(site, address, last.edition, notice)
+            public_fields = writer.write(publications, partial(published_edition, index=index))
     rubric = last.methodology.spec
     if stale := [each.item.id for each in last.edition.entries if shows_stale_prose(each.outcome, rubric)]:
         notice(f"the page marks these write-ups as stale, until `run --index` renews them: {first_few(stale)}.")
     number = publications[-1].number
     say(f"{last.label} {'is now' if is_new else 'was already'} published as edition {number}, of {last.edition.date}.")
+    say(f"Readers can see or search: {first_few(public_fields, len(public_fields))}.")
     say(f"Saved the site in {site}. Once you upload that, the edition stays at {address}{edition_folder(number)}")

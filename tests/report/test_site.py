@@ -100,12 +100,24 @@ def test_hidden_fields_and_unpublished_editions_stay_out(cli, server, publish):
         return "".join(path.read_text("utf-8") for path in Path("site").rglob("*.*"))
 
     run([FERRY | {"metadata": {"tipster": "OKAPI"}, "subreddit": "ZEBRA"}], "--hide", "metadata")
-    publish()
+    always = "Readers can see or search: id, title, source_url, published_date, summary"
+    assert f"{always}, subreddit." in publish()
     assert "OKAPI" not in published_text() and "ZEBRA" in published_text()
     run([INSULIN | {"title": "An embargoed QUOKKA"}])
     run([INSULIN], "--hide", "subreddit")
-    publish("--allow-unfinished")
+    assert f"{always}." in publish("--allow-unfinished")
     assert not any(word in published_text() for word in ("OKAPI", "ZEBRA", "QUOKKA"))
+
+
+@pytest.mark.slow
+def test_publish_names_a_column_that_only_an_earlier_edition_has(cli, server, publish):
+    for given in (FERRY | {"metadata": {"tipster": "OKAPI"}}, FERRY):
+        cli("run", "--index", "index", "--input", write_stories([given]))
+        assert "summary, metadata.tipster." in publish("--allow-unfinished")
+    assert ["OKAPI" in Path(f"site/editions/{n}/index.html").read_text("utf-8").upper() for n in (1, 2)] == [
+        True,
+        False,
+    ]
 
 
 @pytest.mark.parametrize(

@@ -18,6 +18,7 @@ from engine.report.site.feed import FeedEntry, feed_entry, feed_text
 from engine.report.tallies import average_score
 from engine.report.terminal.printing import number as figure
 from engine.report.wording.changes import titles_in
+from engine.report.wording.fields import public_fields
 from engine.report.wording.items import decision_notice
 from engine.results.index_folder import IndexFolder, Publication
 from engine.results.reading import read_result_json
@@ -48,9 +49,12 @@ class SiteWriter:
         self._folder, self._address, self._latest, self._notice = folder, address, latest, notice
         self._titles = titles_in(without_hidden_fields(latest))
 
-    def write(self, publications: Sequence[Publication], read: Callable[[Publication], Edition]) -> None:
-        """Write each edition's folder, the current edition at the top, and the feed. `read` opens an edition."""
-        numbers, entries = [each.number for each in publications], list[FeedEntry]()
+    def write(self, publications: Sequence[Publication], read: Callable[[Publication], Edition]) -> list[str]:
+        """Write each edition's folder, the current edition at the top, and the feed. `read` opens an edition.
+
+        Return the names of the items' fields that any edition makes public.
+        """
+        numbers, entries, names = [each.number for each in publications], list[FeedEntry](), list[str]()
         for publication in publications:
             number, is_latest = publication.number, publication is publications[-1]
             edition = self._latest if is_latest else self._hiding_as_now(read(publication))
@@ -62,7 +66,9 @@ class SiteWriter:
             if is_latest:
                 self._write_folder(self._folder, edition, dataclasses.replace(view, top="./"), data)
             entries.append(feed_entry(public, view.address, view.title, view.summary))
+            names += public_fields(edition.methodology.shown, (each.item.fields for each in edition.entries))
         write_over(self._folder / FEED, feed_text(self._latest.methodology.spec.about.title, self._address, entries))
+        return list(dict.fromkeys(names))
 
     def _write_folder(self, folder: Path, edition: Edition, view: SiteView, data: dict[str, str]) -> None:
         for name, text in data.items():

@@ -1,4 +1,4 @@
-"""Say which of the items' fields a model sees."""
+"""Say which of the items' fields a model sees, and which a site's readers get."""
 
 from collections.abc import Iterable
 
@@ -17,6 +17,12 @@ def fields_in_view(shown: ShownFields, items: Iterable[Tree]) -> str:
         hidden |= dict.fromkeys(_filled_names(shown.hidden(fields), ""))
     line = f"The model sees: {first_few(list(seen), _MOST_NAMES) or 'no field'}."
     return f"{line} Hidden: {first_few(list(hidden), _MOST_NAMES)}." if hidden else line
+
+
+def public_fields(shown: ShownFields, items: Iterable[Tree]) -> list[str]:
+    """Return the names of the fields that a page shows or searches. A field that is always empty is not named."""
+    names = (name for fields in items for name in _filled_names(shown.for_people(fields), shown.roles.extra))
+    return list(dict.fromkeys(names))
 
 
 def _filled_names(fields: Tree, extra: str) -> list[str]:
