@@ -17,7 +17,6 @@ from engine.operations.audit import estimates
 from engine.operations.audit.draws import Population
 from engine.operations.audit.returns import ReturnedRatings, collect_returns
 from engine.operations.grouping.variables import EditionVariables
-from engine.options import Option
 from engine.report.audit import print_audit
 from engine.report.sheets.blank_sheet import audit_sheet
 from engine.report.sheets.result_sheet import csv_text
@@ -119,7 +118,7 @@ class Audit(Records, estimates.Audit, frozen=True, kw_only=True):
 def audit_of(returns: ReturnedRatings, by: Sequence[str]) -> Audit:
     """Return the estimates from people's ratings of a draw, also for the groups by these names."""
     variables = EditionVariables(edition := returns.population.edition, notice)
-    found = estimates.audit_of(returns, [variables.require(name, Option.BY) for name in by])
+    found = estimates.audit_of(returns, variables.to_group_by(by))
     records = list(_records({}, found))
     records += [record for group in found.groups for record in _records(group.group, group)]
     groups = dict.fromkeys(name for record in records for name in record if name.startswith("group."))

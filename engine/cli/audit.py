@@ -100,8 +100,7 @@ def audit(
             draw = population.draw(returns.draw.seed if returns else seed or 0, sample)
             _write_sheet(population, draw, returns, output)
         elif returns:
-            variables = EditionVariables(population.edition, notice)
-            found = estimate(returns, [variables.require(name, "--by") for name in dict.fromkeys(by or ())])
+            found = estimate(returns, EditionVariables(population.edition, notice).to_group_by(by or ()))
             if as_json:
                 print_json(found)
                 return

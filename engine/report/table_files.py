@@ -15,6 +15,7 @@ def table_columns(table: GroupTable) -> Tidy:
     """Return a row for each group. That of all items is there only if there are no groups, so that columns add up."""
     levels, of_difference = list(table.all.shares), RowDifference.__struct_fields__ if table.compares else ()
     figures = [*_FIGURES, *(f"difference.{name}" for name in of_difference), *(f"shares.{each}" for each in levels)]
+    figures += [f"share_intervals.{level}.{end}" for level in levels for end in ("low", "high")]
 
     def cells(row: TableRow) -> list[object]:
         difference = astuple(row.difference) if row.difference else [None] * len(of_difference)
@@ -23,6 +24,7 @@ def table_columns(table: GroupTable) -> Tidy:
             *(getattr(row, name) for name in _FIGURES),
             *difference,
             *map(row.shares.get, levels),
+            *(end for level in levels for end in row.share_intervals.get(level) or (None, None)),
         ]
 
     headings = [*(f"group.{name}" if name in figures else name for name in table.by), *figures]

@@ -16,6 +16,7 @@ from engine.errors import Notice, RubricateError, count, first_few, quote
 from engine.inputs.ratings.columns import Columns
 from engine.inputs.ratings.rated_rows import RatedRow, RatingsFile
 from engine.operations.audit.draws import Draw, Population
+from engine.operations.skipped_rows import note_skipped_rows
 from engine.options import Option
 
 _BLIND_REVIEW = f"`review {Option.BLIND} {Option.AUDIT}`"
@@ -88,6 +89,7 @@ def collect_returns(
         }
     if len(rows) < len(drawn) and all(file.log for file in files):
         notice("a review's log holds only the rows that its sheet left blank. If the sheet has ratings, give it too.")
+    note_skipped_rows(population.edition, notice)
     listed = {item_id for file in files for item_id in file.rows}
     return ReturnedRatings(population, [str(file.path) for file in files], draw, drawn, rows, listed, is_declared)
 

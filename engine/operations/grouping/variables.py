@@ -1,5 +1,6 @@
 """Look up what a name stands for in an edition: a criterion, a derived value, a field, the rater or a period."""
 
+from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum, auto
@@ -12,7 +13,7 @@ from engine.domain.criteria import Criterion
 from engine.domain.outcomes import Entry
 from engine.domain.ratings import FileRater, ModelRater, PanelRater, Rater
 from engine.editions.edition import Edition
-from engine.errors import Notice, RubricateError, count, quote, suggest
+from engine.errors import Notice, RubricateError, count, first_few, quote, suggest
 from engine.expressions.functions import plain
 from engine.expressions.names import FindingNames, RankedChoices
 from engine.expressions.values import FindingList
@@ -20,6 +21,7 @@ from engine.expressions.words import Word
 from engine.inputs.layout import heading_key
 from engine.operations.grouping.field_values import typed_values
 from engine.operations.grouping.periods import PERIODS, ItemDates, item_dates
+from engine.options import Option
 from engine.scoring.answers import in_formula
 from engine.spec.criteria import choices_of
 from engine.spec.field_names import named_values, value_at
@@ -95,6 +97,19 @@ class EditionVariables:
             return variable
         known = [*self._scoring.by_key, *self._scoring.value_names, *self._field_names, RATER, *PERIODS]
         raise RubricateError(f"{place}: {quote(name)} is no field, criterion or derived value. {suggest(name, known)}")
+
+    def to_group_by(self, names: Sequence[str]) -> list[Variable]:
+        """Return the variables with these names, and tell the user of groups whose values differ only in case."""
+        variables = [self.require(name, Option.BY) for name in dict.fromkeys(names)]
+        for variable in (each for each in variables if each.kind is VariableKind.FIELD):
+            spellings = defaultdict[str, set[str]](set)
+            for item_id in variable.values:
+                for text in (value for value in variable.groups_of(item_id) if isinstance(value, str)):
+                    spellings[text.casefold()].add(text)
+            if alike := [" and ".join(map(quote, sorted(own))) for own in spellings.values() if len(own) > 1]:
+                cause = f"these values of {variable.name} differ only in case, and are separate groups"
+                self._notice(f"{cause}: {first_few(alike)}. To join them, give them one spelling in the input.")
+        return variables
 
     def get(self, name: str) -> Variable | None:
         """Return the variable with this name, or None. Tell the user if the name could also mean another."""

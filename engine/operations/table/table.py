@@ -9,10 +9,11 @@ from msgspec import Struct
 from engine.domain.criteria import Better
 from engine.domain.outcomes import Entry
 from engine.editions.edition import Edition
-from engine.errors import Notice, RubricateError, count, first_few
+from engine.errors import Notice, RubricateError, first_few
 from engine.operations.grouping.expressions import expression_variable, matching
 from engine.operations.grouping.groups import group_name, group_text, grouped, named_group
 from engine.operations.grouping.variables import RATER, EditionVariables, GroupValue
+from engine.operations.skipped_rows import note_skipped_rows
 from engine.operations.table import cautions
 from engine.operations.table.baselines import Baseline, OtherResult, PartOfResult, baseline_of
 from engine.operations.table.measures import TableMeasure, default_measure, table_measure
@@ -65,7 +66,7 @@ class GroupTable(Struct, frozen=True):
 def make_table(edition: Edition, request: TableRequest, notice: Notice) -> GroupTable:
     """Return the table. Raise if the request names something unknown, or if no item matches."""
     variables, roles = EditionVariables(edition, notice), edition.methodology.spec.items
-    by = [variables.require(name, Option.BY) for name in dict.fromkeys(request.by)]
+    by = variables.to_group_by(request.by)
     measure = table_measure(request.of or default_measure(variables, request.by), variables, request.better, notice)
     if request.sort in ("total", "mean") and not measure.numbers:
         remedy = f"Sort by count, or give {Option.OF} a number or a comparison."
@@ -134,8 +135,7 @@ def _note_counting(edition: Edition, entries: list[Entry], groups: Sequence[list
     """Tell the user of failed items, of skipped rows, and of items that are in several groups."""
     if failed := [entry.item.id for entry in entries if has_failed(entry)]:
         notice(f"these failed, and are counted apart, never as zero: {first_few(failed)}.")
-    if skipped := len(edition.history.skipped):
-        notice(f"the run skipped {count(skipped, 'invalid row')} of its input, which no figure covers.")
+    note_skipped_rows(edition, notice)
     if sum(map(len, groups)) > len(entries):
         notice("an item with a list of values counts under each of them, so the rows add up to more than all.")
 

@@ -119,6 +119,23 @@ def test_a_requirement_is_tried_on_every_row_and_a_failed_item_fails_it(result, 
     table("--where", "score > 0", "--require", "count >= 0", status=3)
 
 
+def test_groups_that_differ_only_in_case_get_a_note(result, table):
+    result([{"quality": 1, "topic": topic, "team": "a"} for topic in ("SQL", "sql ", ["Sql", "css"], "html", "")])
+    assert len(table("--by", "topic")["rows"]) == 6
+    assert "differ only in case, and are separate groups: 'SQL' and 'Sql' and 'sql'. " in table.notes
+    table("--by", "team")
+    assert table.notes == ""
+
+
+def test_a_table_and_an_audit_say_that_rows_were_skipped(result, table, cli):
+    result([{"quality": 1}, {"quality": 2}, {"quality": None, "id": ""}], flags=["--skip-invalid"])
+    note = "the run skipped 1 invalid row of its input, which no figure covers."
+    table()
+    assert note in table.notes
+    sample = write("sample.csv", "id,quality\ni0,1\n")
+    assert note in cli("audit", "result.json", "--ratings", sample, "--declared-random").stderr
+
+
 def test_the_files_that_it_writes(result, table):
     result(ROWS)
     table("--by", "topic", "--output", "t.csv")
@@ -130,6 +147,8 @@ def test_the_files_that_it_writes(result, table):
         "3.0",
         "0.5",
     )
+    ends = [float(bills[f"share_intervals.GOOD.{end}"]) for end in ("low", "high")]
+    assert ends == table("--by", "topic")["rows"][1]["share_intervals"]["GOOD"]
     table("--by", "topic", "--output", "t.md")
     assert "| bills | 2 | 0 | 6 | 3.00 | -9.71 to 15.71 | 50% | 50% |" in Path("t.md").read_text("utf-8")
     table("--output", "t.md", status=1)
