@@ -41,7 +41,7 @@ def test_a_rerun_pays_only_for_what_is_new(run, server):
     first = run(stories(5))
     assert stages(server).total() == 18
     assert (substance(run(stories(5))), stages(server)) == (substance(first), {})
-    assert "Reused from the store: 18 replies" in run.printed
+    assert "Reused from the store: 18 replies" in run.printed and "That was not paid again." in run.printed
     assert substance(run(stories(5), "--offline")) == substance(first)
 
     run([story("first", published_date="2020-01-01"), *stories(5)])

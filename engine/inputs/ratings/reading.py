@@ -123,7 +123,8 @@ class _RatingsReader:
                 raise RubricateError(f"{self._path}: has no effect, since the rubric has no criteria. Leave it out.")
             keys = first_few(list(self._rationale_columns), 30)
             suggestion = map_option(next(iter(self._rationale_columns)), "COLUMN")
-            raise RubricateError(f"{self._path}: holds no rating. Fill in columns named {keys}, or give {suggestion}.")
+            cause = f"{self._path}: holds no rating for the spec {self._methodology.spec.name}"
+            raise RubricateError(f"{cause}. Fill in columns named {keys}, or give {suggestion}.")
         return RatingsFile(self._path, rows, self._options, skipped, self._bad_rows.invalid_totals)
 
     def _has_content(self, row: RatedRow) -> bool:

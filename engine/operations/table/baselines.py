@@ -78,7 +78,8 @@ def baseline_of(
         baseline, basis = _part_of_result(wanted, entries, variables, measure, notice), " and ".join(wanted.pair_by)
     pairs = [pair for _, own, other in baseline.matchups(entries) for pair in baseline.pairing.pairs(own, other)]
     if not pairs:
-        raise RubricateError(f"nothing can be paired: no {basis} has a {measure.name} on both sides.")
+        cause = f"nothing can be paired: no {basis} has a {measure.name} on both sides"
+        raise RubricateError(f"{cause}. Give both sides the same items, so that a pair has the same {basis}.")
     paired = {entry.item.id for pair in pairs for entry in (*pair.own, *pair.baseline)}
     if alone := [each.item.id for each in entries if each.outcome.calculation and each.item.id not in paired]:
         notice(f"no figure counts {count(len(alone), 'item')} with no {measure.name} on one side: {first_few(alone)}.")

@@ -24,10 +24,10 @@ def print_usage(usage: Usage) -> None:
 
 def print_replies(usage: Usage, purpose: str = "") -> None:
     """Print the replies, tokens and cost that were bought, and those that were reused. `purpose` follows each label."""
-    for label, part in (("Bought", usage.bought), ("Reused from the store", usage.reused)):
-        if part.replies:
-            tokens = f"{part.input_tokens:,} tokens in ({part.cached_tokens:,} cached), {part.output_tokens:,} out"
-            say(f"{label}{purpose}: {count(part.replies, 'reply', 'replies')}, {tokens}, {_cost_text(part)}.")
+    if usage.bought.replies:
+        say(f"Bought{purpose}: {_totals_text(usage.bought)}.")
+    if usage.reused.replies:
+        say(f"Reused from the store{purpose}: {_totals_text(usage.reused)}. That was not paid again.")
     for name, own in usage.members.items():
         bought = f"{own.bought.replies:,} bought" + (f", {_cost_text(own.bought)}" if own.bought.replies else "")
         say(f"  The panel's {one_line(name)}: {bought}; {own.reused.replies:,} reused.")
@@ -43,6 +43,12 @@ def _print_cache_share(bought: Totals) -> None:
     elif bought.replies >= _LONG_RUN_REPLIES and bought.input_tokens:
         causes = "The server may have none, the prompt's fixed text may be too short, or the model may need a mark"
         say(f"None of the input came from the provider's cache. {causes}: see cache_models under [providers].")
+
+
+def _totals_text(part: Totals) -> str:
+    """Return the number of some replies, with their tokens and their cost."""
+    tokens = f"{part.input_tokens:,} tokens in ({part.cached_tokens:,} cached), {part.output_tokens:,} out"
+    return f"{count(part.replies, 'reply', 'replies')}, {tokens}, {_cost_text(part)}"
 
 
 def _cost_text(part: Totals) -> str:

@@ -29,7 +29,7 @@ def setup_lines(found: TrialFindings, rubric: Rubric) -> Iterator[str]:
     yield f"They differ in {first_few(keys, _KEYS_NAMED) or 'nothing'}."
     times = "" if found.repeats == 1 else f", {found.repeats} times each"
     settled = f" that {found.reference.name} settles" if found.reference else ""
-    yield f"Both sides rated {_items(found.items, rubric)}{settled}{times}, with replies that no edition has used."
+    yield f"Both sides rated {_items(found.items, rubric)}{settled}{times}, with replies that no result has used."
 
 
 def verdict_lines(found: TrialFindings, rubric: Rubric) -> Iterator[str]:
