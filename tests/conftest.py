@@ -30,7 +30,8 @@ def pytest_collection_finish():
 def _isolated(tmp_path, monkeypatch):
     """Give each test its own working folder, and no way to reach a real provider."""
     monkeypatch.chdir(tmp_path)
-    for name in [name for name in os.environ if name.startswith(("OPENAI_", "APPRISE_")) or "_API_KEY" in name]:
+    prefixes = ("OPENAI_", "APPRISE_", "WEBHOOK_")
+    for name in [name for name in os.environ if name.startswith(prefixes) or "_API_KEY" in name]:
         monkeypatch.delenv(name)
 
 

@@ -1,12 +1,15 @@
 """Every command in the README and the guides is run, and every output that they show is compared."""
 
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 
 from tests.helpers import EXAMPLES, ROOT, read_sheet
 from tests.manual import GUIDES, Reader, blocks_of, is_shown
+from tools.scripted_server import Raw, ScriptedServer
 
 
 def rate_outage(call):
@@ -37,6 +40,16 @@ def test_a_guide_has_no_block_that_goes_untested(guide):
     assert all(block.title for block in blocks if block.language in ("diff", "toml"))
     tested = "".join(block.text for block in blocks if block.language == "sh")
     assert all(block.text.split("$PATH ")[1].strip() in tested for block in blocks if block.language == "cron")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("status", "exit_status"), [(200, 0), (500, 1)])
+def test_the_fleet_guides_program_posts_the_notice_and_fails_if_that_is_refused(status, exit_status, monkeypatch):
+    [program] = [block.text for block in blocks_of(ROOT / "docs/guides/watch-a-fleet.md") if block.title == "notify.py"]
+    with ScriptedServer(lambda call: Raw({}, status)) as hook:
+        monkeypatch.setenv("WEBHOOK_URL", f"http://127.0.0.1:{hook.server_port}/")
+        done = subprocess.run([sys.executable, "-c", program, 'From "1" → 2'], capture_output=True, check=False)
+    assert (done.returncode, [call.body for call in hook.calls]) == (exit_status, [{"text": 'From "1" → 2'}])
 
 
 @pytest.mark.parametrize(
