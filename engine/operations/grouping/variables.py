@@ -25,6 +25,7 @@ from engine.options import Option
 from engine.scoring.answers import in_formula
 from engine.spec.criteria import choices_of
 from engine.spec.field_names import named_values, value_at
+from engine.trees import scalars
 
 GroupValue = str | int | float | bool | None
 """Items are grouped by such values. None is the group of those that have no value."""
@@ -103,9 +104,9 @@ class EditionVariables:
         variables = [self.require(name, Option.BY) for name in dict.fromkeys(names)]
         for variable in (each for each in variables if each.kind is VariableKind.FIELD):
             spellings = defaultdict[str, set[str]](set)
-            for item_id in variable.values:
-                for text in (value for value in variable.groups_of(item_id) if isinstance(value, str)):
-                    spellings[text.casefold()].add(text)
+            for value in scalars(list(variable.values.values())):
+                if isinstance(value, str):
+                    spellings[value.casefold()].add(value)
             if alike := [" and ".join(map(quote, sorted(own))) for own in spellings.values() if len(own) > 1]:
                 cause = f"these values of {variable.name} differ only in case, and are separate groups"
                 self._notice(f"{cause}: {first_few(alike)}. To join them, give them one spelling in the input.")

@@ -127,6 +127,11 @@ def test_groups_that_differ_only_in_case_get_a_note(result, table):
     assert table.notes == ""
 
 
+def test_an_item_that_is_filtered_out_need_not_have_a_value_to_group_by(result, table):
+    result([{"quality": 1, "topic": "sql"}, {"quality": 0, "topic": {"name": "css"}}])
+    assert figures(table("--by", "topic", "--where", "quality > 0"), "count") == {"sql": 1}
+
+
 def test_a_table_and_an_audit_say_that_rows_were_skipped(result, table, cli):
     result([{"quality": 1}, {"quality": 2}, {"quality": None, "id": ""}], flags=["--skip-invalid"])
     note = "the run skipped 1 invalid row of its input, which no figure covers."
