@@ -29,9 +29,19 @@ ON_SUMS = [
     *("round(a / 3 + b, 1)", "round(1.25, a + b)", "round(a + b, 0.5)", "ceil(a / 2 + b) + a", "floor(a / 2 + b) * 2"),
     *("min(a + b, 3)", "max(1, a + b, 2)", "min(a + b, 'x')", "min(a + b, a + 1)", "max(a, b, 1)", "min(a + b)"),
     *("a * 10 ** 308 + b", "a * 5 * 10 ** 307 + b * 5 * 10 ** 307", "weighted(pair, scoring.weights)"),
+    *("weighted_mean(pair, scoring.weights)", "weighted_mean([a, b], [3, -1])", "weighted_mean([a, b], [1])"),
 ]
 ON_CHOICES = [
-    *("a and b", "a or 2 / b", "2 / a if a else b", "not a", "pair.a", "pair['a' if b else 'b']", "[a, b][a > 0]"),
+    *(
+        "a and b",
+        "a or 2 / b",
+        "a == 0 or 2 / a",
+        "2 / a if a else b",
+        "not a",
+        "pair.a",
+        "pair['a' if b else 'b']",
+        "[a, b][a > 0]",
+    ),
     *("'x' in tags", "'y' not in tags", "tags in ['unknown']", "tags in 'unknown'", "'unknown' == tags", "not tags"),
     *("tags != 'unknown'", "tags == ['x']", "('x' if a else 'y') in tags", "len(tags)", "value(tags)"),
     *("1 if tags else 0", "sum(value(pair))", "len(other)", "value(c)"),

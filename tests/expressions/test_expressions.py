@@ -183,6 +183,11 @@ def test_a_failure_is_an_error_with_its_place(source, cause):
     assert (error.cause, error.remedy) == (f"here: {source!r} fails: {cause}.", "Correct the formula or its values.")
 
 
+def test_a_weighted_mean_refuses_a_negative_weight():
+    assert value_of("weighted_mean([1, 5], [3, 1])") == 2
+    assert "weight" in failure_of("weighted_mean([1, 5], [3, -1])").cause.partition("fails:")[2]
+
+
 def test_only_a_division_by_zero_is_undefined():
     empty, some = Tally(), Tally()
     some.add(Fraction(1, 2), 3)

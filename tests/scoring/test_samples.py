@@ -57,6 +57,11 @@ def test_the_search_climbs_to_the_best_value(criteria, score, best):
     assert samples_of(criteria, score).best("found", merit=lambda value: value, enough=7) == best
 
 
+def test_the_search_keeps_the_start_that_led_to_the_greatest_merit():
+    samples = samples_of({"a": LEVELS, "b": LEVELS}, "1 if a + b == 0 else 2 if a + b == 4 else 3")
+    assert samples.best("found", merit=lambda value: -value, enough=0) == 1
+
+
 def test_the_search_ends_at_a_value_that_is_good_enough():
     samples = samples_of({"a": WIDE}, "50 - abs(a - 50)")
     assert [samples.best("found", lambda value: value, enough) for enough in (0, 36, 50)] == [0, 36, 50]
