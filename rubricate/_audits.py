@@ -17,7 +17,7 @@ from engine.operations.audit import estimates
 from engine.operations.audit.draws import Population
 from engine.operations.audit.returns import ReturnedRatings, collect_returns
 from engine.operations.grouping.variables import EditionVariables
-from engine.report.audit import print_audit
+from engine.report.audit import estimate_within_range, print_audit
 from engine.report.sheets.blank_sheet import audit_sheet
 from engine.report.sheets.result_sheet import csv_text
 from engine.report.tidy import tidy_of
@@ -103,6 +103,7 @@ class Audit(Records, estimates.Audit, frozen=True, kw_only=True):
 
     `total`, `average`, `clock` and each of `shares` have the `model`'s figure, and an `estimate` with its guaranteed
     range from `low` to `high`. `groups` has the same for each group. `criteria` has the agreement within the sample.
+    An `estimate` can lie outside its range. The frame then has the nearer end, as the printed table does.
 
     >>> sheet = rated.audit(sample=4).to_pandas().assign(tone=codes["tone"].replace(1, 2))
     >>> rated.audit(ratings=sheet).to_pandas()
@@ -133,4 +134,5 @@ def _records(group: Mapping[str, object], part: estimates.Audit | estimates.Grou
         figures |= {f"shares.{name}.{level}": figure for level, figure in shares.items()}
     for name, figure in figures.items():
         if figure:
-            yield {f"group.{key}": value for key, value in group.items()} | {"figure": name} | asdict(figure)
+            shown = asdict(figure) | {"estimate": estimate_within_range(figure)}
+            yield {f"group.{key}": value for key, value in group.items()} | {"figure": name} | shown

@@ -69,7 +69,7 @@ _SHARE = _FigureFormat(100, "{:.0%}".format)
 def audit_view(audit: Audit, edition: Edition) -> AuditView:
     """Return the text that a report shows of an audit."""
     cells = [
-        [label, form.value(figure.model), form.value(_estimate_within_range(figure)), form.range(figure)]
+        [label, form.value(figure.model), form.value(estimate_within_range(figure)), form.range(figure)]
         for label, figure, form in _figure_rows(audit, edition)
     ]
     grid = Grid(_figure_headings(audit), cells)
@@ -176,7 +176,7 @@ def _share_rows(
     return [(_share_label(name, word, edition), each, _SHARE) for name, words in named for word, each in words.items()]
 
 
-def _estimate_within_range(figure: Figure) -> float:
+def estimate_within_range(figure: Figure) -> float:
     """Return the figure's estimate, or the nearer end of its range if it lies outside.
 
     A sample that happens to hold the model's few large errors can push the estimate past what any ratings could give.

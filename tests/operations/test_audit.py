@@ -11,6 +11,7 @@ from unittest.mock import ANY
 
 import pytest
 
+import rubricate
 from engine import load_config
 from engine.inputs.options import ReadOptions
 from engine.operations.audit.draws import Population
@@ -261,6 +262,8 @@ def test_no_impossible_figure_is_shown(cli, draw, audit):
     total = audit(result, fill(draw(result, 50, "--seed", seed), zeros))["total"]
     assert (total["estimate"], total["low"]) == (1 - ITEMS / 50, 0)
     assert re.search(r"Total score +1.0 +0.0 +0.0 to", cli("audit", result, "--ratings", "sheet.csv").output)
+    found = rubricate.open(result).audit(ratings="sheet.csv")
+    assert (found.total.estimate, list(found.to_pandas()["estimate"])) == (total["estimate"], [0, 0])
 
 
 @pytest.mark.slow
