@@ -59,5 +59,5 @@ def publish(
         notice(f"the page marks these write-ups as stale, until `run --index` renews them: {first_few(stale)}.")
     number = publications[-1].number
     say(f"{last.label} {'is now' if is_new else 'was already'} published as edition {number}, of {last.edition.date}.")
-    say(f"Readers can see or search: {first_few(public_fields, len(public_fields))}.")
+    say(f"Readers can see or search: {', '.join(public_fields)}.")
     say(f"Saved the site in {site}. Once you upload that, the edition stays at {address}{edition_folder(number)}")

@@ -185,7 +185,7 @@ def test_a_failure_is_an_error_with_its_place(source, cause):
 
 def test_a_weighted_mean_refuses_a_negative_weight():
     assert value_of("weighted_mean([1, 5], [3, 1])") == 2
-    assert "weight" in failure_of("weighted_mean([1, 5], [3, -1])").cause.partition("fails:")[2]
+    assert failure_of("weighted_mean([1, 5], [3, -1])").cause.endswith("needs weights that are numbers from 0 up.")
 
 
 def test_only_a_division_by_zero_is_undefined():
